@@ -1,0 +1,75 @@
+"""What every alignment model provides.
+
+The *forward* direction generates the target from the source, so each target word has at most one link; *reverse* is
+the other way round. Links and matrices are (source, target) in both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.matrices import Matrices
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.store import Stored
+
+FORWARD = "forward"
+REVERSE = "reverse"
+BOTH = "both"
+DIRECTIONS = (FORWARD, REVERSE, BOTH)
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train. Without a schedule a model follows its usual one."""
+
+    model: str
+    schedule: str | None = None
+    direction: str = BOTH
+    threads: int = 1
+    seed: int = 0
+
+
+class Iteration(NamedTuple):
+    """One pass of training: the natural-log likelihood of the words that it generated, before its update."""
+
+    stage: str
+    direction: str
+    log_likelihood: float
+    words: int
+
+
+class Scorer(Protocol):
+    """A model bound to one bitext. Threads call it at once, on chunks of pairs.
+
+    A pair's result depends on the model and that pair alone. Each method returns one result for each of
+    `directions`, sized by `Bitext.alignable_lengths`.
+    """
+
+    def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
+        """The probability of every link."""
+
+    def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
+        """Each direction's own links, sorted by source and then target position."""
+
+
+class Model(Protocol):
+    """A trained model. Its module has `train(bitext, training)` and `restore(stored)`, which both return one.
+
+    `restore` checks whatever its kernels take on trust, and raises ValueError or KeyError for a damaged model.
+    """
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        """FORWARD, REVERSE or both: those that were trained."""
+
+    @property
+    def history(self) -> list[Iteration]: ...
+
+    def scorer(self, bitext: Bitext) -> Scorer: ...
+
+    def stored(self) -> Stored: ...

@@ -1,0 +1,1 @@
+"""Corpora, trees, links and vectors as flat arrays."""

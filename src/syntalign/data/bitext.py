@@ -1,0 +1,82 @@
+"""Sentences as word ids, and two such texts side by side."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from syntalign.data.ragged import Ragged, check_ids, offsets_from
+from syntalign.data.trees import Trees
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.errors import InputError
+
+# The longest sentence that is aligned, in tokens. A pair with a longer side gets no links.
+MAX_LENGTH = 1024
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """One language's sentences: int32 ids into a vocabulary of the words as they were written."""
+
+    tokens: Ragged
+    vocabulary: Vocabulary
+    trees: Trees | None = None
+
+    def __post_init__(self) -> None:
+        check_ids(self.tokens.values, len(self.vocabulary))
+        if self.trees is not None and not np.array_equal(self.trees.heads.offsets, self.tokens.offsets):
+            raise ValueError("the trees do not fit the sentences")
+
+    @classmethod
+    def from_tokens(cls, sentences: Sequence[Sequence[str]]) -> "Text":
+        vocabulary, ids = Vocabulary.encode(chain.from_iterable(sentences))
+        return cls(Ragged(ids, offsets_from([len(sentence) for sentence in sentences])), vocabulary)
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def sentence(self, number: int) -> list[str]:
+        words = self.vocabulary.words
+        return [words[token] for token in self.tokens[number].tolist()]
+
+    def word_counts(self) -> np.ndarray:
+        counts = np.zeros(len(self.vocabulary), np.int64)
+        np.add.at(counts, self.tokens.values, 1)  # bincount would copy the corpus to int64.
+        return counts
+
+    def merged(self, form: Callable[[str], str]) -> "Text":
+        """The same text with each word replaced by its form."""
+        vocabulary, new_ids = self.vocabulary.merged(form)
+        return Text(Ragged(new_ids[self.tokens.values], self.tokens.offsets), vocabulary, self.trees)
+
+
+@dataclass(frozen=True, eq=False)
+class Bitext:
+    """Sentence k of the source and sentence k of the target translate each other."""
+
+    source: Text
+    target: Text
+
+    def __post_init__(self) -> None:
+        if len(self.source) != len(self.target):
+            raise InputError(
+                f"the source has {len(self.source):,} sentences and the target {len(self.target):,}; "
+                "each sentence needs exactly one translation"
+            )
+
+    @classmethod
+    def from_tokens(cls, source: Sequence[Sequence[str]], target: Sequence[Sequence[str]]) -> "Bitext":
+        return cls(Text.from_tokens(source), Text.from_tokens(target))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def swapped(self) -> "Bitext":
+        return Bitext(self.target, self.source)
+
+    def alignable_lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair's source and target length as int32; both are 0 where a side is empty or too long to align."""
+        source, target = self.source.tokens.lengths, self.target.tokens.lengths
+        alignable = (np.minimum(source, target) > 0) & (np.maximum(source, target) <= MAX_LENGTH)
+        return (source * alignable).astype(np.int32), (target * alignable).astype(np.int32)

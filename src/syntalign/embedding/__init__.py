@@ -1,0 +1,1 @@
+"""Bilingual word-vector models."""

@@ -1,0 +1,1 @@
+"""A file per format, reader and writer together."""

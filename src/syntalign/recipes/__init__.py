@@ -1,0 +1,1 @@
+"""Whole flows: the callable behind each command."""

@@ -1,0 +1,79 @@
+"""Work cut into chunks and run on a thread pool, with results that do not depend on the number of threads."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import pairwise
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from syntalign.errors import UsageError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Chunk(NamedTuple):
+    """A run of consecutive items, most often sentence pairs."""
+
+    start: int
+    stop: int
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+
+def thread_count(threads: int | None) -> int:
+    """The number asked for, or else every core that this process may use."""
+    if threads is None:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise UsageError(f"threads must be 1 or more, not {threads}")
+    return threads
+
+
+def split_by_cost(costs: np.ndarray, chunk_cost: int) -> list[Chunk]:
+    """Cut items into runs that cost about `chunk_cost` each; a run passes it by less than its first item's cost."""
+    running = np.cumsum(costs, dtype=np.int64)
+    if len(costs) == 0:
+        return []
+    if running[-1] <= chunk_cost:
+        return [Chunk(0, len(costs))]
+    cuts = np.searchsorted(running, np.arange(chunk_cost, running[-1], chunk_cost), side="right")
+    return [Chunk(start, stop) for start, stop in pairwise(sorted({0, *cuts.tolist(), len(costs)}))]
+
+
+def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    """Yield `work(item)` in the items' order. Only a few results wait at a time, and Ctrl-C drops the rest."""
+    if threads == 1:
+        yield from map(work, items)
+        return
+    pool = ThreadPoolExecutor(threads, thread_name_prefix="syntalign")
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class PerThread(Generic[Result]):
+    """One scratch object for each thread, made when that thread first asks."""
+
+    def __init__(self, make: Callable[[], Result]) -> None:
+        self._make = make
+        self._local = threading.local()
+
+    def get(self) -> Result:
+        if not hasattr(self._local, "value"):
+            self._local.value = self._make()
+        value: Result = self._local.value
+        return value

@@ -1,0 +1,78 @@
+"""Notices and progress.
+
+Notices go to the `syntalign` logger. Progress is drawn on stderr inside `showing_progress`, which the command line
+enters; a Python caller sees none.
+"""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import timedelta
+
+log = logging.getLogger("syntalign")
+
+Advance = Callable[[float], None]
+
+_SECONDS_BETWEEN_LINES = 10.0
+_shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
+
+
+@contextmanager
+def showing_progress(shown: bool = True) -> Iterator[None]:
+    token = _shown.set(shown)
+    try:
+        yield
+    finally:
+        _shown.reset(token)
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Advance]:
+    """Yield a function to call with each amount of work done. A task opened within another one stays silent."""
+    if not _shown.get():
+        yield lambda amount: None
+        return
+    with showing_progress(False):
+        if sys.stderr.isatty():
+            with _bar(description, total) as advance:
+                yield advance
+        else:
+            yield _LogLines(description, total).advance
+
+
+@contextmanager
+def _bar(description: str, total: float | None) -> Iterator[Advance]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        task = bars.add_task(escape(description), total=total)
+        yield lambda amount: bars.advance(task, amount)
+
+
+class _LogLines:
+    """Progress for a log file: a plain line now and then."""
+
+    def __init__(self, description: str, total: float | None) -> None:
+        self.description = description
+        self.total = total
+        self.done = 0.0
+        self.started = self.printed = time.monotonic()
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        now = time.monotonic()
+        if now - self.printed < _SECONDS_BETWEEN_LINES or not self.done:
+            return
+        self.printed = now
+        if self.total:
+            share = min(self.done / self.total, 1.0)
+            left = timedelta(seconds=round((now - self.started) * (1 - share) / share))
+            state = f"{share:.0%}, about {left} left"
+        else:
+            state = f"{self.done:,.0f} so far"
+        print(f"{self.description}: {state}", file=sys.stderr, flush=True)

@@ -1,0 +1,96 @@
+"""Stored models: a folder with one zip archive of versioned JSON and plain arrays. Loading runs no code.
+
+One file can be replaced in one rename, and the archive's checksums reveal damage.
+"""
+
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntalign.errors import InputError
+from syntalign.runtime.output import PathName, check_folder_writable, open_output
+
+ARCHIVE = "model.zip"
+_HEADER = "header.json"
+_FORMAT = "syntalign"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What a model keeps. `kind` names its layout, and `version` counts changes to that layout."""
+
+    kind: str
+    version: int
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    words: dict[str, list[str]] = field(default_factory=dict)
+
+    def array(self, name: str, dtype: type, *shape: int | None) -> np.ndarray:
+        """The named array, checked for what kernels take on trust. None in `shape` allows any length."""
+        array = self.arrays[name]
+        fits = array.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, array.shape, strict=True))
+        if array.dtype != dtype or not fits or not np.isfinite(array).all():
+            raise ValueError(f"array {name!r} has the wrong type, shape or values")
+        return np.ascontiguousarray(array)
+
+
+def save(stored: Stored, folder: PathName) -> None:
+    check_folder_writable(folder)
+    header = {"format": _FORMAT, "kind": stored.kind, "version": stored.version, "settings": stored.settings}
+    with open_output(Path(folder, ARCHIVE)) as stream, zipfile.ZipFile(stream, "w") as archive:
+        # A ZipInfo carries a fixed date, so the same model gives the same bytes.
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
+        for name, words in stored.words.items():
+            archive.writestr(zipfile.ZipInfo(f"{name}.json"), json.dumps(words))
+        for name, array in stored.arrays.items():
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(folder: PathName, versions: dict[str, int]) -> Stored:
+    """Read a stored model. `versions` gives the newest version that this release knows of each kind."""
+    if not Path(folder).exists():
+        raise InputError("no such model folder; make one with --save", folder)
+    path = Path(folder, ARCHIVE) if Path(folder).is_dir() else Path(folder)
+    if not path.exists():
+        raise InputError(f"this folder holds no model ({ARCHIVE} is missing); give the folder that --save made", folder)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] != _FORMAT:
+                raise ValueError("it is not a syntalign model")
+            if header["version"] > versions.get(header["kind"], 0):
+                raise InputError(
+                    f"a newer syntalign saved this model ({header['kind']} format {header['version']}); "
+                    "upgrade syntalign to load it",
+                    folder,
+                )
+            stored = Stored(header["kind"], header["version"], header["settings"])
+            for name in archive.namelist():
+                _read_member(archive, name, stored)
+            return stored
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError, OSError) as error:
+        raise damaged(folder, error) from error
+
+
+def damaged(folder: PathName, cause: Exception) -> InputError:
+    return InputError(f"the model is damaged or half-written ({cause}); copy or train it again", folder)
+
+
+def _read_member(archive: zipfile.ZipFile, name: str, stored: Stored) -> None:
+    stem, _, suffix = name.rpartition(".")
+    if suffix == "npy":
+        with archive.open(name) as member:
+            stored.arrays[stem] = np.lib.format.read_array(member, allow_pickle=False)
+    elif name != _HEADER:
+        words = json.loads(archive.read(name))
+        if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
+            raise ValueError(f"{name} is not a list of words")
+        stored.words[stem] = words

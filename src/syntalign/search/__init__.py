@@ -1,0 +1,1 @@
+"""Scores or one-way links in, links out; knows no model."""
