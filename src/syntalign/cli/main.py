@@ -3,15 +3,93 @@
 Command modules import the library inside their functions, so that `--help` loads neither NumPy nor Numba.
 """
 
-import typer
+import io
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+import typer
+from typer.core import TyperGroup
+
+from syntalign import __version__
+from syntalign.errors import SyntalignError, UsageError
+from syntalign.runtime.progress import log, showing_progress
+
+
+class _Stderr(logging.Handler):
+    """Looks up stderr at each notice, since a progress bar replaces it while it is drawn."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _showing_notices() -> Iterator[None]:
+    handler, level, propagate = _Stderr(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
+
+
+class _Commands(TyperGroup):
+    """Runs each command with notices and progress on stderr, and turns its errors into one message."""
+
+    def invoke(self, context: Any) -> Any:
+        try:
+            with _showing_notices(), showing_progress():
+                return super().invoke(context)
+        except SyntalignError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+        except MemoryError:
+            typer.echo("Error: out of memory; use a smaller corpus or a larger machine", err=True)
+            raise typer.Exit(1) from None
+
+
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"syntalign {__version__}")
+        raise typer.Exit
 
 
 @app.callback()
-def _describe() -> None:
+def _describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """Word alignments, bilingual word vectors and dictionaries from parallel text."""
 
 
+# Commands, in the order that --help lists them.
+
+
 def main() -> None:
+    # We run our own threads; BLAS would start one more on each core at import, and they would spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
+    # Unwind as Ctrl-C does, so that no partial output stays behind.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     app(prog_name="syntalign")

@@ -1,0 +1,49 @@
+"""Arguments and options that several commands share."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from syntalign.runtime.progress import log, showing_progress
+
+_PARSER_HELP = "Parse the {} with this spaCy model (a name or a folder)."
+
+
+def _silence(context: typer.Context, quiet: bool) -> bool:
+    if quiet:
+        log.setLevel(logging.ERROR)
+        context.with_resource(showing_progress(False))
+    return quiet
+
+
+Source = Annotated[
+    Path,
+    typer.Argument(
+        metavar="SOURCE",
+        readable=False,
+        help="Tokenized text or CoNLL-U, plain or compressed; - is standard input. "
+        "Given alone, it holds both sides of each pair, divided by ||| or a tab.",
+    ),
+]
+Target = Annotated[
+    Path | None,
+    typer.Argument(metavar="[TARGET]", readable=False, help="The translation of SOURCE, sentence by sentence."),
+]
+Tokenize = Annotated[bool, typer.Option("--tokenize", help="The text is raw: split punctuation from words.")]
+Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of the input text.")]
+SourceParser = Annotated[
+    str | None, typer.Option("--source-parser", metavar="MODEL", help=_PARSER_HELP.format("source"))
+]
+TargetParser = Annotated[
+    str | None, typer.Option("--target-parser", metavar="MODEL", help=_PARSER_HELP.format("target"))
+]
+Threads = Annotated[int | None, typer.Option("--threads", metavar="N", min=1, help="Cores to use.  [default: all]")]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Seed of the random choices.")]
+OutputFile = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write to this file, not to standard output."),
+]
+# Declaring `quiet: Quiet = False` is enough; the command need not look at it.
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", callback=_silence, help="Print no progress and no notices.")]

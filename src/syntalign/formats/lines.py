@@ -1,0 +1,138 @@
+"""Text files as people save them: any declared encoding, compressed or not, from a file or a pipe."""
+
+import codecs
+import lzma
+import os
+import re
+import sys
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO
+
+from xopen import xopen
+
+from syntalign.errors import InputError, SyntalignError, UsageError
+from syntalign.runtime.output import PathName
+
+MAX_LINE_BYTES = 16 << 20
+
+_BLOCK_BYTES = 1 << 20
+_UTF8_BOM = codecs.BOM_UTF8
+_RETURNS = re.compile(rb"(?<!\r)\r+\n")
+_UTF16_REMEDY = "this looks like UTF-16 text; pass --encoding utf-16, or save the file as UTF-8"
+
+
+def display_name(path: PathName) -> str:
+    """What messages call a file."""
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def read_lines(path: PathName, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield a file's lines without their line ends. `-` is standard input."""
+    for block in read_blocks(path, encoding):
+        yield from block.decode().split("\n")[:-1]
+
+
+def read_blocks(path: PathName, encoding: str = "utf-8") -> Generator[bytes, None, None]:
+    """Yield a file as blocks of whole lines: valid UTF-8 with no byte order mark, each line ending in one LF.
+
+    Lines end at LF or CRLF. They end at CR only in a file that has no LF.
+    """
+    check_encoding(encoding)
+    name = display_name(path)
+    with open_input(path) as stream:
+        pieces = _as_utf8(iter(lambda: stream.read(_BLOCK_BYTES), b""), encoding, name)
+        for block in _whole_lines(pieces, name):
+            yield _without_marks(block)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise UsageError(f"unknown encoding {encoding!r}; usual ones are utf-8, utf-16, cp1252 and latin-1") from None
+
+
+@contextmanager
+def open_input(path: PathName) -> Iterator[IO[bytes]]:
+    """Open a file, a pipe or `-` for reading bytes, decompressed. Failures inside the block become InputError."""
+    name = display_name(path)
+    try:
+        with ExitStack() as opened:
+            raw = sys.stdin.buffer if os.fspath(path) == "-" else opened.enter_context(Path(path).open("rb"))
+            stream = xopen(raw, "rb", threads=0)
+            yield stream if stream is raw else opened.enter_context(stream)
+    except FileNotFoundError:
+        raise InputError("no such file; check the name and the folder", name) from None
+    except IsADirectoryError:
+        raise InputError("this is a folder; give the name of a file", name) from None
+    except SyntalignError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot be read: {error.strerror}", name) from None
+        if _is_decompression_error(error):
+            raise InputError(f"cannot be decompressed ({error}); it is damaged, cut short or misnamed", name) from None
+        raise
+
+
+def _is_decompression_error(error: Exception) -> bool:
+    # Which library decompresses is xopen's choice, and each has an error class of its own.
+    known = isinstance(error, OSError | EOFError | lzma.LZMAError)
+    return known or type(error).__name__ in ("error", "IsalError", "ZstdError")
+
+
+def _as_utf8(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)()
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    line = 1
+    try:
+        for number, piece in enumerate(pieces):
+            if number == 0 and is_utf8 and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                raise InputError(_UTF16_REMEDY, name, 1)
+            text = decoder.decode(piece)
+            if number == 0 and "\0" in text[:2]:
+                raise InputError(f"{_UTF16_REMEDY} (without a byte order mark, say utf-16-le or utf-16-be)", name, 1)
+            piece = piece if is_utf8 else text.encode()
+            line += piece.count(b"\n")
+            yield piece
+        if rest := decoder.decode(b"", final=True):
+            yield rest.encode()
+    except UnicodeError as error:
+        found = f"the text is not {encoding}"
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(error.encoding, "ignore").count("\n")
+            found = f"byte 0x{error.object[error.start]:02X} is not valid {encoding}"
+        remedy = "give the file's encoding with --encoding (such as cp1252 or latin-1), or save it as UTF-8"
+        raise InputError(f"{found}; {remedy}", name, line) from None
+
+
+def _whole_lines(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
+    rest = b""
+    line_end = b""
+    for piece in pieces:
+        rest += piece
+        if not line_end and (b"\n" in rest or b"\r" in rest[:-1]):
+            line_end = b"\n" if b"\n" in rest else b"\r"
+        if line_end == b"\r":
+            rest = rest.replace(b"\r", b"\n")
+        cut = rest.rfind(b"\n") + 1
+        if (rest.find(b"\n") if cut else len(rest)) > MAX_LINE_BYTES:
+            raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB; put one sentence on each line", name)
+        if cut:
+            yield rest[:cut]
+            rest = rest[cut:]
+    if rest.removeprefix(_UTF8_BOM):
+        yield rest + b"\n"
+
+
+def _without_marks(block: bytes) -> bytes:
+    """Drop CR before LF, and a byte order mark at the start of any line, where joined files leave it."""
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n")
+        if b"\r" in block:
+            block = _RETURNS.sub(b"\n", block)
+    if _UTF8_BOM[:1] in block:
+        block = block.removeprefix(_UTF8_BOM).replace(b"\n" + _UTF8_BOM, b"\n")
+    return block
