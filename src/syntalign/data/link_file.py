@@ -1,0 +1,67 @@
+"""Links as a file gives them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments, Gold
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_sets import distinct_order, picked
+
+# Positions are int32, and may still be moved to base 1.
+LARGEST_POSITION = 2**31 - 2
+
+
+@dataclass(frozen=True, eq=False)
+class LinkFile:
+    """Links from 0, sorted and distinct, with whatever else their file says."""
+
+    name: str
+    links: Alignments
+    sure: np.ndarray  # For each link; the others are only possible.
+    format: str = "pharaoh"
+    base: int = 0  # What the file calls a sentence's first position.
+    lines: np.ndarray | None = None  # Each link's line, unless pair k is on line k + 1.
+    first_number: int = 1  # What the file calls its first pair.
+    text: Bitext | None = None
+
+    def __len__(self) -> int:
+        return len(self.links)
+
+    @classmethod
+    def all_sure(cls, name: str, links: Alignments) -> "LinkFile":
+        return cls(name, links, np.ones(len(links.links), bool))
+
+    def gold(self) -> Gold:
+        return Gold(self.only_sure().links, self.links)
+
+    def only_sure(self) -> "LinkFile":
+        return self if self.sure.all() else self._picked(np.flatnonzero(self.sure))
+
+    def normalized(self) -> "LinkFile":
+        """Sort the links and drop repeats. A link given as both sure and possible is sure."""
+        if self.sure.all():
+            return self._picked(distinct_order(self.links))
+        sure_first = self._picked(np.lexsort((~self.sure, self.links.pair_numbers())))
+        return sure_first._picked(distinct_order(sure_first.links))
+
+    def inverted(self) -> "LinkFile":
+        links = Alignments(self.links.links[:, ::-1], self.links.offsets, self.links.scores)
+        return replace(self, links=links, text=None if self.text is None else self.text.swapped()).normalized()
+
+    def covering(self, first_number: int, pairs: int) -> "LinkFile":
+        """The links of so many pairs from that number on; pairs that the file does not reach get none."""
+        wanted = np.arange(pairs + 1) + (first_number - self.first_number)
+        offsets = self.links.offsets[wanted.clip(0, len(self))]
+        kept = self._picked(np.arange(offsets[0], offsets[-1]))
+        links = Alignments(kept.links.links, offsets - offsets[0], kept.links.scores)
+        return replace(kept, links=links, first_number=first_number, text=None)
+
+    def line_of(self, link: int) -> int:
+        if self.lines is not None:
+            return int(self.lines[link])
+        return int(np.searchsorted(self.links.offsets, link, side="right"))
+
+    def _picked(self, numbers: np.ndarray) -> "LinkFile":
+        lines = None if self.lines is None else self.lines[numbers]
+        return replace(self, links=picked(self.links, numbers), sure=self.sure[numbers], lines=lines)

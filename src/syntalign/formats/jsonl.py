@@ -1,0 +1,94 @@
+"""JSON Lines: an object for each pair, with its tokens, its links and their confidences."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_file import LARGEST_POSITION, LinkFile
+from syntalign.data.ragged import offsets_from
+from syntalign.errors import InputError
+
+_CONFIDENCE_DIGITS = 4
+# JSON allows these inside a string, but many readers of lines would split there.
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def write_jsonl(bitext: Bitext, alignments: Alignments, stream: IO[bytes]) -> None:
+    """Write "source", "target", "links" and, for links that have one, "confidence"."""
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    offsets = alignments.offsets.tolist()
+    for pair in range(len(alignments)):
+        span = slice(offsets[pair], offsets[pair + 1])
+        record = {
+            "source": bitext.source.sentence(pair),
+            "target": bitext.target.sentence(pair),
+            "links": alignments.links[span].tolist(),
+        }
+        if alignments.scores is not None:
+            record["confidence"] = alignments.scores[span].astype(float).round(_CONFIDENCE_DIGITS).tolist()
+        line = encode(record)
+        for code, escape in _LINE_BREAKS.items():
+            line = line.replace(chr(code), escape)
+        stream.write(f"{line}\n".encode())
+
+
+def read_jsonl(lines: Iterable[str], name: str, *, with_text: bool = False) -> LinkFile:
+    """Read the "links" of each object, their "confidence" if all have one, and on request the tokens."""
+    links, line_numbers, scores = [np.empty((0, 2), np.int32)], [], []
+    sentences: dict[str, list[list[str]]] = {"source": [], "target": []}
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+            links.append(_links(record))
+            scores.append(_confidences(record))
+        except (ValueError, RecursionError) as error:
+            cause = f"not JSON ({error.msg}); each line needs one object" if hasattr(error, "msg") else str(error)
+            raise InputError(cause, name, number) from None
+        line_numbers.append(number)
+        for side, tokens in sentences.items():
+            if with_text and _is_list_of(record.get(side), str):
+                tokens.append(record[side])
+    counts = [len(pair) for pair in links[1:]]
+    flat_scores = np.array([score for pair in scores for score in pair], np.float32)
+    complete = 0 < len(flat_scores) == sum(counts)
+    alignments = Alignments(np.concatenate(links), offsets_from(counts), flat_scores if complete else None)
+    has_text = with_text and all(len(tokens) == len(counts) for tokens in sentences.values())
+    return replace(
+        LinkFile.all_sure(name, alignments),
+        format="jsonl",
+        lines=np.repeat(line_numbers, counts),
+        text=Bitext.from_tokens(sentences["source"], sentences["target"]) if has_text else None,
+    ).normalized()
+
+
+def _links(record: Any) -> np.ndarray:
+    links = record.get("links") if isinstance(record, dict) else None
+    if not isinstance(links, list) or not all(_is_list_of(link, int) and len(link) == 2 for link in links):
+        raise ValueError('each object needs "links", a list of pairs of positions such as [[0, 0], [1, 2]]')
+    if not all(0 <= position <= LARGEST_POSITION for link in links for position in link):
+        raise ValueError(f"positions must lie between 0 and {LARGEST_POSITION:,}")
+    return np.array(links, np.int32).reshape(-1, 2)
+
+
+def _confidences(record: dict[str, Any]) -> list[float]:
+    scores = record.get("confidence")
+    if scores is None:
+        return []
+    if (
+        not _is_list_of(scores, int, float)
+        or len(scores) != len(record["links"])
+        or not all(0 <= s <= 1 for s in scores)
+    ):
+        raise ValueError('"confidence" needs a number from 0 to 1 for each link')
+    return list(scores)
+
+
+def _is_list_of(value: Any, *kinds: type) -> bool:
+    return isinstance(value, list) and all(type(item) in kinds for item in value)

@@ -1,0 +1,204 @@
+"""Pharaoh links: a line for each pair, `i-j` for each link.
+
+A possible link is `i?j`, `ipj` or `i-j-P`, and `i-j-S` is sure. The links may share their line with the sentences and
+a score, between tabs or `|||`.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.link_file import LARGEST_POSITION, LinkFile
+from syntalign.errors import InputError
+from syntalign.runtime.chunks import split_by_cost
+from syntalign.runtime.jit import inlined, kernel
+
+POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
+
+_LINKS_AT_A_TIME = 1 << 18
+_LONGEST_LINK = len(f"{2**31}-{2**31} ")
+_TAB, _NEWLINE, _RETURN, _SPACE, _DASH, _ZERO, _NINE, _QUESTION, _LETTER_P, _LETTER_S = b"\t\n\r -09?ps"
+_LOWER_CASE = 0x20  # The bit that makes an ASCII letter small.
+_SCORE = re.compile(rb"\s*[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|nan)\s*", re.IGNORECASE)
+_NOT_IN_LINKS = re.compile(rb"[^-\d\s?pPsS]")
+_COLUMN_TITLE = re.compile(rb"\s*(?:gold|links?|alignments?)\s*", re.IGNORECASE)
+
+OnFault = Callable[[InputError], None]
+
+
+def raise_fault(error: InputError) -> None:
+    raise error
+
+
+def write_links(alignments: Alignments, stream: IO[bytes], *, base: int = 0) -> None:
+    for start, stop in split_by_cost(np.diff(alignments.offsets) + 1, _LINKS_AT_A_TIME):
+        offsets = alignments.offsets[start : stop + 1]
+        text = np.empty((offsets[-1] - offsets[0]) * _LONGEST_LINK + stop - start, np.uint8)
+        stream.write(text[: _print_links(alignments.links, offsets, base, text)].data)
+
+
+def write_marked_links(file: LinkFile, stream: IO[bytes], *, base: int = 0, mark: str = "?") -> None:
+    """Write sure and possible links; `mark` is one of POSSIBLE_MARKS."""
+    if file.sure.all():
+        write_links(file.links, stream, base=base)
+        return
+    layouts, offsets = (POSSIBLE_MARKS[mark], "{}-{}"), file.links.offsets
+    for pair, links in enumerate(file.links):
+        sure = file.sure[offsets[pair] : offsets[pair + 1]].tolist()
+        written = (layouts[is_sure].format(i + base, j + base) for (i, j), is_sure in zip(links, sure, strict=True))
+        stream.write(f"{' '.join(written)}\n".encode())
+
+
+def read_pharaoh(blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault) -> LinkFile:
+    """Read blocks of whole lines. A line that cannot be read goes to `on_fault`, and keeps the links before its fault."""
+    parts = list(read_parts(blocks, name, base, on_fault))
+    links = Alignments.concatenate([part.links for part in parts])
+    sure = np.concatenate([part.sure for part in parts]) if parts else np.ones(0, bool)
+    header_lines = parts[0].first_number - 1 if parts else 0
+    return LinkFile(name, links, sure, base=base, lines=links.pair_numbers() + 2 if header_lines else None)
+
+
+def read_parts(
+    blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault
+) -> Iterator[LinkFile]:
+    """The links of each block as soon as it arrives; a part's `first_number` is its first line."""
+    first_line, separator = 1, None
+    for block in blocks:
+        block = block if block.endswith(b"\n") else block + b"\n"
+        separator = separator or _field_separator(block)
+        if separator:
+            fields = [_links_field(line, separator) for line in block.split(b"\n")]
+            if first_line == 1 and _COLUMN_TITLE.fullmatch(fields[0]):
+                first_line, fields = 2, fields[1:]
+            block = b"\n".join(fields)
+        parsed = _parsed(block, base)
+        for line in np.flatnonzero(parsed.faults >= 0).tolist():
+            on_fault(InputError(_explain(block, parsed.faults[line], base), name, first_line + line))
+        count = parsed.offsets[-1]
+        part = LinkFile(name, Alignments(parsed.links[:count], parsed.offsets), parsed.sure[:count], base=base)
+        yield replace(part.normalized(), first_number=first_line)
+        first_line += len(part)
+
+
+def _field_separator(block: bytes) -> bytes | None:
+    """What stands between the links and a line's other fields. Among links alone, a tab is just a space."""
+    in_table = b"\t" in block and _NOT_IN_LINKS.search(block) is not None
+    if b"|||" in block and not (in_table and block.count(b"\t") > block.count(b"|||")):
+        return b"|||"
+    return b"\t" if in_table else None
+
+
+def _links_field(line: bytes, separator: bytes) -> bytes:
+    """The links in `SOURCE TARGET LINKS ...`, `LINKS SCORE` or `NAME LINKS`."""
+    fields = line.split(separator, 3)
+    if len(fields) > 2:
+        return fields[2]
+    return fields[0] if _SCORE.fullmatch(fields[-1]) else fields[-1]
+
+
+def _explain(block: bytes, position: int, base: int) -> str:
+    word = block[position : position + 40].split()[0].decode(errors="replace")
+    link = re.fullmatch(r"(\d+)[-?pP](\d+)(?:-[SPsp])?", word, re.ASCII)
+    if link is None:
+        return f"{word!r} is not a link; links look like 0-1, with spaces between them and a line for each pair"
+    if min(map(int, link.groups())) < base:
+        return f"the link {word} has a position 0, so this file counts from 0; read it with base 0"
+    return f"the link {word} has a position above the limit of {LARGEST_POSITION:,}"
+
+
+class _Parsed(NamedTuple):
+    links: np.ndarray
+    sure: np.ndarray
+    offsets: np.ndarray
+    faults: np.ndarray  # For each line, the byte at which it stopped making sense, or -1.
+
+
+def _parsed(block: bytes, base: int) -> _Parsed:
+    lines, most_links = block.count(b"\n"), len(block) // len("0-0 ")
+    parsed = _Parsed(
+        np.empty((most_links, 2), np.int32),
+        np.empty(most_links, bool),
+        np.zeros(lines + 1, np.int64),
+        np.full(lines, -1),
+    )
+    _parse_links(np.frombuffer(block, np.uint8), base, parsed)
+    return parsed
+
+
+@kernel
+def _parse_links(text: np.ndarray, base: int, parsed: _Parsed) -> None:
+    """Read lines that each end in a newline, which also stops every look ahead."""
+    position = count = parsed.offsets[0]
+    for line in range(len(parsed.faults)):
+        while text[position] != _NEWLINE:
+            if _is_blank(text[position]) or parsed.faults[line] >= 0:
+                position += 1
+                continue
+            source, target, sure, end = _parse_link(text, position)
+            if min(source, target) < base or max(source, target) > LARGEST_POSITION or not _is_blank(text[end]):
+                parsed.faults[line] = position
+                continue
+            parsed.links[count, 0], parsed.links[count, 1], parsed.sure[count] = source - base, target - base, sure
+            position = end
+            count += 1
+        position += 1
+        parsed.offsets[line + 1] = count
+
+
+@inlined
+def _parse_link(text: np.ndarray, position: int) -> tuple[int, int, bool, int]:
+    """Both positions, negative if missing; whether the link is sure; and where it ends."""
+    source, position = _parse_number(text, position)
+    sure = text[position] == _DASH
+    if not (sure or text[position] == _QUESTION or text[position] | _LOWER_CASE == _LETTER_P):
+        return source, -1, sure, position
+    target, position = _parse_number(text, position + 1)
+    if sure and text[position] == _DASH:
+        letter = text[position + 1] | _LOWER_CASE
+        if letter in (_LETTER_S, _LETTER_P):
+            return source, target, letter == _LETTER_S, position + 2
+    return source, target, sure, position
+
+
+@inlined
+def _parse_number(text: np.ndarray, start: int) -> tuple[int, int]:
+    value, position = 0, start
+    while _ZERO <= text[position] <= _NINE:
+        value = min(value * 10 + text[position] - _ZERO, LARGEST_POSITION + 1)
+        position += 1
+    return value if position > start else -1, position
+
+
+@inlined
+def _is_blank(byte: int) -> bool:
+    return (byte == _SPACE) | (byte == _NEWLINE) | (byte == _TAB) | (byte == _RETURN)
+
+
+@kernel
+def _print_links(links: np.ndarray, offsets: np.ndarray, base: int, text: np.ndarray) -> int:
+    size = 0
+    for pair in range(len(offsets) - 1):
+        for link in range(offsets[pair], offsets[pair + 1]):
+            for side in range(2):
+                number = links[link, side] + base
+                size += 1
+                bound = 10
+                while number >= bound:
+                    size += 1
+                    bound *= 10
+                text[size] = _SPACE if side else _DASH
+                digit = size
+                while bound > 1:
+                    digit -= 1
+                    text[digit] = _ZERO + number % 10
+                    number //= 10
+                    bound //= 10
+                size += 1
+        if offsets[pair] == offsets[pair + 1]:
+            size += 1
+        text[size - 1] = _NEWLINE
+    return size
