@@ -16,6 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 from syntalign import __version__
+from syntalign.cli.parse import parse
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
 
@@ -82,6 +83,7 @@ def _describe(
 
 
 # Commands, in the order that --help lists them.
+app.command()(parse)
 
 
 def main() -> None:

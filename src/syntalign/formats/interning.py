@@ -1,0 +1,148 @@
+"""Words in blocks of UTF-8 bytes, turned into ids without a Python object for each token."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.runtime.jit import inlined, kernel
+
+# Bytes are read eight at a time, so every buffer ends with this many spare ones.
+PADDING = 8
+
+_LF = ord("\n")
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HASHED = np.uint64(1 << 63)
+
+
+class _Table(NamedTuple):
+    """An open-addressed hash table that is at most half full."""
+
+    slots: np.ndarray  # uint64 rows of (key, id); key 0 is a free slot.
+    spellings: np.ndarray  # The words in the order of their ids, each followed by LF.
+    starts: np.ndarray  # Where each word starts in `spellings`, and where the next new one will.
+
+
+class Interner:
+    """Numbers words in the order of their first appearance, and collects the ids of all that it is given."""
+
+    def __init__(self) -> None:
+        self._table = _empty_table(1 << 12, 1 << 15)
+        self._size = 0
+        self._ids = bytearray()  # Grows in place, where joining arrays would hold the corpus twice.
+
+    def add(self, data: np.ndarray, spans: np.ndarray) -> None:
+        """Take the words at `spans`, int64 rows of (start, stop), in the `padded` bytes. None is empty or has an LF."""
+        ids = np.empty(len(spans), np.int32)
+        done = 0
+        while True:
+            taken, self._size = _intern(data, spans[done:], self._table, self._size, ids[done:])
+            done += taken
+            if done == len(spans):
+                break
+            self._grow(int(spans[done, 1] - spans[done, 0]))
+        self._ids += ids.data
+
+    def ids(self) -> np.ndarray:
+        """Every id so far, as int32. Nothing can be added afterwards."""
+        return np.frombuffer(self._ids, np.int32)
+
+    def vocabulary(self) -> Vocabulary:
+        spellings = self._table.spellings[: self._table.starts[self._size]]
+        return Vocabulary(str(spellings.data, "utf-8").split("\n")[:-1])
+
+    def _grow(self, next_length: int) -> None:
+        old, size = self._table, self._size
+        slot_count = len(old.slots) * (2 if size == len(old.starts) - 1 else 1)
+        self._table = _empty_table(slot_count, 3 * int(old.starts[size]) + next_length + 1 + PADDING)
+        spans = np.stack([old.starts[:size], old.starts[1 : size + 1] - 1], axis=1)
+        _intern(old.spellings, spans, self._table, 0, np.empty(size, np.int32))
+
+
+def padded(block: bytes) -> np.ndarray:
+    """The bytes as kernels take them."""
+    data = np.empty(len(block) + PADDING, np.uint8)
+    data[:-PADDING] = np.frombuffer(block, np.uint8)
+    data[-PADDING:] = 0
+    return data
+
+
+def _empty_table(slot_count: int, spelling_bytes: int) -> _Table:
+    slots = np.zeros((slot_count, 2), np.uint64)
+    return _Table(slots, np.zeros(spelling_bytes, np.uint8), np.zeros(slot_count // 2 + 1, np.int64))
+
+
+@intrinsic
+def eight_bytes(typing_context: Any, data: Any, start: Any) -> Any:
+    """`data[start:start + 8]` as one little-endian uint64, in one load."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), ir.IntType(64).as_pointer())
+        return builder.load(address, align=1)
+
+    return types.uint64(data, types.int64), generate
+
+
+@inlined
+def _key(data: np.ndarray, start: int, length: int) -> Any:
+    """A word of up to 7 bytes is its own key, with its length. A longer one's key is a hash, marked as such."""
+    if length < 8:
+        mask = (np.uint64(1) << np.uint64(8 * length)) - np.uint64(1)
+        return (eight_bytes(data, start) & mask) | np.uint64(length << 56)
+    key = np.uint64(length)
+    last = start + length - 8
+    while start < last:
+        key = (key ^ eight_bytes(data, start)) * _MULTIPLIER
+        key ^= key >> np.uint64(29)
+        start += 8
+    key = (key ^ eight_bytes(data, last)) * _MULTIPLIER
+    return (key ^ (key >> np.uint64(29))) | _HASHED
+
+
+@inlined
+def _is_spelled(data: np.ndarray, start: int, length: int, table: _Table, word: int) -> bool:
+    """Whether a word of 8 bytes or more is the table's word of that id."""
+    known = table.starts[word]
+    if table.starts[word + 1] - known - 1 != length:
+        return False
+    difference = eight_bytes(data, start + length - 8) ^ eight_bytes(table.spellings, known + length - 8)
+    at = 0
+    while at < length - 8:
+        difference |= eight_bytes(data, start + at) ^ eight_bytes(table.spellings, known + at)
+        at += 8
+    return difference == 0
+
+
+@kernel
+def _intern(data: np.ndarray, spans: np.ndarray, table: _Table, size: int, ids: np.ndarray) -> tuple[int, int]:
+    """Fill `ids` until they are done or the table is full. Return how many are done, and the table's new size."""
+    slots, spellings, starts = table
+    last_slot = np.uint64(len(slots) - 1)
+    for token in range(len(spans)):
+        start = spans[token, 0]
+        length = spans[token, 1] - start
+        key = _key(data, start, length)
+        slot = ((key ^ (key >> np.uint64(32))) * _MULTIPLIER >> np.uint64(32)) & last_slot
+        while slots[slot, 0] != 0:
+            if slots[slot, 0] == key and (
+                length < 8 or _is_spelled(data, start, length, table, np.int64(slots[slot, 1]))
+            ):
+                break
+            slot = (slot + np.uint64(1)) & last_slot
+        if slots[slot, 0] == 0:
+            free = starts[size]
+            if size + 1 == len(starts) or free + length + 1 + PADDING > len(spellings):
+                return token, size
+            for at in range(length):
+                spellings[free + at] = data[start + at]
+            spellings[free + length] = _LF
+            slots[slot, 0] = key
+            slots[slot, 1] = size
+            size += 1
+            starts[size] = free + length + 1
+        ids[token] = slots[slot, 1]
+    return len(spans), size

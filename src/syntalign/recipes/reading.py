@@ -1,0 +1,182 @@
+"""From files or lists to a `Bitext`."""
+
+import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import replace
+from typing import TypeAlias
+
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import Ragged
+from syntalign.errors import InputError, UsageError
+from syntalign.formats.corpus import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
+from syntalign.formats.lines import check_encoding, display_name
+from syntalign.formats.token_lists import read_token_lists
+from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log, progress
+from syntalign.text.notices import notice_in_raw, notice_in_tokenized
+
+# One language: a file, token lists, or a text that is already read.
+Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
+Corpus: TypeAlias = Sentences | Bitext
+
+
+def read(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    tokenize: bool = False,
+    encoding: str = "utf-8",
+    source_parser: PathName | None = None,
+    target_parser: PathName | None = None,
+    threads: int | None = None,
+) -> Bitext:
+    """Read a parallel corpus once, for any number of later calls.
+
+    Args:
+        source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
+            lists. Without `target`, a file with both sides of a pair on each line, divided by `|||` or a tab.
+        target: The translation of `source`, sentence by sentence.
+        tokenize: The text is raw: split punctuation from words. Lists may then hold a string for each sentence.
+        encoding: The encoding of the files.
+        source_parser: The name or folder of a spaCy model that gives each source sentence a tree.
+        target_parser: The same for the target.
+        threads: How many cores to use; all by default. The result does not depend on it.
+
+    Raises:
+        InputError: The corpus cannot be read, is empty, or has sides of unequal length.
+    """
+    check_encoding(encoding)
+    threads = thread_count(threads)
+    if source_parser is None and target_parser is None:
+        return _read_bitext(source, target, tokenize, encoding, threads)
+
+    from syntalign.text.parsing import with_trees
+    from syntalign.text.spacy_model import find_model
+
+    source_model, target_model = (None if name is None else find_model(name) for name in (source_parser, target_parser))
+    bitext = _read_bitext(source, target, tokenize, encoding, threads)
+    return Bitext(
+        with_trees(bitext.source, source_model, threads, "Parsing the source") if source_model else bitext.source,
+        with_trees(bitext.target, target_model, threads, "Parsing the target") if target_model else bitext.target,
+    )
+
+
+def as_bitext(source: Corpus, target: Corpus | None = None) -> Bitext:
+    """`read` with its defaults; quick for a `Bitext` or a single pair. Lists may be empty, unlike files."""
+    if isinstance(source, Bitext) and target is None:
+        return source
+    if isinstance(source, list) and isinstance(target, list):
+        return Bitext(read_token_lists(source, "the source"), read_token_lists(target, "the target"))
+    return read(source, target)
+
+
+def read_text(sentences: Sentences, *, tokenize: bool = False, encoding: str = "utf-8") -> Text:
+    """Read one language."""
+    with progress("Reading", _total_size(sentences)) as advance:
+        side = _read_one(sentences, "the text", tokenize, encoding, advance)
+    if _is_path(sentences) and not len(side.text):
+        raise InputError("the file has no sentences", side.name)
+    return _tokenized(side, tokenize)
+
+
+def _read_bitext(source: Corpus, target: Corpus | None, tokenize: bool, encoding: str, threads: int) -> Bitext:
+    if isinstance(source, Bitext) and target is None:
+        source, target = source.source, source.target
+    if isinstance(source, Bitext) or isinstance(target, Bitext):
+        raise UsageError("a Bitext holds both sides; pass it alone")
+    with progress("Reading", _total_size(source, target)) as advance:
+        if target is not None:
+            sides = _of_equal_length(*_read_two(source, target, tokenize, encoding, threads, advance))
+        elif isinstance(source, str | os.PathLike):
+            both, name = read_both_sides(source, encoding, advance), display_name(source)
+            sides = Side(both.source, f"{name} (source)", True), Side(both.target, f"{name} (target)", True)
+        else:
+            raise UsageError("the target is missing; pass one list of token lists for each language")
+    if _is_path(source) and not any(len(side.text.tokens.values) for side in sides):
+        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(str(source)))
+    return Bitext(*(_tokenized(side, tokenize) for side in sides))
+
+
+def _read_two(
+    source: Sentences, target: Sentences, tokenize: bool, encoding: str, threads: int, advance: OnBlock
+) -> tuple[Side, Side]:
+    pipes = [side for side in (source, target) if isinstance(side, str | os.PathLike) and is_pipe(side)]
+    if len(pipes) == 2 and str(source) == str(target):
+        raise UsageError(
+            f"{display_name(pipes[0])} can be read only once; for a ||| or tab-separated file, name it once"
+        )
+    abandoned = threading.Event()
+
+    def on_block(size: int) -> None:
+        if abandoned.is_set():
+            raise CancelledError
+        advance(size)
+
+    def read_one(sentences: Sentences, name: str) -> Side:
+        return _read_one(sentences, name, tokenize, encoding, on_block)
+
+    # One program may feed both pipes, and would wait for ever if they were read in turn.
+    at_once = len(pipes) == 2 or (threads > 1 and _is_path(source) and _is_path(target) and not pipes)
+    if not at_once:
+        return read_one(source, "the source"), read_one(target, "the target")
+    pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
+    try:
+        later = pool.submit(read_one, target, "the target")
+        return read_one(source, "the source"), later.result()
+    finally:
+        abandoned.set()
+        pool.shutdown(wait=False)
+
+
+def _read_one(sentences: Sentences, name: str, tokenize: bool, encoding: str, on_block: OnBlock) -> Side:
+    if isinstance(sentences, Text):
+        return Side(sentences, name, is_plain=tokenize and sentences.trees is None)
+    if isinstance(sentences, str | os.PathLike):
+        return read_side(sentences, encoding, on_block)
+    return Side(read_token_lists(sentences, name, raw=tokenize), name, is_plain=tokenize)
+
+
+def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
+    """Only blank lines at the end of a file may be left over."""
+    if len(source.text) == len(target.text):
+        return source, target
+    shorter, longer = sorted((source, target), key=lambda side: len(side.text))
+    count, tokens = len(shorter.text), longer.text.tokens
+    if not (count and longer.is_plain and tokens.offsets[count] == tokens.offsets[-1]):
+        raise InputError(
+            f"{source.name} has {_size(source)} and {target.name} has {_size(target)}; "
+            "each sentence needs exactly one translation, in the same place"
+        )
+    log.warning(f"{longer.name}: ignoring the blank lines after line {count:,}, where {shorter.name} ends")
+    cut = longer._replace(text=replace(longer.text, tokens=Ragged(tokens.values, tokens.offsets[: count + 1])))
+    return (cut, target) if longer is source else (source, cut)
+
+
+def _tokenized(side: Side, tokenize: bool) -> Text:
+    if not side.is_plain:
+        return side.text
+    if not tokenize:
+        notice_in_tokenized(side.text, side.name)
+        return side.text
+
+    from syntalign.text import tokenizing
+
+    text = tokenizing.split_words(side.text, tokenizing.tokenize)
+    notice_in_raw(text, side.name)
+    return text
+
+
+def _size(side: Side) -> str:
+    return f"{len(side.text):,} {'line' if side.is_plain else 'sentence'}{'' if len(side.text) == 1 else 's'}"
+
+
+def _is_path(corpus: object) -> bool:
+    return isinstance(corpus, str | os.PathLike)
+
+
+def _total_size(*corpora: object) -> int | None:
+    sizes = [known_size(corpus) for corpus in corpora if isinstance(corpus, str | os.PathLike)]
+    return None if None in sizes else sum(filter(None, sizes))

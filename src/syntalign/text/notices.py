@@ -1,0 +1,85 @@
+"""Notices about text that can be read, but is perhaps not what its user takes it for."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from syntalign.data.bitext import Text
+from syntalign.runtime.progress import log
+from syntalign.text.tokenizing import HAN, HIRAGANA
+
+_SAMPLE_TOKENS = 20_000
+_PUNCTUATION = frozenset(",.;:!?।،؟։。，、")
+_OTHER_SPACE = re.compile(r"[^\S ]")
+_CHINESE_OR_JAPANESE = f"[{HAN}{HIRAGANA}]"
+_THAI_LAO_BURMESE_OR_KHMER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+
+
+def notice_in_tokenized(text: Text, name: str) -> None:
+    """For text that was given as tokenized."""
+    _notice_other_spaces(text, name)
+    sample = _sample(text)
+    if _share(sample, f"{_CHINESE_OR_JAPANESE}.{{7}}") > 0.2:
+        log.warning(
+            f"{name}: the words are not divided by spaces; segment them, or pass --tokenize to align characters"
+        )
+    elif glued := _glued_punctuation(sample):
+        log.warning(f"{name}: punctuation is attached to words, as in {glued!r}; for raw text, pass --tokenize")
+    _notice_unspaced_scripts(sample, name)
+
+
+def notice_in_raw(text: Text, name: str) -> None:
+    """For text that we have tokenized."""
+    sample = _sample(text)
+    if _share(sample, _CHINESE_OR_JAPANESE) > 0.2:
+        log.warning(
+            f"{name}: --tokenize makes each Chinese character and each hiragana a token; "
+            "to align whole words, segment the text first and leave out --tokenize"
+        )
+    _notice_unspaced_scripts(sample, name)
+
+
+def _sample(text: Text) -> dict[str, int]:
+    """The count of each word among tokens taken from all over the text."""
+    tokens = text.tokens.values
+    ids, counts = np.unique(tokens[:: len(tokens) // _SAMPLE_TOKENS + 1], return_counts=True)
+    return dict(zip(map(text.vocabulary.words.__getitem__, ids.tolist()), counts.tolist(), strict=True))
+
+
+def _share(sample: dict[str, int], pattern: str) -> float:
+    """The share of tokens that hold a pattern of letters from outside ASCII."""
+    found = sum(count for word, count in sample.items() if not word.isascii() and re.search(pattern, word))
+    return found / max(sum(sample.values()), 1)
+
+
+def _glued_punctuation(sample: dict[str, int]) -> str | None:
+    """An example, if punctuation more often ends a word than stands alone. Abbreviations are too few for that."""
+    glued = [
+        word
+        for word in sample
+        if len(word) > 2 and word[-1] in _PUNCTUATION and unicodedata.category(word[-2])[0] in "LM"
+    ]
+    alone = sum(sample.get(mark, 0) for mark in _PUNCTUATION)
+    if sum(sample[word] for word in glued) > max(alone, 0.02 * sum(sample.values())):
+        return next((word for word in glued if word.islower()), glued[0])
+    return None
+
+
+def _notice_unspaced_scripts(sample: dict[str, int], name: str) -> None:
+    if _share(sample, f"{_THAI_LAO_BURMESE_OR_KHMER}{{15}}") > 0.2:
+        log.warning(f"{name}: this script has no spaces between words; divide it with a word segmenter first")
+
+
+def _notice_other_spaces(text: Text, name: str) -> None:
+    words = text.vocabulary.words
+    found = _OTHER_SPACE.search(" ".join(words))
+    if not found:
+        return
+    is_affected = np.array([_OTHER_SPACE.search(word) is not None for word in words])[text.tokens.values]
+    line = np.searchsorted(text.tokens.offsets, is_affected.argmax(), side="right")
+    log.warning(
+        f"{name}, line {line}: a token holds the white space U+{ord(found[0]):04X} (tokens like it: "
+        f"{np.count_nonzero(is_affected):,}). Only space and tab end a token here; tools that split at all white "
+        "space, such as eflomal, number the tokens of those lines differently"
+    )

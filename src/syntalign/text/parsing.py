@@ -1,0 +1,125 @@
+"""One dependency tree for each sentence of a text, parsed on several processes."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from syntalign.data.bitext import MAX_LENGTH, Text
+from syntalign.data.ragged import Ragged
+from syntalign.data.trees import ROOT, Trees
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.errors import InputError, SyntalignError
+from syntalign.runtime.chunks import Chunk, PerThread, map_in_order, split_by_cost
+from syntalign.runtime.progress import progress
+from syntalign.text.spacy_model import Model, Parse, parse_batch
+
+_ParseBatch = Callable[[list[list[str]]], list[Parse]]
+
+# Batches are cut by size alone, so that the trees do not depend on the number of processes.
+_BATCH_TOKENS = 2000
+# Starting a process and loading a model takes about as long as parsing this many batches.
+_BATCHES_FOR_A_PROCESS = 8
+
+
+def with_trees(text: Text, model: Model, threads: int, description: str) -> Text:
+    offsets = text.tokens.offsets
+    chunks = split_by_cost(text.tokens.lengths, _BATCH_TOKENS)
+    processes = max(1, min(threads, len(chunks) // _BATCHES_FOR_A_PROCESS))
+    heads, relations, tags = (np.empty(offsets[-1], np.int32) for _ in range(3))
+    relation_ids: dict[str, int] = {}
+    tag_ids: dict[str, int] = {}
+    with progress(description, len(heads)) as advance, _parser(model, processes) as parse:
+        parses = map_in_order(partial(_parse_chunk, text, parse), chunks, processes)
+        with closing(parses):  # type: ignore[type-var]
+            for chunk, parsed in zip(chunks, parses, strict=True):
+                span = slice(offsets[chunk.start], offsets[chunk.stop])
+                heads[span] = parsed.heads
+                relations[span] = [relation_ids.setdefault(name, len(relation_ids)) for name in parsed.relations]
+                tags[span] = [tag_ids.setdefault(name, len(tag_ids)) for name in parsed.tags]
+                advance(len(parsed.heads))
+    trees = Trees(Ragged(heads, offsets), relations, Vocabulary(list(relation_ids)), tags, Vocabulary(list(tag_ids)))
+    return replace(text, trees=trees)
+
+
+def _parse_chunk(text: Text, parse: _ParseBatch, chunk: Chunk) -> Parse:
+    """The trees of some sentences, end to end. A very long sentence is parsed in pieces, which bounds the memory."""
+    sentences = [text.sentence(number) for number in range(*chunk)]
+    starts = [range(0, len(words), MAX_LENGTH) for words in sentences]
+    pieces = [words[at : at + MAX_LENGTH] for words, cuts in zip(sentences, starts, strict=True) for at in cuts]
+    # Only a chunk that has a very long sentence needs more than one batch.
+    batches = split_by_cost(np.array([len(piece) for piece in pieces]), _BATCH_TOKENS + MAX_LENGTH)
+    parses = (parsed for first, stop in batches if first < stop for parsed in parse(pieces[first:stop]))
+    joined = Parse([], [], [])
+    for cuts in starts:
+        root = None
+        for start in cuts:
+            piece = next(parses)
+            for position, (head, relation) in enumerate(zip(piece.heads, piece.relations, strict=True)):
+                if head != position:
+                    head += start
+                elif root is None:
+                    root, head = start + position, ROOT
+                else:  # One tree a sentence: later roots hang from the first.
+                    head, relation = root, "dep"
+                joined.heads.append(head)
+                joined.relations.append(relation)
+            joined.tags.extend(piece.tags)
+    return joined
+
+
+@contextmanager
+def _parser(model: Model, processes: int) -> Iterator[_ParseBatch]:
+    """A function that parses a batch: here, or in a process of the calling thread's own."""
+    if processes == 1:
+        yield partial(parse_batch, model)
+        return
+    workers: list[_Worker] = []
+
+    def start() -> _Worker:
+        workers.append(worker := _Worker(model))
+        return worker
+
+    own = PerThread(start)
+    try:
+        yield lambda sentences: own.get().parse(sentences)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+class _Worker:
+    """A parsing process. `multiprocessing` would run the user's script again in it, or fork a threaded program."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", parse_batch.__module__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | one_thread | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            start_new_session=True,  # Ctrl-C reaches only this process, which then stops the others.
+        )
+
+    def parse(self, sentences: list[list[str]]) -> list[Parse]:
+        assert self._process.stdin and self._process.stdout
+        try:
+            pickle.dump((self._model, sentences), self._process.stdin)
+            self._process.stdin.flush()
+            answer = pickle.load(self._process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            raise SyntalignError("a parsing process died, perhaps for lack of memory; try fewer --threads") from None
+        if isinstance(answer, str):
+            raise InputError(answer)
+        return [Parse(*parse) for parse in answer]
+
+    def stop(self) -> None:
+        with suppress(BrokenPipeError), self._process:
+            self._process.kill()
