@@ -16,7 +16,11 @@ import typer
 from typer.core import TyperGroup
 
 from syntalign import __version__
+from syntalign.cli import compat, evaluate
+from syntalign.cli.convert import convert
 from syntalign.cli.parse import parse
+from syntalign.cli.symmetrize import symmetrize
+from syntalign.cli.validate import validate
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
 
@@ -84,6 +88,11 @@ def _describe(
 
 # Commands, in the order that --help lists them.
 app.command()(parse)
+app.command()(symmetrize)
+app.command()(convert)
+app.command()(validate)
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(compat.app, name="compat")
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Links as a file gives them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,14 +8,23 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import distinct_order, picked
+from syntalign.errors import InputError
 
 # Positions are int32, and may still be moved to base 1.
 LARGEST_POSITION = 2**31 - 2
+_PAIRS_THAT_SHOW_THE_BASE = 3
+
+# What a reader calls for a bad line; it reads on if the call returns.
+OnFault = Callable[[InputError], None]
+
+
+def raise_fault(error: InputError) -> None:
+    raise error
 
 
 @dataclass(frozen=True, eq=False)
 class LinkFile:
-    """Links from 0, sorted and distinct, with whatever else their file says."""
+    """Links from 0, sorted and distinct once `normalized`, with whatever else their file says."""
 
     name: str
     links: Alignments
@@ -40,10 +50,9 @@ class LinkFile:
 
     def normalized(self) -> "LinkFile":
         """Sort the links and drop repeats. A link given as both sure and possible is sure."""
-        if self.sure.all():
-            return self._picked(distinct_order(self.links))
-        sure_first = self._picked(np.lexsort((~self.sure, self.links.pair_numbers())))
-        return sure_first._picked(distinct_order(sure_first.links))
+        file = self if self.sure.all() else self._picked(np.lexsort((~self.sure, self.links.pair_numbers())))
+        order = distinct_order(file.links)
+        return file if order is None else file._picked(order)
 
     def inverted(self) -> "LinkFile":
         links = Alignments(self.links.links[:, ::-1], self.links.offsets, self.links.scores)
@@ -56,6 +65,12 @@ class LinkFile:
         kept = self._picked(np.arange(offsets[0], offsets[-1]))
         links = Alignments(kept.links.links, offsets - offsets[0], kept.links.scores)
         return replace(kept, links=links, first_number=first_number, text=None)
+
+    def seems_one_based(self) -> bool:
+        """Whether links that were read from 0 never use it, although there are enough of them to expect that."""
+        linked_pairs = np.count_nonzero(np.diff(self.links.offsets))
+        enough = linked_pairs >= _PAIRS_THAT_SHOW_THE_BASE
+        return bool(self.format == "pharaoh" and self.base == 0 and enough and self.links.links.min() > 0)
 
     def line_of(self, link: int) -> int:
         if self.lines is not None:

@@ -15,18 +15,16 @@ def link_keys(*several: Alignments) -> list[np.ndarray]:
     return np.split(ranks, np.cumsum([len(each.links) for each in several])[:-1])
 
 
-def distinct_order(alignments: Alignments) -> np.ndarray:
-    """The numbers of the links in sorted order, keeping only the first of equal ones."""
+def distinct_order(alignments: Alignments) -> np.ndarray | None:
+    """The numbers of the links in sorted order, keeping the first of equal ones; None if they stand so already."""
     (keys,) = link_keys(alignments)
-    if (keys[1:] > keys[:-1]).all():
-        return np.arange(len(keys))
-    return np.unique(keys, return_index=True)[1]
+    return None if (keys[1:] > keys[:-1]).all() else np.unique(keys, return_index=True)[1]
 
 
 def normalized(alignments: Alignments) -> Alignments:
     """The same links, sorted, each once."""
     order = distinct_order(alignments)
-    return picked(alignments, order)
+    return alignments if order is None else picked(alignments, order)
 
 
 def picked(alignments: Alignments, numbers: np.ndarray) -> Alignments:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Priors:
-    """Pseudo-counts that training adds to what it counts in the corpus. Words are lower-case."""
+    """Pseudo-counts that training adds to what it counts in the corpus. Words match in any letter case."""
 
     # By (source word, target word); None is the NULL word.
     lexical: dict[tuple[str | None, str | None], float] = field(default_factory=dict)

@@ -5,14 +5,15 @@ a score, between tabs or `|||`.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.link_file import LARGEST_POSITION, LinkFile
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.jit import inlined, kernel
@@ -26,12 +27,6 @@ _LOWER_CASE = 0x20  # The bit that makes an ASCII letter small.
 _SCORE = re.compile(rb"\s*[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|nan)\s*", re.IGNORECASE)
 _NOT_IN_LINKS = re.compile(rb"[^-\d\s?pPsS]")
 _COLUMN_TITLE = re.compile(rb"\s*(?:gold|links?|alignments?)\s*", re.IGNORECASE)
-
-OnFault = Callable[[InputError], None]
-
-
-def raise_fault(error: InputError) -> None:
-    raise error
 
 
 def write_links(alignments: Alignments, stream: IO[bytes], *, base: int = 0) -> None:
@@ -54,34 +49,50 @@ def write_marked_links(file: LinkFile, stream: IO[bytes], *, base: int = 0, mark
 
 
 def read_pharaoh(blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault) -> LinkFile:
-    """Read blocks of whole lines. A line that cannot be read goes to `on_fault`, and keeps the links before its fault."""
-    parts = list(read_parts(blocks, name, base, on_fault))
+    """Read blocks of whole lines. A bad line goes to `on_fault`, and keeps the links before its fault."""
+    rest = iter(blocks)
+    first, has_titles = _without_titles(next(rest, b""))
+    blocks = filter(None, chain([first], rest))
+    parts = [part.normalized() for part in read_parts(blocks, name, base, on_fault, first_line=1 + has_titles)]
     links = Alignments.concatenate([part.links for part in parts])
     sure = np.concatenate([part.sure for part in parts]) if parts else np.ones(0, bool)
-    header_lines = parts[0].first_number - 1 if parts else 0
-    return LinkFile(name, links, sure, base=base, lines=links.pair_numbers() + 2 if header_lines else None)
+    return LinkFile(name, links, sure, base=base, lines=links.pair_numbers() + 2 if has_titles else None)
 
 
 def read_parts(
-    blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault
+    blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault, first_line: int = 1
 ) -> Iterator[LinkFile]:
-    """The links of each block as soon as it arrives; a part's `first_number` is its first line."""
-    first_line, separator = 1, None
+    """The links of each block as soon as it arrives, in the file's order."""
+    separator = None
     for block in blocks:
         block = block if block.endswith(b"\n") else block + b"\n"
         separator = separator or _field_separator(block)
         if separator:
-            fields = [_links_field(line, separator) for line in block.split(b"\n")]
-            if first_line == 1 and _COLUMN_TITLE.fullmatch(fields[0]):
-                first_line, fields = 2, fields[1:]
-            block = b"\n".join(fields)
+            block = b"\n".join([_links_field(line, separator) for line in block.split(b"\n")])
         parsed = _parsed(block, base)
         for line in np.flatnonzero(parsed.faults >= 0).tolist():
             on_fault(InputError(_explain(block, parsed.faults[line], base), name, first_line + line))
         count = parsed.offsets[-1]
         part = LinkFile(name, Alignments(parsed.links[:count], parsed.offsets), parsed.sure[:count], base=base)
-        yield replace(part.normalized(), first_number=first_line)
+        yield part
         first_line += len(part)
+
+
+def sentences_beside_links(blocks: list[bytes]) -> Bitext | None:
+    """The text of a file whose every line is `SOURCE TARGET LINKS ...`, or None."""
+    separator = next(filter(None, map(_field_separator, blocks)), None)
+    rows = [line.split(separator, 3) for block in blocks for line in block.split(b"\n")[:-1]] if separator else []
+    if not rows or min(map(len, rows)) < 3:
+        return None
+    rows = rows[1:] if _COLUMN_TITLE.fullmatch(rows[0][2]) else rows
+    return Bitext.from_tokens(*([[token.decode() for token in row[side].split()] for row in rows] for side in (0, 1)))
+
+
+def _without_titles(block: bytes) -> tuple[bytes, bool]:
+    """Drop a table's row of column titles, and say whether there was one."""
+    line, _, rest = block.partition(b"\n")
+    separator = _field_separator(line)
+    return (rest, True) if separator and _COLUMN_TITLE.fullmatch(_links_field(line, separator)) else (block, False)
 
 
 def _field_separator(block: bytes) -> bytes | None:
@@ -93,11 +104,11 @@ def _field_separator(block: bytes) -> bytes | None:
 
 
 def _links_field(line: bytes, separator: bytes) -> bytes:
-    """The links in `SOURCE TARGET LINKS ...`, `LINKS SCORE` or `NAME LINKS`."""
-    fields = line.split(separator, 3)
-    if len(fields) > 2:
+    """A table's third column, or else the last field that is not a score."""
+    fields = line.split(separator)
+    if separator == b"\t" and len(fields) > 2:
         return fields[2]
-    return fields[0] if _SCORE.fullmatch(fields[-1]) else fields[-1]
+    return fields[-2] if len(fields) > 1 and _SCORE.fullmatch(fields[-1]) else fields[-1]
 
 
 def _explain(block: bytes, position: int, base: int) -> str:

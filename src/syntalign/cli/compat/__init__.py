@@ -1,0 +1,19 @@
+"""`syntalign compat`: commands that stand in for other tools.
+
+Each gets its arguments untouched, in `context.args`, and parses them by the rules of the tool that it replaces.
+"""
+
+import typer
+
+from syntalign.cli.compat.atools import atools
+from syntalign.cli.compat.eflomal import eflomal_align, eflomal_makepriors
+
+app = typer.Typer(
+    no_args_is_help=True, rich_markup_mode=None, help="Stand in for fast_align, atools or eflomal, with their flags."
+)
+
+_UNPARSED = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
+
+app.command("atools", context_settings=_UNPARSED)(atools)
+app.command("eflomal-align", context_settings=_UNPARSED)(eflomal_align)
+app.command("eflomal-makepriors", context_settings=_UNPARSED)(eflomal_makepriors)

@@ -1,0 +1,82 @@
+"""`syntalign evaluate`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from syntalign.cli.link_options import base_option, links_argument
+from syntalign.cli.options import Encoding, Quiet, Seed
+
+if TYPE_CHECKING:
+    from syntalign.evaluation.links import LinkComparison, LinkScores
+
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Score results against a reference.")
+
+
+@app.command()
+def links(
+    gold: Annotated[Path, links_argument("GOLD", "Sure and possible links. They may cover only the first pairs.")],
+    links: Annotated[Path, links_argument("LINKS", "The links to score; - is standard input.")],
+    second: Annotated[Path | None, links_argument("[LINKS2]", "Another system's links, to compare with.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    gold_base: Annotated[int | None, base_option("--gold-base", "GOLD")] = None,
+    links_base: Annotated[int | None, base_option("--links-base", "LINKS and LINKS2")] = None,
+    invert_gold: Annotated[bool, typer.Option("--invert-gold", help="GOLD is written target-source.")] = False,
+    seed: Seed = 0,
+    encoding: Encoding = "utf-8",
+    quiet: Quiet = False,
+) -> None:
+    """Precision, recall, F and alignment error rate (AER), in percent.
+
+    Files may be Pharaoh, NAACL, GIZA++ or JSON Lines. Two systems get a paired bootstrap interval for their difference.
+    """
+    from syntalign.recipes.evaluating_links import compare_links, evaluate_links
+
+    options: dict[str, Any] = {
+        "gold_base": gold_base,
+        "links_base": links_base,
+        "invert_gold": invert_gold,
+        "encoding": encoding,
+    }
+    if second is None:
+        scores = evaluate_links(gold, links, **options)
+        print(_as_json(scores) if as_json else _report(scores))
+    else:
+        comparison = compare_links(gold, links, second, seed=seed, **options)
+        print(_as_json(comparison) if as_json else _comparison_report(comparison, links, second))
+
+
+def _as_json(result: "LinkScores | LinkComparison") -> str:
+    return json.dumps({**asdict(result), "scale": "percent"})
+
+
+def _rows(*systems: "LinkScores") -> list[str]:
+    names = {"precision": "Precision", "recall": "Recall", "f": "F", "aer": "AER"}
+    rows = [f"{name:<9}" + "".join(f"{getattr(each, key):10.2f}" for each in systems) for key, name in names.items()]
+    return [*rows, "Links    " + "".join(f"{each.links:10,}" for each in systems)]
+
+
+def _gold_line(scores: "LinkScores") -> str:
+    return f"Gold: {scores.pairs:,} pairs, {scores.sure:,} sure links, {scores.possible - scores.sure:,} only possible"
+
+
+def _report(scores: "LinkScores") -> str:
+    return "\n".join([*_rows(scores), _gold_line(scores), f"Signature: {scores.signature}"])
+
+
+def _comparison_report(comparison: "LinkComparison", first: Path, second: Path) -> str:
+    low, high = comparison.interval
+    verdict = f"{second} is better" if high < 0 else f"{first} is better" if low > 0 else "no clear difference"
+    return "\n".join(
+        [
+            f"{'first':>19}{'second':>10}",
+            *_rows(comparison.first, comparison.second),
+            _gold_line(comparison.first),
+            f"AER, second less first: {comparison.difference:+.2f}, 95% interval {low:+.2f} to {high:+.2f}, "
+            f"p = {comparison.p_value:.3f}: {verdict}",
+            f"Signature: {comparison.signature}",
+        ]
+    )

@@ -1,0 +1,1 @@
+"""The work behind the commands that stand in for other tools."""

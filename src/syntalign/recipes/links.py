@@ -1,0 +1,232 @@
+"""Reading, writing, converting, combining and checking links."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import index
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments, Gold, Link
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
+from syntalign.data.link_sets import shared
+from syntalign.data.ragged import offsets_from
+from syntalign.errors import InputError, UsageError, check_choice
+from syntalign.evaluation.link_faults import check_links, likely_cause, link_faults
+from syntalign.evaluation.misreadings import find_misreading
+from syntalign.formats import giza, jsonl, naacl, pharaoh
+from syntalign.formats.links import FORMATS, check_base, read_link_file
+from syntalign.recipes.reading import Corpus, as_bitext
+from syntalign.runtime.output import PathName, check_file_writable, open_output
+from syntalign.runtime.progress import log
+from syntalign.search import symmetrize as search
+
+# A file in any of the formats, or each pair's (source position, target position) links.
+Links = PathName | Alignments | Gold | Iterable[Iterable[Link]]
+
+
+def read_links(path: PathName, *, base: int | None = None, encoding: str = "utf-8") -> Alignments:
+    """Read Pharaoh, NAACL, GIZA++ or JSON Lines links, sure and possible alike.
+
+    `base` is the file's first position: 0 in Pharaoh files and 1 in NAACL files unless given. The result counts from 0.
+    """
+    return _whole_file(path, "links", base, encoding).links
+
+
+def read_gold(path: PathName, *, base: int | None = None, encoding: str = "utf-8") -> Gold:
+    """Read a file as `read_links` does, and keep its sure links apart."""
+    return _whole_file(path, "gold", base, encoding).gold()
+
+
+def write_links(links: Links, path: PathName | None = None) -> None:
+    """Write `i-j` links from 0, a line for each pair, to a file or to standard output. `convert` has other formats."""
+    convert(links, path)
+
+
+def convert(
+    links: Links,
+    output: PathName | None = None,
+    *,
+    to: str = "pharaoh",
+    base: int | None = None,
+    output_base: int | None = None,
+    invert: bool = False,
+    sure_only: bool = False,
+    possible_mark: str = "?",
+    source: Corpus | None = None,
+    target: Corpus | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Write links as "pharaoh", "naacl", "giza" or "jsonl", to a file or to standard output.
+
+    The last two hold the sentences, which come from `source` and `target` or else from the links' own file. They are
+    the source and target of the links as given; `invert` exchanges them too. `encoding` is that of the links' file.
+    """
+    check_choice("format", to, FORMATS)
+    check_choice("mark for possible links", possible_mark, pharaoh.POSSIBLE_MARKS)
+    check_base(to, output_base)
+    if to == "naacl" and output_base == 0:
+        raise UsageError("the naacl format counts from 1, since 0 is the NULL word; give no output base")
+    if source is None and target is not None:
+        raise UsageError("a target needs its source")
+    check_file_writable(output)
+    needs_text = to in ("giza", "jsonl")
+    if source is None:
+        file = _whole_file(links, "links", base, encoding, with_text=needs_text)
+    else:
+        file, bitext = _beside_text(as_link_file(links, "links", base, encoding), as_bitext(source, target))
+        file = replace(file, text=bitext)
+    if file.text is not None:
+        check_links(file, file.text)
+    elif needs_text:
+        raise UsageError(f"the {to} format holds the sentences, and {file.name} has none; give --source and --target")
+    file = file.only_sure() if sure_only else file
+    file = file.inverted() if invert else file
+    if needs_text and not file.sure.all():
+        log.warning(f"The {to} format cannot mark possible links, so they become sure; --sure-only leaves them out.")
+    with open_output(output) as stream:
+        if to == "giza" and file.text is not None:
+            giza.write_giza(file.links, file.text, stream)
+        elif to == "jsonl" and file.text is not None:
+            jsonl.write_jsonl(file.text, file.links, stream)
+        elif to == "naacl":
+            naacl.write_naacl(file, stream)
+        else:
+            pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
+
+
+def symmetrize(
+    forward: Links,
+    reverse: Links,
+    *,
+    method: str = "grow-diag-final-and",
+    base: int | None = None,
+    invert_reverse: bool = False,
+    encoding: str = "utf-8",
+) -> Alignments:
+    """Combine the links of two directions.
+
+    `method` is "intersect", "union", or "grow-diag", "grow-diag-final" or "grow-diag-final-and" as atools does them,
+    or one of those three after "moses-". Both directions are (source, target), unless `invert_reverse` says that the
+    reverse is (target, source), which goes without saying for two GIZA++ files.
+    """
+    check_choice("symmetrization", method, search.HEURISTICS)
+    check_one_standard_input(forward, reverse)
+    first = as_link_file(forward, "the forward links", base, encoding)
+    second = as_link_file(reverse, "the reverse links", base, encoding)
+    first = naacl.placed(first, None if second.format == "naacl" else len(second))
+    second = naacl.placed(second, len(first))
+    if len(first) < len(second) and first.format == second.format == "naacl":
+        first = naacl.reaching(first, first.first_number, len(second))
+    if len(first) != len(second):
+        raise InputError(
+            f"{first.name} has links for {len(first):,} pairs and {second.name} for {len(second):,}; "
+            "both directions must come from the same text"
+        )
+    second = second.inverted() if invert_reverse else second
+    misreading = find_misreading(first, second)
+    inverted = misreading is not None and misreading.reading.inverted
+    if not invert_reverse and first.format == second.format == "giza" and _is_other_direction(first, second):
+        second = second.inverted()
+    elif inverted:
+        advice = "leave out" if invert_reverse else "pass"
+        log.warning(
+            f"{second.name} seems to have source and target the other way round; if so, {advice} --invert-reverse."
+        )
+    elif misreading is not None:
+        log.warning(f"{first.name} and {second.name} would agree far better if shifted; check their bases and lines.")
+    for file in (first, second):
+        notice_base(file, base, "--base")
+    return search.symmetrize(first.links, second.links, method)
+
+
+def _is_other_direction(first: LinkFile, second: LinkFile) -> bool:
+    """GIZA++ calls the words that it generates the target in either run, but a file may have been inverted since."""
+    return bool(shared(second.inverted().links, first.links).sum() >= shared(second.links, first.links).sum())
+
+
+def validate(
+    source: Corpus, target: Corpus | None, links: Links, *, base: int | None = None, encoding: str = "utf-8"
+) -> list[InputError]:
+    """Every fault of the links, in the order of their lines; none if they fit the text.
+
+    Each has a `file` and a `line`, and reads as a message. `encoding` is that of the links' file.
+    """
+    faults: list[InputError] = []
+    file = as_link_file(links, "links", base, encoding, with_text=True, on_fault=faults.append)
+    file, bitext = _beside_text(file, as_bitext(source, target))
+    faults += link_faults(file, bitext)
+    if cause := likely_cause(file, bitext):
+        log.warning(f"{file.name}: {cause}.")
+    else:
+        notice_base(file, base, "--base")
+    return sorted(faults, key=lambda fault: fault.line or 0)
+
+
+def links_for(bitext: Bitext, links: Links, *, encoding: str = "utf-8") -> Alignments:
+    """The links, once it is certain that they fit the text."""
+    file = naacl.placed(as_link_file(links, "links", None, encoding), len(bitext))
+    check_links(file, bitext)
+    notice_base(file, None, "syntalign convert --base")
+    return file.links
+
+
+def as_link_file(
+    links: Links,
+    role: str,
+    base: int | None,
+    encoding: str,
+    *,
+    with_text: bool = False,
+    on_fault: OnFault = raise_fault,
+) -> LinkFile:
+    """Links from a file or from memory; messages call the latter by their role."""
+    if isinstance(links, str | os.PathLike):
+        return read_link_file(links, base, encoding, with_text=with_text, on_fault=on_fault)
+    check_base("pharaoh", base)
+    if not isinstance(links, Gold):
+        return replace(LinkFile.all_sure(role, _in_memory(links, role, base or 0)), base=base or 0).normalized()
+    sure, possible = (_in_memory(part, role, base or 0) for part in links)
+    if len(sure) != len(possible):
+        raise InputError(f"there are sure links for {len(sure):,} pairs and possible ones for {len(possible):,}", role)
+    every = search.symmetrize(sure, possible, "union")
+    return LinkFile(role, every, shared(every, sure), base=base or 0)
+
+
+def notice_base(file: LinkFile, base: int | None, option: str) -> None:
+    if base is None and file.seems_one_based():
+        log.warning(f"{file.name} has no position 0. If it is 1-based, say so with `{option} 1`.")
+
+
+def check_one_standard_input(*inputs: object) -> None:
+    if sum(isinstance(each, str | os.PathLike) and os.fspath(each) == "-" for each in inputs) > 1:
+        raise UsageError("only one input can be standard input")
+
+
+def _whole_file(links: Links, role: str, base: int | None, encoding: str, *, with_text: bool = False) -> LinkFile:
+    file = naacl.placed(as_link_file(links, role, base, encoding, with_text=with_text))
+    notice_base(file, base, "--base")
+    return file
+
+
+def _beside_text(file: LinkFile, bitext: Bitext) -> tuple[LinkFile, Bitext]:
+    """Take the shared tasks' tags off the text, and line numbered links up with it."""
+    (source, first_number), (target, _) = naacl.without_tags(bitext.source), naacl.without_tags(bitext.target)
+    if file.format == "naacl" and first_number is not None and 0 <= file.first_number - first_number < len(bitext):
+        return naacl.reaching(file, first_number, len(bitext)), Bitext(source, target)
+    return naacl.placed(file, len(bitext)), Bitext(source, target)
+
+
+def _in_memory(links: Alignments | Iterable[Iterable[Link]], role: str, base: int) -> Alignments:
+    if isinstance(links, Alignments) and base == 0:
+        return links
+    try:
+        pairs = [[(index(i) - base, index(j) - base) for i, j in pair] for pair in links]
+    except (TypeError, ValueError):
+        raise InputError("give a file's name, or for each pair a list of (source, target) positions", role) from None
+    for number, pair in enumerate(pairs, 1):
+        if not all(0 <= position <= LARGEST_POSITION for link in pair for position in link):
+            raise InputError(f"positions must lie between {base} and {LARGEST_POSITION:,}", role, number)
+    flat = np.array([link for pair in pairs for link in pair], np.int32).reshape(-1, 2)
+    return Alignments(flat, offsets_from([len(pair) for pair in pairs]))
