@@ -22,6 +22,8 @@ from syntalign.runtime.progress import log
 _NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
 # Past comments and blank lines: a comment that only this format has, or a first word's line.
 _START = re.compile(rb"(?:#.*\n|[ \t]*\n)*?(?:# (?:sent_id|text) =|[01](?:[-.]\d+)?(?:\t[^\t\n]*){7})")
+# Under a title, say: better refused as CoNLL-U than read as sentences of ten words.
+_FIRST_WORD = re.compile(rb"\n1(?:\t[^\t\n]+){5}\t(?:\d+|_)(?:\t[^\t\n]+){3}\n")
 
 _LF, _TAB, _SPACE, _HASH, _UNDERSCORE, _ZERO, _HYPHEN, _DOT = b"\n\t #_0-."
 _TEXT_COMMENT, _ID_COMMENT = np.frombuffer(b"# text =# sent_i", "<u8")
@@ -52,7 +54,7 @@ class _Words(NamedTuple):
 
 
 def is_conllu(name: str, first_block: bytes) -> bool:
-    return bool(_NAME.search(name) or _START.match(first_block))
+    return bool(_NAME.search(name) or _START.match(first_block) or _FIRST_WORD.search(first_block, 0, 4096))
 
 
 def read_conllu(blocks: Iterable[bytes], name: str) -> Text:

@@ -10,18 +10,21 @@ from numba.extending import intrinsic
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import inlined, kernel
 
-# Bytes are read eight at a time, so every buffer ends with this many spare ones.
-PADDING = 8
+# Bytes are read up to sixteen at a time, so every buffer ends with this many spare ones.
+PADDING = 16
 
 _LF = ord("\n")
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HASHED = np.uint64(1 << 63)
+_LONGEST_KEY = 15
+_FIRST_MASKS = np.array([256 ** min(length, 8) - 1 for length in range(_LONGEST_KEY + 1)], np.uint64)
+_SECOND_MASKS = np.array([256 ** max(length - 8, 0) - 1 for length in range(_LONGEST_KEY + 1)], np.uint64)
 
 
 class _Table(NamedTuple):
     """An open-addressed hash table that is at most half full."""
 
-    slots: np.ndarray  # uint64 rows of (key, id); key 0 is a free slot.
+    slots: np.ndarray  # uint64 rows: a key's two halves, and an id. All zero in a free slot.
     spellings: np.ndarray  # The words in the order of their ids, each followed by LF.
     starts: np.ndarray  # Where each word starts in `spellings`, and where the next new one will.
 
@@ -71,7 +74,7 @@ def padded(block: bytes) -> np.ndarray:
 
 
 def _empty_table(slot_count: int, spelling_bytes: int) -> _Table:
-    slots = np.zeros((slot_count, 2), np.uint64)
+    slots = np.zeros((slot_count, 3), np.uint64)
     return _Table(slots, np.zeros(spelling_bytes, np.uint8), np.zeros(slot_count // 2 + 1, np.int64))
 
 
@@ -88,31 +91,28 @@ def eight_bytes(typing_context: Any, data: Any, start: Any) -> Any:
 
 
 @inlined
-def _key(data: np.ndarray, start: int, length: int) -> Any:
-    """A word of up to 7 bytes is its own key, with its length. A longer one's key is a hash, marked as such."""
-    if length < 8:
-        mask = (np.uint64(1) << np.uint64(8 * length)) - np.uint64(1)
-        return (eight_bytes(data, start) & mask) | np.uint64(length << 56)
-    key = np.uint64(length)
-    last = start + length - 8
-    while start < last:
-        key = (key ^ eight_bytes(data, start)) * _MULTIPLIER
-        key ^= key >> np.uint64(29)
-        start += 8
-    key = (key ^ eight_bytes(data, last)) * _MULTIPLIER
-    return (key ^ (key >> np.uint64(29))) | _HASHED
+def _key(data: np.ndarray, start: int, length: int) -> tuple[Any, Any]:
+    """A short word's key is its bytes and its length, found without a branch. A long one's is a hash and a mark."""
+    if length <= _LONGEST_KEY:
+        first = eight_bytes(data, start) & _FIRST_MASKS[np.uint64(length)]
+        second = eight_bytes(data, start + 8) & _SECOND_MASKS[np.uint64(length)]
+        return first, second | np.uint64(length << 56)
+    mixed = eight_bytes(data, start + length - 8)
+    at = 0
+    while at < length - 8:
+        mixed = mixed * _MULTIPLIER
+        mixed ^= (mixed >> np.uint64(29)) ^ eight_bytes(data, start + at)
+        at += 8
+    return mixed, _HASHED | np.uint64(length)
 
 
 @inlined
-def _is_spelled(data: np.ndarray, start: int, length: int, table: _Table, word: int) -> bool:
-    """Whether a word of 8 bytes or more is the table's word of that id."""
-    known = table.starts[word]
-    if table.starts[word + 1] - known - 1 != length:
-        return False
-    difference = eight_bytes(data, start + length - 8) ^ eight_bytes(table.spellings, known + length - 8)
+def _is_spelled(data: np.ndarray, start: int, length: int, spellings: np.ndarray, known: int) -> bool:
+    """Whether a long word is the equally long one that starts at `known`."""
+    difference = eight_bytes(data, start + length - 8) ^ eight_bytes(spellings, known + length - 8)
     at = 0
     while at < length - 8:
-        difference |= eight_bytes(data, start + at) ^ eight_bytes(table.spellings, known + at)
+        difference |= eight_bytes(data, start + at) ^ eight_bytes(spellings, known + at)
         at += 8
     return difference == 0
 
@@ -125,24 +125,27 @@ def _intern(data: np.ndarray, spans: np.ndarray, table: _Table, size: int, ids: 
     for token in range(len(spans)):
         start = spans[token, 0]
         length = spans[token, 1] - start
-        key = _key(data, start, length)
-        slot = ((key ^ (key >> np.uint64(32))) * _MULTIPLIER >> np.uint64(32)) & last_slot
-        while slots[slot, 0] != 0:
-            if slots[slot, 0] == key and (
-                length < 8 or _is_spelled(data, start, length, table, np.int64(slots[slot, 1]))
+        first, second = _key(data, start, length)
+        mixed = first * _MULTIPLIER ^ second
+        slot = ((mixed ^ (mixed >> np.uint64(32))) * _MULTIPLIER >> np.uint64(32)) & last_slot
+        while slots[slot, 1] != 0:
+            is_same_key = (slots[slot, 0] == first) & (slots[slot, 1] == second)
+            if is_same_key and (
+                length <= _LONGEST_KEY or _is_spelled(data, start, length, spellings, starts[slots[slot, 2]])
             ):
                 break
             slot = (slot + np.uint64(1)) & last_slot
-        if slots[slot, 0] == 0:
+        if slots[slot, 1] == 0:
             free = starts[size]
             if size + 1 == len(starts) or free + length + 1 + PADDING > len(spellings):
                 return token, size
             for at in range(length):
                 spellings[free + at] = data[start + at]
             spellings[free + length] = _LF
-            slots[slot, 0] = key
-            slots[slot, 1] = size
+            slots[slot, 0] = first
+            slots[slot, 1] = second
+            slots[slot, 2] = size
             size += 1
             starts[size] = free + length + 1
-        ids[token] = slots[slot, 1]
+        ids[token] = slots[slot, 2]
     return len(spans), size

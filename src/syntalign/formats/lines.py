@@ -17,7 +17,7 @@ from syntalign.runtime.output import PathName
 
 MAX_LINE_BYTES = 16 << 20
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 18
 _UTF8_BOM = codecs.BOM_UTF8
 _RETURNS = re.compile(rb"(?<!\r)\r+\n")
 _UTF16_REMEDY = "this looks like UTF-16 text; pass --encoding utf-16, or save the file as UTF-8"
@@ -40,10 +40,8 @@ def read_blocks(path: PathName, encoding: str = "utf-8") -> Generator[bytes, Non
     Lines end at LF or CRLF. They end at CR only in a file that has no LF.
     """
     check_encoding(encoding)
-    name = display_name(path)
     with open_input(path) as stream:
-        pieces = _as_utf8(iter(lambda: stream.read(_BLOCK_BYTES), b""), encoding, name)
-        for block in _whole_lines(pieces, name):
+        for block in _whole_lines(iter(lambda: stream.read(_BLOCK_BYTES), b""), encoding, display_name(path)):
             yield _without_marks(block)
 
 
@@ -86,43 +84,41 @@ def _is_decompression_error(error: Exception) -> bool:
 def _as_utf8(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    line = 1
+    for number, piece in enumerate(pieces):
+        if number == 0 and is_utf8 and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(_UTF16_REMEDY, name, 1)
+        text = decoder.decode(piece)
+        if number == 0 and text.count("\0", 0, 8) > 1:
+            raise InputError(f"{_UTF16_REMEDY} (without a byte order mark, say utf-16-le or utf-16-be)", name, 1)
+        yield piece if is_utf8 else text.encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def _whole_lines(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    rest, line_end, line = b"", b"", 1
     try:
-        for number, piece in enumerate(pieces):
-            if number == 0 and is_utf8 and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise InputError(_UTF16_REMEDY, name, 1)
-            text = decoder.decode(piece)
-            if number == 0 and "\0" in text[:2]:
-                raise InputError(f"{_UTF16_REMEDY} (without a byte order mark, say utf-16-le or utf-16-be)", name, 1)
-            piece = piece if is_utf8 else text.encode()
-            line += piece.count(b"\n")
-            yield piece
-        if rest := decoder.decode(b"", final=True):
-            yield rest.encode()
+        for piece in _as_utf8(pieces, encoding, name):
+            rest += piece
+            if not line_end and (b"\n" in rest or b"\r" in rest[:-1]):
+                line_end = b"\n" if b"\n" in rest else b"\r"
+            if line_end == b"\r":
+                rest = rest.replace(b"\r", b"\n")
+            cut = rest.rfind(b"\n") + 1
+            if (rest.find(b"\n") if cut else len(rest)) > MAX_LINE_BYTES:
+                limit = f"{MAX_LINE_BYTES >> 20} MiB"
+                raise InputError(f"the line is longer than {limit}; put each sentence on its own line", name, line)
+            if cut:
+                line += rest.count(b"\n")
+                yield rest[:cut]
+                rest = rest[cut:]
     except UnicodeError as error:
         found = f"the text is not {encoding}"
         if isinstance(error, UnicodeDecodeError):
-            line += error.object[: error.start].decode(error.encoding, "ignore").count("\n")
+            before = error.object[: error.start].decode(error.encoding, "ignore")
+            line += before.count("\n") or before.count("\r")
             found = f"byte 0x{error.object[error.start]:02X} is not valid {encoding}"
         remedy = "give the file's encoding with --encoding (such as cp1252 or latin-1), or save it as UTF-8"
         raise InputError(f"{found}; {remedy}", name, line) from None
-
-
-def _whole_lines(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
-    rest = b""
-    line_end = b""
-    for piece in pieces:
-        rest += piece
-        if not line_end and (b"\n" in rest or b"\r" in rest[:-1]):
-            line_end = b"\n" if b"\n" in rest else b"\r"
-        if line_end == b"\r":
-            rest = rest.replace(b"\r", b"\n")
-        cut = rest.rfind(b"\n") + 1
-        if (rest.find(b"\n") if cut else len(rest)) > MAX_LINE_BYTES:
-            raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB; put one sentence on each line", name)
-        if cut:
-            yield rest[:cut]
-            rest = rest[cut:]
     if rest.removeprefix(_UTF8_BOM):
         yield rest + b"\n"
 

@@ -16,6 +16,7 @@ from syntalign.formats.token_lists import read_token_lists
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
+from syntalign.text import tokenizing
 from syntalign.text.notices import notice_in_raw, notice_in_tokenized
 
 # One language: a file, token lists, or a text that is already read.
@@ -161,9 +162,6 @@ def _tokenized(side: Side, tokenize: bool) -> Text:
     if not tokenize:
         notice_in_tokenized(side.text, side.name)
         return side.text
-
-    from syntalign.text import tokenizing
-
     text = tokenizing.split_words(side.text, tokenizing.tokenize)
     notice_in_raw(text, side.name)
     return text

@@ -7,20 +7,19 @@ import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.runtime.progress import log
-from syntalign.text.tokenizing import HAN, HIRAGANA
+from syntalign.text.tokenizing import IDEOGRAPH, shape_of
 
-_SAMPLE_TOKENS = 20_000
+_SAMPLE_TOKENS = 5000
 _PUNCTUATION = frozenset(",.;:!?।،؟։。，、")
 _OTHER_SPACE = re.compile(r"[^\S ]")
-_CHINESE_OR_JAPANESE = f"[{HAN}{HIRAGANA}]"
-_THAI_LAO_BURMESE_OR_KHMER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+_LONG_THAI_LAO_BURMESE_OR_KHMER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff].{15}"
 
 
 def notice_in_tokenized(text: Text, name: str) -> None:
     """For text that was given as tokenized."""
     _notice_other_spaces(text, name)
     sample = _sample(text)
-    if _share(sample, f"{_CHINESE_OR_JAPANESE}.{{7}}") > 0.2:
+    if _share(sample, f"{IDEOGRAPH}.{{7}}") > 0.2:
         log.warning(
             f"{name}: the words are not divided by spaces; segment them, or pass --tokenize to align characters"
         )
@@ -32,7 +31,7 @@ def notice_in_tokenized(text: Text, name: str) -> None:
 def notice_in_raw(text: Text, name: str) -> None:
     """For text that we have tokenized."""
     sample = _sample(text)
-    if _share(sample, _CHINESE_OR_JAPANESE) > 0.2:
+    if _share(sample, IDEOGRAPH) > 0.2:
         log.warning(
             f"{name}: --tokenize makes each Chinese character and each hiragana a token; "
             "to align whole words, segment the text first and leave out --tokenize"
@@ -48,8 +47,9 @@ def _sample(text: Text) -> dict[str, int]:
 
 
 def _share(sample: dict[str, int], pattern: str) -> float:
-    """The share of tokens that hold a pattern of letters from outside ASCII."""
-    found = sum(count for word, count in sample.items() if not word.isascii() and re.search(pattern, word))
+    """The share of tokens whose shape holds a pattern of letters from outside ASCII."""
+    search = re.compile(pattern).search
+    found = sum(count for word, count in sample.items() if not word.isascii() and search(shape_of(word)))
     return found / max(sum(sample.values()), 1)
 
 
@@ -67,7 +67,7 @@ def _glued_punctuation(sample: dict[str, int]) -> str | None:
 
 
 def _notice_unspaced_scripts(sample: dict[str, int], name: str) -> None:
-    if _share(sample, f"{_THAI_LAO_BURMESE_OR_KHMER}{{15}}") > 0.2:
+    if _share(sample, _LONG_THAI_LAO_BURMESE_OR_KHMER) > 0.2:
         log.warning(f"{name}: this script has no spaces between words; divide it with a word segmenter first")
 
 

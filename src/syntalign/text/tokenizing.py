@@ -6,6 +6,7 @@ A token never depends on anything beyond the spaces around it, so each distinct 
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -15,49 +16,50 @@ from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import split_by_cost
 
-HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-HIRAGANA = "\u3041-\u3096\u309d-\u309f"
-KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff\u31f0-\u31ff\uff66-\uff9f"
+# The rules see a text's shape, in which these stand for kinds of character that `re` has no class for.
+IDEOGRAPH = "\u3013"  # A Chinese character or a hiragana.
+_KATAKANA = "\u303f"
+_MARK = "\u0300"
 
-_MARK, _JOINER = "\u0300", "\u200d"
+_JOINER = "\u200d"
 _CHUNK_TOKENS = 1 << 20
 
-_LETTER = rf"[^\W\d_{HAN}{HIRAGANA}{KATAKANA}]"
-_IN_WORD = rf"(?:[^\W{HAN}{HIRAGANA}{KATAKANA}]|[{_MARK}{_JOINER}])"
+_IN_WORD = rf"[\w{_MARK}{_JOINER}]"
 _CLITIC = rf"(?i:n't|'(?:s|m|d|re|ve|ll))(?!{_IN_WORD})"
 _ELISION = r"(?i:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|co|da|de|ne|su|que)ll|un|quest)'"
 _CONNECTOR = r"""(?:[-‐‑'·&׳״] | (?<=\d)[.,:/٫٬](?=\d) | \.(?=[a-z]) | (?<=[A-Z]):(?=[a-z]) | (?<=[א-ת])"(?=[א-ת]))"""
-_TOKEN = re.compile(
-    rf"""
-      (?i:https?://|ftp://|www\.) [^\s<>"«»“”\u3000-\u9fff\uff00-\uffef]* [\w/=\#]
+_TOKEN = rf"""
+      (?i:https?://|ftp://|www\.) [^\s<>"«»“”、。，{IDEOGRAPH}{_KATAKANA}]* [\w/=\#]
     | [A-Za-z0-9][-+.\w]{{0,63}} @ [-A-Za-z0-9]+ (?:\.[-A-Za-z0-9]+)+
     | &(?:amp|lt|gt|quot|apos|\#\d+);
-    | (?:{_LETTER}\.){{2,8}} (?!{_IN_WORD})
+    | (?:[^\W\d_]\.){{2,8}} (?!{_IN_WORD})                 # U.S., z.B.
     | (?:Mrs?|Ms|MM?|Dr|Prof|St|Sra?|Nr|vs|bzw)\.(?!\.)
     | {_CLITIC}
-    | (?!{_IN_WORD}+?{_CLITIC}) {_ELISION}
+    | (?!\w{{1,6}}{_CLITIC}) {_ELISION}
     | {_IN_WORD} (?: (?!{_CLITIC}) {_CONNECTOR}? {_IN_WORD} )*+
-    | [{KATAKANA}][{KATAKANA}{_MARK}]*
+    | {_KATAKANA} [{_KATAKANA}{_MARK}]*
     | \.+ | -+
-    | [\U0001f1e6-\U0001f1ff]{{2}}
+    | [\U0001f1e6-\U0001f1ff]{{2}}                         # A flag.
     | \S (?:{_MARK}|{_JOINER}\S?)*
-    """,
-    re.VERBOSE,
-)
+"""
 
 
 class _Shapes(dict[int, str]):
-    """For `str.translate`: one stand-in for each kind of character that `re` has no class for."""
+    """A table for `str.translate` that fills itself."""
 
     def __missing__(self, code: int) -> str:
         character = shape = chr(code)
-        is_skin_tone = 0x1F3FB <= code <= 0x1F3FF
+        name, category = unicodedata.name(character, ""), unicodedata.category(character)
         if character in "\u200b\ufeff":
             shape = " "
         elif character == "’":
             shape = "'"
-        elif character != _JOINER and (is_skin_tone or unicodedata.category(character) in ("Mn", "Mc", "Me", "Cf")):
+        elif character != _JOINER and (category in ("Mn", "Mc", "Me", "Cf") or name.startswith("EMOJI MODIFIER")):
             shape = _MARK
+        elif category[0] == "L" and "KATAKANA" in name:
+            shape = _KATAKANA
+        elif category[0] in "LN" and name.startswith(("CJK", "IDEOGRAPHIC", "HIRAGANA")):
+            shape = IDEOGRAPH
         self[code] = shape
         return shape
 
@@ -65,11 +67,20 @@ class _Shapes(dict[int, str]):
 _SHAPES = _Shapes()
 
 
+def shape_of(text: str) -> str:
+    return text.translate(_SHAPES)
+
+
 def tokenize(raw: str) -> list[str]:
     """The tokens of some raw text. Every character but white space is kept as it is."""
     if raw.isascii() and raw.isalpha():
         return [raw]
-    return [raw[found.start() : found.end()] for found in _TOKEN.finditer(raw.translate(_SHAPES))]
+    return [raw[found.start() : found.end()] for found in _token_pattern().finditer(shape_of(raw))]
+
+
+@cache
+def _token_pattern() -> re.Pattern[str]:
+    return re.compile(_TOKEN, re.VERBOSE)
 
 
 def split_words(text: Text, split: Callable[[str], list[str]]) -> Text:

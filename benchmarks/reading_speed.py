@@ -1,0 +1,76 @@
+"""Time and memory of reading large corpora: `python benchmarks/reading_speed.py DATA_FOLDER [--threads N]`."""
+
+import argparse
+import lzma
+import multiprocessing
+import resource
+import shutil
+import tempfile
+import time
+from pathlib import Path
+
+from corpora import write_set
+
+
+def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
+    from syntalign.recipes.reading import read
+
+    with tempfile.TemporaryDirectory() as folder:  # Load the kernels first, on each file's first lines.
+        heads = [Path(folder, path.name) for path in paths]
+        for path, head in zip(paths, heads, strict=True):
+            with path.open("rb") as stream:
+                lines = stream.read(1 << 14)
+            head.write_bytes(lines[: lines.index(b"\n\n" if path.suffix == ".conllu" else b"\n")])
+        read(*heads, tokenize=tokenize)
+    memory, cpu, wall = peak_megabytes(), time.process_time(), time.perf_counter()
+    bitext = read(*paths, threads=threads, tokenize=tokenize)
+    cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
+    tokens = len(bitext.source.tokens.values) + len(bitext.target.tokens.values)
+    size = sum(path.stat().st_size for path in paths)
+    print(
+        f"| {name} | {size / 1e6:.0f} | {tokens / 1e6:.1f}M | {wall:.2f} | {cpu:.2f} | {peak_megabytes() - memory:.0f} |",
+        flush=True,
+    )
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+
+
+def unpacked(path: Path, into: Path) -> Path:
+    with lzma.open(path) as packed, (into / path.stem).open("wb") as plain:
+        shutil.copyfileobj(packed, plain)
+    return into / path.stem
+
+
+def write_inputs(data: Path, into: Path) -> list[tuple[str, list[Path], bool]]:
+    hansards = write_set(data, "hansards-all", into)
+    with (
+        hansards.source.open("rb") as source,
+        hansards.target.open("rb") as target,
+        (into / "pairs").open("wb") as both,
+    ):
+        both.writelines(left[:-1] + b" ||| " + right for left, right in zip(source, target, strict=True))
+    trees = [unpacked(data / "europarl-en-fr" / f"train.{side}.conllu.xz", into) for side in ("en", "fr")]
+    return [
+        ("hansards-all, two files", [hansards.source, hansards.target], False),
+        ("hansards-all, one file", [into / "pairs"], False),
+        ("hansards-all, `--tokenize`", [hansards.source, hansards.target], True),
+        ("europarl-en-fr, CoNLL-U", trees, False),
+    ]
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__)
+    options.add_argument("data", type=Path)
+    options.add_argument("--threads", type=int, default=2)
+    arguments = options.parse_args()
+    print("| Input | MB | Tokens | Seconds | CPU seconds | Added peak MB |\n|---|---|---|---|---|---|", flush=True)
+    # A new process for each step, so that each peak is its own.
+    with tempfile.TemporaryDirectory() as folder, multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        for name, paths, tokenize in pool.apply(write_inputs, (arguments.data, Path(folder))):
+            pool.apply(measure, (name, paths, arguments.threads, tokenize))
+
+
+if __name__ == "__main__":
+    main()
