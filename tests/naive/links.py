@@ -1,6 +1,7 @@
-"""Symmetrization, thresholding, scoring and Pharaoh text, on sets of tuples."""
+"""Symmetrization, thresholding, scoring, priors and Pharaoh text, on sets of tuples."""
 
 import re
+from collections import Counter
 
 NEIGHBOURS = [(-1, 0), (0, -1), (1, 0), (0, 1), (-1, -1), (-1, 1), (1, -1), (1, 1)]
 
@@ -90,3 +91,19 @@ def scores(sure, possible, found):
     possible |= sure
     aer = 1 - (len(found & sure) + len(found & possible)) / (len(found) + len(sure))
     return 100 * len(found & possible) / len(found), 100 * len(found & sure) / len(sure), 100 * aer
+
+
+def priors(pairs):
+    """The five tables of counts, from (source words, target words, forward links, reverse links) for each pair."""
+    lexical, jumps, fertility = Counter(), (Counter(), Counter()), (Counter(), Counter())
+    for *words, forward, reverse in pairs:
+        lexical.update((words[0][i], words[1][j]) for i, j in forward)
+        for side, links in enumerate([forward, [(j, i) for i, j in reverse]]):
+            at = -1
+            for generated in sorted({link[1] for link in links}):
+                positions = [link[0] for link in links if link[1] == generated]
+                jumps[side][positions[0] - at] += 1
+                at = positions[-1]
+            jumps[side][len(words[side]) - at] += 1
+            fertility[side].update((words[side][k], n) for k, n in Counter(link[0] for link in links).items())
+    return lexical, *jumps, *fertility

@@ -93,7 +93,8 @@ def write_naacl(file: LinkFile, stream: IO[bytes]) -> None:
 
 def without_tags(text: Text) -> tuple[Text, int | None]:
     """The sentences inside `<s snum=N> ... </s>` and the first one's number; other text comes back as it is."""
-    sentences, numbers = [], []
+    sentences = []
+    numbers: list[int] = []
     for sentence in range(len(text)):
         tagged = _TAGGED.fullmatch(" ".join(text.sentence(sentence)))
         if tagged is None:

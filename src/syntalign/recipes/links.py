@@ -115,34 +115,40 @@ def symmetrize(
     check_one_standard_input(forward, reverse)
     first = as_link_file(forward, "the forward links", base, encoding)
     second = as_link_file(reverse, "the reverse links", base, encoding)
-    first = naacl.placed(first, None if second.format == "naacl" else len(second))
-    second = naacl.placed(second, len(first))
-    if len(first) < len(second) and first.format == second.format == "naacl":
-        first = naacl.reaching(first, first.first_number, len(second))
-    if len(first) != len(second):
-        raise InputError(
-            f"{first.name} has links for {len(first):,} pairs and {second.name} for {len(second):,}; "
-            "both directions must come from the same text"
-        )
-    second = second.inverted() if invert_reverse else second
-    misreading = find_misreading(first, second)
-    inverted = misreading is not None and misreading.reading.inverted
-    if not invert_reverse and first.format == second.format == "giza" and _is_other_direction(first, second):
+    first, second = _of_the_same_pairs(first, second)
+    if invert_reverse or _are_opposite_giza_runs(first, second):
         second = second.inverted()
-    elif inverted:
-        advice = "leave out" if invert_reverse else "pass"
-        log.warning(
-            f"{second.name} seems to have source and target the other way round; if so, {advice} --invert-reverse."
-        )
-    elif misreading is not None:
+    misreading = find_misreading(first, second)
+    if misreading and misreading.reading.inverted:
+        advice = f"{'leave out' if invert_reverse else 'pass'} --invert-reverse"
+        log.warning(f"{second.name} seems to have source and target the other way round; if so, {advice}.")
+    elif misreading:
         log.warning(f"{first.name} and {second.name} would agree far better if shifted; check their bases and lines.")
     for file in (first, second):
         notice_base(file, base, "--base")
     return search.symmetrize(first.links, second.links, method)
 
 
-def _is_other_direction(first: LinkFile, second: LinkFile) -> bool:
+def _of_the_same_pairs(first: LinkFile, second: LinkFile) -> tuple[LinkFile, LinkFile]:
+    if first.format == second.format == "naacl":
+        start = min(first.first_number, second.first_number)
+        pairs = max(file.first_number + len(file) for file in (first, second)) - start
+        if pairs > len(first) + len(second) + naacl.MOST_UNLISTED_PAIRS:
+            raise InputError(f"{first.name} and {second.name} number their sentences differently")
+        return naacl.placed(first.covering(start, pairs)), naacl.placed(second.covering(start, pairs))
+    first, second = naacl.placed(first, len(second)), naacl.placed(second, len(first))
+    if len(first) != len(second):
+        raise InputError(
+            f"{first.name} has links for {len(first):,} pairs and {second.name} for {len(second):,}; "
+            "both directions must come from the same text"
+        )
+    return first, second
+
+
+def _are_opposite_giza_runs(first: LinkFile, second: LinkFile) -> bool:
     """GIZA++ calls the words that it generates the target in either run, but a file may have been inverted since."""
+    if first.format != "giza" or second.format != "giza":
+        return False
     return bool(shared(second.inverted().links, first.links).sum() >= shared(second.links, first.links).sum())
 
 
