@@ -1,0 +1,93 @@
+"""Training text, and how a pass over it runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.classical.classes import induce_classes
+from syntalign.alignment.classical.grid import cell_counts
+from syntalign.alignment.classical.sentences import Sentences, number_words
+from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.ragged import offsets_from
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.errors import InputError
+from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.progress import Advance
+
+# A chunk's grid, slots and posteriors stay near the processor.
+CELLS_A_CHUNK = 1 << 17
+_PAIRS_A_CALL = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Language:
+    vocabulary: Vocabulary
+    sentences: Sentences
+
+    @cached_property
+    def classes(self) -> np.ndarray:
+        return induce_classes(self.sentences, len(self.vocabulary))
+
+
+def languages(bitext: Bitext, form: Callable[[str], str]) -> tuple[Language, Language]:
+    """The source and target of the alignable pairs, with each word known by its form."""
+    kept = bitext.alignable_lengths()[0] > 0
+    if not kept.any():
+        raise InputError(f"there is nothing to train on: no pair has from 1 to {MAX_LENGTH:,} words on both sides")
+    return Language(*number_words(bitext.source, kept, form)), Language(*number_words(bitext.target, kept, form))
+
+
+class Occurrences(NamedTuple):
+    """Where each generated word f occurs: entries `starts[f]` to `starts[f + 1]`, in the corpus's order."""
+
+    starts: np.ndarray
+    pairs: np.ndarray  # uint32
+    positions: np.ndarray  # uint16
+    cells: np.ndarray  # For each word, its occurrences' possible links in all.
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """The text as one direction sees it. Each pass over it calls `advance` with amounts that add up to 1."""
+
+    given: Language
+    generated: Language
+    threads: int = 1
+    advance: Advance = lambda amount: None
+
+    @cached_property
+    def chunks(self) -> list[Chunk]:
+        return split_by_cost(cell_counts(self.given.sentences.lengths, self.generated.sentences.lengths), CELLS_A_CHUNK)
+
+    @cached_property
+    def shapes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct given and generated lengths, and how many pairs have them."""
+        keys = self.given.sentences.lengths * (MAX_LENGTH + 1) + self.generated.sentences.lengths
+        distinct, counts = np.unique(keys, return_counts=True)
+        return *np.divmod(distinct, MAX_LENGTH + 1), counts
+
+    @cached_property
+    def occurrences(self) -> Occurrences:
+        generated, words = self.generated.sentences, len(self.generated.vocabulary)
+        starts = offsets_from(generated.word_counts(words))
+        tokens, pairs = len(generated.words), len(generated.starts) - 1
+        index = Occurrences(starts, np.empty(tokens, np.uint32), np.empty(tokens, np.uint16), np.zeros(words, np.int64))
+        filling = index._replace(starts=starts.copy())
+        for start in range(0, pairs, _PAIRS_A_CALL):
+            _file_occurrences(self.given.sentences, generated, start, min(start + _PAIRS_A_CALL, pairs), filling)
+        return index
+
+
+@kernel
+def _file_occurrences(given: Sentences, generated: Sentences, start: int, stop: int, index: Occurrences) -> None:
+    for pair in range(start, stop):
+        for token in range(generated.starts[pair], generated.starts[pair + 1]):
+            word = generated.words[token]
+            index.pairs[index.starts[word]] = pair
+            index.positions[index.starts[word]] = token - generated.starts[pair]
+            index.starts[word] += 1
+            index.cells[word] += given.starts[pair + 1] - given.starts[pair] + 1

@@ -1,0 +1,101 @@
+"""fast_align's model: Model 2 with one parameter, the tension, in place of its position table.
+
+A generated word comes from NULL with a fixed probability, and otherwise from a word near the diagonal:
+
+    P(f, a | e) = prod_j p(a[j] | j, I, J) t(f[j] | e[a[j]])
+    p(i | j, I, J) = (1 - null) exp(-tension |(i + 1) / I - (j + 1) / J|) / Z
+
+The lexicon has a sparse Dirichlet prior, and is estimated by variational Bayes.
+
+Dyer, Chahuneau and Smith (2013), "A Simple, Fast, and Effective Reparameterization of IBM Model 2".
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.classical.by_word import expect_by_word
+from syntalign.alignment.classical.corpus import Corpus
+from syntalign.alignment.classical.grid import Grid
+from syntalign.alignment.classical.ibm1 import IndependentLinks
+from syntalign.alignment.classical.lexicon import Lexicon, smoothed, variational
+from syntalign.alignment.classical.shelf import Arrays, Shelf
+from syntalign.alignment.classical.slant import MAX_TENSION, slanted_priors
+from syntalign.alignment.classical.stage import Stage, Step
+from syntalign.data.ragged import offsets_from
+
+LOOSEST, TIGHTEST = 0.1, 14.0
+_BISECTIONS = 12
+
+
+class Rows(NamedTuple):
+    """Each distinct (I, J, j) of a corpus, with j counted from 1, and the number of words there."""
+
+    given: np.ndarray
+    generated: np.ndarray
+    position: np.ndarray
+    words: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "Rows":
+        given, generated, pairs = corpus.shapes
+        starts = offsets_from(generated)
+        position = np.arange(1, starts[-1] + 1) - np.repeat(starts[:-1], generated)
+        return cls(np.repeat(given, generated), np.repeat(generated, generated), position, np.repeat(pairs, generated))
+
+    def moments(self, tension: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's Z, and its sum of weight times distance: geometric series on either side of the diagonal."""
+        step, diagonal = 1 / self.given, self.position / self.generated
+        below = self.position * self.given // self.generated
+        fall = -np.expm1(-tension * step)
+        normaliser = moment = np.zeros(len(step))
+        for nearest, terms in ((diagonal - below * step, below), ((below + 1) * step - diagonal, self.given - below)):
+            first, beyond = np.exp(-tension * nearest), np.exp(-tension * step * terms)
+            series = (1 - beyond) / fall
+            steps = ((1 - fall) * series - terms * beyond) / fall
+            normaliser, moment = normaliser + first * series, moment + first * (nearest * series + step * steps)
+        return normaliser, moment
+
+    def mean_distance(self, tension: float) -> float:
+        normaliser, moment = self.moments(tension)
+        return float(np.average(moment / normaliser, weights=self.words))
+
+
+@dataclass(frozen=True)
+class Diagonal(IndependentLinks):
+    name = "diagonal"
+
+    tension: float = 4.0
+    null: float = 0.08
+    prior: float | None = 0.01  # None asks for plain relative frequencies.
+
+    @classmethod
+    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> "Diagonal":
+        return cls()
+
+    @classmethod
+    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Diagonal":
+        return cls(shelf.number("diagonal.tension", 0, MAX_TENSION), shelf.number("diagonal.null", 0, 1))
+
+    def arrays(self) -> Arrays:
+        return {"diagonal.tension": np.array([self.tension]), "diagonal.null": np.array([self.null])}
+
+    def priors(self, grid: Grid) -> np.ndarray:
+        return slanted_priors(grid, self.tension, self.null)
+
+    def iterate(self, lexicon: Lexicon, corpus: Corpus) -> Step:
+        counts, totals = expect_by_word(lexicon, corpus, self.tension, self.null)
+        links = len(corpus.generated.sentences.words) - totals.null_links
+        tension = _fit_tension(Rows.of(corpus), totals.distance / links) if links > 0 else self.tension
+        lexicon = smoothed(counts, 0.0) if self.prior is None else variational(counts, self.prior, corpus.threads)
+        return Step(replace(self, tension=tension), lexicon, totals.log_likelihood)
+
+
+def _fit_tension(rows: Rows, mean_distance: float) -> float:
+    """The tension under which links lie as far from the diagonal as the posteriors say."""
+    loose, tight = LOOSEST, TIGHTEST
+    for _ in range(_BISECTIONS):
+        middle = (loose + tight) / 2
+        loose, tight = (middle, tight) if rows.mean_distance(middle) > mean_distance else (loose, middle)
+    return (loose + tight) / 2

@@ -1,0 +1,87 @@
+"""A trained classical model, and how it is stored."""
+
+from dataclasses import dataclass
+
+from syntalign.alignment.classical.diagonal import Diagonal
+from syntalign.alignment.classical.hmm import Hmm
+from syntalign.alignment.classical.ibm1 import Ibm1
+from syntalign.alignment.classical.ibm2 import Ibm2
+from syntalign.alignment.classical.ibm3 import Ibm3
+from syntalign.alignment.classical.ibm4 import Ibm4
+from syntalign.alignment.classical.ibm5 import Ibm5
+from syntalign.alignment.classical.lexicon import Lexicon
+from syntalign.alignment.classical.schedule import FERTILE, Leg, parse_schedule
+from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
+from syntalign.alignment.classical.shelf import Shelf
+from syntalign.alignment.classical.stage import Stage
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration
+from syntalign.data.bitext import Bitext
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.runtime.store import Stored
+
+KIND = "classical"
+VERSION = 1
+
+_ALL_STAGES: tuple[type[Stage], ...] = (Ibm1, Ibm2, Diagonal, Hmm, Ibm3, Ibm4, Ibm5)
+STAGES = {stage.name: stage for stage in _ALL_STAGES}
+
+
+@dataclass(frozen=True, eq=False)
+class ClassicalModel:
+    schedule: list[Leg]
+    source: Vocabulary
+    target: Vocabulary
+    learned: dict[str, Direction]
+    history: list[Iteration]
+
+    @property
+    def name(self) -> str:
+        return self.schedule[-1].model
+
+    @property
+    def directions(self) -> tuple[str, ...]:
+        return tuple(self.learned)
+
+    def scorer(self, bitext: Bitext) -> ClassicalScorer:
+        return ClassicalScorer(bitext, self.source, self.target, self.learned)
+
+    def stored(self) -> Stored:
+        settings = {
+            "model": self.name,
+            "schedule": ",".join(f"{leg.model}:{leg.iterations}" for leg in self.schedule),
+            "directions": list(self.learned),
+            "history": [list(iteration) for iteration in self.history],
+        }
+        arrays = {
+            f"{direction}.{name}": array
+            for direction, (stage, lexicon) in self.learned.items()
+            for name, array in (lexicon.arrays() | stage.arrays()).items()
+        }
+        return Stored(KIND, VERSION, settings, arrays, {"source": self.source.words, "target": self.target.words})
+
+
+def restore(stored: Stored) -> ClassicalModel:
+    """Raises KeyError or ValueError for a damaged model."""
+    settings = stored.settings
+    try:
+        schedule = parse_schedule(str(settings["model"]), str(settings["schedule"]))
+        history = [
+            Iteration(str(stage), str(direction), float(log_likelihood), int(words))
+            for stage, direction, log_likelihood, words in settings["history"]
+        ]
+    except (TypeError, OverflowError) as error:
+        raise ValueError(f"its settings cannot be read: {error}") from error
+    if settings["directions"] not in ([FORWARD], [REVERSE], [FORWARD, REVERSE]):
+        raise ValueError("its directions cannot be read")
+    source, target = Vocabulary(stored.words["source"]), Vocabulary(stored.words["target"])
+    sizes = {FORWARD: (len(source), len(target)), REVERSE: (len(target), len(source))}
+    learned = {name: _restore_direction(Shelf(stored, name, *sizes[name]), schedule) for name in settings["directions"]}
+    return ClassicalModel(schedule, source, target, learned, history)
+
+
+def _restore_direction(shelf: Shelf, schedule: list[Leg]) -> Direction:
+    exact = [leg.model for leg in schedule if leg.model not in FERTILE]
+    stage = STAGES[exact[-1]].restore(shelf, None)
+    if schedule[-1].model in FERTILE:
+        stage = STAGES[schedule[-1].model].restore(shelf, stage)
+    return Direction(stage, Lexicon.restore(shelf).indexed())

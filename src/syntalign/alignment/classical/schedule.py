@@ -1,0 +1,58 @@
+"""Training schedules such as `ibm1:5,hmm:5,ibm3:3,ibm4:3`: each model's parameters start the next."""
+
+import re
+from typing import NamedTuple
+
+from syntalign.errors import UsageError, check_choice
+
+USUAL = {
+    "ibm1": "ibm1:5",
+    "ibm2": "ibm1:5,ibm2:5",
+    "diagonal": "diagonal:5",
+    "hmm": "ibm1:5,hmm:5",
+    "ibm3": "ibm1:5,hmm:5,ibm3:3",
+    "ibm4": "ibm1:5,hmm:5,ibm3:3,ibm4:3",
+    "ibm5": "ibm1:5,hmm:5,ibm3:3,ibm4:3,ibm5:3",
+}
+FERTILE = ("ibm3", "ibm4", "ibm5")
+MOST_ITERATIONS = 1000
+
+_LEG = re.compile(r"(\w+)\s*:\s*([0-9]{1,9})")
+
+
+class Leg(NamedTuple):
+    model: str
+    iterations: int
+
+
+def parse_schedule(model: str, schedule: str | None = None) -> list[Leg]:
+    """The schedule for a model, or else its usual one."""
+    check_choice("model", model, USUAL)
+    legs = [_parse_leg(text.strip(), model) for text in (USUAL[model] if schedule is None else schedule).split(",")]
+    names = [leg.model for leg in legs]
+    if names[-1] != model:
+        raise UsageError(
+            f"the schedule ends in {names[-1]}, but the model is {model}; choose the model {names[-1]}, "
+            f"or end the schedule in {model}, as in {USUAL[model]}"
+        )
+    if len(set(names)) < len(names):
+        raise UsageError(f"the schedule names a model twice; name each once, as in {USUAL[model]}")
+    fertile = [name for name in names if name in FERTILE]
+    if names[0] in FERTILE or names[len(names) - len(fertile) :] != sorted(fertile):
+        raise UsageError(
+            f"ibm3, ibm4 and ibm5 come last in a schedule, in that order, after a simpler model, as in {USUAL['ibm5']}"
+        )
+    if model == "ibm5" and "ibm4" not in names:
+        raise UsageError(f"ibm5 weighs the alignments that ibm4 finds, so train that first, as in {USUAL['ibm5']}")
+    return legs
+
+
+def _parse_leg(text: str, model: str) -> Leg:
+    match = _LEG.fullmatch(text)
+    if match is None:
+        raise UsageError(f"cannot read {text!r} in the schedule; write MODEL:ITERATIONS, as in {USUAL[model]}")
+    leg = Leg(match[1].lower(), int(match[2]))
+    check_choice("model in the schedule", leg.model, USUAL)
+    if not 1 <= leg.iterations <= MOST_ITERATIONS:
+        raise UsageError(f"{leg.model} needs from 1 to {MOST_ITERATIONS:,} iterations, not {leg.iterations:,}")
+    return leg

@@ -1,0 +1,170 @@
+"""Aligning text with a trained model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.classical.grid import Grid, shape_of
+from syntalign.alignment.classical.lexicon import Lexicon
+from syntalign.alignment.classical.sentences import Sentences
+from syntalign.alignment.classical.stage import Stage
+from syntalign.alignment.contract import REVERSE
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.matrices import Matrices
+from syntalign.data.ragged import offsets_from
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.jit import kernel
+
+# t(f | e) for two words that are spelt alike, where training saw at most one of them.
+_SAME_SPELLING = 1.0
+# No count stands behind a link of an unknown word, so its confidence is this share of its posterior.
+_UNKNOWN_TRUST = 0.5
+
+
+class Direction(NamedTuple):
+    """All that one direction has learned."""
+
+    stage: Stage
+    lexicon: Lexicon
+
+
+class _Side(NamedTuple):
+    sentences: Sentences
+    unknown: int  # The id of every unknown word.
+    spellings: Sentences | None  # Numbers that the two sides share. Only text with unknown words has them.
+
+    def part(self, chunk: Chunk) -> "_Side":
+        return _Side(self.sentences.part(chunk), self.unknown, self.spellings and self.spellings.part(chunk))
+
+
+def word_ids(text: Text, vocabulary: Vocabulary, form: Callable[[str], str]) -> np.ndarray:
+    """The model's id for each word of the text's vocabulary."""
+    ids = vocabulary.ids(map(form, text.vocabulary.words))
+    ids[ids == UNKNOWN] = len(vocabulary)
+    return ids
+
+
+class ClassicalScorer:
+    def __init__(
+        self, bitext: Bitext, source: Vocabulary, target: Vocabulary, directions: Mapping[str, Direction]
+    ) -> None:
+        self._directions = directions
+        self._lengths = bitext.alignable_lengths()
+        kept = self._lengths[0] > 0
+        self._kept_before = offsets_from(kept)
+        texts, vocabularies = (bitext.source, bitext.target), (source, target)
+        ids = [word_ids(text, vocabulary, fold) for text, vocabulary in zip(texts, vocabularies, strict=True)]
+        spellings: Sequence[Sentences | None] = [None, None]
+        if (ids[0] == len(source)).any() or (ids[1] == len(target)).any():
+            shared = Vocabulary.encode(map(fold, bitext.source.vocabulary.words + bitext.target.vocabulary.words))[1]
+            spellings = [
+                Sentences.select(bitext.source, kept, shared[: len(ids[0])]),
+                Sentences.select(bitext.target, kept, shared[len(ids[0]) :]),
+            ]
+        self._source, self._target = (
+            _Side(Sentences.select(texts[side], kept, ids[side]), len(vocabularies[side]), spellings[side])
+            for side in (0, 1)
+        )
+
+    def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
+        results = []
+        for direction in directions:
+            matrices = Matrices.zeros(*(lengths[chunk.start : chunk.stop] for lengths in self._lengths))
+            if len(matrices.values):
+                grid = self._grid(*self._sides(chunk, direction), direction)
+                posteriors = self._directions[direction].stage.infer(grid).posteriors
+                _fill_matrices(grid, posteriors, direction == REVERSE, matrices.values)
+            results.append(matrices)
+        return results
+
+    def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
+        return [self._best_links(chunk, direction) for direction in directions]
+
+    def _best_links(self, chunk: Chunk, direction: str) -> Alignments:
+        given, generated = self._sides(chunk, direction)
+        tokens = len(generated.sentences.words)
+        found = _Links(np.empty((tokens, 2), np.int32), np.empty(tokens, np.float32), 0 * given.sentences.starts)
+        if tokens:
+            grid = self._grid(given, generated, direction)
+            links, inference = self._directions[direction].stage.decode(grid)
+            unknown = (given.unknown, generated.unknown)
+            _list_links(grid, links, inference.posteriors, direction == REVERSE, unknown, found)
+        kept_before = self._kept_before[chunk.start : chunk.stop + 1]
+        offsets = found.starts[kept_before - kept_before[0]]
+        return Alignments(found.links[: offsets[-1]], offsets, found.confidences[: offsets[-1]])
+
+    def _sides(self, chunk: Chunk, direction: str) -> tuple[_Side, _Side]:
+        """The given and generated sides of the chunk's alignable pairs."""
+        kept = Chunk(self._kept_before[chunk.start], self._kept_before[chunk.stop])
+        source, target = self._source.part(kept), self._target.part(kept)
+        return (target, source) if direction == REVERSE else (source, target)
+
+    def _grid(self, given: _Side, generated: _Side, direction: str) -> Grid:
+        grid = self._directions[direction].lexicon.look_up(given.sentences, generated.sentences)[0]
+        if given.spellings and generated.spellings:
+            _match_spellings(grid, given.spellings.words, generated.spellings.words, (given.unknown, generated.unknown))
+        return grid
+
+
+class _Links(NamedTuple):
+    links: np.ndarray
+    confidences: np.ndarray
+    starts: np.ndarray
+
+
+@kernel
+def _match_spellings(grid: Grid, given: np.ndarray, generated: np.ndarray, unknown: tuple[int, int]) -> None:
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        for j in range(shape.generated):
+            token = shape.first_generated + j
+            for i in range(shape.given):
+                if given[shape.first_given + i] == generated[token] and (
+                    grid.given.words[shape.first_given + i] == unknown[0] or grid.generated.words[token] == unknown[1]
+                ):
+                    cell = shape.first_cell + j * shape.width + i
+                    grid.emissions[cell] = _SAME_SPELLING
+
+
+@kernel
+def _fill_matrices(grid: Grid, posteriors: np.ndarray, reverse: bool, values: np.ndarray) -> None:
+    start = 0
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        given_step, generated_step = (1, shape.given) if reverse else (shape.generated, 1)
+        for j in range(shape.generated):
+            row = shape.first_cell + j * shape.width
+            for i in range(shape.given):
+                posterior = min(posteriors[np.uint64(row + i)], np.float32(1))
+                values[np.uint64(start + i * given_step + j * generated_step)] = posterior
+        start += shape.given * shape.generated
+
+
+@kernel
+def _list_links(
+    grid: Grid, links: np.ndarray, posteriors: np.ndarray, reverse: bool, unknown: tuple[int, int], found: _Links
+) -> None:
+    """List the links other than NULL's as (source, target), in order."""
+    used = 0
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        for j in range(shape.generated):
+            token = shape.first_generated + j
+            i = links[token]
+            if i == shape.given:
+                continue
+            source, target = (j, i) if reverse else (i, j)
+            at = used
+            while at > found.starts[pair] and found.links[at - 1, 0] > source:
+                found.links[at, 0], found.links[at, 1] = found.links[at - 1, 0], found.links[at - 1, 1]
+                found.confidences[at] = found.confidences[at - 1]
+                at -= 1
+            found.links[at, 0], found.links[at, 1] = source, target
+            found.confidences[at] = min(posteriors[shape.first_cell + j * shape.width + i], 1)
+            if grid.given.words[shape.first_given + i] == unknown[0] or grid.generated.words[token] == unknown[1]:
+                found.confidences[at] *= _UNKNOWN_TRUST
+            used += 1
+        found.starts[pair + 1] = used

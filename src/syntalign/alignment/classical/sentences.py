@@ -1,0 +1,58 @@
+"""The alignable sentences of one language, as a model's word ids."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.bitext import Text
+from syntalign.data.ragged import offsets_from
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.runtime.chunks import Chunk
+
+
+class Sentences(NamedTuple):
+    """Sentence k is `words[starts[k]:starts[k + 1]]`, and none is empty.
+
+    With a vocabulary of V words, id V stands for every unknown word and V + 1 for NULL.
+    """
+
+    words: np.ndarray  # uint32
+    starts: np.ndarray  # int64
+
+    @classmethod
+    def select(cls, text: Text, kept: np.ndarray, ids: np.ndarray) -> "Sentences":
+        """The sentences that the mask keeps, with each of the text's words replaced by its entry in `ids`."""
+        tokens, lengths = text.tokens.values, text.tokens.lengths
+        if not kept.all():
+            tokens = tokens[np.repeat(kept, lengths)]
+        return cls(ids.astype(np.uint32)[tokens], offsets_from(lengths[kept]))
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    def part(self, chunk: Chunk) -> "Sentences":
+        starts = self.starts[chunk.start : chunk.stop + 1]
+        return Sentences(self.words[starts[0] : starts[-1]], starts - starts[0])
+
+    def word_counts(self, size: int) -> np.ndarray:
+        counts = np.zeros(size, np.int64)
+        np.add.at(counts, self.words, 1)
+        return counts
+
+
+def number_words(text: Text, kept: np.ndarray, form: Callable[[str], str]) -> tuple[Vocabulary, Sentences]:
+    """The kept sentences over the vocabulary of their words' forms, commonest first.
+
+    Ties go by spelling, so the sentences left out have no say in any id. Common words then share cache lines.
+    """
+    forms, form_ids = text.vocabulary.merged(form)
+    sentences = Sentences.select(text, kept, form_ids)
+    counts = sentences.word_counts(len(forms))
+    alphabetical = np.array(sorted(np.flatnonzero(counts).tolist(), key=forms.words.__getitem__), np.int64)
+    order = alphabetical[np.argsort(-counts[alphabetical], kind="stable")]
+    ranks = np.zeros(len(forms), np.uint32)
+    ranks[order] = np.arange(len(order))
+    vocabulary = Vocabulary([forms[word] for word in order.tolist()])
+    return vocabulary, Sentences(ranks[sentences.words], sentences.starts)
