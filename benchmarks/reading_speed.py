@@ -27,10 +27,8 @@ def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
     tokens = len(bitext.source.tokens.values) + len(bitext.target.tokens.values)
     size = sum(path.stat().st_size for path in paths)
-    print(
-        f"| {name} | {size / 1e6:.0f} | {tokens / 1e6:.1f}M | {wall:.2f} | {cpu:.2f} | {peak_megabytes() - memory:.0f} |",
-        flush=True,
-    )
+    added = peak_megabytes() - memory
+    print(f"| {name} | {size / 1e6:.0f} | {tokens / 1e6:.1f}M | {wall:.2f} | {cpu:.2f} | {added:.0f} |", flush=True)
 
 
 def peak_megabytes() -> float:

@@ -55,6 +55,7 @@ def test_help_loads_no_heavy_library():
     [
         (InputError("bad", "file", 3), 1, "Error: file, line 3: bad\n"),
         (OutputError("full"), 1, "Error: full\n"),
+        (OSError(28, "No space left"), 1, "Error: [Errno 28] No space left\n"),
         (UsageError("both"), 2, "Error: both\n"),
         (MemoryError(), 1, "Error: out of memory; use a smaller corpus or a larger machine\n"),
     ],

@@ -90,8 +90,8 @@ def test_bars_are_a_token_where_they_do_not_divide(files):
 
 
 def test_header_counts_as_a_pair_with_a_notice(files, caplog):
-    assert len(read(*files("Source\tTarget\na\tx\n"))) == 2
-    assert "line 1: this looks like a header" in caplog.text
+    assert len(read(*files("My corpus\t\nSource\tTarget\na\tx\n"))) == 3
+    assert "line 2: this looks like a header" in caplog.text
 
 
 def test_quotes_are_text_unless_a_spreadsheet_wrote_them(files):

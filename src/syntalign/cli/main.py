@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads neither NumPy nor Numba.
 """
 
+import gc
 import io
 import logging
 import os
@@ -49,11 +50,14 @@ def _showing_notices() -> Iterator[None]:
 class _Commands(TyperGroup):
     """Runs each command with notices and progress on stderr, and turns its errors into one message."""
 
-    def invoke(self, context: Any) -> Any:
+    def invoke(self, context: Any) -> None:
         try:
             with _showing_notices(), showing_progress():
-                return super().invoke(context)
-        except SyntalignError as error:
+                super().invoke(context)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise  # Typer ends quietly.
+        except (SyntalignError, OSError) as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
         except MemoryError:
@@ -103,4 +107,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors=errors)
     # Unwind as Ctrl-C does, so that no partial output stays behind.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    app(prog_name="syntalign")
+    # Importing Numba makes very many objects. Searching them for cycles, again and again and once more at exit,
+    # would be a third of a short run.
+    gc.set_threshold(200_000)
+    try:
+        app(prog_name="syntalign")
+    finally:
+        gc.freeze()

@@ -137,7 +137,7 @@ def _with_final_blank_line(blocks: Iterable[bytes]) -> Iterator[bytes]:
 def _number(data: np.ndarray, start: int, stop: int) -> int:
     value = 0 if 0 < stop - start < 10 else _NOT_A_NUMBER
     while start < stop and value >= 0:
-        digit = np.int64(data[start]) - _ZERO
+        digit = data[start] - _ZERO
         value = 10 * value + digit if 0 <= digit <= 9 else _NOT_A_NUMBER
         start += 1
     return value

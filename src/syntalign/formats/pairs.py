@@ -40,7 +40,7 @@ def read_pairs(blocks: Iterable[bytes], name: str) -> Bitext:
             hint = "; if it is a title, remove it" if number == 1 else ""
             raise InputError(f"{error}{hint}", name, number) from None
         if lines_before == 0:
-            _notice_header(sides[0], name)
+            _notice_header(sides, name)
         cells = [*chain.from_iterable(sides), b"", b""]
         source.add(b"\n".join(cells[0::2]))
         target.add(b"\n".join(cells[1::2]))
@@ -122,6 +122,8 @@ def _is_quoted(sample: list[bytes]) -> bool:
     return any(b'""' in cell[1:-1] for cell in quoted) or (len(sample) > 1 and len(quoted) == len(cells))
 
 
-def _notice_header(sides: list[bytes], name: str) -> None:
+def _notice_header(pairs: list[list[bytes]], name: str) -> None:
+    """A header is the first line that has two sides; a title above it has only one."""
+    line, sides = next(((line, sides) for line, sides in enumerate(pairs, 1) if all(map(bytes.strip, sides))), (0, []))
     if any(map(_COLUMN_NAME.fullmatch, sides)) and all(len(side.split()) <= 2 for side in sides):
-        log.warning(f"{name}, line 1: this looks like a header; it counts as a pair, so that output lines match input")
+        log.warning(f"{name}, line {line}: this looks like a header; it counts as a pair, to keep lines in step")

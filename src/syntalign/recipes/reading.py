@@ -85,7 +85,7 @@ def read_text(sentences: Sentences, *, tokenize: bool = False, encoding: str = "
 
 def _read_bitext(source: Corpus, target: Corpus | None, tokenize: bool, encoding: str, threads: int) -> Bitext:
     if isinstance(source, Bitext) and target is None:
-        source, target = source.source, source.target
+        return _read_bitext(source.source, source.target, tokenize, encoding, threads)
     if isinstance(source, Bitext) or isinstance(target, Bitext):
         raise UsageError("a Bitext holds both sides; pass it alone")
     with progress("Reading", _total_size(source, target)) as advance:
