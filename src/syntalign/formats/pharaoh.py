@@ -17,6 +17,7 @@ from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.progress import log
 
 POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
 
@@ -26,6 +27,7 @@ _TAB, _NEWLINE, _RETURN, _SPACE, _DASH, _ZERO, _NINE, _QUESTION, _LETTER_P, _LET
 _LOWER_CASE = 0x20  # The bit that makes an ASCII letter small.
 _SCORE = re.compile(rb"\s*[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|inf|nan)\s*", re.IGNORECASE)
 _NOT_IN_LINKS = re.compile(rb"[^-\d\s?pPsS]")
+_ROW_WITHOUT_A_PAIR = re.compile(rb"^(?:[^\t\n]*\t\t)?[ \t]*\n", re.MULTILINE)
 _COLUMN_TITLE = re.compile(rb"\s*(?:gold|links?|alignments?)\s*", re.IGNORECASE)
 
 
@@ -63,19 +65,21 @@ def read_parts(
     blocks: Iterable[bytes], name: str, base: int = 0, on_fault: OnFault = raise_fault, first_line: int = 1
 ) -> Iterator[LinkFile]:
     """The links of each block as soon as it arrives, in the file's order."""
-    separator = None
+    separator, noticed = None, False
     for block in blocks:
         block = block if block.endswith(b"\n") else block + b"\n"
         separator = separator or _field_separator(block)
+        if separator == b"\t" and not noticed and (bare := _ROW_WITHOUT_A_PAIR.search(block)):
+            noticed, number = True, first_line + block.count(b"\n", 0, bare.start())
+            log.warning(f"{name}, line {number} counts as a pair without links; if it is a title or a gap, remove it.")
         if separator:
             block = b"\n".join([_links_field(line, separator) for line in block.split(b"\n")])
         parsed = _parsed(block, base)
         for line in np.flatnonzero(parsed.faults >= 0).tolist():
             on_fault(InputError(_explain(block, parsed.faults[line], base), name, first_line + line))
         count = parsed.offsets[-1]
-        part = LinkFile(name, Alignments(parsed.links[:count], parsed.offsets), parsed.sure[:count], base=base)
-        yield part
-        first_line += len(part)
+        yield LinkFile(name, Alignments(parsed.links[:count], parsed.offsets), parsed.sure[:count], base=base)
+        first_line += len(parsed.faults)
 
 
 def sentences_beside_links(blocks: list[bytes]) -> Bitext | None:
@@ -107,7 +111,7 @@ def _links_field(line: bytes, separator: bytes) -> bytes:
     """A table's third column, or else the last field that is not a score."""
     fields = line.split(separator)
     if separator == b"\t" and len(fields) > 2:
-        return fields[2]
+        return fields[2].strip(b'"')
     return fields[-2] if len(fields) > 1 and _SCORE.fullmatch(fields[-1]) else fields[-1]
 
 

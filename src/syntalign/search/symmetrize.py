@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.link_sets import normalized, picked
+from syntalign.data.link_sets import normalized, picked, transposed
 from syntalign.errors import InputError, check_choice
 from syntalign.runtime.jit import inlined, kernel
 
@@ -50,7 +50,7 @@ def symmetrize(forward: Alignments, reverse: Alignments, method: str) -> Alignme
         raise InputError(f"the forward links cover {len(forward):,} pairs and the reverse links {len(reverse):,}")
     moses = method.startswith(_MOSES)
     if moses:
-        forward, reverse = forward.inverted(), reverse.inverted()
+        forward, reverse = transposed(forward), transposed(reverse)
     union, states = _union(forward, reverse)
     if method == "union":
         return union
@@ -62,7 +62,7 @@ def symmetrize(forward: Alignments, reverse: Alignments, method: str) -> Alignme
     growth = _Growth(union.links, states, words, np.full((words.max(initial=0) + 1, 2), -1, np.int64))
     _grow(growth, union.offsets, moses, _FREE_WORDS_NEEDED[method.removeprefix(_MOSES)])
     grown = picked(union, (states & _ACCEPTED).nonzero()[0])
-    return grown.inverted() if moses else grown
+    return transposed(grown) if moses else grown
 
 
 def _union(forward: Alignments, reverse: Alignments) -> tuple[Alignments, np.ndarray]:
@@ -167,13 +167,19 @@ def _joins(growth: _Growth, link: int, span: range, pair: int) -> bool:
 @inlined
 def _neighbour(links: np.ndarray, link: int, step: int, span: range) -> int:
     """The number of the link one step away, or -1."""
-    wanted = _key_before(links, link, span.stop) + (_ROW_STEPS[step] << 32) + _COLUMN_STEPS[step]
-    low, size = span.start, span.stop - span.start
-    while size > 1:
-        half = size >> 1
-        low += half * (_key_before(links, low + half, span.stop) <= wanted)
-        size -= half
-    return low if _key_before(links, low, span.stop) == wanted else -1
+    own = _key_before(links, link, span.stop)
+    wanted = own + (_ROW_STEPS[step] << 32) + _COLUMN_STEPS[step]
+    # Neighbours stand close by in the list, so stride towards the place, twice as far each time, and then home in.
+    way = 1 if wanted > own else -1
+    stride, rising = 1, True
+    while stride:
+        probe = link + way * stride
+        if span.start <= probe < span.stop and way * (wanted - _key_before(links, probe, span.stop)) >= 0:
+            link = probe
+        else:
+            rising = False
+        stride = stride * 2 if rising else stride >> 1
+    return link if _key_before(links, link, span.stop) == wanted else -1
 
 
 @inlined

@@ -107,3 +107,9 @@ def test_a_real_giza_file_comes_back_as_it_was_but_for_its_scores(run, samples):
     assert [line.split(" : ")[0] for line in written.splitlines()] == [
         line.split(" : ")[0] for line in path.read_text().splitlines()
     ]
+
+
+def test_a_title_or_gap_in_a_table_is_a_pair_with_a_notice(run):
+    result = run("convert table", table='a\tx\t"0-0"\nPart two\t\t\n\nb\ty\t0-0\n')
+    assert result.stdout == "0-0\n\n\n0-0\n"
+    assert "table, line 2 counts as a pair without links" in result.stderr

@@ -10,6 +10,7 @@ from syntalign.alignment.contract import FORWARD, REVERSE, Training
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
+from syntalign.data.link_sets import transposed
 from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.extract.priors import count_priors
@@ -105,7 +106,7 @@ def align(bitext: Bitext, priors: PathName | None, forward: Outputs, reverse: Ou
 
 
 def _in_target_order(links: Alignments) -> Alignments:
-    return Alignments(links.inverted().links[:, ::-1], links.offsets)
+    return Alignments(transposed(links).links[:, ::-1], links.offsets)
 
 
 def _score_lines(log_likelihoods: np.ndarray, lengths: np.ndarray) -> bytes:
