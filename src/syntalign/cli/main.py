@@ -19,8 +19,10 @@ from typer.core import TyperGroup
 from syntalign import __version__
 from syntalign.cli import compat, evaluate
 from syntalign.cli.convert import convert
+from syntalign.cli.embed import embed
 from syntalign.cli.parse import parse
 from syntalign.cli.symmetrize import symmetrize
+from syntalign.cli.translate import translate
 from syntalign.cli.validate import validate
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
@@ -92,6 +94,8 @@ def _describe(
 
 # Commands, in the order that --help lists them.
 app.command()(parse)
+app.command()(embed)
+app.command()(translate)
 app.command()(symmetrize)
 app.command()(convert)
 app.command()(validate)

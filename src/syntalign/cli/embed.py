@@ -1,0 +1,80 @@
+"""`syntalign embed`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from syntalign.cli.options import Encoding, Quiet, Seed, Source, SourceParser, Target, TargetParser, Threads, Tokenize
+
+_MODEL_HELP = "biskip (nearby words as contexts) or depbiwe (dependency contexts).  [default: trees where there are]"
+
+
+def _count(flag: str, text: str, default: str) -> Any:
+    return typer.Option(flag, metavar="N", help=f"{text}  [default: {default}]")
+
+
+def embed(
+    source: Source,
+    output: Annotated[
+        Path,
+        typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for source.vec and target.vec."),
+    ],
+    target: Target = None,
+    links: Annotated[
+        Path | None,
+        typer.Option("--links", metavar="FILE", readable=False, help="The corpus's links.  [default: align it first]"),
+    ] = None,
+    model: Annotated[str | None, typer.Option("--model", metavar="NAME", help=_MODEL_HELP)] = None,
+    preset: Annotated[
+        str | None, typer.Option("--preset", metavar="NAME", help="paper: the settings of Xu et al. (2018).")
+    ] = None,
+    dimensions: Annotated[int | None, _count("--dimensions", "The length of a vector.", "200")] = None,
+    epochs: Annotated[int | None, _count("--epochs", "Passes over the corpus.", "10; more if it is small")] = None,
+    negatives: Annotated[int | None, _count("--negatives", "Negative samples for each context.", "5")] = None,
+    window: Annotated[int | None, _count("--window", "Context words on each side, without trees.", "3")] = None,
+    min_count: Annotated[int | None, _count("--min-count", "Words seen less often get no vector.", "5")] = None,
+    keep_case: Annotated[bool, typer.Option("--keep-case", help="Do not put words in lower case.")] = False,
+    binary: Annotated[bool, typer.Option("--binary", help="Write word2vec's binary format, not its text.")] = False,
+    tokenize: Tokenize = False,
+    encoding: Encoding = "utf-8",
+    source_parser: SourceParser = None,
+    target_parser: TargetParser = None,
+    threads: Threads = None,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+) -> None:
+    """Train word vectors for both languages in one space.
+
+    With --threads 1, the same seed gives the same vectors.
+    """
+    from syntalign.recipes import embedding
+    from syntalign.recipes.links import check_one_standard_input
+    from syntalign.recipes.reading import read
+    from syntalign.runtime.output import check_folder_writable
+    from syntalign.runtime.progress import log
+
+    settings: dict[str, Any] = {
+        "model": model,
+        "preset": preset,
+        "dimensions": dimensions,
+        "epochs": epochs,
+        "negatives": negatives,
+        "window": window,
+        "min_count": min_count,
+    }
+    embedding.check_options(**settings)
+    check_one_standard_input(source, target, links)
+    check_folder_writable(output)
+    bitext = read(
+        source,
+        target,
+        tokenize=tokenize,
+        encoding=encoding,
+        source_parser=source_parser,
+        target_parser=target_parser,
+        threads=threads,
+    )
+    vectors = embedding.embed(bitext, links=links, keep_case=keep_case, seed=seed, threads=threads, **settings)
+    vectors.save(output, binary=binary)
+    log.info(f"Wrote vectors of {len(vectors.source):,} source and {len(vectors.target):,} target words to {output}.")

@@ -1,0 +1,48 @@
+"""Finding the word that a user means."""
+
+import difflib
+import unicodedata
+from collections.abc import Callable, Container, Iterable
+
+from syntalign.data.vocabulary import fold
+from syntalign.errors import SyntalignError
+
+_SUGGESTIONS = 3
+_LEAST_LIKENESS = 0.7
+
+
+class UnknownWordError(SyntalignError, KeyError):
+    """A word that is not in the vocabulary. `suggestions` holds known words that are spelled like it."""
+
+    def __init__(self, word: str, suggestions: list[str]) -> None:
+        super().__init__(word, suggestions)
+        self.word = word
+        self.suggestions = suggestions
+
+    def __str__(self) -> str:
+        hint = f"; did you mean {' or '.join(map(repr, self.suggestions))}?" if self.suggestions else ""
+        return f"{self.word!r} is not in the vocabulary{hint}"
+
+
+def word_form(keep_case: bool) -> Callable[[str], str]:
+    """How vectors and dictionaries spell words. Accents are always composed."""
+    return _composed if keep_case else fold
+
+
+def _composed(word: str) -> str:
+    return unicodedata.normalize("NFC", word)
+
+
+def known_form(word: str, known: Container[str]) -> str | None:
+    """The word as written, with its accents composed, or in lower case: the first of these that is known."""
+    return next((form for form in (word, _composed(word), fold(word)) if form in known), None)
+
+
+def close_spellings(word: str, known: Iterable[str]) -> list[str]:
+    """A few of the known words that look like this one, whatever their letter case; the closest first."""
+    by_folded: dict[str, str] = {}
+    for candidate in known:
+        by_folded.setdefault(fold(candidate), candidate)
+    return [
+        by_folded[match] for match in difflib.get_close_matches(fold(word), by_folded, _SUGGESTIONS, _LEAST_LIKENESS)
+    ]

@@ -1,0 +1,73 @@
+"""One language's word vectors."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.spelling import UnknownWordError, close_spellings, known_form
+from syntalign.errors import UsageError
+
+
+class Neighbour(NamedTuple):
+    word: str
+    cosine: float
+
+
+class Vectors:
+    """Row k of the float32 `matrix` is the vector of `words[k]`.
+
+    `vectors[word]` and `word in vectors` try the word as written, then in lower case.
+    """
+
+    def __init__(self, words: Sequence[str], matrix: np.ndarray) -> None:
+        self.words = list(words)
+        self.matrix = np.ascontiguousarray(matrix, np.float32)
+        self._rows = {word: row for row, word in enumerate(self.words)}
+        if self.matrix.ndim != 2 or len(self.matrix) != len(self.words):
+            raise ValueError("the matrix needs one row for each word")
+        if not np.isfinite(self.matrix).all():
+            raise ValueError("vectors must be finite")
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: str) -> bool:
+        return known_form(word, self._rows) is not None
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        return self.matrix[self.row(word)]
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} words, {self.matrix.shape[1]} dimensions>"
+
+    def row(self, word: str) -> int:
+        """The word's row in `matrix`. For an unknown word, a KeyError that suggests close spellings."""
+        form = known_form(word, self._rows)
+        if form is None:
+            raise UnknownWordError(word, close_spellings(word, self.words))
+        return self._rows[form]
+
+    def nearest(self, query: str | np.ndarray, *, top: int = 5) -> list[Neighbour]:
+        """Up to `top` words by falling cosine with a vector, or with a word, which is itself left out."""
+        if top < 1:
+            raise UsageError(f"top must be 1 or more, not {top}")
+        own_row = self.row(query) if isinstance(query, str) else None
+        vector = np.asarray(query, np.float32) if own_row is None else self.matrix[own_row]
+        cosines = self._unit_rows @ unit_length(vector)
+        best = [row for row in np.argsort(-cosines, kind="stable")[: top + 1].tolist() if row != own_row]
+        return [Neighbour(self.words[row], float(cosines[row])) for row in best[:top]]
+
+    @cached_property
+    def _unit_rows(self) -> np.ndarray:
+        return unit_length(self.matrix)
+
+
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """A vector, or each row of a matrix, scaled to length 1. Zero stays zero."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.where(lengths > 0, lengths, 1)

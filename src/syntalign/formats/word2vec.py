@@ -1,0 +1,187 @@
+"""word2vec's vector files, which gensim, fastText and most other tools read.
+
+A header gives the numbers of words and dimensions. Each row is a word, a space, and the vector: as decimals, or in
+the binary form as little-endian float32. Some writers leave out the header of text, or the newline of binary rows.
+
+A word cannot hold a space, a tab or a line end there, so these are written as in URLs: `%20`, `%09`, `%0A`, `%0D`.
+A percent sign stays as it is, unless it would read as one of these or as `%25`; then it becomes `%25`.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain
+from typing import IO
+
+import numpy as np
+
+from syntalign.data.vectors import Vectors
+from syntalign.errors import InputError
+from syntalign.formats.lines import display_name, open_input, read_lines
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
+
+_TO_ESCAPE = re.compile(r"[ \t\n\r]|%(?=20|09|0A|0D|25)")
+_ESCAPED = re.compile(r"%(20|09|0A|0D|25)")
+_HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*")
+_TEXT_ROW = re.compile(r"[ \t]*([^ \t]+)[ \t]*(.*)", re.DOTALL)
+_BINARY_WORD = re.compile(rb"\n?([^ ]*) ")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_DECIMALS = re.compile(rb"[^ \t]+(?:[ \t]+[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+\s*")
+_FLOAT = np.dtype("<f4")
+_SNIFFED_BYTES = 1 << 16
+_VALUES_AT_ONCE = 1 << 17
+
+
+def write_vectors(vectors: Vectors, stream: IO[bytes], *, binary: bool = False) -> None:
+    """Text has six decimals, as word2vec's own has; the binary form is exact."""
+    count, dimensions = vectors.matrix.shape
+    if not np.isfinite(vectors.matrix).all():
+        raise ValueError("vectors must be finite")
+    stream.write(f"{count} {dimensions}\n".encode())
+    block = max(1, _VALUES_AT_ONCE // dimensions)
+    for start in range(0, count, block):
+        matrix = vectors.matrix[start : start + block]
+        rows = [b" " + row.tobytes() for row in matrix.astype(_FLOAT)] if binary else _decimal_rows(matrix)
+        words = [_escaped(word).encode() for word in vectors.words[start : start + block]]
+        stream.write(b"".join(word + row + b"\n" for word, row in zip(words, rows, strict=True)))
+
+
+def read_vectors(path: PathName) -> Vectors:
+    """Read a text or binary file, plain or compressed. Of a word listed twice, the first vector counts."""
+    with open_input(path) as stream:
+        start = stream.read(_SNIFFED_BYTES)
+        data = start + stream.read() if _is_binary(start) else None
+    name = display_name(path)
+    words, matrix = _read_text(path) if data is None else _read_binary(data, name)
+    if not (finite := np.isfinite(matrix).all(axis=1)).all():
+        raise InputError(f"the vector of {words[finite.argmin()]!r} holds NaN or infinity; train again", name)
+    rows: dict[str, int] = {}
+    for row, word in enumerate(words):
+        rows.setdefault(_unescaped(word), row)
+    if len(rows) < len(words):
+        log.warning(f"{name}: ignoring {len(words) - len(rows):,} rows whose word was listed before")
+        matrix = matrix[list(rows.values())]
+    return Vectors(list(rows), matrix)
+
+
+def _escaped(word: str) -> str:
+    return _TO_ESCAPE.sub(lambda match: f"%{ord(match[0]):02X}", word)
+
+
+def _unescaped(word: str) -> str:
+    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), word)
+
+
+def _decimal_rows(matrix: np.ndarray) -> list[bytes]:
+    """Each value with a space before it. Three table look-ups a value are ten times faster than formatting it."""
+    if np.abs(matrix).max() >= 99:
+        return [b"".join(b" %.6f" % value for value in row) for row in matrix.tolist()]
+    wholes, thousandths, millionths = _digit_tables()
+    scaled = np.rint(np.abs(matrix) * np.float64(1e6)).astype(np.int32)
+    upper = scaled // 1000
+    whole = upper // 1000
+    pieces = [
+        wholes.take(whole + 100 * np.signbit(matrix)),
+        thousandths.take(upper - 1000 * whole),
+        millionths.take(scaled - 1000 * upper),
+    ]
+    return [row.tobytes().translate(None, b"\0") for row in np.stack(pieces, axis=-1)]
+
+
+@cache
+def _digit_tables() -> tuple[np.ndarray, ...]:
+    """The pieces of a number, padded to four bytes with NUL."""
+    wholes = [f" {sign}{whole}" for sign in ("", "-") for whole in range(100)]
+    groups = [f"{group:03}" for group in range(1000)]
+    return tuple(np.array(table, "S4").view(np.uint32) for table in (wholes, [f".{g}" for g in groups], groups))
+
+
+def _is_binary(start: bytes) -> bool:
+    header, _, rows = start.partition(b"\n")
+    if not (size := _HEADER.fullmatch(header.decode("latin-1"))):
+        return False
+    first_row = rows.lstrip().partition(b"\n")[0]
+    if _DECIMALS.fullmatch(first_row) and len(first_row.split()) > int(size[2]):
+        return False
+    # A text file whose first row is faulty should get the text reader's message.
+    return bool(_CONTROL_BYTE.search(rows)) or not rows.partition(b" ")[2][: _FLOAT.itemsize * int(size[2])].isascii()
+
+
+def _read_binary(data: bytes, name: str) -> tuple[list[str], np.ndarray]:
+    at = data.index(b"\n") + 1
+    count, dimensions = map(int, data[:at].split())
+    words: list[str] = []
+    rows = []
+    for _ in range(count):
+        word = _BINARY_WORD.match(data, at)
+        if not word or (at := word.end() + dimensions * _FLOAT.itemsize) > len(data):
+            raise InputError(f"the header promises {count:,} vectors, and the file ends after {len(words):,}", name)
+        try:
+            words.append(word[1].decode())
+        except UnicodeDecodeError:
+            raise InputError(f"word {len(words) + 1:,} is not UTF-8; the file may be damaged", name) from None
+        rows.append(memoryview(data)[word.end() : at])
+    if not count or not dimensions or data[at:].strip():
+        raise InputError(f"the header promises {count:,} vectors of {dimensions}, which the rest does not fit", name)
+    return words, np.frombuffer(bytearray().join(rows), _FLOAT).reshape(count, dimensions)
+
+
+def _read_text(path: PathName) -> tuple[list[str], np.ndarray]:
+    name = display_name(path)
+    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip(" \t"))
+    first = next(lines, None)
+    header = first and _HEADER.fullmatch(first[1])
+    if first and not header:
+        lines = (line for line in chain([first], lines))
+    dimensions = int(header[2]) if header else None
+    words: list[str] = []
+    blocks = []
+    for block in _blocks(lines, words):
+        dimensions = dimensions or len(block[0][1].split())
+        blocks.append(_parsed(block, dimensions, name))
+    if not words:
+        raise InputError("the file holds no vectors", name)
+    if header and int(header[1]) != len(words):
+        raise InputError(
+            f"the header promises {int(header[1]):,} vectors, and the file has {len(words):,}; "
+            "copy it again if it was cut short, or mend or delete the header",
+            name,
+        )
+    return words, np.concatenate(blocks)
+
+
+def _blocks(lines: Iterator[tuple[int, str]], words: list[str]) -> Iterator[list[tuple[int, str]]]:
+    """Move each line's word to `words`, and yield the rest of the lines, many at a time."""
+    block: list[tuple[int, str]] = []
+    for number, line in lines:
+        word, values = _TEXT_ROW.findall(line)[0]
+        words.append(word)
+        block.append((number, values))
+        if len(block) == 1024:
+            yield block
+            block = []
+    if block:
+        yield block
+
+
+def _parsed(block: list[tuple[int, str]], dimensions: int, name: str) -> np.ndarray:
+    if (matrix := _matrix([values for _, values in block], dimensions)) is not None:
+        return matrix
+    number, values = next(line for line in block if _matrix([line[1]], dimensions) is None)
+    found = len(values.split())
+    if found == dimensions and found:
+        problem = "a value is not a number such as -0.25"
+    else:
+        problem = f"expected a word and {dimensions or 'its'} numbers, and found {found} fields after the word"
+    raise InputError(f"{problem}; word2vec text has a word and its vector on each line", name, number)
+
+
+def _matrix(rows: list[str], dimensions: int) -> np.ndarray | None:
+    if any(not row or row.isspace() for row in rows):
+        return None
+    try:
+        matrix = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    return matrix if matrix.shape == (len(rows), dimensions) else None
