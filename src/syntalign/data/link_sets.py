@@ -42,7 +42,8 @@ def picked(alignments: Alignments, numbers: np.ndarray) -> Alignments:
 
 def shared(alignments: Alignments, other: Alignments) -> np.ndarray:
     """For each link, whether the same pair of `other` has it too."""
-    return np.isin(*link_keys(alignments, other))
+    keys, other_keys = link_keys(alignments, other)
+    return np.isin(keys, other_keys)
 
 
 def extents(alignments: Alignments) -> np.ndarray:
