@@ -3,4 +3,65 @@
 The names in `__all__` are the public API; every submodule is private.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from syntalign.data.alignments import Alignments as Alignments
+    from syntalign.data.bitext import Bitext as Bitext
+    from syntalign.data.vectors import Vectors as Vectors
+    from syntalign.embedding.bilingual import BilingualVectors as BilingualVectors
+    from syntalign.errors import InputError as InputError
+    from syntalign.errors import OutputError as OutputError
+    from syntalign.errors import SyntalignError as SyntalignError
+    from syntalign.errors import UsageError as UsageError
+    from syntalign.recipes.aligning import Aligner as Aligner
+    from syntalign.recipes.aligning import align as align
+    from syntalign.recipes.aligning import load as load
+    from syntalign.recipes.aligning import train as train
+    from syntalign.recipes.embedding import embed as embed
+    from syntalign.recipes.evaluating_links import compare_links as compare_links
+    from syntalign.recipes.evaluating_links import evaluate_links as evaluate_links
+    from syntalign.recipes.links import convert as convert
+    from syntalign.recipes.links import read_links as read_links
+    from syntalign.recipes.links import symmetrize as symmetrize
+    from syntalign.recipes.links import validate as validate
+    from syntalign.recipes.links import write_links as write_links
+    from syntalign.recipes.parsing import parse as parse
+    from syntalign.recipes.reading import read as read
+    from syntalign.recipes.running import Results as Results
+    from syntalign.recipes.running import run as run
+    from syntalign.recipes.sample import demo as demo
+    from syntalign.recipes.translating import translate as translate
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that `syntalign --help` waits for neither NumPy nor Numba.
+_MODULES = {
+    "data.alignments": ["Alignments"],
+    "data.bitext": ["Bitext"],
+    "data.vectors": ["Vectors"],
+    "embedding.bilingual": ["BilingualVectors"],
+    "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],
+    "recipes.aligning": ["Aligner", "align", "load", "train"],
+    "recipes.embedding": ["embed"],
+    "recipes.evaluating_links": ["compare_links", "evaluate_links"],
+    "recipes.links": ["convert", "read_links", "symmetrize", "validate", "write_links"],
+    "recipes.parsing": ["parse"],
+    "recipes.reading": ["read"],
+    "recipes.running": ["Results", "run"],
+    "recipes.sample": ["demo"],
+    "recipes.translating": ["translate"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:  # Type checkers see the imports above, and so still catch a misspelt name.
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'syntalign' has no attribute {name!r}")
+        return getattr(import_module(f"syntalign.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

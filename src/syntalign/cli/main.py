@@ -18,9 +18,12 @@ from typer.core import TyperGroup
 
 from syntalign import __version__
 from syntalign.cli import compat, evaluate
+from syntalign.cli.align import align
 from syntalign.cli.convert import convert
+from syntalign.cli.demo import demo
 from syntalign.cli.embed import embed
 from syntalign.cli.parse import parse
+from syntalign.cli.run import run
 from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.translate import translate
 from syntalign.cli.validate import validate
@@ -93,12 +96,15 @@ def _describe(
 
 
 # Commands, in the order that --help lists them.
+app.command()(run)
+app.command()(align)
 app.command()(parse)
 app.command()(embed)
 app.command()(translate)
 app.command()(symmetrize)
 app.command()(convert)
 app.command()(validate)
+app.command()(demo)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(compat.app, name="compat")
 

@@ -41,6 +41,22 @@ TargetParser = Annotated[
 ]
 Threads = Annotated[int | None, typer.Option("--threads", metavar="N", min=1, help="Cores to use.  [default: all]")]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Seed of the random choices.")]
+Threshold = Annotated[
+    float | None,
+    typer.Option(
+        "--threshold",
+        metavar="P",
+        help="Keep links with a confidence above this: lower finds more, higher errs less.  [default: the model's]",
+    ),
+]
+Preset = Annotated[
+    str | None, typer.Option("--preset", metavar="NAME", help="paper: train vectors as Xu et al. (2018) did.")
+]
+MinCount = Annotated[
+    int | None, typer.Option("--min-count", metavar="N", help="Words seen less often get no vector.  [default: 5]")
+]
+KeepCase = Annotated[bool, typer.Option("--keep-case", help="Do not put words in lower case.")]
+Binary = Annotated[bool, typer.Option("--binary", help="Write vectors in word2vec's binary format, not its text.")]
 OutputFile = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write to this file, not to standard output."),

@@ -18,15 +18,15 @@ _CONFIDENCE_DIGITS = 4
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def write_jsonl(bitext: Bitext, alignments: Alignments, stream: IO[bytes]) -> None:
-    """Write "source", "target", "links" and, for links that have one, "confidence"."""
+def write_jsonl(bitext: Bitext, alignments: Alignments, stream: IO[bytes], first: int = 0) -> None:
+    """Write "source", "target", "links" and any "confidence". The alignments start at the bitext's pair `first`."""
     encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
     offsets = alignments.offsets.tolist()
     for pair in range(len(alignments)):
         span = slice(offsets[pair], offsets[pair + 1])
         record = {
-            "source": bitext.source.sentence(pair),
-            "target": bitext.target.sentence(pair),
+            "source": bitext.source.sentence(first + pair),
+            "target": bitext.target.sentence(first + pair),
             "links": alignments.links[span].tolist(),
         }
         if alignments.scores is not None:

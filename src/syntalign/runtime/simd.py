@@ -147,6 +147,57 @@ def minimum(typing: Any, left: Any, right: Any) -> Any:
     return _lanes(_lanes, _lanes), _choice("<")
 
 
+@intrinsic
+def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: Any, to: Any, to_stride: Any) -> Any:
+    """Copy the 8 by 8 block at `source[start]` to `result[to]`, rows as columns. A stride is a row's length."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def row_address(first: int, row: int) -> Any:
+            array, corner, step = arguments[first : first + 3]
+            index = builder.add(corner, builder.mul(step, step.type(row)))
+            return _address(context, builder, types.none(signature.args[first], types.intp), (array, index))
+
+        def mixed(upper: Any, lower: Any, order: list[int]) -> Any:
+            return builder.shuffle_vector(upper, lower, ir.Constant(ir.VectorType(_INDEX, LANES), order))
+
+        rows = [builder.load(row_address(0, row), align=4, typ=_VECTOR) for row in range(LANES)]
+        for size in (1, 2, 4):  # Exchange the off-diagonal quarters of ever larger squares.
+            upper_order = [LANES + lane - size if lane & size else lane for lane in range(LANES)]
+            lower_order = [LANES + lane if lane & size else lane + size for lane in range(LANES)]
+            rows = [
+                mixed(rows[row & ~size], rows[row | size], lower_order if row & size else upper_order)
+                for row in range(LANES)
+            ]
+        for row, vector in enumerate(rows):
+            builder.store(vector, row_address(3, row), align=4)
+        return context.get_dummy_value()
+
+    signature = types.none(source, types.intp, types.intp, result, types.intp, types.intp)
+    return (signature, generate) if _holds_floats(source) and _holds_floats(result) else None
+
+
+@intrinsic
+def first_equal(typing: Any, array: Any, index: Any, key: Any) -> Any:
+    """Which of the eight int32 values from `array[index]` is the first to equal the key; the last lane if none is."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(_INDEX, LANES)
+        floats = builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+        keys = _shuffled(builder, builder.insert_element(integers(ir.Undefined), arguments[2], _INDEX(0)), [0] * LANES)
+        equal = builder.icmp_signed("==", builder.bitcast(floats, integers), keys)
+        bits = builder.zext(builder.bitcast(equal, ir.IntType(LANES)), context.get_value_type(types.intp))
+        return builder.cttz(builder.or_(bits, bits.type(1 << LANES - 1)), cgutils.true_bit)
+
+    fits = isinstance(array, types.Array) and array.dtype == types.int32 and array.layout == "C"
+    return (types.intp(array, index, types.int32), generate) if fits else None
+
+
+@intrinsic
+def count_ones(typing: Any, bits: Any) -> Any:
+    """The number of set bits in an int64."""
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
 def _define_operator(instruction: str, *symbols: Callable[..., Any]) -> None:
     def result_type(typing: Any) -> Any:
         return lambda left, right: _lanes if left == right == _lanes else None

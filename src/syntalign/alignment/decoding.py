@@ -1,0 +1,112 @@
+"""From a trained model and a bitext to links, chunk by chunk."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer
+from syntalign.alignment.models import MODELS
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.matrices import Matrices
+from syntalign.errors import UsageError, check_choice
+from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
+from syntalign.runtime.progress import log, progress
+from syntalign.search.posteriors import COMBINATIONS, links_above, links_from_posteriors
+from syntalign.search.symmetrize import HEURISTICS, symmetrize
+
+DEFAULT_THRESHOLD = 0.5
+
+_CELLS_IN_A_CHUNK = 1 << 18
+_EITHER = (FORWARD, REVERSE)
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """How to choose links. None leaves a choice to the model."""
+
+    direction: str | None = None
+    symmetrize: str | None = None
+    threshold: float | None = None
+    # A symmetrizing heuristic needs a second pass for confidences, so a caller that drops them says so.
+    confidences: bool = True
+
+    def __post_init__(self) -> None:
+        if self.direction is not None:
+            check_choice("direction", self.direction, DIRECTIONS)
+        if self.symmetrize is not None:
+            check_choice("way to symmetrize", self.symmetrize, (*HEURISTICS, *COMBINATIONS))
+            if self.direction in _EITHER:
+                raise UsageError(f"symmetrizing needs both directions, not only the {self.direction} one")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise UsageError(f"the threshold must lie between 0 and 1, not {self.threshold}")
+
+    def settled(self, model: Model) -> "Decoding":
+        """These options with the model's own choices filled in."""
+        trained = BOTH if len(model.directions) == 2 else model.directions[0]
+        direction = self.direction or (BOTH if self.symmetrize else trained)
+        if trained not in (BOTH, direction):
+            raise UsageError(f"this model knows only the {trained} direction; train it with --direction both")
+        method = self.symmetrize
+        if direction == BOTH and method is None:
+            method = MODELS[model.name].symmetrize
+            if method in HEURISTICS and self.threshold is not None:
+                method = "soft-union"  # A heuristic could only lose links to a threshold, never gain any.
+        return replace(self, direction=direction, symmetrize=method)
+
+
+def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Iterator[tuple[Chunk, Alignments]]:
+    """The links of each chunk of pairs, in order."""
+    decoding = decoding.settled(model)
+    source_lengths, target_lengths = bitext.alignable_lengths()
+    if not source_lengths.all():
+        _notice_unaligned(bitext, source_lengths == 0)
+    costs = source_lengths * target_lengths + 1
+    chunks = split_by_cost(costs, _CELLS_IN_A_CHUNK)
+    scorer = model.scorer(bitext)
+    results = map_in_order(lambda chunk: _links(scorer, chunk, decoding), chunks, threads if len(chunks) > 1 else 1)
+    with progress("Aligning", len(bitext)) as advance:
+        for chunk, links in zip(chunks, results, strict=True):
+            yield chunk, links
+            advance(chunk.size)
+
+
+def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:
+    method, threshold = decoding.symmetrize, decoding.threshold
+    if method is None:
+        directions = [str(decoding.direction)]
+        if threshold is None:
+            return scorer.best_links(chunk, directions)[0]
+        return links_above(scorer.posteriors(chunk, directions)[0], threshold)
+    if method in COMBINATIONS:
+        forward, reverse = scorer.posteriors(chunk, _EITHER)
+        return links_from_posteriors(forward, reverse, method, DEFAULT_THRESHOLD if threshold is None else threshold)
+    forward_links, reverse_links = scorer.best_links(chunk, _EITHER)
+    links = symmetrize(forward_links, reverse_links, method)
+    if threshold is None and not decoding.confidences:
+        return links
+    return _with_confidences(links, scorer.posteriors(chunk, _EITHER), threshold)
+
+
+def _with_confidences(links: Alignments, posteriors: list[Matrices], threshold: float | None) -> Alignments:
+    """Give each link the mean of its two posteriors, and keep those above the threshold."""
+    forward, reverse = posteriors
+    pairs = links.pair_numbers()
+    cells = forward.offsets[pairs] + links.links[:, 0] * forward.columns[pairs] + links.links[:, 1]
+    scores = np.minimum((forward.values[cells] + reverse.values[cells]) / 2, 1)
+    if threshold is None:
+        return Alignments(links.links, links.offsets, scores)
+    kept = np.flatnonzero(scores > threshold)
+    return Alignments(links.links[kept], kept.searchsorted(links.offsets).astype(np.int64), scores[kept])
+
+
+def _notice_unaligned(bitext: Bitext, unaligned: np.ndarray) -> None:
+    too_long = np.maximum(bitext.source.tokens.lengths, bitext.target.tokens.lengths) > MAX_LENGTH
+    for pairs, fault in (
+        (unaligned & ~too_long, "an empty side"),
+        (too_long, f"more than {MAX_LENGTH:,} tokens a side"),
+    ):
+        if count := np.count_nonzero(pairs):
+            subject = "1 pair has" if count == 1 else f"{count:,} pairs have"
+            log.warning(f"{subject} {fault}, and so no links; the first is pair {pairs.argmax() + 1:,}.")

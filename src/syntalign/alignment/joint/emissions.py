@@ -1,0 +1,140 @@
+"""The weight with which each word of a pair generates each word of the other side.
+
+A weight is the ratio t(f | e) / p(f). It is estimated twice, each estimate being the prior of the next:
+
+    spelling:  r0 = unrelated_ratio + spelling_weight * likeness(e, f)^2 / sqrt(p(e) p(f))
+    stems:     r1 = (links(stem e, stem f) / p(stem f) + stem_smoothing * r0) / (links(stem e) + stem_smoothing)
+    words:     r2 = (links(e, f) / p(f) + word_smoothing * r1) / (links(e) + word_smoothing)
+
+Both directions use the same counts. In training, the counts leave out what this very link added in the last pass.
+"""
+
+import math
+
+import numpy as np
+
+from syntalign.alignment.joint.jumps import BOUNDARY, RARE
+from syntalign.alignment.joint.settings import Settings
+from syntalign.alignment.joint.soft_links import unpack
+from syntalign.alignment.joint.spelling import likeness, mark_letters, may_be_alike
+from syntalign.alignment.joint.table import ONE_LINK, Table, look_up
+from syntalign.alignment.joint.words import STEM, WORD, Sentences, Statistics
+from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
+from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import LANES, broadcast, load, maximum, padded, store
+
+
+@kernel
+def fill_emissions(
+    work: Workspace, parameters: Parameters, source: Sentences, target: Sentences, pair: int, own_links: np.ndarray
+) -> None:
+    """Fill both sides' emissions, NULL weights and jump classes. `own_links` are the pair's packed soft links."""
+    rows, columns = source.lengths[pair] + FRAME, target.lengths[pair] + FRAME
+    width = padded(columns)
+    own = work.source.chain.weights
+    _spread_own_links(work, own_links, rows, columns, own)
+    _describe_words(work.source, source, pair, parameters.source, parameters.settings)
+    _describe_words(work.target, target, pair, parameters.target, parameters.settings)
+    reverse, forward = work.source.emissions, work.source.mirror
+    for row in range(1, rows - 1):
+        _look_up_row(work, parameters.table, row, columns)
+        _compare_spellings(work, source, target, pair, row, parameters.settings)
+        _smooth_row(work, row, width, own, parameters.settings)
+    _frame(reverse, rows, columns)
+    _frame(forward, rows, columns)
+    transpose(forward, rows, columns, work.target.emissions)
+
+
+@inlined
+def _spread_own_links(work: Workspace, own_links: np.ndarray, rows: int, columns: int, own: np.ndarray) -> None:
+    width = padded(columns)
+    clear(own, 0, rows * width)
+    clear(work.source.own_links, 0, rows)
+    clear(work.target.own_links, 0, columns)
+    for link in range(len(own_links)):
+        source, target, units = unpack(np.int64(own_links[link]))
+        count = np.float32(units / ONE_LINK)
+        own[(source + 1) * width + target + 1] = count
+        work.source.own_links[source + 1] += count
+        work.target.own_links[target + 1] += count
+
+
+@kernel
+def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statistics, settings: Settings) -> None:
+    length = text.lengths[pair]
+    for level in range(2):  # Boundaries and padding emit nothing.
+        row = level * side.trust.shape[1]
+        clear(side.trust, row, row + length + FRAME)
+        clear(side.counts, row, row + length + FRAME)
+    for position in range(1, length + 1):
+        token = text.tokens[text.offsets[pair] + position - 1]
+        for level in range(2):
+            entry = text.entries[token, level]
+            smoothing = settings.word_smoothing if level == WORD else settings.stem_smoothing
+            side.entries[level, position] = entry
+            side.rarity[level, position] = statistics.rarity[entry]
+            side.trust[level, position] = 1 / (max(statistics.links[entry] - side.own_links[position], 0) + smoothing)
+        word = text.entries[token, WORD]
+        side.signatures[position] = text.spellings.signatures[token]
+        side.chain.nulls[position] = statistics.null[word]
+        side.chain.classes[position] = min(word, RARE)
+    side.chain.classes[0] = side.chain.classes[length + 1] = BOUNDARY
+    side.chain.nulls[length + 1] = 0
+
+
+@inlined
+def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
+    for level in range(2):
+        entry = work.source.entries[level, row]
+        first = table.rows[entry]
+        buckets = table.rows[entry + 1] - first
+        for column in range(1, columns - 1):
+            work.target.counts[level, column] = look_up(table, first, buckets, work.target.entries[level, column])
+
+
+@inlined
+def _compare_spellings(
+    work: Workspace, source: Sentences, target: Sentences, pair: int, row: int, settings: Settings
+) -> None:
+    """Fill `work.target.likeness` with the spelling term for one source word."""
+    token = source.tokens[source.offsets[pair] + row - 1]
+    length = source.spellings.offsets[token + 1] - source.spellings.offsets[token]
+    least = settings.least_likeness
+    clear(work.target.likeness, 0, target.lengths[pair] + FRAME)
+    mark_letters(source.spellings, token, work.letter_positions)
+    for column in range(1, target.lengths[pair] + 1):
+        if may_be_alike(work.source.signatures[row], work.target.signatures[column], least):
+            other = target.tokens[target.offsets[pair] + column - 1]
+            share = likeness(work.letter_positions, length, target.spellings, other)
+            rarity = math.sqrt(work.source.rarity[WORD, row] * work.target.rarity[WORD, column])
+            work.target.likeness[column] = (
+                settings.spelling_weight * (max(share - least, 0) / (1 - least)) ** 2 * rarity
+            )
+    mark_letters(source.spellings, token, work.letter_positions)
+
+
+@inlined
+def _smooth_row(work: Workspace, row: int, width: int, own: np.ndarray, settings: Settings) -> None:
+    """Write one source word's reverse emissions, and its forward ones to the mirror."""
+    source, target = work.source, work.target
+    for column in range(0, width, LANES):
+        forward = reverse = load(target.likeness, column) + broadcast(settings.unrelated_ratio)
+        for level in range(STEM, WORD - 1, -1):
+            smoothing = broadcast(settings.word_smoothing if level == WORD else settings.stem_smoothing)
+            at = level * target.counts.shape[1] + column
+            count = maximum(load(target.counts, at) - load(own, row * width + column), broadcast(0))
+            forward = (count * load(target.rarity, at) + smoothing * forward) * broadcast(source.trust[level, row])
+            reverse = (count * broadcast(source.rarity[level, row]) + smoothing * reverse) * load(target.trust, at)
+        store(source.mirror, row * width + column, forward)
+        store(source.emissions, row * width + column, reverse)
+
+
+@inlined
+def _frame(emissions: np.ndarray, rows: int, columns: int) -> None:
+    """Let the boundary words link to each other only."""
+    width = padded(columns)
+    clear(emissions, 0, width)
+    clear(emissions, (rows - 1) * width, rows * width)
+    for row in range(1, rows - 1):
+        emissions[row * width] = emissions[row * width + columns - 1] = 0
+    emissions[(rows - 1) * width + columns - 1] = 1

@@ -1,0 +1,88 @@
+"""A trained default aligner, and how it is stored."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration
+from syntalign.alignment.joint.jumps import CLASSES, COLUMNS
+from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.alignment.joint.settings import Settings
+from syntalign.alignment.joint.table import ONE_LINK, PairCounts, build_table
+from syntalign.alignment.joint.words import Language
+from syntalign.alignment.joint.workspace import Parameters
+from syntalign.data.bitext import Bitext
+from syntalign.data.ragged import check_ids
+from syntalign.runtime.store import Stored
+
+KIND = "joint"
+VERSION = 1
+
+_MOST_ROUNDS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class JointModel:
+    settings: Settings
+    source: Language
+    target: Language
+    pairs: PairCounts
+    jumps: np.ndarray  # The forward table, then the reverse one.
+    history: list[Iteration]
+
+    name = KIND
+    directions = (FORWARD, REVERSE)
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """Everything that follows from the counts."""
+        source, target, pairs = self.source, self.target, self.pairs
+        source_links = np.bincount(pairs.sources, pairs.counts, len(source.words)) / ONE_LINK
+        target_links = np.bincount(pairs.targets, pairs.counts, len(target.words)) / ONE_LINK
+        return Parameters(
+            self.settings,
+            build_table(pairs, source.stem_entries, target.stem_entries, source.size),
+            source.statistics(source_links, self.settings),
+            target.statistics(target_links, self.settings),
+            *self.jumps,
+        )
+
+    def scorer(self, bitext: Bitext) -> JointScorer:
+        source_lengths, target_lengths = bitext.alignable_lengths()
+        source = self.source.sentences(bitext.source, source_lengths)
+        return JointScorer(self.parameters, source, self.target.sentences(bitext.target, target_lengths))
+
+    def stored(self) -> Stored:
+        settings = {"constants": self.settings._asdict(), "history": [list(iteration) for iteration in self.history]}
+        arrays = self.pairs._asdict() | {
+            "source_occurrences": self.source.occurrences,
+            "target_occurrences": self.target.occurrences,
+            "jumps": self.jumps,
+        }
+        words = {"source": self.source.words.words, "target": self.target.words.words}
+        return Stored(KIND, VERSION, settings, arrays, words)
+
+
+def restore(stored: Stored) -> JointModel:
+    source, target = (_restore_language(stored, side) for side in ("source", "target"))
+    counts = stored.array("counts", np.int64, None)
+    pairs = PairCounts(*(stored.array(name, np.int32, len(counts)) for name in ("sources", "targets")), counts)
+    check_ids(pairs.sources, len(source.words))
+    check_ids(pairs.targets, len(target.words))
+    jumps = stored.array("jumps", np.float32, 2, 2, CLASSES, COLUMNS)
+    constants = stored.settings["constants"]
+    settings = Settings(**{name: type(usual)(constants[name]) for name, usual in Settings()._asdict().items()})
+    if (counts < 0).any() or (jumps <= 0).any() or not all(0 <= value < np.inf for value in settings):
+        raise ValueError("a count or a weight is out of range")
+    if not 1 <= settings.rounds <= _MOST_ROUNDS:
+        raise ValueError("the number of rounds is out of range")
+    return JointModel(settings, source, target, pairs, jumps, [Iteration(*row) for row in stored.settings["history"]])
+
+
+def _restore_language(stored: Stored, side: str) -> Language:
+    words = stored.words[side]
+    occurrences = stored.array(f"{side}_occurrences", np.float64, len(words))
+    if not words or occurrences.min() <= 0:
+        raise ValueError(f"the {side} has no words, or a word that never occurs")
+    return Language(words, occurrences)

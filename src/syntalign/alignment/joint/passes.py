@@ -1,0 +1,122 @@
+"""The loops over a chunk of pairs: a training pass, and the posteriors for decoding."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.joint.chain import log_weight
+from syntalign.alignment.joint.emissions import fill_emissions
+from syntalign.alignment.joint.inference import infer
+from syntalign.alignment.joint.soft_links import SoftLinks, pack, unpack
+from syntalign.alignment.joint.table import ONE_LINK, pair_key, scatter
+from syntalign.alignment.joint.words import WORD, Sentences
+from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace
+from syntalign.data.matrices import Matrices
+from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import padded
+
+
+class Job(NamedTuple):
+    """What every loop needs. The chunk's pairs are numbered from `start`."""
+
+    work: Workspace
+    parameters: Parameters
+    source: Sentences
+    target: Sentences
+    start: int
+
+
+class Pass(NamedTuple):
+    rounds: int
+    # A tentative pass counts a link by the geometric mean of its posteriors instead of by their product, and keeps a
+    # fair sample of the links below `least_count` instead of none.
+    tentative: bool
+    least_count: float
+    seed: int
+
+
+@kernel
+def expect(job: Job, rule: Pass, old: SoftLinks, new: SoftLinks, jumps: np.ndarray, likelihoods: np.ndarray) -> None:
+    """Fill `new` with the chunk's soft links, and add up its expected jumps and log-likelihoods by direction."""
+    for number in range(len(old.offsets) - 1):
+        pair = job.start + number
+        rows, columns = job.source.lengths[pair] + FRAME, job.target.lengths[pair] + FRAME
+        size = new.offsets[number]
+        if rows > FRAME:
+            own_links = old.packed[old.offsets[number] : old.offsets[number + 1]]
+            fill_emissions(job.work, job.parameters, job.source, job.target, pair, own_links)
+            infer(job.work, job.parameters, rows, columns, rule.rounds, jumps)
+            size += _agree(job.work, rows, columns, rule, new.packed[size:])
+            likelihoods[0] += _log_likelihood(job.work.target, columns)
+            likelihoods[1] += _log_likelihood(job.work.source, rows)
+        new.offsets[number + 1] = size
+
+
+@inlined
+def _agree(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+    """Write one pair's soft links and return their number."""
+    forward, reverse, width = work.source.mirror, work.source.chain.posteriors, padded(columns)
+    least = np.float32(rule.least_count)
+    # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
+    draw = rule.seed
+    for column in range(1, columns - 1):
+        draw = scatter(draw + work.target.entries[WORD, column])
+    carried = np.float32(draw / 2**32) * least
+    size = 0
+    for row in range(1, rows - 1):
+        for column in range(1, columns - 1):
+            cell = np.uintp(row * width + column)
+            count = forward[cell] * reverse[cell]
+            if rule.tentative:
+                count = math.sqrt(count)
+                if count < least:
+                    carried += count
+                    count = least if carried >= least else np.float32(0)
+                    carried -= count
+            if count >= least:
+                packed[size] = pack(row - 1, column - 1, min(int(count * ONE_LINK + 0.5), ONE_LINK))
+                size += 1
+    return size
+
+
+@inlined
+def _log_likelihood(side: Side, steps: int) -> float:
+    """Emissions are ratios to the words' plain frequencies, which come back in here."""
+    result = log_weight(side.chain, steps)
+    for step in range(1, steps - 1):
+        result -= math.log(side.rarity[WORD, step])
+    return result
+
+
+@kernel
+def word_pairs(job: Job, links: SoftLinks, keys: np.ndarray, counts: np.ndarray) -> None:
+    """Each soft link's word pair and count."""
+    source, target = job.source, job.target
+    for number in range(len(links.offsets) - 1):
+        source_start, target_start = source.offsets[job.start + number], target.offsets[job.start + number]
+        for link in range(links.offsets[number], links.offsets[number + 1]):
+            row, column, counts[link] = unpack(np.int64(links.packed[link]))
+            source_word = source.entries[source.tokens[source_start + row], WORD]
+            keys[link] = pair_key(np.int64(source_word), target.entries[target.tokens[target_start + column], WORD])
+
+
+@kernel
+def decode(
+    job: Job, nothing: SoftLinks, no_jumps: np.ndarray, forward: Matrices, reverse: Matrices, likelihoods: np.ndarray
+) -> None:
+    """Fill the chunk's posteriors, and its log-likelihoods by direction and pair."""
+    for number in range(len(forward.rows)):
+        rows, columns = forward.rows[number] + FRAME, forward.columns[number] + FRAME
+        if rows == FRAME:
+            continue
+        fill_emissions(job.work, job.parameters, job.source, job.target, job.start + number, nothing.packed)
+        infer(job.work, job.parameters, rows, columns, job.parameters.settings.rounds, no_jumps)
+        likelihoods[0, number] = _log_likelihood(job.work.target, columns)
+        likelihoods[1, number] = _log_likelihood(job.work.source, rows)
+        for row in range(1, rows - 1):
+            start = forward.offsets[number] + (row - 1) * (columns - FRAME) - 1
+            for column in range(1, columns - 1):
+                cell = np.uintp(row * padded(columns) + column)
+                forward.values[np.uintp(start + column)] = job.work.source.mirror[cell]
+                reverse.values[np.uintp(start + column)] = job.work.source.chain.posteriors[cell]

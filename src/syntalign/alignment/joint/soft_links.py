@@ -1,0 +1,36 @@
+"""A training pass's result: each pair's links with their fractional counts, four bytes a link.
+
+The next pass's table is their sum, and that pass takes each pair's own links out of the table again.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.joint.table import ONE_LINK
+from syntalign.data.bitext import MAX_LENGTH
+from syntalign.runtime.jit import inlined
+
+_POSITION_BITS = (MAX_LENGTH - 1).bit_length()
+_COUNT_BITS = ONE_LINK.bit_length()
+
+
+class SoftLinks(NamedTuple):
+    """The links of one chunk's pairs."""
+
+    packed: np.ndarray  # uint32: source position, target position, count
+    offsets: np.ndarray  # int64
+
+
+def no_links(pairs: int) -> SoftLinks:
+    return SoftLinks(np.zeros(0, np.uint32), np.zeros(pairs + 1, np.int64))
+
+
+@inlined
+def pack(source: int, target: int, count: int) -> int:
+    return (source << _POSITION_BITS | target) << _COUNT_BITS | count
+
+
+@inlined
+def unpack(link: int) -> tuple[int, int, int]:
+    return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK

@@ -1,0 +1,131 @@
+"""Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.ragged import offsets_from
+from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import LANES, aligned_zeros, first_equal
+
+# Counts are integers in this unit, so their sum is exact and the same in any order.
+ONE_LINK = 4095
+
+# A bucket fills a cache line: eight keys, then their counts. Its last slot holds no pair, so that a miss reads a
+# count of 0 there; its key says whether the bucket has overflowed into the next one.
+_BUCKET = 2 * LANES
+_SPARE = LANES - 1
+_PAIRS_PER_BUCKET = 3
+_EMPTY = 0
+_OVERFLOWED = -1
+_GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, as int64
+
+
+class PairCounts(NamedTuple):
+    """Distinct word pairs and their counts."""
+
+    sources: np.ndarray  # int32
+    targets: np.ndarray  # int32
+    counts: np.ndarray  # int64, in ONE_LINK
+
+
+class PairCounter:
+    """A hash table that grows as pairs come."""
+
+    def __init__(self, expected: int = 0) -> None:
+        self._slots = np.zeros((1 << max(2 * expected, 1024).bit_length(), 2), np.int64)  # key + 1, count
+        self._size = 0
+
+    def add(self, keys: np.ndarray, counts: np.ndarray) -> None:
+        """Add int64 counts under keys made by `pair_key`."""
+        while 4 * (self._size + len(keys)) > 3 * len(self._slots):
+            old = self._items()
+            self._slots = np.zeros((2 * len(self._slots), 2), np.int64)
+            _add(self._slots, *old)
+        self._size += _add(self._slots, keys, counts)
+
+    def pairs(self) -> PairCounts:
+        keys, counts = self._items()
+        return PairCounts((keys >> 32).astype(np.int32), keys.astype(np.int32), counts)
+
+    def _items(self) -> tuple[np.ndarray, np.ndarray]:
+        used = np.flatnonzero(self._slots[:, 0])
+        return self._slots[used, 0] - 1, self._slots[used, 1]
+
+
+@inlined
+def pair_key(source: int, target: int) -> int:
+    return source << 32 | target
+
+
+@kernel
+def _add(slots: np.ndarray, keys: np.ndarray, counts: np.ndarray) -> int:
+    """Returns the number of new keys."""
+    mask = len(slots) - 1
+    new = 0
+    for item in range(len(keys)):
+        key = keys[item] + 1
+        slot = (key ^ key >> 29) * _GOLDEN >> 32 & mask
+        while slots[slot, 0] != key and slots[slot, 0] != _EMPTY:
+            slot = slot + 1 & mask
+        new += slots[slot, 0] == _EMPTY
+        slots[slot, 0] = key
+        slots[slot, 1] += counts[item]
+    return new
+
+
+class Table(NamedTuple):
+    """A small hash table for each source entry, so that a sentence's look-ups stay in cache."""
+
+    rows: np.ndarray  # int64: each source entry's first bucket
+    keys: np.ndarray  # int32: target entry + 1
+    counts: np.ndarray  # float32, in links: the same memory as `keys`
+
+
+def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.ndarray, size: int) -> Table:
+    """The counts of the word pairs and of their stems' pairs. `size` is the number of source entries."""
+    word_pairs = np.bincount(pairs.sources, minlength=len(source_stems))
+    row_pairs = np.bincount(source_stems, word_pairs, size).astype(np.int64)
+    row_pairs[: len(word_pairs)] = word_pairs
+    rows = offsets_from(row_pairs // _PAIRS_PER_BUCKET + 1)
+    counts = aligned_zeros(rows[-1] * _BUCKET)
+    table = Table(rows, counts.view(np.int32), counts)
+    _insert(table, pairs)
+    _insert(table, PairCounts(source_stems[pairs.sources], target_stems[pairs.targets], pairs.counts))
+    return table
+
+
+@inlined
+def scatter(target: int) -> int:
+    """A 32-bit hash of a target entry."""
+    return target * 0x9E3779B1 & 0xFFFFFFFF
+
+
+@inlined
+def look_up(table: Table, first: int, buckets: int, target: int) -> float:
+    """The count of a target entry in the row that has these buckets. Hits and misses take the same branch."""
+    bucket = scatter(target) * buckets >> 32
+    while True:
+        start = (first + bucket) * _BUCKET
+        slot = first_equal(table.keys, start, target + 1)
+        if table.keys[np.uintp(start + slot)] != _OVERFLOWED:
+            return table.counts[np.uintp(start + LANES + slot)]
+        bucket = bucket + 1 if bucket + 1 < buckets else 0
+
+
+@kernel
+def _insert(table: Table, pairs: PairCounts) -> None:
+    for pair in range(len(pairs.counts)):
+        first = table.rows[pairs.sources[pair]]
+        buckets = table.rows[pairs.sources[pair] + 1] - first
+        key = pairs.targets[pair] + 1
+        bucket = scatter(key - 1) * buckets >> 32
+        while True:
+            start = (first + bucket) * _BUCKET
+            slot = min(first_equal(table.keys, start, key), first_equal(table.keys, start, _EMPTY))
+            if slot != _SPARE:
+                break
+            table.keys[start + _SPARE] = _OVERFLOWED
+            bucket = bucket + 1 if bucket + 1 < buckets else 0
+        table.keys[start + slot] = key
+        table.counts[start + LANES + slot] += pairs.counts[pair] / ONE_LINK

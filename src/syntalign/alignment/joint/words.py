@@ -1,0 +1,99 @@
+"""What the model knows of one language's words, and a text's words in the model's terms."""
+
+import re
+import unicodedata
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.joint.settings import Settings
+from syntalign.alignment.joint.spelling import Spellings, spellings_of
+from syntalign.data.bitext import Text
+from syntalign.data.vocabulary import Vocabulary, fold
+
+STEM_LETTERS = 4
+WORD, STEM = 0, 1
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
+
+
+def stem(word: str) -> str:
+    """The first letters without accents. One ideograph says as much as that."""
+    if word.isascii():
+        return word[:STEM_LETTERS]
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word))
+    return bare[0] if _IDEOGRAPH.match(bare) else bare[:STEM_LETTERS]
+
+
+def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
+    """How often each folded word occurs in the sentences that are aligned: those whose length here is not 0."""
+    written = text.word_counts()
+    for sentence in np.flatnonzero(lengths != text.tokens.lengths):
+        np.subtract.at(written, text.tokens[sentence], 1)
+    counts: Counter[str] = Counter()
+    for word, count in zip(text.vocabulary.words, written.tolist(), strict=True):
+        counts[fold(word)] += count
+    return counts
+
+
+class Sentences(NamedTuple):
+    """A text for the kernels. Tokens keep the text's own ids, which index `entries` and `spellings`."""
+
+    tokens: np.ndarray  # int32
+    offsets: np.ndarray  # int64
+    lengths: np.ndarray  # int32; 0 for a pair that is not aligned
+    entries: np.ndarray  # int32 (words, 2): the model's entry for the WORD and for its STEM
+    spellings: Spellings
+
+
+class Statistics(NamedTuple):
+    """float32 values for each entry."""
+
+    rarity: np.ndarray  # tokens in the corpus for each occurrence
+    links: np.ndarray  # expected number of links
+    null: np.ndarray  # the weight of leaving it unlinked
+
+
+class Language:
+    """Numbers one language's entries: its words from the commonest down, their stems, and last the unknown."""
+
+    def __init__(self, words: list[str], occurrences: np.ndarray) -> None:
+        self.words = Vocabulary(words)
+        self.occurrences = occurrences
+        self._stems, stem_ids = self.words.merged(stem)
+        self.stem_entries = stem_ids + np.int32(len(words))
+        self.size = len(words) + len(self._stems) + 1
+
+    @classmethod
+    def from_counts(cls, counts: Counter[str]) -> "Language":
+        words = sorted(word for word, count in counts.items() if count > 0)
+        words.sort(key=counts.__getitem__, reverse=True)
+        return cls(words, np.array([counts[word] for word in words], np.float64))
+
+    def sentences(self, text: Text, lengths: np.ndarray) -> Sentences:
+        forms = [fold(word) for word in text.vocabulary.words]
+        words, stems = self.words.index, self._stems.index
+        unknown_word, unknown_stem = self.size - 1, len(stems)
+        entries = np.empty((len(forms), 2), np.int32)
+        entries[:, WORD] = [words.get(form, unknown_word) for form in forms]
+        entries[:, STEM] = [len(words) + stems.get(stem(form), unknown_stem) for form in forms]
+        return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings_of(forms))
+
+    def statistics(self, word_links: np.ndarray, settings: Settings) -> Statistics:
+        occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)
+        tokens = self.occurrences.sum()
+        unlinked = self._for_entries(np.maximum(self.occurrences - word_links, 0))
+        usual = np.clip(unlinked[: len(self.words)].sum() / tokens, 0.01, 0.99)
+        # The odds that the word has no link, against the odds for any word.
+        odds = (unlinked / usual + settings.null_smoothing) / (
+            (occurrences - unlinked) / (1 - usual) + settings.null_smoothing
+        )
+        columns = tokens / np.maximum(occurrences, 1), links, settings.null_weight * odds**settings.null_power
+        return Statistics(*(column.astype(np.float32) for column in columns))
+
+    def _for_entries(self, word_values: np.ndarray) -> np.ndarray:
+        values = np.bincount(self.stem_entries, word_values, self.size)
+        values[: len(word_values)] = word_values
+        return values

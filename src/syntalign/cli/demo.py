@@ -1,0 +1,38 @@
+"""`syntalign demo`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from syntalign.cli.options import Quiet, Threads
+from syntalign.cli.translate import print_lookups
+
+_SHOWN_PAIRS = 3
+_SHOWN_WORDS = ("house", "dog", "small", "Wasser")
+
+
+def demo(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for the results.")
+    ] = Path("syntalign-demo"),
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Run the main job on a small English-German sample, and show some results."""
+    from syntalign.recipes import sample
+    from syntalign.recipes.translating import translate
+
+    bitext = sample.read_sample()
+    results = sample.demo(output, threads=threads)
+    print(f"Learned from {len(bitext):,} model-written English-German sentence pairs, and nothing else.\n\nLinks\n")
+    for pair in range(_SHOWN_PAIRS):
+        source, target, links = bitext.source.sentence(pair), bitext.target.sentence(pair), results.links[pair]
+        print(f"  {' '.join(source)}\n  {' '.join(target)}")
+        print("  " + " ".join(f"{i}-{j}" for i, j in links))
+        print("  " + "  ".join(f"{source[i]}={target[j]}" for i, j in links), end="\n\n")
+    print("Translations\n")
+    print_lookups(translate(output, _SHOWN_WORDS, top=3))
+    print(f"\nThe links, model, vectors and dictionary are in {output}. Try:")
+    print(f"  syntalign translate {shlex.quote(str(output))} garden Zug")

@@ -1,0 +1,74 @@
+"""`syntalign run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from syntalign.cli.options import (
+    Binary,
+    Encoding,
+    KeepCase,
+    MinCount,
+    Preset,
+    Quiet,
+    Seed,
+    Source,
+    SourceParser,
+    Target,
+    TargetParser,
+    Threads,
+    Threshold,
+    Tokenize,
+)
+
+
+def run(
+    source: Source,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for the results.")
+    ],
+    target: Target = None,
+    threshold: Threshold = None,
+    preset: Preset = None,
+    min_count: MinCount = None,
+    keep_case: KeepCase = False,
+    binary: Binary = False,
+    tokenize: Tokenize = False,
+    encoding: Encoding = "utf-8",
+    source_parser: SourceParser = None,
+    target_parser: TargetParser = None,
+    threads: Threads = None,
+    seed: Seed = 0,
+    quiet: Quiet = False,
+) -> None:
+    """Do it all: links, a model, word vectors and a dictionary.
+
+    DIR gets links.txt, model/, source.vec, target.vec and dictionary.tsv. Trees are used where there are any.
+    """
+    from syntalign.recipes import running
+    from syntalign.recipes.reading import read
+    from syntalign.runtime.progress import log
+
+    running.check_run(output, threshold, preset, min_count)
+    bitext = read(
+        source,
+        target,
+        tokenize=tokenize,
+        encoding=encoding,
+        source_parser=source_parser,
+        target_parser=target_parser,
+        threads=threads,
+    )
+    results = running.run(
+        bitext,
+        output=output,
+        threshold=threshold,
+        preset=preset,
+        min_count=min_count,
+        keep_case=keep_case,
+        binary=binary,
+        seed=seed,
+        threads=threads,
+    )
+    log.info(f"Wrote {len(results.links.links):,} links, the model, vectors and a dictionary to {output}.")

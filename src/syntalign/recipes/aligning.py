@@ -1,0 +1,145 @@
+"""From parallel text to word links."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from syntalign.alignment.contract import BOTH, Iteration, Model, Training
+from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.models import DEFAULT_MODEL, check_training, load_model, train_model
+from syntalign.data.alignments import Alignments, Link
+from syntalign.data.bitext import Bitext
+from syntalign.formats.jsonl import write_jsonl
+from syntalign.formats.pharaoh import write_links
+from syntalign.recipes.reading import Corpus, as_bitext, read
+from syntalign.runtime import store
+from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.output import PathName
+
+# Where `run` keeps the model in its folder.
+MODEL_FOLDER = "model"
+FORMATS = ("pharaoh", "jsonl")
+
+
+class Aligner:
+    """A trained model, from `train` or `load`. A pair's links depend on the model and on that pair alone."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def __repr__(self) -> str:
+        return f"<Aligner: {self.model}>"
+
+    @property
+    def model(self) -> str:
+        """The model's name."""
+        return self._model.name
+
+    @property
+    def history(self) -> list[Iteration]:
+        """Each training pass's `stage`, `direction`, `log_likelihood` and number of generated `words`."""
+        return list(self._model.history)
+
+    def align(
+        self,
+        source: Corpus,
+        target: Corpus | None = None,
+        *,
+        direction: str | None = None,
+        symmetrize: str | None = None,
+        threshold: float | None = None,
+        threads: int | None = None,
+    ) -> Alignments:
+        """Align a corpus, without learning from it. The arguments are those of `syntalign.align`."""
+        decoding = Decoding(direction, symmetrize, threshold)
+        return _all_links(self._model, as_bitext(source, target), decoding, thread_count(threads))
+
+    def align_pair(self, source: Sequence[str], target: Sequence[str], *, threshold: float | None = None) -> list[Link]:
+        """The links of one pair of token lists, as (source position, target position)."""
+        return self.align([source], [target], threshold=threshold, threads=1)[0]
+
+    def save(self, folder: PathName) -> None:
+        """Store the model in a folder, replacing any model there."""
+        store.save(self._model.stored(), folder)
+
+
+def align(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    model: str = DEFAULT_MODEL,
+    schedule: str | None = None,
+    direction: str = BOTH,
+    symmetrize: str | None = None,
+    threshold: float | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Alignments:
+    """Train a model on a corpus and return that corpus's links.
+
+    Args:
+        source: A file, a list of token lists, or what `read` returned.
+        target: The translation of `source`, unless that holds both sides.
+        model: The model's name, as in `syntalign align --help`.
+        schedule: For a classical model, the models to train in turn, such as "ibm1:5,hmm:5".
+        direction: "forward" gives each target word one link at most, "reverse" each source word; "both" joins them.
+        symmetrize: How to join the directions, such as "intersect" or "soft-union"; each model has a default.
+        threshold: Keep the links whose confidence is above this. Lower gives more links, higher gives surer ones.
+        seed: The same seed gives the same links.
+        threads: How many cores to use; all by default. The result does not depend on it.
+
+    Raises:
+        InputError: The corpus cannot be read, or has no pair to train on.
+        UsageError: An option is unknown or out of range.
+    """
+    decoding = Decoding(direction, symmetrize, threshold)
+    training = Training(model, schedule, direction, thread_count(threads), seed)
+    check_training(training)
+    bitext = read(source, target, threads=threads)
+    return _all_links(train_model(bitext, training), bitext, decoding, training.threads)
+
+
+def train(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    model: str = DEFAULT_MODEL,
+    schedule: str | None = None,
+    direction: str = BOTH,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Aligner:
+    """Train a model that can align any text and be saved. The arguments are those of `align`."""
+    training = Training(model, schedule, direction, thread_count(threads), seed)
+    check_training(training)
+    return Aligner(train_model(read(source, target, threads=threads), training))
+
+
+def load(folder: PathName) -> Aligner:
+    """Open a model that `Aligner.save`, `syntalign align --save` or `syntalign run` stored. This runs no stored code.
+
+    Raises:
+        InputError: The model is missing, damaged, or from a newer release.
+    """
+    return Aligner(stored_model(folder))
+
+
+def stored_model(folder: PathName) -> Model:
+    """The model in this folder, or else the one that `run` put below it."""
+    below = Path(folder, MODEL_FOLDER)
+    return load_model(below if not Path(folder, store.ARCHIVE).exists() and below.is_dir() else folder)
+
+
+def write_decoded(
+    model: Model, bitext: Bitext, decoding: Decoding, threads: int, stream: IO[bytes], form: str = "pharaoh"
+) -> None:
+    """Write links as they are found, so that a large corpus's are never all in memory."""
+    for chunk, links in decode(model, bitext, decoding, threads):
+        if form == "jsonl":
+            write_jsonl(bitext, links, stream, chunk.start)
+        else:
+            write_links(links, stream)
+
+
+def _all_links(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Alignments:
+    return Alignments.concatenate([links for _, links in decode(model, bitext, decoding, threads)])
