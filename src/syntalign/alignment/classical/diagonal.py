@@ -19,38 +19,44 @@ from syntalign.alignment.classical.by_word import expect_by_word
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.grid import Grid
 from syntalign.alignment.classical.ibm1 import IndependentLinks
-from syntalign.alignment.classical.lexicon import Lexicon, smoothed, variational
+from syntalign.alignment.classical.lexicon import Lexicon, WordCounts, smoothed, variational
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.slant import MAX_TENSION, slanted_priors
 from syntalign.alignment.classical.stage import Stage, Step
 from syntalign.data.ragged import offsets_from
 
-LOOSEST, TIGHTEST = 0.1, 14.0
+# Likelihood alone would go on tightening, at a cost of 1 to 3 points of AER on the development sets.
+LOOSEST, TIGHTEST = 0.1, 6.0
 _BISECTIONS = 12
 
 
 class Rows(NamedTuple):
-    """Each distinct (I, J, j) of a corpus, with j counted from 1, and the number of words there."""
+    """Generated words that have the same prior, in groups."""
 
-    given: np.ndarray
-    generated: np.ndarray
-    position: np.ndarray
-    words: np.ndarray
+    given: np.ndarray  # I
+    generated: np.ndarray  # J
+    position: np.ndarray  # j + 1
+    words: np.ndarray  # The group's size.
+    below: np.ndarray  # How many given words lie before the diagonal or on it,
+    above: np.ndarray  # and how many after it.
+
+    @classmethod
+    def at(cls, given: np.ndarray, generated: np.ndarray, position: np.ndarray, words: np.ndarray) -> "Rows":
+        below = position * given // generated
+        return cls(given, generated, position, words, below, given - below)
 
     @classmethod
     def of(cls, corpus: Corpus) -> "Rows":
-        given, generated, pairs = corpus.shapes
-        starts = offsets_from(generated)
-        position = np.arange(1, starts[-1] + 1) - np.repeat(starts[:-1], generated)
-        return cls(np.repeat(given, generated), np.repeat(generated, generated), position, np.repeat(pairs, generated))
+        given, generated, pairs = (np.repeat(column, corpus.shapes[1]) for column in corpus.shapes)
+        starts = offsets_from(corpus.shapes[1])
+        return cls.at(given, generated, np.arange(1, starts[-1] + 1) - np.repeat(starts[:-1], corpus.shapes[1]), pairs)
 
     def moments(self, tension: float) -> tuple[np.ndarray, np.ndarray]:
         """Each row's Z, and its sum of weight times distance: geometric series on either side of the diagonal."""
-        step, diagonal = 1 / self.given, self.position / self.generated
-        below = self.position * self.given // self.generated
-        fall = -np.expm1(-tension * step)
+        step = 1 / self.given
+        gap, fall = self.position / self.generated - self.below * step, -np.expm1(-tension * step)
         normaliser = moment = np.zeros(len(step))
-        for nearest, terms in ((diagonal - below * step, below), ((below + 1) * step - diagonal, self.given - below)):
+        for nearest, terms in ((gap, self.below), (step - gap, self.above)):
             first, beyond = np.exp(-tension * nearest), np.exp(-tension * step * terms)
             series = (1 - beyond) / fall
             steps = ((1 - fall) * series - terms * beyond) / fall
@@ -88,13 +94,17 @@ class Diagonal(IndependentLinks):
         counts, totals = expect_by_word(lexicon, corpus, self.tension, self.null)
         links = len(corpus.generated.sentences.words) - totals.null_links
         tension = _fit_tension(Rows.of(corpus), totals.distance / links) if links > 0 else self.tension
-        lexicon = smoothed(counts, 0.0) if self.prior is None else variational(counts, self.prior, corpus.threads)
-        return Step(replace(self, tension=tension), lexicon, totals.log_likelihood)
+        return Step(replace(self, tension=tension), self.estimate(counts, corpus.threads), totals.log_likelihood)
+
+    def estimate(self, counts: WordCounts, threads: int) -> Lexicon:
+        return smoothed(counts, 0.0) if self.prior is None else variational(counts, self.prior, threads)
 
 
 def _fit_tension(rows: Rows, mean_distance: float) -> float:
     """The tension under which links lie as far from the diagonal as the posteriors say."""
     loose, tight = LOOSEST, TIGHTEST
+    if rows.mean_distance(tight) >= mean_distance:
+        return tight
     for _ in range(_BISECTIONS):
         middle = (loose + tight) / 2
         loose, tight = (middle, tight) if rows.mean_distance(middle) > mean_distance else (loose, middle)

@@ -24,7 +24,7 @@ from syntalign.alignment.classical.stage import Inference, Stage, Step
 class Fertile(Stage):
     seed: Stage
     fertility: Fertility
-    added_count: float = 0.001
+    added_count: float = 0.002
     cutoff: float = 1e-3
 
     def search(self, grid: Grid) -> Neighbours:

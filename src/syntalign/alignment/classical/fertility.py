@@ -27,7 +27,7 @@ _POISSON = np.array([np.exp(-1) / factorial(phi) for phi in range(MOST + 1)])
 @dataclass(frozen=True, eq=False)
 class Fertility:
     table: np.ndarray  # float32 n(phi | e), with a last row for the unknown word.
-    spurious: float = 0.02  # p1
+    spurious: float = 0.05  # p1
     prior_count: float = 64.0
 
     @classmethod

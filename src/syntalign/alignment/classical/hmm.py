@@ -41,13 +41,13 @@ class Hmm(Stage):
     name = "hmm"
 
     jumps: Jumps
-    added_count: float = 0.001
+    added_count: float = 0.002
 
     @classmethod
     def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> "Hmm":
         # At first, a step to the next word is the likeliest jump.
         weights = 1 / (1 + np.abs(np.arange(_JUMPS) - STAY - 1))
-        return cls(Jumps(weights.astype(np.float32), null=0.2, smoothing=0.2))
+        return cls(Jumps(weights.astype(np.float32), null=0.25, smoothing=0.3))
 
     @classmethod
     def restore(cls, shelf: Shelf, seed: Stage | None) -> "Hmm":

@@ -7,6 +7,7 @@ import typer
 
 from syntalign.cli.compat.atools import atools
 from syntalign.cli.compat.eflomal import eflomal_align, eflomal_makepriors
+from syntalign.cli.compat.fast_align import fast_align
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Stand in for fast_align, atools or eflomal, with their flags."
@@ -14,6 +15,7 @@ app = typer.Typer(
 
 _UNPARSED = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
 
+app.command("fast_align", context_settings=_UNPARSED)(fast_align)
 app.command("atools", context_settings=_UNPARSED)(atools)
 app.command("eflomal-align", context_settings=_UNPARSED)(eflomal_align)
 app.command("eflomal-makepriors", context_settings=_UNPARSED)(eflomal_makepriors)
