@@ -176,6 +176,7 @@ def test_forced_alignment_answers_each_line_of_a_pipe_at_once():
         ("-q 1", CORPUS, "-q must be"),
         ("-v -a 0", CORPUS, "--alpha must be > 0"),
         ("-p .", CORPUS, "is a folder"),
+        ("-i corpus -p corpus", "", "corpus"),
         ("-i absent", "", "absent: no such file"),
         ("-f absent", CORPUS, "absent: no such file"),
         ("-f corpus", CORPUS, "corpus, line 2: a row needs two words"),

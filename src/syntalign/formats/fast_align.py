@@ -9,9 +9,10 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import numpy as np
 
@@ -73,7 +74,7 @@ def blocks_on_arrival(path: PathName) -> Iterator[bytes]:
         return
     rest = b""
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as stream:
-        while piece := stream.read1(1 << 16):  # type: ignore[attr-defined]
+        while piece := cast(BufferedIOBase, stream).read1(1 << 16):
             lines, line_end, rest = (rest + piece).rpartition(b"\n")
             if len(rest) > MAX_LINE_BYTES:
                 raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB", display_name(path))

@@ -20,7 +20,7 @@ from syntalign.alignment.classical.lexicon import Lexicon, variational
 from syntalign.alignment.classical.positions import Positions
 from syntalign.alignment.classical.training import uniform_lexicon
 from syntalign.data.bitext import Bitext
-from tests.alignment.classical.toy import cipher, pairs_of, tiny, whole_grid
+from tests.alignment.classical.toy import cipher, matrix, pairs_of, tiny, whole_grid
 from tests.naive import classical as naive
 
 EXACT = ["ibm1", "diagonal", "ibm2", "hmm"]
@@ -36,10 +36,10 @@ def enumerated(model):
 
 
 def posteriors(e, f, scores):
-    matrix = np.zeros((len(f), len(e) + 1))
+    sums = np.zeros((len(f), len(e) + 1))
     for a, score in scores.items():
-        matrix[range(len(f)), a] += score
-    return matrix / sum(scores.values())
+        sums[range(len(f)), a] += score
+    return sums / sum(scores.values())
 
 
 def word_counts(model):
@@ -56,7 +56,7 @@ def test_likelihoods_posteriors_and_best_links_match_enumeration(model):
     links, inference = stage.decode(grid)
     for pair, (e, f, scores) in enumerate(enumerated(model)):
         assert inference.log_likelihoods[pair] == approx(np.log(sum(scores.values())), abs=1e-5)
-        assert grid.matrix(inference.posteriors, pair) == approx(posteriors(e, f, scores), abs=1e-5)
+        assert matrix(grid, inference.posteriors, pair) == approx(posteriors(e, f, scores), abs=1e-5)
         best = tuple(links[grid.generated.starts[pair] :][: len(f)])
         assert scores[best] / max(scores.values()) == approx(1, abs=1e-5)
 

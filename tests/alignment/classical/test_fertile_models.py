@@ -12,7 +12,7 @@ from pytest import approx
 from syntalign.alignment.classical import fertility, offsets
 from syntalign.alignment.classical.corpus import Corpus, languages
 from syntalign.alignment.classical.hmm import Hmm
-from tests.alignment.classical.toy import noise, pairs_of, tiny, whole_grid
+from tests.alignment.classical.toy import matrix, noise, pairs_of, tiny, whole_grid
 from tests.naive import classical as naive
 
 FERTILE = ["ibm3", "ibm4", "ibm5"]
@@ -107,7 +107,7 @@ def test_posteriors_and_counts_sum_over_the_neighbourhood(model):
                     table = placements.reshape(-1, offsets.CLASSES, offsets.SPAN)
                     table[context, word_class, naive.column(offset)] += ratio / total
         by_shape[len(e), len(f)] = by_shape.get((len(e), len(f)), 0) + expected
-        assert grid.matrix(inference.posteriors, pair) == approx(expected, abs=1e-5)
+        assert matrix(grid, inference.posteriors, pair) == approx(expected, abs=1e-5)
         assert inference.log_likelihoods[pair] == approx(found.log_peaks[pair] + math.log(total))
         assert ratios[tuple(links[grid.generated.starts[pair] :][: len(f)])] == max(ratios.values())
     assert np.bincount(*stage.fertility.count(grid, found), fertilities.size) == approx(fertilities.ravel(), abs=1e-6)

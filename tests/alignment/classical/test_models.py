@@ -127,6 +127,9 @@ def test_a_pairs_result_does_not_depend_on_its_batch(name):
         alone = posteriors(trained(name), [source[pair]], [target[pair]])[1]
         assert np.array_equal(alone.matrix(0), together.matrix(pair))
     assert scorer.best_links(Chunk(4, 7), [FORWARD])[0] == links(trained(name), source[4:7], target[4:7])[0]
+    for start, stop in ((4, 7), (5, 7)):
+        alone = posteriors(trained(name), source[start:stop], target[start:stop])[0]
+        assert np.array_equal(scorer.posteriors(Chunk(start, stop), [FORWARD])[0].values, alone.values)
 
 
 @each_model

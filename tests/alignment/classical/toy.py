@@ -57,3 +57,9 @@ def pairs_of(grid):
 
 def whole_grid(lexicon, corpus):
     return lexicon.look_up(corpus.given.sentences, corpus.generated.sentences)[0]
+
+
+def matrix(grid, cells, pair):
+    """One pair's cells, J by I + 1."""
+    padded = cells[grid.starts[pair] : grid.starts[pair + 1]].reshape(grid.generated.lengths[pair], -1)
+    return padded[:, : grid.given.lengths[pair] + 1]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.classical.corpus import Corpus, Occurrences
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.lexicon import LEAST_COUNT, Lexicon, WordCounts
 from syntalign.alignment.classical.sentences import Sentences
 from syntalign.alignment.classical.slant import Slant, closeness, curve_start, null_probability
@@ -17,8 +18,10 @@ from syntalign.data.bitext import MAX_LENGTH
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.prefetch import prefetch
 
 _CELLS_A_CHUNK = 1 << 21
+_AHEAD = 4
 
 
 class Totals(NamedTuple):
@@ -79,6 +82,18 @@ def expect_by_word(
 
 
 @inlined
+def _fetch_ahead(text: _Text, at: int) -> None:
+    """Occurrences are scattered over the corpus. Fetch where a later one's pair starts, and a nearer one's words."""
+    pairs = text.occurrences.pairs
+    far, near = pairs[min(at + 2 * _AHEAD, len(pairs) - 1)], pairs[min(at + _AHEAD, len(pairs) - 1)]
+    prefetch(text.given.starts, far)
+    prefetch(text.generated.starts, far)
+    first, end = text.given.starts[near], text.given.starts[near + 1]
+    for token in (first, first + end >> 1, end - 1):
+        prefetch(text.given.words, token)
+
+
+@inlined
 def _count_occurrence(text: _Text, pair: int, j: int, column: _Column, met: int) -> int:
     """Add one occurrence's posteriors to the column, and return how many given words it has now met."""
     slant, first = text.slant, text.given.starts[pair]
@@ -117,8 +132,9 @@ def _count_words(text: _Text, table: tuple[np.ndarray, ...], first: int, column:
     for word in range(first, first + len(found.starts) - 1):
         for entry in range(starts[word], starts[word + 1]):
             column.probabilities[given[entry]] = probabilities[entry]
-        column.met[0], met = len(unlisted) - 1, np.int64(1)
+        column.met[0], met = len(unlisted) - 1, plain(1)
         for at in range(occurrences.starts[word], occurrences.starts[word + 1]):
+            _fetch_ahead(text, at)
             met = _count_occurrence(text, occurrences.pairs[at], occurrences.positions[at], column, met)
         for at in range(met):
             other = column.met[at]

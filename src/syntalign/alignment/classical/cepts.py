@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.runtime.jit import inlined
 
@@ -50,7 +51,7 @@ def centre(cepts: Cepts, i: int) -> int:
 
 @inlined
 def rounded_up_mean(total: int, size: int) -> int:
-    return total if size == 1 else np.int64(np.uint64(total + size - 1) // np.uint64(size))
+    return total if size == 1 else plain(np.uint64(total + size - 1) // np.uint64(size))
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.sentences import Sentences
 from syntalign.runtime.jit import inlined, kernel
 
@@ -116,7 +117,7 @@ def _exchange(clustering: _Clustering, left: _Neighbours, right: _Neighbours, st
         _gather(left, classes, word, before)
         repeats, occurrences = _gather(right, classes, word, after)
         best = classes[word]
-        _shift(clustering, best, repeats, occurrences, np.int64(-1))
+        _shift(clustering, best, repeats, occurrences, plain(-1))
         for home in range(RARE):
             within = _growth(tabulated, bigrams[home, home], before[home] + after[home] + repeats)
             gains[home] = within - 2 * _growth(tabulated, sizes[home], occurrences)
@@ -129,4 +130,4 @@ def _exchange(clustering: _Clustering, left: _Neighbours, right: _Neighbours, st
             if gains[home] > gains[best]:
                 best = home
         classes[word] = best
-        _shift(clustering, best, repeats, occurrences, np.int64(1))
+        _shift(clustering, best, repeats, occurrences, plain(1))

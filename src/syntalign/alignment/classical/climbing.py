@@ -14,9 +14,11 @@ import numpy as np
 from syntalign.alignment.classical.cepts import Cepts, attach, clear, detach
 from syntalign.alignment.classical.fertility import MOST, null_gain, word_gain
 from syntalign.alignment.classical.grid import Grid, Shape, largest, shape_of
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.neighbours import Neighbours
 from syntalign.alignment.classical.offsets import Offsets, placement_gain
 from syntalign.data.bitext import MAX_LENGTH
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 
 # These two bound the work on very long sentences.
@@ -150,8 +152,8 @@ def _list_changes(landscape: Landscape, climb: _Climb, j: int, found: Neighbours
             gain = placement_gain(offsets, cepts, shape, j, i)
             if ratio * gain > landscape.cutoff:
                 used = _note(found, first, used, j, i, ratio * gain, gain / placed)
-    for k in range(np.uint64(j + 1), np.uint64(shape.generated)):
-        other, partner = cepts.links[k], np.int64(k)
+    for k in unsigned_range(j + 1, shape.generated):
+        other, partner = cepts.links[k], plain(k)
         ratio = unplaced * _weight(landscape, shape, j, other) * _weight(landscape, shape, partner, own) * climb.held[k]
         if ratio > landscape.cutoff and other != own and not (_crowded(climb, own) or _crowded(climb, other)):
             gain = _swap_placement(offsets, cepts, shape, j, partner) if len(offsets.probabilities) else 1.0

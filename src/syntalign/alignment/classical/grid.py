@@ -6,6 +6,7 @@ import numpy as np
 
 from syntalign.alignment.classical.sentences import Sentences
 from syntalign.data.ragged import offsets_from
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import padded
 
@@ -32,11 +33,6 @@ class Grid(NamedTuple):
 
     def cells(self) -> np.ndarray:
         return np.zeros(len(self.emissions), np.float32)
-
-    def matrix(self, cells: np.ndarray, pair: int) -> np.ndarray:
-        """One pair's cells as a J by I + 1 view."""
-        rows = cells[self.starts[pair] : self.starts[pair + 1]].reshape(self.generated.lengths[pair], -1)
-        return rows[:, : self.given.lengths[pair] + 1]
 
 
 class Shape(NamedTuple):
@@ -91,7 +87,7 @@ def _normalise_rows(grid: Grid, priors: np.ndarray, posteriors: np.ndarray, log_
         shape = shape_of(grid, pair)
         for j in range(shape.generated):
             row = shape.first_cell + j * shape.width
-            cells = range(np.uint64(row), np.uint64(row + shape.given + 1))
+            cells = unsigned_range(row, row + shape.given + 1)
             total = 0.0
             for cell in cells:
                 total += np.float64(priors[cell]) * grid.emissions[cell]

@@ -25,6 +25,7 @@ from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.fertile import Fertile, seed_of
 from syntalign.alignment.classical.fertility import Fertility
 from syntalign.alignment.classical.grid import Grid, shape_of
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.neighbours import Neighbours, spell_out
 from syntalign.alignment.classical.offsets import (
@@ -116,7 +117,7 @@ def _count_offsets(
                 continue
             spell_out(neighbours, at, shape.first_generated, shape.generated, cepts.links)
             arrange(cepts, shape.given, shape.generated)
-            context, origin = np.int64(FIRST_CEPT), -1
+            context, origin = plain(FIRST_CEPT), -1
             for i in range(shape.given):
                 j = cepts.heads[i]
                 while j != END:
@@ -124,4 +125,4 @@ def _count_offsets(
                     counts[entry(context, word_class, j - origin)] += shares[at]
                     context, origin, j = SAME_CEPT, j, cepts.following[j]
                 if cepts.sizes[i]:
-                    context, origin = np.int64(offsets.given_classes[shape.first_given + i]), centre(cepts, i)
+                    context, origin = plain(offsets.given_classes[shape.first_given + i]), centre(cepts, i)

@@ -13,6 +13,7 @@ Brown, Della Pietra, Della Pietra and Mercer (1993), "The Mathematics of Statist
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -24,12 +25,14 @@ from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.fertile import Fertile
 from syntalign.alignment.classical.grid import Grid, Shape, shape_of
 from syntalign.alignment.classical.ibm4 import Ibm4
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.neighbours import Neighbours, spell_out
 from syntalign.alignment.classical.offsets import SPAN, distributions, entry
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Stage
 from syntalign.data.bitext import MAX_LENGTH
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 
 HEAD, LATER = 0, 1
@@ -74,7 +77,7 @@ class Ibm5(Fertile):
         return self.guide.arrays() | self.fertility.arrays() | own
 
     def search(self, grid: Grid) -> Neighbours:
-        neighbours = replace(self.guide, fertility=self.fertility, cutoff=self.cutoff).search(grid)
+        neighbours = self._climber.search(grid)
         _rescore(grid, self._placing(grid), neighbours)
         return neighbours
 
@@ -91,11 +94,18 @@ class Ibm5(Fertile):
         overall = distributions(counts.sum(axis=1, keepdims=True), np.ones(SPAN), 1.0)
         return replace(self, weights=distributions(counts, overall, self.prior_count))
 
+    @cached_property
+    def _climber(self) -> Ibm4:
+        return replace(self.guide, fertility=self.fertility, cutoff=self.cutoff)
+
+    @cached_property
+    def _running(self) -> np.ndarray:
+        return np.cumsum(self.weights, axis=-1, dtype=np.float64).ravel()
+
     def _placing(self, grid: Grid) -> _Placing:
-        running = np.cumsum(self.weights, axis=-1, dtype=np.float64).ravel()
         classes = self.guide.generated_classes[grid.generated.words]
         scratch = np.empty(MAX_LENGTH + 1, np.int32), np.empty(MAX_LENGTH, np.int64)
-        return _Placing(running, self.smoothing, classes, Cepts.scratch(), *scratch)
+        return _Placing(self._running, self.smoothing, classes, Cepts.scratch(), *scratch)
 
 
 @inlined
@@ -109,7 +119,7 @@ def _place(placing: _Placing, shape: Shape, kind: int, j: int, origin: int, wait
     placing.entries[j] = entry(kind, word_class, step)
     weight = running[placing.entries[j]] - running[entry(kind, word_class, step - 1)]
     normaliser = running[entry(kind, word_class, last - base)] - running[entry(kind, word_class, closed - base)]
-    for later in range(np.uint64(j + 1), np.uint64(shape.generated + 1)):
+    for later in unsigned_range(j + 1, shape.generated + 1):
         vacancies[later] -= 1
     if normaliser <= 0:
         return 1 / (last - closed)
@@ -126,7 +136,7 @@ def _place_all(placing: _Placing, shape: Shape, neighbours: Neighbours, at: int)
         placing.vacancies[j] = j
     origin, product, logarithm = -1, 1.0, 0.0
     for i in range(shape.given):
-        kind, j, waiting = np.int64(HEAD), cepts.heads[i], cepts.sizes[i] - 1
+        kind, j, waiting = plain(HEAD), cepts.heads[i], cepts.sizes[i] - 1
         while j != END:
             product *= _place(placing, shape, kind, j, origin, waiting)
             if product < 1e-200:

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.grid import Grid, shape_of
+from syntalign.alignment.classical.grid import Grid
+from syntalign.alignment.classical.index import Index, build_index, fill_emissions
 from syntalign.alignment.classical.sentences import Sentences
 from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.data.ragged import check_offsets, offsets_from
-from syntalign.runtime.chunks import map_in_order, split_by_cost
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.data.ragged import check_offsets
+from syntalign.runtime.chunks import map_in_order
 
-# A word pair expected less often than this in the whole corpus leaves the table.
-LEAST_COUNT = 1e-4
+# A word pair expected less often than this in the whole corpus leaves the table. The first pass of Model 1 gives each
+# pair more, even in the longest sentence.
+LEAST_COUNT = 9e-4
 # No probability is smaller, so that float32 holds them all.
 LEAST_PROBABILITY = 1e-30
 
-_EMPTY = np.uint32(0xFFFFFFFF)
 _BLOCK = 1 << 18
 
 
@@ -34,17 +34,6 @@ class WordCounts(NamedTuple):
         totals = np.zeros(len(self.partners))
         np.add.at(totals, self.given, self.counts)
         return totals
-
-
-class _Index(NamedTuple):
-    """A small open-addressed table for each generated word, which keeps a row's look-ups in cache.
-
-    `keys` and `values` view the same memory: slot s has its given word at 2s and its probability at 2s + 1.
-    """
-
-    starts: np.ndarray
-    keys: np.ndarray
-    values: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +72,7 @@ class Lexicon:
 
     @property
     def slot_count(self) -> int:
-        return int(self._hashed[0].starts[-1])
+        return self._hashed[0].slot_count
 
     def floored(self, least: float) -> "Lexicon":
         floor = np.float32(least)
@@ -99,7 +88,7 @@ class Lexicon:
         """The pairs' emissions, and the slot under which each cell is counted."""
         grid = Grid.blank(given, generated)
         slots = np.empty(len(grid.emissions), np.int64)
-        _look_up(self._hashed[0], self.unlisted, grid, slots)
+        fill_emissions(self._hashed[0], self.unlisted, grid, slots)
         return grid, slots
 
     def word_counts(self, slot_counts: np.ndarray) -> WordCounts:
@@ -110,16 +99,8 @@ class Lexicon:
         return WordCounts(np.searchsorted(kept, self.starts), self.given[kept], counts[kept], partners)
 
     @cached_property
-    def _hashed(self) -> tuple[_Index, np.ndarray]:
-        """The index, and each entry's slot. Over half of each table stays empty, so searches end soon."""
-        starts = offsets_from(5 * np.diff(self.starts) // 2 + 1)
-        keys = np.full(2 * starts[-1], _EMPTY)
-        index = _Index(starts, keys, keys.view(np.float32))
-        slots = np.empty(len(self.given), np.int64)
-        for chunk in split_by_cost(np.diff(self.starts), 16 * _BLOCK):
-            words = slice(chunk.start, chunk.stop + 1)
-            _insert(index._replace(starts=starts[words]), self.starts[words], self.given, self.probabilities, slots)
-        return index, slots
+    def _hashed(self) -> tuple[Index, np.ndarray]:
+        return build_index(self.starts, self.given, self.probabilities)
 
 
 def smoothed(counts: WordCounts, added: float) -> Lexicon:
@@ -151,43 +132,3 @@ def variational(counts: WordCounts, prior: float, threads: int) -> Lexicon:
     kept = np.flatnonzero(weights > LEAST_PROBABILITY)
     unlisted = np.full(len(counts.partners), LEAST_PROBABILITY, np.float32)
     return Lexicon(np.searchsorted(kept, counts.starts), counts.given[kept], weights[kept], unlisted)
-
-
-@inlined
-def _find(keys: np.ndarray, first: np.uint64, size: np.uint64, word: np.uint32) -> np.uint64:
-    """The slot that holds the word, or else the empty one where it would go."""
-    one = np.uint64(1)
-    scrambled = np.uint64(word) * np.uint64(0x9E3779B1) & np.uint64(0xFFFFFFFF)
-    slot = first + (scrambled * size >> np.uint64(32))
-    while (keys[slot + slot] != word) & (keys[slot + slot] != _EMPTY):
-        slot = slot + one if slot + one < first + size else first
-    return slot
-
-
-@kernel
-def _insert(index: _Index, starts: np.ndarray, given: np.ndarray, probabilities: np.ndarray, slots: np.ndarray) -> None:
-    for word in range(len(starts) - 1):
-        first, size = np.uint64(index.starts[word]), np.uint64(index.starts[word + 1] - index.starts[word])
-        for entry in range(starts[word], starts[word + 1]):
-            slot = np.int64(_find(index.keys, first, size, given[entry]))
-            index.keys[2 * slot] = given[entry]
-            index.values[2 * slot + 1] = probabilities[entry]
-            slots[entry] = slot
-
-
-@kernel
-def _look_up(index: _Index, unlisted: np.ndarray, grid: Grid, slots: np.ndarray) -> None:
-    null = np.uint32(len(unlisted) - 1)
-    for pair in range(len(grid.starts) - 1):
-        shape = shape_of(grid, pair)
-        for j in range(shape.generated):
-            generated = grid.generated.words[shape.first_generated + j]
-            first = np.uint64(index.starts[generated])
-            size = np.uint64(index.starts[generated + 1]) - first
-            for i in range(shape.given + 1):
-                word = grid.given.words[np.uint64(shape.first_given + i)] if i < shape.given else null
-                slot = _find(index.keys, first, size, word)
-                listed, otherwise = index.values[slot + slot + np.uint64(1)], unlisted[word]
-                cell = np.uint64(shape.first_cell + j * shape.width + i)
-                grid.emissions[cell] = listed if index.keys[slot + slot] == word else otherwise
-                slots[cell] = slot

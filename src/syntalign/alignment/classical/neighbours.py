@@ -36,7 +36,7 @@ class Neighbours(NamedTuple):
 
     def shares(self, least: float = 0.0) -> np.ndarray:
         """Each alignment's posterior among its pair's, or 0 where that is below `least`."""
-        shares: np.ndarray = self.ratios / np.repeat(self._totals(), np.diff(self.starts))
+        shares: np.ndarray = self.ratios / np.repeat(self._totals(), self.starts[1:] - self.starts[:-1])
         shares[shares < least] = 0
         return shares
 

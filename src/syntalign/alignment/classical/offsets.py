@@ -7,6 +7,7 @@ import numpy as np
 from syntalign.alignment.classical.cepts import END, Cepts, around, centre, rounded_up_mean
 from syntalign.alignment.classical.classes import CLASSES
 from syntalign.alignment.classical.grid import Shape
+from syntalign.alignment.classical.integers import plain
 from syntalign.runtime.jit import inlined
 
 # Offsets from -REACH to REACH have entries. At each end one more entry, always 0, takes the counts of the rest.
@@ -59,10 +60,10 @@ def placement_gain(offsets: Offsets, cepts: Cepts, shape: Shape, j: int, i: int)
     """The factor by which linking the loose word j to i changes the probability of all placements."""
     if i == shape.given or len(offsets.probabilities) == 0:
         return 1.0
-    previous, same = i - 1, np.int64(SAME_CEPT)
+    previous, same = i - 1, plain(SAME_CEPT)
     while previous >= 0 and cepts.sizes[previous] == 0:
         previous -= 1
-    context = np.int64(offsets.given_classes[shape.first_given + previous] if previous >= 0 else FIRST_CEPT)
+    context = plain(offsets.given_classes[shape.first_given + previous] if previous >= 0 else FIRST_CEPT)
     origin = centre(cepts, previous) if previous >= 0 else -1
 
     # Word j takes the place of the word after it in the cept, which is then placed from j.
@@ -78,7 +79,7 @@ def placement_gain(offsets: Offsets, cepts: Cepts, shape: Shape, j: int, i: int)
     while later < shape.given and cepts.sizes[later] == 0:
         later += 1
     if later < shape.given:
-        head, own_class = cepts.heads[later], np.int64(offsets.given_classes[shape.first_given + i])
+        head, own_class = cepts.heads[later], plain(offsets.given_classes[shape.first_given + i])
         if cepts.sizes[i]:
             context, origin = own_class, centre(cepts, i)
         new_centre = rounded_up_mean(cepts.sums[i] + j, cepts.sizes[i] + 1)

@@ -1,6 +1,6 @@
 """Aligning text with a trained model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +15,14 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
-from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.runtime.jit import kernel
 
 # t(f | e) for two words that are spelt alike, where training saw at most one of them.
 _SAME_SPELLING = 1.0
 # No count stands behind a link of an unknown word, so its confidence is this share of its posterior.
 _UNKNOWN_TRUST = 0.5
+_UNLIKE = 0
 
 
 class Direction(NamedTuple):
@@ -34,15 +35,28 @@ class Direction(NamedTuple):
 class _Side(NamedTuple):
     sentences: Sentences
     unknown: int  # The id of every unknown word.
-    spellings: Sentences | None  # Numbers that the two sides share. Only text with unknown words has them.
+    # Words spelt alike on the two sides, of which the model lacks at least one, have the same number here; the others
+    # have _UNLIKE. None if there are no such words.
+    spellings: Sentences | None
+
+    @classmethod
+    def of(cls, text: Text, kept: np.ndarray, forms: list[str], vocabulary: Vocabulary, alike: Vocabulary) -> "_Side":
+        spellings = Sentences.select(text, kept, alike.ids(forms) - UNKNOWN + _UNLIKE) if len(alike) else None
+        return cls(Sentences.select(text, kept, word_ids(forms, vocabulary)), len(vocabulary), spellings)
 
     def part(self, chunk: Chunk) -> "_Side":
         return _Side(self.sentences.part(chunk), self.unknown, self.spellings and self.spellings.part(chunk))
 
 
-def word_ids(text: Text, vocabulary: Vocabulary, form: Callable[[str], str]) -> np.ndarray:
-    """The model's id for each word of the text's vocabulary."""
-    ids = vocabulary.ids(map(form, text.vocabulary.words))
+class _Inferred(NamedTuple):
+    chunk: Chunk
+    grid: Grid
+    posteriors: np.ndarray
+
+
+def word_ids(words: list[str], vocabulary: Vocabulary) -> np.ndarray:
+    """The words' ids in a model with this vocabulary."""
+    ids = vocabulary.ids(words)
     ids[ids == UNKNOWN] = len(vocabulary)
     return ids
 
@@ -55,33 +69,29 @@ class ClassicalScorer:
         self._lengths = bitext.alignable_lengths()
         kept = self._lengths[0] > 0
         self._kept_before = offsets_from(kept)
-        texts, vocabularies = (bitext.source, bitext.target), (source, target)
-        ids = [word_ids(text, vocabulary, fold) for text, vocabulary in zip(texts, vocabularies, strict=True)]
-        spellings: Sequence[Sentences | None] = [None, None]
-        if (ids[0] == len(source)).any() or (ids[1] == len(target)).any():
-            shared = Vocabulary.encode(map(fold, bitext.source.vocabulary.words + bitext.target.vocabulary.words))[1]
-            spellings = [
-                Sentences.select(bitext.source, kept, shared[: len(ids[0])]),
-                Sentences.select(bitext.target, kept, shared[len(ids[0]) :]),
-            ]
-        self._source, self._target = (
-            _Side(Sentences.select(texts[side], kept, ids[side]), len(vocabularies[side]), spellings[side])
-            for side in (0, 1)
-        )
+        # Callers that want confidences ask for a chunk's posteriors right after its best links.
+        self._latest: PerThread[dict[str, _Inferred]] = PerThread(dict)
+        forms = [[fold(word) for word in text.vocabulary.words] for text in (bitext.source, bitext.target)]
+        shared = set(forms[1])
+        alike = Vocabulary([form for form in forms[0] if form in shared and not (form in source and form in target)])
+        self._source = _Side.of(bitext.source, kept, forms[0], source, alike)
+        self._target = _Side.of(bitext.target, kept, forms[1], target, alike)
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
-        results = []
-        for direction in directions:
-            matrices = Matrices.zeros(*(lengths[chunk.start : chunk.stop] for lengths in self._lengths))
-            if len(matrices.values):
-                grid = self._grid(*self._sides(chunk, direction), direction)
-                posteriors = self._directions[direction].stage.infer(grid).posteriors
-                _fill_matrices(grid, posteriors, direction == REVERSE, matrices.values)
-            results.append(matrices)
-        return results
+        return [self._posteriors(chunk, direction) for direction in directions]
 
     def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
         return [self._best_links(chunk, direction) for direction in directions]
+
+    def _posteriors(self, chunk: Chunk, direction: str) -> Matrices:
+        matrices = Matrices.zeros(*(lengths[chunk.start : chunk.stop] for lengths in self._lengths))
+        if len(matrices.values):
+            inferred = self._latest.get().get(direction)
+            if inferred is None or inferred.chunk != chunk:
+                grid = self._grid(*self._sides(chunk, direction), direction)
+                inferred = _Inferred(chunk, grid, self._stage(chunk, direction).infer(grid).posteriors)
+            _fill_matrices(inferred.grid, inferred.posteriors, direction == REVERSE, matrices.values)
+        return matrices
 
     def _best_links(self, chunk: Chunk, direction: str) -> Alignments:
         given, generated = self._sides(chunk, direction)
@@ -89,12 +99,15 @@ class ClassicalScorer:
         found = _Links(np.empty((tokens, 2), np.int32), np.empty(tokens, np.float32), 0 * given.sentences.starts)
         if tokens:
             grid = self._grid(given, generated, direction)
-            links, inference = self._directions[direction].stage.decode(grid)
+            links, inference = self._stage(chunk, direction).decode(grid)
             unknown = (given.unknown, generated.unknown)
             _list_links(grid, links, inference.posteriors, direction == REVERSE, unknown, found)
         kept_before = self._kept_before[chunk.start : chunk.stop + 1]
         offsets = found.starts[kept_before - kept_before[0]]
         return Alignments(found.links[: offsets[-1]], offsets, found.confidences[: offsets[-1]])
+
+    def _stage(self, chunk: Chunk, direction: str) -> Stage:
+        return self._directions[direction].stage
 
     def _sides(self, chunk: Chunk, direction: str) -> tuple[_Side, _Side]:
         """The given and generated sides of the chunk's alignable pairs."""
@@ -105,7 +118,7 @@ class ClassicalScorer:
     def _grid(self, given: _Side, generated: _Side, direction: str) -> Grid:
         grid = self._directions[direction].lexicon.look_up(given.sentences, generated.sentences)[0]
         if given.spellings and generated.spellings:
-            _match_spellings(grid, given.spellings.words, generated.spellings.words, (given.unknown, generated.unknown))
+            _match_spellings(grid, given.spellings.words, generated.spellings.words)
         return grid
 
 
@@ -116,17 +129,14 @@ class _Links(NamedTuple):
 
 
 @kernel
-def _match_spellings(grid: Grid, given: np.ndarray, generated: np.ndarray, unknown: tuple[int, int]) -> None:
+def _match_spellings(grid: Grid, given: np.ndarray, generated: np.ndarray) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         for j in range(shape.generated):
-            token = shape.first_generated + j
-            for i in range(shape.given):
-                if given[shape.first_given + i] == generated[token] and (
-                    grid.given.words[shape.first_given + i] == unknown[0] or grid.generated.words[token] == unknown[1]
-                ):
-                    cell = shape.first_cell + j * shape.width + i
-                    grid.emissions[cell] = _SAME_SPELLING
+            spelling = generated[shape.first_generated + j]
+            for i in range(shape.given if spelling != _UNLIKE else 0):
+                if given[shape.first_given + i] == spelling:
+                    grid.emissions[shape.first_cell + j * shape.width + i] = _SAME_SPELLING
 
 
 @kernel

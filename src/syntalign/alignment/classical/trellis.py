@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.classical.grid import Grid, Shape, largest
+from syntalign.alignment.classical.integers import plain
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, broadcast, load, maximum, multiply_add, padded, store, total
 
@@ -63,7 +64,7 @@ def _begin(trellis: Trellis, shape: Shape) -> None:
 @kernel
 def forward(trellis: Trellis, emissions: np.ndarray, shape: Shape, null: float, posteriors: np.ndarray) -> float:
     """Return the log-likelihood, and leave each link's forward probability in `posteriors` for `backward`."""
-    states, width, one = trellis.states, shape.width, np.int64(1)
+    states, width, one = trellis.states, shape.width, plain(1)
     _begin(trellis, shape)
     log_likelihood = 0.0
     for j in range(shape.generated):
@@ -87,7 +88,7 @@ def forward(trellis: Trellis, emissions: np.ndarray, shape: Shape, null: float, 
 @kernel
 def backward(trellis: Trellis, emissions: np.ndarray, shape: Shape, null: float, posteriors: np.ndarray) -> None:
     """Finish the posteriors that `forward` began."""
-    futures, arrivals, width, one = trellis.futures, trellis.arrivals, shape.width, np.int64(1)
+    futures, arrivals, width, one = trellis.futures, trellis.arrivals, shape.width, plain(1)
     for i in range(shape.given):
         for state in range(width):
             transition = trellis.transitions[np.uint64(state * width + i)] if state <= shape.given else np.float32(0)
@@ -144,6 +145,6 @@ def viterbi(trellis: Trellis, emissions: np.ndarray, shape: Shape, null: float, 
             links[shape.first_generated + j] = state
             for earlier in range(shape.given + 1):
                 trellis.futures[earlier] = states[j * width + earlier] * transitions[earlier * width + state]
-            state = largest(trellis.futures, np.int64(0), shape.given + 1)
+            state = largest(trellis.futures, plain(0), shape.given + 1)
         else:
             links[shape.first_generated + j] = shape.given

@@ -25,7 +25,7 @@ from syntalign.errors import InputError
 from syntalign.formats import fast_align as files
 from syntalign.formats.pharaoh import write_links
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
-from syntalign.runtime.output import check_file_writable, open_output
+from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
 from syntalign.runtime.progress import log, progress
 
 _UNSEEN = 1e-9
@@ -98,7 +98,9 @@ def run(settings: Settings) -> None:
 
 
 def _train_and_align(settings: Settings, threads: int) -> None:
-    check_file_writable(settings.conditional_probabilities or None)
+    if settings.conditional_probabilities:
+        check_file_writable(settings.conditional_probabilities)
+        check_not_an_input(settings.conditional_probabilities, settings.input)
     bitext = files.read_corpus(settings.input)
     corpus = Corpus(*languages(bitext.swapped() if settings.reverse else bitext, str), threads)
     _notice_unalignable(bitext, 0)
@@ -164,7 +166,8 @@ def _force_align(settings: Settings, threads: int) -> None:
     total, lines_before = 0.0, 0
     with open_output(None) as output:
         for block in files.blocks_on_arrival(settings.input):
-            bitext, lines = files.divide_lines([block]), []
+            bitext = files.divide_lines([block])
+            lines: list[str] = []
             _notice_unalignable(bitext, lines_before)
             for aligned in _align(bitext, model, settings, threads if len(bitext) > 100 else 1):
                 total += aligned.scores[np.isfinite(aligned.scores)].sum()
@@ -182,8 +185,8 @@ def _align(bitext: Bitext, model: _Model, settings: Settings, threads: int) -> I
     lengths = bitext.alignable_lengths()
     kept = lengths[0] > 0
     kept_before = offsets_from(kept)
-    given = Sentences.select(bitext.source, kept, word_ids(bitext.source, model.given, str))
-    generated = Sentences.select(bitext.target, kept, word_ids(bitext.target, model.generated, str))
+    given = Sentences.select(bitext.source, kept, word_ids(bitext.source.vocabulary.words, model.given))
+    generated = Sentences.select(bitext.target, kept, word_ids(bitext.target.vocabulary.words, model.generated))
 
     def align_chunk(chunk: Chunk) -> _Aligned:
         pairs, scores = np.flatnonzero(kept[chunk.start : chunk.stop]), np.full(chunk.size, -np.inf)
