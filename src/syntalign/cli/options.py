@@ -9,6 +9,7 @@ import typer
 from syntalign.runtime.progress import log, showing_progress
 
 _PARSER_HELP = "Parse the {} with this spaCy model (a name or a folder)."
+_TREES_HELP = "A tree for each {} sentence, in Penn brackets or CoNLL-U."
 
 
 def _silence(context: typer.Context, quiet: bool) -> bool:
@@ -38,6 +39,12 @@ SourceParser = Annotated[
 ]
 TargetParser = Annotated[
     str | None, typer.Option("--target-parser", metavar="MODEL", help=_PARSER_HELP.format("target"))
+]
+SourceTrees = Annotated[
+    Path | None, typer.Option("--source-trees", metavar="FILE", readable=False, help=_TREES_HELP.format("source"))
+]
+TargetTrees = Annotated[
+    Path | None, typer.Option("--target-trees", metavar="FILE", readable=False, help=_TREES_HELP.format("target"))
 ]
 Threads = Annotated[int | None, typer.Option("--threads", metavar="N", min=1, help="Cores to use.  [default: all]")]
 Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Seed of the random choices.")]

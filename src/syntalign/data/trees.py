@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from syntalign.data.constituents import Constituents
 from syntalign.data.ragged import Ragged, check_ids
 from syntalign.data.vocabulary import Vocabulary
 
@@ -15,6 +16,7 @@ class Trees:
     """For each token: its head's 0-based position in the sentence (or ROOT), its relation to it, and its tag.
 
     All three are int32 and in the tokens' order. A sentence may have several roots. Readers reject cycles.
+    Trees that were read from Penn brackets keep them in `constituents`.
     """
 
     heads: Ragged
@@ -22,6 +24,7 @@ class Trees:
     relation_names: Vocabulary
     tags: np.ndarray
     tag_names: Vocabulary
+    constituents: Constituents | None = None
 
     def __post_init__(self) -> None:
         heads, lengths = self.heads.values, self.heads.lengths
@@ -31,3 +34,5 @@ class Trees:
             raise ValueError("a head lies outside its sentence")
         check_ids(self.relations, len(self.relation_names))
         check_ids(self.tags, len(self.tag_names))
+        if self.constituents is not None:
+            self.constituents.check(lengths)

@@ -13,6 +13,7 @@ from syntalign.errors import InputError, UsageError
 from syntalign.formats.corpus import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
 from syntalign.formats.lines import check_encoding, display_name
 from syntalign.formats.token_lists import read_token_lists
+from syntalign.formats.tree_files import attach_trees, read_tree_file
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
@@ -32,6 +33,8 @@ def read(
     encoding: str = "utf-8",
     source_parser: PathName | None = None,
     target_parser: PathName | None = None,
+    source_trees: PathName | None = None,
+    target_trees: PathName | None = None,
     threads: int | None = None,
 ) -> Bitext:
     """Read a parallel corpus once, for any number of later calls.
@@ -44,6 +47,8 @@ def read(
         encoding: The encoding of the files.
         source_parser: The name or folder of a spaCy model that gives each source sentence a tree.
         target_parser: The same for the target.
+        source_trees: A file of Penn brackets or CoNLL-U with a tree for each source sentence, over the same words.
+        target_trees: The same for the target.
         threads: How many cores to use; all by default. The result does not depend on it.
 
     Raises:
@@ -51,14 +56,19 @@ def read(
     """
     check_encoding(encoding)
     threads = thread_count(threads)
+    for side, parser, trees in (("source", source_parser, source_trees), ("target", target_parser, target_trees)):
+        if parser is not None and trees is not None:
+            raise UsageError(f"the {side} has both a parser and a file of trees; give one of the two")
     if source_parser is None and target_parser is None:
-        return _read_bitext(source, target, tokenize, encoding, threads)
+        bitext = _read_bitext(source, target, tokenize, encoding, threads)
+        return _with_tree_files(bitext, source_trees, target_trees, encoding)
 
     from syntalign.text.parsing import with_trees
     from syntalign.text.spacy_model import find_model
 
     source_model, target_model = (None if name is None else find_model(name) for name in (source_parser, target_parser))
     bitext = _read_bitext(source, target, tokenize, encoding, threads)
+    bitext = _with_tree_files(bitext, source_trees, target_trees, encoding)
     return Bitext(
         with_trees(bitext.source, source_model, threads, "Parsing the source") if source_model else bitext.source,
         with_trees(bitext.target, target_model, threads, "Parsing the target") if target_model else bitext.target,
@@ -81,6 +91,15 @@ def read_text(sentences: Sentences, *, tokenize: bool = False, encoding: str = "
     if _is_path(sentences) and not len(side.text):
         raise InputError("the file has no sentences", side.name)
     return _tokenized(side, tokenize)
+
+
+def _with_tree_files(bitext: Bitext, source: PathName | None, target: PathName | None, encoding: str) -> Bitext:
+    for side, path in (("source", source), ("target", target)):
+        if path is not None:
+            bitext = replace(
+                bitext, **{side: attach_trees(getattr(bitext, side), read_tree_file(path, encoding), side)}
+            )
+    return bitext
 
 
 def _read_bitext(source: Corpus, target: Corpus | None, tokenize: bool, encoding: str, threads: int) -> Bitext:

@@ -1,0 +1,185 @@
+"""Running a chart model over pairs of any length and shape.
+
+A pair whose pruned chart holds no derivation is tried again with a wider beam. One that still has none, or is too big
+for a chart, is split in two, as often as it takes. A piece with one word on a side cannot be split: if that fails too,
+each of its generated words gets its likeliest link under the guide, if that is over a half.
+
+The guide is the default aligner where its posteriors prune. Otherwise it is the model's own lexicon with a
+preference for the diagonal.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from syntalign.alignment.classical.grid import Grid, independent_posteriors, shape_of
+from syntalign.alignment.classical.slant import slanted_priors
+from syntalign.alignment.classical.stage import Inference
+from syntalign.alignment.contract import FORWARD, REVERSE, TREE_SIDES
+from syntalign.alignment.syntactic import itg, tree_to_string, tree_to_tree
+from syntalign.alignment.syntactic.batch import PARSED, UNPARSED, Batch, Chart, Results
+from syntalign.alignment.syntactic.forest import LONGEST
+from syntalign.alignment.syntactic.grammar import Grammar
+from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
+from syntalign.alignment.syntactic.phrases import Phrases, labelled_phrases, trees_of
+from syntalign.alignment.syntactic.pruning import NONE, USUAL, Pruning
+from syntalign.alignment.syntactic.rules import Rules
+from syntalign.alignment.syntactic.sequences import Syntax
+from syntalign.alignment.syntactic.splitting import Bounds, split
+from syntalign.data.bitext import Bitext
+from syntalign.data.ragged import offsets_from
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.runtime.chunks import Chunk, PerThread
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.progress import log
+
+_WIDENING = 2.5
+_TENSION, _NULL = 2.0, 0.08
+# Larger pieces, in given times generated words, would only fill the forest before they were split.
+_LARGEST = {(ITG, "none"): 18 * 18, (ITG, "tic-tac-toe"): 45 * 45, **{(name, "none"): 40 * 40 for name in TO_STRING}}
+
+
+def sides_phrases(
+    name: str, direction: str, bitext: Bitext, labels: Vocabulary | None
+) -> tuple[Phrases, Phrases, Vocabulary]:
+    """The given and the generated side's phrases, where the model needs them, and the given side's labels."""
+    if name == ITG:
+        return Phrases.none(), Phrases.none(), Vocabulary([])
+    given_side, generated_side = TREE_SIDES if direction == FORWARD else TREE_SIDES[::-1]
+    kept, generated = bitext.alignable_lengths()[0] > 0, Phrases.none()
+    given, labels = labelled_phrases(trees_of(bitext, given_side, name), kept, labels, flat=name in TO_STRING)
+    if name in TO_TREE:
+        generated = labelled_phrases(trees_of(bitext, generated_side, name), kept, Vocabulary([]))[0]
+    return given, generated, labels
+
+
+class Parser:
+    """A grammar bound to a bitext. It notes which pairs were split, and which fell back on the guide."""
+
+    def __init__(self, grammar: Grammar, bitext: Bitext) -> None:
+        self.grammar = grammar
+        self._given, self._generated, _ = sides_phrases(grammar.name, grammar.direction, bitext, grammar.labels)
+        kept = bitext.alignable_lengths()[0] > 0
+        self._kept_before, self._pair_numbers = offsets_from(kept), np.flatnonzero(kept)
+        self._guide = grammar.guide and grammar.guide.scorer(bitext)
+        self._charts = PerThread(lambda: Chart.empty(np.ones(0, np.float32)))
+        room = (
+            itg.Cells if grammar.name == ITG else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room
+        )
+        self._rooms: PerThread[Any] = PerThread(room.empty)
+        self.was_split, self.fell_back = np.zeros((2, len(bitext)), bool)
+
+    def kept(self, chunk: Chunk) -> Chunk:
+        """The chunk's place among the alignable pairs."""
+        return Chunk(int(self._kept_before[chunk.start]), int(self._kept_before[chunk.stop]))
+
+    def report(self) -> None:
+        for pairs, what in (
+            (self.was_split, "too long or too bushy for one chart, or without a derivation: split at confident links"),
+            (self.fell_back, "without a derivation for some words, which got their likeliest links instead"),
+        ):
+            if count := np.count_nonzero(pairs):
+                share = f"{count:,} of {len(pairs):,} pairs ({count / len(pairs):.1%})"
+                log.warning(f"{self.grammar.name}: {share} {what}; the first is pair {pairs.argmax() + 1:,}.")
+
+    def parse(self, rules: Rules, chunk: Chunk, grid: Grid, *, best: bool) -> Results:
+        """The results for the chunk's alignable pairs, which the grid holds."""
+        links = np.zeros(len(grid.generated.words) if best else 0, np.int64)
+        results = Results(
+            np.zeros(0, np.int64), grid.cells(), np.zeros(grid.pairs), np.zeros(len(rules.weights)), links
+        )
+        guide, usual, kept = self._guide_for(chunk, grid), USUAL[self.grammar.prune], self.kept(chunk)
+        numbers = self._pair_numbers[kept.start : kept.stop]
+        prunings = [usual] if usual.method == NONE else [usual, Pruning(usual.method, usual.beam * _WIDENING, 0.0)]
+        largest = _LARGEST.get((self.grammar.name, self.grammar.prune), LONGEST * LONGEST)
+        pieces = np.zeros((grid.pairs, 5), np.int64)
+        pieces[:, 0], pieces[:, 2], pieces[:, 4] = np.arange(grid.pairs), grid.given.lengths, grid.generated.lengths
+        while len(pieces):
+            given, generated = pieces[:, 2] - pieces[:, 1], pieces[:, 4] - pieces[:, 3]
+            fits = (np.maximum(given, generated) <= LONGEST) & (given * generated <= largest)
+            failed, waiting = [pieces[~fits]], pieces[fits]
+            for pruning in prunings:
+                outcomes = self._run(rules, kept, Batch(grid, guide, pruning, waiting), results)
+                failed.append(waiting[(outcomes != PARSED) & (outcomes != UNPARSED)])
+                waiting = waiting[outcomes == UNPARSED]
+            halves: list[Bounds] = []
+            for pair, s, t, u, v in np.concatenate([*failed, waiting]).tolist():
+                if min(t - s, v - u) > 1:
+                    self.was_split[numbers[pair]] = True
+                    halves += split((pair, s, t, u, v), _matrix(grid, guide, pair))
+                else:
+                    self.fell_back[numbers[pair]] = True
+                    _follow_guide(grid, guide, (pair, s, t, u, v), results)
+            pieces = np.array(halves, np.int64)
+        return results
+
+    def _run(self, rules: Rules, kept: Chunk, batch: Batch, results: Results) -> np.ndarray:
+        name, chart = self.grammar.name, self._charts.get()
+        chart = chart._replace(forest=chart.forest._replace(weights=rules.weights))
+        results = results._replace(outcomes=np.zeros(len(batch.pieces), np.int64))
+        if name == ITG:
+            itg.parse(batch, chart, self._rooms.get(), rules.starts, results)
+        else:
+            phrases = self._given.part(kept), self._generated.part(kept)
+            syntax = Syntax(*phrases, self.grammar.keys, rules.starts, name.endswith("-clone"))
+            parse = tree_to_string.parse if name in TO_STRING else tree_to_tree.parse
+            parse(batch, chart, self._rooms.get(), syntax, results)
+        return results.outcomes
+
+    def _guide_for(self, chunk: Chunk, grid: Grid) -> np.ndarray:
+        if self._guide is None:
+            return independent_posteriors(grid, slanted_priors(grid, _TENSION, _NULL))[0]
+        forward, reverse = self._guide.posteriors(chunk, (FORWARD, REVERSE))
+        guide = grid.cells()
+        _fill_guide(grid, (forward.values + reverse.values) / np.float32(2), self.grammar.direction == REVERSE, guide)
+        return guide
+
+
+@dataclass(frozen=True)
+class ChunkParser:
+    """A parser and its rules, for the grid of one chunk."""
+
+    parser: Parser
+    rules: Rules
+    chunk: Chunk
+
+    def infer(self, grid: Grid) -> Inference:
+        results = self.parser.parse(self.rules, self.chunk, grid, best=False)
+        return Inference(results.posteriors, results.log_likelihoods)
+
+    def decode(self, grid: Grid) -> tuple[np.ndarray, Inference]:
+        results = self.parser.parse(self.rules, self.chunk, grid, best=True)
+        return results.links, Inference(results.posteriors, results.log_likelihoods)
+
+
+def _matrix(grid: Grid, cells: np.ndarray, pair: int) -> np.ndarray:
+    """One pair's cells, by generated and given word."""
+    rows = grid.generated.starts[pair + 1] - grid.generated.starts[pair]
+    return cells[grid.starts[pair] : grid.starts[pair + 1]].reshape(rows, -1)
+
+
+def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Results) -> None:
+    """These words count towards the likelihood as in Model 1."""
+    pair, s, t, u, v = bounds
+    null = grid.given.starts[pair + 1] - grid.given.starts[pair]
+    shares, posteriors = _matrix(grid, guide, pair)[u:v, s:t], _matrix(grid, results.posteriors, pair)[u:v]
+    shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    posteriors[:, s:t], posteriors[:, null] = shares, np.maximum(1 - shares.sum(axis=1), 0)
+    emissions = _matrix(grid, grid.emissions, pair)[u:v, [*range(s, t), null]]
+    results.log_likelihoods[pair] += np.log(emissions.mean(axis=1, dtype=np.float64)).sum()
+    if len(results.links):
+        first = grid.generated.starts[pair]
+        results.links[first + u : first + v] = np.where(shares.max(axis=1) > 0.5, s + shares.argmax(axis=1), null)
+
+
+@kernel
+def _fill_guide(grid: Grid, values: np.ndarray, reverse: bool, guide: np.ndarray) -> None:
+    start = 0
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        given_step, generated_step = (1, shape.given) if reverse else (shape.generated, 1)
+        for j in range(shape.generated):
+            for i in range(shape.given):
+                guide[shape.first_cell + j * shape.width + i] = values[start + i * given_step + j * generated_step]
+        start += shape.given * shape.generated

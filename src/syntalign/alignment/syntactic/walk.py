@@ -1,0 +1,214 @@
+"""The syntactic HMM's transitions: a walk through the tree from one linked word to the next.
+
+The walk POPs up to the lowest phrase that holds both words and STOPs there, MOVEs to a sibling, and PUSHes down to a
+word. Staying on a word is a STOP at its tag. The first link PUSHes from the root, and the sentence ends by POPping
+through it. As in the authors' program, POP also depends on whether the walk comes from the last child, offsets from 5
+on share one weight, and each row of transitions is normalised.
+
+DeNero and Klein (2007), "Tailoring Word Alignments to Syntactic Machine Translation".
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.classical.grid import Grid, Shape, shape_of
+from syntalign.alignment.classical.stage import Inference
+from syntalign.alignment.classical.trellis import Trellis, backward, count_flows, forward, viterbi
+from syntalign.alignment.syntactic.phrases import Phrases
+from syntalign.alignment.syntactic.rules import Rules, Table
+from syntalign.alignment.syntactic.tree import Tree, build_tree, child, fan_out
+from syntalign.runtime.jit import inlined, kernel
+
+FAR = 5
+STOP, POP = 0, 1
+NULL = 0.2
+# The share of each transition that is spread evenly over the sentence.
+SMOOTHING = 0.1
+# The end of the sentence has at least this probability from any word.
+LEAST_END = 1e-6
+
+
+def walk_tables(labels: int) -> list[Table]:
+    """At first the walk tends to go on to the next word."""
+    moves = [0.0 if offset == 0 else 1 / (1 + abs(offset - 1)) ** 2 for offset in range(-FAR, FAR + 1)]
+    pops = Table("pop", np.array([[3.0, 1], [1, 3], [1, 9]]), np.tile(np.arange(3), labels))
+    pushes = [1 / (1 + index) ** 2 for index in range(FAR + 1)]
+    return [pops, Table.alike("move", labels, moves), Table.alike("push", labels, pushes)]
+
+
+class Steps(NamedTuple):
+    """Weights or counts of the steps, by label."""
+
+    pops: np.ndarray  # Row 3 * label is for any child but the last, the next for the last, the third for a word.
+    moves: np.ndarray
+    pushes: np.ndarray
+
+    @classmethod
+    def of(cls, rules: Rules, flat: np.ndarray) -> "Steps":
+        return cls(*(rules.rows(table, flat) for table in range(3)))
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The model, bound to the trees of one grid's given sentences."""
+
+    rules: Rules
+    phrases: Phrases
+
+    def infer(self, grid: Grid, counts: np.ndarray | None = None) -> Inference:
+        return self._run(grid, counts, np.zeros(0, np.int64))
+
+    def decode(self, grid: Grid) -> tuple[np.ndarray, Inference]:
+        links = np.zeros(len(grid.generated.words), np.int64)
+        return links, self._run(grid, None, links)
+
+    def _run(self, grid: Grid, counts: np.ndarray | None, links: np.ndarray) -> Inference:
+        inference, longest = Inference(grid.cells(), np.zeros(grid.pairs)), int(grid.given.lengths.max())
+        room = _Room(Tree.fitting(longest), Trellis.fitting(grid), np.zeros(2 * longest), np.zeros(2 * longest))
+        tally = Steps(*np.zeros((3, 0, 0))) if counts is None else Steps.of(self.rules, counts)
+        _infer(grid, self.phrases, Steps.of(self.rules, self.rules.weights), room, inference, tally, links)
+        return inference
+
+
+class _Room(NamedTuple):
+    tree: Tree
+    trellis: Trellis
+    ups: np.ndarray
+    downs: np.ndarray
+
+
+@inlined
+def _pop_row(tree: Tree, node: int, index: int) -> int:
+    return 3 * tree.labels[node] + (index == fan_out(tree, node) - 1)
+
+
+@inlined
+def _move_column(offset: int) -> int:
+    return FAR + max(-FAR, min(offset, FAR))
+
+
+@inlined
+def _move_weight(steps: Steps, label: int, origin: int, goal: int, children: int) -> float:
+    sharing = origin - FAR + 1 if goal <= origin - FAR else children - origin - FAR if goal >= origin + FAR else 1
+    return steps.moves[label, _move_column(goal - origin)] / sharing
+
+
+@inlined
+def _push_weight(steps: Steps, label: int, index: int, children: int) -> float:
+    return steps.pushes[label, index] if index < FAR else steps.pushes[label, FAR] / (children - FAR)
+
+
+@kernel
+def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
+    """Fill the transitions with the walks' probabilities, and `ups` with that of ending from each word."""
+    tree, transitions, ups, downs = room.tree, room.trellis.transitions, room.ups, room.downs
+    for word in range(shape.given):
+        transitions[word * shape.width + word] = steps.pops[3 * tree.labels[word] + 2, STOP]
+        ups[word], downs[word] = steps.pops[3 * tree.labels[word] + 2, POP], 1.0
+    for node in range(shape.given, nodes):
+        label, children, pushes = tree.labels[node], fan_out(tree, node), 0.0
+        for origin in range(children):
+            moves, left = 0.0, child(tree, node, origin)
+            pushes += _push_weight(steps, label, origin, children)
+            for goal in range(children):
+                moves += _move_weight(steps, label, origin, goal, children) if goal != origin else 0.0
+            scale = steps.pops[_pop_row(tree, node, origin), STOP] / moves
+            for goal in range(children):
+                if goal != origin:
+                    weight, entered = (
+                        scale * _move_weight(steps, label, origin, goal, children),
+                        child(tree, node, goal),
+                    )
+                    for k in range(tree.starts[left], tree.stops[left]):
+                        up = ups[np.uint64(k)] * weight
+                        for i in range(tree.starts[entered], tree.stops[entered]):
+                            transitions[np.uint64(k * shape.width + i)] = up * downs[np.uint64(i)]
+        for index in range(children):
+            below, pop = child(tree, node, index), steps.pops[_pop_row(tree, node, index), POP]
+            push = _push_weight(steps, label, index, children) / pushes
+            for word in range(np.uint64(tree.starts[below]), np.uint64(tree.stops[below])):
+                ups[word] *= pop
+                downs[word] *= push
+    for word in range(shape.given):
+        transitions[shape.given * shape.width + word] = downs[word]
+
+
+@kernel
+def _finish_transitions(room: _Room, shape: Shape) -> None:
+    """Normalise, smooth, and fold the ending in: along any path, the ratios end(i) / end(k) leave end(last link)."""
+    transitions, ends = room.trellis.transitions, room.ups
+    for word in range(shape.given):
+        ends[word] = max(ends[word], LEAST_END)
+    ends[shape.given] = 1.0
+    for state in range(shape.given + 1):
+        row, total = transitions[state * shape.width :], 0.0
+        for i in range(shape.given):
+            total += row[i]
+        kept = (1 - NULL) / ends[state]
+        scale, even = kept * (1 - SMOOTHING) / total, kept * SMOOTHING / shape.given
+        for i in range(shape.given):
+            row[i] = (scale * row[i] + even) * ends[i]
+        for i in range(shape.given, shape.width):
+            row[i] = 0
+
+
+@kernel
+def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
+    """Credit each transition's flow to every step of its walk."""
+    tree, flows, leaving, entering = room.tree, room.trellis.flows, room.ups, room.downs
+    for word in range(shape.given):
+        leaving[word] = room.trellis.states[shape.generated * shape.width + word]
+        entering[word] = flows[shape.given * shape.width + word]
+    for k in range(shape.given):
+        row, total = flows[k * shape.width :], leaving[k]
+        counts.pops[3 * tree.labels[k] + 2, STOP] += row[k]
+        row[k] = 0
+        for i in range(shape.given):
+            total += row[i]
+            entering[i] += row[i]
+        leaving[k] = total
+        counts.pops[3 * tree.labels[k] + 2, POP] += total
+    for node in range(shape.given, nodes):
+        label, children = tree.labels[node], fan_out(tree, node)
+        leaving[node] = entering[node] = 0.0
+        for origin in range(children):
+            left, moved = child(tree, node, origin), 0.0
+            for goal in range(children):
+                if goal != origin:
+                    entered, flow = child(tree, node, goal), 0.0
+                    for k in range(tree.starts[left], tree.stops[left]):
+                        for i in range(tree.starts[entered], tree.stops[entered]):
+                            flow += flows[np.uint64(k * shape.width + i)]
+                    counts.moves[label, _move_column(goal - origin)] += flow
+                    entering[entered] -= flow
+                    moved += flow
+            popped = max(leaving[left] - moved, 0.0)
+            counts.pops[_pop_row(tree, node, origin), STOP] += moved
+            counts.pops[_pop_row(tree, node, origin), POP] += popped
+            leaving[node] += popped
+        for index in range(children):
+            pushed = max(entering[child(tree, node, index)], 0.0)
+            counts.pushes[label, min(index, FAR)] += pushed
+            entering[node] += pushed
+
+
+@kernel
+def _infer(
+    grid: Grid, phrases: Phrases, steps: Steps, room: _Room, inference: Inference, counts: Steps, links: np.ndarray
+) -> None:
+    """Steps are counted, and the best links found, unless `counts` or `links` is empty."""
+    null = np.float64(NULL)
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        nodes = build_tree(phrases, pair, np.int64(0), shape.given, shape.given, room.tree)
+        _fill_walks(room, nodes, steps, shape)
+        _finish_transitions(room, shape)
+        inference.log_likelihoods[pair] = forward(room.trellis, grid.emissions, shape, null, inference.posteriors)
+        backward(room.trellis, grid.emissions, shape, null, inference.posteriors)
+        if len(counts.pops):
+            count_flows(room.trellis, shape)
+            _count_steps(room, nodes, shape, counts)
+        if len(links):
+            viterbi(room.trellis, grid.emissions, shape, null, links)
