@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from syntalign.recipes.aligning import load as load
     from syntalign.recipes.aligning import train as train
     from syntalign.recipes.embedding import embed as embed
+    from syntalign.recipes.evaluating_cohesion import evaluate_cohesion as evaluate_cohesion
     from syntalign.recipes.evaluating_links import compare_links as compare_links
     from syntalign.recipes.evaluating_links import evaluate_links as evaluate_links
     from syntalign.recipes.links import convert as convert
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from syntalign.recipes.links import write_links as write_links
     from syntalign.recipes.parsing import parse as parse
     from syntalign.recipes.reading import read as read
+    from syntalign.recipes.reproduce import reproduce as reproduce
     from syntalign.recipes.running import Results as Results
     from syntalign.recipes.running import run as run
     from syntalign.recipes.sample import demo as demo
@@ -45,10 +47,12 @@ _MODULES = {
     "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],
     "recipes.aligning": ["Aligner", "align", "load", "train"],
     "recipes.embedding": ["embed"],
+    "recipes.evaluating_cohesion": ["evaluate_cohesion"],
     "recipes.evaluating_links": ["compare_links", "evaluate_links"],
     "recipes.links": ["convert", "read_links", "symmetrize", "validate", "write_links"],
     "recipes.parsing": ["parse"],
     "recipes.reading": ["read"],
+    "recipes.reproduce": ["reproduce"],
     "recipes.running": ["Results", "run"],
     "recipes.sample": ["demo"],
     "recipes.translating": ["translate"],

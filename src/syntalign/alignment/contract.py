@@ -18,6 +18,8 @@ FORWARD = "forward"
 REVERSE = "reverse"
 BOTH = "both"
 DIRECTIONS = (FORWARD, REVERSE, BOTH)
+PRUNINGS = ("posterior", "tic-tac-toe", "none")
+TREE_SIDES = ("source", "target")
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Training:
     direction: str = BOTH
     threads: int = 1
     seed: int = 0
+    tree_side: str = "source"
+    prune: str = "posterior"
+    insertion: float | None = None  # A tree model's probability of inserting a word, if it is not to be learned.
 
 
 class Iteration(NamedTuple):

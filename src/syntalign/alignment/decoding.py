@@ -1,12 +1,14 @@
 """From a trained model and a bitext to links, chunk by chunk."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer
-from syntalign.alignment.models import MODELS
+from syntalign.alignment.models import ASSOCIATIONS, MODELS
+from syntalign.alignment.searching import Searcher, Searching
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.matrices import Matrices
@@ -19,6 +21,7 @@ from syntalign.search.symmetrize import HEURISTICS, symmetrize
 DEFAULT_THRESHOLD = 0.5
 
 _CELLS_IN_A_CHUNK = 1 << 18
+_CELLS_IN_A_SEARCHED_CHUNK = 1 << 14  # A search is slower, and Ctrl-C waits for it.
 _EITHER = (FORWARD, REVERSE)
 
 
@@ -31,12 +34,15 @@ class Decoding:
     threshold: float | None = None
     # A symmetrizing heuristic needs a second pass for confidences, so a caller that drops them says so.
     confidences: bool = True
+    searching: Searching = field(default_factory=Searching)
 
     def __post_init__(self) -> None:
         if self.direction is not None:
             check_choice("direction", self.direction, DIRECTIONS)
         if self.symmetrize is not None:
             check_choice("way to symmetrize", self.symmetrize, (*HEURISTICS, *COMBINATIONS))
+            if self.searching.search is not None:
+                raise UsageError("a search joins the two directions itself; leave out --symmetrize or --search")
             if self.direction in _EITHER:
                 raise UsageError(f"symmetrizing needs both directions, not only the {self.direction} one")
         if self.threshold is not None and not 0 <= self.threshold <= 1:
@@ -48,12 +54,19 @@ class Decoding:
         direction = self.direction or (BOTH if self.symmetrize else trained)
         if trained not in (BOTH, direction):
             raise UsageError(f"this model knows only the {trained} direction; train it with --direction both")
+        if model.name in ASSOCIATIONS and (self.symmetrize or direction != BOTH):
+            raise UsageError(
+                f"{model.name} scores have no directions; choose a --search, not --direction or --symmetrize"
+            )
         method = self.symmetrize
-        if direction == BOTH and method is None:
+        if direction == BOTH and method is None and not self.searches(model):
             method = MODELS[model.name].symmetrize
             if method in HEURISTICS and self.threshold is not None:
                 method = "soft-union"  # A heuristic could only lose links to a threshold, never gain any.
         return replace(self, direction=direction, symmetrize=method)
+
+    def searches(self, model: Model) -> bool:
+        return self.searching.search is not None or model.name in ASSOCIATIONS
 
 
 def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Iterator[tuple[Chunk, Alignments]]:
@@ -63,13 +76,21 @@ def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> It
     if not source_lengths.all():
         _notice_unaligned(bitext, source_lengths == 0)
     costs = source_lengths * target_lengths + 1
-    chunks = split_by_cost(costs, _CELLS_IN_A_CHUNK)
-    scorer = model.scorer(bitext)
-    results = map_in_order(lambda chunk: _links(scorer, chunk, decoding), chunks, threads if len(chunks) > 1 else 1)
+    searcher = None
+    if decoding.searches(model):
+        searcher = Searcher(model, bitext, decoding.searching, str(decoding.direction), decoding.threshold)
+    chunks = split_by_cost(costs, _CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK)
+    scorer = searcher.scorer if searcher else model.scorer(bitext)
+    links_of = searcher or partial(_links, scorer, decoding=decoding)
+    results = map_in_order(links_of, chunks, threads if len(chunks) > 1 else 1)
     with progress("Aligning", len(bitext)) as advance:
         for chunk, links in zip(chunks, results, strict=True):
             yield chunk, links
             advance(chunk.size)
+    if report := getattr(scorer, "report", None):  # A chart model counts the pairs that were too large for it.
+        report()
+    if searcher:
+        searcher.notice_fallbacks()
 
 
 def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:

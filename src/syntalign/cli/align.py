@@ -12,26 +12,44 @@ from syntalign.cli.options import (
     Seed,
     Source,
     SourceParser,
+    SourceTrees,
     Target,
     TargetParser,
+    TargetTrees,
     Threads,
     Threshold,
     Tokenize,
 )
 from syntalign.errors import UsageError, check_choice
 
-_MODEL_HELP = "joint, or a classical model: ibm1, ibm2, diagonal, hmm, ibm3, ibm4, ibm5.  [default: joint]"
+_MODEL_HELP = (
+    "joint; a classical model: ibm1, ibm2, diagonal, hmm, ibm3, ibm4, ibm5; or a syntactic one: "
+    "syntactic-hmm, itg, tree-to-string[-clone], tree-to-tree[-clone].  [default: joint]"
+)
 _SCHEDULE_HELP = "For a classical model, the models to train in turn, as in ibm1:5,hmm:5,ibm3:3,ibm4:3."
 _DIRECTION_HELP = "forward (one link for each target word at most), reverse or both.  [default: both]"
 _SYMMETRIZE_HELP = (
     "How to join the directions: intersect, union, [moses-]grow-diag[-final[-and]], or on posteriors "
     "(soft|hard)-(union|intersection)[-competitive].  [default: the model's]"
 )
+_SCORES_HELP = "What --search maximises: posterior (the model's), phi2, dice or phi2-tokens.  [default: posterior]"
+_SEARCH_HELP = (
+    "Choose links within a space: greedy, beam, matching, itg, block-itg; or, following a tree, dependency, d-itg, "
+    "hd-itg, block-d-itg, block-hd-itg.  [default: none; matching for association scores]"
+)
+_PRUNE_HELP = "How charts are pruned: posterior, tic-tac-toe or none.  [default: posterior]"
+_PENALTY_HELP = "What a search pays, in link score, for breaking a phrase of the tree.  [default: it may not]"
+_TREE_SIDE_HELP = "Whose trees a model or search follows: source or target."
+_INSERTION_HELP = "Fix a tree model's probability of inserting a word.  [default: learned]"
 _FORMAT_HELP = "pharaoh (0-0 1-2), or jsonl with tokens, links and confidences."
 
 
 def _name(flag: str, text: str) -> Any:
     return typer.Option(flag, metavar="NAME", help=text)
+
+
+def _number(flag: str, text: str) -> Any:
+    return typer.Option(flag, metavar="X", help=text)
 
 
 def _folder(flag: str, text: str) -> Any:
@@ -50,11 +68,19 @@ def align(
     schedule: Annotated[str | None, typer.Option("--schedule", metavar="LIST", help=_SCHEDULE_HELP)] = None,
     direction: Annotated[str | None, _name("--direction", _DIRECTION_HELP)] = None,
     symmetrize: Annotated[str | None, _name("--symmetrize", _SYMMETRIZE_HELP)] = None,
+    scores: Annotated[str | None, _name("--scores", _SCORES_HELP)] = None,
+    search: Annotated[str | None, _name("--search", _SEARCH_HELP)] = None,
+    prune: Annotated[str | None, _name("--prune", _PRUNE_HELP)] = None,
+    cohesion_penalty: Annotated[float | None, _number("--cohesion-penalty", _PENALTY_HELP)] = None,
+    tree_side: Annotated[str, _name("--tree-side", _TREE_SIDE_HELP)] = "source",
+    insertion: Annotated[float | None, _number("--insertion-probability", _INSERTION_HELP)] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print each iteration's likelihood.")] = False,
     tokenize: Tokenize = False,
     encoding: Encoding = "utf-8",
     source_parser: SourceParser = None,
     target_parser: TargetParser = None,
+    source_trees: SourceTrees = None,
+    target_trees: TargetTrees = None,
     threads: Threads = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -63,22 +89,28 @@ def align(
     from syntalign.alignment.contract import BOTH, Training
     from syntalign.alignment.decoding import Decoding
     from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
+    from syntalign.alignment.searching import Searching, scoring_model
     from syntalign.recipes.aligning import FORMATS, Aligner, stored_model, write_decoded
     from syntalign.recipes.reading import read
     from syntalign.runtime.chunks import thread_count
     from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
 
     check_choice("format", form, FORMATS)
-    decoding = Decoding(direction, symmetrize, threshold, confidences=form == "jsonl")
-    training = Training(model or DEFAULT_MODEL, schedule, direction or BOTH, thread_count(threads), seed)
+    searching = Searching(search, prune, cohesion_penalty, tree_side)
+    decoding = Decoding(direction, symmetrize, threshold, confidences=form == "jsonl", searching=searching)
+    name = scoring_model(scores, model) or DEFAULT_MODEL
+    prune = searching.training_prune(name, kept=save is not None)
+    training = Training(name, schedule, direction or BOTH, thread_count(threads), seed, tree_side, prune, insertion)
     loaded = stored_model(load) if load else None
     if loaded is None:
         check_training(training)
-    elif schedule is not None or model not in (None, loaded.name):
-        raise UsageError(f"{load} holds a trained {loaded.name} model; leave out --model and --schedule, or --load")
+    elif schedule is not None or insertion is not None or model not in (None, loaded.name):
+        training_options = "--model and --schedule" if insertion is None else "--insertion-probability"
+        raise UsageError(f"{load} holds a trained {loaded.name} model; leave out {training_options}, or --load")
     else:
+        scoring_model(scores, loaded.name)
         decoding.settled(loaded)
-    check_not_an_input(output, source, target)
+    check_not_an_input(output, source, target, source_trees, target_trees)
     check_file_writable(output)
     if save:
         check_folder_writable(save)
@@ -89,8 +121,11 @@ def align(
         encoding=encoding,
         source_parser=source_parser,
         target_parser=target_parser,
+        source_trees=source_trees,
+        target_trees=target_trees,
         threads=threads,
     )
+    searching.trees(bitext)
     trained = loaded or train_model(bitext, training)
     if verbose:
         for stage, way, log_likelihood, words in trained.history:

@@ -9,22 +9,30 @@ import typer
 
 from syntalign.cli.link_options import base_option, links_argument
 from syntalign.cli.options import Encoding, Quiet, Seed
+from syntalign.errors import UsageError
 
 if TYPE_CHECKING:
+    from syntalign.evaluation.cohesion import Cohesion
     from syntalign.evaluation.links import LinkComparison, LinkScores
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Score results against a reference.")
+
+_TREES_HELP = "Count cohesion violations and extractable subtrees of these trees. GOLD may then be left out."
 
 
 @app.command()
 def links(
     gold: Annotated[Path, links_argument("GOLD", "Sure and possible links. They may cover only the first pairs.")],
-    links: Annotated[Path, links_argument("LINKS", "The links to score; - is standard input.")],
+    links: Annotated[Path | None, links_argument("LINKS", "The links to score; - is standard input.")] = None,
     second: Annotated[Path | None, links_argument("[LINKS2]", "Another system's links, to compare with.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     gold_base: Annotated[int | None, base_option("--gold-base", "GOLD")] = None,
     links_base: Annotated[int | None, base_option("--links-base", "LINKS and LINKS2")] = None,
     invert_gold: Annotated[bool, typer.Option("--invert-gold", help="GOLD is written target-source.")] = False,
+    trees: Annotated[Path | None, typer.Option("--trees", metavar="FILE", readable=False, help=_TREES_HELP)] = None,
+    tree_side: Annotated[
+        str, typer.Option("--tree-side", metavar="NAME", help="Whose trees: source or target.")
+    ] = "source",
     seed: Seed = 0,
     encoding: Encoding = "utf-8",
     quiet: Quiet = False,
@@ -33,15 +41,23 @@ def links(
 
     Files may be Pharaoh, NAACL, GIZA++ or JSON Lines. Two systems get a paired bootstrap interval for their difference.
     """
+    from syntalign.recipes.evaluating_cohesion import evaluate_cohesion
     from syntalign.recipes.evaluating_links import compare_links, evaluate_links
 
     options: dict[str, Any] = {
         "gold_base": gold_base,
         "links_base": links_base,
         "invert_gold": invert_gold,
+        "trees": trees,
+        "tree_side": tree_side,
         "encoding": encoding,
     }
-    if second is None:
+    if links is None:
+        if trees is None:
+            raise UsageError("give GOLD and LINKS, or LINKS and --trees")
+        counts = evaluate_cohesion(gold, trees, tree_side=tree_side, base=links_base, encoding=encoding)
+        print(json.dumps({"cohesion": asdict(counts)}) if as_json else "\n".join(_cohesion_rows([counts])))
+    elif second is None:
         scores = evaluate_links(gold, links, **options)
         print(_as_json(scores) if as_json else _report(scores))
     else:
@@ -50,13 +66,27 @@ def links(
 
 
 def _as_json(result: "LinkScores | LinkComparison") -> str:
-    return json.dumps({**asdict(result), "scale": "percent"})
+    fields = asdict(result, dict_factory=lambda items: {name: value for name, value in items if value is not None})
+    return json.dumps({**fields, "scale": "percent"})
 
 
 def _rows(*systems: "LinkScores") -> list[str]:
     names = {"precision": "Precision", "recall": "Recall", "f": "F", "aer": "AER"}
     rows = [f"{name:<9}" + "".join(f"{getattr(each, key):10.2f}" for each in systems) for key, name in names.items()]
-    return [*rows, "Links    " + "".join(f"{each.links:10,}" for each in systems)]
+    rows.append("Links    " + "".join(f"{each.links:10,}" for each in systems))
+    return rows + _cohesion_rows([each.cohesion for each in systems if each.cohesion])
+
+
+def _cohesion_rows(systems: "list[Cohesion]") -> list[str]:
+    names = {
+        "subtrees": "Subtrees",
+        "violations": "Cohesion violations",
+        "pairs_with_violations": "Pairs with violations",
+        "extractable": "Extractable subtrees",
+        "extractable_multiword": "  of several words",
+    }
+    counts = {name: "".join(f"{getattr(each, key):10,}" for each in systems) for key, name in names.items()}
+    return [f"{name:<21}{row}" for name, row in counts.items() if row]
 
 
 def _gold_line(scores: "LinkScores") -> str:

@@ -23,6 +23,7 @@ from syntalign.cli.convert import convert
 from syntalign.cli.demo import demo
 from syntalign.cli.embed import embed
 from syntalign.cli.parse import parse
+from syntalign.cli.reproduce import reproduce
 from syntalign.cli.run import run
 from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.translate import translate
@@ -105,6 +106,7 @@ app.command()(symmetrize)
 app.command()(convert)
 app.command()(validate)
 app.command()(demo)
+app.command()(reproduce)
 app.add_typer(evaluate.app, name="evaluate")
 app.add_typer(compat.app, name="compat")
 

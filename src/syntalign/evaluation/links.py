@@ -13,6 +13,7 @@ import numpy as np
 from syntalign import __version__
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.link_sets import shared
+from syntalign.evaluation.cohesion import Cohesion
 
 RESAMPLES = 2000
 _LEVEL = 95
@@ -31,6 +32,7 @@ class LinkScores:
     sure: int
     possible: int  # Gold links, the sure ones included.
     signature: str  # Scores with the same signature can be compared.
+    cohesion: Cohesion | None = None  # Of the same pairs, if trees were given.
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import IO
 from syntalign.alignment.contract import BOTH, Iteration, Model, Training
 from syntalign.alignment.decoding import Decoding, decode
 from syntalign.alignment.models import DEFAULT_MODEL, check_training, load_model, train_model
+from syntalign.alignment.searching import Searching, scoring_model
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.formats.jsonl import write_jsonl
@@ -48,10 +49,15 @@ class Aligner:
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
+        search: str | None = None,
+        prune: str | None = None,
+        cohesion_penalty: float | None = None,
+        tree_side: str = "source",
         threads: int | None = None,
     ) -> Alignments:
         """Align a corpus, without learning from it. The arguments are those of `syntalign.align`."""
-        decoding = Decoding(direction, symmetrize, threshold)
+        searching = Searching(search, prune, cohesion_penalty, tree_side)
+        decoding = Decoding(direction, symmetrize, threshold, searching=searching)
         return _all_links(self._model, as_bitext(source, target), decoding, thread_count(threads))
 
     def align_pair(self, source: Sequence[str], target: Sequence[str], *, threshold: float | None = None) -> list[Link]:
@@ -69,9 +75,15 @@ def align(
     *,
     model: str = DEFAULT_MODEL,
     schedule: str | None = None,
-    direction: str = BOTH,
+    direction: str | None = None,
     symmetrize: str | None = None,
     threshold: float | None = None,
+    scores: str | None = None,
+    search: str | None = None,
+    prune: str | None = None,
+    cohesion_penalty: float | None = None,
+    tree_side: str = "source",
+    insertion_probability: float | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Alignments:
@@ -85,6 +97,12 @@ def align(
         direction: "forward" gives each target word one link at most, "reverse" each source word; "both" joins them.
         symmetrize: How to join the directions, such as "intersect" or "soft-union"; each model has a default.
         threshold: Keep the links whose confidence is above this. Lower gives more links, higher gives surer ones.
+        scores: What a search maximises: the model's "posterior", or "phi2" or "dice", which replace the model.
+        search: Choose links within a space, such as "matching", "itg" or "d-itg".
+        prune: How charts are pruned: "posterior" (the default), "tic-tac-toe" or "none".
+        cohesion_penalty: What a search pays for breaking a phrase of the tree. By default it may not.
+        tree_side: Whose trees a model or search follows: "source" or "target".
+        insertion_probability: Fix a tree model's probability of inserting a word, rather than learn it.
         seed: The same seed gives the same links.
         threads: How many cores to use; all by default. The result does not depend on it.
 
@@ -92,10 +110,17 @@ def align(
         InputError: The corpus cannot be read, or has no pair to train on.
         UsageError: An option is unknown or out of range.
     """
-    decoding = Decoding(direction, symmetrize, threshold)
-    training = Training(model, schedule, direction, thread_count(threads), seed)
+    searching = Searching(search, prune, cohesion_penalty, tree_side)
+    decoding = Decoding(direction, symmetrize, threshold, searching=searching)
+    model = scoring_model(scores, None if model == DEFAULT_MODEL else model) or DEFAULT_MODEL
+    prune = searching.training_prune(model, kept=False)
+    direction = direction or BOTH
+    training = Training(
+        model, schedule, direction, thread_count(threads), seed, tree_side, prune, insertion_probability
+    )
     check_training(training)
     bitext = read(source, target, threads=threads)
+    searching.trees(bitext)
     return _all_links(train_model(bitext, training), bitext, decoding, training.threads)
 
 
@@ -106,11 +131,19 @@ def train(
     model: str = DEFAULT_MODEL,
     schedule: str | None = None,
     direction: str = BOTH,
+    prune: str = "posterior",
+    tree_side: str = "source",
+    insertion_probability: float | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Aligner:
-    """Train a model that can align any text and be saved. The arguments are those of `align`."""
-    training = Training(model, schedule, direction, thread_count(threads), seed)
+    """Train a model that can align any text and be saved.
+
+    The arguments are those of `align`. For association scores, `model` is "phi2" or "dice".
+    """
+    training = Training(
+        model, schedule, direction, thread_count(threads), seed, tree_side, prune, insertion_probability
+    )
     check_training(training)
     return Aligner(train_model(read(source, target, threads=threads), training))
 

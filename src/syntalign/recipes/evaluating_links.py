@@ -1,16 +1,21 @@
 """Scoring links against gold links, after making sure that both speak of the same pairs in the same way."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Text
 from syntalign.data.link_file import LinkFile
 from syntalign.errors import InputError, UsageError
+from syntalign.evaluation.cohesion import Cohesion
 from syntalign.evaluation.links import LinkComparison, LinkScores, compare_systems, error_rate, score_links
 from syntalign.evaluation.misreadings import Misreading, find_misreading
 from syntalign.formats import naacl
+from syntalign.recipes.evaluating_cohesion import cohesion_of, read_trees
 from syntalign.recipes.links import Links, as_link_file, check_one_standard_input, notice_base
+from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
 # Links of unrelated sentences score about 90, and the weakest aligners about 70.
@@ -22,6 +27,8 @@ class _Options(NamedTuple):
     links_base: int | None
     invert_gold: bool
     encoding: str
+    trees: PathName | Text | None
+    tree_side: str
 
 
 def evaluate_links(
@@ -31,15 +38,18 @@ def evaluate_links(
     gold_base: int | None = None,
     links_base: int | None = None,
     invert_gold: bool = False,
+    trees: PathName | Text | None = None,
+    tree_side: str = "source",
     encoding: str = "utf-8",
 ) -> LinkScores:
     """Precision, recall, F and alignment error rate, in percent. The gold may cover only the first pairs of the links.
 
     A base is a file's first position: 0 in Pharaoh files and 1 in NAACL files unless given. `invert_gold` says that
-    the gold is (target, source).
+    the gold is (target, source). With one side's `trees`, the result also has the `cohesion` of the scored pairs.
     """
-    reference, (found,) = _matched(gold, [links], _Options(gold_base, links_base, invert_gold, encoding))
-    return score_links(reference.gold(), found)
+    options = _Options(gold_base, links_base, invert_gold, encoding, trees, tree_side)
+    reference, (found,), (cohesion,) = _matched(gold, [links], options)
+    return replace(score_links(reference.gold(), found), cohesion=cohesion)
 
 
 def compare_links(
@@ -50,19 +60,27 @@ def compare_links(
     gold_base: int | None = None,
     links_base: int | None = None,
     invert_gold: bool = False,
+    trees: PathName | Text | None = None,
+    tree_side: str = "source",
     encoding: str = "utf-8",
     seed: int = 0,
 ) -> LinkComparison:
     """Score two systems as `evaluate_links` does, with a paired bootstrap interval for their difference in AER."""
     if seed < 0:
         raise UsageError(f"the seed must be 0 or more, not {seed}")
-    reference, found = _matched(gold, [first, second], _Options(gold_base, links_base, invert_gold, encoding))
-    return compare_systems(reference.gold(), found[0], found[1], seed)
+    options = _Options(gold_base, links_base, invert_gold, encoding, trees, tree_side)
+    reference, found, cohesions = _matched(gold, [first, second], options)
+    result = compare_systems(reference.gold(), found[0], found[1], seed)
+    return replace(
+        result, first=replace(result.first, cohesion=cohesions[0]), second=replace(result.second, cohesion=cohesions[1])
+    )
 
 
-def _matched(gold: Links, systems: list[Links], options: _Options) -> tuple[LinkFile, list[Alignments]]:
-    """The gold, and each system's links for just its pairs."""
-    check_one_standard_input(gold, *systems)
+def _matched(
+    gold: Links, systems: list[Links], options: _Options
+) -> tuple[LinkFile, list[Alignments], list[Cohesion | None]]:
+    """The gold, and each system's links for just its pairs, and their cohesion."""
+    check_one_standard_input(gold, *systems, options.trees)
     reference = as_link_file(gold, "the gold", options.gold_base, options.encoding)
     if len(reference.links.links) == 0:
         raise InputError("there are no gold links to score against", reference.name)
@@ -76,7 +94,8 @@ def _matched(gold: Links, systems: list[Links], options: _Options) -> tuple[Link
         log.warning(f"{unlinked:,} pairs have no links in {reference.name}; any link found there counts as wrong.")
     found = [_checked(file, reference, options) for file in files]
     notice_base(reference, options.gold_base, "--gold-base")
-    return reference, found
+    parsed = None if options.trees is None else read_trees(options.trees, options.tree_side, options.encoding)
+    return reference, found, [cohesion_of(file, len(reference), parsed) if parsed else None for file in files]
 
 
 def _count_hint(gold: LinkFile, files: list[LinkFile]) -> int | None:

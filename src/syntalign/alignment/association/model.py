@@ -1,0 +1,67 @@
+"""A corpus's co-occurrence counts as a model, and how it is stored."""
+
+from dataclasses import dataclass, field
+
+from syntalign.alignment.association.counts import Counts, restore_counts
+from syntalign.alignment.association.scoring import AssociationScorer, Side
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
+from syntalign.alignment.models import ASSOCIATIONS, FAMILIES, restore_model
+from syntalign.data.bitext import Bitext
+from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.runtime.store import Stored
+
+KIND = "association"
+VERSION = 1
+
+_GUIDE = "guide."
+
+
+@dataclass(frozen=True, eq=False)
+class AssociationModel:
+    name: str
+    source: Vocabulary
+    target: Vocabulary
+    events: int
+    counts: Counts
+    guide: Model | None  # The default aligner, trained on the same corpus, for pruning by posteriors.
+    history: list[Iteration] = field(default_factory=list)
+
+    directions = (FORWARD, REVERSE)
+
+    def scorer(self, bitext: Bitext) -> AssociationScorer:
+        sides = zip((self.source, self.target), (bitext.source, bitext.target), bitext.alignable_lengths(), strict=True)
+        source, target = (
+            Side(known.ids(map(fold, text.vocabulary.words))[text.tokens.values], text.tokens.offsets, lengths)
+            for known, text, lengths in sides
+        )
+        return AssociationScorer(self.counts, self.events, self.name == "dice", source, target)
+
+    def stored(self) -> Stored:
+        words = {"source": self.source.words, "target": self.target.words}
+        stored = Stored(KIND, VERSION, {"model": self.name, "events": self.events}, self.counts._asdict(), words)
+        if self.guide is not None:
+            guide = self.guide.stored()
+            stored.settings["guide"] = {"kind": guide.kind, "version": guide.version, "settings": guide.settings}
+            stored.arrays.update({_GUIDE + name: array for name, array in guide.arrays.items()})
+            stored.words.update({_GUIDE + name: listed for name, listed in guide.words.items()})
+        return stored
+
+
+def restore(stored: Stored) -> AssociationModel:
+    name, events = stored.settings["model"], int(stored.settings["events"])
+    if name not in ASSOCIATIONS or not 0 < events < 2**62:
+        raise ValueError("its settings cannot be read")
+    source, target = Vocabulary(stored.words["source"]), Vocabulary(stored.words["target"])
+    counts = restore_counts(stored, len(source), len(target), events)
+    return AssociationModel(name, source, target, events, counts, _restore_guide(stored))
+
+
+def _restore_guide(stored: Stored) -> Model | None:
+    if "guide" not in stored.settings:
+        return None
+    guide = Stored(**stored.settings["guide"])
+    if guide.version > FAMILIES[guide.kind].version:
+        raise ValueError("a newer syntalign saved the aligner inside it")
+    guide.arrays.update({name[len(_GUIDE) :]: each for name, each in stored.arrays.items() if name.startswith(_GUIDE)})
+    guide.words.update({name[len(_GUIDE) :]: each for name, each in stored.words.items() if name.startswith(_GUIDE)})
+    return restore_model(guide)

@@ -1,0 +1,132 @@
+"""Any model's link scores, searched in any space."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from syntalign.alignment.contract import BOTH, FORWARD, PRUNINGS, REVERSE, TREE_SIDES, Model
+from syntalign.alignment.models import ASSOCIATIONS
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.matrices import Matrices
+from syntalign.data.trees import Trees
+from syntalign.errors import UsageError, check_choice
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.progress import log
+from syntalign.search.phrases import phrases_of
+from syntalign.search.spaces import Search, search_links
+
+# A link's score is its posterior less this, unless a threshold is given.
+POSTERIOR_THRESHOLD = 0.5
+# Pruning by posteriors rules out a link that is below this in both directions (Haghighi et al., 2009).
+LEAST_POSTERIOR = 1e-4
+
+_EITHER = (FORWARD, REVERSE)
+
+
+def scoring_model(scores: str | None, model: str | None) -> str | None:
+    """The model that gives these scores; None leaves it open."""
+    if scores is None:
+        return model
+    check_choice("kind of scores", scores, (*ASSOCIATIONS, "posterior"))
+    if scores == "posterior" and model not in ASSOCIATIONS:
+        return model
+    if model not in (None, scores):
+        raise UsageError(f"a {model} model gives no {scores} scores; leave out --scores, or the model")
+    return scores
+
+
+@dataclass(frozen=True)
+class Searching:
+    """A user's choice of search; None is a default."""
+
+    search: str | None = None
+    prune: str | None = None
+    cohesion_penalty: float | None = None
+    tree_side: str = "source"
+
+    def __post_init__(self) -> None:
+        check_choice("tree side", self.tree_side, TREE_SIDES)
+        if self.prune is not None:
+            check_choice("way to prune", self.prune, PRUNINGS)
+        if not self.chosen().space.needs_tree and self.cohesion_penalty is not None:
+            raise UsageError("a cohesion penalty needs a search that follows a tree: dependency, d-itg or hd-itg")
+
+    def chosen(self) -> Search:
+        penalty = math.inf if self.cohesion_penalty is None else self.cohesion_penalty
+        return Search("matching" if self.search is None else self.search, self.prune == "none", penalty)
+
+    def training_prune(self, model: str, kept: bool) -> str:
+        """How a model is to prune. An association needs no guide for a search without a chart, unless it is kept."""
+        unguided = model in ASSOCIATIONS and not kept and not self.chosen().space.chart
+        return "none" if unguided else self.prune or "posterior"
+
+    def trees(self, bitext: Bitext) -> Trees | None:
+        """The trees that the search follows. Raises UsageError if it needs some and the corpus has none."""
+        if not self.chosen().space.needs_tree:
+            return None
+        side, other = TREE_SIDES if self.tree_side == "source" else TREE_SIDES[::-1]
+        trees: Trees | None = getattr(bitext, side).trees
+        if trees is None:
+            hint = f", or use the {other}'s with --tree-side {other}" if getattr(bitext, other).trees else ""
+            raise UsageError(
+                f"the {self.search} search needs the {side}'s trees; "
+                f"give the {side} as CoNLL-U, or add --{side}-trees or --{side}-parser{hint}"
+            )
+        return trees
+
+
+class Searcher:
+    """Finds the links of one bitext. Threads call it at once, on chunks of pairs."""
+
+    def __init__(
+        self, model: Model, bitext: Bitext, searching: Searching, direction: str, threshold: float | None
+    ) -> None:
+        self._search, self._trees = searching.chosen(), searching.trees(bitext)
+        self._swapped = self._trees is not None and searching.tree_side == "target"
+        self._directions = _EITHER if direction == BOTH else (direction,)
+        usual = 0.0 if model.name in ASSOCIATIONS else POSTERIOR_THRESHOLD
+        self._threshold = np.float32(usual if threshold is None else threshold)
+        self.scorer = model.scorer(bitext)
+        guide = _guide(model, searching)
+        self._guide = guide.scorer(bitext) if guide else None
+        self._fell_back = np.zeros(len(bitext), np.bool_)
+
+    def __call__(self, chunk: Chunk) -> Alignments:
+        first, *others = self.scorer.posteriors(chunk, self._directions)
+        values = (first.values + others[0].values) * np.float32(0.5) if others else first.values
+        if self._guide is not None:
+            forward, reverse = self._guide.posteriors(chunk, _EITHER)
+            values = values * (np.maximum(forward.values, reverse.values) >= LEAST_POSTERIOR)
+        scores = first._replace(values=values)
+        if self._swapped:
+            scores = _transposed(scores)
+        phrases = None if self._trees is None else phrases_of(self._trees, *chunk)
+        found = search_links(scores._replace(values=scores.values - self._threshold), self._search, phrases)
+        self._fell_back[chunk.start : chunk.stop] = found.fell_back
+        confidences = np.minimum(scores.values[found.chosen], np.float32(1))
+        links = Alignments(found.links.links, found.links.offsets, confidences)
+        return links.inverted() if self._swapped else links
+
+    def notice_fallbacks(self) -> None:
+        if count := np.count_nonzero(self._fell_back):
+            log.warning(
+                f"{count:,} of {len(self._fell_back):,} pairs fell back to a narrower {self._search.name} search, "
+                f"being too long or too bushy; the first is pair {self._fell_back.argmax() + 1:,}."
+            )
+
+
+def _guide(model: Model, searching: Searching) -> Model | None:
+    """The aligner whose posteriors prune an association's chart. Any other model's scores are its own posteriors."""
+    if model.name not in ASSOCIATIONS or not searching.chosen().space.chart:
+        return None
+    guide: Model | None = getattr(model, "guide", None)
+    if searching.prune == "posterior" and guide is None:
+        raise UsageError("this model was trained without --prune posterior; choose tic-tac-toe or none")
+    return guide if searching.prune in (None, "posterior") else None
+
+
+def _transposed(scores: Matrices) -> Matrices:
+    values = np.concatenate([scores.matrix(pair).T.ravel() for pair in range(len(scores.rows))])
+    return Matrices(values, scores.offsets, scores.columns, scores.rows)
