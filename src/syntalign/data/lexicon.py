@@ -11,7 +11,10 @@ from syntalign.data.vocabulary import Vocabulary
 
 
 class Entry(NamedTuple):
-    """Two words, the share of the source word's links that go to the target word, and the number of those links."""
+    """Two words, a score from 0 to 1, and how often they were linked.
+
+    The score is the share of the source word's links that go to the target word, with doubtful links discounted.
+    """
 
     source: str
     target: str
@@ -52,12 +55,14 @@ class Lexicon:
         if form is None:
             return []
         rows = np.flatnonzero(self.sources == self.source_words.index[form])
-        return self._entries(rows[np.argsort(-self.scores[rows], kind="stable")])
+        return self._entries(rows[np.lexsort((-self.counts[rows], -self.scores[rows]))])
 
     def inverted(self) -> "Lexicon":
-        """The dictionary from target to source, scored by each entry's share of its target word's links."""
-        totals = np.bincount(self.targets, self.counts, len(self.target_words))
-        scores = self.counts / np.maximum(totals, 1)[self.targets]
+        """The dictionary from target to source, with each score made a share of the target word's links."""
+        source_links, target_links = (
+            np.maximum(np.bincount(words, self.counts), 1)[words] for words in (self.sources, self.targets)
+        )
+        scores = np.minimum(self.scores * source_links / target_links, 1)
         return Lexicon(self.target_words, self.source_words, self.targets, self.sources, scores, self.counts)
 
     def _entries(self, rows: slice | np.ndarray) -> list[Entry]:

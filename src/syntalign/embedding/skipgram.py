@@ -4,7 +4,7 @@ A pair of a word w and a context c, with weight a and k negatives n drawn from t
 
     -a (log sigmoid(w.c) + sum over n of log sigmoid(-w.n))
 
-Plain SGD draws new negatives for each pair, and spends its time fetching their rows. Here `BATCH` words share one
+Plain SGD draws new negatives for each pair, and spends its time fetching their rows. Here a batch of words shares one
 draw, and a word meets it once for all of its contexts, with their summed weight. The expected gradient is the same,
 and the negatives' part of it becomes three small matrix products that stay in registers and the first cache.
 
@@ -33,7 +33,6 @@ from syntalign.runtime.simd import (
     total,
 )
 
-BATCH = 16
 MAX_STEP = 1.0
 
 # Loops take two vectors at a time, which is also one cache line.
@@ -62,23 +61,20 @@ class Workspace(NamedTuple):
     context_gains: np.ndarray
 
     @classmethod
-    def of(cls, width: int, draws: int) -> "Workspace":
-        shapes = [(BATCH, width)] * 2 + [(draws, width)] * 2 + [(BATCH, draws), (draws, BATCH), (LANES,)]
+    def of(cls, width: int, batch: int, draws: int) -> "Workspace":
+        """Room for `batch` words and `draws` negatives, both rounded up to the blocks that the kernel works in."""
+        batch, draws = -(-batch // 4) * 4, padded(draws)
+        shapes = [(batch, width)] * 2 + [(draws, width)] * 2 + [(batch, draws), (draws, batch), (LANES,)]
         return cls(*(aligned_zeros(*shape) for shape in shapes))
+
+    def drawn_shape(self, examples: Examples) -> tuple[int, int]:
+        """The number of batches that the examples make, and of negatives to draw for each."""
+        return -(-len(examples.words) // len(self.words)), len(self.noise)
 
 
 def new_matrix(rows: int, dimensions: int) -> np.ndarray:
     """Zeros, with rows padded as the kernel needs them. Training leaves the padding at zero."""
     return aligned_zeros(rows, -(-dimensions // _STRIDE) * _STRIDE)
-
-
-def draws_per_batch(negatives: int) -> int:
-    """Whole vectors of negatives cost no more than part of one. Their weights add up to the number asked for."""
-    return padded(negatives)
-
-
-def batch_count(examples: Examples) -> int:
-    return -(-len(examples.words) // BATCH)
 
 
 @kernel
@@ -91,18 +87,21 @@ def descend(
     rate: float,
     space: Workspace,
 ) -> None:
-    """Take one gradient step for each batch of the examples. Row b of `drawn` holds batch b's negatives."""
-    draws = drawn.shape[1]
+    """Take one gradient step for each batch of the examples.
+
+    Row b of `drawn` holds batch b's negatives. However many they are, together they weigh as much as `negatives`.
+    """
+    capacity, draws = space.word_gains.shape
     for batch in range(len(drawn)):
-        first = batch * BATCH
-        size = min(BATCH, len(examples.words) - first)
+        first = batch * capacity
+        size = min(capacity, len(examples.words) - first)
         for row in range(size):
             _copy_row(words, examples.words[first + row], space.words, row)
         for row in range(draws):
             _copy_row(contexts, drawn[batch, row], space.noise, row)
 
         _dot_products(space.words, space.noise, space.word_gains)
-        for row in range(BATCH):
+        for row in range(capacity):
             weight = 0.0
             if row < size:
                 example = first + row
@@ -113,8 +112,8 @@ def descend(
 
         for row in range(size):
             example = first + row
-            if example + BATCH < len(examples.words):
-                _prefetch_row(words, examples.words[example + BATCH])
+            if example + capacity < len(examples.words):
+                _prefetch_row(words, examples.words[example + capacity])
             if example + 2 < len(examples.words):
                 for place in range(examples.starts[example + 2], examples.stops[example + 2]):
                     _prefetch_row(contexts, examples.contexts[place])

@@ -10,7 +10,7 @@ from syntalign.data.vectors import Vectors
 from syntalign.embedding.language import Language
 from syntalign.embedding.noise import Noise
 from syntalign.embedding.settings import Settings
-from syntalign.embedding.skipgram import Workspace, batch_count, descend, draws_per_batch, new_matrix
+from syntalign.embedding.skipgram import Workspace, descend, new_matrix
 from syntalign.embedding.streams import Stream
 from syntalign.runtime.chunks import Chunk, PerThread, map_in_order, split_by_cost
 from syntalign.runtime.progress import progress
@@ -43,16 +43,16 @@ def train(
         for stream in streams
         if len(stream.contexts.counts)
     ]
-    draws = draws_per_batch(settings.negatives)
-    spaces = PerThread(lambda: Workspace.of(words.shape[1], draws))
+    draws = max(settings.negatives, settings.min_draws)
+    spaces = PerThread(lambda: Workspace.of(words.shape[1], settings.batch, draws))
 
     def take(step: _Step) -> None:
-        random = np.random.default_rng([seed, step.number])
+        random, space = np.random.default_rng([seed, step.number]), spaces.get()
         passages = [language.passage(step.chunk, random) for language in languages]
         for stream, contexts, noise in outputs:
             examples = stream.examples(step.chunk, passages, first_rows, random)
-            drawn = noise.draw((batch_count(examples), draws), random)
-            descend(words, contexts, examples, drawn, settings.negatives, step.rate, spaces.get())
+            drawn = noise.draw(space.drawn_shape(examples), random)
+            descend(words, contexts, examples, drawn, settings.negatives, step.rate, space)
 
     chunks = split_by_cost(np.sum([language.text.tokens.lengths for language in languages], axis=0), _CHUNK_TOKENS)
     with progress("Training vectors", settings.epochs * len(chunks)) as advance:

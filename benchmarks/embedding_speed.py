@@ -1,0 +1,93 @@
+"""The skip-gram kernel beside gensim's, on the English side of mixed-en-de with the same settings.
+
+    python benchmarks/embedding_speed.py DATA_FOLDER
+
+Each time covers reading the text, counting its words and training. Compiling and imports are left out. Our kernel runs
+twice: with the sharing of negatives that `embed` uses, and with less, which is nearer to gensim's plain SGD.
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import embedding_sets as sets
+import gensim
+
+from syntalign.data.vectors import Vectors
+from syntalign.embedding.contexts import WindowContexts
+from syntalign.embedding.language import Language
+from syntalign.embedding.settings import PRESETS, Settings
+from syntalign.embedding.streams import Stream
+from syntalign.embedding.trainer import train
+from syntalign.evaluation.similarity import score_similarity
+from syntalign.formats.lines import read_lines
+from syntalign.recipes.reading import read_text
+
+
+def with_syntalign(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
+    language = Language(read_text(path), settings)
+    return train([language], [Stream(0, WindowContexts(language, settings))], settings, seed=seed, threads=threads)[0]
+
+
+def with_less_sharing(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
+    return with_syntalign(path, replace(settings, batch=4, min_draws=16), threads, seed)
+
+
+def with_gensim(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
+    model = gensim.models.Word2Vec(
+        corpus_file=str(path),
+        sg=1,
+        vector_size=settings.dimensions,
+        window=settings.window,
+        negative=settings.negatives,
+        min_count=settings.min_count,
+        sample=settings.subsampling,
+        alpha=settings.rate,
+        min_alpha=settings.rate / 10_000,
+        epochs=settings.epochs,
+        workers=threads,
+        seed=seed,
+    )
+    return Vectors(model.wv.index_to_key, model.wv.vectors)
+
+
+TRAINERS = {"gensim": with_gensim, "syntalign": with_syntalign, "syntalign, less sharing": with_less_sharing}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--negatives", type=int, nargs="+", default=[5, 30])
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    paper = Settings(**PRESETS["paper"])
+    lines = [line.lower() for line in read_lines(options.data / sets.CORPUS / "train.en.xz")]
+    words = paper.epochs * sum(len(line.split()) for line in lines)
+    ratings = [sets.simlex(options.data), sets.scws(options.data), sets.rare_words(options.data)]
+
+    print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs\n")
+    print("| Negatives | Trainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |")
+    print("|---" * 9 + "|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "english.txt")
+        path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
+        with_syntalign(path, replace(paper, epochs=1, negatives=1), options.threads, options.seed)
+        for negatives in options.negatives:
+            seconds = {}
+            for name, trainer in TRAINERS.items():
+                wall, cpu = time.perf_counter(), time.process_time()
+                vectors = trainer(path, replace(paper, negatives=negatives), options.threads, options.seed)
+                seconds[name], cpu = time.perf_counter() - wall, time.process_time() - cpu
+                scores = " | ".join(f"{100 * score_similarity(r, vectors, vectors).spearman:.1f}" for r in ratings)
+                print(
+                    f"| {negatives} | {name} | {seconds[name]:.1f} | {cpu:.1f} | {words / seconds[name]:,.0f} "
+                    f"| {seconds['gensim'] / seconds[name]:.1f} | {scores} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+import gzip
+import io
+import struct
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+from hypothesis import given
+from hypothesis import strategies as st
+
+from syntalign.data.vectors import Vectors
+from syntalign.errors import InputError
+from syntalign.formats.word2vec import read_vectors, write_vectors
+
+WORDS = ["the", "New York", "100%", "%20", "a\tb\nc\r", "größe", "no\xa0break", "#", "7", '"']
+ESCAPED = ["the", "New%20York", "100%", "%2520", "a%09b%0Ac%0D", "größe", "no\xa0break", "#", "7", '"']
+
+
+def written(vectors, binary=False):
+    stream = io.BytesIO()
+    write_vectors(vectors, stream, binary=binary)
+    return stream.getvalue()
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="words.vec"):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("binary", [False, True])
+@pytest.mark.parametrize("dimensions", [1, 2, 50])
+def test_we_and_gensim_read_what_we_write(saved, binary, dimensions):
+    vectors = Vectors(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), dimensions)))
+    path = saved(written(vectors, binary))
+    ours, theirs = read_vectors(path), KeyedVectors.load_word2vec_format(path, binary=binary)
+    assert (ours.words, theirs.index_to_key) == (WORDS, ESCAPED)
+    np.testing.assert_allclose(ours.matrix, vectors.matrix, rtol=0, atol=0 if binary else 1e-6)
+    np.testing.assert_array_equal(theirs.vectors, ours.matrix)
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_we_read_what_gensim_writes(tmp_path, binary):
+    theirs = KeyedVectors(4)
+    theirs.add_vectors([f"w{k}" for k in range(2500)], np.random.default_rng(0).normal(size=(2500, 4)) ** 5)
+    theirs.save_word2vec_format(tmp_path / "words.vec", binary=binary)
+    ours = read_vectors(tmp_path / "words.vec")
+    assert ours.words == theirs.index_to_key
+    np.testing.assert_array_equal(ours.matrix, theirs.vectors)
+
+
+@given(st.lists(st.floats(-120, 120, width=32), min_size=1, max_size=6))
+def test_decimals_are_those_of_printf(values):
+    expected = f"1 {len(values)}\nw" + "".join(f" {value:.6f}" for value in values) + "\n"
+    assert written(Vectors(["w"], np.array([values]))).decode() == expected
+
+
+@given(words=st.lists(st.text(" \t\n\r%0259ADé", min_size=1), min_size=1, unique=True), binary=st.booleans())
+def test_any_word_reads_back(tmp_path_factory, words, binary):
+    path = tmp_path_factory.getbasetemp() / "any.vec"
+    path.write_bytes(written(Vectors(words, np.ones((len(words), 3))), binary))
+    assert read_vectors(path).words == words
+
+
+def packed(between):
+    return b"2 2\nab " + struct.pack("<2f", 1, -0.5) + between + "çd ".encode() + struct.pack("<2f", 0.25, 2) + between
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        packed(b""),
+        packed(b"\n"),
+        gzip.compress(packed(b"\n")),
+        "ab 1 -0.5\nçd 0.25 2".encode(),
+        "2 2\nab 1 -0.5 \nçd 0.25 2 \n".encode(),
+        "\ufeff2 2\r\nab 1.0 -5e-1\r\n\r\nçd  0.25 2\r\n\r\n".encode(),
+        "2\t2\rab\t1\t-.5\rçd\t0.25\t+2\r".encode(),
+        "3 2\nab 1 -0.5\nab 9 9\nçd 0.25 2\n".encode(),
+    ],
+)
+def test_other_writers_forms(saved, data):
+    vectors = read_vectors(saved(data))
+    assert (vectors.words, vectors.matrix.tolist()) == (["ab", "çd"], [[1, -0.5], [0.25, 2]])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "holds no vectors"),
+        (b"0 5\n", "holds no vectors"),
+        (b"3 2\na 1 2\nb 3 4\n", "promises 3 vectors, and the file has 2"),
+        (b"2 2\na 1 2\nb 3\n", "line 3: expected a word and 2 numbers, and found 1"),
+        (b"2 2\na 1\nb 3 4\n", "line 2: expected a word and 2 numbers"),
+        (b"a 1 2\nNew York 3 4\n", "line 2: expected a word and 2 numbers, and found 3"),
+        (b"a 1 2\nb\n", "line 2: expected a word and 2 numbers, and found 0"),
+        (b"house\ncat\n", "line 1: expected a word and its numbers"),
+        (b"1 2\na 0,5 1,5\n", "line 2: a value is not a number"),
+        (b"a 1 2\nb nan 4\n", "'b' holds NaN"),
+        (packed(b"")[:-1], "ends after 1"),
+        (packed(b"") + b"more", "does not fit"),
+        (b"999999999999 999999\na \0\0", "ends after 0"),
+        (b"1 1\n\xff " + struct.pack("<f", 1), "word 1 is not UTF-8"),
+    ],
+)
+def test_faults_are_named(saved, data, message):
+    with pytest.raises(InputError, match=message):
+        read_vectors(saved(data))
+
+
+def test_a_vector_that_is_not_finite_is_never_written():
+    vectors = Vectors(["a"], np.ones((1, 2)))
+    vectors.matrix[0, 1] = np.inf
+    with pytest.raises(ValueError, match="finite"):
+        written(vectors)
