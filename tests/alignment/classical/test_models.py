@@ -136,9 +136,11 @@ def test_a_pairs_result_does_not_depend_on_its_batch(name):
 def test_unknown_words_link_by_spelling_with_low_confidence(name):
     for found in links(trained(name), [["Oslo", "1984", "S3"]], [["1984", "oslo", "T3"]]):
         assert found[0] == [(0, 1), (1, 0), (2, 2)]
-        assert max(found.confidences(0)[:2]) <= 0.5 < found.confidences(0)[2]
+        assert max(found.confidences(0)[:2]) < 0.61 < found.confidences(0)[2]
     for found in links(trained(name), [["p", "q", "r"]], [["u", "v", "w"]]):
-        assert max(found.confidences(0), default=0) <= 0.5
+        assert max(found.confidences(0), default=0) < 0.61
+    for matrices in posteriors(trained(name), [["p"]], [["u"]]):
+        assert 0 < matrices.values[0] < 0.61
 
 
 @pytest.mark.parametrize("name", ["diagonal", "ibm2", "hmm", "ibm3", "ibm5"])

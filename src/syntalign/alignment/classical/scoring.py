@@ -20,8 +20,9 @@ from syntalign.runtime.jit import kernel
 
 # t(f | e) for two words that are spelt alike, where training saw at most one of them.
 _SAME_SPELLING = 1.0
-# No count stands behind a link of an unknown word, so its confidence is this share of its posterior.
-_UNKNOWN_TRUST = 0.5
+# No count stands behind a link of an unknown word, so it is given this share of its posterior. Only a link that its
+# spelling or its neighbours make nearly certain then passes a threshold of one half.
+_UNKNOWN_TRUST = 0.6
 _UNLIKE = 0
 
 
@@ -88,8 +89,10 @@ class ClassicalScorer:
         if len(matrices.values):
             inferred = self._latest.get().get(direction)
             if inferred is None or inferred.chunk != chunk:
-                grid = self._grid(*self._sides(chunk, direction), direction)
+                given, generated = self._sides(chunk, direction)
+                grid = self._grid(given, generated, direction)
                 inferred = _Inferred(chunk, grid, self._stage(chunk, direction).infer(grid).posteriors)
+                _distrust_unknown(grid, given.unknown, generated.unknown, inferred.posteriors)
             _fill_matrices(inferred.grid, inferred.posteriors, direction == REVERSE, matrices.values)
         return matrices
 
@@ -100,8 +103,8 @@ class ClassicalScorer:
         if tokens:
             grid = self._grid(given, generated, direction)
             links, inference = self._stage(chunk, direction).decode(grid)
-            unknown = (given.unknown, generated.unknown)
-            _list_links(grid, links, inference.posteriors, direction == REVERSE, unknown, found)
+            _distrust_unknown(grid, given.unknown, generated.unknown, inference.posteriors)
+            _list_links(grid, links, inference.posteriors, direction == REVERSE, found)
         kept_before = self._kept_before[chunk.start : chunk.stop + 1]
         offsets = found.starts[kept_before - kept_before[0]]
         return Alignments(found.links[: offsets[-1]], offsets, found.confidences[: offsets[-1]])
@@ -140,6 +143,22 @@ def _match_spellings(grid: Grid, given: np.ndarray, generated: np.ndarray) -> No
 
 
 @kernel
+def _distrust_unknown(grid: Grid, unknown_given: int, unknown_generated: int, posteriors: np.ndarray) -> None:
+    for pair in range(len(grid.starts) - 1):
+        shape = shape_of(grid, pair)
+        given = grid.given.words[shape.first_given : shape.first_given + shape.given]
+        for i in range(shape.given):
+            if given[i] == unknown_given:
+                for cell in range(shape.first_cell + i, grid.starts[pair + 1], shape.width):
+                    posteriors[cell] *= _UNKNOWN_TRUST
+        for j in range(shape.generated):
+            if grid.generated.words[shape.first_generated + j] == unknown_generated:
+                for i in range(shape.given):
+                    if given[i] != unknown_given:
+                        posteriors[shape.first_cell + j * shape.width + i] *= _UNKNOWN_TRUST
+
+
+@kernel
 def _fill_matrices(grid: Grid, posteriors: np.ndarray, reverse: bool, values: np.ndarray) -> None:
     start = 0
     for pair in range(len(grid.starts) - 1):
@@ -154,16 +173,13 @@ def _fill_matrices(grid: Grid, posteriors: np.ndarray, reverse: bool, values: np
 
 
 @kernel
-def _list_links(
-    grid: Grid, links: np.ndarray, posteriors: np.ndarray, reverse: bool, unknown: tuple[int, int], found: _Links
-) -> None:
+def _list_links(grid: Grid, links: np.ndarray, posteriors: np.ndarray, reverse: bool, found: _Links) -> None:
     """List the links other than NULL's as (source, target), in order."""
     used = 0
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         for j in range(shape.generated):
-            token = shape.first_generated + j
-            i = links[token]
+            i = links[shape.first_generated + j]
             if i == shape.given:
                 continue
             source, target = (j, i) if reverse else (i, j)
@@ -174,7 +190,5 @@ def _list_links(
                 at -= 1
             found.links[at, 0], found.links[at, 1] = source, target
             found.confidences[at] = min(posteriors[shape.first_cell + j * shape.width + i], 1)
-            if grid.given.words[shape.first_given + i] == unknown[0] or grid.generated.words[token] == unknown[1]:
-                found.confidences[at] *= _UNKNOWN_TRUST
             used += 1
         found.starts[pair + 1] = used
