@@ -59,6 +59,13 @@ class Scorer(Protocol):
         """Each direction's own links, sorted by source and then target position."""
 
 
+class SymmetricScorer(Scorer, Protocol):
+    """The scorer of a model that has its own way to join the directions."""
+
+    def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
+        """The links whose confidence is above the threshold, or above the model's own default."""
+
+
 class Model(Protocol):
     """A trained model. Its module has `train(bitext, training)` and `restore(stored)`, which both return one.
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
-from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer
+from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer, SymmetricScorer
 from syntalign.alignment.models import ASSOCIATIONS, MODELS
 from syntalign.alignment.searching import Searcher, Searching
 from syntalign.data.alignments import Alignments
@@ -95,6 +96,8 @@ def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> It
 
 def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:
     method, threshold = decoding.symmetrize, decoding.threshold
+    if method is None and decoding.direction == BOTH:
+        return cast(SymmetricScorer, scorer).symmetric_links(chunk, threshold)
     if method is None:
         directions = [str(decoding.direction)]
         if threshold is None:

@@ -28,7 +28,8 @@ class Family(NamedTuple):
 
 class Entry(NamedTuple):
     kind: str
-    symmetrize: str  # How its directions are joined unless the user says otherwise.
+    # How its directions are joined unless the user says otherwise; None if it has a `SymmetricScorer`.
+    symmetrize: str | None
 
 
 FAMILIES = {
@@ -38,7 +39,7 @@ FAMILIES = {
     "syntactic": Family("syntalign.alignment.syntactic", 1, syntactic.parse_schedule),
 }
 MODELS = {
-    "joint": Entry("joint", "soft-union"),
+    "joint": Entry("joint", None),
     **dict.fromkeys(USUAL, Entry("classical", "grow-diag-final-and")),
     **dict.fromkeys(syntactic.MODELS, Entry("syntactic", "soft-union-competitive")),
     **dict.fromkeys(ASSOCIATIONS, Entry("association", "soft-union")),

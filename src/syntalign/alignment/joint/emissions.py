@@ -13,13 +13,14 @@ import math
 
 import numpy as np
 
-from syntalign.alignment.joint.jumps import BOUNDARY, RARE
+from syntalign.alignment.joint.jumps import BOUNDARY
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.soft_links import unpack
-from syntalign.alignment.joint.spelling import likeness, mark_letters, may_be_alike
+from syntalign.alignment.joint.spelling import letters_needed, likeness, mark_letters, may_be_alike
 from syntalign.alignment.joint.table import ONE_LINK, Table, look_up
-from syntalign.alignment.joint.words import STEM, WORD, Sentences, Statistics
+from syntalign.alignment.joint.words import CLASS, STEM, WORD, Sentences, Statistics
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, broadcast, load, maximum, padded, store
 
@@ -74,10 +75,10 @@ def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statisti
             side.entries[level, position] = entry
             side.rarity[level, position] = statistics.rarity[entry]
             side.trust[level, position] = 1 / (max(statistics.links[entry] - side.own_links[position], 0) + smoothing)
-        word = text.entries[token, WORD]
         side.signatures[position] = text.spellings.signatures[token]
-        side.chain.nulls[position] = statistics.null[word]
-        side.chain.classes[position] = min(word, RARE)
+        side.letters_needed[position] = letters_needed(text.spellings, token, settings.least_likeness)
+        side.chain.nulls[position] = statistics.null[text.entries[token, WORD]]
+        side.chain.classes[position] = text.entries[token, CLASS]
     side.chain.classes[0] = side.chain.classes[length + 1] = BOUNDARY
     side.chain.nulls[length + 1] = 0
 
@@ -88,7 +89,7 @@ def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
         entry = work.source.entries[level, row]
         first = table.rows[entry]
         buckets = table.rows[entry + 1] - first
-        for column in range(1, columns - 1):
+        for column in unsigned_range(1, columns - 1):
             work.target.counts[level, column] = look_up(table, first, buckets, work.target.entries[level, column])
 
 
@@ -97,19 +98,25 @@ def _compare_spellings(
     work: Workspace, source: Sentences, target: Sentences, pair: int, row: int, settings: Settings
 ) -> None:
     """Fill `work.target.likeness` with the spelling term for one source word."""
+    others = work.target
+    clear(others.likeness, 0, target.lengths[pair] + FRAME)
+    signature, needed = work.source.signatures[row], work.source.letters_needed[row]
+    found = 0
+    for column in unsigned_range(1, target.lengths[pair] + 1):
+        others.candidates[np.uintp(found)] = column
+        found += may_be_alike(signature, others.signatures[column], needed + others.letters_needed[column])
+    if not found:
+        return
     token = source.tokens[source.offsets[pair] + row - 1]
     length = source.spellings.offsets[token + 1] - source.spellings.offsets[token]
-    least = settings.least_likeness
-    clear(work.target.likeness, 0, target.lengths[pair] + FRAME)
     mark_letters(source.spellings, token, work.letter_positions)
-    for column in range(1, target.lengths[pair] + 1):
-        if may_be_alike(work.source.signatures[row], work.target.signatures[column], least):
-            other = target.tokens[target.offsets[pair] + column - 1]
-            share = likeness(work.letter_positions, length, target.spellings, other)
-            rarity = math.sqrt(work.source.rarity[WORD, row] * work.target.rarity[WORD, column])
-            work.target.likeness[column] = (
-                settings.spelling_weight * (max(share - least, 0) / (1 - least)) ** 2 * rarity
-            )
+    for candidate in range(found):
+        position = others.candidates[candidate]
+        other = target.tokens[target.offsets[pair] + position - 1]
+        share = likeness(work.letter_positions, length, target.spellings, other)
+        excess = max(share - settings.least_likeness, 0) / (1 - settings.least_likeness)
+        rarity = math.sqrt(work.source.rarity[WORD, row] * others.rarity[WORD, position])
+        others.likeness[position] = settings.spelling_weight * excess * excess * rarity
     mark_letters(source.spellings, token, work.letter_positions)
 
 

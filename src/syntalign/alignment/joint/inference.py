@@ -41,13 +41,13 @@ def infer(work: Workspace, parameters: Parameters, rows: int, columns: int, roun
 def _reweigh(side: Side, steps: int, width: int, settings: Settings) -> None:
     posteriors, other = side.chain.posteriors, side.mirror
     one, least, lent = broadcast(1), broadcast(settings.least_support), broadcast(settings.neighbour_support)
-    scale = broadcast(1 / settings.support_scale)
+    scale = broadcast(1 / settings.even_support)
     for lane in range(0, width, LANES):
-        cells = range(width + lane, (steps - 1) * width, width)
         fertility = broadcast(0)
-        for cell in cells:
-            fertility += load(posteriors, cell)
-        for cell in range(width + lane, (steps - 1) * width, width):
+        for step in range(1, steps - 1):
+            fertility += load(posteriors, step * width + lane)
+        for step in range(1, steps - 1):
+            cell = step * width + lane
             support = multiply_add(load(other, cell - width) + load(other, cell + width), lent, load(other, cell))
             crowding = multiply_add(minimum(fertility - load(posteriors, cell), one), broadcast(settings.crowding), one)
             store(

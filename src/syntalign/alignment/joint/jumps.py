@@ -1,7 +1,8 @@
 """How far the aligned position moves from one generated word to the next.
 
 A jump's weight is the product of two factors: one for the word being generated and one for the word before it. The
-commonest words have factors of their own ("the" is followed by a jump of 1, or of 0 in a language without articles).
+commonest words have factors of their own ("the" is followed by a jump of 1, or of 0 in a language without articles),
+and so have the commonest endings of the other words, which stand in for parts of speech.
 """
 
 import numpy as np
@@ -13,7 +14,8 @@ from syntalign.runtime.simd import LANES
 CURRENT, PREVIOUS = 0, 1
 
 COMMON_WORDS = 100
-RARE = COMMON_WORDS
+COMMON_ENDINGS = 50
+RARE = COMMON_WORDS + COMMON_ENDINGS
 BOUNDARY = RARE + 1
 CLASSES = BOUNDARY + 1
 
@@ -28,11 +30,16 @@ def no_counts() -> np.ndarray:
     return np.zeros((2, CLASSES, COLUMNS), np.float32)
 
 
-def initial_jumps(decay: float, flat: float) -> np.ndarray:
-    """A preference for short steps forward, the same for all words."""
-    weights = np.append(np.exp(-decay * np.abs(np.arange(NEAR) - BACK - 1)), 0) + flat
+def not_counted() -> np.ndarray:
+    """What a kernel takes in place of both directions' counts when none are wanted."""
+    return np.zeros((2, 0, 0, 0), np.float32)
+
+
+def initial_jumps() -> np.ndarray:
+    """A mild preference for short steps forward, the same for all words."""
     table = np.ones((2, CLASSES, COLUMNS), np.float32)
-    table[CURRENT] = weights / (weights[:NEAR].sum() + 10 * flat)
+    table[CURRENT] = 0.011
+    table[CURRENT, :, :NEAR] += 0.115 * np.exp(-0.3 * np.abs(np.arange(NEAR) - BACK - 1))
     return table
 
 
@@ -40,7 +47,7 @@ def estimate_jumps(counts: np.ndarray, settings: Settings) -> np.ndarray:
     usual = counts[CURRENT].sum(axis=0) + 1
     usual /= usual.sum()
     smoothed = counts + settings.jump_smoothing * usual
-    factors = (smoothed / smoothed.sum(axis=2, keepdims=True) / usual) ** settings.jump_power
+    factors = smoothed / smoothed.sum(axis=2, keepdims=True) / usual
     usual[BACK] *= settings.stay_bonus
     usual[FAR] /= settings.far_positions
     factors[CURRENT] *= usual

@@ -33,7 +33,16 @@ class Pass(NamedTuple):
     # fair sample of the links below `least_count` instead of none.
     tentative: bool
     least_count: float
-    seed: int
+    seed: int = 0
+
+
+class Decoded(NamedTuple):
+    """The results for a chunk's pairs."""
+
+    forward: Matrices
+    reverse: Matrices
+    log_likelihoods: np.ndarray  # by direction and pair
+    known: np.ndarray  # each pair's share of words that the model knows
 
 
 @kernel
@@ -102,21 +111,30 @@ def word_pairs(job: Job, links: SoftLinks, keys: np.ndarray, counts: np.ndarray)
 
 
 @kernel
-def decode(
-    job: Job, nothing: SoftLinks, no_jumps: np.ndarray, forward: Matrices, reverse: Matrices, likelihoods: np.ndarray
-) -> None:
-    """Fill the chunk's posteriors, and its log-likelihoods by direction and pair."""
+def decode(job: Job, no_own_links: np.ndarray, no_jumps: np.ndarray, decoded: Decoded) -> None:
+    forward, reverse, likelihoods, known = decoded
     for number in range(len(forward.rows)):
         rows, columns = forward.rows[number] + FRAME, forward.columns[number] + FRAME
         if rows == FRAME:
             continue
-        fill_emissions(job.work, job.parameters, job.source, job.target, job.start + number, nothing.packed)
+        fill_emissions(job.work, job.parameters, job.source, job.target, job.start + number, no_own_links)
         infer(job.work, job.parameters, rows, columns, job.parameters.settings.rounds, no_jumps)
         likelihoods[0, number] = _log_likelihood(job.work.target, columns)
         likelihoods[1, number] = _log_likelihood(job.work.source, rows)
+        known[number] = _known_share(job, rows, columns)
         for row in range(1, rows - 1):
             start = forward.offsets[number] + (row - 1) * (columns - FRAME) - 1
             for column in range(1, columns - 1):
                 cell = np.uintp(row * padded(columns) + column)
                 forward.values[np.uintp(start + column)] = job.work.source.mirror[cell]
                 reverse.values[np.uintp(start + column)] = job.work.source.chain.posteriors[cell]
+
+
+@inlined
+def _known_share(job: Job, rows: int, columns: int) -> float:
+    known = 0
+    for row in range(1, rows - 1):
+        known += job.work.source.entries[WORD, row] != len(job.parameters.source.links) - 1
+    for column in range(1, columns - 1):
+        known += job.work.target.entries[WORD, column] != len(job.parameters.target.links) - 1
+    return known / (rows + columns - 2 * FRAME)

@@ -22,8 +22,9 @@ class PseudoCounts(NamedTuple):
     counts: np.ndarray
     jumps: np.ndarray  # The forward counts, then the reverse ones.
 
-    def counter(self) -> PairCounter:
-        counter = PairCounter()
+    def counter(self, expected: int = 0) -> PairCounter:
+        """A counter that starts from these counts, with room for about so many pairs."""
+        counter = PairCounter(expected)
         counter.add(self.keys, self.counts)
         return counter
 

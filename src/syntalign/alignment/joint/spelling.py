@@ -6,6 +6,7 @@ import numpy as np
 from anyascii import anyascii
 
 from syntalign.data.ragged import offsets_from
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import count_ones
 
@@ -23,7 +24,7 @@ class Spellings(NamedTuple):
 
 
 def spell(word: str) -> bytes:
-    return (anyascii(word).lower() or word).encode(errors="replace")[:MAX_LETTERS]
+    return (word if word.isascii() else anyascii(word).lower() or word).encode(errors="replace")[:MAX_LETTERS]
 
 
 def spellings_of(words: list[str]) -> Spellings:
@@ -45,9 +46,17 @@ def _sign(spellings: Spellings) -> None:
 
 
 @inlined
-def may_be_alike(signature: int, other: int, least: float) -> bool:
-    """A quick test that two words have enough letters in common, in any order."""
-    return 2 * count_ones(signature & other) > least * (count_ones(signature) + count_ones(other))
+def letters_needed(spellings: Spellings, word: int, least: float) -> int:
+    """A word's part, in sixteenths, of the letters that it must share with another one to be alike."""
+    if spellings.offsets[word + 1] - spellings.offsets[word] < SHORTEST_INEXACT:
+        return 16 * MAX_LETTERS
+    return int(8 * least * count_ones(spellings.signatures[word]))
+
+
+@inlined
+def may_be_alike(signature: int, other: int, needed: int) -> bool:
+    """A quick test that two words share the letters that they need together, in any order."""
+    return (16 * count_ones(signature & other) > needed) | (signature == other)
 
 
 @inlined
@@ -63,7 +72,7 @@ def likeness(positions: np.ndarray, length: int, spellings: Spellings, word: int
     """The share of their letters that the marked word, of this length, and another one have in common, in order."""
     start, stop = spellings.offsets[word], spellings.offsets[word + 1]
     unmatched = -1  # The bit-parallel recurrence of Crochemore, Iliopoulos, Pinzon and Reid (2001).
-    for position in range(start, stop):
+    for position in unsigned_range(start, stop):
         matches = unmatched & positions[spellings.letters[position]]
         unmatched = (unmatched + matches) | (unmatched - matches)
     common = count_ones(~unmatched)

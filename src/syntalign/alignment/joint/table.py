@@ -33,7 +33,7 @@ class PairCounter:
     """A hash table that grows as pairs come."""
 
     def __init__(self, expected: int = 0) -> None:
-        self._slots = np.zeros((1 << max(2 * expected, 1024).bit_length(), 2), np.int64)  # key + 1, count
+        self._slots = np.zeros((1 << max(expected * 3 // 2, 1024).bit_length(), 2), np.int64)  # key + 1, count
         self._size = 0
 
     def add(self, keys: np.ndarray, counts: np.ndarray) -> None:

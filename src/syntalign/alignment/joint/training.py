@@ -1,20 +1,20 @@
 """Training the default aligner."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Training
-from syntalign.alignment.joint.jumps import estimate_jumps, initial_jumps, no_counts
+from syntalign.alignment.joint.jumps import estimate_jumps, initial_jumps, no_counts, not_counted
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.passes import Pass, expect, word_pairs
 from syntalign.alignment.joint.priors import PseudoCounts, pseudo_counts, with_prior_words
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.soft_links import SoftLinks, no_links
-from syntalign.alignment.joint.table import PairCounter
-from syntalign.alignment.joint.words import Language, count_words
+from syntalign.alignment.joint.words import Language, Sentences, count_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
 from syntalign.errors import InputError
@@ -22,23 +22,26 @@ from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
 from syntalign.runtime.progress import Advance, progress
 
 _CELLS_IN_A_CHUNK = 1 << 19
+# A sample is evenly spaced chunks: about this many, but no thinner than one in _WIDEST_SPACING.
+_SAMPLE_CHUNKS = 20
+_WIDEST_SPACING = 8
 
 
 class Stage(NamedTuple):
+    """One pass. Frequent words and jumps are learned early and from little text, so early passes take a sample."""
+
     name: str
-    rounds: int
-    tentative: bool
-    learns_jumps: bool
-    least_count: float
-    spelling: float = 1.0
+    rule: Pass
+    sampled: bool
 
 
-SCHEDULE = [
-    Stage("lexical", 1, True, False, 0.03, 0.01),
-    Stage("lexical", 1, True, False, 0.03),
-    *[Stage("agreement", 2, False, True, 0.01)] * 4,
-]
-TUNE = {"settings": Settings(), "jumps": (0.3, 0.1), "jumps2": (0.3, 0.02)}
+_LEXICAL = Pass(rounds=1, tentative=True, least_count=0.03)
+_AGREEMENT = Pass(rounds=2, tentative=False, least_count=0.01)
+SCHEDULE = (
+    *[Stage("lexical", _LEXICAL, sampled=True)] * 3,
+    Stage("agreement", _AGREEMENT, sampled=True),
+    *[Stage("agreement", _AGREEMENT, sampled=False)] * 2,
+)
 
 
 class _Expected(NamedTuple):
@@ -60,56 +63,65 @@ def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> J
     counts = count_words(bitext.source, source_lengths), count_words(bitext.target, target_lengths)
     source, target = map(Language.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)
-    jumps = np.stack([initial_jumps(*TUNE["jumps"])] * 2)
-    model = JointModel(TUNE["settings"], source, target, known.counter().pairs(), jumps, [])
-    trainer = _Trainer(model.scorer(bitext), known, training)
-    with progress("Training", trainer.cells.sum() * sum(stage.rounds + 1 for stage in SCHEDULE)) as advance:
-        for number, stage in enumerate(SCHEDULE):
-            if stage.learns_jumps and not SCHEDULE[number - 1].learns_jumps:
-                model = replace(model, jumps=np.stack([initial_jumps(*TUNE["jumps2"])] * 2))
+    sentences = source.sentences(bitext.source, source_lengths), target.sentences(bitext.target, target_lengths)
+    trainer = _Trainer(*sentences, known, training)
+    model = JointModel(Settings(), source, target, known.counter().pairs(), np.stack([initial_jumps()] * 2), [])
+    with progress("Training", sum(len(trainer.chunks(stage)) * _cost(stage) for stage in SCHEDULE)) as advance:
+        for stage in SCHEDULE:
             model = trainer.iterate(model, stage, advance)
     return model
+
+
+def _cost(stage: Stage) -> int:
+    """Finding the emissions takes about as long as a round."""
+    return 1 + stage.rule.rounds
 
 
 class _Trainer:
     """Keeps each chunk's soft links from one pass to the next."""
 
-    def __init__(self, scorer: JointScorer, known: PseudoCounts, training: Training) -> None:
-        self.source, self.target = scorer.source, scorer.target
+    def __init__(self, source: Sentences, target: Sentences, known: PseudoCounts, training: Training) -> None:
+        self.source, self.target = source, target
         self.known = known
         self.training = training
-        self.cells = self.source.lengths * self.target.lengths
+        self.cells = source.lengths * target.lengths
         self.links = {chunk: no_links(chunk.size) for chunk in split_by_cost(self.cells, _CELLS_IN_A_CHUNK)}
+        self.counts_are_complete = False
+
+    def chunks(self, stage: Stage) -> list[Chunk]:
+        spacing = min(max(len(self.links) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING) if stage.sampled else 1
+        return list(self.links)[::spacing]
 
     def iterate(self, model: JointModel, stage: Stage, advance: Advance) -> JointModel:
-        settings = model.settings._replace(spelling_weight=model.settings.spelling_weight * stage.spelling)
-        scorer = JointScorer(model.parameters._replace(settings=settings), self.source, self.target)
-        rule = Pass(stage.rounds, stage.tentative, stage.least_count, self.training.seed % 2**32 + len(model.history))
-        counter = self.known.counter()
-        jumps, log_likelihoods = self.known.jumps.copy(), np.zeros(2)
-        chunks = list(self.links)
-        results = map_in_order(lambda chunk: self._expect(scorer, rule, stage, chunk), chunks, self.training.threads)
+        # Tentative or sampled counts do not tell how often a word goes unlinked.
+        settings = model.settings if self.counts_are_complete else model.settings._replace(null_power=0.0)
+        scorer = JointScorer(replace(model, settings=settings).parameters, self.source, self.target)
+        rule = stage.rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
+        counter, jumps = self.known.counter(expected=len(model.pairs.counts)), self.known.jumps.copy()
+        log_likelihoods, words = np.zeros(2), np.zeros(2, np.int64)
+        chunks = self.chunks(stage)
+        results = map_in_order(partial(self._expect, scorer, rule), chunks, self.training.threads)
         for chunk, expected in zip(chunks, results, strict=True):
             self.links[chunk] = expected.links
             counter.add(expected.keys, expected.counts)
-            if stage.learns_jumps:
+            if not rule.tentative:
                 jumps += expected.jumps
             log_likelihoods += expected.log_likelihoods
-            advance(self.cells[chunk.start : chunk.stop].sum() * (stage.rounds + 1))
-        history = [
-            *model.history,
-            Iteration(stage.name, FORWARD, float(log_likelihoods[0]), int(self.target.lengths.sum())),
-            Iteration(stage.name, REVERSE, float(log_likelihoods[1]), int(self.source.lengths.sum())),
-        ]
-        if stage.learns_jumps:
+            words += [side.lengths[chunk.start : chunk.stop].sum() for side in (self.target, self.source)]
+            advance(_cost(stage))
+        self.counts_are_complete = len(chunks) == len(self.links) and not rule.tentative
+        if not rule.tentative:
             model = replace(model, jumps=np.stack([estimate_jumps(counts, model.settings) for counts in jumps]))
-        return replace(model, pairs=counter.pairs(), history=history)
+        passes = zip((FORWARD, REVERSE), log_likelihoods.tolist(), words.tolist(), strict=True)
+        return replace(
+            model, pairs=counter.pairs(), history=model.history + [Iteration(stage.name, *row) for row in passes]
+        )
 
-    def _expect(self, scorer: JointScorer, rule: Pass, stage: Stage, chunk: Chunk) -> _Expected:
+    def _expect(self, scorer: JointScorer, rule: Pass, chunk: Chunk) -> _Expected:
         job = scorer.job(chunk)
         room = np.empty(self.cells[chunk.start : chunk.stop].sum(), np.uint32)
         offsets, log_likelihoods = np.zeros(chunk.size + 1, np.int64), np.zeros(2)
-        jumps = np.stack([no_counts()] * 2) if stage.learns_jumps else np.zeros((2, 0, 0, 0), np.float32)
+        jumps = not_counted() if rule.tentative else np.stack([no_counts()] * 2)
         expect(job, rule, self.links[chunk], SoftLinks(room, offsets), jumps, log_likelihoods)
         links = SoftLinks(room[: offsets[-1]].copy(), offsets)
         keys, counts = np.empty((2, len(links.packed)), np.int64)

@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.joint.jumps import COMMON_ENDINGS, COMMON_WORDS, RARE
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.spelling import Spellings, spellings_of
 from syntalign.data.bitext import Text
 from syntalign.data.vocabulary import Vocabulary, fold
 
 STEM_LETTERS = 4
-WORD, STEM = 0, 1
+ENDING_LETTERS = 2
+WORD, STEM, CLASS = 0, 1, 2
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
@@ -44,7 +46,7 @@ class Sentences(NamedTuple):
     tokens: np.ndarray  # int32
     offsets: np.ndarray  # int64
     lengths: np.ndarray  # int32; 0 for a pair that is not aligned
-    entries: np.ndarray  # int32 (words, 2): the model's entry for the WORD and for its STEM
+    entries: np.ndarray  # int32 (words, 3): the model's entry for the WORD and for its STEM, and its jump CLASS
     spellings: Spellings
 
 
@@ -64,6 +66,8 @@ class Language:
         self.occurrences = occurrences
         self._stems, stem_ids = self.words.merged(stem)
         self.stem_entries = stem_ids + np.int32(len(words))
+        endings = Counter(word[-ENDING_LETTERS:] for word in words[COMMON_WORDS:]).most_common(COMMON_ENDINGS)
+        self._endings = {ending: COMMON_WORDS + rank for rank, (ending, _) in enumerate(endings)}
         self.size = len(words) + len(self._stems) + 1
 
     @classmethod
@@ -76,9 +80,11 @@ class Language:
         forms = [fold(word) for word in text.vocabulary.words]
         words, stems = self.words.index, self._stems.index
         unknown_word, unknown_stem = self.size - 1, len(stems)
-        entries = np.empty((len(forms), 2), np.int32)
+        entries = np.empty((len(forms), 3), np.int32)
         entries[:, WORD] = [words.get(form, unknown_word) for form in forms]
         entries[:, STEM] = [len(words) + stems.get(stem(form), unknown_stem) for form in forms]
+        by_ending = [self._endings.get(form[-ENDING_LETTERS:], RARE) for form in forms]
+        entries[:, CLASS] = np.where(entries[:, WORD] < min(COMMON_WORDS, len(words)), entries[:, WORD], by_ending)
         return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings_of(forms))
 
     def statistics(self, word_links: np.ndarray, settings: Settings) -> Statistics:

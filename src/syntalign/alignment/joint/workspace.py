@@ -38,8 +38,10 @@ class Side(NamedTuple):
     counts: np.ndarray  # of its pairs with one word of the other side
     # These have one value a word.
     signatures: np.ndarray
+    letters_needed: np.ndarray
     own_links: np.ndarray
     likeness: np.ndarray  # to one word of the other side
+    candidates: np.ndarray  # the positions that may be like that word
 
 
 class Workspace(NamedTuple):
@@ -58,7 +60,7 @@ def new_workspace(source_lengths: np.ndarray, target_lengths: np.ndarray) -> Wor
 
 
 def _new_side(cells: int, longest: int) -> Side:
-    matrices, floats, integers = aligned_zeros(2, cells), aligned_zeros(8, longest), np.zeros((3, longest), np.int64)
+    matrices, floats, integers = aligned_zeros(2, cells), aligned_zeros(8, longest), np.zeros((5, longest), np.int64)
     return Side(
         new_chain(cells, longest),
         emissions=matrices[0],
@@ -68,8 +70,10 @@ def _new_side(cells: int, longest: int) -> Side:
         trust=floats[2:4],
         counts=floats[4:6],
         signatures=integers[2],
+        letters_needed=integers[3],
         own_links=floats[6],
         likeness=floats[7],
+        candidates=integers[4],
     )
 
 
