@@ -14,6 +14,7 @@ from syntalign.alignment.syntactic import tree_to_string, tree_to_tree, walk
 from syntalign.alignment.syntactic.grammar import Grammar
 from syntalign.alignment.syntactic.parser import Parser, sides_phrases
 from syntalign.alignment.syntactic.phrases import labelled_phrases
+from syntalign.alignment.syntactic.pruning import usual_pruning
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.alignment.syntactic.sequences import LONGEST_SEQUENCE
 from syntalign.data.bitext import Bitext
@@ -82,7 +83,7 @@ def chart_case(name, bitext):
         root = nested(given, 0, lengths[0], most)
         target = nested(generated, 0, lengths[1], most) if "string" not in name else None
         keys = [key_of(root.children)] if root.children else []  # The other sequences are unknown.
-    grammar = Grammar(name, "forward", "none", None, labels, np.array(keys, np.int64), None)
+    grammar = Grammar(name, "forward", usual_pruning(name, "none"), None, labels, np.array(keys, np.int64), None)
     return grammar, root, target
 
 
@@ -145,6 +146,8 @@ def test_the_syntactic_hmm_sums_over_every_walk(given, generated, heads):
     phrases, labels = labelled_phrases(bitext.source.trees, np.ones(1, bool), None)
     root, rules = nested(phrases, 0, given, given), randomised(Rules.initial(walk.walk_tables(len(labels) + 1)), 0)
 
+    null, smoothing = 0.2, 0.1
+
     def chance(origin, goal):
         def weight(rule):
             return float(rules.weights[index_of(rules, rule)])
@@ -158,14 +161,14 @@ def test_the_syntactic_hmm_sums_over_every_walk(given, generated, heads):
         if goal is None:
             return max(chance(origin, None), walk.LEAST_END)
         share = chance(origin, goal) / sum(chance(origin, other) for other in range(given))
-        return (1 - walk.NULL) * ((1 - walk.SMOOTHING) * share + walk.SMOOTHING / given)
+        return (1 - null) * ((1 - smoothing) * share + smoothing / given)
 
     derivations = []
     for links in product([*range(given), None], repeat=generated):
         linked = [i for i in links if i is not None]
         steps = list(pairwise([None, *linked, None])) if linked else []
-        weight = walk.NULL ** links.count(None) * prod(transition(*step) for step in steps)
+        weight = null ** links.count(None) * prod(transition(*step) for step in steps)
         derivations.append((weight, [rule for step in steps for rule, _ in naive.walk(root, *step)], links))
-    model, counts = walk.Walk(rules, phrases), np.zeros(len(rules.weights))
+    model, counts = walk.Walk(rules, null, smoothing, phrases), np.zeros(len(rules.weights))
     inference = model.infer(grid, counts)
     check(derivations, rules, grid, (inference.log_likelihoods, inference.posteriors, counts, model.decode(grid)[0]))

@@ -8,6 +8,7 @@ from syntalign.alignment.contract import Model
 from syntalign.alignment.syntactic import itg, tree_to_string, tree_to_tree
 from syntalign.alignment.syntactic.batch import word_table
 from syntalign.alignment.syntactic.options import ITG, TO_STRING
+from syntalign.alignment.syntactic.pruning import Pruning
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.data.vocabulary import Vocabulary
 
@@ -16,7 +17,7 @@ from syntalign.data.vocabulary import Vocabulary
 class Grammar:
     name: str
     direction: str
-    prune: str
+    pruning: Pruning
     insertion: float | None
     labels: Vocabulary
     keys: np.ndarray  # The common sequences of child labels.

@@ -11,12 +11,13 @@ from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Stage
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model, Training
+from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, Model, Training
 from syntalign.alignment.models import FAMILIES, check_training, restore_model
 from syntalign.alignment.syntactic.grammar import Grammar
 from syntalign.alignment.syntactic.options import HMM, MODELS, tree_direction
 from syntalign.alignment.syntactic.parser import ChunkParser, Parser
 from syntalign.alignment.syntactic.phrases import MOST_LABELS, labelled_phrases, trees_of
+from syntalign.alignment.syntactic.pruning import POSTERIOR, Pruning
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.alignment.syntactic.walk import Walk, walk_tables
 from syntalign.data.bitext import Bitext
@@ -90,12 +91,13 @@ class SyntacticHmm:
     def scorer(self, bitext: Bitext) -> SyntacticScorer:
         kept = bitext.alignable_lengths()[0] > 0
         phrases = labelled_phrases(trees_of(bitext, self.tree_side, HMM), kept, self.labels)[0]
+        walk = Walk(self.learned.rules, self.plain.jumps.null, self.plain.jumps.smoothing, phrases)
         kept_before = offsets_from(kept)
 
         def stage_for(chunk: Chunk, direction: str) -> Walk | Hmm:
             if direction != tree_direction(self.tree_side):
                 return self.plain
-            return Walk(self.learned.rules, phrases.part(Chunk(kept_before[chunk.start], kept_before[chunk.stop])))
+            return walk.part(Chunk(kept_before[chunk.start], kept_before[chunk.stop]))
 
         return SyntacticScorer(bitext, self.learned, stage_for)
 
@@ -129,7 +131,7 @@ class ChartModel:
 
     def stored(self) -> Stored:
         grammar = self.grammar
-        settings = {"model": self.name, "direction": grammar.direction, "prune": grammar.prune}
+        settings = {"model": self.name, "direction": grammar.direction, "pruning": list(grammar.pruning)}
         stored = self.learned.stored(settings | {"insertion": grammar.insertion}, grammar.direction, grammar.labels)
         stored.arrays["sequences"] = grammar.keys
         if grammar.guide is not None:
@@ -166,10 +168,14 @@ def restore(stored: Stored) -> SyntacticHmm | ChartModel:
         rules = Rules.initial(walk_tables(len(labels) + 1)).restored(shelves[walked])
         plain = Hmm.restore(shelves[opposite(walked)], None)
         return SyntacticHmm(settings["tree_side"], labels, plain, learned([FORWARD, REVERSE], rules))
-    name, direction, prune, insertion = (settings[key] for key in ("model", "direction", "prune", "insertion"))
-    check_training(Training(name, prune=prune, insertion=insertion))
-    guide = _restore_guide(stored) if prune == "posterior" else None
-    grammar = Grammar(name, direction, prune, insertion, labels, stored.array("sequences", np.int64, None), guide)
+    name, direction, insertion = (settings[key] for key in ("model", "direction", "insertion"))
+    check_training(Training(name, insertion=insertion))
+    method, beam, least_link = settings["pruning"]
+    pruning = Pruning(int(method), float(beam), float(least_link))
+    if not (0 <= pruning.method < len(PRUNINGS) and pruning.beam >= 0 and 0 <= pruning.least_link < 1):
+        raise ValueError("its pruning cannot be read")
+    guide = _restore_guide(stored) if pruning.method == POSTERIOR else None
+    grammar = Grammar(name, direction, pruning, insertion, labels, stored.array("sequences", np.int64, None), guide)
     rules = grammar.initial_rules(shelves[direction].given_words).restored(shelves[direction])
     return ChartModel(grammar, learned([direction], rules))
 

@@ -19,12 +19,12 @@ _SCHEDULE = re.compile(r"\s*ibm1\s*:\s*([0-9]{1,9})\s*,\s*([\w-]+)\s*:\s*([0-9]{
 class Schedule(NamedTuple):
     """How many iterations Model 1 has, and how many the model that it starts."""
 
-    ibm1: int = 5
-    own: int = 4
+    ibm1: int
+    own: int
 
 
 def parse_schedule(model: str, schedule: str | None) -> Schedule:
-    usual = Schedule()
+    usual = Schedule(5, 3 if model == HMM else 4)
     if schedule is None:
         return usual
     match = _SCHEDULE.fullmatch(schedule)

@@ -23,7 +23,7 @@ from syntalign.alignment.syntactic.forest import LONGEST
 from syntalign.alignment.syntactic.grammar import Grammar
 from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
 from syntalign.alignment.syntactic.phrases import Phrases, labelled_phrases, trees_of
-from syntalign.alignment.syntactic.pruning import NONE, USUAL, Pruning
+from syntalign.alignment.syntactic.pruning import NONE, TIC_TAC_TOE, Pruning
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.alignment.syntactic.sequences import Syntax
 from syntalign.alignment.syntactic.splitting import Bounds, split
@@ -37,7 +37,7 @@ from syntalign.runtime.progress import log
 _WIDENING = 2.5
 _TENSION, _NULL = 2.0, 0.08
 # Larger pieces, in given times generated words, would only fill the forest before they were split.
-_LARGEST = {(ITG, "none"): 18 * 18, (ITG, "tic-tac-toe"): 45 * 45, **{(name, "none"): 40 * 40 for name in TO_STRING}}
+_LARGEST = {(ITG, NONE): 18 * 18, (ITG, TIC_TAC_TOE): 45 * 45, **{(name, NONE): 40 * 40 for name in TO_STRING}}
 
 
 def sides_phrases(
@@ -89,10 +89,10 @@ class Parser:
         results = Results(
             np.zeros(0, np.int64), grid.cells(), np.zeros(grid.pairs), np.zeros(len(rules.weights)), links
         )
-        guide, usual, kept = self._guide_for(chunk, grid), USUAL[self.grammar.prune], self.kept(chunk)
+        guide, usual, kept = self._guide_for(chunk, grid), self.grammar.pruning, self.kept(chunk)
         numbers = self._pair_numbers[kept.start : kept.stop]
         prunings = [usual] if usual.method == NONE else [usual, Pruning(usual.method, usual.beam * _WIDENING, 0.0)]
-        largest = _LARGEST.get((self.grammar.name, self.grammar.prune), LONGEST * LONGEST)
+        largest = _LARGEST.get((self.grammar.name, usual.method), LONGEST * LONGEST)
         pieces = np.zeros((grid.pairs, 5), np.int64)
         pieces[:, 0], pieces[:, 2], pieces[:, 4] = np.arange(grid.pairs), grid.given.lengths, grid.generated.lengths
         while len(pieces):

@@ -10,11 +10,13 @@ Each generated word gains or loses by being inside the cell, and the spans withi
 A set of spans is a row of bit masks: bit v of entry u stands for the span from u to v.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD
+from syntalign.alignment.syntactic.options import TO_TREE
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import count_ones
 
@@ -27,11 +29,14 @@ class Pruning(NamedTuple):
     least_link: float
 
 
-USUAL = {
-    "posterior": Pruning(POSTERIOR, 1.5, 0.003),
-    "tic-tac-toe": Pruning(TIC_TAC_TOE, float(np.log(1e3)), 0.0),
-    "none": Pruning(NONE, 0.0, 0.0),
-}
+def usual_pruning(model: str, prune: str) -> Pruning:
+    """Two trees leave few cells, which seldom match exactly; so tree-to-tree needs, and can afford, a wide beam."""
+    wide = model in TO_TREE
+    if prune == "posterior":
+        return Pruning(POSTERIOR, 12.0 if wide else 1.5, 0.003)
+    return (
+        Pruning(TIC_TAC_TOE, math.log(1e9 if wide else 1e3), 0.0) if prune == "tic-tac-toe" else Pruning(NONE, 0.0, 0.0)
+    )
 
 
 class Evidence(NamedTuple):

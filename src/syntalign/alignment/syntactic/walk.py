@@ -8,7 +8,7 @@ on share one weight, and each row of transitions is normalised.
 DeNero and Klein (2007), "Tailoring Word Alignments to Syntactic Machine Translation".
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +19,13 @@ from syntalign.alignment.classical.trellis import Trellis, backward, count_flows
 from syntalign.alignment.syntactic.phrases import Phrases
 from syntalign.alignment.syntactic.rules import Rules, Table
 from syntalign.alignment.syntactic.tree import Tree, build_tree, child, fan_out
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import LANES, broadcast, load, multiply_add, store, total
 
 FAR = 5
 STOP, POP = 0, 1
-NULL = 0.2
-# The share of each transition that is spread evenly over the sentence.
-SMOOTHING = 0.1
 # The end of the sentence has at least this probability from any word.
 LEAST_END = 1e-6
 
@@ -52,10 +52,15 @@ class Steps(NamedTuple):
 
 @dataclass(frozen=True)
 class Walk:
-    """The model, bound to the trees of one grid's given sentences."""
+    """The model, bound to the given sentences' trees."""
 
     rules: Rules
+    null: float
+    smoothing: float  # The share of each transition that is spread evenly over the sentence.
     phrases: Phrases
+
+    def part(self, chunk: Chunk) -> "Walk":
+        return replace(self, phrases=self.phrases.part(chunk))
 
     def infer(self, grid: Grid, counts: np.ndarray | None = None) -> Inference:
         return self._run(grid, counts, np.zeros(0, np.int64))
@@ -66,7 +71,8 @@ class Walk:
 
     def _run(self, grid: Grid, counts: np.ndarray | None, links: np.ndarray) -> Inference:
         inference, longest = Inference(grid.cells(), np.zeros(grid.pairs)), int(grid.given.lengths.max())
-        room = _Room(Tree.fitting(longest), Trellis.fitting(grid), np.zeros(2 * longest), np.zeros(2 * longest))
+        (ups, downs), row = np.zeros((2, 2 * longest)), np.zeros(longest + LANES, np.float32)
+        room = _Room(Tree.fitting(longest), Trellis.fitting(grid), ups, downs, row, self.null, self.smoothing)
         tally = Steps(*np.zeros((3, 0, 0))) if counts is None else Steps.of(self.rules, counts)
         _infer(grid, self.phrases, Steps.of(self.rules, self.rules.weights), room, inference, tally, links)
         return inference
@@ -77,6 +83,14 @@ class _Room(NamedTuple):
     trellis: Trellis
     ups: np.ndarray
     downs: np.ndarray
+    row: np.ndarray  # float32 scratch, by word.
+    null: float
+    smoothing: float
+
+
+@inlined
+def _words(tree: Tree, node: int) -> range:
+    return unsigned_range(tree.starts[node], tree.stops[node])
 
 
 @inlined
@@ -104,6 +118,9 @@ def _push_weight(steps: Steps, label: int, index: int, children: int) -> float:
 def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
     """Fill the transitions with the walks' probabilities, and `ups` with that of ending from each word."""
     tree, transitions, ups, downs = room.tree, room.trellis.transitions, room.ups, room.downs
+    width = np.uintp(shape.width)
+    for cell in range(0, (shape.given + 1) * shape.width, LANES):
+        store(transitions, cell, broadcast(0))
     for word in range(shape.given):
         transitions[word * shape.width + word] = steps.pops[3 * tree.labels[word] + 2, STOP]
         ups[word], downs[word] = steps.pops[3 * tree.labels[word] + 2, POP], 1.0
@@ -117,18 +134,15 @@ def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
             scale = steps.pops[_pop_row(tree, node, origin), STOP] / moves
             for goal in range(children):
                 if goal != origin:
-                    weight, entered = (
-                        scale * _move_weight(steps, label, origin, goal, children),
-                        child(tree, node, goal),
-                    )
-                    for k in range(tree.starts[left], tree.stops[left]):
-                        up = ups[np.uint64(k)] * weight
-                        for i in range(tree.starts[entered], tree.stops[entered]):
-                            transitions[np.uint64(k * shape.width + i)] = up * downs[np.uint64(i)]
+                    weight = scale * _move_weight(steps, label, origin, goal, children)
+                    for i in _words(tree, child(tree, node, goal)):
+                        down = weight * downs[i]
+                        for k in _words(tree, left):
+                            transitions[k * width + i] = ups[k] * down
         for index in range(children):
             below, pop = child(tree, node, index), steps.pops[_pop_row(tree, node, index), POP]
             push = _push_weight(steps, label, index, children) / pushes
-            for word in range(np.uint64(tree.starts[below]), np.uint64(tree.stops[below])):
+            for word in _words(tree, below):
                 ups[word] *= pop
                 downs[word] *= push
     for word in range(shape.given):
@@ -138,38 +152,39 @@ def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
 @kernel
 def _finish_transitions(room: _Room, shape: Shape) -> None:
     """Normalise, smooth, and fold the ending in: along any path, the ratios end(i) / end(k) leave end(last link)."""
-    transitions, ends = room.trellis.transitions, room.ups
-    for word in range(shape.given):
-        ends[word] = max(ends[word], LEAST_END)
-    ends[shape.given] = 1.0
+    transitions, ends, width = room.trellis.transitions, room.row, shape.width
+    for word in range(width):
+        ends[word] = max(room.ups[word], LEAST_END) if word < shape.given else 0.0
     for state in range(shape.given + 1):
-        row, total = transitions[state * shape.width :], 0.0
-        for i in range(shape.given):
-            total += row[i]
-        kept = (1 - NULL) / ends[state]
-        scale, even = kept * (1 - SMOOTHING) / total, kept * SMOOTHING / shape.given
-        for i in range(shape.given):
-            row[i] = (scale * row[i] + even) * ends[i]
-        for i in range(shape.given, shape.width):
-            row[i] = 0
+        row, sums = state * width, broadcast(0)
+        for i in range(0, width, LANES):
+            sums += load(transitions, row + i)
+        kept = (1 - room.null) / (ends[state] if state < shape.given else 1.0)
+        scale = broadcast(kept * (1 - room.smoothing) / total(sums))
+        even = broadcast(kept * room.smoothing / shape.given)
+        for i in range(0, width, LANES):
+            store(transitions, row + i, multiply_add(scale, load(transitions, row + i), even) * load(ends, i))
 
 
 @kernel
 def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
     """Credit each transition's flow to every step of its walk."""
     tree, flows, leaving, entering = room.tree, room.trellis.flows, room.ups, room.downs
-    for word in range(shape.given):
-        leaving[word] = room.trellis.states[shape.generated * shape.width + word]
-        entering[word] = flows[shape.given * shape.width + word]
+    width = np.uintp(shape.width)
     for k in range(shape.given):
-        row, total = flows[k * shape.width :], leaving[k]
-        counts.pops[3 * tree.labels[k] + 2, STOP] += row[k]
-        row[k] = 0
-        for i in range(shape.given):
-            total += row[i]
-            entering[i] += row[i]
-        leaving[k] = total
-        counts.pops[3 * tree.labels[k] + 2, POP] += total
+        counts.pops[3 * tree.labels[k] + 2, STOP] += flows[k * shape.width + k]
+        flows[k * shape.width + k] = 0
+    for i in range(0, shape.width, LANES):
+        sums = broadcast(0)
+        for state in range(shape.given + 1):
+            sums += load(flows, state * shape.width + i)
+        store(room.row, i, sums)
+    for k in range(shape.given):
+        sums = broadcast(0)
+        for i in range(0, shape.width, LANES):
+            sums += load(flows, k * shape.width + i)
+        leaving[k], entering[k] = total(sums) + room.trellis.states[shape.generated * shape.width + k], room.row[k]
+        counts.pops[3 * tree.labels[k] + 2, POP] += leaving[k]
     for node in range(shape.given, nodes):
         label, children = tree.labels[node], fan_out(tree, node)
         leaving[node] = entering[node] = 0.0
@@ -178,9 +193,9 @@ def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
             for goal in range(children):
                 if goal != origin:
                     entered, flow = child(tree, node, goal), 0.0
-                    for k in range(tree.starts[left], tree.stops[left]):
-                        for i in range(tree.starts[entered], tree.stops[entered]):
-                            flow += flows[np.uint64(k * shape.width + i)]
+                    for k in _words(tree, left):
+                        for i in _words(tree, entered):
+                            flow += flows[k * width + i]
                     counts.moves[label, _move_column(goal - origin)] += flow
                     entering[entered] -= flow
                     moved += flow
@@ -199,7 +214,7 @@ def _infer(
     grid: Grid, phrases: Phrases, steps: Steps, room: _Room, inference: Inference, counts: Steps, links: np.ndarray
 ) -> None:
     """Steps are counted, and the best links found, unless `counts` or `links` is empty."""
-    null = np.float64(NULL)
+    null = room.null
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         nodes = build_tree(phrases, pair, np.int64(0), shape.given, shape.given, room.tree)

@@ -7,10 +7,15 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.recipes.reproduce.corpora import Run
 from syntalign.recipes.reproduce.searches import figure_6a, figure_7a, figure_7b
 from syntalign.recipes.reproduce.table import Table
+from syntalign.recipes.reproduce.trained import figure_2, figure_3, figure_4, perplexities
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 
 FIGURES: dict[str, Callable[[Run], Table]] = {
+    "figure-2": figure_2,
+    "figure-3": figure_3,
+    "figure-4": figure_4,
+    "perplexities": perplexities,
     "figure-6a": figure_6a,
     "figure-7a": figure_7a,
     "figure-7b": figure_7b,

@@ -54,7 +54,7 @@ def hansards(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, 
     """English and French with trees, ending in the first `pairs` training pairs of up to `longest` words a side."""
     parts = [run.hansards_part("test"), run.hansards_part("dev")]
     if pairs:
-        parts.append(_first(run.hansards_training, min(pairs, run.pairs or pairs), longest))
+        parts.append(leading(run.hansards_training, min(pairs, run.pairs or pairs), longest))
     return _joined(parts), run.gold(_HANSARDS)
 
 
@@ -64,16 +64,12 @@ def japanese(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, 
         read(run.file(_KYOTO, f"{part}.en"), run.file(_KYOTO, f"{part}.ja"), threads=run.threads)
         for part in ("test", "dev", "train")
     )
-    bitext = _joined([test, dev, _first(training, min(pairs, run.pairs or pairs), longest)])
+    bitext = _joined([test, dev, leading(training, min(pairs, run.pairs or pairs), longest)])
     return Bitext(parse(bitext.source, parser=run.parser, threads=run.threads), bitext.target), run.gold(_KYOTO)
 
 
-def leading(bitext: Bitext, pairs: int) -> Bitext:
-    """The first pairs, such as those that have gold links."""
-    return _first(bitext, pairs, None)
-
-
-def _first(bitext: Bitext, pairs: int, longest: int | None) -> Bitext:
+def leading(bitext: Bitext, pairs: int, longest: int | None = None) -> Bitext:
+    """The first pairs, of those with up to `longest` words a side."""
     lengths = np.maximum(bitext.source.tokens.lengths, bitext.target.tokens.lengths)
     kept = lengths <= (longest or np.inf)
     kept &= np.cumsum(kept) <= pairs
