@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from corpora import Corpus
 
@@ -15,11 +15,13 @@ class Cost(NamedTuple):
     megabytes: float  # The peak resident memory of the largest process.
 
 
-def measure(command: list[str | Path], threads: int) -> Cost:
+def measure(command: list[str | Path], threads: int, stderr: IO[str] | None = None) -> Cost:
     """Run a command of this Python's environment."""
     program = Path(sys.executable).parent / command[0]
     started = time.perf_counter()
-    process = subprocess.Popen([program, *command[1:]], env=os.environ | {"OMP_NUM_THREADS": str(threads)})
+    process = subprocess.Popen(
+        [program, *command[1:]], stderr=stderr, env=os.environ | {"OMP_NUM_THREADS": str(threads)}
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command[0]} failed")

@@ -18,9 +18,9 @@ from syntalign.search.cells import Cells, Table, collect, move, offer, offer_alo
 from syntalign.search.phrases import Phrases, tree_at
 from syntalign.search.tic_tac_toe import Corners, choose_span, fill_corners, source_credit, target_credit
 
-# A pruned span keeps this many cells, none further below its best than this share of the pair's best link score.
+# A pruned span keeps this many cells, none further below its best than this many times the pair's best link score.
 BEAM_CELLS = 16
-BEAM_MARGIN = 0.5
+BEAM_MARGIN = 1.1
 # An exact pass that needs more than this gives way to the pruned one.
 MOST_STEPS = 2_000_000_000
 MOST_CELLS = 8_000_000
@@ -56,9 +56,9 @@ class Chart(NamedTuple):
         pruned = BEAM_CELLS * rows * min(rows, 2 * MOST_UNITS)
         cells = max(pruned, min(MOST_CELLS, rows**2 * in_a_span)) if exact else pruned
         begins, ends = np.empty((2, (rows + 1) ** 2), np.int32)
-        numbers = np.empty((rows + 1) ** 2), np.empty(in_a_span), np.empty(BEAM_CELLS)
+        unlinked, merits, leading = np.empty((rows + 1) ** 2), np.empty(in_a_span), np.empty(BEAM_CELLS)
         parts = Cells.sized(cells + in_a_span), Table.sized(columns), Corners.sized(rows, columns), Brackets.sized(rows)
-        return cls(begins, ends, *numbers, *parts)
+        return cls(begins, ends, unlinked, merits, leading, *parts)
 
 
 def parse(scores: Matrices, phrases: Phrases, grammar: Grammar, exact: bool, chosen: np.ndarray) -> np.ndarray:
@@ -96,7 +96,7 @@ def _parse_all(
         pruning = Pruning(beam.least_merit, beam.margin * highest, beam.most_cells, beam.most_steps)
         best = _fill(scores, grammar, pruning, chart)
         _mark(chart, best, links)
-        if full.most_steps and highest > 0:
+        if full.most_steps and highest > 0 and not fell_back[pair]:
             found = chart.unlinked[rows] if best == _NO_LINKS else chart.cells.scores[best]
             least = found - _ROUNDING * highest * rows
             best = _fill(scores, grammar, Pruning(least, full.margin, full.most_cells, full.most_steps), chart)

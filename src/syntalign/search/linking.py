@@ -94,7 +94,7 @@ def _link_all(
         first, last = offsets[pair], offsets[pair + 1]
         if first == last:
             continue
-        problem = _Problem(candidates, first, last, np.int64(columns[pair]), tree_at(phrases, pair), penalty)
+        problem = _Problem(candidates, first, last, columns[pair], tree_at(phrases, pair), penalty)
         state.steps[0] = 0
         refused = _search(problem, state, beam) if beam.scores.size else 0
         cut_short[pair] = refused == _MOST_REFUSALS or (beam.scores.size > 0 and state.steps[0] > MOST_STEPS)
