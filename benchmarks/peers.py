@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -15,17 +14,22 @@ class Cost(NamedTuple):
     megabytes: float  # The peak resident memory of the largest process.
 
 
-def measure(command: list[str | Path], threads: int, stderr: IO[str] | None = None) -> Cost:
+# A child's peak memory starts at its parent's, so a fresh, small Python stands between us and the command.
+_WATCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def measure(command: list[str | Path], threads: int) -> Cost:
     """Run a command of this Python's environment."""
-    program = Path(sys.executable).parent / command[0]
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [program, *command[1:]], stderr=stderr, env=os.environ | {"OMP_NUM_THREADS": str(threads)}
+    watched = [sys.executable, "-c", _WATCHER, Path(sys.executable).parent / command[0], *command[1:]]
+    environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+    return Cost(
+        *map(float, subprocess.run(watched, env=environment, check=True, stdout=subprocess.PIPE).stdout.split())
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
 
 
 def run_syntalign(corpus: Corpus, links: Path, threads: int, *options: str) -> Cost:

@@ -45,6 +45,12 @@ class Iteration(NamedTuple):
     words: int
 
 
+def restore_history(stored: Stored) -> list[Iteration]:
+    """The iterations that a model stored as lists under "history"."""
+    rows = stored.settings["history"]
+    return [Iteration(str(stage), str(way), float(value), int(words)) for stage, way, value, words in rows]
+
+
 class Scorer(Protocol):
     """A model bound to one bitext. Threads call it at once, on chunks of pairs.
 

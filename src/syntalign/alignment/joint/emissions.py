@@ -53,7 +53,7 @@ def _spread_own_links(work: Workspace, own_links: np.ndarray, rows: int, columns
     clear(work.source.own_links, 0, rows)
     clear(work.target.own_links, 0, columns)
     for link in range(len(own_links)):
-        source, target, units = unpack(np.int64(own_links[link]))
+        source, target, units = unpack(own_links[link])
         count = np.float32(units / ONE_LINK)
         own[(source + 1) * width + target + 1] = count
         work.source.own_links[source + 1] += count

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, restore_history
 from syntalign.alignment.joint.jumps import CLASSES, COLUMNS
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.alignment.joint.settings import Settings
@@ -67,7 +67,9 @@ class JointModel:
 def restore(stored: Stored) -> JointModel:
     source, target = (_restore_language(stored, side) for side in ("source", "target"))
     counts = stored.array("counts", np.int64, None)
-    pairs = PairCounts(*(stored.array(name, np.int32, len(counts)) for name in ("sources", "targets")), counts)
+    pairs = PairCounts(
+        stored.array("sources", np.int32, len(counts)), stored.array("targets", np.int32, len(counts)), counts
+    )
     check_ids(pairs.sources, len(source.words))
     check_ids(pairs.targets, len(target.words))
     jumps = stored.array("jumps", np.float32, 2, 2, CLASSES, COLUMNS)
@@ -77,7 +79,7 @@ def restore(stored: Stored) -> JointModel:
         raise ValueError("a count or a weight is out of range")
     if not 1 <= settings.rounds <= _MOST_ROUNDS:
         raise ValueError("the number of rounds is out of range")
-    return JointModel(settings, source, target, pairs, jumps, [Iteration(*row) for row in stored.settings["history"]])
+    return JointModel(settings, source, target, pairs, jumps, restore_history(stored))
 
 
 def _restore_language(stored: Stored, side: str) -> Language:

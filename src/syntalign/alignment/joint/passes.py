@@ -105,9 +105,9 @@ def word_pairs(job: Job, links: SoftLinks, keys: np.ndarray, counts: np.ndarray)
     for number in range(len(links.offsets) - 1):
         source_start, target_start = source.offsets[job.start + number], target.offsets[job.start + number]
         for link in range(links.offsets[number], links.offsets[number + 1]):
-            row, column, counts[link] = unpack(np.int64(links.packed[link]))
+            row, column, counts[link] = unpack(links.packed[link])
             source_word = source.entries[source.tokens[source_start + row], WORD]
-            keys[link] = pair_key(np.int64(source_word), target.entries[target.tokens[target_start + column], WORD])
+            keys[link] = pair_key(source_word, target.entries[target.tokens[target_start + column], WORD])
 
 
 @kernel

@@ -32,5 +32,6 @@ def pack(source: int, target: int, count: int) -> int:
 
 
 @inlined
-def unpack(link: int) -> tuple[int, int, int]:
+def unpack(packed: np.uint32) -> tuple[np.int64, np.int64, np.int64]:
+    link = np.int64(packed)
     return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK

@@ -54,8 +54,8 @@ class PairCounter:
 
 
 @inlined
-def pair_key(source: int, target: int) -> int:
-    return source << 32 | target
+def pair_key(source: int, target: int) -> np.int64:
+    return np.int64(source) << 32 | target
 
 
 @kernel

@@ -32,7 +32,7 @@ def stem(word: str) -> str:
 def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     """How often each folded word occurs in the sentences that are aligned: those whose length here is not 0."""
     written = text.word_counts()
-    for sentence in np.flatnonzero(lengths != text.tokens.lengths):
+    for sentence in np.flatnonzero(lengths != text.tokens.lengths).tolist():
         np.subtract.at(written, text.tokens[sentence], 1)
     counts: Counter[str] = Counter()
     for word, count in zip(text.vocabulary.words, written.tolist(), strict=True):

@@ -1,0 +1,101 @@
+"""The default aligner beside eflomal: AER, recall, time and memory of the whole process.
+
+eflomal gets its best case: on each set, the lowest AER of its runs (whole words, 4-letter prefixes) and of four ways
+to symmetrize. Its time is that of its default run.
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from corpora import Corpus, write_set
+from peers import Cost, run_eflomal, run_syntalign
+
+import syntalign
+from syntalign.evaluation.links import LinkScores, score_links
+from syntalign.recipes.links import read_gold
+
+WHOLE = ["hansards-10k", "hansards-100k", "hansards-all", "en-cs", "en-ja", "en-ro", "en-sv"]
+# NAME:1000 is a set's first 1,000 pairs. en-de and en-es have dev links only, which helped to tune the model.
+SMALL = [f"{name}:1000" for name in ("hansards-10k", "en-cs", "en-ja", "en-sv", "en-de", "en-es")]
+DEV_ONLY = ("en-de", "en-es")
+HEURISTICS = ("intersect", "grow-diag", "grow-diag-final-and")
+THRESHOLDS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 0.9)
+
+
+def first_links(path: Path, pairs: int) -> syntalign.Alignments:
+    head = path.with_suffix(".head")
+    with path.open("rb") as stream:
+        head.write_bytes(b"".join(next(stream) for _ in range(pairs)))
+    return syntalign.read_links(head, base=0)
+
+
+def eflomal(corpus: Corpus, scratch: Path, threads: int, prefix: int | None) -> tuple[LinkScores, Cost]:
+    gold, paths = read_gold(corpus.gold, base=0), (scratch / "forward", scratch / "reverse")
+    cost = run_eflomal(corpus, *paths, threads, prefix)
+    forward, reverse = (first_links(path, len(gold.sure)) for path in paths)
+    candidates = [forward, *(syntalign.symmetrize(forward, reverse, method=method) for method in HEURISTICS)]
+    return min((score_links(gold, links) for links in candidates), key=lambda scores: scores.aer), cost
+
+
+def compare(name: str, corpus: Corpus, scratch: Path, arguments: argparse.Namespace) -> str:
+    gold = read_gold(corpus.gold, base=0)
+    cost = run_syntalign(corpus, scratch / "links", arguments.threads)
+    ours = score_links(gold, first_links(scratch / "links", len(gold.sure)))
+    cells = [name, f"{ours.aer:.1f}", f"{ours.recall:.1f}", f"{cost.seconds:.1f} s", f"{cost.megabytes:,.0f} MB"]
+    if not arguments.no_peer:
+        best, peer_cost = eflomal(corpus, scratch, arguments.threads, None)
+        if not arguments.no_prefixes:
+            best = min(best, eflomal(corpus, scratch, arguments.threads, 4)[0], key=lambda scores: scores.aer)
+        cells += [f"{best.aer:.1f}", f"{best.recall:.1f}", f"{peer_cost.seconds:.1f} s"]
+        cells += [f"{peer_cost.megabytes:,.0f} MB", f"{peer_cost.seconds / cost.seconds:.1f}"]
+    return f"| {' | '.join(cells)} |"
+
+
+def describe_model(corpus: Corpus, threads: int) -> None:
+    """What the threshold trades, and how long one pair takes."""
+    bitext, gold = syntalign.read(corpus.source, corpus.target), read_gold(corpus.gold, base=0)
+    aligner = syntalign.train(bitext, threads=threads)
+    source, target = ([text.sentence(n) for n in range(len(gold.sure))] for text in (bitext.source, bitext.target))
+    print("| Threshold | Precision | Recall | AER |\n|---|---|---|---|")
+    for threshold in THRESHOLDS:
+        scores = score_links(gold, aligner.align(source, target, threshold=threshold))
+        print(f"| {threshold} | {scores.precision:.1f} | {scores.recall:.1f} | {scores.aer:.1f} |")
+    times = []
+    for pair in zip(source, target, strict=True):
+        started = time.perf_counter()
+        aligner.align_pair(*pair)
+        times.append(1000 * (time.perf_counter() - started))
+    print(f"\nOne pair: median {median(times):.2f} ms, 99th percentile {sorted(times)[len(times) * 99 // 100]:.2f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("--sets", nargs="+", default=WHOLE + SMALL)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--no-peer", action="store_true", help="do not run eflomal")
+    parser.add_argument("--no-prefixes", action="store_true", help="run eflomal on whole words only")
+    parser.add_argument("--thresholds", action="store_true", help="show the threshold's effect and one pair's time")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        warm_up = write_set(arguments.data, "en-ro", scratch)
+        run_syntalign(warm_up, scratch / "links", arguments.threads)  # Fills the cache of compiled code.
+        if not arguments.thresholds:
+            print("| Set | AER | Recall | Time | Memory | eflomal AER | Recall | Time | Memory | Times faster |")
+            print("|---" * 10 + "|")
+        for label in arguments.sets:
+            name, _, pairs = label.partition(":")
+            scored = "dev" if name in DEV_ONLY else "test"
+            corpus = write_set(arguments.data, name, scratch, scored, int(pairs) if pairs else None)
+            if arguments.thresholds:
+                describe_model(corpus, arguments.threads)
+            else:
+                print(compare(label, corpus, scratch, arguments), flush=True)
+
+
+if __name__ == "__main__":
+    main()

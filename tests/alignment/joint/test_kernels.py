@@ -1,0 +1,166 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.joint import chain, jumps, spelling, table
+from syntalign.alignment.joint.emissions import fill_emissions
+from syntalign.alignment.joint.passes import Pass, expect
+from syntalign.alignment.joint.soft_links import SoftLinks, no_links
+from syntalign.alignment.joint.training import train
+from syntalign.alignment.joint.words import CLASS, WORD, stem
+from syntalign.data.bitext import Bitext
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.simd import padded
+from tests.naive import joint as naive
+
+SOURCE = ["the house is small", "the houses are old", "a small museum", "the museum is old", "it is a house"]
+TARGET = ["das haus ist klein", "die häuser sind alt", "ein kleines museum", "das museum ist alt", "es ist ein haus"]
+NEW_PAIRS = [("the small museums", "die kleinen museen ."), ("house is house", "haus ist"), ("zebra", "zebras alt")]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(Bitext.from_tokens([s.split() for s in SOURCE], [t.split() for t in TARGET]), Training("joint"))
+
+
+def framed(matrix, rows, columns):
+    """The real cells of a kernel's matrix."""
+    width = padded(columns + 2)
+    return matrix[: (rows + 2) * width].reshape(rows + 2, width)[1:-1, 1 : columns + 1]
+
+
+@pytest.mark.parametrize(("steps", "positions"), [(1, 1), (4, 3), (3, 6), (3, 7), (3, 15), (2, 30), (6, 1)])
+def test_forward_backward_against_every_alignment(steps, positions):
+    random = np.random.default_rng(steps * positions)
+    weights = np.exp(random.normal(0, 2, (steps, positions))).astype(np.float32)
+    nulls, classes = random.random(steps), random.integers(0, 3, steps)
+    factors = (random.random(jumps.no_counts().shape) + 0.05).astype(np.float32)
+    width = padded(positions + 2)
+    buffers = chain.new_chain(padded(steps + 2) * width, max(width, padded(steps + 2)))
+    framed(buffers.weights, steps, positions)[:] = weights
+    buffers.weights[(steps + 1) * width + positions + 1] = 1
+    buffers.nulls[1 : steps + 1] = nulls
+    buffers.classes[: steps + 2] = [jumps.BOUNDARY, *classes, jumps.BOUNDARY]
+    counts = jumps.no_counts()
+
+    chain.forward_backward(buffers, steps + 2, positions + 2, factors, counts)
+
+    total, posteriors, expected = naive.enumerate_chain(weights, nulls, classes, factors)
+    assert -np.log(buffers.scales[: steps + 2]).sum() == pytest.approx(math.log(total), abs=1e-4)
+    np.testing.assert_allclose(framed(buffers.posteriors, steps, positions), posteriors, atol=1e-5)
+    np.testing.assert_allclose(counts, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(("source", "target"), NEW_PAIRS)
+@pytest.mark.parametrize("leave_out", [False, True])
+def test_emissions_against_their_formulas(model, source, target, leave_out):
+    source, target = source.split(), target.split()
+    job = model.scorer(Bitext.from_tokens([source], [target])).job(Chunk(0, 1))
+    own = np.zeros((len(source), len(target)))
+    own[0, :2] = [3000 / table.ONE_LINK, 500 / table.ONE_LINK] if leave_out else 0
+    packed = np.array([3000, 1 << 12 | 500] if leave_out else [], np.uint32)
+
+    fill_emissions(job.work, job.parameters, job.source, job.target, 0, packed)
+
+    forward, reverse = naive.emissions(model, source, target, own)
+    np.testing.assert_allclose(framed(job.work.target.emissions, len(target), len(source)).T, forward, rtol=1e-4)
+    np.testing.assert_allclose(framed(job.work.source.emissions, len(source), len(target)), reverse, rtol=1e-4)
+
+
+def naive_posteriors(model, scorer, source, target):
+    forward_emissions, reverse_emissions = naive.emissions(model, source, target)
+
+    def posteriors(weights, sentences, statistics, factors):
+        entries = sentences.entries[sentences.tokens]
+        return naive.enumerate_chain(weights, statistics.null[entries[:, WORD]], entries[:, CLASS], factors)[1]
+
+    forward_weights, reverse_weights = forward_emissions.T, reverse_emissions
+    for _ in range(model.settings.rounds):
+        forward = posteriors(forward_weights, scorer.target, model.parameters.target, model.jumps[0])
+        reverse = posteriors(reverse_weights, scorer.source, model.parameters.source, model.jumps[1])
+        forward_weights = naive.reweighed(forward_emissions.T, forward, reverse.T, model.settings)
+        reverse_weights = naive.reweighed(reverse_emissions, reverse, forward.T, model.settings)
+    return forward.T, reverse
+
+
+@pytest.mark.parametrize(("source", "target"), NEW_PAIRS)
+def test_rounds_and_soft_links_against_enumeration(model, source, target):
+    source, target = source.split(), target.split()
+    scorer = model.scorer(Bitext.from_tokens([source], [target]))
+    forward, reverse = naive_posteriors(model, scorer, source, target)
+
+    found = scorer.posteriors(Chunk(0, 1), [FORWARD, REVERSE])
+    links = SoftLinks(np.zeros(forward.size, np.uint32), np.zeros(2, np.int64))
+    rule = Pass(model.settings.rounds, tentative=False, least_count=0.01)
+    expect(scorer.job(Chunk(0, 1)), rule, no_links(1), links, jumps.not_counted(), np.zeros(2))
+
+    np.testing.assert_allclose(found[0].matrix(0), forward, atol=1e-4)
+    np.testing.assert_allclose(found[1].matrix(0), reverse, atol=1e-4)
+    counts = np.zeros(forward.shape)
+    for link in links.packed[: links.offsets[1]]:
+        counts[link >> 22, link >> 12 & 1023] = (link & 4095) / table.ONE_LINK
+    np.testing.assert_allclose(counts, forward * reverse * (forward * reverse >= 0.01), atol=3e-4)
+
+
+@kernel
+def likeness_of_two(spellings, positions):
+    spelling.mark_letters(spellings, 0, positions)
+    share = spelling.likeness(positions, spellings.offsets[1], spellings, 1)
+    spelling.mark_letters(spellings, 0, positions)
+    return share
+
+
+@given(st.text("abcé1", min_size=1, max_size=60), st.text("abce2", min_size=1, max_size=60))
+def test_likeness_against_the_textbook_recurrence(first, second):
+    positions = np.zeros(spelling.ALPHABET, np.int64)
+    assert likeness_of_two(spelling.spellings_of([first, second]), positions) == naive.likeness(first, second)
+    assert not positions.any()
+
+
+def test_spelling_crosses_scripts():
+    assert naive.likeness("москва", "moskva") == 1
+
+
+@pytest.mark.parametrize(("word", "expected"), [("houses", "hous"), ("účetní", "ucet"), ("日本語", "日"), ("a", "a")])
+def test_stems(word, expected):
+    assert stem(word) == expected
+
+
+@kernel
+def count_in(counts, source, target):
+    return table.look_up(counts, counts.rows[source], counts.rows[source + 1] - counts.rows[source], target)
+
+
+def test_counter_and_table_against_a_dictionary():
+    random = np.random.default_rng(0)
+    words, stems = 5000, np.arange(5000, dtype=np.int32) // 3 + 5000
+    sources, targets = random.integers(0, 200, 30_000), random.integers(0, words, 30_000)
+    counts = random.integers(1, table.ONE_LINK, 30_000)
+    counter, expected = table.PairCounter(), Counter()
+    for part in np.split(np.arange(30_000), 10):
+        counter.add(sources[part] << 32 | targets[part], counts[part])
+    for source, target, count in zip(sources.tolist(), targets.tolist(), counts.tolist(), strict=True):
+        expected[source, target] += count
+    assert {(s, t): count for s, t, count in zip(*counter.pairs(), strict=True)} == expected
+
+    built = table.build_table(counter.pairs(), stems, stems, stems.max() + 2)
+
+    overflowed_row = built.rows.searchsorted(np.flatnonzero(built.keys == -1)[0] // 16, side="right") - 1
+    for (source, target), count in list(expected.items()):
+        expected[stems[source], stems[target]] += count
+    for source in (0, overflowed_row, 300, 5000, 5001):
+        found = [count_in(built, source, target) for target in range(stems.max() + 2)]
+        wanted = [expected[source, target] / table.ONE_LINK for target in range(len(found))]
+        np.testing.assert_allclose(found, wanted, rtol=1e-5)
+
+
+def test_counts_stay_exact_past_two_to_the_24():
+    counter = table.PairCounter()
+    counter.add(np.array([7, 7]), np.array([2**24 * table.ONE_LINK, 1]))
+    assert counter.pairs().counts.tolist() == [2**24 * table.ONE_LINK + 1]
