@@ -182,3 +182,12 @@ def test_the_command_takes_penn_trees(model, tmp_path):
     files = [str(tmp_path / name) for name in ("source", "target", "trees")]
     result = CliRunner().invoke(app, ["align", *files[:2], "--model", model, "--source-trees", files[2]])
     assert result.stdout == "0-1 1-0 2-2 3-3 4-4\n" * 150
+
+
+def test_trees_from_another_parser_get_a_notice(caplog):
+    bitext = clauses(20)[0]
+    aligner = syntalign.train(bitext, model="syntactic-hmm")
+    aligner.align(bitext)
+    assert not caplog.text
+    aligner.align(Bitext(parsed([["a1", "n1"]], [[1, -1]], ["JJ", "NN"]), Text.from_tokens([["né111"]])))
+    assert "new to the model" in caplog.text

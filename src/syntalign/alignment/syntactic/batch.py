@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.classical.grid import Grid, shape_of
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.forest import (
     LONGEST,
     NULL_WORD,
@@ -65,7 +66,7 @@ def begin(batch: Batch, number: int, chart: Chart) -> Piece:
     shape, inside = shape_of(batch.grid, piece.pair), chart.forest.inside
     clear(chart.forest, piece.generated)
     for i in range(piece.given):
-        chart.word_rules[i] = 1 + 2 * np.int64(batch.grid.given.words[shape.first_given + piece.given_start + i])
+        chart.word_rules[i] = 1 + 2 * plain(batch.grid.given.words[shape.first_given + piece.given_start + i])
     for j in range(piece.generated):
         cells = shape.first_cell + (piece.generated_start + j) * shape.width
         first, null = cells + piece.given_start, np.float64(emissions[cells + shape.given])
@@ -80,7 +81,7 @@ def begin(batch: Batch, number: int, chart: Chart) -> Piece:
                 scores[i, j] = np.log(emissions[first + i])
         for i in range(piece.given):
             inside[emission(i, j)] /= scale
-        inside[emission(np.int64(NULL_WORD), j)] = null / scale
+        inside[emission(plain(NULL_WORD), j)] = null / scale
         chart.scales[j], scores[NULL_WORD, j] = scale, np.log(null)
     summarise(chart.evidence, piece)
     return piece

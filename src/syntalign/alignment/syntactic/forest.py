@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.runtime.jit import inlined, kernel
 
 # A chart holds at most this many words a side, so that a set of positions fits the bits of an int64.
@@ -79,7 +80,7 @@ def _grow(forest: Forest, head: int, left: int, right: int, rule: int) -> int:
 @inlined
 def grow(forest: Forest, head: int, left: int, right: int, rule: int) -> int:
     """Add an edge and return its head, which is a new node if it was ZERO. An edge that weighs nothing is left out."""
-    return _grow(forest, np.int64(head), np.int64(left), np.int64(right), np.int64(rule))
+    return _grow(forest, plain(head), plain(left), plain(right), plain(rule))
 
 
 @kernel

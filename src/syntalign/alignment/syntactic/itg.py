@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
 from syntalign.alignment.syntactic.forest import EDGES, LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow, is_full
 from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
@@ -73,7 +74,7 @@ def _add_unlinked_runs(chart: Chart, piece: Piece, cells: Cells, starts: np.ndar
     for u in range(piece.generated + 1):
         cells.inserted[u, u] = ONE
         for j in range(u, piece.generated):
-            word = emission(np.int64(NULL_WORD), j)
+            word = emission(plain(NULL_WORD), j)
             cells.inserted[u, j + 1] = grow(forest, ZERO, cells.inserted[u, j], word, starts[TERMINAL] + INSERTED)
     return given
 
@@ -109,14 +110,14 @@ def _add_binary(forest: Forest, cells: Cells, s: int, t: int, rules: int) -> Non
                         v, stops = lowest(stops), stops & stops - 1
                         cell, later = _cell(cells, s, t, u, v), _cell(cells, s2, t2, joint, v)
                         left, right = (earlier, later) if parent == A else (later, earlier)
-                        head = np.int64(nodes[cell, parent])
+                        head = plain(nodes[cell, parent])
                         for y in range(3):
                             if y != parent and nodes[right, y] != ZERO:
                                 for x in range(3):
                                     rule = rules + 9 * parent + 3 * x + y
                                     head = grow(forest, head, nodes[left, x], nodes[right, y], rule)
                         nodes[cell, parent] = head
-                        cells.built[s, t, u] |= np.int64(head != ZERO) << v
+                        cells.built[s, t, u] |= plain(head != ZERO) << v
 
 
 @kernel
@@ -133,18 +134,18 @@ def _build(chart: Chart, piece: Piece, cells: Cells, starts: np.ndarray) -> int:
                 used += count_ones(cells.kept[s, t, u])
             if used > len(cells.nodes) or is_full(forest):
                 forest.sizes[EDGES] = len(forest.edges)
-                return np.int64(ZERO)
+                return plain(ZERO)
             for cell in range(first, used):
                 cells.nodes[cell, A] = cells.nodes[cell, B] = cells.nodes[cell, C] = ZERO
             _add_terminals(forest, cells, s, t, length, given, chart.word_rules[t - 1] + TRANSLATE)
             _add_binary(forest, cells, s, t, starts[BINARY])
             for u in range(length):
-                cells.openings[s, t] |= np.int64(cells.built[s, t, u] != 0) << u
+                cells.openings[s, t] |= plain(cells.built[s, t, u] != 0) << u
         stops = cells.built[0, t, 0]
         while stops:
             v, stops = lowest(stops), stops & stops - 1
             rest = grow(forest, ZERO, cells.dropped[t, piece.given], cells.inserted[v, length], NO_RULE)
-            cell = _cell(cells, np.int64(0), t, np.int64(0), v)
+            cell = _cell(cells, plain(0), t, plain(0), v)
             for x in range(3):
                 goal = grow(forest, goal, cells.nodes[cell, x], rest, starts[START] + x)
     return goal

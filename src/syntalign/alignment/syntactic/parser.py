@@ -62,7 +62,7 @@ class Parser:
         self._given, self._generated, _ = sides_phrases(grammar.name, grammar.direction, bitext, grammar.labels)
         kept = bitext.alignable_lengths()[0] > 0
         self._kept_before, self._pair_numbers = offsets_from(kept), np.flatnonzero(kept)
-        self._guide = grammar.guide and grammar.guide.scorer(bitext)
+        self._guide = None if grammar.guide is None else grammar.guide.scorer(bitext)
         self._charts = PerThread(lambda: Chart.empty(np.ones(0, np.float32)))
         room = (
             itg.Cells if grammar.name == ITG else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room

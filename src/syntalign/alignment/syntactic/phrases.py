@@ -14,6 +14,7 @@ from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.progress import log
 from syntalign.search.phrases import phrases_of
 
 # Rarer labels than these share the id that follows theirs.
@@ -67,6 +68,8 @@ def labelled_phrases(
         commonest = sorted(np.flatnonzero(counts).tolist(), key=lambda label: (-counts[label], names[label]))
         labels = Vocabulary(list(dict.fromkeys(names[label] for label in commonest))[:MOST_LABELS])
     ids = labels.ids(names)
+    if len(labels) and np.count_nonzero(ids[trees.tags] == UNKNOWN) > len(trees.tags) / 2:
+        log.warning("Most tags in these trees are new to the model; use the parser that its own trees came from.")
     ids[ids == UNKNOWN] = len(labels)
     spans[:, 2] = ids[spans[:, 2]]
     return Phrases(ids[trees.tags], trees.heads.values, spans, bounds, len(labels)), labels

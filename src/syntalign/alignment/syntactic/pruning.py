@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD
 from syntalign.alignment.syntactic.options import TO_TREE
 from syntalign.runtime.jit import inlined, kernel
@@ -88,7 +89,7 @@ def keep_spans(evidence: Evidence, piece: Piece, start: int, stop: int, kept: np
     length, before, after = piece.generated, evidence.before, evidence.after
     if piece.method == NONE:
         for u in range(length + 1):
-            kept[u] = ((1 << length - u) * 2 - 1) << u
+            kept[u] = (1 << length) - (1 << u) | 1 << length
         return
     sums, peaks = evidence.gains[0], evidence.gains[1]
     sums[0] = 0.0
@@ -108,6 +109,6 @@ def keep_spans(evidence: Evidence, piece: Piece, start: int, stop: int, kept: np
     for u in range(length + 1):
         least, bits, v = sums[u] + best - piece.beam, 0, u
         while v <= length and peaks[np.uint64(v)] >= least:
-            bits |= np.int64(sums[np.uint64(v)] >= least) << v
+            bits |= plain(sums[np.uint64(v)] >= least) << v
             v += 1
         kept[u] = bits

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.phrases import Phrases
 from syntalign.alignment.syntactic.tree import Tree, build_tree, child, fan_out
 from syntalign.data.bitext import MAX_LENGTH
@@ -95,7 +96,7 @@ def _list_keys(
 ) -> int:
     used = 0
     for sentence in range(len(lengths)):
-        for node in range(lengths[sentence], build_tree(phrases, sentence, np.int64(0), lengths[sentence], most, tree)):
+        for node in range(lengths[sentence], build_tree(phrases, sentence, plain(0), lengths[sentence], most, tree)):
             for merged in range(UNMERGED, fan_out(tree, node) if merging else 0):
                 count = list_children(tree, node, merged, row)
                 if count:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
 from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow, is_full
 from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
@@ -87,7 +88,7 @@ def _add(forest: Forest, layers: Layers, cell: tuple[int, int, int], left: int, 
     layer, k, stop = cell
     head = grow(forest, layers.nodes[cell] if layers.built[layer, k] >> stop & 1 else ZERO, left, right, rule)
     layers.nodes[cell] = head
-    layers.built[layer, k] |= np.int64(head != ZERO) << stop
+    layers.built[layer, k] |= plain(head != ZERO) << stop
 
 
 @kernel
@@ -99,7 +100,7 @@ def _join(forest: Forest, layers: Layers, into: int, first: int, second: int, ru
             stops = layers.built[second, joint] & kept[k]
             while stops:
                 stop, stops = lowest(stops), stops & stops - 1
-                left, right = np.int64(layers.nodes[first, k, joint]), np.int64(layers.nodes[second, joint, stop])
+                left, right = plain(layers.nodes[first, k, joint]), plain(layers.nodes[second, joint, stop])
                 _add(forest, layers, (into, k, stop), left, right, rule)
 
 
@@ -109,7 +110,7 @@ def _copy(forest: Forest, layers: Layers, into: int, layer: int, factor: int, ru
         stops = layers.built[layer, k] & kept[k]
         while stops:
             stop, stops = lowest(stops), stops & stops - 1
-            _add(forest, layers, (into, k, stop), np.int64(layers.nodes[layer, k, stop]), factor, rule)
+            _add(forest, layers, (into, k, stop), plain(layers.nodes[layer, k, stop]), factor, rule)
 
 
 @kernel
@@ -118,9 +119,9 @@ def _reorder(forest: Forest, room: Room, count: int, rules: int, clone_rules: in
 
     Orders share the layers of their first children: two for each number of them, without a copy and with one.
     """
-    layers, orders, cloning, free = room.layers, room.orders[count], clone_rules != NO_RULE, np.int64(NO_RULE)
+    layers, orders, cloning, free = room.layers, room.orders[count], clone_rules != NO_RULE, plain(NO_RULE)
     whole, partial = room.kept[1, : length + 1], room.kept[2, : length + 1]
-    core, empty, clones = np.int64(_CORE), np.int64(_EMPTY), np.int64(_CLONES)
+    core, empty, clones = plain(_CORE), plain(_EMPTY), plain(_CLONES)
     without = grow(forest, ZERO, ONE, ONE, clone_rules)
     with_copy = grow(forest, ZERO, ONE, count + 1, clone_rules + 1) if cloning else ZERO
     order = 0
@@ -148,7 +149,7 @@ def _keep(chart: Chart, piece: Piece, room: Room, node: int, is_goal: bool) -> N
     kept, length = room.kept, piece.generated
     keep_spans(chart.evidence, piece, room.tree.starts[node], room.tree.stops[node], kept[0])
     for k in range(length + 1):
-        kept[0, k] = np.int64(k == 0) << length if is_goal else kept[0, k] | 1 << k
+        kept[0, k] = plain(k == 0) << length if is_goal else kept[0, k] | 1 << k
         kept[1, k] = bits = (kept[0, k] | kept[0, k] >> 1 | (kept[0, k - 1] if k else 0)) >> k << k
         for doubling in range(6):
             bits |= bits >> (1 << doubling)
@@ -158,7 +159,7 @@ def _keep(chart: Chart, piece: Piece, room: Room, node: int, is_goal: bool) -> N
 @kernel
 def _add_node(chart: Chart, piece: Piece, room: Room, syntax: Syntax, node: int, cloning: bool) -> None:
     forest, layers, tree, length = chart.forest, room.layers, room.tree, piece.generated
-    core, words, one = np.int64(_CORE), np.int64(_WORDS), np.int64(ONE)
+    core, words, one = plain(_CORE), plain(_WORDS), plain(ONE)
     _wipe(layers, core, length)
     if node < piece.given:
         for k in range(length + 1):
@@ -166,7 +167,7 @@ def _add_node(chart: Chart, piece: Piece, room: Room, syntax: Syntax, node: int,
             if room.kept[1, k] >> k & 2:
                 _add(forest, layers, (core, k, k + 1), emission(node, k), one, chart.word_rules[node] + TRANSLATE)
     else:
-        count = list_children(tree, node, np.int64(UNMERGED), room.children)
+        count = list_children(tree, node, plain(UNMERGED), room.children)
         rules = syntax.starts[REORDER] + ORDERS * table_row(syntax.keys, tree, room.children, count)
         _reorder(forest, room, count, rules, syntax.starts[CLONE] if cloning else NO_RULE, length)
     above = syntax.given.other if tree.parents[node] == node else tree.labels[tree.parents[node]]
@@ -181,12 +182,12 @@ def _add_node(chart: Chart, piece: Piece, room: Room, syntax: Syntax, node: int,
 @kernel
 def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
     layers, length, start = room.layers, piece.generated, piece.given_start
-    nodes = build_tree(syntax.given, piece.pair, start, start + piece.given, np.int64(MOST_CHILDREN), room.tree)
+    nodes = build_tree(syntax.given, piece.pair, start, start + piece.given, plain(MOST_CHILDREN), room.tree)
     for k in range(length + 1):
         layers.nodes[_EMPTY, k, k], layers.built[_EMPTY, k] = ONE, 1 << k
         layers.built[_WORDS, k] = layers.built[_CLONES, k] = 0
     for k in range(length):
-        layers.nodes[_WORDS, k, k + 1], layers.built[_WORDS, k] = emission(np.int64(NULL_WORD), k), 2 << k
+        layers.nodes[_WORDS, k, k + 1], layers.built[_WORDS, k] = emission(plain(NULL_WORD), k), 2 << k
     # With cloning, a first pass translates each node as a copy.
     for remaining in range(1 if syntax.cloning else 0, -1, -1):
         for node in range(nodes):
@@ -196,8 +197,8 @@ def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
                 kept = room.kept[0, : length + 1]
                 for k in range(length + 1):
                     kept[k] &= ~(1 << k)
-                _copy(chart.forest, layers, np.int64(_CLONES), node, nodes, np.int64(NO_RULE), kept)
-    return layers.nodes[nodes - 1, 0, length] if layers.built[nodes - 1, 0] >> length & 1 else np.int64(ZERO)
+                _copy(chart.forest, layers, plain(_CLONES), node, nodes, plain(NO_RULE), kept)
+    return layers.nodes[nodes - 1, 0, length] if layers.built[nodes - 1, 0] >> length & 1 else plain(ZERO)
 
 
 @kernel

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
 from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow
 from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
@@ -96,7 +97,7 @@ def _align_children(forest: Forest, nodes: Nodes, given: int, generated: int, ru
                 if more != placed and pair != ZERO:
                     new[more] = grow(forest, new[more], old[placed], pair, rules + STEPS * placed + x)
                     reached |= 1 << more
-    total = np.int64(ZERO)
+    total = plain(ZERO)
     while reached:
         placed, reached = lowest(reached), reached & reached - 1
         node = states[generated & 1, placed]
@@ -110,7 +111,7 @@ def _align_children(forest: Forest, nodes: Nodes, given: int, generated: int, ru
 @kernel
 def _pair(forest: Forest, room: Room, syntax: Syntax, a: int, b: int) -> int:
     """The node for beta(a, b), where at least one of the two is a phrase."""
-    xs, ys, total, merges = room.nodes.rows[0], room.nodes.rows[1], np.int64(ZERO), 0
+    xs, ys, total, merges = room.nodes.rows[0], room.nodes.rows[1], plain(ZERO), 0
     for merged in range(UNMERGED, fan_out(room.given, a)):
         given = list_children(room.given, a, merged, xs)
         if given:
@@ -130,28 +131,28 @@ def _pair(forest: Forest, room: Room, syntax: Syntax, a: int, b: int) -> int:
 def _multiply_up(forest: Forest, tree: Tree, words: int, count: int, products: np.ndarray) -> None:
     """Give each phrase the product of its words' nodes."""
     for node in range(words, count):
-        products[node] = products[child(tree, node, np.int64(0))]
+        products[node] = products[child(tree, node, plain(0))]
         for index in range(1, fan_out(tree, node)):
             products[node] = grow(forest, ZERO, products[node], products[child(tree, node, index)], NO_RULE)
 
 
 @kernel
 def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
-    forest, nodes, most = chart.forest, room.nodes, np.int64(MOST_CHILDREN)
+    forest, nodes, most = chart.forest, room.nodes, plain(MOST_CHILDREN)
     s, u = piece.given_start, piece.generated_start
     given = build_tree(syntax.given, piece.pair, s, s + piece.given, most, room.given)
     generated = build_tree(syntax.generated, piece.pair, u, u + piece.generated, most, room.generated)
     for i in range(piece.given):
         nodes.dropped[i] = grow(forest, ZERO, ONE, ONE, chart.word_rules[i] + DROP)
     for j in range(piece.generated):
-        nodes.inserted[j] = emission(np.int64(NULL_WORD), j)
+        nodes.inserted[j] = emission(plain(NULL_WORD), j)
     _multiply_up(forest, room.given, piece.given, given, nodes.dropped)
     _multiply_up(forest, room.generated, piece.generated, generated, nodes.inserted)
     for a in range(given):
         keep_spans(chart.evidence, piece, room.given.starts[a], room.given.stops[a], room.kept[a])
     for b in range(generated):
-        plain = grow(forest, ZERO, nodes.inserted[b], ONE, syntax.starts[CLONE] if syntax.cloning else NO_RULE)
-        nodes.added[b] = plain
+        fresh = grow(forest, ZERO, nodes.inserted[b], ONE, syntax.starts[CLONE] if syntax.cloning else NO_RULE)
+        nodes.added[b] = fresh
         for a in range(given):
             if a < piece.given and b < piece.generated:
                 nodes.paired[b, a] = grow(forest, ZERO, emission(a, b), ONE, chart.word_rules[a] + TRANSLATE)
@@ -160,7 +161,7 @@ def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
             else:
                 nodes.paired[b, a] = ZERO
         if syntax.cloning:
-            nodes.added[b] = grow(forest, ZERO, plain, ONE, NO_RULE)
+            nodes.added[b] = grow(forest, ZERO, fresh, ONE, NO_RULE)
             for a in range(given):
                 nodes.added[b] = grow(forest, nodes.added[b], nodes.paired[b, a], given, syntax.starts[CLONE] + 1)
     return nodes.paired[generated - 1, given - 1]

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.classical.grid import Grid, Shape, shape_of
+from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.stage import Inference
 from syntalign.alignment.classical.trellis import Trellis, backward, count_flows, forward, viterbi
 from syntalign.alignment.syntactic.phrases import Phrases
@@ -217,7 +218,7 @@ def _infer(
     null = room.null
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
-        nodes = build_tree(phrases, pair, np.int64(0), shape.given, shape.given, room.tree)
+        nodes = build_tree(phrases, pair, plain(0), shape.given, shape.given, room.tree)
         _fill_walks(room, nodes, steps, shape)
         _finish_transitions(room, shape)
         inference.log_likelihoods[pair] = forward(room.trellis, grid.emissions, shape, null, inference.posteriors)
