@@ -22,7 +22,7 @@ def corpus():
 
 def naive_score(name, source, target, e, f):
     pairs = list(zip(source, target, strict=True))
-    events = [([x], [y]) for pair in pairs for x, y in product(*pair)] if name == "phi2-tokens" else pairs
+    events = [([x], [y]) for pair in pairs for x, y in product(*pair)] if name == "phi2" else pairs
     table = Counter((e in first, f in second) for first, second in events)
     a, b, c, d = table[True, True], table[True, False], table[False, True], table[False, False]
     if name == "dice":
@@ -45,7 +45,10 @@ def test_scores_follow_the_formulas(monkeypatch, name):
 
 
 def test_a_word_in_every_pair_scores_nothing():
-    assert list(syntalign.align([["a", "b"], ["a", "c"]], [["x", "y"], ["x", "z"]], scores="phi2")) == [[(1, 1)]] * 2
+    assert (
+        list(syntalign.align([["a", "b"], ["a", "c"]], [["x", "y"], ["x", "z"]], scores="phi2-sentences"))
+        == [[(1, 1)]] * 2
+    )
 
 
 @pytest.mark.parametrize(("array", "value"), [("partners", 99), ("starts", -1), ("source", 0), ("together", np.nan)])

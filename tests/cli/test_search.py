@@ -76,7 +76,7 @@ def test_the_target_tree_can_be_followed():
 
 def test_a_higher_penalty_leaves_fewer_violations():
     found = (
-        links_of(f"align en de --load phi2 --search d-itg --prune tic-tac-toe --cohesion-penalty {each}")
+        links_of(f"align en de --load dice --search d-itg --prune tic-tac-toe --cohesion-penalty {each}")
         for each in (0, 0.05, 99)
     )
     free, soft, hard = (syntalign.evaluate_cohesion(links, "en").violations for links in found)

@@ -15,7 +15,7 @@ from syntalign.runtime.output import PathName
 
 DEFAULT_MODEL = "joint"
 # Scores to search, and no models of alignment.
-ASSOCIATIONS = ("phi2", "dice", "phi2-tokens")
+ASSOCIATIONS = ("phi2", "dice", "phi2-sentences")
 
 
 class Family(NamedTuple):

@@ -32,7 +32,7 @@ _SYMMETRIZE_HELP = (
     "How to join the directions: intersect, union, [moses-]grow-diag[-final[-and]], or on posteriors "
     "(soft|hard)-(union|intersection)[-competitive].  [default: the model's]"
 )
-_SCORES_HELP = "What --search maximises: posterior (the model's), phi2, dice or phi2-tokens.  [default: posterior]"
+_SCORES_HELP = "What --search maximises: posterior (the model's), phi2, dice or phi2-sentences.  [default: posterior]"
 _SEARCH_HELP = (
     "Choose links within a space: greedy, beam, matching, itg, block-itg; or, following a tree, dependency, d-itg, "
     "hd-itg, block-d-itg, block-hd-itg.  [default: none; matching for association scores]"

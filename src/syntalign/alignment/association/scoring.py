@@ -1,11 +1,12 @@
 """Association scores for every link of a pair.
 
-Let a training pairs hold both words, b only the source word, c only the target word, and d neither. Then
+Let a events hold both words, b only the source word, c only the target word, and d neither. Then
 
     phi2 = (ad - bc)^2 / ((a + b)(a + c)(b + d)(c + d))        dice = 2a / (2a + b + c)
 
 As in Cherry and Lin (2006), 0.00001 |i/I - j/J| is taken off, which settles ties between the copies of a word.
-`phi2-tokens` is phi2 with pairs of tokens counted in place of pairs of sentences.
+For `phi2` an event is a source token with a target token of the same pair, since that count gives their results. For
+`dice` and `phi2-sentences` it is a sentence pair.
 """
 
 from collections.abc import Sequence

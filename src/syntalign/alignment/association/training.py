@@ -14,5 +14,5 @@ def train(bitext: Bitext, training: Training) -> AssociationModel:
     guide = None
     if training.prune == "posterior":
         guide = train_model(bitext, Training(DEFAULT_MODEL, threads=training.threads, seed=training.seed))
-    counts, events = count(source, target, training.model == "phi2-tokens", training.threads)
+    counts, events = count(source, target, training.model == "phi2", training.threads)
     return AssociationModel(training.model, source.vocabulary, target.vocabulary, events, counts, guide)

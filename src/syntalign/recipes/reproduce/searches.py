@@ -25,18 +25,20 @@ _PUBLISHED_7B = {"matching": 162, "itg": 165, "dependency": 260, "d-itg": 232, "
 
 def figure_6a(run: Run) -> Table:
     bitext, gold = hansards(run, _TRAINING_PAIRS)
-    plain, by_token = (_searched(run, bitext, gold, model, list(_PUBLISHED_6A)) for model in ("phi2", "phi2-tokens"))
+    by_token, by_sentence = (
+        _searched(run, bitext, gold, model, list(_PUBLISHED_6A)) for model in ("phi2", "phi2-sentences")
+    )
     scored = Gold(gold.sure[_HELD_BACK:], gold.possible[_HELD_BACK:])
     rows: list[list[Value]] = []
     for name, published in _PUBLISHED_6A.items():
-        ours, other = (score_links(scored, links[name][_HELD_BACK:]) for links in (plain, by_token))
+        ours, other = (score_links(scored, links[name][_HELD_BACK:]) for links in (by_token, by_sentence))
         rows.append([name, ours.precision, ours.recall, ours.aer, other.aer, *published])
     columns = [
         "Search",
         "Precision",
         "Recall",
         "AER",
-        "AER, phi2-tokens",
+        "AER, phi2-sentences",
         "Published P",
         "Published R",
         "Published AER",
@@ -48,14 +50,14 @@ def figure_6a(run: Run) -> Table:
 def figure_7a(run: Run) -> Table:
     bitext, gold = hansards(run, _TRAINING_PAIRS)
     names = ["greedy", "beam", *_PUBLISHED_7A]
-    plain, by_token = (_searched(run, bitext, gold, model, names) for model in ("phi2", "phi2-tokens"))
+    by_token, by_sentence = (_searched(run, bitext, gold, model, names) for model in ("phi2", "phi2-sentences"))
     assert bitext.source.trees is not None
     rows: list[list[Value]] = []
     for name in names:
-        errors = [score_links(gold, links[name]).aer for links in (plain, by_token)]
-        cohesion = measure_cohesion(plain[name], bitext.source.trees)
+        errors = [score_links(gold, links[name]).aer for links in (by_token, by_sentence)]
+        cohesion = measure_cohesion(by_token[name], bitext.source.trees)
         rows.append([name, *errors, _PUBLISHED_7A.get(name), cohesion.violations, cohesion.extractable_multiword])
-    columns = ["Search", "AER", "AER, phi2-tokens", "Published AER", "Violations", "Extractable multiword subtrees"]
+    columns = ["Search", "AER", "AER, phi2-sentences", "Published AER", "Violations", "Extractable multiword subtrees"]
     note = f"Counts from {len(bitext):,} Hansards pairs; scored on the {len(gold.sure):,} test pairs."
     return Table("figure-7a", "phi2 scores in each search space", columns, rows, [note])
 
