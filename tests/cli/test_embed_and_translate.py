@@ -86,6 +86,13 @@ def test_translate_as_json():
     }
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_dictionary_that_a_spreadsheet_saved_in_another_encoding(tmp_path, encoding):
+    (tmp_path / "dictionary.tsv").write_text((FOLDER / "dictionary.tsv").read_text("utf-8"), encoding)
+    assert "--encoding" in run("translate", tmp_path, "house").stderr
+    assert "gebäude" in run("translate", tmp_path, "house", "--encoding", encoding).stdout
+
+
 def test_control_characters_do_not_reach_the_terminal(tmp_path):
     (tmp_path / "dictionary.tsv").write_text("source\ttarget\tscore\tcount\nred\t\x1b[31mrot\t1\t1\n")
     assert "\\x1b[31mrot" in run("translate", tmp_path, "red").stdout

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+from syntalign.data.spelling import close_spellings
 from syntalign.data.vectors import Vectors
 from syntalign.errors import UsageError
 
@@ -25,6 +26,10 @@ def test_an_unknown_word_gets_close_spellings():
     with pytest.raises(KeyError, match="'berlinn' is not in the vocabulary; did you mean 'Berlin'") as caught:
         VECTORS["berlinn"]
     assert pickle.loads(pickle.dumps(caught.value)).suggestions == ["Berlin"]
+
+
+def test_swapped_letters_are_the_closest_spelling():
+    assert close_spellings("hosue", ["hose", "whose", "those", "house", "cat"])[0] == "house"
 
 
 @pytest.mark.parametrize("matrix", [[[1.0], [2.0]], [1.0], [[np.nan]]])

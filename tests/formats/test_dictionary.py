@@ -96,6 +96,7 @@ def test_a_header_alone_is_an_empty_dictionary(tmp_path):
         (CLEAN.replace("0.250000", "nan"), "line 3: the score 'nan'"),
         (CLEAN.replace("12345", "1.5"), "line 2: the count '1.5'"),
         (CLEAN + "\nTotal\t\t0.75\t12348\n", "line 5: a row needs a source word and a target word"),
+        ("source,target,score,count\nthe,die,0,5,12\n", "line 2: the row has 5 cells, and the header 4"),
         (CLEAN + "a\tb\n", "line 4: the score ''"),
         (CLEAN.replace("the", '"'), "line 2: the row's quotes are broken"),
     ],

@@ -76,6 +76,8 @@ def packed(between):
         packed(b"\n"),
         gzip.compress(packed(b"\n")),
         "ab 1 -0.5\nçd 0.25 2".encode(),
+        "ab 1.000000 -0.500000\nçd 0.250000 2".encode(),
+        "ab 1\t-0.500000\nçd 0.250000 2.000000".encode(),
         "2 2\nab 1 -0.5 \nçd 0.25 2 \n".encode(),
         "\ufeff2 2\r\nab 1.0 -5e-1\r\n\r\nçd  0.25 2\r\n\r\n".encode(),
         "2\t2\rab\t1\t-.5\rçd\t0.25\t+2\r".encode(),

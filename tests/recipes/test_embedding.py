@@ -140,6 +140,11 @@ def test_options_are_checked_before_reading(options):
         embed("missing.en", "missing.de", **options)
 
 
+def test_the_preset_on_a_small_corpus_gets_a_notice(caplog):
+    embed(*TOY, links=TOY_LINKS, preset="paper")
+    assert "the defaults learn much more" in caplog.text
+
+
 def test_defaults_grow_for_small_corpora_and_a_preset_does_not():
     assert settings_for(2_000_000, {}) == Settings()
     assert settings_for(10_000, {}) == Settings(epochs=100, subsampling=pytest.approx(0.01))

@@ -5,7 +5,24 @@ from typing import Annotated, Any
 
 import typer
 
-from syntalign.cli.options import Encoding, Quiet, Seed, Source, SourceParser, Target, TargetParser, Threads, Tokenize
+from syntalign.cli.options import (
+    Binary,
+    Encoding,
+    KeepCase,
+    MinCount,
+    Preset,
+    Quiet,
+    Seed,
+    Source,
+    SourceParser,
+    SourceTrees,
+    Target,
+    TargetParser,
+    TargetTrees,
+    Threads,
+    Tokenize,
+)
+from syntalign.errors import InputError
 
 _MODEL_HELP = "biskip (nearby words as contexts) or depbiwe (dependency contexts).  [default: trees where there are]"
 
@@ -26,20 +43,20 @@ def embed(
         typer.Option("--links", metavar="FILE", readable=False, help="The corpus's links.  [default: align it first]"),
     ] = None,
     model: Annotated[str | None, typer.Option("--model", metavar="NAME", help=_MODEL_HELP)] = None,
-    preset: Annotated[
-        str | None, typer.Option("--preset", metavar="NAME", help="paper: the settings of Xu et al. (2018).")
-    ] = None,
+    preset: Preset = None,
     dimensions: Annotated[int | None, _count("--dimensions", "The length of a vector.", "200")] = None,
     epochs: Annotated[int | None, _count("--epochs", "Passes over the corpus.", "10; more if it is small")] = None,
     negatives: Annotated[int | None, _count("--negatives", "Negative samples for each context.", "5")] = None,
     window: Annotated[int | None, _count("--window", "Context words on each side, without trees.", "3")] = None,
-    min_count: Annotated[int | None, _count("--min-count", "Words seen less often get no vector.", "5")] = None,
-    keep_case: Annotated[bool, typer.Option("--keep-case", help="Do not put words in lower case.")] = False,
-    binary: Annotated[bool, typer.Option("--binary", help="Write word2vec's binary format, not its text.")] = False,
+    min_count: MinCount = None,
+    keep_case: KeepCase = False,
+    binary: Binary = False,
     tokenize: Tokenize = False,
     encoding: Encoding = "utf-8",
     source_parser: SourceParser = None,
     target_parser: TargetParser = None,
+    source_trees: SourceTrees = None,
+    target_trees: TargetTrees = None,
     threads: Threads = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -64,7 +81,9 @@ def embed(
         "min_count": min_count,
     }
     embedding.check_options(**settings)
-    check_one_standard_input(source, target, links)
+    check_one_standard_input(source, target, links, source_trees, target_trees)
+    if links and str(links) != "-" and not links.exists():
+        raise InputError("no such file; check the name, or leave out --links to align the corpus first", links)
     check_folder_writable(output)
     bitext = read(
         source,
@@ -73,6 +92,8 @@ def embed(
         encoding=encoding,
         source_parser=source_parser,
         target_parser=target_parser,
+        source_trees=source_trees,
+        target_trees=target_trees,
         threads=threads,
     )
     vectors = embedding.embed(bitext, links=links, keep_case=keep_case, seed=seed, threads=threads, **settings)

@@ -23,6 +23,7 @@ def translate(
     direction: Annotated[str, typer.Option("--direction", metavar="NAME", help=_DIRECTION_HELP)] = "both",
     top: Annotated[int, typer.Option("--top", metavar="N", min=1, help="The most words in each list.")] = 5,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each answer.")] = False,
+    encoding: Annotated[str, typer.Option("--encoding", metavar="NAME", help="The dictionary's encoding.")] = "utf-8",
     quiet: Quiet = False,
 ) -> None:
     """Look words up: their best translations, and the other language's nearest words.
@@ -32,7 +33,7 @@ def translate(
     from syntalign.data.spelling import UnknownWordError
     from syntalign.recipes import translating
 
-    lookups = translating.translate(folder, words, direction=direction, top=top)
+    lookups = translating.translate(folder, words, direction=direction, top=top, encoding=encoding)
     if as_json:
         print(*map(_as_json, lookups), sep="\n")
     else:

@@ -43,6 +43,12 @@ def close_spellings(word: str, known: Iterable[str]) -> list[str]:
     by_folded: dict[str, str] = {}
     for candidate in known:
         by_folded.setdefault(fold(candidate), candidate)
-    return [
-        by_folded[match] for match in difflib.get_close_matches(fold(word), by_folded, _SUGGESTIONS, _LEAST_LIKENESS)
-    ]
+    folded = fold(word)
+
+    def likeness(match: str) -> float:
+        # The second term ignores the letters' order, and so favours a word with two of them swapped.
+        matcher = difflib.SequenceMatcher(None, match, folded)
+        return matcher.ratio() + matcher.quick_ratio()
+
+    matches = difflib.get_close_matches(folded, by_folded, 10 * _SUGGESTIONS, _LEAST_LIKENESS)
+    return [by_folded[match] for match in sorted(matches, key=likeness, reverse=True)[:_SUGGESTIONS]]

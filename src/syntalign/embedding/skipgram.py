@@ -8,8 +8,8 @@ Plain SGD draws new negatives for each pair, and spends its time fetching their 
 draw, and a word meets it once for all of its contexts, with their summed weight. The expected gradient is the same,
 and the negatives' part of it becomes three small matrix products that stay in registers and the first cache.
 
-Sharing also piles many pairs' steps on each drawn row, which diverges when weights or k are large. So no row moves
-further than `MAX_STEP` in a batch. Threads update the matrices without locks (Recht et al. 2011).
+Sharing also piles many pairs' steps on each drawn row, which diverges when weights or k are large. So the step of a
+word or a negative is cut to the length `MAX_STEP`. Threads update the matrices without locks (Recht et al. 2011).
 """
 
 import math
@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.embedding.prefetch import prefetch
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import (
     LANES,
     Lanes,
@@ -163,7 +163,7 @@ def _attract(contexts: np.ndarray, examples: Examples, example: int, scale: floa
 
 @inlined
 def _sigmoid(scores: Lanes) -> Lanes:
-    """Correct to 0.0001: exp(-x) is a short series for exp(-x/32), squared five times."""
+    """exp(-x) is a short series for exp(-x/32), squared five times."""
     one = broadcast(1)
     small = minimum(maximum(scores, broadcast(-12)), broadcast(12)) * broadcast(-1 / 32)
     series = multiply_add(small, broadcast(1 / 6), broadcast(1 / 2))

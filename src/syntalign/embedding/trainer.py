@@ -55,6 +55,7 @@ def train(
             descend(words, contexts, examples, drawn, settings.negatives, step.rate, space)
 
     chunks = split_by_cost(np.sum([language.text.tokens.lengths for language in languages], axis=0), _CHUNK_TOKENS)
+    take(_Step(0, Chunk(0, 0), 0.0))  # Compiles now, so that the estimate of the time left leaves that out.
     with progress("Training vectors", settings.epochs * len(chunks)) as advance:
         for _ in map_in_order(take, _steps(chunks, settings, random), threads):
             advance(1)

@@ -11,6 +11,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from typing import IO
 
@@ -40,9 +41,9 @@ def write_dictionary(lexicon: Lexicon, stream: IO[bytes]) -> None:
         stream.write("".join(lines).encode())
 
 
-def read_dictionary(path: PathName) -> Lexicon:
+def read_dictionary(path: PathName, encoding: str = "utf-8") -> Lexicon:
     """Read the table, also as a spreadsheet saves it again: with other separators, columns, titles or number forms."""
-    return Lexicon.from_entries(_entries(path))
+    return Lexicon.from_entries(_entries(path, encoding))
 
 
 def _cell(word: str) -> str:
@@ -60,24 +61,24 @@ def _is_guarded(cell: str) -> bool:
     return cell.startswith("'") and _NEEDS_GUARD.match(cell, 1) is not None
 
 
-def _entries(path: PathName) -> Iterator[tuple[str, str, float, int]]:
-    name, lines = display_name(path), read_lines(path)
-    header_line, separator, (source, target, score, count) = _header(lines, name)
-    width = max(source, target, score, count) + 1
+def _entries(path: PathName, encoding: str) -> Iterator[tuple[str, str, float, int]]:
+    name, lines = display_name(path), read_lines(path, encoding)
+    header_line, separator, names = _header(lines, name)
+    source, target, score, count = map(names.index, COLUMNS)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
-    words: dict[str, str] = {}
+    as_word, as_score, as_count = cache(_word), cache(_score), cache(_count)
     line = header_line
     try:
         for row in rows:
             if "".join(row).strip():
-                row += [""] * (width - len(row))
-                for cell in (row[source], row[target]):
-                    if cell not in words:
-                        words[cell] = _word(cell)
-                if not words[row[source]] or not words[row[target]]:
+                if len(row) > len(names) and "".join(row[len(names) :]).strip():
+                    raise ValueError(f"the row has {len(row)} cells, and the header {len(names)}")
+                row += [""] * (len(names) - len(row))
+                word, translation = as_word(row[source]), as_word(row[target])
+                if not word or not translation:
                     raise ValueError("a row needs a source word and a target word")
-                yield words[row[source]], words[row[target]], _score(row[score]), _count(row[count])
+                yield word, translation, as_score(row[score]), as_count(row[count])
             line = header_line + rows.line_num
     except InputError:
         raise
@@ -87,13 +88,13 @@ def _entries(path: PathName) -> Iterator[tuple[str, str, float, int]]:
         raise InputError(f"the row's quotes are broken ({error}); write a word \" as '\"", name, line + 1) from None
 
 
-def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[int]]:
-    """The header's line number, its separator, and where each of our columns stands."""
+def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
+    """The header's line number, its separator, and its names in lower case."""
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER + 1), 1):
         for separator in _SEPARATORS:
             names = [cell.strip(' "').lower() for cell in line.split(separator)]
             if set(COLUMNS) <= set(names):
-                return number, separator, [names.index(column) for column in COLUMNS]
+                return number, separator, names
     raise InputError(f"found no header; the table must begin with a row that names {', '.join(COLUMNS)}", name)
 
 

@@ -181,7 +181,17 @@ def _matrix(rows: list[str], dimensions: int) -> np.ndarray | None:
     if any(not row or row.isspace() for row in rows):
         return None
     try:
-        matrix = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
+        if _have_six_decimals(rows):  # As ours do. Whole numbers parse three times faster.
+            millionths = np.loadtxt([row.replace(".", "") for row in rows], np.int64, comments=None, ndmin=2)
+            matrix = (millionths / 1e6).astype(np.float32)
+        else:
+            matrix = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
     except ValueError:
         return None
     return matrix if matrix.shape == (len(rows), dimensions) else None
+
+
+def _have_six_decimals(rows: list[str]) -> bool:
+    text = np.frombuffer(" ".join([*rows, ""]).encode(), np.uint8)
+    points, ends = text == ord("."), text <= ord(" ")
+    return not ends[:7].any() and np.array_equal(points[:-7], ends[7:]) and not points[-7:].any()

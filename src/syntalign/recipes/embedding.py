@@ -17,6 +17,7 @@ from syntalign.runtime.progress import log
 
 # With fewer frequent words than this on a side, a corpus is a toy, and its user wants to see every word.
 _FEWEST_WORDS = 10
+_FEWEST_TOKENS_FOR_PRESET = 100_000
 
 
 def embed(
@@ -66,7 +67,10 @@ def embed(
 
     bitext = source if isinstance(source, Bitext) and target is None else read(source, target, threads=threads)
     kinds = context_kinds(bitext, model)
-    settings = settings_for((len(bitext.source.tokens.values) + len(bitext.target.tokens.values)) // 2, chosen)
+    tokens = (len(bitext.source.tokens.values) + len(bitext.target.tokens.values)) // 2
+    if preset is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
+        log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
+    settings = settings_for(tokens, chosen)
     languages = _languages(bitext, settings, keep_case)
     if min_count is None and min(map(len, languages)) < _FEWEST_WORDS:
         log.warning(f"Few words occur {settings.min_count} times, so all get a vector. Good vectors need more text.")

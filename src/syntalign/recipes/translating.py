@@ -51,7 +51,9 @@ class _Way(NamedTuple):
         return chain(self.vectors.source if self.vectors else [], self.lexicon.source_words.words)
 
 
-def translate(folder: PathName, words: str | Iterable[str], *, direction: str = "both", top: int = 5) -> list[Lookup]:
+def translate(
+    folder: PathName, words: str | Iterable[str], *, direction: str = "both", top: int = 5, encoding: str = "utf-8"
+) -> list[Lookup]:
     """Find words' best translations in a folder's dictionary, and their nearest words in its vectors.
 
     Each call reads the folder, so pass all the words at once.
@@ -61,6 +63,7 @@ def translate(folder: PathName, words: str | Iterable[str], *, direction: str = 
         words: One word or several. Each is tried as written, then in lower case.
         direction: "forward" takes them as source words, "reverse" as target words, and "both" tries each.
         top: The most translations and the most nearest words to give.
+        encoding: The dictionary's encoding, if a spreadsheet saved it in another.
 
     Returns:
         A `Lookup` for each word, in order; two for a word that both languages have.
@@ -71,7 +74,7 @@ def translate(folder: PathName, words: str | Iterable[str], *, direction: str = 
     check_choice("direction", direction, DIRECTIONS)
     if top < 1:
         raise UsageError(f"top must be 1 or more, not {top}")
-    ways = [way for way in _read_folder(Path(folder)) if direction in ("both", way.direction)]
+    ways = [way for way in _read_folder(Path(folder), encoding) if direction in ("both", way.direction)]
     lookups = []
     for word in [words] if isinstance(words, str) else words:
         found = [lookup for way in ways if (lookup := way.look_up(word, top)).translations or lookup.nearest]
@@ -80,7 +83,7 @@ def translate(folder: PathName, words: str | Iterable[str], *, direction: str = 
     return lookups
 
 
-def _read_folder(folder: Path) -> list[_Way]:
+def _read_folder(folder: Path, encoding: str) -> list[_Way]:
     remedy = "give the folder that `syntalign run` or `syntalign embed` wrote"
     if not folder.is_dir():
         raise InputError(f"{'this is a file' if folder.exists() else 'no such folder'}; {remedy}", folder)
@@ -88,6 +91,6 @@ def _read_folder(folder: Path) -> list[_Way]:
     has_vectors = (folder / SOURCE_FILE).exists() or (folder / TARGET_FILE).exists()
     if not has_dictionary and not has_vectors:
         raise InputError(f"this folder holds neither {DICTIONARY_FILE} nor {SOURCE_FILE}; {remedy}", folder)
-    lexicon = read_dictionary(folder / DICTIONARY_FILE) if has_dictionary else Lexicon.from_entries([])
+    lexicon = read_dictionary(folder / DICTIONARY_FILE, encoding) if has_dictionary else Lexicon.from_entries([])
     vectors = BilingualVectors.load(folder) if has_vectors else None
     return [_Way("forward", lexicon, vectors), _Way("reverse", lexicon.inverted(), vectors and vectors.swapped())]
