@@ -15,8 +15,10 @@ from syntalign.cli.options import (
     Seed,
     Source,
     SourceParser,
+    SourceTrees,
     Target,
     TargetParser,
+    TargetTrees,
     Threads,
     Threshold,
     Tokenize,
@@ -38,6 +40,8 @@ def run(
     encoding: Encoding = "utf-8",
     source_parser: SourceParser = None,
     target_parser: TargetParser = None,
+    source_trees: SourceTrees = None,
+    target_trees: TargetTrees = None,
     threads: Threads = None,
     seed: Seed = 0,
     quiet: Quiet = False,
@@ -58,6 +62,8 @@ def run(
         encoding=encoding,
         source_parser=source_parser,
         target_parser=target_parser,
+        source_trees=source_trees,
+        target_trees=target_trees,
         threads=threads,
     )
     results = running.run(

@@ -14,7 +14,7 @@ from syntalign.alignment.classical.schedule import FERTILE, Leg, parse_schedule
 from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
 from syntalign.alignment.classical.shelf import Shelf
 from syntalign.alignment.classical.stage import Stage
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, restore_history
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.store import Stored
@@ -61,22 +61,14 @@ class ClassicalModel:
 
 
 def restore(stored: Stored) -> ClassicalModel:
-    """Raises KeyError or ValueError for a damaged model."""
     settings = stored.settings
-    try:
-        schedule = parse_schedule(str(settings["model"]), str(settings["schedule"]))
-        history = [
-            Iteration(str(stage), str(direction), float(log_likelihood), int(words))
-            for stage, direction, log_likelihood, words in settings["history"]
-        ]
-    except (TypeError, OverflowError) as error:
-        raise ValueError(f"its settings cannot be read: {error}") from error
+    schedule = parse_schedule(str(settings["model"]), str(settings["schedule"]))
     if settings["directions"] not in ([FORWARD], [REVERSE], [FORWARD, REVERSE]):
         raise ValueError("its directions cannot be read")
     source, target = Vocabulary(stored.words["source"]), Vocabulary(stored.words["target"])
     sizes = {FORWARD: (len(source), len(target)), REVERSE: (len(target), len(source))}
     learned = {name: _restore_direction(Shelf(stored, name, *sizes[name]), schedule) for name in settings["directions"]}
-    return ClassicalModel(schedule, source, target, learned, history)
+    return ClassicalModel(schedule, source, target, learned, restore_history(stored))
 
 
 def _restore_direction(shelf: Shelf, schedule: list[Leg]) -> Direction:
