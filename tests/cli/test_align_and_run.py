@@ -77,6 +77,9 @@ def test_a_one_way_model_says_what_it_lacks():
         (["--threshold", "nan"], "between 0 and 1"),
         (["--schedule", "ibm1:5"], "fixed schedule"),
         (["--direction", "forward", "--symmetrize", "union"], "both directions"),
+        (["--scores", "phi2", "--symmetrize", "union"], "no directions"),
+        (["--model", "itg", "--symmetrize", "union"], "itg aligns in one direction"),
+        (["--model", "tree-to-string", "--direction", "both"], "tree-to-string aligns in one direction"),
     ],
 )
 def test_bad_options_are_refused_before_reading(options, message):
@@ -109,6 +112,11 @@ def test_run_writes_everything_and_its_model_loads(files, links, tmp_path):
     assert f"\n{source}\t{target}\t" in (folder / "dictionary.tsv").read_text()
     vectors = [KeyedVectors.load_word2vec_format(folder / name) for name in ("source.vec", "target.vec")]
     assert vectors[1].similar_by_vector(vectors[0][source], topn=1)[0][0] == target
+
+
+def test_run_takes_files_of_trees(files, tmp_path):
+    trees = write_lines(tmp_path / "trees", [["(S", *(f"(NN {word})" for word in words), ")"] for words in SOURCE])
+    assert "Only the source has trees" in invoke("run", *files, "--source-trees", trees, "-o", tmp_path).stderr
 
 
 def test_a_failed_run_writes_nothing(files, tmp_path):

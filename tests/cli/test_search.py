@@ -109,7 +109,6 @@ def test_a_long_pair_is_aligned_and_counted():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("en.txt de --search d-itg", "--tree-side target"),
         ("en de --search best", "unknown search"),
         ("en de --scores tfidf", "unknown kind of scores"),
         ("en de --search itg --prune some", "unknown way to prune"),
@@ -123,6 +122,11 @@ def test_a_long_pair_is_aligned_and_counted():
 )
 def test_options_that_do_not_fit_are_refused(options, message):
     assert message in run(f"align {options}", 2).stderr
+
+
+def test_missing_trees_are_bad_input_for_a_search_as_for_a_model():
+    assert "--tree-side target" in run("align en.txt de --search d-itg", 1).stderr
+    assert "needs a tree" in run("align en.txt de --model tree-to-string", 1).stderr
 
 
 def test_evaluate_counts_cohesion_with_or_without_gold():

@@ -75,7 +75,7 @@ class SymmetricScorer(Scorer, Protocol):
 class Model(Protocol):
     """A trained model. Its module has `train(bitext, training)` and `restore(stored)`, which both return one.
 
-    `restore` checks whatever its kernels take on trust, and raises ValueError, TypeError or KeyError for a damaged model.
+    `restore` checks whatever its kernels take on trust, and raises ValueError, TypeError or KeyError for damage.
     """
 
     @property

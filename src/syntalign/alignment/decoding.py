@@ -10,6 +10,7 @@ import numpy as np
 from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer, SymmetricScorer
 from syntalign.alignment.models import ASSOCIATIONS, MODELS
 from syntalign.alignment.searching import Searcher, Searching
+from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.matrices import Matrices
@@ -24,6 +25,7 @@ DEFAULT_THRESHOLD = 0.5
 _CELLS_IN_A_CHUNK = 1 << 18
 _CELLS_IN_A_SEARCHED_CHUNK = 1 << 14  # A search is slower, and Ctrl-C waits for it.
 _EITHER = (FORWARD, REVERSE)
+_CHART_MODELS = (ITG, *TO_STRING, *TO_TREE)
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,23 @@ class Decoding:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UsageError(f"the threshold must lie between 0 and 1, not {self.threshold}")
 
+    def check_for(self, model: str) -> None:
+        """Refuse what no model of this name can do, so that nobody waits for its training first."""
+        if model in ASSOCIATIONS and (self.symmetrize or self.direction in _EITHER):
+            raise UsageError(f"{model} scores have no directions; choose a --search, not --direction or --symmetrize")
+        if model in _CHART_MODELS and (self.symmetrize or self.direction == BOTH):
+            raise UsageError(
+                f"{model} aligns in one direction; leave out --symmetrize and --direction both, or run it with "
+                "each --tree-side and join the links with `syntalign symmetrize`"
+            )
+
     def settled(self, model: Model) -> "Decoding":
         """These options with the model's own choices filled in."""
+        self.check_for(model.name)
         trained = BOTH if len(model.directions) == 2 else model.directions[0]
         direction = self.direction or (BOTH if self.symmetrize else trained)
         if trained not in (BOTH, direction):
-            raise UsageError(f"this model knows only the {trained} direction; train it with --direction both")
-        if model.name in ASSOCIATIONS and (self.symmetrize or direction != BOTH):
-            raise UsageError(
-                f"{model.name} scores have no directions; choose a --search, not --direction or --symmetrize"
-            )
+            raise UsageError(f"this model knows only the {trained} direction; train it with --direction {direction}")
         method = self.symmetrize
         if direction == BOTH and method is None and not self.searches(model):
             method = MODELS[model.name].symmetrize

@@ -58,7 +58,9 @@ def check_training(training: Training) -> None:
     if training.schedule is not None:
         parse = FAMILIES[MODELS[training.model].kind].parse_schedule
         if parse is None:
-            raise UsageError(f"the {training.model} model has a fixed schedule; leave it out, or choose another model")
+            raise UsageError(
+                f"the {training.model} model has a fixed schedule; name the model that yours ends in with --model"
+            )
         parse(training.model, training.schedule)
 
 

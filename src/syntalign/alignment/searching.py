@@ -11,7 +11,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.data.trees import Trees
-from syntalign.errors import UsageError, check_choice
+from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.progress import log
 from syntalign.search.phrases import phrases_of
@@ -63,14 +63,14 @@ class Searching:
         return "none" if unguided else self.prune or "posterior"
 
     def trees(self, bitext: Bitext) -> Trees | None:
-        """The trees that the search follows. Raises UsageError if it needs some and the corpus has none."""
+        """The trees that the search follows. Raises InputError if it needs some and the corpus has none."""
         if not self.chosen().space.needs_tree:
             return None
         side, other = TREE_SIDES if self.tree_side == "source" else TREE_SIDES[::-1]
         trees: Trees | None = getattr(bitext, side).trees
         if trees is None:
             hint = f", or use the {other}'s with --tree-side {other}" if getattr(bitext, other).trees else ""
-            raise UsageError(
+            raise InputError(
                 f"the {self.search} search needs the {side}'s trees; "
                 f"give the {side} as CoNLL-U, or add --{side}-trees or --{side}-parser{hint}"
             )

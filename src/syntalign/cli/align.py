@@ -20,6 +20,7 @@ from syntalign.cli.options import (
     Threshold,
     Tokenize,
 )
+from syntalign.cli.outputs import check_distinct, folder_name
 from syntalign.errors import UsageError, check_choice
 
 _MODEL_HELP = (
@@ -52,8 +53,8 @@ def _number(flag: str, text: str) -> Any:
     return typer.Option(flag, metavar="X", help=text)
 
 
-def _folder(flag: str, text: str) -> Any:
-    return typer.Option(flag, metavar="DIR", readable=False, help=text)
+def _folder(flag: str, text: str, **options: Any) -> Any:
+    return typer.Option(flag, metavar="DIR", readable=False, help=text, **options)
 
 
 def align(
@@ -62,7 +63,7 @@ def align(
     output: OutputFile = None,
     form: Annotated[str, _name("--format", _FORMAT_HELP)] = "pharaoh",
     threshold: Threshold = None,
-    save: Annotated[Path | None, _folder("--save", "Store the model in this folder.")] = None,
+    save: Annotated[Path | None, _folder("--save", "Store the model in this folder.", callback=folder_name)] = None,
     load: Annotated[Path | None, _folder("--load", "Use this stored model, and do not train.")] = None,
     model: Annotated[str | None, _name("--model", _MODEL_HELP)] = None,
     schedule: Annotated[str | None, typer.Option("--schedule", metavar="LIST", help=_SCHEDULE_HELP)] = None,
@@ -90,10 +91,11 @@ def align(
     from syntalign.alignment.decoding import Decoding
     from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
     from syntalign.alignment.searching import Searching, scoring_model
-    from syntalign.recipes.aligning import FORMATS, Aligner, stored_model, write_decoded
+    from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, stored_model, write_decoded
     from syntalign.recipes.reading import read
     from syntalign.runtime.chunks import thread_count
     from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
+    from syntalign.runtime.store import ARCHIVE
 
     check_choice("format", form, FORMATS)
     searching = Searching(search, prune, cohesion_penalty, tree_side)
@@ -104,6 +106,7 @@ def align(
     loaded = stored_model(load) if load else None
     if loaded is None:
         check_training(training)
+        decoding.check_for(name)
     elif schedule is not None or insertion is not None or model not in (None, loaded.name):
         training_options = "--model and --schedule" if insertion is None else "--insertion-probability"
         raise UsageError(f"{load} holds a trained {loaded.name} model; leave out {training_options}, or --load")
@@ -112,7 +115,10 @@ def align(
         decoding.settled(loaded)
     check_not_an_input(output, source, target, source_trees, target_trees)
     check_file_writable(output)
+    if load:
+        check_not_an_input(output, load, load / ARCHIVE, load / MODEL_FOLDER / ARCHIVE)
     if save:
+        check_distinct(output, save, save / ARCHIVE)
         check_folder_writable(save)
     bitext = read(
         source,

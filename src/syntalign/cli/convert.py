@@ -35,10 +35,12 @@ def convert(
     """Write links in another format, base or order."""
     from syntalign.recipes import links as recipes
     from syntalign.recipes.reading import read
+    from syntalign.runtime.output import check_not_an_input
 
     if source is None and target is not None:
         raise UsageError("--target needs --source")
     recipes.check_one_standard_input(links, source, target)
+    check_not_an_input(output, source, target)
     recipes.convert(
         links,
         output,

@@ -2,11 +2,8 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from syntalign.cli.options import Quiet, Threads
+from syntalign.cli.options import OutputFolder, Quiet, Threads
 from syntalign.cli.translate import print_lookups
 
 _SHOWN_PAIRS = 3
@@ -14,9 +11,7 @@ _SHOWN_WORDS = ("house", "dog", "small", "Wasser")
 
 
 def demo(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for the results.")
-    ] = Path("syntalign-demo"),
+    output: OutputFolder = Path("syntalign-demo"),
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:

@@ -10,6 +10,7 @@ from syntalign.cli.options import (
     Encoding,
     KeepCase,
     MinCount,
+    OutputFolder,
     Preset,
     Quiet,
     Seed,
@@ -33,10 +34,7 @@ def _count(flag: str, text: str, default: str) -> Any:
 
 def embed(
     source: Source,
-    output: Annotated[
-        Path,
-        typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for source.vec and target.vec."),
-    ],
+    output: OutputFolder,
     target: Target = None,
     links: Annotated[
         Path | None,
@@ -63,7 +61,7 @@ def embed(
 ) -> None:
     """Train word vectors for both languages in one space.
 
-    With --threads 1, the same seed gives the same vectors.
+    DIR gets source.vec and target.vec. With --threads 1, the same seed gives the same vectors.
     """
     from syntalign.recipes import embedding
     from syntalign.recipes.links import check_one_standard_input

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from syntalign.cli.outputs import folder_name
 from syntalign.runtime.progress import log, showing_progress
 
 _PARSER_HELP = "Parse the {} with this spaCy model (a name or a folder)."
@@ -67,6 +68,12 @@ Binary = Annotated[bool, typer.Option("--binary", help="Write vectors in word2ve
 OutputFile = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", readable=False, help="Write to this file, not to standard output."),
+]
+OutputFolder = Annotated[
+    Path,
+    typer.Option(
+        "--output", "-o", metavar="DIR", readable=False, callback=folder_name, help="The folder for the results."
+    ),
 ]
 # Declaring `quiet: Quiet = False` is enough; the command need not look at it.
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", callback=_silence, help="Print no progress and no notices.")]

@@ -1,15 +1,11 @@
 """`syntalign run`."""
 
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
 from syntalign.cli.options import (
     Binary,
     Encoding,
     KeepCase,
     MinCount,
+    OutputFolder,
     Preset,
     Quiet,
     Seed,
@@ -27,9 +23,7 @@ from syntalign.cli.options import (
 
 def run(
     source: Source,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", readable=False, help="The folder for the results.")
-    ],
+    output: OutputFolder,
     target: Target = None,
     threshold: Threshold = None,
     preset: Preset = None,
@@ -77,4 +71,5 @@ def run(
         seed=seed,
         threads=threads,
     )
-    log.info(f"Wrote {len(results.links.links):,} links, the model, vectors and a dictionary to {output}.")
+    count = len(results.links.links)
+    log.info(f"Wrote {count:,} {'link' if count == 1 else 'links'}, the model, vectors and a dictionary to {output}.")

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError
 from syntalign.formats.conllu import is_conllu, read_conllu
-from syntalign.formats.lines import display_name, read_blocks
+from syntalign.formats.lines import ONE_ENCODING, display_name, read_blocks
 from syntalign.formats.pairs import read_pairs
 from syntalign.formats.plain import read_plain
 from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
 
 # Called with the size of each block that is read. It may raise, to stop the reading.
 OnBlock = Callable[[int], None]
@@ -59,10 +60,24 @@ def _open(path: PathName, encoding: str, on_block: OnBlock) -> tuple[str, bool, 
     """A file's name, whether it is CoNLL-U, and its blocks."""
 
     def reported() -> Iterator[bytes]:
+        only_ascii = True
         for block in read_blocks(path, encoding):
+            if only_ascii and not block.isascii():
+                only_ascii = False
+                _notice_misread_utf8(block.decode(), encoding, name)
             on_block(len(block))
             yield block
 
     name, blocks = display_name(path), reported()
     first = next(blocks, b"")
     return name, is_conllu(name, first), chain([first] if first else [], blocks)
+
+
+def _notice_misread_utf8(text: str, encoding: str, name: str) -> None:
+    """Latin-1 takes any bytes, so a UTF-8 file beside a Latin-1 one would be garbled without an error."""
+    try:
+        raw = text.encode(encoding)
+        if not raw.isascii() and raw.decode().lstrip("\ufeff") != text.lstrip("\ufeff"):
+            log.warning(f"{name} looks like UTF-8, and is read as {encoding}. {ONE_ENCODING}")
+    except UnicodeError:
+        pass

@@ -16,6 +16,7 @@ from syntalign.errors import InputError, SyntalignError, UsageError
 from syntalign.runtime.output import PathName
 
 MAX_LINE_BYTES = 16 << 20
+ONE_ENCODING = "--encoding applies to every input; if they differ, save them all as UTF-8"
 
 _BLOCK_BYTES = 1 << 18
 _UTF8_BOM = codecs.BOM_UTF8
@@ -118,6 +119,8 @@ def _whole_lines(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[
             line += before.count("\n") or before.count("\r")
             found = f"byte 0x{error.object[error.start]:02X} is not valid {encoding}"
         remedy = "give the file's encoding with --encoding (such as cp1252 or latin-1), or save it as UTF-8"
+        if codecs.lookup(encoding).name != "utf-8":
+            remedy = f"give the file's own encoding, but {ONE_ENCODING}"
         raise InputError(f"{found}; {remedy}", name, line) from None
     if rest.removeprefix(_UTF8_BOM):
         yield rest + b"\n"

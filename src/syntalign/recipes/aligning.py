@@ -119,6 +119,7 @@ def align(
         model, schedule, direction, thread_count(threads), seed, tree_side, prune, insertion_probability
     )
     check_training(training)
+    decoding.check_for(model)
     bitext = read(source, target, threads=threads)
     searching.trees(bitext)
     return _all_links(train_model(bitext, training), bitext, decoding, training.threads)

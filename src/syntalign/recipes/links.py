@@ -18,9 +18,10 @@ from syntalign.evaluation.misreadings import find_misreading
 from syntalign.formats import giza, jsonl, naacl, pharaoh
 from syntalign.formats.links import FORMATS, check_base, read_link_file
 from syntalign.recipes.reading import Corpus, as_bitext
-from syntalign.runtime.output import PathName, check_file_writable, open_output
+from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
 from syntalign.runtime.progress import log
 from syntalign.search import symmetrize as search
+from syntalign.search.posteriors import COMBINATIONS
 
 # A file in any of the formats, or each pair's (source position, target position) links.
 Links = PathName | Alignments | Gold | Iterable[Iterable[Link]]
@@ -71,6 +72,7 @@ def convert(
     if source is None and target is not None:
         raise UsageError("a target needs its source")
     check_file_writable(output)
+    check_not_an_input(output, *(text for text in (source, target) if isinstance(text, str | os.PathLike)))
     needs_text = to in ("giza", "jsonl")
     if source is None:
         file = _whole_file(links, "links", base, encoding, with_text=needs_text)
@@ -111,6 +113,8 @@ def symmetrize(
     or one of those three after "moses-". Both directions are (source, target), unless `invert_reverse` says that the
     reverse is (target, source), which goes without saying for two GIZA++ files.
     """
+    if method in COMBINATIONS:
+        raise UsageError(f"{method} needs every link's probability; use `syntalign align --symmetrize {method}`")
     check_choice("symmetrization", method, search.HEURISTICS)
     check_one_standard_input(forward, reverse)
     first = as_link_file(forward, "the forward links", base, encoding)

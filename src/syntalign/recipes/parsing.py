@@ -1,10 +1,12 @@
 """From one language's text to its dependency trees."""
 
+import os
+
 from syntalign.data.bitext import Text
 from syntalign.formats.conllu import write_conllu
 from syntalign.recipes.reading import Sentences, read_text
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, check_file_writable, open_output
+from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model
 
@@ -29,8 +31,10 @@ def parse(
         threads: How many cores to use; all by default. The trees do not depend on it.
     """
     threads = thread_count(threads)
-    model = find_model(parser)
     check_file_writable(output)
+    if isinstance(text, str | os.PathLike):
+        check_not_an_input(output, text)
+    model = find_model(parser)
     parsed = with_trees(read_text(text, tokenize=tokenize, encoding=encoding), model, threads, "Parsing")
     if output is not None:
         with open_output(output) as stream:

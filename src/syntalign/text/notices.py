@@ -12,11 +12,13 @@ from syntalign.text.tokenizing import IDEOGRAPH, shape_of
 _SAMPLE_TOKENS = 5000
 _PUNCTUATION = frozenset(",.;:!?।،؟։。，、")
 _OTHER_SPACE = re.compile(r"[^\S ]")
+_PENN_TREE = re.compile(r"(\( ?)?\([A-Z][\w=-]* \([A-Z]")
 _LONG_THAI_LAO_BURMESE_OR_KHMER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff].{15}"
 
 
 def notice_in_tokenized(text: Text, name: str) -> None:
     """For text that was given as tokenized."""
+    _notice_markup(text, name)
     _notice_other_spaces(text, name)
     sample = _sample(text)
     if _share(sample, f"{IDEOGRAPH}.{{7}}") > 0.2:
@@ -37,6 +39,23 @@ def notice_in_raw(text: Text, name: str) -> None:
             "to align whole words, segment the text first and leave out --tokenize"
         )
     _notice_unspaced_scripts(sample, name)
+
+
+def _notice_markup(text: Text, name: str) -> None:
+    """Tags and brackets are tokens like any other, so they would shift every position."""
+    if not len(text):
+        return
+    first = " ".join(text.sentence(0))
+    if first.startswith("<s snum=") and first.endswith("</s>"):
+        log.warning(
+            f"{name}: the <s snum=N> and </s> tags count as tokens, which gold links leave out; "
+            "remove them, as with `sed -E 's,^<s [^>]*> *| *</s>,,g'`"
+        )
+    elif _PENN_TREE.match(first):
+        log.warning(
+            f"{name}: these look like Penn brackets, and are read as words; "
+            "give the plain text here, and this file with --source-trees or --target-trees"
+        )
 
 
 def _sample(text: Text) -> dict[str, int]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from syntalign.cli.outputs import check_distinct
 from syntalign.errors import OutputError, SyntalignError
 from syntalign.runtime.progress import log, showing_progress
 
@@ -52,7 +53,7 @@ def eflomal_align(context: typer.Context) -> None:
     options = _parse(parser, context)
 
     from syntalign.recipes.compat.eflomal import Outputs, align
-    from syntalign.runtime.output import check_file_writable
+    from syntalign.runtime.output import check_file_writable, check_not_an_input
 
     for path in (options.forward_links, options.reverse_links):
         if path and Path(path).is_file() and not options.overwrite:
@@ -61,6 +62,8 @@ def eflomal_align(context: typer.Context) -> None:
     reverse = Outputs(options.reverse_links or None, options.reverse_scores or None)
     for output in (*forward, *reverse):
         check_file_writable(output)
+        check_not_an_input(output, options.input, options.source, options.target, options.priors)
+    check_distinct(*forward, *reverse)
     if not any((*forward, *reverse)):
         log.warning("None of -f, -r, -F and -R is given, so nothing will be written.")
     align(_corpus(options), options.priors, forward, reverse)
@@ -75,10 +78,12 @@ def eflomal_makepriors(context: typer.Context) -> None:
     options = _parse(parser, context)
 
     from syntalign.recipes.compat.eflomal import make_priors
-    from syntalign.runtime.output import check_file_writable
+    from syntalign.runtime.output import check_file_writable, check_not_an_input
 
     check_file_writable(options.priors)
-    make_priors(_corpus(options), options.forward_alignments, options.reverse_alignments, options.priors)
+    links = options.forward_alignments, options.reverse_alignments
+    check_not_an_input(options.priors, options.input, options.source, options.target, *links)
+    make_priors(_corpus(options), *links, options.priors)
 
 
 def _parser(context: typer.Context) -> argparse.ArgumentParser:

@@ -1,0 +1,83 @@
+"""Slips on the command line that would cost a file, or give wrong results without a word."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from syntalign.cli.main import app
+
+
+def invoke(command):
+    return CliRunner().invoke(app, shlex.split(command))
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+@pytest.fixture(autouse=True)
+def corpus(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("en").write_text("the café\nthe door\n", encoding="utf-8")
+    Path("de").write_text("das Café\ndie Tür\n", encoding="utf-8")
+    assert invoke("align en de --save out/model -o links").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("parse en --parser en_core_web_sm -o en", "also an input"),
+        ("convert links --source en --target de -o de", "also an input"),
+        ("compat eflomal-align -s en -t de -F en", "also an input"),
+        ("compat eflomal-align -s en -t de -r de --overwrite", "also an input"),
+        ("compat eflomal-makepriors -s en -t de -f links -r links -p links", "also an input"),
+        ("align en de --load out/model -o out/model/model.zip", "also an input"),
+        ("align en de --load out -o out/model/model.zip", "also an input"),
+        ("align en de --save new -o new", "two results"),
+        ("align en de --save new -o new/model.zip", "two results"),
+        ("compat eflomal-align -s en -t de -f new -r ./new", "two results"),
+        ("align en de --save -", "standard output"),
+        ("run en de -o -", "standard output"),
+        ("embed en de -o -", "standard output"),
+        ("symmetrize links links --method soft-union", "align --symmetrize soft-union"),
+    ],
+)
+def test_refused_with_every_file_as_it_was(command, message):
+    before = contents()
+    result = invoke(command)
+    assert result.exit_code in (1, 2)
+    assert message in result.stderr
+    assert contents() == before
+
+
+def test_several_results_may_be_thrown_away():
+    assert invoke("compat eflomal-align -s en -t de -f /dev/null -r /dev/null").exit_code == 0
+
+
+def test_two_files_in_different_encodings():
+    Path("latin").write_text("das Café\ndie Tür\n", encoding="latin-1")
+    assert "en looks like UTF-8" in invoke("align en latin --encoding latin-1").stderr
+    assert invoke("align latin latin --encoding latin-1").stderr == ""
+    assert invoke("align en de --encoding utf-8-sig").stderr == ""
+    Path("wide").write_text("das Café\ndie Tür\n", encoding="utf-16")
+    assert "applies to every input" in invoke("align en wide --encoding utf-16").stderr
+    assert invoke("align wide wide --encoding utf-16").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "notice"),
+    [
+        ("<s snum=0001> the café </s>\n<s snum=0002> the door </s>\n", "tags count as tokens"),
+        ("(NP (DT the) (NN café))\n(NP (DT the) (NN door))\n", "--source-trees"),
+        ("( (NP (DT the) (NN café)))\n( (NP (DT the) (NN door)))\n", "--source-trees"),
+        ("<s> the café </s>\n( A ) the door\n", None),
+        ("(A) the café\n(B) the door\n", None),
+    ],
+)
+def test_markup_in_place_of_text_gets_a_notice(text, notice):
+    Path("marked").write_text(text, encoding="utf-8")
+    result = invoke("align marked de")
+    assert result.exit_code == 0
+    assert notice in result.stderr if notice else result.stderr == ""
