@@ -2,8 +2,7 @@
 
     python benchmarks/embedding_speed.py DATA_FOLDER
 
-Each time covers reading the text, counting its words and training. Compiling and imports are left out. Our kernel runs
-twice: with the sharing of negatives that `embed` uses, and with less, which is nearer to gensim's plain SGD.
+Each time covers reading the text, counting its words and training. Compiling and imports are left out.
 """
 
 import argparse
@@ -31,10 +30,6 @@ def with_syntalign(path: Path, settings: Settings, threads: int, seed: int) -> V
     return train([language], [Stream(0, WindowContexts(language, settings))], settings, seed=seed, threads=threads)[0]
 
 
-def with_less_sharing(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
-    return with_syntalign(path, replace(settings, batch=4, min_draws=16), threads, seed)
-
-
 def with_gensim(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
     model = gensim.models.Word2Vec(
         corpus_file=str(path),
@@ -53,7 +48,7 @@ def with_gensim(path: Path, settings: Settings, threads: int, seed: int) -> Vect
     return Vectors(model.wv.index_to_key, model.wv.vectors)
 
 
-TRAINERS = {"gensim": with_gensim, "syntalign": with_syntalign, "syntalign, less sharing": with_less_sharing}
+TRAINERS = {"gensim": with_gensim, "syntalign": with_syntalign}
 
 
 def main() -> None:

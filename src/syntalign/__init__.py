@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from syntalign.data.alignments import Alignments as Alignments
     from syntalign.data.bitext import Bitext as Bitext
+    from syntalign.data.spelling import UnknownWordError as UnknownWordError
     from syntalign.data.vectors import Vectors as Vectors
     from syntalign.embedding.bilingual import BilingualVectors as BilingualVectors
     from syntalign.errors import InputError as InputError
@@ -42,6 +43,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "data.alignments": ["Alignments"],
     "data.bitext": ["Bitext"],
+    "data.spelling": ["UnknownWordError"],
     "data.vectors": ["Vectors"],
     "embedding.bilingual": ["BilingualVectors"],
     "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],

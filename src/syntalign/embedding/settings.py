@@ -25,9 +25,9 @@ class Settings:
     subsampling: float = 1e-4
     rate: float = 0.04
     cross_weight: float = 4.0
-    # So many words share a draw of at least so many negatives. Less sharing is slower, and nearer to plain SGD.
-    batch: int = 16
-    min_draws: int = 8
+    # So many words share a draw of at least so many negatives. More sharing is faster, and worse at word similarity.
+    batch: int = 4
+    min_draws: int = 16
 
 
 # Section 4.1 of Xu et al. (2018).
