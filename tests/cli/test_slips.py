@@ -1,6 +1,8 @@
 """Slips on the command line that would cost a file, or give wrong results without a word."""
 
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -54,6 +56,19 @@ def test_refused_with_every_file_as_it_was(command, message):
 
 def test_several_results_may_be_thrown_away():
     assert invoke("compat eflomal-align -s en -t de -f /dev/null -r /dev/null").exit_code == 0
+
+
+def test_saving_names_the_options_that_the_model_does_not_keep():
+    assert (
+        "not keep --symmetrize or --threshold" in invoke("align en de --save m --symmetrize union --threshold 0").stderr
+    )
+    assert invoke("align en de --save m").stderr == ""
+
+
+def test_closed_standard_streams_are_no_obstacle():
+    command = f"{shlex.quote(sys.executable)} -m syntalign align en de --load out -o again <&- >&- 2>&-"
+    subprocess.run(["sh", "-c", command], check=True)
+    assert Path("again").read_text() == Path("links").read_text()
 
 
 def test_two_files_in_different_encodings():

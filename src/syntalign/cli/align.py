@@ -95,6 +95,7 @@ def align(
     from syntalign.recipes.reading import read
     from syntalign.runtime.chunks import thread_count
     from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
+    from syntalign.runtime.progress import log
     from syntalign.runtime.store import ARCHIVE
 
     check_choice("format", form, FORMATS)
@@ -139,5 +140,8 @@ def align(
             typer.echo(f"{stage} {way}: log-likelihood {log_likelihood:.2f}, {per_word:.4f} a word", err=True)
     if save:
         Aligner(trained).save(save)
+        choices = {"--symmetrize": symmetrize, "--search": search, "--threshold": threshold}
+        if unsaved := [flag for flag, value in choices.items() if value is not None]:
+            log.info(f"The saved model does not keep {' or '.join(unsaved)}; pass the same beside --load.")
     with open_output(output) as stream:
         write_decoded(trained, bitext, decoding, training.threads, stream, form)

@@ -15,7 +15,7 @@ def demo(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Run the main job on a small English-German sample, and show some results."""
+    """Try the main job on a small English-German sample."""
     from syntalign.recipes import sample
     from syntalign.recipes.translating import translate
 

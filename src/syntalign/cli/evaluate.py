@@ -24,7 +24,7 @@ _TREES_HELP = "Count cohesion violations and extractable subtrees of these trees
 def links(
     gold: Annotated[Path, links_argument("GOLD", "Sure and possible links. They may cover only the first pairs.")],
     links: Annotated[Path | None, links_argument("LINKS", "The links to score; - is standard input.")] = None,
-    second: Annotated[Path | None, links_argument("[LINKS2]", "Another system's links, to compare with.")] = None,
+    second: Annotated[Path | None, links_argument("LINKS2", "Another system's links, to compare with.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
     gold_base: Annotated[int | None, base_option("--gold-base", "GOLD")] = None,
     links_base: Annotated[int | None, base_option("--links-base", "LINKS and LINKS2")] = None,

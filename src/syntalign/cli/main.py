@@ -114,6 +114,9 @@ app.add_typer(compat.app, name="compat")
 def main() -> None:
     # We run our own threads; BLAS would start one more on each core at import, and they would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed, as by 2>&- or a service manager.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)

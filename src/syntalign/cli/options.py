@@ -31,7 +31,7 @@ Source = Annotated[
 ]
 Target = Annotated[
     Path | None,
-    typer.Argument(metavar="[TARGET]", readable=False, help="The translation of SOURCE, sentence by sentence."),
+    typer.Argument(metavar="TARGET", readable=False, help="The translation of SOURCE, sentence by sentence."),
 ]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="The text is raw: split punctuation from words.")]
 Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of the input text.")]

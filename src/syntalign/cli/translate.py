@@ -26,9 +26,9 @@ def translate(
     encoding: Annotated[str, typer.Option("--encoding", metavar="NAME", help="The dictionary's encoding.")] = "utf-8",
     quiet: Quiet = False,
 ) -> None:
-    """Look words up: their best translations, and the other language's nearest words.
+    """Look up words' best translations and nearest words.
 
-    An unknown word gets close spellings on standard error, and the exit status is then 1.
+    Both are of the other language. An unknown word gets close spellings on standard error, and the exit status is 1.
     """
     from syntalign.data.spelling import UnknownWordError
     from syntalign.recipes import translating

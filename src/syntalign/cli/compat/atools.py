@@ -18,7 +18,7 @@ Usage: syntalign compat atools -c COMMAND -i FILE [-j FILE] [-o FILE]
 
 
 def atools(context: typer.Context) -> None:
-    """Combine, invert, show or score links, as fast_align's atools does."""
+    """Combine, invert, show or score links, as atools does."""
     # atools exits with status 1 for bad usage too, hence no UsageError.
     try:
         given, _ = getopt.gnu_getopt(context.args, "hi:j:c:o:", ["help", *(f"{n[2:]}=" for n in _LONG_NAMES.values())])

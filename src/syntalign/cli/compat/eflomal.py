@@ -35,7 +35,7 @@ _WITHOUT_EFFECT = {
 
 
 def eflomal_align(context: typer.Context) -> None:
-    """Align with the default model, from eflomal's flags and into its files."""
+    """Align with our default model and eflomal's flags."""
     parser = _parser(context)
     for flags, help in {
         ("-f", "--forward-links"): "write links here, at most one for each target word",
@@ -70,7 +70,7 @@ def eflomal_align(context: typer.Context) -> None:
 
 
 def eflomal_makepriors(context: typer.Context) -> None:
-    """Count an aligned corpus into a priors file for eflomal-align."""
+    """Count an aligned corpus into a file of priors."""
     parser = _parser(context)
     parser.add_argument("-f", "--forward-alignments", metavar="FILE", required=True, help="forward or symmetric links")
     parser.add_argument("-r", "--reverse-alignments", metavar="FILE", required=True, help="reverse or symmetric links")

@@ -51,7 +51,7 @@ OMP_NUM_THREADS sets the number of threads."""
 
 
 def fast_align(context: typer.Context) -> None:
-    """Align a corpus, or new text with a saved table, as fast_align does."""
+    """Align with the model and flags of fast_align."""
     # fast_align exits with status 1 for bad usage too, hence no UsageError.
     letters = "".join(letter + ":" * (kind is not bool) for letter, (_, kind) in _FLAGS.items())
     names = [name + "=" * (kind is not bool) for name, kind in _FLAGS.values() if name != "print_scores"]
