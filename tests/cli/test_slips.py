@@ -1,5 +1,7 @@
 """Slips on the command line that would cost a file, or give wrong results without a word."""
 
+import os
+import pty
 import shlex
 import subprocess
 import sys
@@ -69,6 +71,25 @@ def test_closed_standard_streams_are_no_obstacle():
     command = f"{shlex.quote(sys.executable)} -m syntalign align en de --load out -o again <&- >&- 2>&-"
     subprocess.run(["sh", "-c", command], check=True)
     assert Path("again").read_text() == Path("links").read_text()
+
+
+def test_a_loaded_model_notices_exchanged_languages():
+    Path("en").write_text("the door\nthe old house\n")
+    Path("de").write_text("die Tuer\ndas alte Haus\n")
+    assert invoke("align en de --save out/model").exit_code == 0
+    assert "exchange the two" in invoke("align de en --load out").stderr
+    assert invoke("align en de --load out").stderr == ""
+
+
+def test_no_bar_is_drawn_into_links_on_a_terminal():
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "syntalign", "align", "en", "de", "--load", "out"]
+    subprocess.run(command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}, check=True)
+    shown = os.read(screen, 1 << 16).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "Aligning" not in shown
+    assert shown.replace("\r", "").endswith(Path("links").read_text())
 
 
 def test_two_files_in_different_encodings():

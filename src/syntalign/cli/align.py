@@ -20,7 +20,7 @@ from syntalign.cli.options import (
     Threshold,
     Tokenize,
 )
-from syntalign.cli.outputs import check_distinct, folder_name
+from syntalign.cli.outputs import check_distinct, folder_name, printing
 from syntalign.errors import UsageError, check_choice
 
 _MODEL_HELP = (
@@ -91,7 +91,7 @@ def align(
     from syntalign.alignment.decoding import Decoding
     from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
     from syntalign.alignment.searching import Searching, scoring_model
-    from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, stored_model, write_decoded
+    from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
     from syntalign.recipes.reading import read
     from syntalign.runtime.chunks import thread_count
     from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
@@ -133,6 +133,8 @@ def align(
         threads=threads,
     )
     searching.trees(bitext)
+    if loaded is not None:
+        notice_swapped(loaded, bitext)
     trained = loaded or train_model(bitext, training)
     if verbose:
         for stage, way, log_likelihood, words in trained.history:
@@ -143,5 +145,5 @@ def align(
         choices = {"--symmetrize": symmetrize, "--search": search, "--threshold": threshold}
         if unsaved := [flag for flag, value in choices.items() if value is not None]:
             log.info(f"The saved model does not keep {' or '.join(unsaved)}; pass the same beside --load.")
-    with open_output(output) as stream:
+    with printing(output), open_output(output) as stream:
         write_decoded(trained, bitext, decoding, training.threads, stream, form)

@@ -1,9 +1,12 @@
-"""Checks on the names of a command's outputs."""
+"""Where a command's results go."""
 
+import sys
+from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
 
 from syntalign.errors import UsageError
+from syntalign.runtime.progress import showing_progress
 
 
 def folder_name(path: Path | None) -> Path | None:
@@ -11,6 +14,12 @@ def folder_name(path: Path | None) -> Path | None:
     if str(path) == "-":
         raise UsageError("a folder cannot go to standard output; give it a name")
     return path
+
+
+def printing(output: Path | None) -> AbstractContextManager[None]:
+    """Hide progress while results go to the terminal, where a bar would be drawn into their lines."""
+    on_screen = (output is None or str(output) == "-") and sys.stdout.isatty()
+    return showing_progress(False) if on_screen else nullcontext()
 
 
 def check_distinct(*outputs: str | PathLike[str] | None) -> None:

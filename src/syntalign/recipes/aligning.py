@@ -10,16 +10,19 @@ from syntalign.alignment.models import DEFAULT_MODEL, check_training, load_model
 from syntalign.alignment.searching import Searching, scoring_model
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
+from syntalign.data.vocabulary import fold
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
 from syntalign.recipes.reading import Corpus, as_bitext, read
 from syntalign.runtime import store
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
 FORMATS = ("pharaoh", "jsonl")
+_COMPARED_WORDS = 2000
 
 
 class Aligner:
@@ -162,6 +165,17 @@ def stored_model(folder: PathName) -> Model:
     """The model in this folder, or else the one that `run` put below it."""
     below = Path(folder, MODEL_FOLDER)
     return load_model(below if not Path(folder, store.ARCHIVE).exists() and below.is_dir() else folder)
+
+
+def notice_swapped(model: Model, bitext: Bitext) -> None:
+    """A model takes the other language's words for unknown ones, and links them by spelling and position alone."""
+    known = model.stored().words
+    source, target = (set(known[side][:_COMPARED_WORDS]) for side in ("source", "target"))
+    first, second = (set(map(fold, text.vocabulary.words[:_COMPARED_WORDS])) for text in (bitext.source, bitext.target))
+    only_source, only_target = source - target, target - source
+    straight = len(first & only_source) + len(second & only_target)
+    if len(first & only_target) + len(second & only_source) > 4 * straight + 3:
+        log.warning("The model knows SOURCE's words as target words, and TARGET's as source words; exchange the two.")
 
 
 def write_decoded(

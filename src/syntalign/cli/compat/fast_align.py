@@ -6,6 +6,7 @@ from typing import Any
 
 import typer
 
+from syntalign.cli.outputs import printing
 from syntalign.errors import SyntalignError
 
 # Each flag's long name, and the type of its value.
@@ -70,7 +71,8 @@ def fast_align(context: typer.Context) -> None:
 
     from syntalign.recipes.compat.fast_align import Settings, run
 
-    run(Settings(**options))
+    with printing(None):
+        run(Settings(**options))
 
 
 def _option(flag: str, text: str) -> tuple[str, Any]:
