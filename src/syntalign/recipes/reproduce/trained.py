@@ -24,6 +24,8 @@ _LONGEST = 25
 _HELD_BACK = 100
 _FIGURE_2_PAIRS, _FIGURE_3_PAIRS, _FIGURE_4_FRENCH_PAIRS, _FIGURE_4_PAIRS = 100_000, 4_982, 20_000, 18_773
 _PERPLEXITY_PAIRS, _PERPLEXITY_LONGEST = 2_121, 14
+_FRENCH = ["French P", "French R", "French AER", "Published (French)"]
+_JAPANESE = ["Japanese P", "Japanese R", "Japanese AER", "Published (Chinese)"]
 
 
 class _Row(NamedTuple):
@@ -76,8 +78,7 @@ def figure_2(run: Run) -> Table:
             assert test.source.trees is not None
             violations = measure_cohesion(links, test.source.trees).violations
             row += [scores.precision, scores.recall, scores.aer, published[str(row[0])][side], violations]
-    columns = ["Model", "French P", "R", "AER", "Published", "Violations"]
-    columns += ["Japanese P", "R", "AER", "Published (Chinese)", "Violations"]
+    columns = ["Model", *_FRENCH, "French violations", *_JAPANESE, "Japanese violations"]
     return Table("figure-2", "the syntactic HMM", columns, rows, [_sizes(french[0], eastern[0])])
 
 
@@ -99,7 +100,7 @@ def figure_4(run: Run) -> Table:
         [row.title, *_measured(run, row, *french), row.published_french, *_measured(run, row, *eastern), row.published]
         for row in _FIGURE_4
     ]
-    columns = ["Model", "French P", "R", "AER", "Published", "Japanese P", "R", "AER", "Published (Chinese)"]
+    columns = ["Model", *_FRENCH, *_JAPANESE]
     return Table("figure-4", "the ITG against tree-to-string", columns, rows, [_sizes(french[0], eastern[0])])
 
 
@@ -112,7 +113,7 @@ def perplexities(run: Run) -> Table:
         last = [_trained(run, row, bitext).history[-1] for bitext in (eastern, french)]
         ours, on_french = (math.exp(-iteration.log_likelihood / iteration.words) for iteration in last)
         rows.append([row.title, ours, row.published, on_french])
-    columns = ["Model", "Japanese", "Published", "French"]
+    columns = ["Model", "Japanese", "Published (Japanese)", "French"]
     return Table("perplexities", "training perplexity for each word", columns, rows, [_sizes(french, eastern)])
 
 
