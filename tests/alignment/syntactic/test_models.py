@@ -118,10 +118,13 @@ def test_a_full_forest_splits_the_pair(model, monkeypatch, caplog):
     assert "split at confident links" in caplog.text
 
 
-def test_words_that_no_derivation_reaches_fall_back(caplog):
-    aligner = syntalign.train(clauses(150)[0], model="tree-to-string", prune="none")
-    pair = Bitext(parsed([["v1"]], [[-1]]), Text.from_tokens([["né222", "dé000", "vé111", "né333"]]))
-    assert (0, 2) in aligner.align(pair)[0]
+@pytest.mark.parametrize(("model", "links"), [("tree-to-string", 1), ("tree-to-string-clone", 2)])
+def test_words_that_no_derivation_reaches_fall_back(model, links, caplog):
+    aligner = syntalign.train(clauses(150)[0], model=model, prune="none")
+    pair = Bitext(parsed([["v1"]], [[-1]]), Text.from_tokens([["né222", "dé000", "vé111", "vé111"]]))
+    found = aligner.align(pair)[0]
+    assert len(found) == links
+    assert set(found) <= {(0, 2), (0, 3)}
     assert "1 of 1 pairs (100.0%) without a derivation" in caplog.text
 
 

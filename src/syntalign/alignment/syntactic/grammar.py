@@ -23,6 +23,10 @@ class Grammar:
     keys: np.ndarray  # The common sequences of child labels.
     guide: Model | None  # The default aligner, if its posteriors prune.
 
+    @property
+    def cloning(self) -> bool:
+        return self.name.endswith("-clone")
+
     def initial_rules(self, given_words: int) -> Rules:
         if self.name == ITG:
             tables = itg.tables()

@@ -2,7 +2,7 @@
 
 A pair whose pruned chart holds no derivation is tried again with a wider beam. One that still has none, or is too big
 for a chart, is split in two, as often as it takes. A piece with one word on a side cannot be split: if that fails too,
-each of its generated words gets its likeliest link under the guide, if that is over a half.
+it gets its likeliest link under the guide, if that is over a half; with cloning, all such links.
 
 The guide is the default aligner where its posteriors prune. Otherwise it is the model's own lexicon with a
 preference for the diagonal.
@@ -110,7 +110,7 @@ class Parser:
                     halves += split((pair, s, t, u, v), _matrix(grid, guide, pair))
                 else:
                     self.fell_back[numbers[pair]] = True
-                    _follow_guide(grid, guide, (pair, s, t, u, v), results)
+                    _follow_guide(grid, guide, (pair, s, t, u, v), results, self.grammar.cloning)
             pieces = np.array(halves, np.int64)
         return results
 
@@ -122,7 +122,7 @@ class Parser:
             itg.parse(batch, chart, self._rooms.get(), rules.starts, results)
         else:
             phrases = self._given.part(kept), self._generated.part(kept)
-            syntax = Syntax(*phrases, self.grammar.keys, rules.starts, name.endswith("-clone"))
+            syntax = Syntax(*phrases, self.grammar.keys, rules.starts, self.grammar.cloning)
             parse = tree_to_string.parse if name in TO_STRING else tree_to_tree.parse
             parse(batch, chart, self._rooms.get(), syntax, results)
         return results.outcomes
@@ -159,7 +159,7 @@ def _matrix(grid: Grid, cells: np.ndarray, pair: int) -> np.ndarray:
     return cells[grid.starts[pair] : grid.starts[pair + 1]].reshape(rows, -1)
 
 
-def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Results) -> None:
+def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Results, cloning: bool) -> None:
     """These words count towards the likelihood as in Model 1."""
     pair, s, t, u, v = bounds
     null = grid.given.starts[pair + 1] - grid.given.starts[pair]
@@ -169,8 +169,10 @@ def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Result
     emissions = _matrix(grid, grid.emissions, pair)[u:v, [*range(s, t), null]]
     results.log_likelihoods[pair] += np.log(emissions.mean(axis=1, dtype=np.float64)).sum()
     if len(results.links):
-        first = grid.generated.starts[pair]
-        results.links[first + u : first + v] = np.where(shares.max(axis=1) > 0.5, s + shares.argmax(axis=1), null)
+        first, best = grid.generated.starts[pair], shares.max(axis=1)
+        # Only a clone can give the piece's one given word a second link.
+        linked = (best > 0.5) & (cloning | (np.arange(v - u) == best.argmax()))
+        results.links[first + u : first + v] = np.where(linked, s + shares.argmax(axis=1), null)
 
 
 @kernel
