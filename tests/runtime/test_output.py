@@ -1,5 +1,7 @@
 import gzip
+import io
 import zipfile
+from contextlib import redirect_stdout
 
 import numpy as np
 import pytest
@@ -92,3 +94,9 @@ def test_a_missing_model(tmp_path):
         store.load(tmp_path / "absent", {})
     with pytest.raises(InputError, match="holds no model"):
         store.load(tmp_path, {})
+
+
+def test_standard_output_that_takes_text_only():
+    with redirect_stdout(io.StringIO()) as text, open_output(None) as stream:
+        stream.write("é\n".encode())
+    assert text.getvalue() == "é\n"

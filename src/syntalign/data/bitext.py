@@ -36,6 +36,9 @@ class Text:
     def __len__(self) -> int:
         return len(self.tokens)
 
+    def __repr__(self) -> str:
+        return f"<Text: {len(self):,} sentences{' with trees' if self.trees else ''}>"
+
     def sentence(self, number: int) -> list[str]:
         words = self.vocabulary.words
         return [words[token] for token in self.tokens[number].tolist()]
@@ -71,6 +74,9 @@ class Bitext:
 
     def __len__(self) -> int:
         return len(self.source)
+
+    def __repr__(self) -> str:
+        return f"<Bitext: {len(self):,} pairs>"
 
     def swapped(self) -> "Bitext":
         return Bitext(self.target, self.source)

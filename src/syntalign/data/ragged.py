@@ -9,7 +9,7 @@ import numpy as np
 def offsets_from(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
     """Where each row starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
     return offsets
 
 

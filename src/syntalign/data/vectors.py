@@ -58,6 +58,8 @@ class Vectors:
             raise UsageError(f"top must be 1 or more, not {top}")
         own_row = self.row(query) if isinstance(query, str) else None
         vector = np.asarray(query, np.float32) if own_row is None else self.matrix[own_row]
+        if vector.shape != self.matrix.shape[1:]:
+            raise UsageError(f"the query must be a word or a vector of {self.matrix.shape[1]} numbers")
         cosines = self._unit_rows @ unit_length(vector)
         best = [row for row in np.argsort(-cosines, kind="stable")[: top + 1].tolist() if row != own_row]
         return [Neighbour(self.words[row], float(cosines[row])) for row in best[:top]]

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import io
 import os
 import secrets
 import shutil
@@ -23,10 +24,8 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
     None and `-` are stdout. A name that ends in .gz, .bz2, .xz or .zst is compressed. Missing folders are made.
     """
     if path is None or str(path) == "-":
-        sys.stdout.flush()
-        with _explaining("standard output"):
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+        with _explaining("standard output"), _standard_output() as stream:
+            yield stream
         return
     check_file_writable(path)
     with _explaining(path):
@@ -95,6 +94,18 @@ def check_not_an_input(output: PathName | None, *inputs: PathName | None) -> Non
     for name in inputs:
         if name is not None and Path(name).is_file() and Path(name).samefile(output):
             raise OutputError(f"{output} is also an input, and would be lost; choose another name for the output")
+
+
+@contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    sys.stdout.flush()
+    if hasattr(sys.stdout, "buffer"):
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:  # A notebook's stdout takes text only.
+        collected = io.BytesIO()
+        yield collected
+        sys.stdout.write(collected.getvalue().decode())
 
 
 def _is_stream(path: Path) -> bool:

@@ -16,6 +16,7 @@ log = logging.getLogger("syntalign")
 
 Advance = Callable[[float], None]
 
+_SECONDS_BEFORE_A_BAR = 0.5
 _SECONDS_BETWEEN_LINES = 10.0
 _shown: ContextVar[bool] = ContextVar("progress_shown", default=False)
 
@@ -49,9 +50,19 @@ def _bar(description: str, total: float | None) -> Iterator[Advance]:
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        task = bars.add_task(escape(description), total=total)
-        yield lambda amount: bars.advance(task, amount)
+    bars = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, started = bars.add_task(escape(description), total=total), time.monotonic()
+
+    def advance(amount: float) -> None:
+        bars.advance(task, amount)
+        if not bars.live.is_started and time.monotonic() - started > _SECONDS_BEFORE_A_BAR:
+            bars.start()
+
+    try:
+        yield advance
+    finally:
+        if bars.live.is_started:
+            bars.stop()
 
 
 class _LogLines:

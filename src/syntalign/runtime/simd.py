@@ -5,6 +5,7 @@ portable LLVM vector code instead. `load` and `store` take a C-contiguous float3
 eight elements from there: pad rows with `padded`.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -46,7 +47,7 @@ def padded(length: int) -> int:
 
 def aligned_zeros(*shape: int) -> np.ndarray:
     """A float32 array that starts on a cache line, so that no vector of a padded row straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     buffer = np.zeros(size + _CACHE_LINE // 4, np.float32)
     skip = -buffer.ctypes.data % _CACHE_LINE // 4
     return buffer[skip : skip + size].reshape(shape)

@@ -96,7 +96,7 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
     forward, reverse = naive_posteriors(model, scorer, source, target)
 
     found = scorer.posteriors(Chunk(0, 1), [FORWARD, REVERSE])
-    links = SoftLinks(np.zeros(forward.size, np.uint32), np.zeros(2, np.int64))
+    links = SoftLinks(np.zeros(forward.size + 1, np.uint32), np.zeros(2, np.int64))
     rule = Pass(model.settings.rounds, tentative=False, least_count=0.01)
     expect(scorer.job(Chunk(0, 1)), rule, no_links(1), links, jumps.not_counted(), np.zeros(2))
 

@@ -17,7 +17,7 @@ from syntalign.alignment.joint.jumps import BOUNDARY
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.soft_links import unpack
 from syntalign.alignment.joint.spelling import letters_needed, likeness, mark_letters, may_be_alike
-from syntalign.alignment.joint.table import ONE_LINK, Table, look_up
+from syntalign.alignment.joint.table import ONE_LINK, Table, fetch_ahead, look_up
 from syntalign.alignment.joint.words import CLASS, STEM, WORD, Sentences, Statistics
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
 from syntalign.runtime.indexing import unsigned_range
@@ -67,6 +67,7 @@ def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statisti
         row = level * side.trust.shape[1]
         clear(side.trust, row, row + length + FRAME)
         clear(side.counts, row, row + length + FRAME)
+        side.entries[level, length + 1] = 0  # Look-ups fetch one word ahead.
     for position in range(1, length + 1):
         token = text.tokens[text.offsets[pair] + position - 1]
         for level in range(2):
@@ -86,11 +87,13 @@ def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statisti
 @inlined
 def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
     for level in range(2):
-        entry = work.source.entries[level, row]
-        first = table.rows[entry]
-        buckets = table.rows[entry + 1] - first
+        entry, following = work.source.entries[level, row], work.source.entries[level, row + 1]
+        first, buckets = table.rows[entry], table.rows[entry + 1] - table.rows[entry]
+        next_first, next_buckets = table.rows[following], table.rows[following + 1] - table.rows[following]
         for column in unsigned_range(1, columns - 1):
-            work.target.counts[level, column] = look_up(table, first, buckets, work.target.entries[level, column])
+            target = work.target.entries[level, column]
+            fetch_ahead(table, next_first, next_buckets, target)
+            work.target.counts[level, column] = look_up(table, first, buckets, target)
 
 
 @inlined

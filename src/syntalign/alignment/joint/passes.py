@@ -9,12 +9,12 @@ from syntalign.alignment.joint.chain import log_weight
 from syntalign.alignment.joint.emissions import fill_emissions
 from syntalign.alignment.joint.inference import infer
 from syntalign.alignment.joint.soft_links import SoftLinks, pack, unpack
-from syntalign.alignment.joint.table import ONE_LINK, pair_key, scatter
+from syntalign.alignment.joint.table import pair_key, scatter
 from syntalign.alignment.joint.words import WORD, Sentences
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace
 from syntalign.data.matrices import Matrices
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.simd import padded
+from syntalign.runtime.simd import LANES, load, padded, total
 
 
 class Job(NamedTuple):
@@ -47,7 +47,10 @@ class Decoded(NamedTuple):
 
 @kernel
 def expect(job: Job, rule: Pass, old: SoftLinks, new: SoftLinks, jumps: np.ndarray, likelihoods: np.ndarray) -> None:
-    """Fill `new` with the chunk's soft links, and add up its expected jumps and log-likelihoods by direction."""
+    """Fill `new` with the chunk's soft links, and add up its expected jumps and log-likelihoods by direction.
+
+    `new` needs room for one link more than the chunk has cells.
+    """
     for number in range(len(old.offsets) - 1):
         pair = job.start + number
         rows, columns = job.source.lengths[pair] + FRAME, job.target.lengths[pair] + FRAME
@@ -56,7 +59,10 @@ def expect(job: Job, rule: Pass, old: SoftLinks, new: SoftLinks, jumps: np.ndarr
             own_links = old.packed[old.offsets[number] : old.offsets[number + 1]]
             fill_emissions(job.work, job.parameters, job.source, job.target, pair, own_links)
             infer(job.work, job.parameters, rows, columns, rule.rounds, jumps)
-            size += _agree(job.work, rows, columns, rule, new.packed[size:])
+            if rule.tentative:
+                size += _guess(job.work, rows, columns, rule, new.packed[size:])
+            else:
+                size += _agree(job.work, rows, columns, rule, new.packed[size:])
             likelihoods[0] += _log_likelihood(job.work.target, columns)
             likelihoods[1] += _log_likelihood(job.work.source, rows)
         new.offsets[number + 1] = size
@@ -64,28 +70,40 @@ def expect(job: Job, rule: Pass, old: SoftLinks, new: SoftLinks, jumps: np.ndarr
 
 @inlined
 def _agree(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
-    """Write one pair's soft links and return their number."""
+    """Write the links that both directions support, and return their number."""
     forward, reverse, width = work.source.mirror, work.source.chain.posteriors, padded(columns)
-    least = np.float32(rule.least_count)
+    least, size = np.float32(rule.least_count), 0
+    for row in range(1, rows - 1):
+        for start in range(0, width, LANES):
+            if total(load(forward, row * width + start) * load(reverse, row * width + start)) < least:
+                continue
+            for column in range(start, start + LANES):  # Boundaries and padding have posteriors of 0.
+                count = forward[np.uintp(row * width + column)] * reverse[np.uintp(row * width + column)]
+                packed[np.uintp(size)] = pack(row - 1, column - 1, count)
+                size += count >= least
+    return size
+
+
+@inlined
+def _guess(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+    """Write a tentative pass's links, and return their number."""
+    forward, reverse, width = work.source.mirror, work.source.chain.posteriors, padded(columns)
+    least, size = np.float32(rule.least_count), 0
     # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
     draw = rule.seed
     for column in range(1, columns - 1):
         draw = scatter(draw + work.target.entries[WORD, column])
     carried = np.float32(draw / 2**32) * least
-    size = 0
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
-            cell = np.uintp(row * width + column)
-            count = forward[cell] * reverse[cell]
-            if rule.tentative:
-                count = math.sqrt(count)
-                if count < least:
-                    carried += count
-                    count = least if carried >= least else np.float32(0)
-                    carried -= count
-            if count >= least:
-                packed[size] = pack(row - 1, column - 1, min(int(count * ONE_LINK + 0.5), ONE_LINK))
-                size += 1
+            count = math.sqrt(forward[np.uintp(row * width + column)] * reverse[np.uintp(row * width + column)])
+            if count < least:
+                carried += count
+                if carried < least:
+                    continue
+                count, carried = float(least), carried - least
+            packed[size] = pack(row - 1, column - 1, count)
+            size += 1
     return size
 
 

@@ -27,8 +27,8 @@ def no_links(pairs: int) -> SoftLinks:
 
 
 @inlined
-def pack(source: int, target: int, count: int) -> int:
-    return (source << _POSITION_BITS | target) << _COUNT_BITS | count
+def pack(source: int, target: int, count: float) -> int:
+    return (source << _POSITION_BITS | target) << _COUNT_BITS | min(int(count * ONE_LINK + 0.5), ONE_LINK)
 
 
 @inlined

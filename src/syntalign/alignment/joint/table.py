@@ -6,6 +6,7 @@ import numpy as np
 
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import LANES, aligned_zeros, first_equal
 
 # Counts are integers in this unit, so their sum is exact and the same in any order.
@@ -111,6 +112,12 @@ def look_up(table: Table, first: int, buckets: int, target: int) -> float:
         if table.keys[np.uintp(start + slot)] != _OVERFLOWED:
             return table.counts[np.uintp(start + LANES + slot)]
         bucket = bucket + 1 if bucket + 1 < buckets else 0
+
+
+@inlined
+def fetch_ahead(table: Table, first: int, buckets: int, target: int) -> None:
+    """Start loading what `look_up` will read."""
+    prefetch(table.keys, (first + (scatter(target) * buckets >> 32)) * _BUCKET)
 
 
 @kernel

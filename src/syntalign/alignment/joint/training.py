@@ -23,12 +23,12 @@ from syntalign.runtime.progress import Advance, progress
 
 _CELLS_IN_A_CHUNK = 1 << 19
 # A sample is evenly spaced chunks: about this many, but no thinner than one in _WIDEST_SPACING.
-_SAMPLE_CHUNKS = 20
-_WIDEST_SPACING = 8
+_SAMPLE_CHUNKS = 14
+_WIDEST_SPACING = 48
 
 
 class Stage(NamedTuple):
-    """One pass. Frequent words and jumps are learned early and from little text, so early passes take a sample."""
+    """One pass. Frequent words and jumps need little text, so early passes and all jump counts take a sample."""
 
     name: str
     rule: Pass
@@ -86,11 +86,12 @@ class _Trainer:
         self.training = training
         self.cells = source.lengths * target.lengths
         self.links = {chunk: no_links(chunk.size) for chunk in split_by_cost(self.cells, _CELLS_IN_A_CHUNK)}
+        spacing = min(max(len(self.links) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING)
+        self.sample = set(list(self.links)[::spacing])
         self.counts_are_complete = False
 
     def chunks(self, stage: Stage) -> list[Chunk]:
-        spacing = min(max(len(self.links) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING) if stage.sampled else 1
-        return list(self.links)[::spacing]
+        return sorted(self.sample if stage.sampled else self.links)
 
     def iterate(self, model: JointModel, stage: Stage, advance: Advance) -> JointModel:
         # Tentative or sampled counts do not tell how often a word goes unlinked.
@@ -104,7 +105,7 @@ class _Trainer:
         for chunk, expected in zip(chunks, results, strict=True):
             self.links[chunk] = expected.links
             counter.add(expected.keys, expected.counts)
-            if not rule.tentative:
+            if expected.jumps.size:
                 jumps += expected.jumps
             log_likelihoods += expected.log_likelihoods
             words += [side.lengths[chunk.start : chunk.stop].sum() for side in (self.target, self.source)]
@@ -119,9 +120,9 @@ class _Trainer:
 
     def _expect(self, scorer: JointScorer, rule: Pass, chunk: Chunk) -> _Expected:
         job = scorer.job(chunk)
-        room = np.empty(self.cells[chunk.start : chunk.stop].sum(), np.uint32)
+        room = np.empty(self.cells[chunk.start : chunk.stop].sum() + 1, np.uint32)
         offsets, log_likelihoods = np.zeros(chunk.size + 1, np.int64), np.zeros(2)
-        jumps = not_counted() if rule.tentative else np.stack([no_counts()] * 2)
+        jumps = np.stack([no_counts()] * 2) if chunk in self.sample and not rule.tentative else not_counted()
         expect(job, rule, self.links[chunk], SoftLinks(room, offsets), jumps, log_likelihoods)
         links = SoftLinks(room[: offsets[-1]].copy(), offsets)
         keys, counts = np.empty((2, len(links.packed)), np.int64)
