@@ -42,6 +42,12 @@ def inlined(function: Function) -> Function:
     return compiled
 
 
+def subroutine(function: Function) -> Function:
+    """Compile a large function that only kernels call. Without a way in from Python, it compiles sooner."""
+    compiled: Function = numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+    return compiled
+
+
 def _compile(function: Function, **options: bool) -> Function:
     folder = _cache_folder(Path(function.__code__.co_filename))
     # Numba reads this setting while it decorates, so other libraries' caches stay where they were.

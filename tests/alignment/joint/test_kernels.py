@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
 from syntalign.alignment.joint import chain, jumps, spelling, table
 from syntalign.alignment.joint.emissions import fill_emissions
-from syntalign.alignment.joint.passes import Pass, expect
-from syntalign.alignment.joint.soft_links import SoftLinks, no_links
+from syntalign.alignment.joint.passes import Pass
+from syntalign.alignment.joint.soft_links import no_links
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD, stem
 from syntalign.data.bitext import Bitext
@@ -29,6 +29,16 @@ def model():
     return train(Bitext.from_tokens([s.split() for s in SOURCE], [t.split() for t in TARGET]), Training("joint"))
 
 
+@kernel
+def forward_backward(buffers, steps, positions, factors, counts):
+    chain.forward_backward(buffers, steps, positions, factors, counts)
+
+
+@kernel
+def first_emissions(job, own_links):
+    fill_emissions(job.work, job.parameters, job.source, job.target, 0, own_links)
+
+
 def framed(matrix, rows, columns):
     """The real cells of a kernel's matrix."""
     width = padded(columns + 2)
@@ -42,14 +52,14 @@ def test_forward_backward_against_every_alignment(steps, positions):
     nulls, classes = random.random(steps), random.integers(0, 3, steps)
     factors = (random.random(jumps.no_counts().shape) + 0.05).astype(np.float32)
     width = padded(positions + 2)
-    buffers = chain.new_chain(padded(steps + 2) * width, max(width, padded(steps + 2)))
+    buffers = chain.new_chain(max(width, padded(steps + 2)))
     framed(buffers.weights, steps, positions)[:] = weights
     buffers.weights[(steps + 1) * width + positions + 1] = 1
     buffers.nulls[1 : steps + 1] = nulls
     buffers.classes[: steps + 2] = [jumps.BOUNDARY, *classes, jumps.BOUNDARY]
     counts = jumps.no_counts()
 
-    chain.forward_backward(buffers, steps + 2, positions + 2, factors, counts)
+    forward_backward(buffers, steps + 2, positions + 2, factors, counts)
 
     total, posteriors, expected = naive.enumerate_chain(weights, nulls, classes, factors)
     assert -np.log(buffers.scales[: steps + 2]).sum() == pytest.approx(math.log(total), abs=1e-4)
@@ -66,7 +76,7 @@ def test_emissions_against_their_formulas(model, source, target, leave_out):
     own[0, :2] = [3000 / table.ONE_LINK, 500 / table.ONE_LINK] if leave_out else 0
     packed = np.array([3000, 1 << 12 | 500] if leave_out else [], np.uint32)
 
-    fill_emissions(job.work, job.parameters, job.source, job.target, 0, packed)
+    first_emissions(job, packed)
 
     forward, reverse = naive.emissions(model, source, target, own)
     np.testing.assert_allclose(framed(job.work.target.emissions, len(target), len(source)).T, forward, rtol=1e-4)
@@ -96,14 +106,12 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
     forward, reverse = naive_posteriors(model, scorer, source, target)
 
     found = scorer.posteriors(Chunk(0, 1), [FORWARD, REVERSE])
-    links = SoftLinks(np.zeros(forward.size + 1, np.uint32), np.zeros(2, np.int64))
-    rule = Pass(model.settings.rounds, tentative=False, least_count=0.01)
-    expect(scorer.job(Chunk(0, 1)), rule, no_links(1), links, jumps.not_counted(), np.zeros(2))
+    links = scorer.expect(Chunk(0, 1), Pass(model.settings.rounds), no_links(1), count_jumps=False).links
 
     np.testing.assert_allclose(found[0].matrix(0), forward, atol=1e-4)
     np.testing.assert_allclose(found[1].matrix(0), reverse, atol=1e-4)
     counts = np.zeros(forward.shape)
-    for link in links.packed[: links.offsets[1]]:
+    for link in links.packed:
         counts[link >> 22, link >> 12 & 1023] = (link & 4095) / table.ONE_LINK
     np.testing.assert_allclose(counts, forward * reverse * (forward * reverse >= 0.01), atol=3e-4)
 
@@ -119,7 +127,8 @@ def likeness_of_two(spellings, positions):
 @given(st.text("abcé1", min_size=1, max_size=60), st.text("abce2", min_size=1, max_size=60))
 def test_likeness_against_the_textbook_recurrence(first, second):
     positions = np.zeros(spelling.ALPHABET, np.int64)
-    assert likeness_of_two(spelling.spellings_of([first, second]), positions) == naive.likeness(first, second)
+    spellings = spelling.spellings_of([spelling.spell(first), spelling.spell(second)])
+    assert likeness_of_two(spellings, positions) == naive.likeness(first, second)
     assert not positions.any()
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.jumps import BACK, COLUMNS, CURRENT, FAR, NEAR, PREVIOUS
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.jit import inlined, subroutine
 from syntalign.runtime.simd import LANES, Lanes, aligned_zeros, broadcast, load, multiply_add, padded, store, total
 
 # Keeps a position that was left long ago from decaying into denormal numbers, which are slow on many processors.
@@ -36,9 +36,9 @@ class Chain(NamedTuple):
     taps: np.ndarray  # one step's near jump weights, less the far weight
 
 
-def new_chain(cells: int, longest: int) -> Chain:
-    """Buffers for matrices of up to `cells` values and `longest` steps or positions, padding included."""
-    matrices = aligned_zeros(3, cells + (longest + 1) * LANES)
+def new_chain(longest: int) -> Chain:
+    """Buffers for up to `longest` steps and positions, padding included."""
+    matrices = aligned_zeros(3, (longest + LANES) ** 2)
     rows = aligned_zeros(5, longest + 2 * LANES)
     classes = np.zeros(longest, np.int64)
     return Chain(matrices[0], matrices[1], rows[0], classes, matrices[2], rows[1], rows[2], rows[3], rows[4])
@@ -67,7 +67,7 @@ def _convolve(taps: np.ndarray, values: np.ndarray, start: int, sign: int, const
     return (first + second) + (third + fourth)
 
 
-@kernel
+@subroutine
 def forward_backward(chain: Chain, steps: int, positions: int, jumps: np.ndarray, counts: np.ndarray) -> None:
     """Fill `chain.posteriors`, and add the expected jumps to `counts` unless that is empty."""
     _forward(chain, steps, padded(positions), jumps)

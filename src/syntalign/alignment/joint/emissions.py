@@ -21,11 +21,11 @@ from syntalign.alignment.joint.table import ONE_LINK, Table, fetch_ahead, look_u
 from syntalign.alignment.joint.words import CLASS, STEM, WORD, Sentences, Statistics
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
 from syntalign.runtime.indexing import unsigned_range
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.jit import inlined, subroutine
 from syntalign.runtime.simd import LANES, broadcast, load, maximum, padded, store
 
 
-@kernel
+@subroutine
 def fill_emissions(
     work: Workspace, parameters: Parameters, source: Sentences, target: Sentences, pair: int, own_links: np.ndarray
 ) -> None:
@@ -60,7 +60,7 @@ def _spread_own_links(work: Workspace, own_links: np.ndarray, rows: int, columns
         work.target.own_links[target + 1] += count
 
 
-@kernel
+@subroutine
 def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statistics, settings: Settings) -> None:
     length = text.lengths[pair]
     for level in range(2):  # Boundaries and padding emit nothing.

@@ -12,11 +12,11 @@ import numpy as np
 from syntalign.alignment.joint.chain import forward_backward
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.workspace import Parameters, Side, Workspace, transpose
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.jit import inlined, subroutine
 from syntalign.runtime.simd import LANES, broadcast, load, minimum, multiply_add, padded, square_root, store
 
 
-@kernel
+@subroutine
 def infer(work: Workspace, parameters: Parameters, rows: int, columns: int, rounds: int, counts: np.ndarray) -> None:
     """From the emissions of a framed pair, fill each side's posteriors, and its mirror with the other side's.
 

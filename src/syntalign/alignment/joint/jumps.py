@@ -30,11 +30,6 @@ def no_counts() -> np.ndarray:
     return np.zeros((2, CLASSES, COLUMNS), np.float32)
 
 
-def not_counted() -> np.ndarray:
-    """What a kernel takes in place of both directions' counts when none are wanted."""
-    return np.zeros((2, 0, 0, 0), np.float32)
-
-
 def initial_jumps() -> np.ndarray:
     """A mild preference for short steps forward, the same for all words."""
     table = np.ones((2, CLASSES, COLUMNS), np.float32)

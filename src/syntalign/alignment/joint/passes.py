@@ -1,4 +1,4 @@
-"""The loops over a chunk of pairs: a training pass, and the posteriors for decoding."""
+"""The loop over a chunk of pairs, for a training pass or for decoding."""
 
 import math
 from typing import NamedTuple
@@ -8,17 +8,16 @@ import numpy as np
 from syntalign.alignment.joint.chain import log_weight
 from syntalign.alignment.joint.emissions import fill_emissions
 from syntalign.alignment.joint.inference import infer
-from syntalign.alignment.joint.soft_links import SoftLinks, pack, unpack
-from syntalign.alignment.joint.table import pair_key, scatter
+from syntalign.alignment.joint.soft_links import SoftLinks, pack
+from syntalign.alignment.joint.table import scatter
 from syntalign.alignment.joint.words import WORD, Sentences
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace
-from syntalign.data.matrices import Matrices
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, load, padded, total
 
 
 class Job(NamedTuple):
-    """What every loop needs. The chunk's pairs are numbered from `start`."""
+    """The chunk's pairs are numbered from `start`."""
 
     work: Workspace
     parameters: Parameters
@@ -31,47 +30,52 @@ class Pass(NamedTuple):
     rounds: int
     # A tentative pass counts a link by the geometric mean of its posteriors instead of by their product, and keeps a
     # fair sample of the links below `least_count` instead of none.
-    tentative: bool
-    least_count: float
+    tentative: bool = False
+    least_count: float = 0.01
     seed: int = 0
 
 
-class Decoded(NamedTuple):
-    """The results for a chunk's pairs."""
+class Found(NamedTuple):
+    """Where a chunk's results go. An empty array is a result that is not wanted."""
 
-    forward: Matrices
-    reverse: Matrices
+    links: SoftLinks  # with room for one link more than the chunk has cells
+    jumps: np.ndarray  # expected counts, by direction
+    posteriors: np.ndarray  # by direction; the pairs' matrices end to end
     log_likelihoods: np.ndarray  # by direction and pair
     known: np.ndarray  # each pair's share of words that the model knows
 
 
 @kernel
-def expect(job: Job, rule: Pass, old: SoftLinks, new: SoftLinks, jumps: np.ndarray, likelihoods: np.ndarray) -> None:
-    """Fill `new` with the chunk's soft links, and add up its expected jumps and log-likelihoods by direction.
-
-    `new` needs room for one link more than the chunk has cells.
-    """
-    for number in range(len(old.offsets) - 1):
+def sweep(job: Job, rule: Pass, own: SoftLinks, found: Found) -> None:
+    """`own` holds the links to leave out of the counts. Training and decoding share this kernel, to compile once."""
+    work, links = job.work, found.links
+    cell = 0
+    for number in range(len(found.known)):
         pair = job.start + number
         rows, columns = job.source.lengths[pair] + FRAME, job.target.lengths[pair] + FRAME
-        size = new.offsets[number]
-        if rows > FRAME:
-            own_links = old.packed[old.offsets[number] : old.offsets[number + 1]]
-            fill_emissions(job.work, job.parameters, job.source, job.target, pair, own_links)
-            infer(job.work, job.parameters, rows, columns, rule.rounds, jumps)
-            if rule.tentative:
-                size += _guess(job.work, rows, columns, rule, new.packed[size:])
-            else:
-                size += _agree(job.work, rows, columns, rule, new.packed[size:])
-            likelihoods[0] += _log_likelihood(job.work.target, columns)
-            likelihoods[1] += _log_likelihood(job.work.source, rows)
-        new.offsets[number + 1] = size
+        size = links.offsets[number + 1] = links.offsets[number]
+        if rows == FRAME:
+            continue
+        own_links = own.packed[own.offsets[number] : own.offsets[number + 1]]
+        fill_emissions(work, job.parameters, job.source, job.target, pair, own_links)
+        infer(work, job.parameters, rows, columns, rule.rounds, found.jumps)
+        found.log_likelihoods[0, number] = _log_likelihood(work.target, columns)
+        found.log_likelihoods[1, number] = _log_likelihood(work.source, rows)
+        if found.posteriors.size:
+            cell = _copy_posteriors(work.source, rows, columns, found.posteriors, cell)
+            known = _count_known(work.source, rows, len(job.parameters.source.links) - 1)
+            known += _count_known(work.target, columns, len(job.parameters.target.links) - 1)
+            found.known[number] = known / (rows + columns - 2 * FRAME)
+        elif rule.tentative:
+            links.offsets[number + 1] += _guess(work.source, rows, columns, rule, links.packed[size:])
+        else:
+            links.offsets[number + 1] += _agree(work.source, rows, columns, rule, links.packed[size:])
 
 
 @inlined
-def _agree(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+def _agree(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
     """Write the links that both directions support, and return their number."""
-    forward, reverse, width = work.source.mirror, work.source.chain.posteriors, padded(columns)
+    forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
     least, size = np.float32(rule.least_count), 0
     for row in range(1, rows - 1):
         for start in range(0, width, LANES):
@@ -85,14 +89,14 @@ def _agree(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndar
 
 
 @inlined
-def _guess(work: Workspace, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+def _guess(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
     """Write a tentative pass's links, and return their number."""
-    forward, reverse, width = work.source.mirror, work.source.chain.posteriors, padded(columns)
+    forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
     least, size = np.float32(rule.least_count), 0
     # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
     draw = rule.seed
-    for column in range(1, columns - 1):
-        draw = scatter(draw + work.target.entries[WORD, column])
+    for row in range(1, rows - 1):
+        draw = scatter(draw + side.entries[WORD, row])
     carried = np.float32(draw / 2**32) * least
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
@@ -116,43 +120,20 @@ def _log_likelihood(side: Side, steps: int) -> float:
     return result
 
 
-@kernel
-def word_pairs(job: Job, links: SoftLinks, keys: np.ndarray, counts: np.ndarray) -> None:
-    """Each soft link's word pair and count."""
-    source, target = job.source, job.target
-    for number in range(len(links.offsets) - 1):
-        source_start, target_start = source.offsets[job.start + number], target.offsets[job.start + number]
-        for link in range(links.offsets[number], links.offsets[number + 1]):
-            row, column, counts[link] = unpack(links.packed[link])
-            source_word = source.entries[source.tokens[source_start + row], WORD]
-            keys[link] = pair_key(source_word, target.entries[target.tokens[target_start + column], WORD])
-
-
-@kernel
-def decode(job: Job, no_own_links: np.ndarray, no_jumps: np.ndarray, decoded: Decoded) -> None:
-    forward, reverse, likelihoods, known = decoded
-    for number in range(len(forward.rows)):
-        rows, columns = forward.rows[number] + FRAME, forward.columns[number] + FRAME
-        if rows == FRAME:
-            continue
-        fill_emissions(job.work, job.parameters, job.source, job.target, job.start + number, no_own_links)
-        infer(job.work, job.parameters, rows, columns, job.parameters.settings.rounds, no_jumps)
-        likelihoods[0, number] = _log_likelihood(job.work.target, columns)
-        likelihoods[1, number] = _log_likelihood(job.work.source, rows)
-        known[number] = _known_share(job, rows, columns)
-        for row in range(1, rows - 1):
-            start = forward.offsets[number] + (row - 1) * (columns - FRAME) - 1
-            for column in range(1, columns - 1):
-                cell = np.uintp(row * padded(columns) + column)
-                forward.values[np.uintp(start + column)] = job.work.source.mirror[cell]
-                reverse.values[np.uintp(start + column)] = job.work.source.chain.posteriors[cell]
+@inlined
+def _copy_posteriors(side: Side, rows: int, columns: int, posteriors: np.ndarray, start: int) -> int:
+    """Write both directions' posteriors without frame and padding, and return where they end."""
+    for row in range(1, rows - 1):
+        for cell in range(row * padded(columns) + 1, row * padded(columns) + columns - 1):
+            posteriors[0, np.uintp(start)] = side.mirror[np.uintp(cell)]
+            posteriors[1, np.uintp(start)] = side.chain.posteriors[np.uintp(cell)]
+            start += 1
+    return start
 
 
 @inlined
-def _known_share(job: Job, rows: int, columns: int) -> float:
+def _count_known(side: Side, steps: int, unknown: int) -> int:
     known = 0
-    for row in range(1, rows - 1):
-        known += job.work.source.entries[WORD, row] != len(job.parameters.source.links) - 1
-    for column in range(1, columns - 1):
-        known += job.work.target.entries[WORD, column] != len(job.parameters.target.links) - 1
-    return known / (rows + columns - 2 * FRAME)
+    for step in range(1, steps - 1):
+        known += side.entries[WORD, step] != unknown
+    return known

@@ -7,12 +7,14 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD
 from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD, confident_links
-from syntalign.alignment.joint.jumps import not_counted
-from syntalign.alignment.joint.passes import Decoded, Job, decode
+from syntalign.alignment.joint.jumps import no_counts
+from syntalign.alignment.joint.passes import Found, Job, Pass, sweep
+from syntalign.alignment.joint.soft_links import SoftLinks, no_links
 from syntalign.alignment.joint.words import Sentences
-from syntalign.alignment.joint.workspace import Parameters, new_workspace
+from syntalign.alignment.joint.workspace import Parameters, workspace_for
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
+from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
 from syntalign.search.posteriors import links_above
 
@@ -26,12 +28,12 @@ class JointScorer:
     target: Sentences
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
-        decoded = self._decode(chunk)
-        return [decoded.forward if direction == FORWARD else decoded.reverse for direction in directions]
+        forward, reverse, _ = self._decode(chunk)
+        return [forward if direction == FORWARD else reverse for direction in directions]
 
     def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
-        forward, reverse, _, known = self._decode(chunk)
-        return confident_links(forward, reverse, known, DEFAULT_THRESHOLD if threshold is None else threshold)
+        forward, reverse, found = self._decode(chunk)
+        return confident_links(forward, reverse, found.known, DEFAULT_THRESHOLD if threshold is None else threshold)
 
     def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
         """A generated word's posteriors sum to 1 at most, so just one of its links can pass a half."""
@@ -39,19 +41,41 @@ class JointScorer:
 
     def log_likelihoods(self, chunk: Chunk, directions: Sequence[str]) -> list[np.ndarray]:
         """For each pair, the logarithm of the generated sentence's weight. The weights are not normalised."""
-        forward, reverse = self._decode(chunk).log_likelihoods
+        forward, reverse = self._decode(chunk)[2].log_likelihoods
         return [forward if direction == FORWARD else reverse for direction in directions]
 
+    def expect(self, chunk: Chunk, rule: Pass, own: SoftLinks, *, count_jumps: bool) -> Found:
+        """A training pass over the chunk, with its `own` links of the last pass left out of the counts."""
+        rows, columns = self._lengths(chunk)
+        found = _room(chunk.size, links=int((rows * columns).sum()) + 1)
+        if count_jumps:
+            found = found._replace(jumps=np.stack([no_counts()] * 2))
+        sweep(self.job(chunk), rule, own, found)
+        packed, offsets = found.links
+        return found._replace(links=SoftLinks(packed[: offsets[-1]].copy(), offsets))
+
     def job(self, chunk: Chunk) -> Job:
-        work = new_workspace(*self._lengths(chunk))
+        rows, columns = self._lengths(chunk)
+        work = workspace_for(int(np.maximum(rows, columns).max()))
         return Job(work, self.parameters, self.source, self.target, chunk.start)
 
     def _lengths(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         return self.source.lengths[chunk.start : chunk.stop], self.target.lengths[chunk.start : chunk.stop]
 
-    def _decode(self, chunk: Chunk) -> Decoded:
-        forward = Matrices.zeros(*self._lengths(chunk))
-        reverse = forward._replace(values=np.empty_like(forward.values))
-        decoded = Decoded(forward, reverse, np.zeros((2, chunk.size)), np.ones(chunk.size))
-        decode(self.job(chunk), np.zeros(0, np.uint32), not_counted(), decoded)
-        return decoded
+    def _decode(self, chunk: Chunk) -> tuple[Matrices, Matrices, Found]:
+        rows, columns = self._lengths(chunk)
+        offsets = offsets_from(rows * columns)
+        found = _room(chunk.size, cells=offsets[-1])
+        sweep(self.job(chunk), Pass(self.parameters.settings.rounds), no_links(chunk.size), found)
+        forward, reverse = found.posteriors
+        return Matrices(forward, offsets, rows, columns), Matrices(reverse, offsets, rows, columns), found
+
+
+def _room(pairs: int, *, links: int = 0, cells: int = 0) -> Found:
+    return Found(
+        links=SoftLinks(np.empty(links, np.uint32), np.zeros(pairs + 1, np.int64)),
+        jumps=np.zeros((2, 0, 0, 0), np.float32),
+        posteriors=np.empty((2, cells), np.float32),
+        log_likelihoods=np.zeros((2, pairs)),
+        known=np.ones(pairs),
+    )

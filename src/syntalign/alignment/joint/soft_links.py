@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.table import ONE_LINK
+from syntalign.alignment.joint.table import ONE_LINK, pair_key
+from syntalign.alignment.joint.words import WORD, Sentences
 from syntalign.data.bitext import MAX_LENGTH
-from syntalign.runtime.jit import inlined
+from syntalign.runtime.jit import inlined, kernel
 
 _POSITION_BITS = (MAX_LENGTH - 1).bit_length()
 _COUNT_BITS = ONE_LINK.bit_length()
@@ -35,3 +36,14 @@ def pack(source: int, target: int, count: float) -> int:
 def unpack(packed: np.uint32) -> tuple[np.int64, np.int64, np.int64]:
     link = np.int64(packed)
     return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK
+
+
+@kernel
+def word_pairs(links: SoftLinks, source: Sentences, target: Sentences, start: int, result: np.ndarray) -> None:
+    """Fill the rows of `result` with each link's word pair and count. The chunk's first pair is `start`."""
+    for number in range(len(links.offsets) - 1):
+        source_start, target_start = source.offsets[start + number], target.offsets[start + number]
+        for link in range(links.offsets[number], links.offsets[number + 1]):
+            row, column, result[1, link] = unpack(links.packed[link])
+            source_word = source.entries[source.tokens[source_start + row], WORD]
+            result[0, link] = pair_key(source_word, target.entries[target.tokens[target_start + column], WORD])

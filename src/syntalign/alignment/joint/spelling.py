@@ -27,10 +27,9 @@ def spell(word: str) -> bytes:
     return (word if word.isascii() else anyascii(word).lower() or word).encode(errors="replace")[:MAX_LETTERS]
 
 
-def spellings_of(words: list[str]) -> Spellings:
-    spelled = [spell(word) for word in words]
+def spellings_of(spelled: list[bytes]) -> Spellings:
     letters = np.frombuffer(bytearray().join(spelled), np.uint8)
-    spellings = Spellings(letters, offsets_from([len(word) for word in spelled]), np.zeros(len(words), np.int64))
+    spellings = Spellings(letters, offsets_from(list(map(len, spelled))), np.zeros(len(spelled), np.int64))
     _sign(spellings)
     return spellings
 

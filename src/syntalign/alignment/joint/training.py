@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Training
-from syntalign.alignment.joint.jumps import estimate_jumps, initial_jumps, no_counts, not_counted
+from syntalign.alignment.joint.jumps import estimate_jumps, initial_jumps
 from syntalign.alignment.joint.model import JointModel
-from syntalign.alignment.joint.passes import Pass, expect, word_pairs
+from syntalign.alignment.joint.passes import Found, Pass
 from syntalign.alignment.joint.priors import PseudoCounts, pseudo_counts, with_prior_words
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.alignment.joint.settings import Settings
-from syntalign.alignment.joint.soft_links import SoftLinks, no_links
+from syntalign.alignment.joint.soft_links import no_links, word_pairs
 from syntalign.alignment.joint.words import Language, Sentences, count_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
@@ -36,22 +36,12 @@ class Stage(NamedTuple):
 
 
 _LEXICAL = Pass(rounds=1, tentative=True, least_count=0.03)
-_AGREEMENT = Pass(rounds=2, tentative=False, least_count=0.01)
+_AGREEMENT = Pass(rounds=2)
 SCHEDULE = (
     *[Stage("lexical", _LEXICAL, sampled=True)] * 3,
     Stage("agreement", _AGREEMENT, sampled=True),
     *[Stage("agreement", _AGREEMENT, sampled=False)] * 2,
 )
-
-
-class _Expected(NamedTuple):
-    """What one chunk adds to a pass."""
-
-    links: SoftLinks
-    keys: np.ndarray
-    counts: np.ndarray
-    jumps: np.ndarray
-    log_likelihoods: np.ndarray
 
 
 def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> JointModel:
@@ -84,8 +74,8 @@ class _Trainer:
         self.source, self.target = source, target
         self.known = known
         self.training = training
-        self.cells = source.lengths * target.lengths
-        self.links = {chunk: no_links(chunk.size) for chunk in split_by_cost(self.cells, _CELLS_IN_A_CHUNK)}
+        cells = source.lengths * target.lengths
+        self.links = {chunk: no_links(chunk.size) for chunk in split_by_cost(cells, _CELLS_IN_A_CHUNK)}
         spacing = min(max(len(self.links) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING)
         self.sample = set(list(self.links)[::spacing])
         self.counts_are_complete = False
@@ -102,12 +92,12 @@ class _Trainer:
         log_likelihoods, words = np.zeros(2), np.zeros(2, np.int64)
         chunks = self.chunks(stage)
         results = map_in_order(partial(self._expect, scorer, rule), chunks, self.training.threads)
-        for chunk, expected in zip(chunks, results, strict=True):
-            self.links[chunk] = expected.links
-            counter.add(expected.keys, expected.counts)
-            if expected.jumps.size:
-                jumps += expected.jumps
-            log_likelihoods += expected.log_likelihoods
+        for chunk, (found, pairs) in zip(chunks, results, strict=True):
+            self.links[chunk] = found.links
+            counter.add(*pairs)
+            if found.jumps.size:
+                jumps += found.jumps
+            log_likelihoods += found.log_likelihoods.sum(axis=1)
             words += [side.lengths[chunk.start : chunk.stop].sum() for side in (self.target, self.source)]
             advance(_cost(stage))
         self.counts_are_complete = len(chunks) == len(self.links) and not rule.tentative
@@ -118,13 +108,9 @@ class _Trainer:
             model, pairs=counter.pairs(), history=model.history + [Iteration(stage.name, *row) for row in passes]
         )
 
-    def _expect(self, scorer: JointScorer, rule: Pass, chunk: Chunk) -> _Expected:
-        job = scorer.job(chunk)
-        room = np.empty(self.cells[chunk.start : chunk.stop].sum() + 1, np.uint32)
-        offsets, log_likelihoods = np.zeros(chunk.size + 1, np.int64), np.zeros(2)
-        jumps = np.stack([no_counts()] * 2) if chunk in self.sample and not rule.tentative else not_counted()
-        expect(job, rule, self.links[chunk], SoftLinks(room, offsets), jumps, log_likelihoods)
-        links = SoftLinks(room[: offsets[-1]].copy(), offsets)
-        keys, counts = np.empty((2, len(links.packed)), np.int64)
-        word_pairs(job, links, keys, counts)
-        return _Expected(links, keys, counts, jumps, log_likelihoods)
+    def _expect(self, scorer: JointScorer, rule: Pass, chunk: Chunk) -> tuple[Found, np.ndarray]:
+        """The chunk's results, and the word pairs and counts of its links."""
+        found = scorer.expect(chunk, rule, self.links[chunk], count_jumps=chunk in self.sample and not rule.tentative)
+        pairs = np.empty((2, len(found.links.packed)), np.int64)
+        word_pairs(found.links, self.source, self.target, chunk.start, pairs)
+        return found, pairs

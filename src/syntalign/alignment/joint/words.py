@@ -9,7 +9,7 @@ import numpy as np
 
 from syntalign.alignment.joint.jumps import COMMON_ENDINGS, COMMON_WORDS, RARE
 from syntalign.alignment.joint.settings import Settings
-from syntalign.alignment.joint.spelling import Spellings, spellings_of
+from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
 from syntalign.data.bitext import Text
 from syntalign.data.vocabulary import Vocabulary, fold
 
@@ -17,6 +17,7 @@ STEM_LETTERS = 4
 ENDING_LETTERS = 2
 WORD, STEM, CLASS = 0, 1, 2
 
+_MOST_REMEMBERED = 50_000
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 
@@ -69,6 +70,7 @@ class Language:
         endings = Counter(word[-ENDING_LETTERS:] for word in words[COMMON_WORDS:]).most_common(COMMON_ENDINGS)
         self._endings = {ending: COMMON_WORDS + rank for rank, (ending, _) in enumerate(endings)}
         self.size = len(words) + len(self._stems) + 1
+        self._remembered: dict[str, tuple[tuple[int, int, int], bytes]] = {}
 
     @classmethod
     def from_counts(cls, counts: Counter[str]) -> "Language":
@@ -77,15 +79,24 @@ class Language:
         return cls(words, np.array([counts[word] for word in words], np.float64))
 
     def sentences(self, text: Text, lengths: np.ndarray) -> Sentences:
-        forms = [fold(word) for word in text.vocabulary.words]
-        words, stems = self.words.index, self._stems.index
-        unknown_word, unknown_stem = self.size - 1, len(stems)
-        entries = np.empty((len(forms), 3), np.int32)
-        entries[:, WORD] = [words.get(form, unknown_word) for form in forms]
-        entries[:, STEM] = [len(words) + stems.get(stem(form), unknown_stem) for form in forms]
-        by_ending = [self._endings.get(form[-ENDING_LETTERS:], RARE) for form in forms]
-        entries[:, CLASS] = np.where(entries[:, WORD] < min(COMMON_WORDS, len(words)), entries[:, WORD], by_ending)
-        return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings_of(forms))
+        described = [self._described(word) for word in text.vocabulary.words]
+        entries = np.array([entries for entries, _ in described], np.int32).reshape(-1, 3)
+        spellings = spellings_of([spelling for _, spelling in described])
+        return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
+
+    def _described(self, written: str) -> tuple[tuple[int, int, int], bytes]:
+        """A word's entries and spelling. The first words that come are remembered, which are mostly the common ones."""
+        if described := self._remembered.get(written):
+            return described
+        form = fold(written)
+        word = self.words.index.get(form, self.size - 1)
+        stem_entry = len(self.words) + self._stems.index.get(stem(form), len(self._stems))
+        is_common = word < min(COMMON_WORDS, len(self.words))
+        jump_class = word if is_common else self._endings.get(form[-ENDING_LETTERS:], RARE)
+        described = (word, stem_entry, jump_class), spell(form)
+        if len(self._remembered) < _MOST_REMEMBERED:
+            self._remembered[written] = described
+        return described
 
     def statistics(self, word_links: np.ndarray, settings: Settings) -> Statistics:
         occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)

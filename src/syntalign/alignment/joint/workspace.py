@@ -1,5 +1,6 @@
 """The arrays that the kernels read, and the buffers that they work in."""
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.spelling import ALPHABET
 from syntalign.alignment.joint.table import Table
 from syntalign.alignment.joint.words import Statistics
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.jit import inlined, subroutine
 from syntalign.runtime.simd import LANES, aligned_zeros, broadcast, padded, store, transpose_block
 
 # The boundary words that frame each sentence.
 FRAME = 2
+
+_kept = threading.local()
 
 
 class Parameters(NamedTuple):
@@ -51,18 +54,26 @@ class Workspace(NamedTuple):
     no_counts: np.ndarray
 
 
-def new_workspace(source_lengths: np.ndarray, target_lengths: np.ndarray) -> Workspace:
-    """Buffers large enough for pairs of these lengths."""
-    rows, columns = padded(int(source_lengths.max()) + FRAME), padded(int(target_lengths.max()) + FRAME)
-    cells, longest = rows * columns, max(rows, columns)
-    no_counts = np.zeros((0, 0, 0), np.float32)
-    return Workspace(_new_side(cells, longest), _new_side(cells, longest), np.zeros(ALPHABET, np.int64), no_counts)
+def workspace_for(length: int) -> Workspace:
+    """This thread's buffers, for sentences of up to this length. Making new ones would slow down a single pair."""
+    longest = padded(length + FRAME)
+    work: Workspace | None = getattr(_kept, "workspace", None)
+    if work is None or len(work.source.signatures) < longest:
+        source, target = _new_side(longest), _new_side(longest)
+        work = _kept.workspace = Workspace(
+            source, target, np.zeros(ALPHABET, np.int64), np.zeros((0, 0, 0), np.float32)
+        )
+    return work
 
 
-def _new_side(cells: int, longest: int) -> Side:
-    matrices, floats, integers = aligned_zeros(2, cells), aligned_zeros(8, longest), np.zeros((5, longest), np.int64)
+def _new_side(longest: int) -> Side:
+    matrices, floats, integers = (
+        aligned_zeros(2, longest**2),
+        aligned_zeros(8, longest),
+        np.zeros((5, longest), np.int64),
+    )
     return Side(
-        new_chain(cells, longest),
+        new_chain(longest),
         emissions=matrices[0],
         mirror=matrices[1],
         entries=integers[:2],
@@ -77,7 +88,7 @@ def _new_side(cells: int, longest: int) -> Side:
     )
 
 
-@kernel
+@subroutine
 def transpose(matrix: np.ndarray, rows: int, columns: int, result: np.ndarray) -> None:
     """Transpose a matrix with padded rows. The result's padding is 0, and so the matrix's spare rows become."""
     height, width = padded(rows), padded(columns)
