@@ -72,7 +72,7 @@ def test_threads_and_storage_change_nothing(model, tmp_path, monkeypatch):
     assert 0 < before.scores.min() <= before.scores.max() <= 1
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", [*MODELS, "itg-guided"])
 def test_a_model_from_the_first_release_still_aligns(model):
     expected = json.loads((FIXTURES / "expected.json").read_text())[model]
     links = syntalign.load(FIXTURES / f"{model}-v1.zip").align(clauses(4, seed=1)[0])

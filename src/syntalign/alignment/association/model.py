@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from syntalign.alignment.association.counts import Counts, restore_counts
 from syntalign.alignment.association.scoring import AssociationScorer, Side
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
-from syntalign.alignment.models import ASSOCIATIONS, FAMILIES, restore_model
+from syntalign.alignment.guide import GUIDE, add_guide, restore_guide
+from syntalign.alignment.models import ASSOCIATIONS
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.store import Stored
 
 KIND = "association"
 VERSION = 1
-
-_GUIDE = "guide."
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +38,7 @@ class AssociationModel:
     def stored(self) -> Stored:
         words = {"source": self.source.words, "target": self.target.words}
         stored = Stored(KIND, VERSION, {"model": self.name, "events": self.events}, self.counts._asdict(), words)
-        if self.guide is not None:
-            guide = self.guide.stored()
-            stored.settings["guide"] = {"kind": guide.kind, "version": guide.version, "settings": guide.settings}
-            stored.arrays.update({_GUIDE + name: array for name, array in guide.arrays.items()})
-            stored.words.update({_GUIDE + name: listed for name, listed in guide.words.items()})
-        return stored
+        return add_guide(stored, self.guide)
 
 
 def restore(stored: Stored) -> AssociationModel:
@@ -53,15 +47,5 @@ def restore(stored: Stored) -> AssociationModel:
         raise ValueError("its settings cannot be read")
     source, target = Vocabulary(stored.words["source"]), Vocabulary(stored.words["target"])
     counts = restore_counts(stored, len(source), len(target), events)
-    return AssociationModel(name, source, target, events, counts, _restore_guide(stored))
-
-
-def _restore_guide(stored: Stored) -> Model | None:
-    if "guide" not in stored.settings:
-        return None
-    guide = Stored(**stored.settings["guide"])
-    if guide.version > FAMILIES[guide.kind].version:
-        raise ValueError("a newer syntalign saved the aligner inside it")
-    guide.arrays.update({name[len(_GUIDE) :]: each for name, each in stored.arrays.items() if name.startswith(_GUIDE)})
-    guide.words.update({name[len(_GUIDE) :]: each for name, each in stored.words.items() if name.startswith(_GUIDE)})
-    return restore_model(guide)
+    guide = restore_guide(stored) if GUIDE in stored.settings else None
+    return AssociationModel(name, source, target, events, counts, guide)

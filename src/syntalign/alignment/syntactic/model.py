@@ -1,18 +1,19 @@
 """Trained syntactic models, how they score a bitext, and how they are stored."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from syntalign.alignment.classical.hmm import Hmm
 from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
-from syntalign.alignment.classical.shelf import Arrays, Shelf
+from syntalign.alignment.classical.shelf import Shelf
 from syntalign.alignment.classical.stage import Stage
-from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, Model, Training
-from syntalign.alignment.models import FAMILIES, check_training, restore_model
+from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, Training, restore_history
+from syntalign.alignment.guide import add_guide, prefixed, restore_guide
+from syntalign.alignment.models import check_training
 from syntalign.alignment.syntactic.grammar import Grammar
 from syntalign.alignment.syntactic.options import HMM, MODELS, tree_direction
 from syntalign.alignment.syntactic.parser import ChunkParser, Parser
@@ -29,9 +30,6 @@ from syntalign.runtime.store import Stored
 KIND = "syntactic"
 VERSION = 1
 
-_GUIDE = "guide."
-Value = TypeVar("Value")
-
 
 @dataclass(frozen=True, eq=False)
 class Learned:
@@ -45,9 +43,9 @@ class Learned:
 
     def stored(self, settings: dict[str, Any], direction: str, labels: Vocabulary) -> Stored:
         """`direction` is the one that the rules belong to."""
-        arrays = _prefixed(f"{direction}.", self.rules.arrays())
+        arrays = prefixed(direction, self.rules.arrays())
         for name, lexicon in self.lexicons.items():
-            arrays |= _prefixed(f"{name}.", lexicon.arrays())
+            arrays |= prefixed(name, lexicon.arrays())
         words = {"source": self.source.words, "target": self.target.words, "labels": labels.words}
         return Stored(KIND, VERSION, settings | {"history": [list(row) for row in self.history]}, arrays, words)
 
@@ -104,7 +102,7 @@ class SyntacticHmm:
     def stored(self) -> Stored:
         walked = tree_direction(self.tree_side)
         stored = self.learned.stored({"model": HMM, "tree_side": self.tree_side}, walked, self.labels)
-        stored.arrays.update(_prefixed(f"{opposite(walked)}.", self.plain.arrays()))
+        stored.arrays.update(prefixed(opposite(walked), self.plain.arrays()))
         return stored
 
 
@@ -134,12 +132,7 @@ class ChartModel:
         settings = {"model": self.name, "direction": grammar.direction, "pruning": list(grammar.pruning)}
         stored = self.learned.stored(settings | {"insertion": grammar.insertion}, grammar.direction, grammar.labels)
         stored.arrays["sequences"] = grammar.keys
-        if grammar.guide is not None:
-            guide = grammar.guide.stored()
-            stored.settings["guide"] = {"kind": guide.kind, "version": guide.version, "settings": guide.settings}
-            stored.arrays.update(_prefixed(_GUIDE, guide.arrays))
-            stored.words.update(_prefixed(_GUIDE, guide.words))
-        return stored
+        return add_guide(stored, grammar.guide)
 
 
 def opposite(direction: str) -> str:
@@ -147,7 +140,6 @@ def opposite(direction: str) -> str:
 
 
 def restore(stored: Stored) -> SyntacticHmm | ChartModel:
-    """Raises KeyError, TypeError or ValueError for a damaged model."""
     settings = stored.settings
     source, target, labels = (Vocabulary(stored.words[name]) for name in ("source", "target", "labels"))
     if settings["model"] not in MODELS or len(labels) > MOST_LABELS:
@@ -156,11 +148,10 @@ def restore(stored: Stored) -> SyntacticHmm | ChartModel:
         FORWARD: Shelf(stored, FORWARD, len(source), len(target)),
         REVERSE: Shelf(stored, REVERSE, len(target), len(source)),
     }
-    history = [Iteration(str(stage), str(way), float(total), int(n)) for stage, way, total, n in settings["history"]]
 
     def learned(directions: list[str], rules: Rules) -> Learned:
         lexicons = {name: Lexicon.restore(shelves[name]).indexed() for name in directions}
-        return Learned(source, target, lexicons, rules, history)
+        return Learned(source, target, lexicons, rules, restore_history(stored))
 
     if settings["model"] == HMM:
         check_training(Training(HMM, tree_side=settings["tree_side"]))
@@ -174,24 +165,7 @@ def restore(stored: Stored) -> SyntacticHmm | ChartModel:
     pruning = Pruning(int(method), float(beam), float(least_link))
     if not (0 <= pruning.method < len(PRUNINGS) and pruning.beam >= 0 and 0 <= pruning.least_link < 1):
         raise ValueError("its pruning cannot be read")
-    guide = _restore_guide(stored) if pruning.method == POSTERIOR else None
+    guide = restore_guide(stored) if pruning.method == POSTERIOR else None
     grammar = Grammar(name, direction, pruning, insertion, labels, stored.array("sequences", np.int64, None), guide)
     rules = grammar.initial_rules(shelves[direction].given_words).restored(shelves[direction])
     return ChartModel(grammar, learned([direction], rules))
-
-
-def _restore_guide(stored: Stored) -> Model:
-    header = stored.settings["guide"]
-    if header["version"] > FAMILIES[header["kind"]].version:
-        raise ValueError("a newer syntalign saved its default aligner")
-    arrays: Arrays = _within(_GUIDE, stored.arrays)
-    words = _within(_GUIDE, stored.words)
-    return restore_model(Stored(header["kind"], header["version"], header["settings"], arrays, words))
-
-
-def _prefixed(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:
-    return {prefix + name: value for name, value in named.items()}
-
-
-def _within(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:
-    return {name.removeprefix(prefix): value for name, value in named.items() if name.startswith(prefix)}
