@@ -13,6 +13,7 @@ from syntalign.alignment.classical.model import KIND, VERSION, restore
 from syntalign.alignment.classical.schedule import USUAL, parse_schedule
 from syntalign.alignment.classical.training import train
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.models import load_model
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError
 from syntalign.runtime import store
@@ -188,8 +189,9 @@ def test_every_damaged_array_is_refused(name):
 
 
 @pytest.mark.parametrize("key", ["model", "schedule", "directions", "history"])
-def test_damaged_settings_are_refused(key):
+def test_damaged_settings_are_refused(key, tmp_path):
     stored = trained("hmm").stored()
     for value in (None, 3, "x", [[]]):
-        with pytest.raises(ValueError):
-            restore(replace(stored, settings=stored.settings | {key: value}))
+        store.save(replace(stored, settings=stored.settings | {key: value}), tmp_path)
+        with pytest.raises(InputError, match="damaged"):
+            load_model(tmp_path)
