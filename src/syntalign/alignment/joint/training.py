@@ -56,6 +56,8 @@ def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> J
     sentences = source.sentences(bitext.source, source_lengths), target.sentences(bitext.target, target_lengths)
     trainer = _Trainer(*sentences, known, training)
     model = JointModel(Settings(), source, target, known.counter().pairs(), np.stack([initial_jumps()] * 2), [])
+    # Compiles now, so that the estimate of the time left leaves that out.
+    JointScorer(model.parameters, *sentences).expect(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
     with progress("Training", sum(len(trainer.chunks(stage)) * _cost(stage) for stage in SCHEDULE)) as advance:
         for stage in SCHEDULE:
             model = trainer.iterate(model, stage, advance)
