@@ -13,6 +13,7 @@ from syntalign.alignment.searching import Searcher, Searching
 from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.link_sets import picked
 from syntalign.data.matrices import Matrices
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
@@ -128,10 +129,8 @@ def _with_confidences(links: Alignments, posteriors: list[Matrices], threshold: 
     pairs = links.pair_numbers()
     cells = forward.offsets[pairs] + links.links[:, 0] * forward.columns[pairs] + links.links[:, 1]
     scores = np.minimum((forward.values[cells] + reverse.values[cells]) / 2, 1)
-    if threshold is None:
-        return Alignments(links.links, links.offsets, scores)
-    kept = np.flatnonzero(scores > threshold)
-    return Alignments(links.links[kept], kept.searchsorted(links.offsets).astype(np.int64), scores[kept])
+    scored = Alignments(links.links, links.offsets, scores)
+    return scored if threshold is None else picked(scored, np.flatnonzero(scores > threshold))
 
 
 def _notice_unaligned(bitext: Bitext, unaligned: np.ndarray) -> None:

@@ -46,7 +46,3 @@ class Ragged:
     @property
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
-
-    def row_numbers(self) -> np.ndarray:
-        """The row of each value."""
-        return np.repeat(np.arange(len(self)), self.lengths)

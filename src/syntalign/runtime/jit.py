@@ -31,11 +31,6 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def allocating_kernel(function: Function) -> Function:
-    """Compile a function that creates or returns arrays."""
-    return _compile(function)
-
-
 def inlined(function: Function) -> Function:
     """Compile a small function into the kernels that call it. It allocates nothing, and Python must not call it."""
     compiled: Function = numba.njit(function, _nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)

@@ -7,6 +7,7 @@ other, so its odds are tempered; the two constants make it about the share of su
 import numpy as np
 
 from syntalign.data.alignments import Alignments
+from syntalign.data.link_sets import picked
 from syntalign.data.matrices import Matrices
 from syntalign.search.posteriors import links_above
 
@@ -32,5 +33,4 @@ def confident_links(forward: Matrices, reverse: Matrices, known: np.ndarray, thr
     if known.min() < _ENOUGH_KNOWN:
         trust = np.clip(known / _ENOUGH_KNOWN, _LEAST_TRUST, 1).astype(np.float32)[links.pair_numbers()]
         scores -= (1 - trust) * np.maximum(scores - DEFAULT_THRESHOLD, 0)
-    kept = np.flatnonzero(scores > threshold)
-    return Alignments(links.links[kept], kept.searchsorted(links.offsets).astype(np.int64), scores[kept])
+    return picked(Alignments(links.links, links.offsets, scores), np.flatnonzero(scores > threshold))
