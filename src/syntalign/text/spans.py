@@ -1,0 +1,95 @@
+"""Where tokens lie in their raw sentence, and which tokens of two tokenizations cover the same text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from functools import lru_cache
+from os.path import commonprefix
+
+# The start and the end of a stretch of text, in code points from 0: `raw[start:end]`.
+Span = tuple[int, int]
+
+_GAP = re.compile(r"[\s\u200b\ufeff]*")
+# Comparing two texts that differ takes quadratic time, so they are compared this many characters at a time.
+_WINDOW = 400
+
+
+def token_spans(raw: str, tokens: Sequence[str]) -> list[Span]:
+    """The span of each token in the raw sentence.
+
+    Tokens need not be written as in the text: "de" and "le" both lie within "du". One that has no counterpart there
+    gets an empty span.
+    """
+    spans, end = [], 0
+    for token in tokens:
+        start = raw.find(token, end)
+        if start < 0 or (start > end and raw[end:start] != " " and not _GAP.fullmatch(raw, end, start)):
+            return _nearest_spans(raw, tokens)
+        end = start + len(token)
+        spans.append((start, end))
+    return spans
+
+
+def shared_text(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[int]], float]:
+    """For each token of the first tokenization, those of the second that cover some of its text.
+
+    Letter case, Unicode's compatibility forms and invisible characters do not count. Where the texts still differ, a
+    stretch goes with what replaces it. The second result is the share of the characters that agree.
+    """
+    (text, owners), (other, other_owners) = _characters(first), _characters(second)
+    if text == other:
+        pairs, agreeing = set(zip(owners, other_owners, strict=True)), len(text)
+    else:
+        pairs, agreeing = set(), 0
+        for kind, start, end, other_start, other_end in _differences(text, other):
+            ours, theirs = owners[start:end], other_owners[other_start:other_end]
+            agreeing += len(ours) * (kind == "equal")
+            steps = max(len(ours), len(theirs)) if ours and theirs else 0
+            pairs.update(
+                (ours[step * len(ours) // steps], theirs[step * len(theirs) // steps]) for step in range(steps)
+            )
+    covering: list[list[int]] = [[] for _ in first]
+    for token, other_token in sorted(pairs):
+        covering[token].append(other_token)
+    return covering, agreeing / max(len(text), len(other)) if text or other else 1.0
+
+
+def _nearest_spans(raw: str, tokens: Sequence[str]) -> list[Span]:
+    spans, end = [], 0
+    for characters in shared_text(tokens, raw)[0]:
+        start, end = (characters[0], characters[-1] + 1) if characters else (end, end)
+        spans.append((start, end))
+    return spans
+
+
+def _characters(tokens: Sequence[str]) -> tuple[str, list[int]]:
+    """The tokens' plain characters end to end, and the token that each comes from."""
+    plain = list(map(plain_form, tokens))
+    return "".join(plain), [number for number, token in enumerate(plain) for _ in token]
+
+
+@lru_cache(1 << 16)
+def plain_form(token: str) -> str:
+    """What tokenizers leave of a token: decomposed, case-folded and without spaces or control characters."""
+    decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", token).casefold())
+    return "".join(c for c in decomposed if not c.isspace() and unicodedata.category(c) not in ("Cc", "Cf"))
+
+
+def _differences(text: str, other: str) -> Iterator[tuple[str, int, int, int, int]]:
+    """difflib's operations that turn one text into the other."""
+    start = other_start = 0
+    while start < len(text) or other_start < len(other):
+        ours, theirs = text[start : start + _WINDOW], other[other_start : other_start + _WINDOW]
+        operations: Sequence[tuple[str, int, int, int, int]]
+        if same := len(commonprefix([ours, theirs])):  # noqa: RUF071
+            operations = [("equal", 0, same, 0, same)]
+        else:
+            operations = SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes()
+            goes_on = start + _WINDOW < len(text) or other_start + _WINDOW < len(other)
+            if goes_on and (equal := [step for step in operations if step[0] == "equal"]):
+                # What follows the longest match may be due to the window's edge.
+                operations = operations[: operations.index(max(equal, key=lambda step: step[2] - step[1])) + 1]
+        for kind, first, last, other_first, other_last in operations:
+            yield kind, start + first, start + last, other_start + other_first, other_start + other_last
+        start, other_start = start + operations[-1][2], other_start + operations[-1][4]
