@@ -26,12 +26,20 @@ Source = Annotated[
         metavar="SOURCE",
         readable=False,
         help="Tokenized text or CoNLL-U, plain or compressed; - is standard input. "
-        "Given alone, it holds both sides of each pair, divided by ||| or a tab.",
+        "Given alone, it holds both sides: TMX, XLIFF, PO, CSV, or lines divided by ||| or a tab.",
     ),
 ]
 Target = Annotated[
     Path | None,
     typer.Argument(metavar="TARGET", readable=False, help="The translation of SOURCE, sentence by sentence."),
+]
+Languages = Annotated[
+    str | None,
+    typer.Option(
+        "--languages",
+        metavar="XX,YY",
+        help="The source and target language, as in en,de. Picks them from a TMX or XLIFF file, or a table's columns.",
+    ),
 ]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="The text is raw: split punctuation from words.")]
 Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of the input text.")]

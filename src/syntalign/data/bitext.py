@@ -1,7 +1,7 @@
 """Sentences as word ids, and two such texts side by side."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -17,16 +17,25 @@ MAX_LENGTH = 1024
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """One language's sentences: int32 ids into a vocabulary of the words as they were written."""
+    """One language's sentences: int32 ids into a vocabulary of the words as they were written.
+
+    Read with `keep_text`, it has each sentence's raw text in `written`. From TMX or XLIFF it then also has `markup`:
+    each sentence with its inline tags, as a fragment of XML.
+    """
 
     tokens: Ragged
     vocabulary: Vocabulary
     trees: Trees | None = None
+    written: Sequence[str] | None = None
+    markup: Sequence[str] | None = None
+    language: str | None = None  # A code such as "en" or "pt-BR", where the file or its user gave one.
 
     def __post_init__(self) -> None:
         check_ids(self.tokens.values, len(self.vocabulary))
         if self.trees is not None and not np.array_equal(self.trees.heads.offsets, self.tokens.offsets):
             raise ValueError("the trees do not fit the sentences")
+        if any(kept is not None and len(kept) != len(self) for kept in (self.written, self.markup)):
+            raise ValueError("the raw text does not fit the sentences")
 
     @classmethod
     def from_tokens(cls, sentences: Sequence[Sequence[str]]) -> "Text":
@@ -51,7 +60,7 @@ class Text:
     def merged(self, form: Callable[[str], str]) -> "Text":
         """The same text with each word replaced by its form."""
         vocabulary, new_ids = self.vocabulary.merged(form)
-        return Text(Ragged(new_ids[self.tokens.values], self.tokens.offsets), vocabulary, self.trees)
+        return replace(self, tokens=Ragged(new_ids[self.tokens.values], self.tokens.offsets), vocabulary=vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +86,10 @@ class Bitext:
 
     def __repr__(self) -> str:
         return f"<Bitext: {len(self):,} pairs>"
+
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        return self.source.language, self.target.language
 
     def swapped(self) -> "Bitext":
         return Bitext(self.target, self.source)

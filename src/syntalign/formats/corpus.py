@@ -29,16 +29,16 @@ class Side(NamedTuple):
     is_plain: bool  # Lines that were split at spaces, where CoNLL-U or a list states each token.
 
 
-def read_side(path: PathName, encoding: str, on_block: OnBlock) -> Side:
+def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Side:
     name, has_trees, blocks = _open(path, encoding, on_block)
-    return Side(read_conllu(blocks, name) if has_trees else read_plain(blocks), name, not has_trees)
+    return Side(read_conllu(blocks, name) if has_trees else read_plain(blocks, keep_text), name, not has_trees)
 
 
-def read_both_sides(path: PathName, encoding: str, on_block: OnBlock) -> Bitext:
+def read_both_sides(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Bitext:
     name, has_trees, blocks = _open(path, encoding, on_block)
     if has_trees:
         raise InputError("a CoNLL-U file holds one language; give its translation as a second file", name)
-    return read_pairs(blocks, name)
+    return read_pairs(blocks, name, keep_text)
 
 
 def is_pipe(path: PathName) -> bool:

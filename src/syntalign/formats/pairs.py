@@ -23,9 +23,9 @@ _COLUMN_NAME = re.compile(
 )
 
 
-def read_pairs(blocks: Iterable[bytes], name: str) -> Bitext:
+def read_pairs(blocks: Iterable[bytes], name: str, keep_text: bool = False) -> Bitext:
     """The first lines decide which separator the file uses. A blank line is a pair of empty sentences."""
-    source, target = TextBuilder(), TextBuilder()
+    source, target = TextBuilder(keep_text), TextBuilder(keep_text)
     divide = None
     lines_before = 0
     for block in blocks:
@@ -41,6 +41,8 @@ def read_pairs(blocks: Iterable[bytes], name: str) -> Bitext:
             raise InputError(f"{error}{hint}", name, number) from None
         if lines_before == 0:
             _notice_header(sides, name)
+        if keep_text and divide is _divide_at_bars:  # The spaces around the bars belong to neither sentence.
+            sides = [[left.rstrip(b" \t"), right.lstrip(b" \t")] for left, right in sides]
         cells = [*chain.from_iterable(sides), b"", b""]
         source.add(b"\n".join(cells[0::2]))
         target.add(b"\n".join(cells[1::2]))

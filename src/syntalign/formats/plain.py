@@ -6,6 +6,7 @@ import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.written import Written
 from syntalign.formats.interning import PADDING, Interner, padded
 from syntalign.runtime.jit import kernel
 
@@ -16,9 +17,10 @@ _IS_IN_TOKEN = np.array([byte not in (_SPACE, _TAB, _LF) for byte in range(256)]
 class TextBuilder:
     """Makes a text from blocks of whole lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, keep_text: bool = False) -> None:
         self._words = Interner()
         self._lengths = bytearray()
+        self._written = Written() if keep_text else None
 
     def add(self, block: bytes) -> None:
         data = padded(block)
@@ -26,14 +28,16 @@ class TextBuilder:
         edge_count, line_count = _find_tokens(data, edges, lengths)
         self._words.add(data, edges[:edge_count].reshape(-1, 2))
         self._lengths += lengths[:line_count].data
+        if self._written is not None:
+            self._written.add_lines(block)
 
     def text(self) -> Text:
         offsets = offsets_from(np.frombuffer(self._lengths, np.int32))
-        return Text(Ragged(self._words.ids(), offsets), self._words.vocabulary())
+        return Text(Ragged(self._words.ids(), offsets), self._words.vocabulary(), written=self._written)
 
 
-def read_plain(blocks: Iterable[bytes]) -> Text:
-    builder = TextBuilder()
+def read_plain(blocks: Iterable[bytes], keep_text: bool = False) -> Text:
+    builder = TextBuilder(keep_text)
     for block in blocks:
         builder.add(block)
     return builder.text()

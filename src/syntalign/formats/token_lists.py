@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 from syntalign.data.bitext import Text
+from syntalign.data.written import Written
 from syntalign.errors import InputError
 
 _FORBIDDEN = re.compile("[\t\n\ud800-\udfff]")
 
 
-def read_token_lists(sentences: Any, name: str, *, raw: bool = False) -> Text:
+def read_token_lists(sentences: Any, name: str, *, raw: bool = False, keep_text: bool = False) -> Text:
     """With `raw`, a sentence may also be a string, which is split at white space."""
     if not _is_ordered(sentences):
         raise InputError(f"{name} must be a path or a list of token lists, not {type(sentences).__name__}")
+    sentences = list(sentences)
     lists = [
         sentence if type(sentence) is list else _as_list(sentence, f"{name}, sentence {number}", raw)
         for number, sentence in enumerate(sentences, 1)
@@ -22,7 +25,11 @@ def read_token_lists(sentences: Any, name: str, *, raw: bool = False) -> Text:
         text = Text.from_tokens(lists)
         words = text.vocabulary.words
         if not _FORBIDDEN.search("".join(words)) and all(words):
-            return text
+            written = (
+                given if isinstance(given, str) else " ".join(tokens)
+                for given, tokens in zip(sentences, lists, strict=True)
+            )
+            return replace(text, written=Written(written)) if keep_text else text
     except TypeError:  # A token is not a string.
         pass
     number, token = next(

@@ -5,12 +5,14 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
+from syntalign.data.written import Written
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.corpus import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
+from syntalign.formats.languages import LanguagePair, language_pair
 from syntalign.formats.lines import check_encoding, display_name
 from syntalign.formats.token_lists import read_token_lists
 from syntalign.formats.tree_files import attach_trees, read_tree_file
@@ -25,16 +27,25 @@ Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
 Corpus: TypeAlias = Sentences | Bitext
 
 
+class _Options(NamedTuple):
+    tokenize: bool
+    encoding: str
+    keep_text: bool = False
+    languages: LanguagePair | None = None
+
+
 def read(
     source: Corpus,
     target: Corpus | None = None,
     *,
+    languages: str | Sequence[str] | None = None,
     tokenize: bool = False,
     encoding: str = "utf-8",
     source_parser: PathName | None = None,
     target_parser: PathName | None = None,
     source_trees: PathName | None = None,
     target_trees: PathName | None = None,
+    keep_text: bool = False,
     threads: int | None = None,
 ) -> Bitext:
     """Read a parallel corpus once, for any number of later calls.
@@ -43,31 +54,34 @@ def read(
         source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
             lists. Without `target`, a file with both sides of a pair on each line, divided by `|||` or a tab.
         target: The translation of `source`, sentence by sentence.
+        languages: The source and the target language, as "en,de" or ("en", "de").
         tokenize: The text is raw: split punctuation from words. Lists may then hold a string for each sentence.
         encoding: The encoding of the files.
         source_parser: The name or folder of a spaCy model that gives each source sentence a tree.
         target_parser: The same for the target.
         source_trees: A file of Penn brackets or CoNLL-U with a tree for each source sentence, over the same words.
         target_trees: The same for the target.
+        keep_text: Keep each sentence's raw text, as `bitext.source.written` and `bitext.target.written`.
         threads: How many cores to use; all by default. The result does not depend on it.
 
     Raises:
         InputError: The corpus cannot be read, is empty, or has sides of unequal length.
     """
     check_encoding(encoding)
+    options = _Options(tokenize, encoding, keep_text, language_pair(languages))
     threads = thread_count(threads)
     for side, parser, trees in (("source", source_parser, source_trees), ("target", target_parser, target_trees)):
         if parser is not None and trees is not None:
             raise UsageError(f"the {side} has both a parser and a file of trees; give one of the two")
     if source_parser is None and target_parser is None:
-        bitext = _read_bitext(source, target, tokenize, encoding, threads)
+        bitext = _read_bitext(source, target, options, threads)
         return _with_tree_files(bitext, source_trees, target_trees, encoding)
 
     from syntalign.text.parsing import with_trees
     from syntalign.text.spacy_model import find_model
 
     source_model, target_model = (None if name is None else find_model(name) for name in (source_parser, target_parser))
-    bitext = _read_bitext(source, target, tokenize, encoding, threads)
+    bitext = _read_bitext(source, target, options, threads)
     bitext = _with_tree_files(bitext, source_trees, target_trees, encoding)
     return Bitext(
         with_trees(bitext.source, source_model, threads, "Parsing the source") if source_model else bitext.source,
@@ -87,7 +101,7 @@ def as_bitext(source: Corpus, target: Corpus | None = None) -> Bitext:
 def read_text(sentences: Sentences, *, tokenize: bool = False, encoding: str = "utf-8") -> Text:
     """Read one language."""
     with progress("Reading", _total_size(sentences)) as advance:
-        side = _read_one(sentences, "the text", tokenize, encoding, advance)
+        side = _read_one(sentences, "the text", _Options(tokenize, encoding), advance)
     if _is_path(sentences) and not len(side.text):
         raise InputError("the file has no sentences", side.name)
     return _tokenized(side, tokenize)
@@ -102,26 +116,38 @@ def _with_tree_files(bitext: Bitext, source: PathName | None, target: PathName |
     return bitext
 
 
-def _read_bitext(source: Corpus, target: Corpus | None, tokenize: bool, encoding: str, threads: int) -> Bitext:
+def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threads: int) -> Bitext:
     if isinstance(source, Bitext) and target is None:
-        return _read_bitext(source.source, source.target, tokenize, encoding, threads)
+        return _read_bitext(source.source, source.target, options, threads)
     if isinstance(source, Bitext) or isinstance(target, Bitext):
         raise UsageError("a Bitext holds both sides; pass it alone")
     with progress("Reading", _total_size(source, target)) as advance:
         if target is not None:
-            sides = _of_equal_length(*_read_two(source, target, tokenize, encoding, threads, advance))
+            sides = _of_equal_length(*_read_two(source, target, options, threads, advance))
         elif isinstance(source, str | os.PathLike):
-            both, name = read_both_sides(source, encoding, advance), display_name(source)
+            both, name = read_both_sides(source, options.encoding, advance, options.keep_text), display_name(source)
             sides = Side(both.source, f"{name} (source)", True), Side(both.target, f"{name} (target)", True)
         else:
             raise UsageError("the target is missing; pass one list of token lists for each language")
     if _is_path(source) and not any(len(side.text.tokens.values) for side in sides):
         raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(str(source)))
-    return Bitext(*(_tokenized(side, tokenize) for side in sides))
+    texts = [_tokenized(side, options.tokenize) for side in sides]
+    if options.keep_text:
+        texts = [_with_written(text) for text in texts]
+    if options.languages:
+        texts = [replace(text, language=code) for text, code in zip(texts, options.languages, strict=True)]
+    return Bitext(*texts)
+
+
+def _with_written(text: Text) -> Text:
+    """Where there is no raw text, the tokens stand for it."""
+    if text.written is not None:
+        return text
+    return replace(text, written=Written(" ".join(text.sentence(number)) for number in range(len(text))))
 
 
 def _read_two(
-    source: Sentences, target: Sentences, tokenize: bool, encoding: str, threads: int, advance: OnBlock
+    source: Sentences, target: Sentences, options: _Options, threads: int, advance: OnBlock
 ) -> tuple[Side, Side]:
     pipes = [side for side in (source, target) if isinstance(side, str | os.PathLike) and is_pipe(side)]
     if len(pipes) == 2 and str(source) == str(target):
@@ -136,7 +162,7 @@ def _read_two(
         advance(size)
 
     def read_one(sentences: Sentences, name: str) -> Side:
-        return _read_one(sentences, name, tokenize, encoding, on_block)
+        return _read_one(sentences, name, options, on_block)
 
     # One program may feed both pipes, and would wait for ever if they were read in turn.
     at_once = len(pipes) == 2 or (threads > 1 and _is_path(source) and _is_path(target) and not pipes)
@@ -151,12 +177,13 @@ def _read_two(
         pool.shutdown(wait=False)
 
 
-def _read_one(sentences: Sentences, name: str, tokenize: bool, encoding: str, on_block: OnBlock) -> Side:
+def _read_one(sentences: Sentences, name: str, options: _Options, on_block: OnBlock) -> Side:
     if isinstance(sentences, Text):
-        return Side(sentences, name, is_plain=tokenize and sentences.trees is None)
+        return Side(sentences, name, is_plain=options.tokenize and sentences.trees is None)
     if isinstance(sentences, str | os.PathLike):
-        return read_side(sentences, encoding, on_block)
-    return Side(read_token_lists(sentences, name, raw=tokenize), name, is_plain=tokenize)
+        return read_side(sentences, options.encoding, on_block, options.keep_text)
+    text = read_token_lists(sentences, name, raw=options.tokenize, keep_text=options.keep_text)
+    return Side(text, name, is_plain=options.tokenize)
 
 
 def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
@@ -171,7 +198,8 @@ def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
             "each sentence needs exactly one translation, in the same place"
         )
     log.warning(f"{longer.name}: ignoring the blank lines after line {count:,}, where {shorter.name} ends")
-    cut = longer._replace(text=replace(longer.text, tokens=Ragged(tokens.values, tokens.offsets[: count + 1])))
+    kept, written = Ragged(tokens.values, tokens.offsets[: count + 1]), longer.text.written
+    cut = longer._replace(text=replace(longer.text, tokens=kept, written=written and written[:count]))
     return (cut, target) if longer is source else (source, cut)
 
 

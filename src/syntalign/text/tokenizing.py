@@ -6,6 +6,7 @@ A token never depends on anything beyond the spaces around it, so each distinct 
 import re
 import unicodedata
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 
@@ -99,4 +100,4 @@ def split_words(text: Text, split: Callable[[str], list[str]]) -> Text:
         sources = np.repeat(piece_starts[words] - starts[:-1], counts) + np.arange(starts[-1])
         ids[offsets[first] : offsets[first] + starts[-1]] = piece_ids[sources]
         offsets[first : stop + 1] = offsets[first] + starts[old.offsets[first : stop + 1] - old.offsets[first]]
-    return Text(Ragged(ids, offsets), vocabulary)
+    return replace(text, tokens=Ragged(ids, offsets), vocabulary=vocabulary, trees=None)

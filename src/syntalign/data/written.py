@@ -1,0 +1,38 @@
+"""Sentences as their author wrote them."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+
+class Written(Sequence[str]):
+    """A list of strings that keeps them end to end as UTF-8, with no Python object for each."""
+
+    def __init__(self, sentences: Iterable[str] = ()) -> None:
+        self._bytes = bytearray()  # Each sentence is followed by LF, and may hold some too.
+        self._offsets = array("q", [0])
+        for sentence in sentences:
+            self.append(sentence)
+
+    def append(self, sentence: str) -> None:
+        self._bytes += sentence.encode() + b"\n"
+        self._offsets.append(len(self._bytes))
+
+    def add_lines(self, block: bytes) -> None:
+        ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")).astype(np.int64)
+        self._offsets.frombytes((ends + len(self._bytes) + 1).tobytes())
+        self._bytes += block
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return Written(map(self.__getitem__, chosen))
+        return self._bytes[self._offsets[chosen] : self._offsets[chosen + 1] - 1].decode()
+
+    def __repr__(self) -> str:
+        return f"<Written: {len(self):,} sentences>"
