@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
@@ -12,29 +13,39 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError
+from syntalign.text.spans import link_spans, written_sentence
 
 _CONFIDENCE_DIGITS = 4
 # JSON allows these inside a string, but many readers of lines would split there.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
-def write_jsonl(bitext: Bitext, alignments: Alignments, stream: IO[bytes], first: int = 0) -> None:
-    """Write "source", "target", "links" and any "confidence". The alignments start at the bitext's pair `first`."""
-    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
-    offsets = alignments.offsets.tolist()
-    for pair in range(len(alignments)):
-        span = slice(offsets[pair], offsets[pair + 1])
-        record = {
-            "source": bitext.source.sentence(first + pair),
-            "target": bitext.target.sentence(first + pair),
-            "links": alignments.links[span].tolist(),
-        }
+def json_line(record: dict[str, Any]) -> str:
+    """An object on one line, without a line end."""
+    line = _encode(record)
+    for code, escape in _LINE_BREAKS.items():
+        line = line.replace(chr(code), escape)
+    return line
+
+
+def write_jsonl(
+    bitext: Bitext, alignments: Alignments, stream: IO[bytes], first: int = 0, *, offsets: bool = False
+) -> None:
+    """Write "source", "target", "links" and any "confidence". The alignments start at the bitext's pair `first`.
+
+    With `offsets`, add "source_text" and "target_text", and each link's two spans in them as "offsets".
+    """
+    for pair, (start, stop) in enumerate(pairwise(alignments.offsets.tolist()), first):
+        links = alignments.links[start:stop].tolist()
+        record = {"source": bitext.source.sentence(pair), "target": bitext.target.sentence(pair), "links": links}
         if alignments.scores is not None:
-            record["confidence"] = alignments.scores[span].astype(float).round(_CONFIDENCE_DIGITS).tolist()
-        line = encode(record)
-        for code, escape in _LINE_BREAKS.items():
-            line = line.replace(chr(code), escape)
-        stream.write(f"{line}\n".encode())
+            record["confidence"] = alignments.scores[start:stop].astype(float).round(_CONFIDENCE_DIGITS).tolist()
+        if offsets:
+            record["source_text"] = written_sentence(bitext.source, pair)
+            record["target_text"] = written_sentence(bitext.target, pair)
+            record["offsets"] = link_spans(bitext, pair, links)
+        stream.write(f"{json_line(record)}\n".encode())
 
 
 def read_jsonl(lines: Iterable[str], name: str, *, with_text: bool = False) -> LinkFile:

@@ -7,12 +7,30 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from os.path import commonprefix
 
+from syntalign.data.bitext import Bitext, Text
+
 # The start and the end of a stretch of text, in code points from 0: `raw[start:end]`.
 Span = tuple[int, int]
 
 _GAP = re.compile(r"[\s\u200b\ufeff]*")
 # Comparing two texts that differ takes quadratic time, so they are compared this many characters at a time.
 _WINDOW = 400
+
+
+def written_sentence(text: Text, number: int) -> str:
+    """A sentence as its user wrote it or, where that was not kept, its tokens with a space between them."""
+    return " ".join(text.sentence(number)) if text.written is None else text.written[number]
+
+
+def sentence_spans(text: Text, number: int) -> list[Span]:
+    """The span of each token in `written_sentence`."""
+    return token_spans(written_sentence(text, number), text.sentence(number))
+
+
+def link_spans(bitext: Bitext, pair: int, links: Sequence[Sequence[int]]) -> list[tuple[Span, Span]]:
+    """The source span and the target span of each of a pair's links."""
+    source, target = sentence_spans(bitext.source, pair), sentence_spans(bitext.target, pair)
+    return [(source[i], target[j]) for i, j in links]
 
 
 def token_spans(raw: str, tokens: Sequence[str]) -> list[Span]:
