@@ -4,15 +4,19 @@ The *forward* direction generates the target from the source, so each target wor
 the other way round. Links and matrices are (source, target) in both.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
-from syntalign.data.alignments import Alignments
+from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
+from syntalign.data.priors import Priors
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.store import Stored
+
+if TYPE_CHECKING:
+    from syntalign.data.vectors import Vectors
 
 FORWARD = "forward"
 REVERSE = "reverse"
@@ -34,6 +38,15 @@ class Training:
     tree_side: str = "source"
     prune: str = "posterior"
     insertion: float | None = None  # A tree model's probability of inserting a word, if it is not to be learned.
+    priors: Priors | None = None
+    encoder: str | None = None  # A multilingual encoder's name or folder.
+    # The rest is for the discriminative model.
+    gold: Gold | None = None  # The links of the first pairs, which must fit them.
+    preset: str | None = None  # Shipped weights, in place of gold.
+    features: tuple[str, ...] | None = None
+    learner: str | None = None
+    search: str | None = None
+    vectors: "tuple[Vectors, Vectors] | None" = None
 
 
 class Iteration(NamedTuple):
@@ -70,6 +83,37 @@ class SymmetricScorer(Scorer, Protocol):
 
     def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
         """The links whose confidence is above the threshold, or above the model's own default."""
+
+
+@runtime_checkable
+class Reporting(Protocol):
+    """A scorer that has something to say once every pair is aligned, such as which were too large for it."""
+
+    def report(self) -> None: ...
+
+
+@runtime_checkable
+class Chunking(Protocol):
+    """A scorer that knows better than the usual rule how much work makes a chunk."""
+
+    def chunks(self) -> list[Chunk]:
+        """Every pair, in order."""
+
+
+@runtime_checkable
+class SelfSearching(Protocol):
+    """A model that was trained for one search, which its `SymmetricScorer` carries out."""
+
+    @property
+    def search_name(self) -> str: ...
+
+
+@runtime_checkable
+class Weighted(Protocol):
+    """A model that weighs named features."""
+
+    @property
+    def weights(self) -> Mapping[str, float]: ...
 
 
 class Model(Protocol):

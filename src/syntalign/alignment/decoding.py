@@ -7,10 +7,20 @@ from typing import cast
 
 import numpy as np
 
-from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Model, Scorer, SymmetricScorer
+from syntalign.alignment.contract import (
+    BOTH,
+    DIRECTIONS,
+    FORWARD,
+    REVERSE,
+    Chunking,
+    Model,
+    Reporting,
+    Scorer,
+    SelfSearching,
+    SymmetricScorer,
+)
 from syntalign.alignment.models import ASSOCIATIONS, MODELS
 from syntalign.alignment.searching import Searcher, Searching
-from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.link_sets import picked
@@ -26,7 +36,6 @@ DEFAULT_THRESHOLD = 0.5
 _CELLS_IN_A_CHUNK = 1 << 18
 _CELLS_IN_A_SEARCHED_CHUNK = 1 << 14  # A search is slower, and Ctrl-C waits for it.
 _EITHER = (FORWARD, REVERSE)
-_CHART_MODELS = (ITG, *TO_STRING, *TO_TREE)
 
 
 @dataclass(frozen=True)
@@ -54,9 +63,9 @@ class Decoding:
 
     def check_for(self, model: str) -> None:
         """Refuse what no model of this name can do, so that nobody waits for its training first."""
-        if model in ASSOCIATIONS and (self.symmetrize or self.direction in _EITHER):
+        if MODELS[model].undirected and (self.symmetrize or self.direction in _EITHER):
             raise UsageError(f"{model} scores have no directions; choose a --search, not --direction or --symmetrize")
-        if model in _CHART_MODELS and (self.symmetrize or self.direction == BOTH):
+        if MODELS[model].one_way and (self.symmetrize or self.direction == BOTH):
             raise UsageError(
                 f"{model} aligns in one direction; leave out --symmetrize and --direction both, or run it with "
                 "each --tree-side and join the links with `syntalign symmetrize`"
@@ -77,6 +86,9 @@ class Decoding:
         return replace(self, direction=direction, symmetrize=method)
 
     def searches(self, model: Model) -> bool:
+        """Whether the model's scores go to a search that is not its own."""
+        if isinstance(model, SelfSearching) and self.searching.search == model.search_name:
+            return self.searching.cohesion_penalty is not None
         return self.searching.search is not None or model.name in ASSOCIATIONS
 
 
@@ -90,18 +102,21 @@ def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> It
     searcher = None
     if decoding.searches(model):
         searcher = Searcher(model, bitext, decoding.searching, str(decoding.direction), decoding.threshold)
-    chunks = split_by_cost(costs, _CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK)
     scorer = searcher.scorer if searcher else model.scorer(bitext)
+    if isinstance(scorer, Chunking):
+        chunks = scorer.chunks()
+    else:
+        chunks = split_by_cost(costs, _CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK)
     links_of = searcher or partial(_links, scorer, decoding=decoding)
     results = map_in_order(links_of, chunks, threads if len(chunks) > 1 else 1)
     with progress("Aligning", len(bitext)) as advance:
         for chunk, links in zip(chunks, results, strict=True):
             yield chunk, links
             advance(chunk.size)
-    if report := getattr(scorer, "report", None):  # A chart model counts the pairs that were too large for it.
-        report()
+    if isinstance(scorer, Reporting):
+        scorer.report()
     if searcher:
-        searcher.notice_fallbacks()
+        searcher.bound.notice_fallbacks()
 
 
 def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:

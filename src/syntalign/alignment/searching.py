@@ -1,12 +1,12 @@
 """Any model's link scores, searched in any space."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from syntalign.alignment.contract import BOTH, FORWARD, PRUNINGS, REVERSE, TREE_SIDES, Model
-from syntalign.alignment.models import ASSOCIATIONS
+from syntalign.alignment.models import ASSOCIATIONS, ENCODER
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
@@ -15,12 +15,15 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.progress import log
 from syntalign.search.phrases import phrases_of
-from syntalign.search.spaces import Search, search_links
+from syntalign.search.spaces import SOFT_D_ITG, Found, Search, search_links
 
 # A link's score is its posterior less this, unless a threshold is given.
 POSTERIOR_THRESHOLD = 0.5
 # Pruning by posteriors rules out a link that is below this in both directions (Haghighi et al., 2009).
 LEAST_POSTERIOR = 1e-4
+
+# What soft-d-itg pays for an invalid span, unless that is given or learned.
+SOFT_PENALTY = 0.1
 
 _EITHER = (FORWARD, REVERSE)
 
@@ -29,7 +32,7 @@ def scoring_model(scores: str | None, model: str | None) -> str | None:
     """The model that gives these scores; None leaves it open."""
     if scores is None:
         return model
-    check_choice("kind of scores", scores, (*ASSOCIATIONS, "posterior"))
+    check_choice("kind of scores", scores, (*ASSOCIATIONS, ENCODER, "posterior"))
     if scores == "posterior" and model not in ASSOCIATIONS:
         return model
     if model not in (None, scores):
@@ -54,7 +57,8 @@ class Searching:
             raise UsageError("a cohesion penalty needs a search that follows a tree: dependency, d-itg or hd-itg")
 
     def chosen(self) -> Search:
-        penalty = math.inf if self.cohesion_penalty is None else self.cohesion_penalty
+        usual = SOFT_PENALTY if self.search == SOFT_D_ITG else math.inf
+        penalty = usual if self.cohesion_penalty is None else self.cohesion_penalty
         return Search("matching" if self.search is None else self.search, self.prune == "none", penalty)
 
     def training_prune(self, model: str, kept: bool) -> str:
@@ -83,15 +87,13 @@ class Searcher:
     def __init__(
         self, model: Model, bitext: Bitext, searching: Searching, direction: str, threshold: float | None
     ) -> None:
-        self._search, self._trees = searching.chosen(), searching.trees(bitext)
-        self._swapped = self._trees is not None and searching.tree_side == "target"
+        self.bound = BoundSearch(bitext, searching)
         self._directions = _EITHER if direction == BOTH else (direction,)
         usual = 0.0 if model.name in ASSOCIATIONS else POSTERIOR_THRESHOLD
         self._threshold = np.float32(usual if threshold is None else threshold)
         self.scorer = model.scorer(bitext)
         guide = _guide(model, searching)
         self._guide = guide.scorer(bitext) if guide else None
-        self._fell_back = np.zeros(len(bitext), np.bool_)
 
     def __call__(self, chunk: Chunk) -> Alignments:
         first, *others = self.scorer.posteriors(chunk, self._directions)
@@ -100,14 +102,30 @@ class Searcher:
             forward, reverse = self._guide.posteriors(chunk, _EITHER)
             values = values * (np.maximum(forward.values, reverse.values) >= LEAST_POSTERIOR)
         scores = first._replace(values=values)
-        if self._swapped:
-            scores = _transposed(scores)
+        found = self.bound.find(chunk, scores._replace(values=values - self._threshold))
+        return Alignments(found.links.links, found.links.offsets, np.minimum(values[found.chosen], np.float32(1)))
+
+
+class BoundSearch:
+    """A search in one bitext, which follows either side's trees and remembers the pairs that were too large."""
+
+    def __init__(self, bitext: Bitext, searching: Searching) -> None:
+        self._search, self._trees = searching.chosen(), searching.trees(bitext)
+        self._swapped = self._trees is not None and searching.tree_side == "target"
+        self._fell_back = np.zeros(len(bitext), np.bool_)
+
+    def find(self, chunk: Chunk, scores: Matrices, **penalties: float) -> Found:
+        """The best links of the chunk's pairs. Penalties are named as in `Search`, and replace the usual ones."""
+        search = replace(self._search, **penalties)  # type: ignore[arg-type]
         phrases = None if self._trees is None else phrases_of(self._trees, *chunk)
-        found = search_links(scores._replace(values=scores.values - self._threshold), self._search, phrases)
+        if self._swapped:
+            found = search_links(_transposed(scores), search, phrases)
+            chosen = _transposed(Matrices(found.chosen, scores.offsets, scores.columns, scores.rows)).values
+            found = found._replace(links=found.links.inverted(), chosen=chosen)
+        else:
+            found = search_links(scores, search, phrases)
         self._fell_back[chunk.start : chunk.stop] = found.fell_back
-        confidences = np.minimum(scores.values[found.chosen], np.float32(1))
-        links = Alignments(found.links.links, found.links.offsets, confidences)
-        return links.inverted() if self._swapped else links
+        return found
 
     def notice_fallbacks(self) -> None:
         if count := np.count_nonzero(self._fell_back):

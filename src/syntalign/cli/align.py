@@ -1,31 +1,20 @@
-"""`syntalign align`."""
+"""`syntalign align` and `syntalign weights`."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from syntalign.cli.options import (
-    Encoding,
-    OutputFile,
-    Quiet,
-    Seed,
-    Source,
-    SourceParser,
-    SourceTrees,
-    Target,
-    TargetParser,
-    TargetTrees,
-    Threads,
-    Threshold,
-    Tokenize,
-)
+from syntalign.cli.linking import GlossaryFile
+from syntalign.cli.options import OutputFile, Quiet, Seed, Source, Target, Threads, Threshold
 from syntalign.cli.outputs import check_distinct, folder_name, printing
+from syntalign.cli.reading import Reading, with_reading
 from syntalign.errors import UsageError, check_choice
 
 _MODEL_HELP = (
-    "joint; a classical model: ibm1, ibm2, diagonal, hmm, ibm3, ibm4, ibm5; or a syntactic one: "
-    "syntactic-hmm, itg, tree-to-string[-clone], tree-to-tree[-clone].  [default: joint]"
+    "joint; discriminative, with --gold; encoder, with --encoder; a classical model: ibm1, ibm2, diagonal, hmm, ibm3, "
+    "ibm4, ibm5; or a syntactic one: syntactic-hmm, itg, tree-to-string[-clone], "
+    "tree-to-tree[-clone].  [default: joint]"
 )
 _SCHEDULE_HELP = "For a classical model, the models to train in turn, as in ibm1:5,hmm:5,ibm3:3,ibm4:3."
 _DIRECTION_HELP = "forward (one link for each target word at most), reverse or both.  [default: both]"
@@ -33,16 +22,30 @@ _SYMMETRIZE_HELP = (
     "How to join the directions: intersect, union, [moses-]grow-diag[-final[-and]], or on posteriors "
     "(soft|hard)-(union|intersection)[-competitive].  [default: the model's]"
 )
-_SCORES_HELP = "What --search maximises: posterior (the model's), phi2, dice or phi2-sentences.  [default: posterior]"
+_SCORES_HELP = (
+    "What --search maximises: posterior (the model's), phi2, dice, phi2-sentences or encoder.  [default: posterior]"
+)
 _SEARCH_HELP = (
-    "Choose links within a space: greedy, beam, matching, itg, block-itg; or, following a tree, dependency, d-itg, "
-    "hd-itg, block-d-itg, block-hd-itg.  [default: none; matching for association scores]"
+    "Choose links within a space: threshold, greedy, beam, matching, itg, block-itg; or, following a tree, "
+    "dependency, d-itg, soft-d-itg, hd-itg, block-d-itg, block-hd-itg.  "
+    "[default: none; matching for association scores]"
 )
 _PRUNE_HELP = "How charts are pruned: posterior, tic-tac-toe or none.  [default: posterior]"
 _PENALTY_HELP = "What a search pays, in link score, for breaking a phrase of the tree.  [default: it may not]"
 _TREE_SIDE_HELP = "Whose trees a model or search follows: source or target."
 _INSERTION_HELP = "Fix a tree model's probability of inserting a word.  [default: learned]"
-_FORMAT_HELP = "pharaoh (0-0 1-2), or jsonl with tokens, links and confidences."
+_FORMAT_HELP = (
+    "pharaoh (0-0 1-2); jsonl with tokens, links and confidences; or offsets, which is jsonl with the text as written "
+    "and each link's character offsets."
+)
+_GOLD_HELP = "Learn from the right links of the corpus's first lines. It implies --model discriminative."
+_FEATURES_HELP = (
+    "With --gold, the feature groups, as in default,dice. Sets of them: default, taskar, taskar-ibm4, cherry-lin."
+)
+_LEARNER_HELP = "With --gold: network, or margin for a linear model.  [default: margin for a search but threshold]"
+_PRESET_HELP = "accurate: rescore the links with shipped weights. It needs no gold."
+_VECTORS_HELP = "With --gold, make a feature of the cosines of these vectors, from `syntalign embed`."
+_ENCODER_HELP = "Add a multilingual encoder's similarities, as from google-bert/bert-base-multilingual-cased."
 
 
 def _name(flag: str, text: str) -> Any:
@@ -57,6 +60,7 @@ def _folder(flag: str, text: str, **options: Any) -> Any:
     return typer.Option(flag, metavar="DIR", readable=False, help=text, **options)
 
 
+@with_reading
 def align(
     source: Source,
     target: Target = None,
@@ -66,6 +70,13 @@ def align(
     save: Annotated[Path | None, _folder("--save", "Store the model in this folder.", callback=folder_name)] = None,
     load: Annotated[Path | None, _folder("--load", "Use this stored model, and do not train.")] = None,
     model: Annotated[str | None, _name("--model", _MODEL_HELP)] = None,
+    gold: Annotated[Path | None, typer.Option("--gold", metavar="FILE", readable=False, help=_GOLD_HELP)] = None,
+    features: Annotated[list[str] | None, typer.Option("--features", metavar="LIST", help=_FEATURES_HELP)] = None,
+    learner: Annotated[str | None, _name("--learner", _LEARNER_HELP)] = None,
+    preset: Annotated[str | None, _name("--preset", _PRESET_HELP)] = None,
+    vectors: Annotated[Path | None, _folder("--vectors", _VECTORS_HELP)] = None,
+    encoder: Annotated[str | None, typer.Option("--encoder", metavar="NAME_OR_FOLDER", help=_ENCODER_HELP)] = None,
+    glossary: GlossaryFile = None,
     schedule: Annotated[str | None, typer.Option("--schedule", metavar="LIST", help=_SCHEDULE_HELP)] = None,
     direction: Annotated[str | None, _name("--direction", _DIRECTION_HELP)] = None,
     symmetrize: Annotated[str | None, _name("--symmetrize", _SYMMETRIZE_HELP)] = None,
@@ -76,23 +87,20 @@ def align(
     tree_side: Annotated[str, _name("--tree-side", _TREE_SIDE_HELP)] = "source",
     insertion: Annotated[float | None, _number("--insertion-probability", _INSERTION_HELP)] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print each iteration's likelihood.")] = False,
-    tokenize: Tokenize = False,
-    encoding: Encoding = "utf-8",
-    source_parser: SourceParser = None,
-    target_parser: TargetParser = None,
-    source_trees: SourceTrees = None,
-    target_trees: TargetTrees = None,
+    *,
+    reading: Reading,
     threads: Threads = None,
     seed: Seed = 0,
     quiet: Quiet = False,
 ) -> None:
     """Align words. Each pair gets a line of links i-j: source word i with target word j, counted from 0."""
-    from syntalign.alignment.contract import BOTH, Training
+    from syntalign.alignment.contract import BOTH, SelfSearching, Training
     from syntalign.alignment.decoding import Decoding
-    from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
+    from syntalign.alignment.models import train_model
     from syntalign.alignment.searching import Searching, scoring_model
+    from syntalign.recipes.aids import Aids
     from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
-    from syntalign.recipes.reading import read
+    from syntalign.recipes.links import check_one_standard_input
     from syntalign.runtime.chunks import thread_count
     from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
     from syntalign.runtime.progress import log
@@ -100,13 +108,26 @@ def align(
 
     check_choice("format", form, FORMATS)
     searching = Searching(search, prune, cohesion_penalty, tree_side)
-    decoding = Decoding(direction, symmetrize, threshold, confidences=form == "jsonl", searching=searching)
-    name = scoring_model(scores, model) or DEFAULT_MODEL
+    decoding = Decoding(direction, symmetrize, threshold, confidences=form != "pharaoh", searching=searching)
+    aids = Aids(
+        gold=gold,
+        features=features or None,
+        learner=learner,
+        preset=preset,
+        vectors=vectors,
+        encoder=encoder,
+        glossary=glossary,
+        encoding=reading.encoding,
+    )
+    name, threads = aids.model(scoring_model(scores, model)), thread_count(threads)
     prune = searching.training_prune(name, kept=save is not None)
-    training = Training(name, schedule, direction or BOTH, thread_count(threads), seed, tree_side, prune, insertion)
-    loaded = stored_model(load) if load else None
+    training = Training(name, schedule, direction or BOTH, threads, seed, tree_side, prune, insertion, search=search)
+    if load and (flags := aids.for_training_only()):
+        raise UsageError(f"{flags[0]} is for training, and with --load nothing is trained; leave one out")
+    check_one_standard_input(source, *aids.files)
+    loaded = stored_model(load, encoder) if load else None
     if loaded is None:
-        check_training(training)
+        training = aids.checked(training)
         decoding.check_for(name)
     elif schedule is not None or insertion is not None or model not in (None, loaded.name):
         training_options = "--model and --schedule" if insertion is None else "--insertion-probability"
@@ -114,36 +135,37 @@ def align(
     else:
         scoring_model(scores, loaded.name)
         decoding.settled(loaded)
-    check_not_an_input(output, source, target, source_trees, target_trees)
+    check_not_an_input(output, source, target, *reading.files, *aids.files)
     check_file_writable(output)
     if load:
         check_not_an_input(output, load, load / ARCHIVE, load / MODEL_FOLDER / ARCHIVE)
     if save:
         check_distinct(output, save, save / ARCHIVE)
         check_folder_writable(save)
-    bitext = read(
-        source,
-        target,
-        tokenize=tokenize,
-        encoding=encoding,
-        source_parser=source_parser,
-        target_parser=target_parser,
-        source_trees=source_trees,
-        target_trees=target_trees,
-        threads=threads,
-    )
+    bitext = reading.read(source, target, threads=threads, keep_text=form == "offsets")
     searching.trees(bitext)
     if loaded is not None:
         notice_swapped(loaded, bitext)
-    trained = loaded or train_model(bitext, training)
+    trained = loaded or train_model(bitext, aids.fitted(training, bitext))
     if verbose:
         for stage, way, log_likelihood, words in trained.history:
             per_word = log_likelihood / words
             typer.echo(f"{stage} {way}: log-likelihood {log_likelihood:.2f}, {per_word:.4f} a word", err=True)
     if save:
         Aligner(trained).save(save)
-        choices = {"--symmetrize": symmetrize, "--search": search, "--threshold": threshold}
+        keeps_search = isinstance(trained, SelfSearching) and trained.search_name == search
+        choices = {"--symmetrize": symmetrize, "--search": None if keeps_search else search, "--threshold": threshold}
         if unsaved := [flag for flag, value in choices.items() if value is not None]:
             log.info(f"The saved model does not keep {' or '.join(unsaved)}; pass the same beside --load.")
     with printing(output), open_output(output) as stream:
         write_decoded(trained, bitext, decoding, training.threads, stream, form)
+
+
+def weights(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", readable=False, help="The folder that --save made.")],
+) -> None:
+    """Print the feature weights of a model that was trained with --gold: a name, a tab and a weight on each line."""
+    from syntalign.recipes.aligning import load
+
+    for name, weight in load(model).weights.items():
+        print(f"{name}\t{weight:.6g}")

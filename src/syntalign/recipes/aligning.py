@@ -1,27 +1,36 @@
 """From parallel text to word links."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from syntalign.alignment.contract import BOTH, Iteration, Model, Training
+from syntalign.alignment.contract import BOTH, Iteration, Model, Training, Weighted
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.models import DEFAULT_MODEL, check_training, load_model, train_model
+from syntalign.alignment.discriminative.options import MODEL as DISCRIMINATIVE
+from syntalign.alignment.models import DEFAULT_MODEL, load_model, train_model, with_encoder
 from syntalign.alignment.searching import Searching, scoring_model
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
+from syntalign.errors import UsageError
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
+from syntalign.recipes.aids import Aids
+from syntalign.recipes.glossary import Glossary
+from syntalign.recipes.links import Links
 from syntalign.recipes.reading import Corpus, as_bitext, read
 from syntalign.runtime import store
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
+if TYPE_CHECKING:
+    from syntalign.embedding.bilingual import BilingualVectors
+
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
-FORMATS = ("pharaoh", "jsonl")
+FORMATS = ("pharaoh", "jsonl", "offsets")
 _COMPARED_WORDS = 2000
 
 
@@ -43,6 +52,13 @@ class Aligner:
     def history(self) -> list[Iteration]:
         """Each training pass's `stage`, `direction`, `log_likelihood` and number of generated `words`."""
         return list(self._model.history)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """A discriminative model's weight for each feature. A network's is its mean slope on the gold pairs."""
+        if not isinstance(self._model, Weighted):
+            raise UsageError(f"a {self.model} model has no feature weights; train one with --gold")
+        return dict(self._model.weights)
 
     def align(
         self,
@@ -87,6 +103,13 @@ def align(
     cohesion_penalty: float | None = None,
     tree_side: str = "source",
     insertion_probability: float | None = None,
+    gold: Links | None = None,
+    features: Sequence[str] | str | None = None,
+    learner: str | None = None,
+    preset: str | None = None,
+    vectors: "PathName | BilingualVectors | None" = None,
+    encoder: PathName | None = None,
+    glossary: Glossary | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Alignments:
@@ -106,6 +129,13 @@ def align(
         cohesion_penalty: What a search pays for breaking a phrase of the tree. By default it may not.
         tree_side: Whose trees a model or search follows: "source" or "target".
         insertion_probability: Fix a tree model's probability of inserting a word, rather than learn it.
+        gold: The right links of the corpus's first pairs, from which the "discriminative" model learns.
+        features: That model's feature groups by name, such as ["default", "dice"] or "taskar".
+        learner: How it learns: "network", or "margin" for the papers' linear model.
+        preset: "accurate" uses shipped weights in place of gold.
+        vectors: Bilingual vectors, or their folder, whose cosines become a feature.
+        encoder: A multilingual encoder's name or folder, to assist the model.
+        glossary: Terms and their translations, as a file, pairs or a mapping, to guide training.
         seed: The same seed gives the same links.
         threads: How many cores to use; all by default. The result does not depend on it.
 
@@ -115,17 +145,26 @@ def align(
     """
     searching = Searching(search, prune, cohesion_penalty, tree_side)
     decoding = Decoding(direction, symmetrize, threshold, searching=searching)
-    model = scoring_model(scores, None if model == DEFAULT_MODEL else model) or DEFAULT_MODEL
-    prune = searching.training_prune(model, kept=False)
-    direction = direction or BOTH
-    training = Training(
-        model, schedule, direction, thread_count(threads), seed, tree_side, prune, insertion_probability
+    aids = Aids(
+        gold=gold,
+        features=features,
+        learner=learner,
+        preset=preset,
+        vectors=vectors,
+        encoder=encoder,
+        glossary=glossary,
     )
-    check_training(training)
+    model = aids.model(scoring_model(scores, None if model == DEFAULT_MODEL else model))
+    prune = searching.training_prune(model, kept=False)
+    direction, threads = direction or BOTH, thread_count(threads)
+    training = Training(
+        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, search=search
+    )
+    training = aids.checked(training)
     decoding.check_for(model)
     bitext = read(source, target, threads=threads)
     searching.trees(bitext)
-    return _all_links(train_model(bitext, training), bitext, decoding, training.threads)
+    return _all_links(train_model(bitext, aids.fitted(training, bitext)), bitext, decoding, training.threads)
 
 
 def train(
@@ -138,38 +177,65 @@ def train(
     prune: str = "posterior",
     tree_side: str = "source",
     insertion_probability: float | None = None,
+    search: str | None = None,
+    gold: Links | None = None,
+    features: Sequence[str] | str | None = None,
+    learner: str | None = None,
+    preset: str | None = None,
+    vectors: "PathName | BilingualVectors | None" = None,
+    encoder: PathName | None = None,
+    glossary: Glossary | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Aligner:
     """Train a model that can align any text and be saved.
 
-    The arguments are those of `align`. For association scores, `model` is "phi2" or "dice".
+    The arguments are those of `align`. For association scores, `model` is "phi2" or "dice". Only the discriminative
+    model is trained for a `search`, and keeps it.
     """
-    training = Training(
-        model, schedule, direction, thread_count(threads), seed, tree_side, prune, insertion_probability
+    aids = Aids(
+        gold=gold,
+        features=features,
+        learner=learner,
+        preset=preset,
+        vectors=vectors,
+        encoder=encoder,
+        glossary=glossary,
     )
-    check_training(training)
-    return Aligner(train_model(read(source, target, threads=threads), training))
+    model, threads = aids.model(None if model == DEFAULT_MODEL else model), thread_count(threads)
+    if search is not None and model != DISCRIMINATIVE:
+        raise UsageError(f"the {model} model is not trained for a search; give that to the aligner's `align`")
+    training = Training(
+        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, search=search
+    )
+    training = aids.checked(training)
+    bitext = read(source, target, threads=threads)
+    return Aligner(train_model(bitext, aids.fitted(training, bitext)))
 
 
-def load(folder: PathName) -> Aligner:
+def load(folder: PathName, *, encoder: PathName | None = None) -> Aligner:
     """Open a model that `Aligner.save`, `syntalign align --save` or `syntalign run` stored. This runs no stored code.
+
+    An `encoder` assists the default model, or stands in for the one that a model was trained with.
 
     Raises:
         InputError: The model is missing, damaged, or from a newer release.
     """
-    return Aligner(stored_model(folder))
+    return Aligner(stored_model(folder, encoder))
 
 
-def stored_model(folder: PathName) -> Model:
+def stored_model(folder: PathName, encoder: PathName | None = None) -> Model:
     """The model in this folder, or else the one that `run` put below it."""
     below = Path(folder, MODEL_FOLDER)
-    return load_model(below if not Path(folder, store.ARCHIVE).exists() and below.is_dir() else folder)
+    model = load_model(below if not Path(folder, store.ARCHIVE).exists() and below.is_dir() else folder)
+    return model if encoder is None else with_encoder(model, os.fspath(encoder))
 
 
 def notice_swapped(model: Model, bitext: Bitext) -> None:
     """A model takes the other language's words for unknown ones, and links them by spelling and position alone."""
     known = model.stored().words
+    if "source" not in known:
+        return
     source, target = (set(known[side][:_COMPARED_WORDS]) for side in ("source", "target"))
     first, second = (set(map(fold, text.vocabulary.words[:_COMPARED_WORDS])) for text in (bitext.source, bitext.target))
     only_source, only_target = source - target, target - source
@@ -183,10 +249,10 @@ def write_decoded(
 ) -> None:
     """Write links as they are found, so that a large corpus's are never all in memory."""
     for chunk, links in decode(model, bitext, decoding, threads):
-        if form == "jsonl":
-            write_jsonl(bitext, links, stream, chunk.start)
-        else:
+        if form == "pharaoh":
             write_links(links, stream)
+        else:
+            write_jsonl(bitext, links, stream, chunk.start, offsets=form == "offsets")
 
 
 def _all_links(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Alignments:

@@ -61,14 +61,21 @@ class Chart(NamedTuple):
         return cls(begins, ends, unlinked, merits, leading, *parts)
 
 
-def parse(scores: Matrices, phrases: Phrases, grammar: Grammar, exact: bool, chosen: np.ndarray) -> np.ndarray:
-    """Set `chosen` for each pair's best links. Returns which pairs were too large to be searched as asked."""
+class Parsed(NamedTuple):
+    """A value for each pair."""
+
+    fell_back: np.ndarray  # Whether it was too large to be searched as asked.
+    totals: np.ndarray  # Its links' scores, less their penalties.
+
+
+def parse(scores: Matrices, phrases: Phrases, grammar: Grammar, exact: bool, chosen: np.ndarray) -> Parsed:
+    """Set `chosen` for each pair's best links."""
     chart = Chart.sized(int(scores.rows.max()), int(scores.columns.max()), exact)
     beam = Pruning(-np.inf, BEAM_MARGIN, BEAM_CELLS, np.iinfo(np.int64).max)
     full = Pruning(-np.inf, np.inf, MOST_CELLS, MOST_STEPS if exact else 0)
-    fell_back = np.zeros(len(scores.rows), np.bool_)
-    _parse_all(scores, phrases, grammar, (beam, full), chart, chosen, fell_back)
-    return fell_back
+    parsed = Parsed(np.zeros(len(scores.rows), np.bool_), np.zeros(len(scores.rows)))
+    _parse_all(scores, phrases, grammar, (beam, full), chart, chosen, parsed)
+    return parsed
 
 
 @kernel
@@ -79,9 +86,10 @@ def _parse_all(
     passes: tuple[Pruning, Pruning],
     chart: Chart,
     chosen: np.ndarray,
-    fell_back: np.ndarray,
+    parsed: Parsed,
 ) -> None:
     beam, full = passes
+    fell_back, totals = parsed
     for pair in range(len(matrices.rows)):
         rows, columns = np.int64(matrices.rows[pair]), np.int64(matrices.columns[pair])
         if rows == 0 or columns == 0:
@@ -96,14 +104,15 @@ def _parse_all(
         pruning = Pruning(beam.least_merit, beam.margin * highest, beam.most_cells, beam.most_steps)
         best = _fill(scores, grammar, pruning, chart)
         _mark(chart, best, links)
+        totals[pair] = chart.unlinked[rows] if best == _NO_LINKS else chart.cells.scores[best]
         if full.most_steps and highest > 0 and not fell_back[pair]:
-            found = chart.unlinked[rows] if best == _NO_LINKS else chart.cells.scores[best]
-            least = found - _ROUNDING * highest * rows
+            least = totals[pair] - _ROUNDING * highest * rows
             best = _fill(scores, grammar, Pruning(least, full.margin, full.most_cells, full.most_steps), chart)
             if best == _FAILED:
                 fell_back[pair] = True
             else:
                 _mark(chart, best, links)
+                totals[pair] = chart.unlinked[rows] if best == _NO_LINKS else chart.cells.scores[best]
 
 
 @kernel

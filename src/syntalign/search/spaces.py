@@ -19,6 +19,8 @@ from syntalign.search.phrases import Phrases, phrases_from_heads
 from syntalign.search.posteriors import links_above
 
 LONGEST_BLOCK = 4
+# Every link that scores above 0, and d-itg with a finite cohesion penalty.
+THRESHOLD, SOFT_D_ITG = "threshold", "soft-d-itg"
 
 
 class Space(NamedTuple):
@@ -35,6 +37,7 @@ SPACES = {
     **_CHARTS,
     **{f"block-{name}": space._replace(longest_block=LONGEST_BLOCK) for name, space in _CHARTS.items()},
 }
+SEARCHES = {THRESHOLD: Space(), **SPACES, SOFT_D_ITG: SPACES["d-itg"]}
 
 
 @dataclass(frozen=True)
@@ -47,25 +50,29 @@ class Search:
     inversion_penalty: float = 0.0
 
     def __post_init__(self) -> None:
-        check_choice("search", self.name, SPACES)
+        check_choice("search", self.name, SEARCHES)
         for penalty in (self.cohesion_penalty, self.inversion_penalty):
             if not penalty >= 0:
                 raise UsageError(f"a penalty must be 0 or more, not {penalty}")
 
     @property
     def space(self) -> Space:
-        return SPACES[self.name]
+        return SEARCHES[self.name]
 
 
 class Found(NamedTuple):
     links: Alignments
     chosen: np.ndarray  # Whether each cell of the matrices is a link.
     fell_back: np.ndarray  # Whether each pair was too large to be searched as asked.
+    totals: np.ndarray | None = None  # From a chart: each pair's score, less its penalties.
 
 
 def search_links(scores: Matrices, search: Search, phrases: Phrases | None = None) -> Found:
     """Each pair's best links. `phrases` are those of the rows' side; a pair without rows may have any."""
     space = search.space
+    if search.name == THRESHOLD:
+        links = links_above(scores, 0)
+        return Found(Alignments(links.links, links.offsets), scores.values > 0, np.zeros(len(scores.rows), np.bool_))
     if not space.needs_tree:
         phrases = phrases_from_heads(np.full(scores.rows.sum(), -1, np.int32), offsets_from(scores.rows))
     if phrases is None or ((np.diff(phrases.offsets) != scores.rows) & (scores.rows > 0)).any():
@@ -73,17 +80,18 @@ def search_links(scores: Matrices, search: Search, phrases: Phrases | None = Non
     if not (scores.values < np.inf).all():
         raise ValueError("a score is infinite or not a number")
     chosen, fell_back = np.zeros(len(scores.values), np.bool_), np.zeros(len(scores.rows), np.bool_)
+    totals = np.zeros(len(scores.rows)) if space.chart else None
     if search.name == "matching":
         _match(scores, chosen)
     elif len(chosen) and space.chart:
         invalid = float(search.cohesion_penalty) if space.needs_tree else math.inf
         grammar = Grammar(space.head_driven, invalid, float(search.inversion_penalty), space.longest_block)
-        fell_back = itg.parse(scores, phrases, grammar, search.exact, chosen)
+        fell_back, totals = itg.parse(scores, phrases, grammar, search.exact, chosen)
     elif len(chosen):
         penalty = float(search.cohesion_penalty) if space.needs_tree else 0.0
         fell_back = linking.link(scores, phrases, penalty, 0 if search.name == "greedy" else linking.BEAM_WIDTH, chosen)
     links = links_above(scores._replace(values=chosen), 0)
-    return Found(Alignments(links.links, links.offsets), chosen, fell_back)
+    return Found(Alignments(links.links, links.offsets), chosen, fell_back, totals)
 
 
 def _match(scores: Matrices, chosen: np.ndarray) -> None:
