@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.alignment.joint.chain import log_weight
 from syntalign.alignment.joint.emissions import fill_emissions
+from syntalign.alignment.joint.evidence import NO_EVIDENCE, Evidence, weigh_in
 from syntalign.alignment.joint.inference import infer
 from syntalign.alignment.joint.soft_links import SoftLinks, pack
 from syntalign.alignment.joint.table import scatter
@@ -24,6 +25,7 @@ class Job(NamedTuple):
     source: Sentences
     target: Sentences
     start: int
+    evidence: Evidence = NO_EVIDENCE  # for decoding only
 
 
 class Pass(NamedTuple):
@@ -58,6 +60,8 @@ def sweep(job: Job, rule: Pass, own: SoftLinks, found: Found) -> None:
             continue
         own_links = own.packed[own.offsets[number] : own.offsets[number + 1]]
         fill_emissions(work, job.parameters, job.source, job.target, pair, own_links)
+        if job.evidence.factors.size:
+            weigh_in(work, job.evidence, rows, columns, cell)
         infer(work, job.parameters, rows, columns, rule.rounds, found.jumps)
         found.log_likelihoods[0, number] = _log_likelihood(work.target, columns)
         found.log_likelihoods[1, number] = _log_likelihood(work.source, rows)

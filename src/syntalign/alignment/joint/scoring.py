@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD
 from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD, confident_links
+from syntalign.alignment.joint.evidence import NO_EVIDENCE, Evidence
 from syntalign.alignment.joint.jumps import no_counts
 from syntalign.alignment.joint.passes import Found, Job, Pass, sweep
 from syntalign.alignment.joint.soft_links import SoftLinks, no_links
@@ -39,6 +40,13 @@ class JointScorer:
         """A generated word's posteriors sum to 1 at most, so just one of its links can pass a half."""
         return [links_above(posteriors, _OVER_A_HALF) for posteriors in self.posteriors(chunk, directions)]
 
+    def posteriors_given(self, chunk: Chunk, evidence: Evidence) -> tuple[Matrices, Matrices]:
+        """The forward and the reverse posteriors, with another model's evidence weighed in."""
+        rows, columns = self._lengths(chunk)
+        if evidence.factors.shape != (2, (rows * columns).sum()):
+            raise ValueError("the evidence does not fit the pairs")
+        return self._decode(chunk, evidence)[:2]
+
     def log_likelihoods(self, chunk: Chunk, directions: Sequence[str]) -> list[np.ndarray]:
         """For each pair, the logarithm of the generated sentence's weight. The weights are not normalised."""
         forward, reverse = self._decode(chunk)[2].log_likelihoods
@@ -62,11 +70,12 @@ class JointScorer:
     def _lengths(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         return self.source.lengths[chunk.start : chunk.stop], self.target.lengths[chunk.start : chunk.stop]
 
-    def _decode(self, chunk: Chunk) -> tuple[Matrices, Matrices, Found]:
+    def _decode(self, chunk: Chunk, evidence: Evidence = NO_EVIDENCE) -> tuple[Matrices, Matrices, Found]:
         rows, columns = self._lengths(chunk)
         offsets = offsets_from(rows * columns)
         found = _room(chunk.size, cells=offsets[-1])
-        sweep(self.job(chunk), Pass(self.parameters.settings.rounds), no_links(chunk.size), found)
+        job = self.job(chunk)._replace(evidence=evidence)
+        sweep(job, Pass(self.parameters.settings.rounds), no_links(chunk.size), found)
         forward, reverse = found.posteriors
         return Matrices(forward, offsets, rows, columns), Matrices(reverse, offsets, rows, columns), found
 
