@@ -19,6 +19,12 @@ def parse(
         str, typer.Option("--parser", metavar="MODEL", help="A spaCy model's name, such as en_core_web_sm, or folder.")
     ],
     output: OutputFile = None,
+    languages: Annotated[
+        str | None,
+        typer.Option(
+            "--languages", metavar="XX,YY", help="TEXT holds both these languages, as TMX does: parse the first."
+        ),
+    ] = None,
     tokenize: Tokenize = False,
     encoding: Encoding = "utf-8",
     threads: Threads = None,
@@ -27,4 +33,12 @@ def parse(
     """Parse text with spaCy into CoNLL-U, one tree for each line."""
     from syntalign.recipes import parsing
 
-    parsing.parse(text, parser=parser, output=output or "-", tokenize=tokenize, encoding=encoding, threads=threads)
+    parsing.parse(
+        text,
+        parser=parser,
+        output=output or "-",
+        languages=languages,
+        tokenize=tokenize,
+        encoding=encoding,
+        threads=threads,
+    )

@@ -1,22 +1,39 @@
 """Corpus files of any kind that we read: one side's sentences, or both sides' in one file."""
 
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from syntalign.data.bitext import Bitext, Text
+from syntalign.data.bitext import Text
 from syntalign.errors import InputError
+from syntalign.formats.bilingual import (
+    PO,
+    XML,
+    element_reader,
+    find_table,
+    format_of,
+    notice_layout,
+    po_encoding,
+    table_rows,
+    xml_encoding,
+)
 from syntalign.formats.conllu import is_conllu, read_conllu
-from syntalign.formats.lines import ONE_ENCODING, display_name, read_blocks
+from syntalign.formats.languages import LanguagePair
+from syntalign.formats.lines import ONE_ENCODING, blocks_in, display_name, lines_in, read_pieces
 from syntalign.formats.pairs import read_pairs
 from syntalign.formats.plain import read_plain
+from syntalign.formats.po import read_entries
+from syntalign.formats.units import Pairing, Unit, read_units
+from syntalign.formats.xml_stream import unit_elements
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
 # Called with the size of each block that is read. It may raise, to stop the reading.
 OnBlock = Callable[[int], None]
+
+CONLLU = "CoNLL-U"
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
@@ -27,18 +44,46 @@ class Side(NamedTuple):
     text: Text
     name: str
     is_plain: bool  # Lines that were split at spaces, where CoNLL-U or a list states each token.
+    is_raw: bool = False  # From a translator's file, so never tokenized.
+
+
+class Opened(NamedTuple):
+    """A file of which only the start has been read. Use one of its two streams."""
+
+    name: str
+    format: str | None  # A translator's format, CONLLU, or None for lines of text.
+    pieces: Iterator[bytes]  # For XML.
+    blocks: Iterator[bytes]
 
 
 def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Side:
-    name, has_trees, blocks = _open(path, encoding, on_block)
-    return Side(read_conllu(blocks, name) if has_trees else read_plain(blocks, keep_text), name, not has_trees)
+    name, kind, _, blocks = open_corpus(path, encoding, on_block)
+    if kind in (XML, PO):
+        raise InputError(f"a {kind} file holds both languages; give it alone, and choose them with --languages", name)
+    return Side(read_conllu(blocks, name) if kind else read_plain(blocks, keep_text), name, not kind)
 
 
-def read_both_sides(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Bitext:
-    name, has_trees, blocks = _open(path, encoding, on_block)
-    if has_trees:
+def read_both_sides(
+    path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False, languages: LanguagePair | None = None
+) -> tuple[Side, Side]:
+    name, kind, pieces, blocks = open_corpus(path, encoding, on_block)
+    units: Iterable[Unit] | None = None
+    if kind == CONLLU:
         raise InputError("a CoNLL-U file holds one language; give its translation as a second file", name)
-    return read_pairs(blocks, name, keep_text)
+    if kind == XML:
+        units = chain.from_iterable(map(element_reader(), unit_elements(pieces, name, xml_encoding(encoding))))
+    elif kind == PO:
+        units = (unit for entry in read_entries(lines_in(blocks), name) for unit in entry.units)
+    else:
+        table, blocks = find_table(blocks, name, languages)
+        if table:
+            notice_layout(table, name)
+            units, languages = (unit for _, unit in table_rows(blocks, table, name) if unit), None
+    both = (
+        read_pairs(blocks, name, keep_text) if units is None else read_units(units, Pairing(name, languages), keep_text)
+    )
+    is_raw = units is not None
+    return Side(both.source, f"{name} (source)", True, is_raw), Side(both.target, f"{name} (target)", True, is_raw)
 
 
 def is_pipe(path: PathName) -> bool:
@@ -56,21 +101,30 @@ def known_size(path: PathName) -> int | None:
         return None
 
 
-def _open(path: PathName, encoding: str, on_block: OnBlock) -> tuple[str, bool, Iterator[bytes]]:
-    """A file's name, whether it is CoNLL-U, and its blocks."""
+def open_corpus(path: PathName, encoding: str, on_block: OnBlock) -> Opened:
+    name, rest = display_name(path), read_pieces(path)
+    start = next(rest, b"")
+    kind = format_of(name, start, encoding)
+    encoding = po_encoding(start, encoding, name) if kind == PO else encoding
 
-    def reported() -> Iterator[bytes]:
+    def pieces() -> Iterator[bytes]:
+        for piece in chain([start], rest):
+            on_block(len(piece))
+            yield piece
+
+    def checked() -> Iterator[bytes]:
         only_ascii = True
-        for block in read_blocks(path, encoding):
+        for block in blocks_in(pieces(), encoding, name):
             if only_ascii and not block.isascii():
                 only_ascii = False
                 _notice_misread_utf8(block.decode(), encoding, name)
-            on_block(len(block))
             yield block
 
-    name, blocks = display_name(path), reported()
+    if kind:
+        return Opened(name, kind, pieces(), checked())
+    blocks = checked()
     first = next(blocks, b"")
-    return name, is_conllu(name, first), chain([first] if first else [], blocks)
+    return Opened(name, CONLLU if is_conllu(name, first) else None, iter(()), chain([first] if first else [], blocks))
 
 
 def _notice_misread_utf8(text: str, encoding: str, name: str) -> None:

@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
@@ -26,12 +27,17 @@ _UTF16_REMEDY = "this looks like UTF-16 text; pass --encoding utf-16, or save th
 
 def display_name(path: PathName) -> str:
     """What messages call a file."""
-    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+    name = getattr(path, "copied_from", path)
+    return "standard input" if os.fspath(name) == "-" else os.fspath(name)
 
 
 def read_lines(path: PathName, encoding: str = "utf-8") -> Iterator[str]:
     """Yield a file's lines without their line ends. `-` is standard input."""
-    for block in read_blocks(path, encoding):
+    return lines_in(read_blocks(path, encoding))
+
+
+def lines_in(blocks: Iterable[bytes]) -> Iterator[str]:
+    for block in blocks:
         yield from block.decode().split("\n")[:-1]
 
 
@@ -41,9 +47,25 @@ def read_blocks(path: PathName, encoding: str = "utf-8") -> Generator[bytes, Non
     Lines end at LF or CRLF. They end at CR only in a file that has no LF.
     """
     check_encoding(encoding)
+    yield from blocks_in(read_pieces(path), encoding, display_name(path))
+
+
+def read_pieces(path: PathName) -> Generator[bytes, None, None]:
+    """Yield a file's bytes, decompressed, a fixed number at a time."""
     with open_input(path) as stream:
-        for block in _whole_lines(iter(lambda: stream.read(_BLOCK_BYTES), b""), encoding, display_name(path)):
-            yield _without_marks(block)
+        yield from iter(lambda: stream.read(_BLOCK_BYTES), b"")
+
+
+def blocks_in(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    """`read_blocks` for a file that is already open."""
+    first = next(pieces, b"")
+    yield from map(_without_marks, _whole_lines(chain([first], pieces), stated_encoding(first, encoding), name))
+
+
+def stated_encoding(start: bytes, encoding: str) -> str:
+    """UTF-16's byte order mark, with which Excel's "Unicode text" starts, cannot be UTF-8 and outranks that default."""
+    is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return "utf-16" if is_marked and codecs.lookup(encoding).name == "utf-8" else encoding
 
 
 def check_encoding(encoding: str) -> None:
@@ -86,8 +108,6 @@ def _as_utf8(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[byte
     decoder = codecs.getincrementaldecoder(encoding)()
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     for number, piece in enumerate(pieces):
-        if number == 0 and is_utf8 and piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InputError(_UTF16_REMEDY, name, 1)
         text = decoder.decode(piece)
         if number == 0 and text.count("\0", 0, 8) > 1:
             raise InputError(f"{_UTF16_REMEDY} (without a byte order mark, say utf-16-le or utf-16-be)", name, 1)

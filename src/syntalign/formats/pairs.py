@@ -69,11 +69,11 @@ def _choose_separator(lines: list[bytes], name: str) -> _Divide | None:
 
 
 def _why_one_side(sample: list[bytes]) -> str:
-    if sample[0].lstrip().startswith((b"<?xml", b"<tmx", b"{", b'["')):
-        return "this looks like XML or JSON; give plain text, as two files or as one with ||| or a tab in each line"
+    if sample[0].lstrip().startswith((b"{", b'["')):
+        return "this looks like JSON; give plain text, as two files or as one with ||| or a tab in each line"
     return (
         "no ||| or tab divides the lines into two sides. If this is one language, give its translation as a second "
-        "file; if commas or semicolons divide the sides, save it with tabs"
+        "file; if commas or semicolons divide the sides, add a header that names their languages, as in en,de"
     )
 
 
@@ -106,7 +106,8 @@ def _divide_at_tab(line: bytes) -> list[bytes]:
         raise ValueError("the line has no tab between source and target, as other lines do")
     if b"".join(sides[2:]).strip():
         raise ValueError(
-            f"the line has {len(sides)} tab-separated columns and needs two; pick them, for instance with `cut -f1,2`"
+            f"the line has {len(sides)} tab-separated columns and needs two; pick them with `cut -f1,2`, "
+            "or with --languages by their titles in a header"
         )
     return sides[:2]
 
@@ -128,4 +129,4 @@ def _notice_header(pairs: list[list[bytes]], name: str) -> None:
     """A header is the first line that has two sides; a title above it has only one."""
     line, sides = next(((line, sides) for line, sides in enumerate(pairs, 1) if all(map(bytes.strip, sides))), (0, []))
     if any(map(_COLUMN_NAME.fullmatch, sides)) and all(len(side.split()) <= 2 for side in sides):
-        log.warning(f"{name}, line {line}: this looks like a header; it counts as a pair, to keep lines in step")
+        log.warning(f"{name}, line {line}: this looks like a header; it counts as a pair, unless --languages names it")

@@ -1,6 +1,7 @@
 """From one language's text to its dependency trees."""
 
 import os
+from collections.abc import Sequence
 
 from syntalign.data.bitext import Text
 from syntalign.formats.conllu import write_conllu
@@ -16,6 +17,7 @@ def parse(
     *,
     parser: PathName,
     output: PathName | None = None,
+    languages: str | Sequence[str] | None = None,
     tokenize: bool = False,
     encoding: str = "utf-8",
     threads: int | None = None,
@@ -26,6 +28,7 @@ def parse(
         text: A file with a sentence on each line, or a list of token lists.
         parser: The name or folder of a spaCy model.
         output: A CoNLL-U file to write as well; "-" is standard output.
+        languages: For a file with both sides, such as TMX: the language to parse and the other one, as "en,de".
         tokenize: The text is raw: split punctuation from words. A list may then hold a string for each sentence.
         encoding: The encoding of the file.
         threads: How many cores to use; all by default. The trees do not depend on it.
@@ -35,7 +38,8 @@ def parse(
     if isinstance(text, str | os.PathLike):
         check_not_an_input(output, text)
     model = find_model(parser)
-    parsed = with_trees(read_text(text, tokenize=tokenize, encoding=encoding), model, threads, "Parsing")
+    words = read_text(text, tokenize=tokenize, encoding=encoding, languages=languages)
+    parsed = with_trees(words, model, threads, "Parsing")
     if output is not None:
         with open_output(output) as stream:
             write_conllu(parsed, stream)

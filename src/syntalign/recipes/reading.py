@@ -12,7 +12,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.written import Written
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.corpus import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
-from syntalign.formats.languages import LanguagePair, language_pair
+from syntalign.formats.languages import LanguagePair, as_code, language_pair
 from syntalign.formats.lines import check_encoding, display_name
 from syntalign.formats.token_lists import read_token_lists
 from syntalign.formats.tree_files import attach_trees, read_tree_file
@@ -52,10 +52,13 @@ def read(
 
     Args:
         source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
-            lists. Without `target`, a file with both sides of a pair on each line, divided by `|||` or a tab.
+            lists. Without `target`, a file with both sides: TMX, XLIFF, PO, CSV or TSV with named columns, or
+            lines divided by `|||` or a tab.
         target: The translation of `source`, sentence by sentence.
-        languages: The source and the target language, as "en,de" or ("en", "de").
+        languages: The source and the target language, as "en,de" or ("en", "de"). They pick the pair from a
+            TMX or XLIFF file, and the columns of a table.
         tokenize: The text is raw: split punctuation from words. Lists may then hold a string for each sentence.
+            Translators' files and tables with a header are always raw.
         encoding: The encoding of the files.
         source_parser: The name or folder of a spaCy model that gives each source sentence a tree.
         target_parser: The same for the target.
@@ -98,8 +101,16 @@ def as_bitext(source: Corpus, target: Corpus | None = None) -> Bitext:
     return read(source, target)
 
 
-def read_text(sentences: Sentences, *, tokenize: bool = False, encoding: str = "utf-8") -> Text:
-    """Read one language."""
+def read_text(
+    sentences: Sentences,
+    *,
+    tokenize: bool = False,
+    encoding: str = "utf-8",
+    languages: str | Sequence[str] | None = None,
+) -> Text:
+    """Read one language. With `languages`, that is the first of the two in a file that holds both."""
+    if languages is not None:
+        return read(sentences, languages=languages, tokenize=tokenize, encoding=encoding).source
     with progress("Reading", _total_size(sentences)) as advance:
         side = _read_one(sentences, "the text", _Options(tokenize, encoding), advance)
     if _is_path(sentences) and not len(side.text):
@@ -125,17 +136,19 @@ def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threa
         if target is not None:
             sides = _of_equal_length(*_read_two(source, target, options, threads, advance))
         elif isinstance(source, str | os.PathLike):
-            both, name = read_both_sides(source, options.encoding, advance, options.keep_text), display_name(source)
-            sides = Side(both.source, f"{name} (source)", True), Side(both.target, f"{name} (target)", True)
+            sides = read_both_sides(source, options.encoding, advance, options.keep_text, options.languages)
         else:
             raise UsageError("the target is missing; pass one list of token lists for each language")
     if _is_path(source) and not any(len(side.text.tokens.values) for side in sides):
-        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(str(source)))
+        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(source))  # type: ignore[arg-type]
     texts = [_tokenized(side, options.tokenize) for side in sides]
     if options.keep_text:
         texts = [_with_written(text) for text in texts]
     if options.languages:
-        texts = [replace(text, language=code) for text, code in zip(texts, options.languages, strict=True)]
+        texts = [
+            replace(text, language=as_code(name) or text.language)
+            for text, name in zip(texts, options.languages, strict=True)
+        ]
     return Bitext(*texts)
 
 
@@ -206,7 +219,7 @@ def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
 def _tokenized(side: Side, tokenize: bool) -> Text:
     if not side.is_plain:
         return side.text
-    if not tokenize:
+    if not (tokenize or side.is_raw):
         notice_in_tokenized(side.text, side.name)
         return side.text
     text = tokenizing.split_words(side.text, tokenizing.tokenize)

@@ -35,8 +35,8 @@ def notice_in_raw(text: Text, name: str) -> None:
     sample = _sample(text)
     if _share(sample, IDEOGRAPH) > 0.2:
         log.warning(
-            f"{name}: --tokenize makes each Chinese character and each hiragana a token; "
-            "to align whole words, segment the text first and leave out --tokenize"
+            f"{name}: each Chinese character and each hiragana is a token. To align whole words, divide the text "
+            "with a word segmenter, and give it as two plain files without --tokenize"
         )
     _notice_unspaced_scripts(sample, name)
 
