@@ -1,5 +1,6 @@
-"""What a word is asked to predict: the words around it, or its neighbours in the dependency tree."""
+"""What a word is asked to predict: the words around it, its neighbours in the dependency tree, or a mix."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -30,6 +31,8 @@ class Contexts(Protocol):
 
     counts: np.ndarray
 
+    def names(self) -> list[str]: ...
+
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans: ...
 
 
@@ -38,7 +41,10 @@ class WindowContexts:
 
     def __init__(self, language: Language, settings: Settings) -> None:
         self.counts = language.counts
-        self._window = settings.window
+        self._words, self._window = language.vocabulary.words, settings.window
+
+    def names(self) -> list[str]:
+        return self._words
 
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
         # Linked words get the same reach, and with it the same contexts, which draws them closer.
@@ -89,12 +95,15 @@ class TreeContexts:
         trees = language.text.trees
         if trees is None:
             raise ValueError("tree contexts need trees")
-        self._trees = trees
+        self._trees, self._words = trees, language.vocabulary.words
         relation_counts = np.zeros(len(trees.relation_names), np.int64)
         np.add.at(relation_counts, trees.relations, 1)
         ranks = np.argsort(np.argsort(-relation_counts, kind="stable"))
         self._labels = 2 * np.minimum(ranks, MAX_RELATIONS - 1)
         self._label_count = 2 * min(len(ranks), MAX_RELATIONS)
+        self._relations = [trees.relation_names[relation] for relation in np.argsort(ranks)[:MAX_RELATIONS].tolist()]
+        if len(ranks) > MAX_RELATIONS:
+            self._relations[-1] = "other"
 
         counts = np.zeros(len(language) * self._label_count, np.int64)
         random = np.random.default_rng(0)
@@ -106,6 +115,12 @@ class TreeContexts:
         self._context_ids = np.full(len(counts), UNKNOWN, np.int32)
         self._context_ids[frequent] = np.arange(len(frequent))
 
+    def names(self) -> list[str]:
+        """As word2vecf spells them: `amod_red` for a modifier, and `amodI_house` for a head."""
+        labels = [relation + mark for relation in self._relations for mark in ("_", "I_")]
+        keys = np.flatnonzero(self._context_ids != UNKNOWN).tolist()
+        return [labels[key % len(labels)] + self._words[key // len(labels)] for key in keys]
+
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
         wanted = np.zeros(len(passage.words), bool)
         wanted[positions] = True
@@ -115,9 +130,7 @@ class TreeContexts:
         owners = arcs.owners.take(known)
         degrees = np.bincount(owners, minlength=len(wanted))
         stops = np.cumsum(degrees).take(positions)
-        return Spans(
-            stops - degrees.take(positions), stops, contexts.take(known.take(np.argsort(owners, kind="stable")))
-        )
+        return Spans(stops - degrees.take(positions), stops, contexts.take(known.take(passage.in_order(owners))))
 
     def _arcs(self, passage: Passage, wanted: np.ndarray) -> _Arcs:
         tokens = slice(passage.first_token, passage.first_token + len(passage.words))
@@ -145,3 +158,38 @@ def _fill_arcs(
             arcs.owners[size], arcs.keys[size] = modifier, words[head] * label_count + labels[modifier] + 1
             size += wanted[modifier] & (words[head] != UNKNOWN)
     return size
+
+
+class MixedContexts:
+    """The window, and the word itself, so that a linked word predicts its partner."""
+
+    def __init__(self, language: Language, settings: Settings) -> None:
+        self._window = WindowContexts(language, settings)
+        self.counts = language.counts
+
+    def names(self) -> list[str]:
+        return self._window.names()
+
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
+        known = passage.words.take(positions) != UNKNOWN
+        return joined([self._window.at(passage, positions, random), Spans(positions, positions + known, passage.words)])
+
+
+def joined(kinds: Sequence[Spans]) -> Spans:
+    """Each position's contexts of all the kinds."""
+    lengths = sum(spans.stops - spans.starts for spans in kinds)
+    starts = np.cumsum(lengths) - lengths
+    result = Spans(starts, starts.copy(), np.empty(np.sum(lengths), np.int32))
+    for spans in kinds:
+        _append(spans, result)
+    return result
+
+
+@kernel
+def _append(spans: Spans, result: Spans) -> None:
+    for number in range(len(spans.starts)):
+        filled = result.stops[number]
+        for place in range(spans.starts[number], spans.stops[number]):
+            result.contexts[filled] = spans.contexts[place]
+            filled += 1
+        result.stops[number] = filled

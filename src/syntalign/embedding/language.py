@@ -1,5 +1,7 @@
 """One side of the corpus as the trainer sees it: its frequent words, and passages of it with tokens sampled."""
 
+import copy
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +21,35 @@ class Passage(NamedTuple):
     words: np.ndarray  # int32, or UNKNOWN for a rare word
     kept: np.ndarray  # bool: the word is known, and survived subsampling
 
+    def in_order(self, positions: np.ndarray) -> np.ndarray:
+        """A stable argsort of positions. NumPy sorts 16-bit numbers by radix, which is several times faster."""
+        return np.argsort(positions.astype(np.uint16) if len(self.words) <= 1 << 16 else positions, kind="stable")
+
 
 class Language:
-    """The words of a text that get a vector, numbered from the most frequent."""
+    """The words of a text that get a vector, numbered from the most frequent.
 
-    def __init__(self, text: Text, settings: Settings, *, keep_case: bool = False) -> None:
-        forms, form_ids = text.vocabulary.merged(word_form(keep_case))
-        counts = np.bincount(form_ids, text.word_counts(), len(forms)).astype(np.int64)
-        frequent = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= settings.min_count)]
+    The words of an `extra` text count too, and `self.extra` reads that text by the same numbers. Words that are `known`
+    from earlier training are kept however rare they are.
+    """
+
+    def __init__(
+        self,
+        text: Text,
+        settings: Settings,
+        *,
+        keep_case: bool = False,
+        extra: Text | None = None,
+        known: Container[str] = (),
+    ) -> None:
+        texts = [text] if extra is None else [text, extra]
+        spellings = Vocabulary([word for each in texts for word in each.vocabulary.words])
+        forms, form_ids = spellings.merged(word_form(keep_case))
+        counts = np.concatenate([each.word_counts() for each in texts])
+        counts = np.bincount(form_ids, counts, len(forms)).astype(np.int64)
+        least = np.array([1 if form in known else settings.min_count for form in forms.words])
+        frequent = np.argsort(-counts, kind="stable")
+        frequent = frequent[(counts >= least)[frequent]]
         ranks = np.full(len(forms), UNKNOWN, np.int32)
         ranks[frequent] = np.arange(len(frequent))
 
@@ -37,6 +60,10 @@ class Language:
         # word2vec's rule as its code has it. The last entry serves UNKNOWN.
         ratio = settings.subsampling * self.counts.sum() / self.counts
         self.keep_rates = np.append(np.minimum(np.sqrt(ratio) + ratio, 1), 0).astype(np.float32)
+        self.extra: Language | None = None
+        if extra is not None:
+            self.extra = copy.copy(self)
+            self.extra.text, self.extra._word_ids = extra, self._word_ids[len(text.vocabulary) :]
 
     def __len__(self) -> int:
         return len(self.vocabulary)

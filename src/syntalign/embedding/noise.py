@@ -3,27 +3,25 @@
 import numpy as np
 
 _POWER = 0.75
+_SLOTS_PER_CONTEXT = 64
+_FEWEST_SLOTS = 1 << 16
 
 
 class Noise:
-    """Walker's alias method: a draw picks a slot evenly, then the slot's own context or the one that fills it up."""
+    """word2vec's table, in which each context fills its share of the slots, but shuffled: a draw is then a slice."""
 
-    def __init__(self, counts: np.ndarray) -> None:
-        weights = counts.astype(np.float64) ** _POWER
-        shares = (weights * len(weights) / weights.sum()).tolist()
-        aliases = list(range(len(shares)))
-        short = [slot for slot, share in enumerate(shares) if share < 1]
-        tall = [slot for slot, share in enumerate(shares) if share >= 1]
-        while short and tall:
-            slot, donor = short.pop(), tall[-1]
-            aliases[slot] = donor
-            shares[donor] -= 1 - shares[slot]
-            if shares[donor] < 1:
-                short.append(tall.pop())
-        self._limits = np.arange(len(shares)) + shares
-        self._choices = np.column_stack([np.arange(len(aliases)), aliases]).astype(np.int32).ravel()
+    def __init__(self, counts: np.ndarray, random: np.random.Generator) -> None:
+        running = np.cumsum(counts.astype(np.float64) ** _POWER)
+        size = max(_SLOTS_PER_CONTEXT * len(counts), _FEWEST_SLOTS)
+        slots = np.diff(np.rint(running * (size / running[-1])).astype(np.int64), prepend=0)
+        self._table = np.repeat(np.arange(len(counts), dtype=np.int32), slots)
+        random.shuffle(self._table)
 
     def draw(self, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:
-        points = random.random(shape) * len(self._limits)
-        slots = points.astype(np.intp)
-        return self._choices.take(2 * slots + (points >= self._limits.take(slots)))
+        drawn, filled = np.empty(shape[0] * shape[1], np.int32), 0
+        start = random.integers(len(self._table))
+        while filled < len(drawn):
+            piece = self._table[start : start + len(drawn) - filled]
+            drawn[filled : filled + len(piece)] = piece
+            start, filled = 0, filled + len(piece)
+        return drawn.reshape(shape)

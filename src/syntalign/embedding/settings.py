@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from syntalign.errors import UsageError, check_choice
@@ -25,8 +25,10 @@ class Settings:
     subsampling: float = 1e-4
     rate: float = 0.04
     cross_weight: float = 4.0
-    # So many words share a draw of at least so many negatives. More sharing is faster, and worse at word similarity.
-    batch: int = 4
+    phrase_weight: float = 0.1  # gamma_R of equation 5
+    coupling: float = 0.3  # gamma_C of equation 6
+    window_rate: float | None = None
+    # The words of a batch share a draw of at least so many negatives.
     min_draws: int = 16
 
 
@@ -44,7 +46,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def chosen_settings(preset: str | None, **asked: int | None) -> dict[str, Any]:
+def chosen_settings(preset: str | None, window_rate: float | None = None, **asked: int | None) -> dict[str, Any]:
     """The settings that the user fixed, checked. None leaves a setting open."""
     if preset is not None:
         check_choice("preset", preset, PRESETS)
@@ -55,6 +57,10 @@ def chosen_settings(preset: str | None, **asked: int | None) -> dict[str, Any]:
         if not isinstance(value, Integral) or not 1 <= value <= LIMITS[name]:
             raise UsageError(f"{name.replace('_', ' ')} must be a whole number from 1 to {LIMITS[name]:,}, not {value}")
         chosen[name] = int(value)
+    if window_rate is not None:
+        if not isinstance(window_rate, Real) or not 0 <= window_rate <= 1:
+            raise UsageError(f"the window rate must be a number from 0 to 1, not {window_rate}")
+        chosen["window_rate"] = float(window_rate)
     return chosen
 
 

@@ -1,15 +1,17 @@
-"""Skip-gram with negative sampling (Mikolov et al. 2013), a batch of words at a time.
+"""Skip-gram with negative sampling (Mikolov et al. 2013), four words at a time.
 
 A pair of a word w and a context c, with weight a and k negatives n drawn from the noise distribution, costs
 
     -a (log sigmoid(w.c) + sum over n of log sigmoid(-w.n))
 
-Plain SGD draws new negatives for each pair, and spends its time fetching their rows. Here a batch of words shares one
-draw, and a word meets it once for all of its contexts, with their summed weight. The expected gradient is the same,
-and the negatives' part of it becomes three small matrix products that stay in registers and the first cache.
+Plain SGD draws new negatives for each pair, and spends its time fetching their rows. Here four words share one draw,
+and a word meets it once for all of its contexts, with their summed weight. The expected gradient is the same. The
+words, their contexts and the negatives make a tile. Its rows of the context matrix are read where they lie, a block at
+a time: one pass scores the block against the four words, and one moves the rows and sums the words' steps.
 
-Sharing also piles many pairs' steps on each drawn row, which diverges when weights or k are large. So the step of a
-word or a negative is cut to the length `MAX_STEP`. Threads update the matrices without locks (Recht et al. 2011).
+Sharing also piles many pairs' steps on each drawn row, which diverges when weights or k are large. So a word's step,
+and its pull on any one row, are cut to the length `MAX_STEP`. Threads update the matrices without locks (Recht et al.
+2011).
 """
 
 import math
@@ -17,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import (
@@ -34,9 +37,12 @@ from syntalign.runtime.simd import (
 )
 
 MAX_STEP = 1.0
+BATCH = 4
 
-# Loops take two vectors at a time, which is also one cache line.
-_STRIDE = 2 * LANES
+_CACHE_LINE = 2 * LANES
+_RECENT = 1024
+# So many rows are scored and then moved while they are in the first cache, and the next so many are fetched.
+BLOCK = 8
 
 
 class Examples(NamedTuple):
@@ -48,117 +54,175 @@ class Examples(NamedTuple):
     stops: np.ndarray  # int64
     contexts: np.ndarray  # int32 rows of the context matrix
 
+    @property
+    def batches(self) -> int:
+        return -(-len(self.words) // BATCH)
 
-class Workspace(NamedTuple):
-    """One thread's copy of a batch. A gain is a pair's share of the step: its error times its weight and rate."""
+
+class Matrices(NamedTuple):
+    """What a step changes. A word moves at its entry of `paces` times the rate."""
 
     words: np.ndarray
-    word_steps: np.ndarray
-    noise: np.ndarray
-    noise_steps: np.ndarray
-    word_gains: np.ndarray  # word by negative
-    noise_gains: np.ndarray  # negative by word
-    context_gains: np.ndarray
+    contexts: np.ndarray
+    paces: np.ndarray
 
-    @classmethod
-    def of(cls, width: int, batch: int, draws: int) -> "Workspace":
-        """Room for `batch` words and `draws` negatives, both rounded up to the blocks that the kernel works in."""
-        batch, draws = -(-batch // 4) * 4, padded(draws)
-        shapes = [(batch, width)] * 2 + [(draws, width)] * 2 + [(batch, draws), (draws, batch), (LANES,)]
-        return cls(*(aligned_zeros(*shape) for shape in shapes))
 
-    def drawn_shape(self, examples: Examples) -> tuple[int, int]:
-        """The number of batches that the examples make, and of negatives to draw for each."""
-        return -(-len(examples.words) // len(self.words)), len(self.noise)
+class _Tile(NamedTuple):
+    """A batch of words, and the rows of the context matrix that it meets: its negatives, then its contexts."""
+
+    words: np.ndarray  # their vectors before the step
+    steps: np.ndarray
+    rows: np.ndarray  # where each starts in the flat matrix
+    pulls: np.ndarray  # row by word: the row's weight as that word's context
+    gains: np.ndarray  # row by word: first the score, then the error times the weight and the rate
+    pushes: np.ndarray  # by word, twice over: the weight of one drawn negative
+    limits: np.ndarray  # by word, twice over: the gain that moves a row by MAX_STEP
+    recent: np.ndarray  # by a context's last bits: its place in `rows`, if it is there
 
 
 def new_matrix(rows: int, dimensions: int) -> np.ndarray:
     """Zeros, with rows padded as the kernel needs them. Training leaves the padding at zero."""
-    return aligned_zeros(rows, -(-dimensions // _STRIDE) * _STRIDE)
+    return aligned_zeros(rows, padded(dimensions))
+
+
+def descend(matrices: Matrices, examples: Examples, drawn: np.ndarray, negatives: int, rate: float) -> None:
+    """Take one gradient step for each batch of the examples.
+
+    Row b of `drawn` holds batch b's negatives, in whole blocks. Together they weigh as much as `negatives`.
+    """
+    room = drawn.shape[1] + BATCH * int((examples.stops - examples.starts).max(initial=0)) + 2 * BLOCK
+    tile = _Tile(
+        *aligned_zeros(2, BATCH, matrices.words.shape[1]),
+        np.zeros(room, np.int64),
+        *aligned_zeros(2, padded(room) * BATCH),
+        *aligned_zeros(2, LANES),
+        np.zeros(_RECENT, np.int32),
+    )
+    _descend(matrices, examples, drawn, negatives / drawn.shape[1], float(rate), tile)
 
 
 @kernel
-def descend(
-    words: np.ndarray,
-    contexts: np.ndarray,
-    examples: Examples,
-    drawn: np.ndarray,
-    negatives: int,
-    rate: float,
-    space: Workspace,
+def _descend(
+    matrices: Matrices, examples: Examples, drawn: np.ndarray, draw_weight: float, rate: float, tile: _Tile
 ) -> None:
-    """Take one gradient step for each batch of the examples.
-
-    Row b of `drawn` holds batch b's negatives. However many they are, together they weigh as much as `negatives`.
-    """
-    capacity, draws = space.word_gains.shape
+    words, contexts, paces = matrices
+    width, last = words.shape[1], len(examples.words) - 1
     for batch in range(len(drawn)):
-        first = batch * capacity
-        size = min(capacity, len(examples.words) - first)
-        for row in range(size):
-            _copy_row(words, examples.words[first + row], space.words, row)
-        for row in range(draws):
-            _copy_row(contexts, drawn[batch, row], space.noise, row)
-
-        _dot_products(space.words, space.noise, space.word_gains)
-        for row in range(capacity):
-            weight = 0.0
-            if row < size:
-                example = first + row
-                weight = examples.weights[example] * (examples.stops[example] - examples.starts[example])
-            _repel(space, row, -rate * weight * negatives / draws)
-        _matrix_product(space.word_gains, space.noise, space.word_steps)
-        _matrix_product(space.noise_gains, space.words, space.noise_steps)
-
-        for row in range(size):
-            example = first + row
-            if example + capacity < len(examples.words):
-                _prefetch_row(words, examples.words[example + capacity])
-            if example + 2 < len(examples.words):
-                for place in range(examples.starts[example + 2], examples.stops[example + 2]):
-                    _prefetch_row(contexts, examples.contexts[place])
-            _attract(contexts, examples, example, rate * examples.weights[example], space, row)
-            _add_bounded(space.word_steps, row, words, examples.words[example])
-        for row in range(draws):
-            if batch + 1 < len(drawn):
-                _prefetch_row(contexts, drawn[batch + 1, row])
-            _add_bounded(space.noise_steps, row, contexts, drawn[batch, row])
+        first = batch * BATCH
+        count = min(BATCH, last + 1 - first)
+        size = _lay_out(examples, drawn, batch, width, tile)
+        _take_words(words, examples, first, count, draw_weight, tile)
+        for start in range(0, size, BLOCK):
+            stop = min(start + BLOCK, size)
+            _score(contexts, start, stop, tile)
+            _weigh(start, stop, drawn.shape[1], rate, tile)
+            coming = examples.words[min(first + BATCH + start // BLOCK, last)] * width
+            for at in range(coming, coming + width, _CACHE_LINE):
+                prefetch(words, at)
+            _move(contexts, start, stop, tile)
+        for slot in range(count):
+            word = examples.words[first + slot]
+            _add_step(tile.steps, slot, paces[word], words, word)
 
 
 @inlined
-def _repel(space: Workspace, row: int, scale: float) -> None:
-    """Turn one word's scores against the negatives into gains."""
-    gains = space.word_gains
-    draws = gains.shape[1]
-    for at in range(row * draws, (row + 1) * draws, LANES):
-        store(gains, at, broadcast(scale) * _sigmoid(load(gains, at)))
-    for negative in range(draws):
-        space.noise_gains[negative, row] = gains[row, negative]
+def _lay_out(examples: Examples, drawn: np.ndarray, batch: int, width: int, tile: _Tile) -> int:
+    """List a batch's rows, add its weights to the zeros in `pulls`, and return the number of rows."""
+    rows, recent, draws = tile.rows, tile.recent, drawn.shape[1]
+    for draw in unsigned_range(0, draws):
+        rows[draw] = drawn[batch, draw] * width
+    size, first = draws, batch * BATCH
+    for example in range(first, min(first + BATCH, len(examples.words))):
+        for at in unsigned_range(examples.starts[example], examples.stops[example]):
+            key, row = np.uintp(examples.contexts[at] & (_RECENT - 1)), examples.contexts[at] * width
+            place = recent[key]
+            # No branch, since it could not be predicted. If two contexts share a key, a row is merely listed twice.
+            place = place if (draws <= place) & (place < size) & (rows[np.uintp(place)] == row) else size
+            recent[key], rows[np.uintp(place)] = place, row
+            tile.pulls[np.uintp(place * BATCH + example - first)] += examples.weights[example]
+            size += place == size
+    for draw in range(BLOCK):  # The next batch's first rows are listed too, so that they are fetched in time.
+        rows[size + draw] = drawn[min(batch + 1, len(drawn) - 1), draw] * width
+    return size
 
 
 @inlined
-def _attract(contexts: np.ndarray, examples: Examples, example: int, scale: float, space: Workspace, row: int) -> None:
-    """Move an example's contexts toward its word, `LANES` at a time, and add their pull to the word's step."""
-    words, steps, gains = space.words, space.word_steps, space.context_gains
+def _take_words(words: np.ndarray, examples: Examples, first: int, count: int, draw_weight: float, tile: _Tile) -> None:
+    """A short batch is filled up with its last word, at no weight."""
     width = words.shape[1]
-    word = row * width
-    for start in range(examples.starts[example], examples.stops[example], LANES):
-        count = min(LANES, examples.stops[example] - start)
-        for lane in range(count):
-            context = examples.contexts[start + lane] * width
-            low = high = broadcast(0)
-            for at in range(0, width, _STRIDE):
-                low = multiply_add(load(words, word + at), load(contexts, context + at), low)
-                high = multiply_add(load(words, word + at + LANES), load(contexts, context + at + LANES), high)
-            gains[lane] = -total(low + high)
-        store(gains, 0, broadcast(scale) * _sigmoid(load(gains, 0)))
-        for lane in range(count):
-            context = examples.contexts[start + lane] * width
-            gain = broadcast(gains[lane])
-            for at in range(0, width, LANES):
-                old = load(contexts, context + at)
-                store(contexts, context + at, multiply_add(gain, load(words, word + at), old))
-                store(steps, word + at, multiply_add(gain, old, load(steps, word + at)))
+    for slot in range(BATCH):
+        example = first + min(slot, count - 1)
+        row, squares = examples.words[example] * width, broadcast(0)
+        for at in range(0, width, LANES):
+            values = load(words, row + at)
+            store(tile.words, slot * width + at, values)
+            squares = multiply_add(values, values, squares)
+        pairs = (examples.stops[example] - examples.starts[example]) * (slot < count)
+        tile.pushes[slot] = tile.pushes[slot + BATCH] = examples.weights[example] * pairs * draw_weight
+        tile.limits[slot] = tile.limits[slot + BATCH] = MAX_STEP / (math.sqrt(total(squares)) + 1e-9)
+
+
+@inlined
+def _score(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
+    """Four words by two rows at a time: eight sums keep both multiply-add units busy."""
+    words, width = tile.words, contexts.shape[1]
+    for row in range(start, stop, 2):
+        upper, lower = tile.rows[row], tile.rows[row + 1]
+        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
+        for at in range(0, width, LANES):
+            first, second = load(contexts, upper + at), load(contexts, lower + at)
+            a, b = load(words, at), load(words, width + at)
+            c, d = load(words, 2 * width + at), load(words, 3 * width + at)
+            a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
+            b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
+            c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
+            d0, d1 = multiply_add(d, first, d0), multiply_add(d, second, d1)
+        out = tile.gains[row * BATCH :]
+        out[0], out[1], out[2], out[3] = total(a0), total(b0), total(c0), total(d0)
+        out[4], out[5], out[6], out[7] = total(a1), total(b1), total(c1), total(d1)
+
+
+@inlined
+def _weigh(start: int, stop: int, draws: int, rate: float, tile: _Tile) -> None:
+    """Turn the scores into gains, and clear the weights for the next batch."""
+    zero, pushes, limits = broadcast(0), load(tile.pushes, 0), load(tile.limits, 0)
+    for at in range(start * BATCH, stop * BATCH, LANES):
+        pulls = load(tile.pulls, at)
+        weights = pushes if at < draws * BATCH else pulls
+        gains = broadcast(rate) * (pulls - weights * _sigmoid(load(tile.gains, at)))
+        store(tile.gains, at, minimum(maximum(gains, zero - limits), limits))
+        store(tile.pulls, at, zero)
+
+
+@inlined
+def _move(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
+    """Move two rows at a time, and add their pull to the words' steps. Meanwhile, fetch two rows of the next block."""
+    words, steps, width = tile.words, tile.steps, contexts.shape[1]
+    for row in range(start, stop, 2):
+        upper, lower, gains = tile.rows[row], tile.rows[row + 1], tile.gains[row * BATCH :]
+        ahead, behind = tile.rows[row + BLOCK], tile.rows[row + BLOCK + 1]
+        a0, b0, c0, d0 = broadcast(gains[0]), broadcast(gains[1]), broadcast(gains[2]), broadcast(gains[3])
+        a1, b1, c1, d1 = broadcast(gains[4]), broadcast(gains[5]), broadcast(gains[6]), broadcast(gains[7])
+        for at in range(0, width, LANES):
+            prefetch(contexts, ahead + at)
+            ahead, behind = behind, ahead
+            a, b = load(words, at), load(words, width + at)
+            c, d = load(words, 2 * width + at), load(words, 3 * width + at)
+            first = load(contexts, upper + at)
+            moved = multiply_add(b0, b, multiply_add(a0, a, first))
+            store(contexts, upper + at, multiply_add(d0, d, multiply_add(c0, c, moved)))
+            second = load(contexts, lower + at)
+            moved = multiply_add(b1, b, multiply_add(a1, a, second))
+            store(contexts, lower + at, multiply_add(d1, d, multiply_add(c1, c, moved)))
+            _add_pulls(steps, at, a0, first, a1, second)
+            _add_pulls(steps, width + at, b0, first, b1, second)
+            _add_pulls(steps, 2 * width + at, c0, first, c1, second)
+            _add_pulls(steps, 3 * width + at, d0, first, d1, second)
+
+
+@inlined
+def _add_pulls(steps: np.ndarray, at: int, gain: Lanes, row: Lanes, other_gain: Lanes, other_row: Lanes) -> None:
+    store(steps, at, multiply_add(other_gain, other_row, multiply_add(gain, row, load(steps, at))))
 
 
 @inlined
@@ -174,77 +238,13 @@ def _sigmoid(scores: Lanes) -> Lanes:
 
 
 @inlined
-def _dot_products(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """out = left @ right.T, four rows by two at a time: eight sums keep both multiply-add units busy."""
-    width = left.shape[1]
-    for row in range(0, len(left), 4):
-        for column in range(0, len(right), 2):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
-            for at in range(0, width, LANES):
-                first, second = load(right, column * width + at), load(right, (column + 1) * width + at)
-                a, b = load(left, row * width + at), load(left, (row + 1) * width + at)
-                c, d = load(left, (row + 2) * width + at), load(left, (row + 3) * width + at)
-                a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
-                b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
-                c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
-                d0, d1 = multiply_add(d, first, d0), multiply_add(d, second, d1)
-            out[row, column], out[row, column + 1] = total(a0), total(a1)
-            out[row + 1, column], out[row + 1, column + 1] = total(b0), total(b1)
-            out[row + 2, column], out[row + 2, column + 1] = total(c0), total(c1)
-            out[row + 3, column], out[row + 3, column + 1] = total(d0), total(d1)
-
-
-@kernel
-def _matrix_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
-    """out = left @ right, four rows by two vectors at a time."""
-    width = right.shape[1]
-    for row in range(0, len(left), 4):
-        for at in range(0, width, _STRIDE):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
-            for inner in range(len(right)):
-                low, high = load(right, inner * width + at), load(right, inner * width + at + LANES)
-                a, b = broadcast(left[row, inner]), broadcast(left[row + 1, inner])
-                c, d = broadcast(left[row + 2, inner]), broadcast(left[row + 3, inner])
-                a0, a1 = multiply_add(a, low, a0), multiply_add(a, high, a1)
-                b0, b1 = multiply_add(b, low, b0), multiply_add(b, high, b1)
-                c0, c1 = multiply_add(c, low, c0), multiply_add(c, high, c1)
-                d0, d1 = multiply_add(d, low, d0), multiply_add(d, high, d1)
-            _store_line(out, row * width + at, a0, a1)
-            _store_line(out, (row + 1) * width + at, b0, b1)
-            _store_line(out, (row + 2) * width + at, c0, c1)
-            _store_line(out, (row + 3) * width + at, d0, d1)
-
-
-@inlined
-def _add_bounded(steps: np.ndarray, row: int, matrix: np.ndarray, into: int) -> None:
-    """Add a step to a row of the matrix, shortened to `MAX_STEP` if it is longer."""
-    width = matrix.shape[1]
-    low = high = broadcast(0)
-    for at in range(row * width, (row + 1) * width, _STRIDE):
-        first, second = load(steps, at), load(steps, at + LANES)
-        low, high = multiply_add(first, first, low), multiply_add(second, second, high)
-    squared = total(low + high)
-    scale = broadcast(1.0 if squared <= MAX_STEP**2 else MAX_STEP / math.sqrt(squared))
+def _add_step(steps: np.ndarray, row: int, pace: float, matrix: np.ndarray, into: int) -> None:
+    """Add a step to a row of the matrix, shortened to `MAX_STEP` if it is longer, and clear it."""
+    width, squares = matrix.shape[1], broadcast(0)
+    for at in range(row * width, (row + 1) * width, LANES):
+        squares = multiply_add(load(steps, at), load(steps, at), squares)
+    scale = broadcast(min(pace, MAX_STEP / (math.sqrt(total(squares)) + 1e-9)))
     for at in range(0, width, LANES):
         place = into * width + at
         store(matrix, place, multiply_add(scale, load(steps, row * width + at), load(matrix, place)))
-
-
-@inlined
-def _copy_row(matrix: np.ndarray, row: int, out: np.ndarray, into: int) -> None:
-    width = matrix.shape[1]
-    for at in range(0, width, _STRIDE):
-        _store_line(out, into * width + at, load(matrix, row * width + at), load(matrix, row * width + at + LANES))
-
-
-@inlined
-def _store_line(out: np.ndarray, at: int, low: Lanes, high: Lanes) -> None:
-    store(out, at, low)
-    store(out, at + LANES, high)
-
-
-@inlined
-def _prefetch_row(matrix: np.ndarray, row: int) -> None:
-    width = matrix.shape[1]
-    for at in range(row * width, (row + 1) * width, _STRIDE):
-        prefetch(matrix, at)
+        store(steps, row * width + at, broadcast(0))

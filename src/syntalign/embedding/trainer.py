@@ -1,73 +1,101 @@
 """The one training loop: epochs of chunks, each turned into examples by the streams and handed to the kernel."""
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.data.vectors import Vectors
+from syntalign.embedding.contexts import Contexts
 from syntalign.embedding.language import Language
 from syntalign.embedding.noise import Noise
+from syntalign.embedding.phrases import Phrases, draw_together
 from syntalign.embedding.settings import Settings
-from syntalign.embedding.skipgram import Workspace, descend, new_matrix
+from syntalign.embedding.skipgram import BLOCK, Matrices, descend, new_matrix
 from syntalign.embedding.streams import Stream
-from syntalign.runtime.chunks import Chunk, PerThread, map_in_order, split_by_cost
-from syntalign.runtime.progress import progress
+from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
+from syntalign.runtime.progress import Advance, progress
 
 # Some milliseconds of work, against a tenth of one that Python spends on a chunk.
 _CHUNK_TOKENS = 1 << 15
 # The paper's rate falls from 0.025 to 2.5e-6.
 _LAST_RATE_SHARE = 1e-4
+# Each use of the seed has random numbers of its own, so an epoch needs nothing from those before it.
+_STARTING, _NOISE, _ORDER, _STEP = range(4)
 
 
-class _Step(NamedTuple):
-    number: int
-    chunk: Chunk
-    rate: float
+class Part(NamedTuple):
+    """Text to learn from: one language, or two in parallel. Their words start at `first_rows` of the word matrix."""
+
+    languages: Sequence[Language]
+    first_rows: Sequence[int]
+    streams: Sequence[Stream]
+    phrases: Phrases | None = None
 
 
-def train(
-    languages: Sequence[Language], streams: Sequence[Stream], settings: Settings, *, seed: int, threads: int
-) -> list[Vectors]:
-    """Each language's vectors. The languages' texts are parallel, and their words share one matrix."""
-    random = np.random.default_rng(seed)
-    first_rows = [0, *accumulate(map(len, languages))]
-    words = new_matrix(first_rows[-1], settings.dimensions)
-    random.random(dtype=np.float32, out=words)
-    words -= 0.5
-    words *= 1 / settings.dimensions
-    words[:, settings.dimensions :] = 0
-    outputs = [
-        (stream, new_matrix(len(stream.contexts.counts), settings.dimensions), Noise(stream.contexts.counts))
-        for stream in streams
-        if len(stream.contexts.counts)
-    ]
-    draws = max(settings.negatives, settings.min_draws)
-    spaces = PerThread(lambda: Workspace.of(words.shape[1], settings.batch, draws))
+class Weights(NamedTuple):
+    """All that training changes. With the number of epochs done, this is its whole state."""
 
-    def take(step: _Step) -> None:
-        random, space = np.random.default_rng([seed, step.number]), spaces.get()
-        passages = [language.passage(step.chunk, random) for language in languages]
-        for stream, contexts, noise in outputs:
-            examples = stream.examples(step.chunk, passages, first_rows, random)
-            drawn = noise.draw(space.drawn_shape(examples), random)
-            descend(words, contexts, examples, drawn, settings.negatives, step.rate, space)
+    words: np.ndarray
+    contexts: Mapping[Contexts, np.ndarray]  # in the order in which the streams name them
 
-    chunks = split_by_cost(np.sum([language.text.tokens.lengths for language in languages], axis=0), _CHUNK_TOKENS)
-    take(_Step(0, Chunk(0, 0), 0.0))  # Compiles now, so that the estimate of the time left leaves that out.
-    with progress("Training vectors", settings.epochs * len(chunks)) as advance:
-        for _ in map_in_order(take, _steps(chunks, settings, random), threads):
+
+class Trainer:
+    """`paces` has an entry for each row of the word matrix: the share of the learning rate at which it moves."""
+
+    def __init__(self, parts: Sequence[Part], paces: np.ndarray, settings: Settings, seed: int) -> None:
+        self._parts, self._paces, self._settings, self._seed = parts, paces, settings, seed
+        self._contexts = list(dict.fromkeys(stream.contexts for part in parts for stream in part.streams))
+        random = self._random(_NOISE)
+        self._noises = {kind: Noise(kind.counts, random) for kind in self._contexts if len(kind.counts)}
+        self._draws = -(-max(settings.negatives, settings.min_draws) // BLOCK) * BLOCK
+        self._chunks = [(part, chunk) for part in parts for chunk in _chunks(part)]
+
+    def start(self) -> Weights:
+        """Small random word vectors, and context vectors of zero."""
+        dimensions = self._settings.dimensions
+        words = new_matrix(len(self._paces), dimensions)
+        self._random(_STARTING).random(dtype=np.float32, out=words)
+        words -= 0.5
+        words *= 1 / dimensions
+        words[:, dimensions:] = 0
+        return Weights(words, {kind: new_matrix(len(kind.counts), dimensions) for kind in self._contexts})
+
+    def train(self, weights: Weights, threads: int) -> None:
+        # An empty step compiles now, so that the estimate of the time left leaves that out.
+        self._take(weights, self._parts[0], Chunk(0, 0), 0)
+        with progress("Training vectors", self._settings.epochs * len(self._chunks)) as advance:
+            for epoch in range(self._settings.epochs):
+                self.train_epoch(weights, epoch, threads, advance)
+
+    def train_epoch(self, weights: Weights, epoch: int, threads: int, advance: Advance) -> None:
+        """Chunks come in a new order each epoch, since corpora are often sorted by origin."""
+        order = self._random(_ORDER, epoch).permutation(len(self._chunks)).tolist()
+
+        def take(place: int) -> None:
+            self._take(weights, *self._chunks[order[place]], epoch * len(order) + place)
+
+        for _ in map_in_order(take, range(len(order)), min(threads, len(order))):
             advance(1)
-    return [
-        Vectors(language.vocabulary.words, words[first : first + len(language), : settings.dimensions])
-        for language, first in zip(languages, first_rows, strict=False)
-    ]
+
+    def _take(self, weights: Weights, part: Part, chunk: Chunk, step: int) -> None:
+        settings, random = self._settings, self._random(_STEP, step)
+        rate = settings.rate * (1 - step / (settings.epochs * len(self._chunks)) * (1 - _LAST_RATE_SHARE))
+        passages = [language.passage(chunk, random) for language in part.languages]
+        for stream in part.streams:
+            if noise := self._noises.get(stream.contexts):
+                examples = stream.examples(chunk, passages, part.first_rows, random)
+                matrices = Matrices(weights.words, weights.contexts[stream.contexts], self._paces)
+                descend(
+                    matrices, examples, noise.draw((examples.batches, self._draws), random), settings.negatives, rate
+                )
+        if part.phrases:
+            draw_together(
+                weights.words, part.phrases.rows(chunk, passages, part.first_rows), rate * part.phrases.weight
+            )
+
+    def _random(self, use: int, number: int = 0) -> np.random.Generator:
+        return np.random.default_rng([self._seed, use, number])
 
 
-def _steps(chunks: list[Chunk], settings: Settings, random: np.random.Generator) -> Iterator[_Step]:
-    """Chunks come in a new order each epoch, since corpora are often sorted by origin. The rate falls linearly."""
-    count = settings.epochs * len(chunks)
-    for epoch in range(settings.epochs):
-        for number, chunk in enumerate(random.permutation(len(chunks)).tolist(), epoch * len(chunks)):
-            yield _Step(number + 1, chunks[chunk], settings.rate * (1 - number / count * (1 - _LAST_RATE_SHARE)))
+def _chunks(part: Part) -> list[Chunk]:
+    return split_by_cost(np.sum([language.text.tokens.lengths for language in part.languages], axis=0), _CHUNK_TOKENS)

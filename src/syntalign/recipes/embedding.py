@@ -1,18 +1,25 @@
 """From parallel text to bilingual word vectors."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
-from typing import Any
 
-from syntalign.data.bitext import Bitext
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.language import Language
-from syntalign.embedding.models import MODELS, SIDES, context_kinds, train_bilingual
+from syntalign.embedding.models import MODELS, SIDES, check_trees
 from syntalign.embedding.settings import Settings, chosen_settings, settings_for
-from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.recipes.links import Links, links_for
-from syntalign.recipes.reading import Corpus, read
-from syntalign.runtime.chunks import thread_count
+from syntalign.embedding.streams import monotonic_links
+from syntalign.embedding.trained import VectorModel
+from syntalign.embedding.training import Training
+from syntalign.errors import InputError, check_choice
+from syntalign.extract.trees import with_projected_trees
+from syntalign.recipes.embedding_plan import MONOTONIC, NO_LINKS, Plan, Pretrained
+from syntalign.recipes.glossary import Glossary
+from syntalign.recipes.links import Links
+from syntalign.recipes.reading import Corpus, Sentences, read, read_text
+from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
 # With fewer frequent words than this on a side, a corpus is a toy, and its user wants to see every word.
@@ -25,6 +32,7 @@ def embed(
     target: Corpus | None = None,
     *,
     links: Links | None = None,
+    glossary: Glossary | None = None,
     model: str | None = None,
     preset: str | None = None,
     dimensions: int | None = None,
@@ -33,6 +41,13 @@ def embed(
     window: int | None = None,
     min_count: int | None = None,
     keep_case: bool = False,
+    source_text: Sentences | None = None,
+    target_text: Sentences | None = None,
+    source_vectors: Pretrained | None = None,
+    target_vectors: Pretrained | None = None,
+    window_rate: float | None = None,
+    matrix: str = "sum",
+    load: PathName | VectorModel | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> BilingualVectors:
@@ -40,17 +55,26 @@ def embed(
 
     Args:
         source: A file, a list of token lists, or what `read` returned.
-        target: The translation of `source`, unless that holds both sides.
+        target: The translation of `source`, unless that holds both sides. "sgns" and "depwe" need none.
         links: The corpus's word links, as a file, `Alignments` or lists. Without them, the default aligner runs first.
-        model: "biskip" for nearby words as contexts, "depbiwe" for dependency contexts. By default, each side
-            uses its trees if it has any.
+            "monotonic" links words along the diagonal, and "none" trains "clc" without links.
+        glossary: Terms and their translations, to guide the aligner.
+        model: "mixed" (the default), "biskip", "depbiwe", "depbiwe-r", "depbiwe-wv", "depbow", "sgns", "depwe" or
+            "clc". If only one side has trees, the links carry them over to the other.
         preset: "paper" for the settings of Xu et al. (2018). A setting that is given overrides it.
-        dimensions: The length of a vector; 200 by default.
+        dimensions: The length of a vector; by default 200, or that of the pretrained vectors.
         epochs: Passes over the corpus; by default 10, and up to 100 on a small corpus.
         negatives: Negative samples for each context; 5 by default.
-        window: How many words on each side may be a context, where trees are not used; 3 by default.
+        window: How many words on each side may be a context; 3 by default.
         min_count: Words seen less often get no vector. The default is 5, or 1 for a corpus of a few sentences.
         keep_case: Do not put words in lower case.
+        source_text: For "depbow": more text in the source language, without a translation.
+        target_text: The same for the target.
+        source_vectors: Pretrained vectors, or their file, that start "depbow"'s window space or that "depbiwe-wv" adds.
+        target_vectors: The same for the target.
+        window_rate: For "depbow": the window space's first learning rate; 0.000025 for pretrained vectors by default.
+        matrix: Which vectors of "depbow" or "depbiwe-wv" to return: "tree", "window" or their "sum".
+        load: A model to train on from: the `model` of earlier vectors, or the folder where it was saved.
         seed: With one thread, the same seed gives the same vectors.
         threads: How many cores to use; all by default.
 
@@ -58,47 +82,106 @@ def embed(
         InputError: The corpus or the links cannot be used, the model needs trees that are missing, or no word is
             frequent enough.
     """
-    chosen = check_options(
-        model, preset, dimensions=dimensions, epochs=epochs, negatives=negatives, window=window, min_count=min_count
+    counts = {"dimensions": dimensions, "epochs": epochs, "negatives": negatives, "window": window}
+    plan = Plan(
+        model=model,
+        asked={"preset": preset, **counts, "min_count": min_count, "window_rate": window_rate},
+        keep_case=keep_case,
+        links=links,
+        glossary=glossary,
+        texts=(source_text, target_text),
+        vectors=(source_vectors, target_vectors),
+        matrix=matrix,
+        load=load,
+        seed=seed,
+        threads=threads,
     )
-    if not isinstance(seed, Integral) or seed < 0:
-        raise UsageError(f"the seed must be a whole number from 0, not {seed}")
-    threads = thread_count(threads)
-
-    bitext = source if isinstance(source, Bitext) and target is None else read(source, target, threads=threads)
-    kinds = context_kinds(bitext, model)
-    tokens = (len(bitext.source.tokens.values) + len(bitext.target.tokens.values)) // 2
-    if preset is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
-        log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
-    settings = settings_for(tokens, chosen)
-    languages = _languages(bitext, settings, keep_case)
-    if min_count is None and min(map(len, languages)) < _FEWEST_WORDS:
-        log.warning(f"Few words occur {settings.min_count} times, so all get a vector. Good vectors need more text.")
-        settings = replace(settings, min_count=1)
-        languages = _languages(bitext, settings, keep_case)
-    for side, language in zip(SIDES, languages, strict=True):
-        if not len(language):
-            raise InputError(f"no {side} word occurs {settings.min_count:,} times; lower --min-count, or use more text")
-
-    if links is None:
-        from syntalign.recipes.aligning import align
-
-        alignments = align(bitext, threads=threads, seed=seed)
+    corpus: Bitext | Text
+    if isinstance(source, Bitext) and target is None:
+        corpus = source
+    elif target is None and not plan.bilingual and not isinstance(source, Bitext):
+        corpus = read_text(source)
     else:
-        alignments = links_for(bitext, links)
-    return train_bilingual(languages, kinds, alignments, settings, seed=seed, threads=threads)
+        corpus = read(source, target, threads=threads)
+    return carry_out(plan, corpus)
 
 
-def check_options(model: str | None, preset: str | None, **settings: int | None) -> dict[str, Any]:
-    """Refuse bad options before any long work, and return the settings that they fix."""
+def carry_out(plan: Plan, corpus: Bitext | Text) -> BilingualVectors:
+    """`embed`, once the options are checked and the corpus is read."""
+    start, model = plan.start, MODELS[plan.start.name]
+    texts = _texts(start.name, corpus)
+    extras, pretrained = plan.read_texts(), plan.read_vectors()
+    settings, languages = _languages(plan, texts, extras, plan.settings(pretrained))
+    links = _links(plan, corpus) if model.bilingual and isinstance(corpus, Bitext) else None
+    if links is not None and model.uses_trees and (texts[0].trees is None) != (texts[1].trees is None):
+        log.info(f"Only the {SIDES[texts[0].trees is None]} has trees; the links carry them over to the other side.")
+        parsed = with_projected_trees(Bitext(*texts), links)
+        languages[0].text, languages[1].text = parsed.source, parsed.target
+
+    if start.name == "clc":
+        from syntalign.embedding.clc import train_clc
+
+        return BilingualVectors(*train_clc(languages, links, settings, seed=plan.seed, threads=plan.thread_count))
+    trained = Training(model, languages, links, settings).run(
+        start, pretrained, seed=plan.seed, threads=plan.thread_count
+    )
+    if start.name == "depbiwe-wv":
+        trained = trained.plus(*(vectors for vectors in pretrained if isinstance(vectors, Vectors)))
+    return trained.vectors(plan.matrix)
+
+
+def check_options(model: str | None, preset: str | None, **settings: int | None) -> None:
+    """Refuse bad options before any long work."""
     if model is not None:
         check_choice("model", model, MODELS)
-    return chosen_settings(preset, **settings)
+    chosen_settings(preset, **settings)
 
 
-def _languages(bitext: Bitext, settings: Settings, keep_case: bool) -> list[Language]:
-    texts = (bitext.source, bitext.target)
-    for side, text in zip(SIDES, texts, strict=True):
+def _texts(name: str, corpus: Bitext | Text) -> list[Text]:
+    texts = [corpus.source, corpus.target] if isinstance(corpus, Bitext) else [corpus]
+    if isinstance(corpus, Text) and "|||" in corpus.vocabulary:
+        raise InputError(
+            f"{name} reads a lone file as one language, and this one holds |||; give each side its own file"
+        )
+    for side, text in zip(SIDES, texts, strict=False):
         if not len(text.tokens.values):
-            raise InputError(f"the {side} has no words; vectors need text in both languages")
-    return [Language(text, settings, keep_case=keep_case) for text in texts]
+            raise InputError(f"the {side} has no words; vectors need text")
+    check_trees(name, texts)
+    if len(texts) > 1 and not MODELS[name].bilingual:
+        log.info(f"{name} trains each language by itself, so words will not lie near their translations.")
+    return texts
+
+
+def _languages(
+    plan: Plan, texts: Sequence[Text], extras: Sequence[Text | None], chosen: dict[str, float]
+) -> tuple[Settings, list[Language]]:
+    tokens = sum(len(text.tokens.values) for text in texts) // len(texts)
+    if (preset := plan.asked["preset"]) is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
+        log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
+    known = [set(side.words) for side in plan.start.words[0]] if plan.start.words else [set(), set()]
+
+    def languages_with(settings: Settings) -> list[Language]:
+        return [
+            Language(text, settings, keep_case=plan.start.keep_case, extra=extra, known=words)
+            for text, extra, words in zip(texts, extras, known, strict=False)
+        ]
+
+    settings = settings_for(tokens, chosen)
+    languages = languages_with(settings)
+    if "min_count" not in chosen and min(map(len, languages)) < _FEWEST_WORDS:
+        log.warning(f"Few words occur {settings.min_count} times, so all get a vector. Good vectors need more text.")
+        settings = replace(settings, min_count=1)
+        languages = languages_with(settings)
+    for side, language in zip(SIDES, languages, strict=False):
+        if not len(language):
+            raise InputError(f"no {side} word occurs {settings.min_count:,} times; lower --min-count, or use more text")
+    return settings, languages
+
+
+def _links(plan: Plan, bitext: Bitext) -> Alignments | None:
+    if plan.link_rule == NO_LINKS:
+        return None
+    links = monotonic_links(bitext) if plan.link_rule == MONOTONIC else plan.linking.alignments(bitext)
+    if not len(links.links):
+        log.warning("There are no links, so nothing ties the two languages' vectors together.")
+    return links

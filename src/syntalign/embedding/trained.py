@@ -1,0 +1,117 @@
+"""A trained model: the vectors as training left them, with all that is needed to train on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from syntalign.data.vectors import Vectors
+from syntalign.embedding.bilingual import BilingualVectors
+from syntalign.embedding.models import MODELS, SIDES
+from syntalign.embedding.pretrained import copy_known
+from syntalign.embedding.settings import chosen_settings
+from syntalign.errors import UsageError, check_choice
+from syntalign.runtime import store
+from syntalign.runtime.output import PathName
+
+KIND, VERSION = "vectors", 1
+MATRICES = ("sum", "tree", "window")
+
+# The source's and the target's.
+Pair = Sequence[Vectors]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VectorModel:
+    """What `embed` learned. `embed(..., load=model)` trains on from it, and leaves it as it is.
+
+    `words` and `contexts` each hold a (source, target) pair of `Vectors`, not centred. A model with a window space
+    beside its tree space has a second pair.
+    """
+
+    name: str
+    words: Sequence[Pair]
+    contexts: Sequence[Pair]
+    keep_case: bool = False
+    chosen: dict[str, Any] = field(default_factory=dict)  # the settings that the user fixed
+    pretrained: Sequence[list[str]] = ([], [])  # each side's words whose window vector came from outside
+
+    def __repr__(self) -> str:
+        return f"<VectorModel: {self.name}, {' and '.join(f'{len(side):,}' for side in self.words[0])} words>"
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.words[0][0].matrix.shape[1])
+
+    def vectors(self, matrix: str = "sum") -> BilingualVectors:
+        """The word vectors. Of a model with two spaces: those of the "tree" or the "window" space, or their "sum"."""
+        check_matrix(matrix, len(self.words))
+        spaces = {"sum": self.words, "tree": self.words[:1], "window": self.words[1:]}[matrix]
+        source, target = (_centred_sum(sides) for sides in zip(*spaces, strict=True))
+        return BilingualVectors(source, target, self)
+
+    def plus(self, source: Vectors, target: Vectors) -> "VectorModel":
+        """DepBiWE+WV from a `depbiwe` model: these vectors become its window space, with zero for words they lack."""
+        if self.name not in ("depbiwe", "depbiwe-wv"):
+            raise UsageError(f"pretrained vectors are added to a depbiwe model, and this one is {self.name}")
+        added = [Vectors(own.words, np.zeros_like(own.matrix)) for own in self.words[0]]
+        for vectors, pretrained in zip(added, (source, target), strict=True):
+            copy_known(pretrained, vectors.words, vectors.matrix, self.keep_case)
+        return replace(self, name="depbiwe-wv", words=[self.words[0], added])
+
+    def save(self, folder: PathName) -> None:
+        stored = store.Stored(KIND, VERSION, {"model": self.name, "keep_case": self.keep_case, "chosen": self.chosen})
+        for role, pairs in (("words", self.words), ("contexts", self.contexts)):
+            for number, pair in enumerate(pairs):
+                for side, vectors in zip(SIDES, pair, strict=True):
+                    stored.words[f"{side}_{role}_{number}"] = vectors.words
+                    stored.arrays[f"{side}_{role}_{number}"] = vectors.matrix
+        stored.words.update({f"{side}_pretrained": words for side, words in zip(SIDES, self.pretrained, strict=True)})
+        store.save(stored, folder)
+
+    @classmethod
+    def load(cls, folder: PathName) -> "VectorModel":
+        """Read what `save` or `embed --save` wrote."""
+        stored = store.load(folder, {KIND: VERSION})
+        try:
+            name, model = stored.settings["model"], MODELS[stored.settings["model"]]
+            dimensions = stored.array("source_words_0", np.float32, None, None).shape[1]
+            chosen_settings(None, dimensions=dimensions)
+            words = [_pair(stored, f"words_{number}", dimensions) for number in range(model.spaces)]
+            if any(side.words != first.words for pair in words for side, first in zip(pair, words[0], strict=True)):
+                raise ValueError("its two spaces have different words")
+            return cls(
+                name,
+                words,
+                [_pair(stored, f"contexts_{number}", dimensions) for number in range(len(model.contexts))],
+                bool(stored.settings["keep_case"]),
+                _checked(stored.settings["chosen"]),
+                [stored.words[f"{side}_pretrained"] for side in SIDES],
+            )
+        except (KeyError, TypeError, ValueError) as error:
+            raise store.damaged(folder, error) from error
+
+
+def check_matrix(matrix: str, spaces: int) -> None:
+    check_choice("matrix", matrix, MATRICES)
+    if matrix != "sum" and spaces < 2:
+        raise UsageError(f"only depbow and depbiwe-wv have a {matrix} matrix beside another; leave out --matrix")
+
+
+def _checked(chosen: dict[str, Any]) -> dict[str, Any]:
+    chosen_settings(**chosen)
+    return chosen
+
+
+def _pair(stored: store.Stored, name: str, dimensions: int) -> Pair:
+    keys = [f"{side}_{name}" for side in SIDES]
+    return [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
+
+
+def _centred_sum(spaces: Sequence[Vectors]) -> Vectors:
+    """Negative sampling pushes all of a language's words one way, and the languages not quite the same way."""
+    matrix = sum(space.matrix for space in spaces[1:]) + spaces[0].matrix
+    if len(matrix) > 1:
+        matrix -= matrix.mean(axis=0, dtype="float64")
+    return Vectors(spaces[0].words, matrix)

@@ -1,0 +1,157 @@
+"""One model's training: its streams and starting vectors for the trainer, and the trainer's result as a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.vectors import Vectors
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
+from syntalign.embedding.contexts import Contexts
+from syntalign.embedding.language import Language
+from syntalign.embedding.models import SIDES, Model
+from syntalign.embedding.phrases import Phrases
+from syntalign.embedding.pretrained import copy_known, rotation
+from syntalign.embedding.settings import Settings
+from syntalign.embedding.streams import Space, Stream
+from syntalign.embedding.trained import Pair, VectorModel
+from syntalign.embedding.trainer import Part, Trainer, Weights
+from syntalign.errors import InputError
+from syntalign.runtime.progress import log
+
+# Section 4.4 of Xu et al. (2018).
+PRETRAINED_RATE = 2.5e-5
+
+_WINDOW_SPACE = 1
+
+
+@dataclass(frozen=True)
+class Training:
+    """The word matrix holds the source's words, then the target's, and the same again for a second space."""
+
+    model: Model
+    languages: Sequence[Language]
+    links: Alignments | None
+    settings: Settings
+
+    def run(
+        self, earlier: VectorModel, pretrained: Sequence[Vectors | None] = (None, None), *, seed: int, threads: int
+    ) -> VectorModel:
+        """Train on from a model, which may be empty. Its words and contexts that the text lacks stay as they are."""
+        kinds = [[kind(language, self.settings) for language in self.languages] for kind in self.model.contexts]
+        paces = np.ones(len(kinds) * sum(map(len, self.languages)), np.float32)
+        trainer = Trainer(self._parts(kinds), paces, self.settings, seed)
+        weights = trainer.start()
+        words, contexts = self._tables(weights, kinds)
+        for tables, pairs in ((words, earlier.words), (contexts, earlier.contexts)):
+            for sides, pair in zip(tables, pairs, strict=False):
+                for table, vectors in zip(sides, pair, strict=False):
+                    table.start_from(vectors)
+        if len(kinds) > _WINDOW_SPACE:
+            if any(pretrained):
+                earlier = replace(earlier, pretrained=self._start_window(words[1], pretrained, earlier.keep_case))
+            self._set_window_paces(paces, earlier.pretrained)
+        trainer.train(weights, threads)
+        return replace(earlier, words=_pairs(words, earlier.words), contexts=_pairs(contexts, earlier.contexts))
+
+    def _rows(self, space: int, side: int) -> slice:
+        bounds = [0, *accumulate(map(len, self.languages))]
+        return slice(space * bounds[-1] + bounds[side], space * bounds[-1] + bounds[side + 1])
+
+    def _parts(self, kinds: list[list[Contexts]]) -> list[Part]:
+        settings, sides = self.settings, range(len(self.languages))
+        first_rows = [self._rows(0, side).start for side in sides]
+        spaces = [
+            [
+                Space(self._rows(space, 0).start, 1.0 if space == own else settings.coupling)
+                for space in range(len(kinds))
+            ]
+            for own in range(len(kinds))
+        ]
+        streams = [
+            Stream(side, kinds[own][side], self.links, settings.cross_weight, spaces[own])
+            for own in range(len(kinds))
+            for side in sides
+        ]
+        phrases = None
+        if self.model.phrases and self.links is not None:
+            trees = [language.text.trees for language in self.languages if language.text.trees]
+            phrases = Phrases(trees, self.links, settings.phrase_weight)
+        return [
+            Part(self.languages, first_rows, streams, phrases),
+            *(
+                Part([extra], [first_rows[side]], [Stream(0, kinds[-1][side], spaces=spaces[-1])])
+                for side in sides
+                if (extra := self.languages[side].extra) is not None
+            ),
+        ]
+
+    def _tables(self, weights: Weights, kinds: list[list[Contexts]]) -> "tuple[list[list[_Table]], list[list[_Table]]]":
+        columns = slice(self.settings.dimensions)
+        words = [
+            [
+                _Table(language.vocabulary.words, weights.words[self._rows(space, side), columns])
+                for side, language in enumerate(self.languages)
+            ]
+            for space in range(len(kinds))
+        ]
+        return words, [[_Table(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds]
+
+    def _start_window(
+        self, tables: "list[_Table]", pretrained: Sequence[Vectors | None], keep_case: bool
+    ) -> list[list[str]]:
+        """Put pretrained vectors into the window space, and return each side's words that got one."""
+        found = [np.zeros(len(table.names), bool) for table in tables]
+        for side, (table, vectors) in enumerate(zip(tables, pretrained, strict=True)):
+            if vectors is not None:
+                found[side] = copy_known(vectors, table.names, table.matrix, keep_case)
+                if not found[side].any():
+                    raise InputError(f"the {SIDES[side]} vectors have none of the text's words; check their language")
+                log.info(f"{found[side].sum():,} of {len(table.names):,} {SIDES[side]} words have a pretrained vector.")
+        if all(pretrained) and self.links is not None:
+            known = [table.matrix * mask[:, None] for table, mask in zip(tables, found, strict=True)]
+            tables[1].matrix[:] = tables[1].matrix @ rotation(self.languages, self.links, *known)
+        return [[table.names[row] for row in np.flatnonzero(mask)] for table, mask in zip(tables, found, strict=True)]
+
+    def _set_window_paces(self, paces: np.ndarray, pretrained: Sequence[list[str]]) -> None:
+        """The window rate is for pretrained vectors, since the other words would never leave their random start.
+
+        With no pretrained vectors at all, it is for the whole space.
+        """
+        rate = self.settings.window_rate
+        for side, language in enumerate(self.languages):
+            own = paces[self._rows(_WINDOW_SPACE, side)]
+            if any(pretrained):
+                rows = language.vocabulary.ids(pretrained[side])
+                own[rows[rows != UNKNOWN]] = (PRETRAINED_RATE if rate is None else rate) / self.settings.rate
+            elif rate is not None:
+                own[:] = rate / self.settings.rate
+
+
+@dataclass(frozen=True)
+class _Table:
+    """One side's words or contexts, and a view of their rows of the weights."""
+
+    names: list[str]
+    matrix: np.ndarray
+
+    def start_from(self, earlier: Vectors) -> None:
+        rows = Vocabulary(earlier.words).ids(self.names)
+        self.matrix[rows != UNKNOWN] = earlier.matrix[rows[rows != UNKNOWN]]
+
+    def followed_by(self, earlier: Vectors) -> Vectors:
+        absent = np.flatnonzero(Vocabulary(self.names).ids(earlier.words) == UNKNOWN)
+        if not len(absent):
+            return Vectors(self.names, self.matrix)
+        names = self.names + [earlier.words[row] for row in absent.tolist()]
+        return Vectors(names, np.concatenate([self.matrix, earlier.matrix[absent]]))
+
+
+def _pairs(tables: list[list[_Table]], earlier: Sequence[Pair]) -> list[Pair]:
+    nothing = Vectors([], tables[0][0].matrix[:0])
+    pairs: list[Pair] = []
+    for sides, old in zip(tables, earlier or [[nothing, nothing]] * len(tables), strict=False):
+        pairs.append([sides[side].followed_by(old[side]) if side < len(sides) else old[side] for side in (0, 1)])
+    return pairs
