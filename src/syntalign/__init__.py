@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from syntalign.recipes.running import run as run
     from syntalign.recipes.sample import demo as demo
     from syntalign.recipes.translating import translate as translate
+    from syntalign.recipes.viewing import view as view
+    from syntalign.report.views import PairView as PairView
+    from syntalign.report.views import View as View
 
 __version__ = "0.1.0"
 
@@ -58,6 +61,8 @@ _MODULES = {
     "recipes.running": ["Results", "run"],
     "recipes.sample": ["demo"],
     "recipes.translating": ["translate"],
+    "recipes.viewing": ["view"],
+    "report.views": ["PairView", "View"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -17,6 +17,7 @@ def demo(
 ) -> None:
     """Try the main job on a small English-German sample."""
     from syntalign.recipes import sample
+    from syntalign.recipes.running import REPORT_FILE
     from syntalign.recipes.translating import translate
 
     bitext = sample.read_sample()
@@ -29,5 +30,6 @@ def demo(
         print("  " + "  ".join(f"{source[i]}={target[j]}" for i, j in links), end="\n\n")
     print("Translations\n")
     print_lookups(translate(output, _SHOWN_WORDS, top=3))
-    print(f"\nThe links, model, vectors and dictionary are in {output}. Try:")
+    print(f"\nThe links, model, vectors and dictionary are in {output}.")
+    print(f"Open {output / REPORT_FILE} in a browser to explore them, or try:")
     print(f"  syntalign translate {shlex.quote(str(output))} garden Zug")

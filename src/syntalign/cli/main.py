@@ -28,6 +28,7 @@ from syntalign.cli.run import run
 from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.translate import translate
 from syntalign.cli.validate import validate
+from syntalign.cli.view import view
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
 
@@ -99,6 +100,7 @@ def _describe(
 # Commands, in the order that --help lists them.
 app.command()(run)
 app.command()(align)
+app.command()(view)
 app.command()(parse)
 app.command()(embed)
 app.command()(translate)

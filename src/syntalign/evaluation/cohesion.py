@@ -27,8 +27,11 @@ class Cohesion:
     extractable_multiword: int
 
 
-def measure_cohesion(links: Alignments, trees: Trees) -> Cohesion:
-    """The trees are those of the links' first side, and every link must lie within its sentence."""
+def classify_phrases(links: Alignments, trees: Trees) -> tuple[Phrases, np.ndarray, np.ndarray]:
+    """Each word's phrase, whether it is violated, and whether it is extractable.
+
+    The trees are those of the links' first side, and every link must lie within its sentence.
+    """
     phrases = phrases_of(trees, 0, len(links))
     pairs, (words, linked) = links.pair_numbers(), links.links.T
     # With the links in order of their other end, a projection holds a run of them.
@@ -36,6 +39,12 @@ def measure_cohesion(links: Alignments, trees: Trees) -> Cohesion:
     violated, extractable = np.zeros((2, len(phrases.parents)), np.bool_)
     scratch = np.empty((3, int(np.diff(phrases.offsets).max(initial=0))), np.int64)
     _classify(words[order], linked[order], links.offsets, phrases, scratch, violated, extractable)
+    return phrases, violated, extractable
+
+
+def measure_cohesion(links: Alignments, trees: Trees) -> Cohesion:
+    """The counts of what `classify_phrases` finds."""
+    phrases, violated, extractable = classify_phrases(links, trees)
     sentences = phrases.offsets.searchsorted(np.flatnonzero(violated), side="right")
     return Cohesion(
         pairs=len(links),

@@ -1,20 +1,25 @@
-"""The main job: parallel text in; links, a model, vectors and a dictionary out."""
+"""The main job: parallel text in; links, a model, vectors, a dictionary and a report out."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from syntalign.alignment.decoding import Decoding
 from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.extract.dictionary import build_lexicon
 from syntalign.formats.dictionary import DICTIONARY_FILE, write_dictionary
 from syntalign.formats.pharaoh import write_links
-from syntalign.recipes.aligning import MODEL_FOLDER, Aligner, train
+from syntalign.recipes.aligning import MODEL_FOLDER, Aligner
 from syntalign.recipes.embedding import check_options, embed
+from syntalign.recipes.glossary import Glossary
+from syntalign.recipes.linking import Linking
 from syntalign.recipes.reading import Corpus, read
-from syntalign.runtime.output import PathName, check_folder_writable, open_output, output_folder
+from syntalign.recipes.viewing import report_of, title_of
+from syntalign.runtime.output import PathName, check_folder_writable, check_not_an_input, open_output, output_folder
 
 LINKS_FILE = "links.txt"
+REPORT_FILE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ def run(
     target: Corpus | None = None,
     *,
     output: PathName,
+    glossary: Glossary | None = None,
     threshold: float | None = None,
     preset: str | None = None,
     min_count: int | None = None,
@@ -42,29 +48,55 @@ def run(
 ) -> Results:
     """Align a corpus, train its word vectors and extract its dictionary.
 
-    The folder `output` gets links.txt, model/, source.vec, target.vec and dictionary.tsv, all of them or none. A side
-    that has trees gets syntactic contexts for its vectors. `threshold` is that of `align`; `preset`, `min_count` and
-    `keep_case` are those of `embed`; `binary` writes the vectors in word2vec's binary format.
+    The folder `output` gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html, all of them or
+    none. A side that has trees gets syntactic contexts for its vectors. `glossary` and `threshold` are those of
+    `align`; `preset`, `min_count`, `keep_case` and `binary` are those of `embed` and its result's `save`.
     """
-    check_run(output, threshold, preset, min_count)
-    bitext = read(source, target, threads=threads)
-    aligner = train(bitext, seed=seed, threads=threads)
-    links = aligner.align(bitext, threshold=threshold, threads=threads)
-    vectors = embed(
-        bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
-    )
-    with output_folder(output) as folder:
-        with open_output(folder / LINKS_FILE) as stream:
-            write_links(links, stream)
-        with open_output(folder / DICTIONARY_FILE) as stream:
-            write_dictionary(build_lexicon(bitext, links, keep_case=keep_case), stream)
-        aligner.save(folder / MODEL_FOLDER)
-        vectors.save(folder, binary=binary)
-    return Results(Path(output), links, aligner, vectors)
+    linking = Linking(glossary=glossary, seed=seed, threads=threads)
+    job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
+    return job.run(read(source, target, threads=threads), title_of(source, target))
 
 
-def check_run(output: PathName, threshold: float | None, preset: str | None, min_count: int | None) -> None:
-    """Refuse bad options before any long work."""
-    Decoding(threshold=threshold)
-    check_options(None, preset, min_count=min_count)
-    check_folder_writable(output)
+@dataclass(frozen=True)
+class Job:
+    """The options of `run`. Make this before reading the corpus: it refuses bad ones."""
+
+    output: PathName
+    linking: Linking
+    threshold: float | None = None
+    preset: str | None = None
+    min_count: int | None = None
+    keep_case: bool = False
+    binary: bool = False
+
+    def __post_init__(self) -> None:
+        Decoding(threshold=self.threshold)
+        check_options(None, self.preset, min_count=self.min_count)
+        check_folder_writable(self.output)
+        # A dictionary that was corrected by hand makes a good glossary, and must not be written over.
+        check_not_an_input(Path(self.output, DICTIONARY_FILE), *self.linking.files)
+
+    def run(self, bitext: Bitext, title: str) -> Results:
+        """The title is the report's."""
+        seed, threads = self.linking.seed, self.linking.threads
+        model = self.linking.model(bitext)
+        aligner = Aligner(model)
+        links = aligner.align(bitext, threshold=self.threshold, threads=threads)
+        vectors = embed(
+            bitext,
+            links=links,
+            preset=self.preset,
+            min_count=self.min_count,
+            keep_case=self.keep_case,
+            seed=seed,
+            threads=threads,
+        )
+        with output_folder(self.output) as folder:
+            with open_output(folder / LINKS_FILE) as stream:
+                write_links(links, stream)
+            with open_output(folder / DICTIONARY_FILE) as stream:
+                write_dictionary(build_lexicon(bitext, links, keep_case=self.keep_case), stream)
+            aligner.save(folder / MODEL_FOLDER)
+            vectors.save(folder, binary=self.binary)
+            report_of(bitext, links, model, vectors, title, seed, threads).save(folder / REPORT_FILE)
+        return Results(Path(self.output), links, aligner, vectors)

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from syntalign.data.bitext import Bitext
+from syntalign.recipes.linking import Linking
 from syntalign.recipes.reading import read
-from syntalign.recipes.running import Results, run
+from syntalign.recipes.running import Job, Results
 from syntalign.runtime.output import PathName
 
 _SAMPLE = Path(__file__).parent.parent / "sample"
@@ -16,4 +17,4 @@ def read_sample() -> Bitext:
 
 def demo(output: PathName = "syntalign-demo", *, threads: int | None = None) -> Results:
     """`run` on about 1,000 model-written English-German pairs, with spaCy's trees. It downloads nothing."""
-    return run(read_sample(), output=output, threads=threads)
+    return Job(output, Linking(threads=threads)).run(read_sample(), "The English-German sample")

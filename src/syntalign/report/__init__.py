@@ -1,0 +1,1 @@
+"""Links for people to look at: in the terminal, as SVG, and as one HTML page."""

@@ -1,0 +1,100 @@
+// The data that contents.py wrote, and questions about it. A side is 0 for the source and 1 for the target.
+
+const data = JSON.parse(byId("data").textContent);
+const SIDES = [0, 1];
+
+const formOf = (word) => word.toLowerCase().normalize("NFC");
+// A search ignores case, accents and spaces, so that it also finds text that was split into characters.
+const searchable = (text) => text.toLowerCase().normalize("NFD").replace(/[\p{Mn}\s]/gu, "");
+const sideName = (side) => data.sides[side].language ?? data.sides[side].name;
+
+const pairsByNumber = new Map(data.pairs.map((pair) => [pair.number, pair]));
+const lexicons = data.sides.map(({ entries }, side) => {
+  const words = entries.map(([form, count, links, translations]) => ({ side, form, count, links, translations }));
+  return new Map(words.map((word) => [word.form, word]));
+});
+const allWords = lexicons.flatMap((lexicon) => [...lexicon.values()]).sort((a, b) => b.count - a.count);
+
+const pairAddress = (pair) => `#pair/${pair.number}`;
+const wordAddress = ({ side, form }) => `#${data.sides[side].name}/${encodeURIComponent(form)}`;
+const addressOf = (item) => ("form" in item ? wordAddress(item) : pairAddress(item));
+const wordAt = (pair, side, position) => lexicons[side].get(formOf(pair.sides[side].words[position]));
+
+function itemAt(address) {
+  const [, kind, name] = address.match(/^#(\w+)\/(.*)$/) ?? [];
+  if (kind === "pair") return pairsByNumber.get(Number(name));
+  try {
+    return lexicons[data.sides.findIndex((side) => side.name === kind)]?.get(decodeURIComponent(name));
+  } catch {
+    return undefined; // A mistyped address.
+  }
+}
+
+// Which of a sentence's attributes tell the browser its direction and language.
+const writing = (pair, side) => ({
+  dir: pair.sides[side].right_to_left ? "rtl" : "ltr",
+  lang: data.sides[side].language ?? "",
+});
+
+// A pair's links. Set against a reference, each is "agreed", "extra", "missing" or, if not found, "possible".
+function linksOf(pair, reference) {
+  const links = pair.links.map(([i, j, colour], k) => ({ ends: [i, j], look: `c${colour}`, percent: pair.percents?.[k] }));
+  const differences = pair.differences?.[reference];
+  if (!differences) return links;
+  const [extra, missing, possible] = differences;
+  const extras = new Set(extra.map(String));
+  const found = new Set(links.map(({ ends }) => String(ends)));
+  return [
+    ...possible.filter((ends) => !found.has(String(ends))).map((ends) => ({ ends, look: "possible", absent: true })),
+    ...links.map((link) => ({ ...link, look: extras.has(String(link.ends)) ? "extra" : "agreed" })),
+    ...missing.map((ends) => ({ ends, look: "missing", absent: true })),
+  ];
+}
+
+// The look of each word of a side: that of its link, where a difference outranks agreement.
+function wordLooks(links, side) {
+  const looks = new Map();
+  for (const { ends, look } of links) {
+    if (look !== "possible" && (looks.get(ends[side]) ?? "agreed") === "agreed") looks.set(ends[side], look);
+  }
+  return (position) => looks.get(position) ?? "unlinked";
+}
+
+function differenceCount(pair, reference) {
+  const [extra, missing] = pair.differences?.[reference] ?? [[], []];
+  return extra.length + missing.length;
+}
+
+const violationsOf = (pair) =>
+  SIDES.flatMap((side) =>
+    (pair.sides[side].violations ?? []).map(([head, start, stop, intruders]) => ({ side, head, start, stop, intruders })),
+  );
+
+// The pairs that have a word, by the form that it is linked to there, or under null where it has no link.
+function examplesOf({ side, form }) {
+  const examples = new Map();
+  for (const pair of data.pairs) {
+    const sentence = pair.sides[side];
+    sentence.forms ??= sentence.words.map(formOf);
+    if (!sentence.forms.includes(form)) continue;
+    const links = pair.links.filter((link) => sentence.forms[link[side]] === form);
+    for (const link of links.length ? links : [null]) {
+      const other = link && formOf(pair.sides[1 - side].words[link[1 - side]]);
+      const ends = link ?? SIDES.map((each) => (each === side ? sentence.forms.indexOf(form) : -1));
+      if (!examples.has(other)) examples.set(other, []);
+      if (examples.get(other).at(-1)?.pair !== pair) examples.get(other).push({ pair, ends });
+    }
+  }
+  return examples;
+}
+
+// The pair of that number; words that are, begin with or hold the query; then pairs that hold it.
+function search(query) {
+  const wanted = searchable(query);
+  const rank = ({ form, key }) => (form === formOf(query) ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3);
+  const words = /\s/.test(query) ? [] : allWords.filter((word) => (word.key ??= searchable(word.form)).includes(wanted));
+  const numbered = pairsByNumber.get(Number(query.replaceAll(",", "")));
+  const holds = (sentence) => (sentence.key ??= searchable(sentence.words.join(""))).includes(wanted);
+  const pairs = data.pairs.filter((pair) => pair !== numbered && pair.sides.some(holds));
+  return [...(numbered ? [numbered] : []), ...words.sort((a, b) => rank(a) - rank(b)), ...pairs];
+}

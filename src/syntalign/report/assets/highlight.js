@@ -1,0 +1,73 @@
+// Lights some words of a pair, their links and the words at the other ends, wherever these are drawn.
+
+class Highlight {
+  #words = [];
+  #links = [];
+  #pinned = null;
+  #shown = null;
+
+  // `onWord` hears of the word that is pointed at or chosen, as { side, position }, or null.
+  constructor(links, onWord) {
+    this.links = links.filter(({ look }) => look !== "possible");
+    this.onWord = onWord;
+  }
+
+  get pinned() {
+    return this.#pinned;
+  }
+
+  // An element that is lit with its word. `own` ones are lit only for the word itself, not for its partners.
+  follower(element, side, position, own = false) {
+    this.#words.push({ element, side, position, own });
+    return element;
+  }
+
+  word(element, side, position) {
+    return this.pointer(this.follower(element, side, position), side, position);
+  }
+
+  link(element, ends) {
+    this.#links.push({ element, ends });
+    return element;
+  }
+
+  // Pointing at the element shows the word, a click keeps it, and a double click looks it up.
+  pointer(element, side, position) {
+    const word = { side, position };
+    const isPinned = () => this.#pinned?.side === side && this.#pinned.position === position;
+    element.addEventListener("pointerenter", () => this.#show(word));
+    element.addEventListener("pointerleave", () => this.restore());
+    element.addEventListener("click", () => this.pin(isPinned() ? null : word));
+    return element;
+  }
+
+  pin(word) {
+    this.#pinned = word;
+    for (const { element, side, position, own } of this.#words) {
+      element.classList.toggle("pinned", !own && side === word?.side && position === word.position);
+    }
+    this.restore();
+  }
+
+  restore() {
+    this.#show(this.#pinned);
+  }
+
+  light(side, positions) {
+    const chosen = new Set(positions);
+    const partners = new Set(this.links.filter(({ ends }) => chosen.has(ends[side])).map(({ ends }) => ends[1 - side]));
+    const mark = (element, lit) => {
+      element.classList.toggle("lit", lit);
+      element.classList.toggle("dim", !lit && chosen.size > 0);
+    };
+    for (const word of this.#words) {
+      mark(word.element, word.side === side ? chosen.has(word.position) : !word.own && partners.has(word.position));
+    }
+    for (const { element, ends } of this.#links) mark(element, chosen.has(ends[side]));
+  }
+
+  #show(word) {
+    this.light(word?.side ?? 0, word ? [word.position] : []);
+    if (word !== this.#shown) this.onWord((this.#shown = word));
+  }
+}

@@ -1,0 +1,112 @@
+// The list of pairs or words. Only the rows in sight exist, so its length does not matter.
+
+const ROW_HEIGHT = 68;
+
+// Each way to fill the list, with a note for each pair if the order is not by score or number.
+function listOrders() {
+  const ranked = (label, noun, count) => ({
+    label,
+    items: () => data.pairs.filter(count).sort((a, b) => count(b) - count(a)),
+    note: (pair) => counted(count(pair), noun),
+  });
+  const differences = data.references.map(({ gold }, reference) => ({
+    ...ranked(gold ? "Unlike gold" : "Unlike second", "difference", (pair) => differenceCount(pair, reference)),
+    reference,
+  }));
+  const hasTrees = data.labels.length > 0;
+  return [
+    { label: "Pairs", items: () => data.pairs },
+    { label: "Lowest scores", items: () => [...data.pairs].sort((a, b) => a.score - b.score), histogram: true },
+    ...differences,
+    ...(hasTrees ? [ranked("Violations", "violation", (pair) => violationsOf(pair).length)] : []),
+    { label: "Words", items: () => allWords.filter(({ form }) => /\p{L}/u.test(form)) },
+  ];
+}
+
+class List {
+  items = [];
+  #index = -1;
+  #note;
+  #rows = html("div", { role: "presentation" });
+
+  constructor(element, open) {
+    this.element = element;
+    this.open = open;
+    element.append(this.#rows);
+    element.addEventListener("scroll", () => this.#draw());
+    new ResizeObserver(() => this.#draw()).observe(element);
+    element.addEventListener("keydown", (event) => {
+      const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
+      if (event.key === "Enter") byId("main").focus();
+      if (!steps[event.key]) return;
+      event.preventDefault();
+      this.step(steps[event.key]);
+    });
+  }
+
+  fill(items, note) {
+    this.items = items;
+    this.#note = note;
+    this.#rows.style.height = `${ROW_HEIGHT * items.length}px`;
+    this.element.scrollTop = 0;
+    this.select(null);
+  }
+
+  step(count) {
+    if (this.items.length) this.open(this.items[clamp(this.#index + count, 0, this.items.length - 1)]);
+  }
+
+  select(item) {
+    this.#index = this.items.indexOf(item);
+    const [top, { scrollTop, clientHeight }] = [ROW_HEIGHT * this.#index, this.element];
+    if (this.#index >= 0) this.element.scrollTop = clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
+    this.#draw();
+  }
+
+  #draw() {
+    const { scrollTop, clientHeight } = this.element;
+    const row = (y) => clamp(Math.floor(y / ROW_HEIGHT), 0, this.items.length);
+    const shown = range(row(scrollTop - 300), row(scrollTop + clientHeight + 300));
+    this.#rows.replaceChildren(...shown.map((index) => this.#row(index)));
+    this.element.setAttribute("aria-activedescendant", shown.includes(this.#index) ? `row-${this.#index}` : "");
+  }
+
+  #row(index) {
+    const item = this.items[index];
+    const attributes = {
+      id: `row-${index}`,
+      role: "option",
+      "aria-selected": index === this.#index,
+      "aria-posinset": index + 1,
+      "aria-setsize": this.items.length,
+      style: { top: `${ROW_HEIGHT * index}px`, height: `${ROW_HEIGHT}px` },
+      onclick: () => this.open(item),
+    };
+    return html("div", attributes, "form" in item ? wordRow(item) : pairRow(item, this.#note));
+  }
+}
+
+function pairRow(pair, note) {
+  const head = html("small", {}, html("span", {}, numeral(pair.number)), note ? note(pair) : scoreBadge(pair.score));
+  return [head, pair.sides.map(({ words }, side) => html("p", writing(pair, side), words.slice(0, 30).join(" ")))];
+}
+
+function wordRow({ side, form, count, translations }) {
+  return [
+    html("small", {}, html("span", {}, `${sideName(side)} word`), counted(count, "time")),
+    html("p", {}, html("b", {}, html("bdi", {}, form))),
+    html("p", {}, translations.slice(0, 4).map(([other], k) => [k > 0 && " · ", html("bdi", {}, other)])),
+  ];
+}
+
+function drawHistogram() {
+  const [most, bins] = [largest(data.histogram, 1), data.histogram.length];
+  // On a square-root scale, the few poor pairs still show beside the many good ones.
+  const bars = data.histogram.map((count, bin) => {
+    const title = `${(bin / bins).toFixed(2)} to ${((bin + 1) / bins).toFixed(2)}: ${counted(count, "pair")}`;
+    return html("span", { title, style: { height: `${100 * Math.sqrt(count / most)}%` } });
+  });
+  const label = `scores of ${counted(sum(data.histogram), "pair")}`;
+  const axis = ["0", label, "1"].map((text) => html("span", {}, text));
+  return [html("div", { role: "img", "aria-label": `Histogram of the ${label}` }, bars), html("small", {}, axis)];
+}

@@ -1,0 +1,172 @@
+// The panel of one pair: its sentences, a diagram, the chosen word, and its cohesion violations.
+
+// `down` is null until the reader turns the diagram; `reference` is -1 for no comparison.
+const display = { matrix: false, down: null, arcs: true, percents: false, reference: data.references.length ? 0 : -1 };
+
+const roomIn = (main) => main.clientWidth - 2 * parseFloat(getComputedStyle(main).paddingLeft) - 4;
+const runsDown = (pair, room) => display.down ?? !fitsAcross(pair, room);
+
+// What each key, and its button, does to the display.
+const displayKeys = new Map([
+  ["m", () => ({ matrix: !display.matrix })],
+  ["t", (pair) => ({ down: !runsDown(pair, roomIn(byId("main"))) })],
+  ["a", () => ({ arcs: !display.arcs })],
+  ["c", () => ({ percents: !display.percents })],
+  ["d", () => ({ reference: display.reference + 1 < data.references.length ? display.reference + 1 : -1 })],
+]);
+
+function pairPanel(pair, room, change) {
+  const links = linksOf(pair, display.reference);
+  const inspector = html("div", { id: "inspector", "aria-live": "polite" }, legend(pair));
+  const highlight = new Highlight(links, (word) =>
+    inspector.replaceChildren(word ? wordDetails(pair, highlight.links, word) : legend(pair)),
+  );
+  const down = !display.matrix && runsDown(pair, room);
+  const drawing = (display.matrix ? drawMatrix : drawLinks)(pair, links, highlight, { ...display, down, room });
+  const diagram = html(
+    "div",
+    { id: "diagram", tabindex: 0, role: "application", "aria-label": "Links. Arrow keys move from word to word." },
+    drawing,
+  );
+  diagram.addEventListener("keydown", (event) => moveInDiagram(event, pair, highlight, down));
+  const lookUp = (event) => event.target.closest(".word, .label, .token") && lookUpPinned(pair, highlight);
+  // A double click's two clicks would pin the word and let it go again.
+  const keepPinned = (event) => event.detail > 1 && event.stopPropagation();
+  const card = html("section", { class: "card", ondblclick: lookUp }, sentences(pair, links, highlight), diagram, inspector);
+  card.addEventListener("click", keepPinned, { capture: true });
+  const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
+  return [
+    html("div", { class: "heading" }, title, scoreBadge(pair.score), pairTools(pair, down, change)),
+    card,
+    violationList(pair, highlight),
+  ];
+}
+
+function pairTools(pair, down, change) {
+  const keyed = (label, pressed, key) => toggle(label, pressed, () => change(displayKeys.get(key)(pair)), key);
+  const views = ["Links", "Matrix"].map((label, k) => toggle(label, display.matrix === !!k, () => change({ matrix: !!k }), "m"));
+  const comparisons = data.references.map(({ gold }, k) => {
+    const pressed = display.reference === k;
+    return toggle(gold ? "Gold" : "Second system", pressed, () => change({ reference: pressed ? -1 : k }), "d");
+  });
+  return html(
+    "div",
+    { class: "tools" },
+    html(
+      "div",
+      { class: "chips", role: "group", "aria-label": "What to show" },
+      !display.matrix && keyed("Columns", down, "t"),
+      !display.matrix && pair.sides.some(({ heads }) => heads) && keyed("Arcs", display.arcs, "a"),
+      pair.percents && keyed("Confidence", display.percents, "c"),
+      comparisons,
+    ),
+    html("div", { class: "segments", role: "group", "aria-label": "View" }, views),
+  );
+}
+
+function sentences(pair, links, highlight) {
+  const lines = pair.sides.map(({ words, omitted }, side) => {
+    const lookOf = wordLooks(links, side);
+    const token = (word, position) => highlight.word(html("span", { class: `token ${lookOf(position)}` }, word), side, position);
+    const note = omitted ? `and ${counted(omitted, "more word")}` : !words.length && "empty";
+    const text = [words.map((word, position) => [token(word, position), " "]), note && html("em", {}, `(${note})`)];
+    return [html("span", { class: "side" }, sideName(side)), html("p", writing(pair, side), text)];
+  });
+  return html("div", { class: "sentences" }, lines);
+}
+
+function legend(pair) {
+  const key = (look, text) => html("span", { class: `key ${look}` }, text);
+  const reference = data.references[display.reference];
+  const differences = pair.differences?.[display.reference];
+  if (!differences) {
+    const surer = pair.percents && (display.matrix ? "Larger squares are surer. " : "Thicker lines are surer. ");
+    const uncovered = reference && `This pair is not in ${reference.name}. `;
+    return html("p", { class: "hint" }, uncovered, surer, "Point at a word, or press w, to follow its links.");
+  }
+  const [extra, missing, possible] = differences;
+  return html(
+    "p",
+    { class: "legend" },
+    key("agreed", `${pair.links.length - extra.length} agreed`),
+    key("extra", `${extra.length} not in ${reference.name}`),
+    key("missing", `${missing.length} only in ${reference.name}`),
+    display.matrix && possible.length > 0 && key("possible", "possible"),
+  );
+}
+
+function wordDetails(pair, links, { side, position }) {
+  const [sentence, word] = [pair.sides[side], wordAt(pair, side, position)];
+  const verdicts = { extra: "only here", missing: "missed" };
+  const partners = links
+    .filter(({ ends }) => ends[side] === position)
+    .map(({ ends, look, percent }) => {
+      const notes = [ends.join("-"), percent !== undefined && `${percent}%`, verdicts[look]].filter(Boolean);
+      const text = html("bdi", {}, pair.sides[1 - side].words[ends[1 - side]]);
+      return html("span", { class: `partner ${look}` }, text, " ", html("small", {}, notes.join(" · ")));
+    });
+  const grammar = sentence.heads && [sentence.tags, sentence.relations].map((labels) => data.labels[labels[position]]);
+  return html(
+    "p",
+    { class: "details" },
+    html("strong", {}, html("bdi", {}, sentence.words[position])),
+    grammar && html("small", {}, grammar.filter((label) => label !== "_").join(" · ")),
+    partners.length ? partners : html("small", {}, "no link"),
+    word && html("a", { href: wordAddress(word) }, "Translations and examples"),
+  );
+}
+
+function lookUpPinned(pair, { pinned }) {
+  const word = pinned && wordAt(pair, pinned.side, pinned.position);
+  if (word) location.hash = wordAddress(word);
+}
+
+// Arrows along a line of words move as the eye does; those across it follow a link to the other side.
+function moveInDiagram(event, pair, highlight, down) {
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Enter") return lookUpPinned(pair, highlight);
+  if (event.key === "Escape") return highlight.pin(null);
+  const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  let { side, position } = highlight.pinned ?? { side: pair.sides[0].words.length ? 0 : 1, position: 0 };
+  if (highlight.pinned) {
+    const vertical = display.matrix ? side === 0 : down;
+    if (vertical === /Up|Down/.test(event.key)) {
+      position += !vertical && !display.matrix && pair.sides[side].right_to_left ? -step : step;
+    } else {
+      position = highlight.links.find(({ ends }) => ends[side] === position)?.ends[1 - side] ?? position;
+      side = 1 - side;
+    }
+  }
+  const { length } = pair.sides[side].words;
+  if (!length) return;
+  highlight.pin({ side, position: clamp(position, 0, length - 1) });
+  byId("diagram").querySelector(".pinned")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+function violationList(pair, highlight) {
+  const items = violationsOf(pair).map(({ side, start, stop, intruders }) => {
+    const quoted = (positions) => {
+      const words = positions.map((position) => pair.sides[side].words[position]);
+      const shortened = words.length > 9 ? [...words.slice(0, 4), "…", ...words.slice(-4)] : words;
+      return html("bdi", writing(pair, side), shortened.join(" "));
+    };
+    const light = () => highlight.light(side, [...range(start, stop), ...intruders]);
+    const restore = () => highlight.restore();
+    return html(
+      "li",
+      { tabindex: 0, onpointerenter: light, onfocus: light, onpointerleave: restore, onblur: restore },
+      html("span", { class: "side" }, sideName(side)),
+      html("span", {}, html("mark", {}, quoted(range(start, stop))), " is broken by ", html("b", {}, quoted(intruders))),
+    );
+  });
+  if (!items.length) return null;
+  return html(
+    "section",
+    { class: "card violations" },
+    html("h3", {}, counted(items.length, "cohesion violation")),
+    html("p", { class: "hint" }, "A word from outside a phrase is linked into the midst of the phrase's translation."),
+    html("ul", {}, items),
+  );
+}

@@ -1,0 +1,126 @@
+"""One sentence pair as plain values, ready for any of the displays. All its text has been made `visible`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments, Link
+from syntalign.data.bitext import MAX_LENGTH, Text
+from syntalign.data.link_sets import transposed
+from syntalign.data.trees import ROOT
+from syntalign.evaluation.cohesion import classify_phrases
+from syntalign.report.characters import is_right_to_left, visible
+from syntalign.report.subject import Reference, Subject, bitext_rows, link_rows
+
+COLOURS = 8
+
+_PAIRS_AT_ONCE = 1000
+
+
+class Violation(NamedTuple):
+    """The phrase of `head`, from `start` up to `stop`, and the words outside it that are linked into its midst."""
+
+    head: int
+    start: int
+    stop: int
+    intruders: list[int]
+
+
+class Sentence(NamedTuple):
+    """The lists of a tree are empty if there is none."""
+
+    words: list[str]
+    omitted: int  # Words past MAX_LENGTH.
+    right_to_left: bool
+    heads: list[int]
+    relations: list[str]
+    tags: list[str]
+    violations: list[Violation]
+
+
+class Differences(NamedTuple):
+    reference: Reference
+    extra: list[Link]  # Found, and not in the reference.
+    missing: list[Link]  # Sure in the reference, and not found.
+    possible: list[Link]  # Only possible in the reference, found or not.
+
+
+class Pair(NamedTuple):
+    number: int  # In the corpus, from 0.
+    score: float
+    source: Sentence
+    target: Sentence
+    links: list[Link]
+    confidences: list[float] | None
+    colours: list[int]  # For each link. Links that share a word have the same.
+    differences: list[Differences]  # From each reference that covers the pair.
+
+    def word_colours(self, side: int) -> dict[int, int]:
+        """The colour of each linked word of the source (0) or the target (1)."""
+        return {link[side]: colour for link, colour in zip(self.links, self.colours, strict=True)}
+
+
+def pairs_of(subject: Subject, rows: np.ndarray) -> Iterator[Pair]:
+    for start in range(0, len(rows), _PAIRS_AT_ONCE):
+        some = rows[start : start + _PAIRS_AT_ONCE]
+        bitext, links = bitext_rows(subject.bitext, some), link_rows(subject.links, some)
+        sources, targets = _sentences(bitext.source, links), _sentences(bitext.target, transposed(links))
+        for place, (row, source, target) in enumerate(zip(some.tolist(), sources, targets, strict=True)):
+            every, confidences = links[place], links.confidences(place)
+            found = _within_limit(every)
+            if confidences is not None:
+                confidences = [value for link, value in zip(every, confidences, strict=True) if max(link) < MAX_LENGTH]
+            differences = [_differences(found, each, row) for each in subject.references if row < len(each.links.sure)]
+            number, score = int(subject.numbers[row]), float(subject.scores[row])
+            yield Pair(number, score, source, target, found, confidences, _colours(found), differences)
+
+
+def _sentences(text: Text, links: Alignments) -> Iterator[Sentence]:
+    """The links' first side is this text."""
+    trees, offsets = text.trees, text.tokens.offsets.tolist()
+    if trees:
+        phrases, violated, _ = classify_phrases(links, trees)
+    for row in range(len(text)):
+        start, end = offsets[row : row + 2]
+        shown = slice(start, min(end, start + MAX_LENGTH))
+        words = [visible(text.vocabulary[word]) for word in text.tokens.values[shown].tolist()]
+        sentence = Sentence(words, end - shown.stop, is_right_to_left(words), [], [], [], [])
+        if trees:
+            sentence.heads.extend(head if head < MAX_LENGTH else ROOT for head in trees.heads.values[shown].tolist())
+            sentence.relations.extend(visible(trees.relation_names[name]) for name in trees.relations[shown].tolist())
+            sentence.tags.extend(visible(trees.tag_names[name]) for name in trees.tags[shown].tolist())
+            for head in [] if sentence.omitted else np.flatnonzero(violated[shown]).tolist():
+                left, right = int(phrases.lefts[start + head]), int(phrases.rights[start + head])
+                sentence.violations.append(Violation(head, left, right, _intruders(links[row], range(left, right))))
+        yield sentence
+
+
+def _intruders(links: list[Link], phrase: range) -> list[int]:
+    linked = [j for i, j in links if i in phrase]
+    projection = range(min(linked), max(linked) + 1)
+    return sorted({i for i, j in links if j in projection and i not in phrase})
+
+
+def _differences(found: list[Link], reference: Reference, row: int) -> Differences:
+    sure, possible = (set(_within_limit(links[row])) for links in reference.links)
+    return Differences(reference, sorted(set(found) - possible), sorted(sure - set(found)), sorted(possible - sure))
+
+
+def _within_limit(links: list[Link]) -> list[Link]:
+    return [link for link in links if max(link) < MAX_LENGTH]
+
+
+def _colours(links: list[Link]) -> list[int]:
+    """Number the groups of words that links hold together, in the source's order, by union-find."""
+    parents: dict[int, int] = {}
+
+    def group(word: int) -> int:
+        while (parent := parents.setdefault(word, word)) != word:
+            parents[word] = word = parents[parent]
+        return word
+
+    for i, j in links:
+        parents[group(~j)] = group(i)  # Target words are the negative numbers.
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(group(i), len(numbers)) % COLOURS for i, _ in links]
