@@ -21,9 +21,14 @@ if TYPE_CHECKING:
     from syntalign.recipes.aligning import load as load
     from syntalign.recipes.aligning import train as train
     from syntalign.recipes.embedding import embed as embed
+    from syntalign.recipes.evaluating_classification import evaluate_classification as evaluate_classification
     from syntalign.recipes.evaluating_cohesion import evaluate_cohesion as evaluate_cohesion
+    from syntalign.recipes.evaluating_induction import evaluate_induction as evaluate_induction
+    from syntalign.recipes.evaluating_induction import wordnet_dictionary as wordnet_dictionary
     from syntalign.recipes.evaluating_links import compare_links as compare_links
     from syntalign.recipes.evaluating_links import evaluate_links as evaluate_links
+    from syntalign.recipes.evaluating_similarity import evaluate_similarity as evaluate_similarity
+    from syntalign.recipes.evaluating_word_order import evaluate_word_order as evaluate_word_order
     from syntalign.recipes.links import convert as convert
     from syntalign.recipes.links import read_links as read_links
     from syntalign.recipes.links import symmetrize as symmetrize
@@ -52,8 +57,12 @@ _MODULES = {
     "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],
     "recipes.aligning": ["Aligner", "align", "load", "train"],
     "recipes.embedding": ["embed"],
+    "recipes.evaluating_classification": ["evaluate_classification"],
     "recipes.evaluating_cohesion": ["evaluate_cohesion"],
+    "recipes.evaluating_induction": ["evaluate_induction", "wordnet_dictionary"],
     "recipes.evaluating_links": ["compare_links", "evaluate_links"],
+    "recipes.evaluating_similarity": ["evaluate_similarity"],
+    "recipes.evaluating_word_order": ["evaluate_word_order"],
     "recipes.links": ["convert", "read_links", "symmetrize", "validate", "write_links"],
     "recipes.parsing": ["parse"],
     "recipes.reading": ["read"],

@@ -93,11 +93,13 @@ def test_other_writers_forms(saved, data):
     ("data", "message"),
     [
         (b"", "holds no vectors"),
+        (struct.pack("<2i", 793712314, 12), "fastText model; give the .vec"),
+        (b"\x80\x04\x95", "save_word2vec_format"),
         (b"0 5\n", "holds no vectors"),
         (b"3 2\na 1 2\nb 3 4\n", "promises 3 vectors, and the file has 2"),
         (b"2 2\na 1 2\nb 3\n", "line 3: expected a word and 2 numbers, and found 1"),
         (b"2 2\na 1\nb 3 4\n", "line 2: expected a word and 2 numbers"),
-        (b"a 1 2\nNew York 3 4\n", "line 2: expected a word and 2 numbers, and found 3"),
+        (b"a 1 2\nb 3 4 5\n", "line 2: expected a word and 2 numbers, and found 3"),
         (b"a 1 2\nb\n", "line 2: expected a word and 2 numbers, and found 0"),
         (b"house\ncat\n", "line 1: expected a word and its numbers"),
         (b"1 2\na 0,5 1,5\n", "line 2: a value is not a number"),
@@ -118,3 +120,14 @@ def test_a_vector_that_is_not_finite_is_never_written():
     vectors.matrix[0, 1] = np.inf
     with pytest.raises(ValueError, match="finite"):
         written(vectors)
+
+
+def test_glove_has_words_with_spaces(saved):
+    vectors = read_vectors(saved(b"a 1 2\n. . . 3 4\nat name@domain.com 5 6\n"))
+    assert (vectors.words, vectors.matrix[:, 0].tolist()) == (["a", ". . .", "at name@domain.com"], [1, 3, 5])
+
+
+@pytest.mark.parametrize("data", [packed(b""), b"2 2\nab 1 -0.5\nbroken\n", b"ab 1 -0.5\ncd 0 1\n"])
+def test_a_limit_reads_only_the_first_rows(saved, data):
+    vectors = read_vectors(saved(data), limit=1)
+    assert (vectors.words, vectors.matrix.tolist()) == (["ab"], [[1, -0.5]])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from syntalign.cli import evaluate_vectors
 from syntalign.cli.link_options import base_option, links_argument
 from syntalign.cli.options import Encoding, Quiet, Seed
 from syntalign.errors import UsageError
@@ -25,7 +26,7 @@ def links(
     gold: Annotated[Path, links_argument("GOLD", "Sure and possible links. They may cover only the first pairs.")],
     links: Annotated[Path | None, links_argument("LINKS", "The links to score; - is standard input.")] = None,
     second: Annotated[Path | None, links_argument("LINKS2", "Another system's links, to compare with.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: evaluate_vectors.Json = False,
     gold_base: Annotated[int | None, base_option("--gold-base", "GOLD")] = None,
     links_base: Annotated[int | None, base_option("--links-base", "LINKS and LINKS2")] = None,
     invert_gold: Annotated[bool, typer.Option("--invert-gold", help="GOLD is written target-source.")] = False,
@@ -63,6 +64,12 @@ def links(
     else:
         comparison = compare_links(gold, links, second, seed=seed, **options)
         print(_as_json(comparison) if as_json else _comparison_report(comparison, links, second))
+
+
+app.command()(evaluate_vectors.similarity)
+app.command()(evaluate_vectors.induction)
+app.command()(evaluate_vectors.classification)
+app.command()(evaluate_vectors.word_order)
 
 
 def _as_json(result: "LinkScores | LinkComparison") -> str:

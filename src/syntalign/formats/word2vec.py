@@ -9,15 +9,16 @@ A percent sign stays as it is, unless it would read as one of these or as `%25`;
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
 
 from syntalign.data.vectors import Vectors
 from syntalign.errors import InputError
-from syntalign.formats.lines import display_name, open_input, read_lines
+from syntalign.formats.lines import blocks_in, display_name, lines_in, read_pieces
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
@@ -28,9 +29,15 @@ _TEXT_ROW = re.compile(r"[ \t]*([^ \t]+)[ \t]*(.*)", re.DOTALL)
 _BINARY_WORD = re.compile(rb"\n?([^ ]*) ")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _DECIMALS = re.compile(rb"[^ \t]+(?:[ \t]+[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+\s*")
+_DIGITS = re.compile(r"[-+.,]*\d[-+.,\deE]*")
 _FLOAT = np.dtype("<f4")
 _SNIFFED_BYTES = 1 << 16
 _VALUES_AT_ONCE = 1 << 17
+_PICKLE = "this is a pickle, such as gensim's own model; write the vectors with its save_word2vec_format"
+_OTHER_FORMATS = {
+    (793712314).to_bytes(4, "little"): "this is a whole fastText model; give the .vec file that comes with it",
+    **{bytes([0x80, protocol]): _PICKLE for protocol in range(2, 6)},
+}
 
 
 def write_vectors(vectors: Vectors, stream: IO[bytes], *, binary: bool = False) -> None:
@@ -47,13 +54,19 @@ def write_vectors(vectors: Vectors, stream: IO[bytes], *, binary: bool = False) 
         stream.write(b"".join(word + row + b"\n" for word, row in zip(words, rows, strict=True)))
 
 
-def read_vectors(path: PathName) -> Vectors:
-    """Read a text or binary file, plain or compressed. Of a word listed twice, the first vector counts."""
-    with open_input(path) as stream:
-        start = stream.read(_SNIFFED_BYTES)
-        data = start + stream.read() if _is_binary(start) else None
+def read_vectors(path: PathName, *, limit: int | None = None) -> Vectors:
+    """Read a text or binary file, plain or compressed, or its first rows. Of a word listed twice, the first counts."""
     name = display_name(path)
-    words, matrix = _read_text(path) if data is None else _read_binary(data, name)
+    with closing(read_pieces(path)) as rest:
+        start = next(rest, b"")
+        for magic, remedy in _OTHER_FORMATS.items():
+            if start.startswith(magic):
+                raise InputError(remedy, name)
+        pieces = chain([start], rest)
+        if _is_binary(start[:_SNIFFED_BYTES]):
+            words, matrix = _read_binary(_joined(pieces), name, limit)
+        else:
+            words, matrix = _read_text(lines_in(blocks_in(pieces, "utf-8", name)), name, limit)
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
         raise InputError(f"the vector of {words[finite.argmin()]!r} holds NaN or infinity; train again", name)
     rows: dict[str, int] = {}
@@ -108,12 +121,20 @@ def _is_binary(start: bytes) -> bool:
     return bool(_CONTROL_BYTE.search(rows)) or not rows.partition(b" ")[2][: _FLOAT.itemsize * int(size[2])].isascii()
 
 
-def _read_binary(data: bytes, name: str) -> tuple[list[str], np.ndarray]:
+def _joined(pieces: Iterator[bytes]) -> bytearray:
+    """`bytes.join` would hold the file twice."""
+    data = bytearray()
+    for piece in pieces:
+        data += piece
+    return data
+
+
+def _read_binary(data: bytearray, name: str, limit: int | None) -> tuple[list[str], np.ndarray]:
     at = data.index(b"\n") + 1
     count, dimensions = map(int, data[:at].split())
     words: list[str] = []
     rows = []
-    for _ in range(count):
+    for _ in range(min(count, limit or count)):
         word = _BINARY_WORD.match(data, at)
         if not word or (at := word.end() + dimensions * _FLOAT.itemsize) > len(data):
             raise InputError(f"the header promises {count:,} vectors, and the file ends after {len(words):,}", name)
@@ -122,14 +143,13 @@ def _read_binary(data: bytes, name: str) -> tuple[list[str], np.ndarray]:
         except UnicodeDecodeError:
             raise InputError(f"word {len(words) + 1:,} is not UTF-8; the file may be damaged", name) from None
         rows.append(memoryview(data)[word.end() : at])
-    if not count or not dimensions or data[at:].strip():
+    if not count or not dimensions or (len(words) == count and data[at:].strip()):
         raise InputError(f"the header promises {count:,} vectors of {dimensions}, which the rest does not fit", name)
-    return words, np.frombuffer(bytearray().join(rows), _FLOAT).reshape(count, dimensions)
+    return words, np.frombuffer(bytearray().join(rows), _FLOAT).reshape(len(words), dimensions)
 
 
-def _read_text(path: PathName) -> tuple[list[str], np.ndarray]:
-    name = display_name(path)
-    lines = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip(" \t"))
+def _read_text(text: Iterator[str], name: str, limit: int | None) -> tuple[list[str], np.ndarray]:
+    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip(" \t"))
     first = next(lines, None)
     header = first and _HEADER.fullmatch(first[1])
     if first and not header:
@@ -137,12 +157,15 @@ def _read_text(path: PathName) -> tuple[list[str], np.ndarray]:
     dimensions = int(header[2]) if header else None
     words: list[str] = []
     blocks = []
-    for block in _blocks(lines, words):
+    for block in _blocks(islice(lines, limit), words):
         dimensions = dimensions or len(block[0][1].split())
-        blocks.append(_parsed(block, dimensions, name))
+        matrix = _matrix([values for _, values in block], dimensions)
+        if matrix is None:
+            block = _with_spaced_words(block, words, dimensions)
+        blocks.append(_parsed(block, dimensions, name) if matrix is None else matrix)
     if not words:
         raise InputError("the file holds no vectors", name)
-    if header and int(header[1]) != len(words):
+    if header and len(words) not in (int(header[1]), limit):
         raise InputError(
             f"the header promises {int(header[1]):,} vectors, and the file has {len(words):,}; "
             "copy it again if it was cut short, or mend or delete the header",
@@ -163,6 +186,18 @@ def _blocks(lines: Iterator[tuple[int, str]], words: list[str]) -> Iterator[list
             block = []
     if block:
         yield block
+
+
+def _with_spaced_words(block: list[tuple[int, str]], words: list[str], dimensions: int) -> list[tuple[int, str]]:
+    """Move what is no number from the front of rows that are too long to their words, as GloVe's `. . .` needs."""
+    mended = []
+    for row, (number, values) in enumerate(block, len(words) - len(block)):
+        fields = values.split()
+        extra = fields[:-dimensions] if dimensions else []
+        if extra and not _DIGITS.fullmatch(extra[-1]):
+            words[row], values = " ".join([words[row], *extra]), " ".join(fields[-dimensions:])
+        mended.append((number, values))
+    return mended
 
 
 def _parsed(block: list[tuple[int, str]], dimensions: int, name: str) -> np.ndarray:
