@@ -74,10 +74,11 @@ def test_character_cut_off_at_the_end(read):
         read(b"a\n\xe5\xae")
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
-def test_utf16_is_named(read, encoding):
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_is_read_with_a_byte_order_mark_and_named_without(read, encoding):
     with pytest.raises(InputError, match="--encoding utf-16"):
         read("the house\n".encode(encoding))
+    assert read("\ufeffdie Tür\r\n".encode(encoding)) == ["die Tür"]
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "base64"])

@@ -89,8 +89,8 @@ def test_bars_are_a_token_where_they_do_not_divide(files):
     assert read(*files("a\tx\nb ||| c\ty\n")).source.sentence(1) == ["b", "|||", "c"]
 
 
-def test_header_counts_as_a_pair_with_a_notice(files, caplog):
-    assert len(read(*files("My corpus\t\nSource\tTarget\na\tx\n"))) == 3
+def test_an_unknown_header_counts_as_a_pair_with_a_notice(files, caplog):
+    assert len(read(*files("My corpus\t\nSentence1\tSentence2\na\tx\n"))) == 3
     assert "line 2: this looks like a header" in caplog.text
 
 
@@ -225,3 +225,25 @@ def test_missing_or_surplus_target():
         as_bitext(SOURCE)
     with pytest.raises(UsageError, match="pass it alone"):
         as_bitext(as_bitext(SOURCE, TARGET), TARGET)
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        ("The  house.\n\n", "Das Haus.\nleer\n\n\n"),
+        ("The  house. ||| Das Haus.\n ||| leer\n",),
+        ("The  house.\tDas Haus.\n\tleer\n",),
+    ],
+)
+def test_raw_text_is_kept_on_request(files, contents):
+    bitext = read(*files(*contents), tokenize=True, keep_text=True, languages="EN-us,German")
+    assert (list(bitext.source.written), list(bitext.target.written)) == (["The  house.", ""], ["Das Haus.", "leer"])
+    assert (bitext.source.sentence(0), bitext.languages) == (["The", "house", "."], ("en-US", "de"))
+    assert read(bitext.swapped(), keep_text=True).target.written[0] == "The  house."
+    assert read(*files(*contents)).source.written is None
+
+
+def test_tokens_stand_for_raw_text_where_there_is_none(files):
+    assert list(read(*files(TREE, TREE), keep_text=True).source.written) == ["ja gut,"]
+    bitext = read(["A  b."], [["x", "y"]], tokenize=True, keep_text=True)
+    assert (bitext.source.written[0], bitext.target.written[-1]) == ("A  b.", "x y")

@@ -130,10 +130,12 @@ def _table(sample: list[str], name: str, languages: LanguagePair | None) -> Tabl
         if header := find_header(candidates, languages, name):
             return Table(separator, header, *candidates[header.index])
     separator = separators[0]
-    if separator == "\t" or not (_CSV_NAME.search(name) or len(separators) == 1) or not rows[separator]:
+    divided = [row for row in rows[separator] if len(row.cells) > 1]
+    is_csv = separator != "\t" and (_CSV_NAME.search(name) or len(separators) == 1)
+    if not is_csv or 2 * len(divided) <= len(rows[separator]):
         return None
-    line, cells = next((row for row in rows[separator] if len(row.cells) > 1), rows[separator][0])
-    if len(cells) < 2 or "".join(cells[2:]).strip():
+    line, cells = divided[0]
+    if "".join(cells[2:]).strip():
         remedy = "add a header that names two of them by language, as in en,de, or give their titles with --languages"
         raise InputError(f"the table has {len(cells)} columns and no header that we know; {remedy}", name, line)
     return Table(separator, Header(0, 0, 1, (None, None)), 0, cells[:2])

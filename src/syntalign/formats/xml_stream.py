@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import IO, Any
 
 from syntalign.errors import InputError
@@ -15,6 +16,8 @@ MAX_TAGS_FOR_A_UNIT = 2_000_000
 _ROOTS = ("tmx", "xliff")
 _UNITS = ("{*}tu", "{*}trans-unit", "{*}unit")
 _CONTAINERS = {*_ROOTS, "body", "file", "group", "bin-unit"}
+# Editors that convert a memory leave its declaration alone. One that is legible as ASCII is not UTF-16.
+_SAVED_AGAIN = re.compile(rb"<\?xml[^>]*encoding=.utf-16", re.IGNORECASE)
 _NO_ENTITIES = "declared entities are refused, since they can read other files or fill the memory. Write their text out"
 
 
@@ -41,6 +44,9 @@ def _parsed(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterato
     """Each unit with its ancestors, nearest first. The file's declaration gives the encoding, unless the user does."""
     from lxml import etree
 
+    pieces = iter(pieces)
+    start = next(pieces, b"")
+    encoding = "utf-8" if encoding is None and _SAVED_AGAIN.match(start) else encoding
     try:
         # huge_tree lifts the limit on one text, which an embedded document exceeds, but not that on entities.
         parser: Any = etree.XMLPullParser(
@@ -53,7 +59,7 @@ def _parsed(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterato
     size = tags = 0
     parent, ancestors = None, []
     try:
-        for piece in pieces:
+        for piece in chain([start], pieces):
             size, tags = size + len(piece), tags + piece.count(b"<")
             if size > MAX_BYTES_FOR_A_UNIT or tags > MAX_TAGS_FOR_A_UNIT:
                 limit = f"{MAX_BYTES_FOR_A_UNIT >> 20} MiB or {MAX_TAGS_FOR_A_UNIT:,} tags"
