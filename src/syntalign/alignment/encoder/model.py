@@ -1,0 +1,73 @@
+"""An encoder as a model, alone or with a trained default aligner, and how it is stored."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
+from syntalign.alignment.encoder.encoding import lasting_name, open_encoder
+from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
+from syntalign.alignment.encoder.settings import Settings
+from syntalign.alignment.guide import GUIDE, add_guide, restore_guide
+from syntalign.alignment.joint.model import JointModel
+from syntalign.data.bitext import Bitext
+from syntalign.errors import UsageError
+from syntalign.runtime.store import Stored
+
+KIND = "encoder"
+VERSION = 1
+
+# Stored settings are exponents, and must not overflow. These two are plain factors.
+_LARGEST_SETTING = 40
+_LARGEST_FACTORS = {"gain": 1e3, "stay_bonus": 1e4}
+
+
+@dataclass(frozen=True, eq=False)
+class EncoderModel:
+    """It keeps the encoder's name and not its weights, and opens the encoder only to align."""
+
+    encoder: str
+    joint: JointModel | None = None
+    settings: Settings = field(default_factory=Settings)
+
+    directions = (FORWARD, REVERSE)
+
+    @property
+    def name(self) -> str:
+        return self.joint.name if self.joint else KIND
+
+    @property
+    def history(self) -> list[Iteration]:
+        return self.joint.history if self.joint else []
+
+    def scorer(self, bitext: Bitext) -> AssistedScorer | EncoderScorer:
+        encoder = open_encoder(self.encoder)
+        similarities, chunks = partial(encoder.similarities, bitext), encoder.chunks(bitext)
+        if self.joint is None:
+            return EncoderScorer(similarities, self.settings, chunks)
+        return AssistedScorer(self.joint.scorer(bitext), similarities, self.settings, chunks)
+
+    def stored(self) -> Stored:
+        stored = Stored(KIND, VERSION, {"encoder": self.encoder, "constants": self.settings._asdict()})
+        if self.joint:  # Where every model keeps them, so that a corpus with its sides exchanged is noticed.
+            stored.words.update(source=self.joint.source.words.words, target=self.joint.target.words.words)
+        return add_guide(stored, self.joint)
+
+
+def with_encoder(model: Model, encoder: str) -> EncoderModel:
+    """The default aligner with this encoder's help, or a model of ours with this encoder in place of its own."""
+    if isinstance(model, EncoderModel):
+        return replace(model, encoder=lasting_name(encoder))
+    if not isinstance(model, JointModel):
+        raise UsageError(f"the {model.name} model cannot use an encoder; load a default model, or leave out --encoder")
+    return EncoderModel(lasting_name(encoder), model)
+
+
+def restore(stored: Stored) -> EncoderModel:
+    encoder, constants = stored.settings["encoder"], stored.settings["constants"]
+    settings = Settings(*(float(constants[name]) for name in Settings._fields))
+    if not all(0 < value <= _LARGEST_FACTORS.get(name, _LARGEST_SETTING) for name, value in settings._asdict().items()):
+        raise ValueError("a weight is out of range")
+    joint = restore_guide(stored) if GUIDE in stored.settings else None
+    if not isinstance(encoder, str) or not (joint is None or isinstance(joint, JointModel)):
+        raise ValueError("its settings cannot be read")
+    return EncoderModel(encoder, joint, settings)

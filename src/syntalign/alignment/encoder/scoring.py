@@ -1,0 +1,142 @@
+"""From an encoder's similarities to link probabilities: alone, or as evidence within the default aligner."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit, logit
+
+from syntalign.alignment.contract import FORWARD, REVERSE
+from syntalign.alignment.encoder.settings import Settings
+from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD
+from syntalign.alignment.joint.evidence import Evidence
+from syntalign.alignment.joint.jumps import BACK, CURRENT
+from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.data.alignments import Alignments
+from syntalign.data.matrices import Matrices
+from syntalign.runtime.chunks import Chunk
+from syntalign.search.posteriors import links_above
+
+Similarities = Callable[[Chunk], Matrices]
+
+_USUAL = Settings()
+_OVER_A_HALF = 0.5001  # with room for rounding
+_SUREST = 1 - 1e-6  # float32 posteriors are no more exact than this.
+
+
+class _Scorer(ABC):
+    """`chunks` are the runs of pairs in which `similarities` works best."""
+
+    def __init__(self, similarities: Similarities, settings: Settings = _USUAL, chunks: Sequence[Chunk] = ()) -> None:
+        self._similarities, self._settings, self._chunks = similarities, settings, chunks
+        self._last = threading.local()
+
+    def chunks(self) -> list[Chunk]:
+        return list(self._chunks)
+
+    def similarities(self, chunk: Chunk) -> Matrices:
+        """A thread that asks several things about one chunk encodes it once."""
+        if getattr(self._last, "chunk", None) != chunk:
+            self._last.chunk, self._last.similarities = chunk, self._similarities(chunk)
+        similarities: Matrices = self._last.similarities
+        return similarities
+
+    def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
+        both = dict(zip((FORWARD, REVERSE), self._posteriors(chunk), strict=True))
+        return [self.similarities(chunk)._replace(values=both[direction]) for direction in directions]
+
+    def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
+        return [links_above(posteriors, _OVER_A_HALF) for posteriors in self.posteriors(chunk, directions)]
+
+    def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
+        confidences = self.similarities(chunk)._replace(values=self._confidences(chunk))
+        return links_above(confidences, DEFAULT_THRESHOLD if threshold is None else threshold)
+
+    @abstractmethod
+    def _posteriors(self, chunk: Chunk) -> np.ndarray:
+        """The forward values and the reverse ones."""
+
+    @abstractmethod
+    def _confidences(self, chunk: Chunk) -> np.ndarray: ...
+
+
+class EncoderScorer(_Scorer):
+    """The encoder alone."""
+
+    def _posteriors(self, chunk: Chunk) -> np.ndarray:
+        return picks(self.similarities(chunk), self._settings.sharpness, self._settings.null_similarity)
+
+    def _confidences(self, chunk: Chunk) -> np.ndarray:
+        forward, reverse = self._posteriors(chunk)
+        return _calibrated(np.sqrt(forward * reverse), self._settings.temper, self._settings.odds_factor)
+
+
+class AssistedScorer(_Scorer):
+    """The default aligner with the encoder's help."""
+
+    def __init__(
+        self, joint: JointScorer, similarities: Similarities, settings: Settings = _USUAL, chunks: Sequence[Chunk] = ()
+    ) -> None:
+        super().__init__(similarities, settings, chunks)
+        jumps = np.stack([joint.parameters.forward_jumps, joint.parameters.reverse_jumps])
+        jumps[:, CURRENT, :, BACK] *= settings.stay_bonus
+        self._plain = joint
+        self._staying = replace(
+            joint, parameters=joint.parameters._replace(forward_jumps=jumps[0], reverse_jumps=jumps[1])
+        )
+
+    def _posteriors(self, chunk: Chunk) -> np.ndarray:
+        similarities = self.similarities(chunk)
+        plain, assisted = (
+            np.stack([forward.values, reverse.values])
+            for forward, reverse in (
+                self._plain.posteriors(chunk, (FORWARD, REVERSE)),
+                self._staying.posteriors_given(chunk, evidence(similarities, self._settings)),
+            )
+        )
+        blend: np.ndarray = plain + trust(similarities, self._settings) * (assisted - plain)
+        return blend
+
+    def _confidences(self, chunk: Chunk) -> np.ndarray:
+        settings = self._settings
+        least, most = settings.distrusted_odds_factor, settings.trusted_odds_factor
+        odds_factors = least + trust(self.similarities(chunk), settings) * (most - least)
+        return _calibrated(self._posteriors(chunk).mean(axis=0), settings.assisted_temper, odds_factors)
+
+
+def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:
+    """For every cell, the probability that its target word picks its source word, and then the other way round."""
+    result = np.empty((2, len(similarities.values)), np.float32)
+    for pair in np.flatnonzero(similarities.rows):
+        matrix = similarities.matrix(pair)
+        weights = np.exp(sharpness * matrix.astype(np.float64))
+        # A side of one word has no similarities, which is no reason to leave it unlinked.
+        null = np.exp(sharpness * null_similarity) if matrix.any() else 0
+        for axis in (0, 1):
+            shares = weights / (weights.sum(axis, keepdims=True) + null)
+            result[axis, similarities.offsets[pair] : similarities.offsets[pair + 1]] = shares.ravel()
+    return result
+
+
+def evidence(similarities: Matrices, settings: Settings) -> Evidence:
+    own = picks(similarities, settings.assisting_sharpness)
+    mutual = own**settings.own_power * own[::-1] ** settings.other_power
+    factors = settings.floor + settings.gain * np.exp(settings.slope * similarities.values) * mutual
+    return Evidence(np.ascontiguousarray(factors, np.float32), settings.emission_power)
+
+
+def trust(similarities: Matrices, settings: Settings) -> np.ndarray:
+    """For every cell, how far the encoder seems to understand the cell's pair, from 0 to 1."""
+    best = np.zeros(len(similarities.rows))
+    for pair in np.flatnonzero(similarities.rows):
+        matrix = similarities.matrix(pair)
+        best[pair] = np.concatenate([matrix.max(axis=0), matrix.max(axis=1)]).mean()
+    shares = np.interp(best, (settings.distrusted_similarity, settings.trusted_similarity), (0, 1))
+    return shares.astype(np.float32).repeat(np.diff(similarities.offsets))
+
+
+def _calibrated(probabilities: np.ndarray, temper: float, odds_factor: float | np.ndarray) -> np.ndarray:
+    confidences: np.ndarray = expit(temper * logit(np.clip(probabilities, 0, _SUREST)) + np.log(odds_factor))
+    return confidences.astype(np.float32)
