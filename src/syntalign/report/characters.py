@@ -13,9 +13,9 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 def visible(word: str, longest: int = LONGEST_WORD) -> str:
     """The word with unsafe characters spelled out as Python would, and cut if it is very long."""
-    if len(word) > longest:
-        word = word[: longest - 1] + "…"
-    return word if word.isprintable() else _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], word)
+    if not word.isprintable():
+        word = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], word)
+    return word if len(word) <= longest else word[: longest - 1] + "…"
 
 
 def is_right_to_left(words: Iterable[str]) -> bool:

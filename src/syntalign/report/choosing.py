@@ -8,7 +8,7 @@ from operator import index
 
 import numpy as np
 
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
 from syntalign.errors import UsageError
@@ -80,29 +80,32 @@ def studied_pairs(total: int, needed: Sequence[np.ndarray], seed: int) -> np.nda
 
 
 def _have_word(bitext: Bitext, word: str) -> np.ndarray:
-    """For each pair, whether a side has the word, or tokens that spell it: `ice cream`, or 京都 split in two."""
-    wanted, found = "".join(fold(word).split()), np.zeros(len(bitext), bool)
-    for text in (bitext.source, bitext.target):
-        forms, tokens = [fold(each).replace(" ", "") for each in text.vocabulary.words], text.tokens
-        parts = [(word_id, form) for word_id, form in enumerate(forms) if form and form in wanted]
-        # Where the next token would stand, for each run of tokens that spells so many characters.
-        reached: dict[int, list[np.ndarray]] = {}
-        for length in range(len(wanted)):
-            if length and length not in reached:
-                continue
-            steps = np.zeros(len(forms), np.int16)
-            for word_id, form in parts:
-                steps[word_id] = len(form) * wanted.startswith(form, length)
-            if length:
-                places = np.setdiff1d(np.concatenate(reached[length]), tokens.offsets)  # A run ends with its sentence.
-            else:
-                places = np.flatnonzero((steps > 0)[tokens.values])
-            taken = steps[tokens.values[places]]
-            for step in np.unique(taken[taken > 0]).tolist():
-                reached.setdefault(length + step, []).append(places[taken == step] + 1)
-        for ends in reached.get(len(wanted), []):
-            found[np.searchsorted(tokens.offsets, ends) - 1] = True
+    """For each pair, whether a side has the word. One that is no token is sought as several: `ice cream`, or 京都."""
+    texts = [text.merged(fold) for text in (bitext.source, bitext.target)]
+    wanted, found = fold(word).strip(), np.zeros(len(bitext), bool)
+    is_token = any(wanted in text.vocabulary for text in texts)
+    for text in texts:
+        if is_token:
+            places = np.flatnonzero(text.tokens.values == text.vocabulary.ids([wanted])[0])
+        else:
+            places = _ends_of_runs(text, "".join(wanted.split())) - 1
+        found[np.searchsorted(text.tokens.offsets, places, side="right") - 1] = True
     if not found.any():
-        known = chain(bitext.source.vocabulary.words, bitext.target.vocabulary.words)
-        raise UnknownWordError(word, close_spellings(word, known))
+        raise UnknownWordError(word, close_spellings(word, chain(*(text.vocabulary.words for text in texts))))
     return found
+
+
+def _ends_of_runs(text: Text, spelling: str) -> np.ndarray:
+    """The place after each run of one sentence's tokens that has this spelling."""
+    tokens, parts = text.tokens, {k: word for k, word in enumerate(text.vocabulary.words) if word and word in spelling}
+    ends: dict[int, np.ndarray] = {}  # Of the runs that spell so many characters.
+    for length in range(len(spelling)):
+        if length and length not in ends:
+            continue
+        steps = np.zeros(len(text.vocabulary), np.int32)
+        steps[list(parts)] = [len(part) * spelling.startswith(part, length) for part in parts.values()]
+        places = np.setdiff1d(ends[length], tokens.offsets) if length else np.flatnonzero((steps > 0)[tokens.values])
+        taken = steps[tokens.values[places]]
+        for step in np.unique(taken[taken > 0]).tolist():
+            ends[length + step] = np.append(ends.get(length + step, places[:0]), places[taken == step] + 1)
+    return ends.get(len(spelling), np.zeros(0, np.int64))

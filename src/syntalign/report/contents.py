@@ -1,6 +1,7 @@
 """The data that the page's script reads; assets/corpus.js is the other end."""
 
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,13 +29,13 @@ def page_contents(subject: Subject, sample: Sample, chosen: int, vectors: Sequen
     records = [_pair(pair, subject.references, labels) for pair in pairs]
     sides = []
     for side, (name, text) in enumerate((("source", subject.bitext.source), ("target", subject.bitext.target))):
-        words = {word for pair in pairs for word in (pair.source, pair.target)[side].words}
-        entries = sample.translations.entries(side, set(map(form_of, words)))
+        spellings = _spellings([(pair.source, pair.target)[side].words for pair in pairs])
+        entries = sample.translations.entries(side, spellings)
         sides.append(
             {
                 "name": name,
                 "language": text.language and visible(text.language),
-                "entries": [[form, *entry] for form, entry in entries.items()],
+                "entries": [[spellings[form], *entry] for form, entry in entries.items()],
                 "vectors": _vectors(vectors[side], entries) if vectors else None,
             }
         )
@@ -70,6 +71,13 @@ def _sentence(sentence: Sentence, labels: dict[str, int]) -> dict[str, Any]:
     for name in ("relations", "tags"):
         fields[name] = [labels.setdefault(label, len(labels)) for label in fields[name]]
     return {name: value for name, value in fields.items() if value or name == "words"}
+
+
+def _spellings(sentences: list[list[str]]) -> dict[str, str]:
+    """Each form's usual spelling. The first word of a sentence counts only where there is no other."""
+    later = Counter(word for words in sentences for word in words[1:])
+    firsts = [words[0] for words in sentences if words]
+    return {form_of(word): word for word in [*firsts, *(word for word, _ in reversed(later.most_common()))]}
 
 
 def _vectors(vectors: Vectors, entries: dict[str, Entry]) -> dict[str, Any]:

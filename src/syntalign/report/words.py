@@ -1,5 +1,6 @@
 """For the page's word search: what each word is linked to, and a pair that shows it."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Translations:
             listed = listed[lettered[words[listed]]]
         return self._examples[listed[np.argsort(-self._counts[listed], kind="stable")]]
 
-    def entries(self, side: int, wanted: set[str]) -> dict[str, Entry]:
+    def entries(self, side: int, wanted: Container[str]) -> dict[str, Entry]:
         """Those of the wanted forms of the source (0) or the target (1), the most frequent first."""
         forms, words, occurrences = self._forms[side], self._words[side], self._occurrences[side]
         ids = np.flatnonzero([form in wanted for form in forms.words])

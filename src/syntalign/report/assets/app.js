@@ -8,8 +8,8 @@ let current = null;
 
 // Moving through the list replaces the address, so that Back undoes only the links that were followed.
 function open(item) {
-  history.replaceState(null, "", addressOf(item));
   show(item);
+  history.replaceState(null, "", addressOf(item));
 }
 
 function show(item) {

@@ -10,9 +10,10 @@ const sideName = (side) => data.sides[side].language ?? data.sides[side].name;
 
 const pairsByNumber = new Map(data.pairs.map((pair) => [pair.number, pair]));
 const lexicons = data.sides.map(({ entries }, side) => {
-  const words = entries.map(([form, count, links, translations]) => ({ side, form, count, links, translations }));
-  return new Map(words.map((word) => [word.form, word]));
+  const wordOf = ([text, count, links, translations]) => ({ side, form: formOf(text), text, count, links, translations });
+  return new Map(entries.map(wordOf).map((word) => [word.form, word]));
 });
+const spelled = (side, form) => lexicons[side].get(form)?.text ?? form;
 const allWords = lexicons.flatMap((lexicon) => [...lexicon.values()]).sort((a, b) => b.count - a.count);
 
 const pairAddress = (pair) => `#pair/${pair.number}`;

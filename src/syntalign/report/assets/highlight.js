@@ -31,13 +31,13 @@ class Highlight {
     return element;
   }
 
-  // Pointing at the element shows the word, a click keeps it, and a double click looks it up.
+  // Pointing at the element shows the word, and a click keeps it or lets it go.
   pointer(element, side, position) {
     const word = { side, position };
     const isPinned = () => this.#pinned?.side === side && this.#pinned.position === position;
     element.addEventListener("pointerenter", () => this.#show(word));
     element.addEventListener("pointerleave", () => this.restore());
-    element.addEventListener("click", () => this.pin(isPinned() ? null : word));
+    element.addEventListener("click", ({ detail: clicks }) => this.pin(isPinned() && clicks < 2 ? null : word));
     return element;
   }
 

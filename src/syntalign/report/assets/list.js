@@ -91,11 +91,11 @@ function pairRow(pair, note) {
   return [head, pair.sides.map(({ words }, side) => html("p", writing(pair, side), words.slice(0, 30).join(" ")))];
 }
 
-function wordRow({ side, form, count, translations }) {
+function wordRow({ side, text, count, translations }) {
   return [
     html("small", {}, html("span", {}, `${sideName(side)} word`), counted(count, "time")),
-    html("p", {}, html("b", {}, html("bdi", {}, form))),
-    html("p", {}, translations.slice(0, 4).map(([other], k) => [k > 0 && " · ", html("bdi", {}, other)])),
+    html("p", {}, html("b", {}, html("bdi", {}, text))),
+    html("p", {}, translations.slice(0, 4).map(([other], k) => [k > 0 && " · ", html("bdi", {}, spelled(1 - side, other))])),
   ];
 }
 

@@ -78,8 +78,8 @@ function framed(places, sizes, frame) {
 }
 
 function drawMap(points, width) {
-  const frame = [width, width < 480 ? 560 : 440];
-  const sizes = points.map(({ form }, k) => [textWidth(form, MAP_WORD_SIZE) + (k ? 48 : 36), 32]);
+  const frame = [width, width < 380 ? 560 : 450];
+  const sizes = points.map(({ side, form }, k) => [textWidth(spelled(side, form), MAP_WORD_SIZE) + (k ? 48 : 36), 32]);
   const places = framed(scaled(points), sizes, frame);
   const isBest = (a, b) => a.side !== b.side && lexicons[a.side].get(a.form).translations[0]?.[0] === b.form;
   const lines = points.flatMap((a, i) =>
@@ -90,9 +90,9 @@ function drawMap(points, width) {
     return svg(
       "a",
       { class: classes("neighbour", `c${point.side}`, !k && "centre"), href: wordAddress(point) },
-      svg("title", {}, `${sideName(point.side)}: ${point.form}, cosine ${point.cosine.toFixed(2)}`),
+      svg("title", {}, `${sideName(point.side)} word, cosine ${point.cosine.toFixed(2)}`),
       svg("rect", { x: x - width / 2, y: y - 13, width, height: 26, rx: point.side ? 5 : 13 }),
-      svg("text", { x: k ? x - 11 : x, y }, point.form),
+      svg("text", { x: k ? x - 11 : x, y }, spelled(point.side, point.form)),
       k > 0 && svg("text", { class: "cosine", x: x + width / 2 - 17, y }, point.cosine.toFixed(2).replace("0.", ".")),
     );
   });

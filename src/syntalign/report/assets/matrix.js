@@ -8,9 +8,9 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
   const widths = pair.sides.map(({ words }) => words.map((word) => textWidth(word, MATRIX_WORD_SIZE)));
   const [sine, cosine] = [Math.sin, Math.cos].map((ratio) => ratio((SLANT * Math.PI) / 180));
   const left = MARGIN + largest(widths[0]) + 10;
-  const cell = clamp(Math.floor((room - left - 60) / columns), 20, 34);
-  const upright = largest(widths[1]) <= cell - 2;
-  const top = MARGIN + 18 + (upright ? 6 : sine * largest(widths[1]));
+  const cell = clamp(Math.floor((room - left - 60) / columns), 20, rows > 16 ? 26 : 34);
+  const allFit = largest(widths[1]) <= cell - 2;
+  const top = MARGIN + 18 + (allFit ? 6 : sine * largest(widths[1]));
   const [right, bottom] = [left + cell * columns, top + cell * rows];
   const centre = (side, position) => (side ? left : top) + cell * (position + 0.5);
   const reach = largest(widths[1].map((width, column) => centre(1, column) + cosine * width), right);
@@ -24,6 +24,7 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
   };
   const label = (side, position, look) => {
     const [x, y] = side ? [centre(1, position), top - 12] : [left - 10, centre(0, position)];
+    const upright = allFit || pair.sides[side].words[position].length === 1;
     const anchor = !side ? "end" : upright ? "middle" : "start";
     const transform = side && !upright ? `rotate(${-SLANT} ${x} ${y})` : null;
     const { dir, lang } = writing(pair, side);

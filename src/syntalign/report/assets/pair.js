@@ -4,7 +4,9 @@
 const display = { matrix: false, down: null, arcs: true, percents: false, reference: data.references.length ? 0 : -1 };
 
 const roomIn = (main) => main.clientWidth - 2 * parseFloat(getComputedStyle(main).paddingLeft) - 4;
-const runsDown = (pair, room) => display.down ?? !fitsAcross(pair, room);
+// Across, the links of two sentences that run in opposite directions would all cross in one knot.
+const runOpposite = ({ sides }) => sides[0].right_to_left !== sides[1].right_to_left;
+const runsDown = (pair, room) => display.down ?? (runOpposite(pair) || !fitsAcross(pair, room));
 
 // What each key, and its button, does to the display.
 const displayKeys = new Map([
@@ -30,13 +32,10 @@ function pairPanel(pair, room, change) {
   );
   diagram.addEventListener("keydown", (event) => moveInDiagram(event, pair, highlight, down));
   const lookUp = (event) => event.target.closest(".word, .label, .token") && lookUpPinned(pair, highlight);
-  // A double click's two clicks would pin the word and let it go again.
-  const keepPinned = (event) => event.detail > 1 && event.stopPropagation();
   const card = html("section", { class: "card", ondblclick: lookUp }, sentences(pair, links, highlight), diagram, inspector);
-  card.addEventListener("click", keepPinned, { capture: true });
   const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
   return [
-    html("div", { class: "heading" }, title, scoreBadge(pair.score), pairTools(pair, down, change)),
+    html("div", { class: "heading" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
     card,
     violationList(pair, highlight),
   ];

@@ -5,7 +5,7 @@ const MORE_EXAMPLES = 20;
 const WORDS_AROUND = 9;
 
 function wordPanel(word, room) {
-  const title = html("h2", {}, html("bdi", { lang: data.sides[word.side].language }, word.form));
+  const title = html("h2", {}, html("bdi", { lang: data.sides[word.side].language }, word.text));
   const counts = `${sideName(word.side)} word · seen ${counted(word.count, "time")} · ${counted(word.links, "link")}`;
   const beside = room > 940 && data.sides[0].vectors;
   const mapRoom = beside ? Math.floor(0.46 * room) : room;
@@ -21,7 +21,7 @@ function translationList(word) {
   const items = word.translations.map(([form, count]) => {
     const other = lexicons[1 - word.side].get(form);
     const share = count / word.links;
-    const name = html(other ? "a" : "span", { href: other && wordAddress(other) }, html("bdi", {}, form));
+    const name = html(other ? "a" : "span", { href: other && wordAddress(other) }, html("bdi", {}, other?.text ?? form));
     const numbers = html("small", {}, `${share < 0.005 ? "<1" : Math.round(100 * share)}% · ${counted(count, "link")}`);
     return html("li", {}, html("h3", {}, name, bar(share), numbers), exampleList(examples.get(form) ?? []));
   });
