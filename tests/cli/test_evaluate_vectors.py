@@ -18,7 +18,7 @@ FILES = {
     "eng.tab": "00000001-n\tlemma\tDog\n00000001-n\tlemma\tcat\n00000002-n\tlemma\tbank\n00000002-n\tlemma\ta b\n",
     "deu.tab": "00000001-n\tdeu:lemma\tHund\n00000002-n\tdeu:lemma\tGeld\n00000003-n\tdeu:lemma\tKatze\n",
     "train": "pets\tThe dog.\npets\tA cat!\nmoney\tA bank, a bank\n",
-    "test": "label,text\nPets,Der Hund.\nmoney,Geld!\nmoney,Geld?\nmoney,Katze\n",
+    "test": "label,text\nPets,Der Hund.\nmoney,Geld!\nmoney,Geld?\nmoney,Hund\n",
     "en": "dog cat bank\ndog Bank\n",
     "de": "Hund Katze Geld\nGeld Hund\n",
     "links": "0-0 1-1 2-2\n0-1\n",

@@ -1,5 +1,7 @@
 """Ratings, test dictionaries, wordnets and labelled documents, in their own layouts and as people save them."""
 
+import re
+
 import pytest
 
 from syntalign.errors import InputError
@@ -24,6 +26,7 @@ def saved(tmp_path):
     [
         "old\tnew\t1.5\nnan\tschön\t9\n",
         "old new 1.5\nnan  schön 9",
+        "Wort A;Wort B;Urteil\nold;new;1,5\nnan;schön;9",
         "old new 1,5\nnan schön 9,0",
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\r\nold\tnew\tA\t1.5\t2\r\nnan\tschön\tN\t9\t3\r\n",
         "word 1\tword 2\tscore\rold\tnew\t1.5\rnan\tschön\t9",
@@ -33,7 +36,7 @@ def saved(tmp_path):
         "# a comment\n# Word 1\tWord 2\tHuman (mean)\nold\tnew\t1.5\n#more\nnan\tschön\t9\n",
         '\ufeffsep=;\nMy set;;\n;;\nWord1;Word2;Score\n"old"; new ;"1,5"\n\nnan;schön;9\n',
         "Rating,SD,Word 2,Word 1\n1.5,0.1,new,old\n9,0.2,schön,nan\n",
-        "1\told\tj\tnew\tj\tan <b> old </b> , hat\ta <b> new </b>\t1.5\t1\n2\tnan\tn\tschön\tj\t<b> nan </b>\t<b>\t9\t8\n",
+        "1\told\tj\tnew\tj\t<b> old </b> ,\ta <b> new </b>\t1.5\t1\n2\tnan\tn\tschön\tj\t<b> nan </b>\t<b>\t9\t8\n",
     ],
 )
 def test_ratings(saved, text):
@@ -67,7 +70,7 @@ def test_dictionaries(saved, text):
 
 
 def test_a_wordnet_gives_its_lemmas(saved):
-    text = "# Wiktionary\tdeu\turl\tCC\n00000001-s\tdeu:lemma\tgut\n00000001-a\tlemma\tsehr gut\n00000002-n\tdeu:def\t0\tx\n"
+    text = "# W\tdeu\turl\n00000001-s\tdeu:lemma\tgut\n00000001-a\tlemma\tsehr gut\n00000002-n\tdeu:def\t0\tx\n"
     assert read_wordnet(saved(text)) == {"00000001-a": ["gut", "sehr gut"]}
 
 
@@ -76,6 +79,7 @@ def test_a_wordnet_gives_its_lemmas(saved):
     [
         'index_id\tcategory\ttext\n7\tE\t"Öl, ""Gas"" und Geld"\n3\tG\tDie Wahl\n',
         'E\tÖl, "Gas" und Geld\nG\tDie Wahl\n',
+        'News\t\nE\tÖl, "Gas" und Geld\nG\tDie Wahl\n',
         'Öl, "Gas" und Geld\tE\r\nDie Wahl\tG\r\n',
         'E\tb\'\\xc3\\x96l, "Gas" und Geld\'\nG\tb"Die Wahl"\n',
         'News;\n\nText;Label\n"Öl, ""Gas"" und Geld";E\n;\nDie Wahl ;G\n',
@@ -112,6 +116,10 @@ def test_mldocs_index(saved, tmp_path):
         (read_ratings, "a\tb\t1\nc\td\tn/a\n", "line 2: expected two words and a rating"),
         (read_ratings, "word1,word2,score\na,b,1,5\n", "line 2: .* decimal point"),
         (read_ratings, "word1,word2,anna,ben\na,b,1,5\n", "line 1: any of anna, ben"),
+        (read_ratings, "a\tb\tn/a\nc\td\t1\n", "line 1: expected two words and a rating"),
+        (read_ratings, "word1,word2,score\na,b,high\nc,d,1\n", "line 2: expected two words and a rating"),
+        (read_ratings, "word1,POS,score\na,N,1\n", "only one of word1 and word2"),
+        (read_documents, "id,label\n12,oil\n", "no column holds text"),
         (read_word_pairs, "\n", "empty"),
         (read_word_pairs, "a x\nice cream Eis\n", "line 2: expected a word and its translation"),
         (read_word_pairs, "a\tx\nb\t\n", "line 2"),
@@ -137,11 +145,11 @@ def test_the_real_sets(shared_data):
         "simlex-german.txt": 999,
         "rw.txt": 2034,
         "scws-1762.txt": 1762,
-        "rg65_EN-FR.txt": 99,
+        "rg65_EN-FR.txt": 100,
         "semeval17-en-de.csv": 914,
         "semeval17-en-es.csv": 978,
-        "semeval17-trial/data/en-de.trial.data.txt": 33,
-        "semeval17-trial/data/en-es.trial.data.txt": 33,
+        "semeval17-trial/data/en-de.trial.data.txt": 34,
+        "semeval17-trial/data/en-es.trial.data.txt": 34,
     }
     assert {name: len(read_ratings(shared_data / "similarity" / name)) for name in sizes} == sizes
     for file in shared_data.glob("dictionaries/muse/en-*.txt"):
@@ -150,7 +158,7 @@ def test_the_real_sets(shared_data):
         rows = [line.split("\t") for line in file.read_text("utf-8").splitlines()]
         assert read_word_pairs(file) == [(a, b) for left, right in rows for a in left.split() for b in right.split()]
     for file in shared_data.glob("dictionaries/omw/*.tab"):
-        assert sum(map(len, read_wordnet(file).values())) == file.read_text("utf-8").count(":lemma\t")
+        assert sum(map(len, read_wordnet(file).values())) == len(re.findall(r":lemma\t\S", file.read_text("utf-8")))
     for file in shared_data.glob("classification/sib200/*/*.tsv"):
         documents = read_documents(file)
         assert len(documents) == {"train": 701, "dev": 99, "test": 204}[file.stem]

@@ -122,6 +122,13 @@ def test_a_vector_that_is_not_finite_is_never_written():
         written(vectors)
 
 
+def test_a_binary_file_may_be_longer_than_what_is_read_at_once(saved):
+    vectors = Vectors([f"w{row}" for row in range(700)], np.random.default_rng(0).normal(size=(700, 301)))
+    found = read_vectors(saved(written(vectors, True)))
+    assert found.words == vectors.words
+    assert np.array_equal(found.matrix, vectors.matrix)
+
+
 def test_glove_has_words_with_spaces(saved):
     vectors = read_vectors(saved(b"a 1 2\n. . . 3 4\nat name@domain.com 5 6\n"))
     assert (vectors.words, vectors.matrix[:, 0].tolist()) == (["a", ". . .", "at name@domain.com"], [1, 3, 5])

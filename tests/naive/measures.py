@@ -67,7 +67,8 @@ def perceptron(documents, labels, order):
     weights = np.zeros((max(labels) + 1, documents.shape[1]))
     history = []
     for document in order:
-        guess = np.argmax(weights @ documents[document])
+        scores = weights @ documents[document]
+        guess = max(range(len(weights)), key=lambda label: (scores[label], label != labels[document], -label))
         if guess != labels[document]:
             weights[labels[document]] += documents[document]
             weights[guess] -= documents[document]

@@ -37,19 +37,21 @@ def term_weights(counts: Any, idf: np.ndarray) -> Any:
 
 
 def train_perceptron(documents: np.ndarray, labels: np.ndarray, *, epochs: int = EPOCHS, seed: int = 0) -> np.ndarray:
-    """A row of weights for each label: the mean of the weights after each step. A tie goes to the lowest label."""
+    """A row of weights for each label: the mean of the weights after each step. A tie counts as a mistake."""
     random = np.random.default_rng(seed)
     weights, mean = np.zeros((2, labels.max() + 1, documents.shape[1]))
     steps = epochs * len(documents)
     order = (document for _ in range(epochs) for document in random.permutation(len(documents)).tolist())
     for step, document in enumerate(order):
         vector, right = documents[document], labels[document]
-        guess = (weights @ vector).argmax()
-        if guess != right:
+        scores = weights @ vector
+        own, scores[right] = scores[right], -np.inf
+        rival = scores.argmax()
+        if scores[rival] >= own:
             # A change lasts for all the steps that are left.
             for matrix, change in ((weights, vector), (mean, vector * (1 - step / steps))):
                 matrix[right] += change
-                matrix[guess] -= change
+                matrix[rival] -= change
     return mean
 
 

@@ -18,6 +18,7 @@ from syntalign.errors import InputError
 from syntalign.formats.lines import display_name, open_input, read_lines
 from syntalign.formats.tables import Row, read_rows
 from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
 
 REUTERS_TOPICS = ("CCAT", "ECAT", "GCAT", "MCAT")
 
@@ -112,6 +113,10 @@ def _from_table(rows: list[Row], name: str) -> list[Document]:
     rows = [row for row in rows if not header or (row.line > header.line and row.cells != header.cells)]
     if not rows:
         return []
+    filled = (index for index, row in enumerate(rows[:_ROWS_ABOVE_HEADER]) if sum(map(bool, row.cells)) > 1)
+    if not header and (start := next(filled, 0)):
+        log.warning(f"{name}: skipping what stands above line {rows[start].line}, as a title")
+        rows = rows[start:]
     width = len(titles) or sorted(len(row.cells) for row in rows)[len(rows) // 2]
     for line, cells in rows:
         if width < 2 or len(cells) < 2:
@@ -132,6 +137,8 @@ def _from_table(rows: list[Row], name: str) -> list[Document]:
     )
     if text is None:
         text = max(set(range(width)) - {label}, key=lambda column: (sum(map(len, columns[column])), column))
+    if not any(character.isalpha() for cell in columns[text] for character in cell):
+        raise InputError("no column holds text; name the table's columns label and text", name)
     if label is None:
         others = [column for column in range(width) if column != text]
         label = min(others, key=lambda column: (len(set(columns[column])) < 2, len(set(columns[column]))))

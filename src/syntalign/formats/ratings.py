@@ -6,6 +6,7 @@ of two words and a number. SemEval's own files keep the pairs in `data/X.data.tx
 
 import re
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from syntalign.runtime.progress import log
 Rating = tuple[str, str, float]
 
 _NUMBER = re.compile(r"[-+−]?(?:\d{1,30}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?")
+_NO_RATING = re.compile(r"|\W*\d.*|#.*|n/?a|nan|null|-?inf(?:inity)?|[-?]", re.IGNORECASE)
 _WORD_TITLE = re.compile(r"(?:word|term|wort|w)([12])")
 # The first of these that a header has is the column of ratings.
 _RATING_TITLES = ("simlex999", "similarity", "score", "rating", "sim", "gold", "humanmean", "averagescore", "mean")
@@ -70,24 +72,21 @@ def _suggested(cells: list[str]) -> _Columns | None:
 
 
 def _rated_rows(rows: list[Row], usual: _Columns, name: str) -> list[Rating]:
-    start = next(index for index, row in enumerate(rows) if _rating(row.cells, usual))
-    above = [row for row in rows[:start] if not row.cells[0].startswith("#") or len(row.cells) > 2]
-    header = above[-1] if above and len(above[-1].cells) > max(usual) else None
-    columns = _named_columns(header, rows[start], usual, name) if header else usual
-    if start > _ROWS_ABOVE_DATA:
-        start = 0
-    elif skipped := [row for row in above if row != header or not any(map(_is_title, row.cells))]:
-        log.warning(
-            f"{name}: taking what stands above line {rows[start].line}, from line {skipped[0].line}, as a title"
-        )
+    first = next(index for index, row in enumerate(rows) if _rating(row.cells, usual))
+    above = rows[:first] if first <= _ROWS_ABOVE_DATA else []
+    header = next((row for row in reversed(above) if len(row.cells) > 2 and any(map(_is_title, row.cells))), None)
+    columns = _named_columns(header, rows[first], usual, name) if header else usual
+    titles = list(takewhile(lambda row: row != header and (header or not _is_faulty(row.cells, columns)), above))
+    if any(not row.cells[0].startswith("#") for row in titles):
+        log.warning(f"{name}: skipping what stands above line {rows[len(titles)].line}, as a title")
     ratings = []
-    for line, cells in rows[start:]:
+    for line, cells in rows[len(titles) :]:
         # An unquoted decimal comma would cut the rating short.
         if header and columns.rating == len(header.cells) - 1 == len(cells) - 2 and cells[-1].isdecimal():
             raise InputError("the row has more cells than the header; write ratings with a decimal point", name, line)
         if rating := _rating(cells, columns):
             ratings.append(rating)
-        elif not cells[0].startswith("#") and not (header and cells == header.cells):
+        elif not (cells[0].startswith("#") or (header and cells == header.cells) or _is_rule(cells)):
             where = f"in columns {columns.first + 1}, {columns.second + 1} and {columns.rating + 1}"
             raise InputError(
                 f"expected two words and a rating such as 7.5 {where}; mend or delete this row", name, line
@@ -102,6 +101,17 @@ def _rating(cells: list[str], columns: _Columns) -> Rating | None:
     return (first, second, rating) if first and second and rating is not None else None
 
 
+def _is_rule(cells: list[str]) -> bool:
+    return not "".join(cells).strip("-= ")
+
+
+def _is_faulty(cells: list[str], columns: _Columns) -> bool:
+    """Whether a row without a rating is a pair that has lost it, and no title."""
+    if len(cells) <= max(columns) or not (cells[columns.first] and cells[columns.second]):
+        return False
+    return bool(_NO_RATING.fullmatch(cells[columns.rating]))
+
+
 def _title(cell: str) -> str:
     return re.sub(r"[\W_]", "", cell.lower())
 
@@ -114,6 +124,8 @@ def _named_columns(header: Row, first: Row, usual: _Columns, name: str) -> _Colu
     titles = list(map(_title, header.cells))
     words = {found[1]: column for column, title in enumerate(titles) if (found := _WORD_TITLE.fullmatch(title))}
     rating = next((titles.index(title) for title in _RATING_TITLES if title in titles), None)
+    if len(words) == 1:
+        raise InputError("the header names only one of word1 and word2", name, header.line)
     if rating is None and words:
         numeric = [title for title, cell in zip(header.cells, first.cells, strict=False) if _NUMBER.fullmatch(cell)]
         if len(numeric := [title for title in numeric if _title(title) not in ("", "id", "index")]) > 1:

@@ -22,6 +22,8 @@ from syntalign.formats.lines import blocks_in, display_name, lines_in, read_piec
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
+MAX_DIMENSIONS = 1 << 20
+
 _TO_ESCAPE = re.compile(r"[ \t\n\r]|%(?=20|09|0A|0D|25)")
 _ESCAPED = re.compile(r"%(20|09|0A|0D|25)")
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*")
@@ -31,6 +33,7 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _DECIMALS = re.compile(rb"[^ \t]+(?:[ \t]+[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+\s*")
 _DIGITS = re.compile(r"[-+.,]*\d[-+.,\deE]*")
 _FLOAT = np.dtype("<f4")
+_MAX_WORD_BYTES = 1 << 16
 _SNIFFED_BYTES = 1 << 16
 _VALUES_AT_ONCE = 1 << 17
 _PICKLE = "this is a pickle, such as gensim's own model; write the vectors with its save_word2vec_format"
@@ -64,7 +67,7 @@ def read_vectors(path: PathName, *, limit: int | None = None) -> Vectors:
                 raise InputError(remedy, name)
         pieces = chain([start], rest)
         if _is_binary(start[:_SNIFFED_BYTES]):
-            words, matrix = _read_binary(_joined(pieces), name, limit)
+            words, matrix = _read_binary(pieces, name, limit)
         else:
             words, matrix = _read_text(lines_in(blocks_in(pieces, "utf-8", name)), name, limit)
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
@@ -121,31 +124,29 @@ def _is_binary(start: bytes) -> bool:
     return bool(_CONTROL_BYTE.search(rows)) or not rows.partition(b" ")[2][: _FLOAT.itemsize * int(size[2])].isascii()
 
 
-def _joined(pieces: Iterator[bytes]) -> bytearray:
-    """`bytes.join` would hold the file twice."""
-    data = bytearray()
-    for piece in pieces:
-        data += piece
-    return data
-
-
-def _read_binary(data: bytearray, name: str, limit: int | None) -> tuple[list[str], np.ndarray]:
-    at = data.index(b"\n") + 1
-    count, dimensions = map(int, data[:at].split())
+def _read_binary(pieces: Iterator[bytes], name: str, limit: int | None) -> tuple[list[str], np.ndarray]:
+    """Only as much is read as the header accounts for, whatever a compressed file would grow to."""
+    header, _, data = next(pieces).partition(b"\n")
+    count, dimensions = map(int, header.split())
+    size, at = dimensions * _FLOAT.itemsize, 0
+    if dimensions > MAX_DIMENSIONS:
+        raise InputError(f"the header promises {dimensions:,} dimensions, and the limit is {MAX_DIMENSIONS:,}", name)
     words: list[str] = []
-    rows = []
+    values = bytearray()
     for _ in range(min(count, limit or count)):
-        word = _BINARY_WORD.match(data, at)
-        if not word or (at := word.end() + dimensions * _FLOAT.itemsize) > len(data):
+        while len(data) - at < _MAX_WORD_BYTES + size and (piece := next(pieces, b"")):
+            data, at = data[at:] + piece, 0
+        word = _BINARY_WORD.match(data, at, at + _MAX_WORD_BYTES)
+        if not word or (at := word.end() + size) > len(data):
             raise InputError(f"the header promises {count:,} vectors, and the file ends after {len(words):,}", name)
         try:
             words.append(word[1].decode())
         except UnicodeDecodeError:
             raise InputError(f"word {len(words) + 1:,} is not UTF-8; the file may be damaged", name) from None
-        rows.append(memoryview(data)[word.end() : at])
-    if not count or not dimensions or (len(words) == count and data[at:].strip()):
+        values += data[word.end() : at]
+    if not count or not dimensions or (len(words) == count and (data[at:] + next(pieces, b"")).strip()):
         raise InputError(f"the header promises {count:,} vectors of {dimensions}, which the rest does not fit", name)
-    return words, np.frombuffer(bytearray().join(rows), _FLOAT).reshape(len(words), dimensions)
+    return words, np.frombuffer(values, _FLOAT).reshape(len(words), dimensions)
 
 
 def _read_text(text: Iterator[str], name: str, limit: int | None) -> tuple[list[str], np.ndarray]:

@@ -61,8 +61,8 @@ def read_wordnet(path: PathName, encoding: str = "utf-8") -> dict[str, list[str]
     for line, cells in read_rows(path, encoding):
         synset, kind, lemma = (cell.strip() for cell in [*cells, "", ""][:3])
         is_lemma = kind.lower().rpartition(":")[2] == "lemma"
-        if _SYNSET.fullmatch(synset := synset.lower()) and kind and (lemma or not is_lemma):
-            if is_lemma:
+        if _SYNSET.fullmatch(synset := synset.lower()) and kind:
+            if is_lemma and lemma:  # Wiktionary's English file has an empty one.
                 # Some wordnets mark satellite adjectives with s, and others with a.
                 synsets.setdefault(synset.replace("s", "a"), []).append(lemma)
         elif not synset.startswith("#") and (synsets or line > _ROWS_OF_A_TITLE):
@@ -73,15 +73,15 @@ def read_wordnet(path: PathName, encoding: str = "utf-8") -> dict[str, list[str]
 
 
 def _words(cell: str) -> list[str]:
-    """Only a space divides words, as in files of vectors."""
-    return [word for word in cell.strip().split(" ") if word]
+    """A no-break space within a word divides nothing, as in files of vectors."""
+    return re.findall(r"[^ \t\r\n]+", cell.strip())
 
 
 def _with_cells(row: Row) -> Row:
     """A row of one cell holds an entry if that is two words, and maybe a score."""
     if any(cell.strip() for cell in row.cells[1:]):
         return row
-    words = _words(row.cells[0])
+    words = _words(row.cells[0]) if len(row.cells) == 1 else []
     is_entry = len(words) == 2 or (len(words) == 3 and _is_number(words[2]))
     return Row(row.line, words if is_entry and words[0] != "#" else row.cells[:1])
 
@@ -96,7 +96,7 @@ def _entries(rows: list[Row], name: str) -> tuple[list[Row], tuple[int, int]]:
         below = [row for row in rows[header.index + 1 :] if row.cells != rows[header.index].cells]
         return below, (header.source, header.target)
     if titles := next((index for index, row in enumerate(rows[:_ROWS_OF_A_TITLE]) if len(row.cells) > 1), 0):
-        log.warning(f"{name}: taking what stands above line {rows[titles].line} as a title")
+        log.warning(f"{name}: skipping what stands above line {rows[titles].line}, as a title")
         rows = rows[titles:]
     is_numbered = all(len(cells) > 2 and (_is_number(cells[0]) or not cells[0].strip()) for _, cells in rows)
     return rows, (1, 2) if is_numbered else (0, 1)
