@@ -58,7 +58,7 @@ def expect_by_pair(expect: Expect, table_sizes: Sequence[int], lexicon: Lexicon,
         for table, counts in zip(tables, lists, strict=True):
             _add(table, counts.indices, counts.amounts)
         corpus.advance(chunk.size / corpus.chunks[-1].stop)
-    return Expectations(lexicon.word_counts(tables[0]), tables[1:], log_likelihood)
+    return Expectations(corpus.with_known(lexicon.word_counts(tables[0])), tables[1:], log_likelihood)
 
 
 @kernel

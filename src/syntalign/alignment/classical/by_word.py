@@ -78,7 +78,8 @@ def expect_by_word(
         totals += sums
         corpus.advance(cells[chunk.start : chunk.stop].sum() / all_cells)
     starts = offsets_from(np.concatenate([*lengths, [0]]))
-    return WordCounts(starts, np.concatenate(words), np.concatenate(counts), partners), Totals(*totals.tolist())
+    counted = WordCounts(starts, np.concatenate(words), np.concatenate(counts), partners)
+    return corpus.with_known(counted), Totals(*totals.tolist())
 
 
 @inlined

@@ -9,8 +9,11 @@ import numpy as np
 
 from syntalign.alignment.classical.classes import induce_classes
 from syntalign.alignment.classical.grid import cell_counts
+from syntalign.alignment.classical.known import KnownPairs, known_pairs
+from syntalign.alignment.classical.lexicon import WordCounts
 from syntalign.alignment.classical.sentences import Sentences, number_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.priors import Priors
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
@@ -58,6 +61,17 @@ class Corpus:
     generated: Language
     threads: int = 1
     advance: Advance = lambda amount: None
+    known: KnownPairs | None = None
+
+    @classmethod
+    def of(cls, source: Language, target: Language, threads: int, priors: Priors | None, *, forward: bool) -> "Corpus":
+        given, generated = (source, target) if forward else (target, source)
+        known = known_pairs(priors, given.vocabulary, generated.vocabulary, forward=forward)
+        return cls(given, generated, threads, known=known)
+
+    def with_known(self, counts: WordCounts) -> WordCounts:
+        """What a pass counted, and the priors' counts."""
+        return counts if self.known is None else self.known.added_to(counts)
 
     @cached_property
     def chunks(self) -> list[Chunk]:

@@ -36,8 +36,7 @@ def train(bitext: Bitext, training: Training) -> ClassicalModel:
     history: list[Iteration] = []
     with progress(f"Training {training.model}", cost * len(directions)) as advance:
         for direction in directions:
-            sides = (source, target) if direction == FORWARD else (target, source)
-            corpus = Corpus(*sides, training.threads)
+            corpus = Corpus.of(source, target, training.threads, training.priors, forward=direction == FORWARD)
             learned[direction], passes = _follow(schedule, corpus, advance)
             words = len(corpus.generated.sentences.words)
             history += [Iteration(stage, direction, log_likelihood, words) for stage, log_likelihood in passes]

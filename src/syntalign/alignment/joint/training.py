@@ -49,7 +49,7 @@ def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> J
     source_lengths, target_lengths = bitext.alignable_lengths()
     if not source_lengths.any():
         raise InputError(f"nothing to train on: no pair has from 1 to {MAX_LENGTH:,} tokens on both sides")
-    priors = priors or Priors()
+    priors = priors or training.priors or Priors()
     counts = count_words(bitext.source, source_lengths), count_words(bitext.target, target_lengths)
     source, target = map(Language.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)

@@ -85,7 +85,7 @@ class _Walking:
 def train_syntactic_hmm(bitext: Bitext, training: Training) -> SyntacticHmm:
     """Both directions are always trained, since each learns from the other."""
     walked, trees = tree_direction(training.tree_side), trees_of(bitext, training.tree_side, HMM)
-    learners = make_learners(bitext, (walked, opposite(walked)), training.threads)
+    learners = make_learners(bitext, (walked, opposite(walked)), training.threads, training.priors)
     phrases, labels = labelled_phrases(trees, bitext.alignable_lengths()[0] > 0, None)
     walking = _Walking(Walk(Rules.initial(walk_tables(len(labels) + 1)), NULL, SMOOTHING, phrases))
     jumping = _Jumping(learners[1])

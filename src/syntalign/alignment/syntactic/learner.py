@@ -16,6 +16,7 @@ from syntalign.alignment.contract import FORWARD, Iteration
 from syntalign.alignment.syntactic.model import Learned
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.data.bitext import Bitext
+from syntalign.data.priors import Priors
 from syntalign.data.vocabulary import fold
 from syntalign.runtime.chunks import Chunk, map_in_order
 from syntalign.runtime.progress import Advance
@@ -58,7 +59,8 @@ class Learner:
 
     def end(self, stage: str) -> np.ndarray:
         """Estimate the lexicon anew, and return the counts of the rules."""
-        self.lexicon = smoothed(self.lexicon.word_counts(self.words), ADDED_COUNT).indexed()
+        counts = self.corpus.with_known(self.lexicon.word_counts(self.words))
+        self.lexicon = smoothed(counts, ADDED_COUNT).indexed()
         self._record(stage, self.log_likelihood)
         return self.rules
 
@@ -68,10 +70,12 @@ class Learner:
         )
 
 
-def make_learners(bitext: Bitext, directions: Sequence[str], threads: int) -> list[Learner]:
+def make_learners(
+    bitext: Bitext, directions: Sequence[str], threads: int, priors: Priors | None = None
+) -> list[Learner]:
     sides = languages(bitext, fold)
     history: list[Iteration] = []
-    return [Learner(Corpus(*(sides if way == FORWARD else sides[::-1]), threads), way, history) for way in directions]
+    return [Learner(Corpus.of(*sides, threads, priors, forward=way == FORWARD), way, history) for way in directions]
 
 
 def learned_by(learners: Sequence[Learner], rules: Rules) -> Learned:

@@ -33,13 +33,13 @@ def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
     name, schedule = training.model, parse_schedule(training.model, training.schedule)
     direction = tree_direction(training.tree_side) if training.direction == BOTH else training.direction
     phrases, _, labels = sides_phrases(name, direction, bitext, None)
-    learners = make_learners(bitext, (direction,), training.threads)
+    learners = make_learners(bitext, (direction,), training.threads, training.priors)
     learner, given, keys = learners[0], learners[0].corpus.given, np.zeros(0, np.int64)
     if name != ITG:
         module = tree_to_string if name in TO_STRING else tree_to_tree
         merging = module is tree_to_tree
         keys = common_sequences(phrases, given.sentences.lengths, module.MOST_CHILDREN, merging, module.MOST_SEQUENCES)
-    guiding = Training(DEFAULT_MODEL, threads=training.threads, seed=training.seed)
+    guiding = Training(DEFAULT_MODEL, threads=training.threads, seed=training.seed, priors=training.priors)
     guide = train_model(bitext, guiding) if training.prune == "posterior" else None
     grammar = Grammar(name, direction, usual_pruning(name, training.prune), training.insertion, labels, keys, guide)
     parser, rules = Parser(grammar, bitext), grammar.initial_rules(len(given.vocabulary))
