@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.extract import dictionary
 from syntalign.extract.dictionary import build_lexicon
+from syntalign.extract.stretches import stretches
 
 
 def near(score):
@@ -70,7 +72,7 @@ def test_no_links_give_no_entries(sentences):
 
 
 def test_counts_are_those_of_a_plain_loop_across_chunks(monkeypatch):
-    monkeypatch.setattr(dictionary, "_LINKS_AT_ONCE", 7)
+    monkeypatch.setattr(dictionary, "stretches", partial(stretches, tokens=7))
     random = np.random.default_rng(0)
     sides = [random.choice(list("abcdefghi"), (30, length)).tolist() for length in (3, 5)]
     links = Alignments.from_lists([random.integers(0, (3, 5), (random.integers(6), 2)).tolist() for _ in range(30)])

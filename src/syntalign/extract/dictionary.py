@@ -9,7 +9,6 @@ An entry's score is its share of the source word's links, discounted for the two
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,19 +16,10 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.lexicon import Lexicon
 from syntalign.data.spelling import word_form
-from syntalign.runtime.chunks import split_by_cost
+from syntalign.extract.stretches import stretches
+from syntalign.extract.tally import Tally, pair_keys, split_keys, tallied, totals
 
 SMALL_SHARE = 0.01
-
-_LINKS_AT_ONCE = 1 << 19
-
-
-class _Tally(NamedTuple):
-    """For each pair of words, coded in one number: its links, and the same with groups discounted."""
-
-    pairs: np.ndarray
-    counts: np.ndarray
-    weights: np.ndarray
 
 
 def build_lexicon(bitext: Bitext, alignments: Alignments, *, keep_case: bool = False) -> Lexicon:
@@ -39,55 +29,27 @@ def build_lexicon(bitext: Bitext, alignments: Alignments, *, keep_case: bool = F
     """
     source_words, source_ids = bitext.source.vocabulary.merged(word_form(keep_case))
     target_words, target_ids = bitext.target.vocabulary.merged(word_form(keep_case))
-    tally = _merged(_link_tallies(bitext, alignments, (source_ids.astype(np.int64) << 32, target_ids)))
-    sources, targets = (tally.pairs >> 32).astype(np.int32), tally.pairs.astype(np.int32)
-    counts = tally.counts.astype(np.int64)
+    pairs, counts, weights = tallied(_links(bitext, alignments, (source_ids, target_ids)), (np.add, np.add))
+    sources, targets = (words.astype(np.int32) for words in split_keys(pairs))
 
-    shares = [counts / _totals(words, counts) for words in (sources, targets)]
+    shares = [counts / totals(words, counts) for words in (sources, targets)]
     kept = (np.maximum(*shares) >= SMALL_SHARE) | _is_largest(sources, counts) | _is_largest(targets, counts)
     smaller = np.minimum(*shares)
-    weights = tally.weights * smaller / (smaller + SMALL_SHARE)
+    weights = weights * smaller / (smaller + SMALL_SHARE)
     sources, targets, counts, weights = sources[kept], targets[kept], counts[kept], weights[kept]
 
-    totals = _totals(sources, counts)
-    scores = np.round(weights / totals, 6)
-    order = np.lexsort((-_totals(targets, counts), -counts, -scores, sources, -totals))
+    links = totals(sources, counts)
+    scores = np.round(weights / links, 6)
+    order = np.lexsort((-totals(targets, counts), -counts, -scores, sources, -links))
     return Lexicon(source_words, target_words, sources[order], targets[order], scores[order], counts[order])
 
 
-def _link_tallies(bitext: Bitext, alignments: Alignments, codes: Sequence[np.ndarray]) -> Iterator[_Tally]:
-    """Each link as a tally of one, a chunk at a time. A pair's code is the sum of its words' codes."""
-    link_counts = np.diff(alignments.offsets)
-    for start, stop in split_by_cost(link_counts, _LINKS_AT_ONCE):
-        links = alignments.links[alignments.offsets[start] : alignments.offsets[stop]]
-        pairs, weights = np.zeros(len(links), np.int64), np.ones(len(links))
-        for side, text in enumerate((bitext.source, bitext.target)):
-            starts = text.tokens.offsets[start:stop]
-            positions = np.repeat(starts - starts[0], link_counts[start:stop]) + links[:, side]
-            pairs += codes[side].take(text.tokens.values[starts[0] :].take(positions))
-            weights /= np.bincount(positions).take(positions) ** 2
-        yield _Tally(pairs, np.ones(len(links)), weights)
-
-
-def _merged(tallies: Iterator[_Tally]) -> _Tally:
-    """Parts wait until they outgrow the sum so far, which keeps time near linear and memory near the result's."""
-    parts = [_Tally(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))]
-    for tally in tallies:
-        parts.append(_summed([tally]))
-        if sum(len(part.pairs) for part in parts[1:]) > len(parts[0].pairs):
-            parts = [_summed(parts)]
-    return _summed(parts)
-
-
-def _summed(parts: list[_Tally]) -> _Tally:
-    pairs, counts, weights = map(np.concatenate, zip(*parts, strict=True))
-    distinct, places = np.unique(pairs, return_inverse=True)
-    return _Tally(distinct, np.bincount(places, counts), np.bincount(places, weights))
-
-
-def _totals(words: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """For each entry, the links of its word."""
-    return np.bincount(words, counts)[words]
+def _links(bitext: Bitext, alignments: Alignments, ids: Sequence[np.ndarray]) -> Iterator[Tally]:
+    """Each link's two words, its count and its weight."""
+    for stretch in stretches(bitext, alignments):
+        sides = zip((bitext.source, bitext.target), stretch.halves, ids, strict=True)
+        keys = pair_keys(*(own[text.tokens.values[half.span][half.ends]] for text, half, own in sides))
+        yield keys, np.ones_like(keys), stretch.link_weights()
 
 
 def _is_largest(words: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -32,7 +32,9 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 def write_dictionary(lexicon: Lexicon, stream: IO[bytes]) -> None:
-    source_cells, target_cells = (list(map(_cell, side.words)) for side in (lexicon.source_words, lexicon.target_words))
+    source_cells, target_cells = (
+        list(map(tab_cell, side.words)) for side in (lexicon.source_words, lexicon.target_words)
+    )
     stream.write(("\t".join(COLUMNS) + "\n").encode())
     for start in range(0, len(lexicon), _ROWS_AT_ONCE):
         columns = (lexicon.sources, lexicon.targets, lexicon.scores, lexicon.counts)
@@ -46,12 +48,16 @@ def read_dictionary(path: PathName, encoding: str = "utf-8") -> Lexicon:
     return Lexicon.from_entries(_entries(path, encoding))
 
 
-def _cell(word: str) -> str:
-    cell = f"'{word}" if _NEEDS_GUARD.match(word) else word
+def guarded(text: str) -> str:
+    return f"'{text}" if _NEEDS_GUARD.match(text) else text
+
+
+def tab_cell(word: str) -> str:
+    cell = guarded(word)
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
-def _word(cell: str) -> str:
+def unguarded(cell: str) -> str:
     if not _is_guarded(cell):
         cell = cell.strip(" ")
     return unicodedata.normalize("NFC", cell[1:] if _is_guarded(cell) else cell)
@@ -67,7 +73,7 @@ def _entries(path: PathName, encoding: str) -> Iterator[tuple[str, str, float, i
     source, target, score, count = map(names.index, COLUMNS)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
-    as_word, as_score, as_count = cache(_word), cache(_score), cache(_count)
+    as_word, as_score, as_count = cache(unguarded), cache(parsed_score), cache(_count)
     line = header_line
     try:
         for row in rows:
@@ -98,7 +104,7 @@ def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
     raise InputError(f"found no header; the table must begin with a row that names {', '.join(COLUMNS)}", name)
 
 
-def _score(cell: str) -> float:
+def parsed_score(cell: str) -> float:
     """A score is at most 1, so a comma in it is a decimal mark."""
     text = cell.replace(",", ".").strip()
     score = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)

@@ -11,9 +11,9 @@ from syntalign.alignment.decoding import Decoding, decode
 from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.errors import InputError, UsageError
+from syntalign.errors import UsageError
 from syntalign.recipes.aligning import MODEL_FOLDER, Aligner, notice_swapped, stored_model
-from syntalign.recipes.glossary import Glossary, guided
+from syntalign.recipes.glossary import Glossary, check_exists, guided
 from syntalign.recipes.links import Links, links_for
 from syntalign.runtime.chunks import Chunk, thread_count
 from syntalign.runtime.output import PathName
@@ -44,8 +44,7 @@ class Linking:
             raise UsageError("a glossary guides training, and with --links or --load nothing is trained; leave one out")
         check_training(self._training)
         for file in (self.links, self.glossary):
-            if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" and not Path(file).exists():
-                raise InputError("no such file; check the name and the folder", file)
+            check_exists(file)
         _ = self._loaded
 
     @property

@@ -1,0 +1,142 @@
+"""Runs of aligned pairs as flat arrays, and the phrase pairs that their links allow.
+
+Two phrases are *consistent* if a link joins them, and none joins a word of either to a word outside the other
+(Koehn, Och and Marcu 2003).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import offsets_from
+from syntalign.runtime.chunks import Chunk, split_by_cost
+
+
+@dataclass(frozen=True, eq=False)
+class Half:
+    """One language's half of a stretch. Its tokens are numbered from 0, across sentences."""
+
+    span: slice  # Of the whole text's tokens.
+    offsets: np.ndarray  # Of the sentences.
+    ends: np.ndarray  # Each link's token on this side.
+
+    def __len__(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def fertility(self) -> np.ndarray:
+        return np.bincount(self.ends, minlength=len(self))
+
+    @cached_property
+    def sentences(self) -> np.ndarray:
+        """Each token's sentence, from 0."""
+        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
+
+
+class Stretch(NamedTuple):
+    pairs: Chunk
+    source: Half
+    target: Half
+
+    @property
+    def halves(self) -> tuple[Half, Half]:
+        return self.source, self.target
+
+    def link_weights(self) -> np.ndarray:
+        """1, or less for a link within a group, which joins only part of a translation."""
+        weights: np.ndarray = (
+            1 / (self.source.fertility[self.source.ends] * self.target.fertility[self.target.ends]) ** 2
+        )
+        return weights
+
+
+class Phrases(NamedTuple):
+    """Each phrase's first token and length."""
+
+    starts: np.ndarray
+    lengths: np.ndarray
+
+    def taken(self, rows: np.ndarray | slice) -> "Phrases":
+        return Phrases(self.starts[rows], self.lengths[rows])
+
+    def spread(self, values: np.ndarray, width: int, padding: float) -> np.ndarray:
+        """A row of its tokens' values for each phrase."""
+        places = np.arange(width)
+        rows = values.take(self.starts[:, None] + places, mode="clip")
+        rows[places >= self.lengths[:, None]] = padding
+        return rows
+
+
+PhrasePairs = tuple[Phrases, Phrases]
+
+
+def stretches(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19) -> Iterator[Stretch]:
+    """Runs of about so many tokens. The links must fit the text."""
+    for pairs in split_by_cost(bitext.source.tokens.lengths + bitext.target.tokens.lengths, tokens):
+        offsets = alignments.offsets[pairs.start : pairs.stop + 1]
+        links, counts = alignments.links[offsets[0] : offsets[-1]], np.diff(offsets)
+        source, target = (
+            _half(bitext.source, pairs, links[:, 0], counts),
+            _half(bitext.target, pairs, links[:, 1], counts),
+        )
+        yield Stretch(pairs, source, target)
+
+
+def _half(text: Text, pairs: Chunk, positions: np.ndarray, link_counts: np.ndarray) -> Half:
+    offsets = text.tokens.offsets[pairs.start : pairs.stop + 1]
+    own = offsets - offsets[0]
+    return Half(slice(int(offsets[0]), int(offsets[-1])), own, np.repeat(own[:-1], link_counts) + positions)
+
+
+def phrase_pairs(stretch: Stretch, max_length: int) -> PhrasePairs:
+    """Every consistent pair of phrases up to this length, those with unlinked words at their edges included."""
+    source, target = _with_tight_targets(stretch, max_length)
+    half = stretch.target
+    # How far a phrase may grow over unlinked words, before each token and after it.
+    places, linked = np.arange(len(half)), half.fertility > 0
+    last_linked = np.maximum.accumulate(np.where(linked, places, -1))
+    next_linked = np.minimum.accumulate(np.where(linked, places, len(half))[::-1])[::-1]
+    before = places - np.maximum(np.append(-1, last_linked[:-1]) + 1, half.offsets[half.sentences])
+    after = np.minimum(np.append(next_linked[1:], len(half)), half.offsets[half.sentences + 1]) - places - 1
+
+    rows, growth = _counted_out(np.minimum(after[target.starts + target.lengths - 1], max_length - target.lengths))
+    starts, lengths = target.starts[rows], target.lengths[rows] + growth
+    again, growth = _counted_out(np.minimum(before[starts], max_length - lengths))
+    return source.taken(rows[again]), Phrases(starts[again] - growth, lengths[again] + growth)
+
+
+def _with_tight_targets(stretch: Stretch, max_length: int) -> PhrasePairs:
+    """Grow all source phrases a word at a time. A pair is consistent if both its phrases have as many links."""
+    source, target = stretch.halves
+    first, last = np.full(len(source), len(target)), np.full(len(source), -1)
+    np.minimum.at(first, source.ends, target.ends)
+    np.maximum.at(last, source.ends, target.ends)
+    source_links, target_links = offsets_from(source.fertility), offsets_from(target.fertility)
+    limits = source.offsets[source.sentences + 1]
+    starts, low, high, found = np.arange(len(source)), first, last, []
+    for length in range(1, max_length + 1):
+        low, high = np.minimum(low, first[starts + length - 1]), np.maximum(high, last[starts + length - 1])
+        narrow = high - low < max_length
+        links = source_links[starts + length] - source_links[starts]
+        good = np.flatnonzero(narrow & (links > 0) & (links == target_links[high + 1] - target_links[low]))
+        found.append((starts[good], np.full(len(good), length), low[good], high[good] - low[good] + 1))
+        growing = np.flatnonzero(narrow & (starts + length < limits[starts]))
+        starts, low, high = starts[growing], low[growing], high[growing]
+    columns = list(map(np.concatenate, zip(*found, strict=True)))
+    return Phrases(*columns[:2]), Phrases(*columns[2:])
+
+
+def _counted_out(most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's number beside each count from 0 to its `most`."""
+    rows = np.repeat(np.arange(len(most)), most + 1)
+    return rows, np.arange(len(rows)) - offsets_from(most + 1)[rows]
+
+
+def joined(parts: Sequence[Phrases]) -> Phrases:
+    nothing = Phrases(np.zeros(0, np.int64), np.zeros(0, np.int64))
+    return Phrases(*map(np.concatenate, zip(nothing, *parts, strict=True)))

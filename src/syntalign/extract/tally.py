@@ -1,0 +1,58 @@
+"""Sums by key over a corpus that is visited a chunk at a time."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+# int64 keys, then columns of the same length.
+Tally = tuple[np.ndarray, ...]
+
+
+def tallied(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
+    """The distinct keys in order, and each column folded by its ufunc, such as `np.add`.
+
+    Parts wait until they outgrow the sum so far, which keeps time near linear and memory near the result's.
+    """
+    waiting: list[Tally] = [(np.zeros(0, np.int64),) * (1 + len(folds))]
+    for part in parts:
+        waiting.append(_folded([part], folds))
+        if sum(len(later[0]) for later in waiting[1:]) > len(waiting[0][0]):
+            waiting = [_folded(waiting, folds)]
+    return _folded(waiting, folds)
+
+
+def _folded(parts: list[Tally], folds: Sequence[np.ufunc]) -> Tally:
+    keys, *columns = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(keys)
+    starts = np.flatnonzero(starts_run(keys[order]))
+    return keys[order[starts]], *(fold.reduceat(each[order], starts) for fold, each in zip(folds, columns, strict=True))
+
+
+def starts_run(values: np.ndarray) -> np.ndarray:
+    """Whether each value differs from the one before it."""
+    starts = np.ones(len(values), bool)
+    starts[1:] = values[1:] != values[:-1]
+    return starts
+
+
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    keys: np.ndarray = first.astype(np.int64) << 32 | second
+    return keys
+
+
+def split_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return keys >> 32, keys & 0xFFFFFFFF
+
+
+def totals(groups: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+    """For each item, the sum over its group."""
+    return np.bincount(groups, amounts)[groups]
+
+
+def ranks_within(groups: np.ndarray, *scores: np.ndarray) -> np.ndarray:
+    """Each item's place in its group, from 0, by falling scores. Later scores break ties, and then the items' order."""
+    order = np.lexsort((*(-score for score in reversed(scores)), groups))
+    places = np.arange(len(order))
+    ranks = np.empty(len(order), np.int64)
+    ranks[order] = places - np.maximum.accumulate(places * starts_run(groups[order]))
+    return ranks

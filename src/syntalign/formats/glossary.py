@@ -1,0 +1,127 @@
+"""A user's terms and their translations: a table with or without a header, TBX, or MUSE's two words a line."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from syntalign.errors import InputError
+from syntalign.formats.bilingual import xml_encoding
+from syntalign.formats.dictionary import parsed_score, unguarded
+from syntalign.formats.languages import LanguagePair, pick_pair
+from syntalign.formats.lines import display_name, open_input, read_lines
+from syntalign.formats.tables import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
+from syntalign.formats.tbx import Concept, read_tbx
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
+
+MAX_SYNONYMS = 100
+
+_XML = re.compile(r"\s*<(\?xml|!DOCTYPE|martif|tbx)\b")
+_COMMENT = re.compile(r"#(\s|$)")
+_TYPED_DIVIDER = re.compile(r"\s*(?:\|\|\||\t|=>?|->|→)\s*|\s+[-–—]\s+|\s*:\s+|\s{2,}")
+_SYNONYM_DIVIDER = re.compile(r"(?<=\w)\s*(?:;\s+|\|\s*)(?=\w)")
+_TITLES = {"term", "word", "source", "translation", "target", "equivalent"}
+
+
+class Gloss(NamedTuple):
+    source: str
+    target: str
+    score: float = 1.0  # Below 1 only in a dictionary that syntalign wrote.
+
+
+def read_glossary(path: PathName, languages: LanguagePair | None = None, encoding: str = "utf-8") -> list[Gloss]:
+    """`languages` choose among those that the file names."""
+    name = display_name(path)
+    if {".tbx", ".xml"} & set(Path(name.lower()).suffixes):
+        with open_input(path) as stream:
+            glosses = _from_concepts(read_tbx(stream.read(), name, xml_encoding(encoding)), languages, name)
+    elif _XML.match("".join((lines := list(read_lines(path, encoding)))[:3])):
+        glosses = _from_concepts(read_tbx("\n".join(lines).strip().encode(), name, "utf-8"), languages, name)
+    else:
+        glosses = _from_rows(_rows(lines, name), languages, name)
+    if not glosses:
+        raise InputError("found no terms; give each term a row, with a tab or a comma before its translation", name)
+    return glosses
+
+
+def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name: str) -> list[Gloss]:
+    """Private codes, which `dictionary` writes when it knows no languages, fit any."""
+    codes = list(dict.fromkeys(code.lower() for concept in concepts for code in concept))
+    named = [None if not code or code.startswith("x-") else code for code in codes]
+    columns = pick_pair(languages, named) if languages else (0, 1) if len(codes) == 2 else None
+    if columns is None and codes:
+        wanted = f"not {' and '.join(languages)}" if languages else "and two are needed; choose with --languages"
+        raise InputError(f"the terms are in {', '.join(codes)}, {wanted}", name)
+    glosses = []
+    for concept in concepts if columns else ():
+        sides = (
+            [term for code, terms in concept.items() if code.lower() == codes[column] for term in terms]
+            for column in columns or ()
+        )
+        glosses += _all_pairs(*sides, name=name)
+    return glosses
+
+
+def _rows(lines: list[str], name: str) -> list[Row]:
+    lines = ["" if _COMMENT.match(line) and not re.search("[\t,;]", line) else line for line in lines]
+    separator, filled = likely_separators(lines[:SAMPLE_LINES])[0], [line for line in lines if line.strip()]
+    if 2 * sum(separator in line for line in filled) >= len(filled):
+        return list(rows_of(lines, separator, name))
+    rows = []
+    for number, line in enumerate(lines, 1):
+        cells = line.split() if len(line.split()) == 2 else _TYPED_DIVIDER.split(line.strip())
+        if len(cells) == 1 and " " in cells[0] and rows and len(rows[-1].cells) > 1:
+            raise InputError("cannot tell the term from its translation; put a tab between them", name, number)
+        if line.strip():
+            rows.append(Row(number, cells))
+    return rows
+
+
+def _from_rows(rows: list[Row], languages: LanguagePair | None, name: str) -> list[Gloss]:
+    score_column = None
+    if header := find_header(rows, languages, name):
+        titles, columns = rows[header.index].cells, [header.source, header.target]
+        rows = [row for row in rows[header.index + 1 :] if row.cells != titles]
+        names = [title.strip().lower() for title in titles]
+        score_column = names.index("score") if {"score", "count"} <= set(names) else None
+    else:
+        # Neither numbers nor empty cells are terms.
+        with_words = {place for row in rows for place, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
+        columns = [place for place in sorted(with_words) if _mostly_words(rows, place)][:2]
+        if len(columns) < 2:
+            return []
+        rows = rows[_TITLES.issuperset(_cell(rows[0], column).strip().lower() for column in columns) :]
+    glosses, incomplete = [], []
+    for row in rows:
+        source, target = (_SYNONYM_DIVIDER.split(unguarded(_cell(row, column))) for column in columns)
+        try:
+            score = parsed_score(_cell(row, score_column).strip() or "1") if score_column is not None else 1.0
+        except ValueError as error:
+            raise InputError(f"{error}; mend or delete this row", name, row.line) from None
+        if not (pairs := _all_pairs(source, target, name=name, score=score)):
+            incomplete.append(row.line)
+        glosses += pairs
+    if incomplete and glosses:
+        where = (
+            f"line {incomplete[0]}" if len(incomplete) == 1 else f"{len(incomplete):,} rows from line {incomplete[0]}"
+        )
+        log.warning(f"{name}: skipping {where}, where a term or its translation is missing")
+    return glosses
+
+
+def _mostly_words(rows: list[Row], column: int) -> bool:
+    cells = [cell for row in rows if len(row.cells) > 1 and (cell := _cell(row, column).strip())]
+    return 2 * sum(any(map(str.isalpha, cell)) for cell in cells) > len(cells)
+
+
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _all_pairs(*sides: Iterable[str], name: str, score: float = 1.0) -> list[Gloss]:
+    sources, targets = ([" ".join(term.split()) for term in terms if term.strip()] for terms in sides)
+    if max(len(sources), len(targets)) > MAX_SYNONYMS:
+        raise InputError(f"an entry has more than {MAX_SYNONYMS} synonyms; is this a glossary?", name)
+    return [Gloss(source, target, score) for source, target in product(sources, targets)]
