@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from syntalign.recipes.aligning import align as align
     from syntalign.recipes.aligning import load as load
     from syntalign.recipes.aligning import train as train
+    from syntalign.recipes.dictionary import Dictionary as Dictionary
+    from syntalign.recipes.dictionary import dictionary as dictionary
     from syntalign.recipes.embedding import embed as embed
     from syntalign.recipes.evaluating_classification import evaluate_classification as evaluate_classification
     from syntalign.recipes.evaluating_cohesion import evaluate_cohesion as evaluate_cohesion
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from syntalign.recipes.running import Results as Results
     from syntalign.recipes.running import run as run
     from syntalign.recipes.sample import demo as demo
+    from syntalign.recipes.tables import tables as tables
     from syntalign.recipes.translating import translate as translate
     from syntalign.recipes.viewing import view as view
     from syntalign.report.views import PairView as PairView
@@ -56,6 +59,7 @@ _MODULES = {
     "embedding.bilingual": ["BilingualVectors"],
     "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],
     "recipes.aligning": ["Aligner", "align", "load", "train"],
+    "recipes.dictionary": ["Dictionary", "dictionary"],
     "recipes.embedding": ["embed"],
     "recipes.evaluating_classification": ["evaluate_classification"],
     "recipes.evaluating_cohesion": ["evaluate_cohesion"],
@@ -69,6 +73,7 @@ _MODULES = {
     "recipes.reproduce": ["reproduce"],
     "recipes.running": ["Results", "run"],
     "recipes.sample": ["demo"],
+    "recipes.tables": ["tables"],
     "recipes.translating": ["translate"],
     "recipes.viewing": ["view"],
     "report.views": ["PairView", "View"],

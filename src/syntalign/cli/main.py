@@ -21,11 +21,13 @@ from syntalign.cli import compat, evaluate
 from syntalign.cli.align import align
 from syntalign.cli.convert import convert
 from syntalign.cli.demo import demo
+from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
 from syntalign.cli.parse import parse
 from syntalign.cli.reproduce import reproduce
 from syntalign.cli.run import run
 from syntalign.cli.symmetrize import symmetrize
+from syntalign.cli.tables import tables
 from syntalign.cli.translate import translate
 from syntalign.cli.validate import validate
 from syntalign.cli.view import view
@@ -103,7 +105,9 @@ app.command()(align)
 app.command()(view)
 app.command()(parse)
 app.command()(embed)
+app.command()(dictionary)
 app.command()(translate)
+app.command()(tables)
 app.command()(symmetrize)
 app.command()(convert)
 app.command()(validate)
