@@ -1,6 +1,7 @@
 """Time and memory of reading large corpora: `python benchmarks/reading_speed.py DATA_FOLDER [--threads N]`."""
 
 import argparse
+import html
 import lzma
 import multiprocessing
 import resource
@@ -20,7 +21,8 @@ def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
         for path, head in zip(paths, heads, strict=True):
             with path.open("rb") as stream:
                 lines = stream.read(1 << 14)
-            head.write_bytes(lines[: lines.index(b"\n\n" if path.suffix == ".conllu" else b"\n")])
+            first = lines[: lines.index(b"\n\n" if path.suffix == ".conllu" else b"\n")]
+            head.write_bytes(first + b"</body></tmx>" if path.suffix == ".tmx" else first)
         read(*heads, tokenize=tokenize)
     memory, cpu, wall = peak_megabytes(), time.process_time(), time.perf_counter()
     bitext = read(*paths, threads=threads, tokenize=tokenize)
@@ -41,6 +43,18 @@ def unpacked(path: Path, into: Path) -> Path:
     return into / path.stem
 
 
+def as_tmx(source: Path, target: Path, path: Path) -> Path:
+    with source.open("rb") as english, target.open("rb") as french, path.open("w", encoding="utf-8") as memory:
+        memory.write('<tmx version="1.4"><header srclang="en"/><body>')
+        for pair in zip(english, french, strict=True):
+            left, right = (html.escape(" ".join(line.decode().split())) for line in pair)
+            memory.write(
+                f'<tu><tuv xml:lang="en"><seg>{left}</seg></tuv><tuv xml:lang="fr"><seg>{right}</seg></tuv></tu>\n'
+            )
+        memory.write("</body></tmx>")
+    return path
+
+
 def write_inputs(data: Path, into: Path) -> list[tuple[str, list[Path], bool]]:
     hansards = write_set(data, "hansards-all", into)
     with (
@@ -49,11 +63,13 @@ def write_inputs(data: Path, into: Path) -> list[tuple[str, list[Path], bool]]:
         (into / "pairs").open("wb") as both,
     ):
         both.writelines(left[:-1] + b" ||| " + right for left, right in zip(source, target, strict=True))
+    smaller = write_set(data, "hansards-100k", into)
     trees = [unpacked(data / "europarl-en-fr" / f"train.{side}.conllu.xz", into) for side in ("en", "fr")]
     return [
         ("hansards-all, two files", [hansards.source, hansards.target], False),
         ("hansards-all, one file", [into / "pairs"], False),
         ("hansards-all, `--tokenize`", [hansards.source, hansards.target], True),
+        ("hansards-100k, TMX", [as_tmx(smaller.source, smaller.target, into / "memory.tmx")], False),
         ("europarl-en-fr, CoNLL-U", trees, False),
     ]
 

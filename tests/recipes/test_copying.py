@@ -48,7 +48,8 @@ def test_a_catalogue_keeps_its_comments_and_names_its_new_encoding(tmp_path):
     plural = '\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0] "x"\nmsgstr[1] "y"\n'
     door = '\n#: a.c:1\nmsgid "door"\nmsgstr  "Tür"\n'
     original = (header.format("ISO-8859-1") + plural + door).encode("latin-1")
-    assert copied(tmp_path, [True, False, True], original) == [header.format("UTF-8") + door]
+    assert copied(tmp_path, [False, True, True], original) == [header.format("UTF-8") + door]
+    assert copied(tmp_path, [True, False, False], original) == [header.format("UTF-8") + plural]
 
 
 def test_lines_and_trees_are_copied_as_they_are(tmp_path):

@@ -4,17 +4,19 @@ from pathlib import Path
 from typing import Annotated
 
 from syntalign.cli.link_options import Base, links_argument
-from syntalign.cli.options import Encoding, Quiet, Tokenize
+from syntalign.cli.options import Quiet
+from syntalign.cli.reading import Reading, with_text_reading
 from syntalign.errors import InputError, UsageError
 
 
+@with_text_reading
 def validate(
     files: Annotated[
         list[Path], links_argument("SOURCE [TARGET] LINKS", "The text, as for `syntalign align`, and then its links.")
     ],
     base: Base = None,
-    tokenize: Tokenize = False,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: Reading,
     quiet: Quiet = False,
 ) -> None:
     """Check that links fit their text.
@@ -23,14 +25,13 @@ def validate(
     """
     from syntalign.formats.lines import display_name
     from syntalign.recipes import links as recipes
-    from syntalign.recipes.reading import read
 
     if len(files) not in (2, 3):
         raise UsageError("give SOURCE TARGET LINKS, or one file with both sides and then LINKS")
     recipes.check_one_standard_input(*files)
     *text, links = files
-    bitext = read(*text, tokenize=tokenize, encoding=encoding)
-    faults = recipes.validate(bitext, None, links, base=base, encoding=encoding)
+    bitext = reading.read(*text)
+    faults = recipes.validate(bitext, None, links, base=base, encoding=reading.encoding)
     for fault in faults:
         print(fault)
     if faults:

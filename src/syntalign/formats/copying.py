@@ -102,13 +102,13 @@ def _keeps(units: list[Unit], choices: _Choices) -> bool:
 
 
 def _po(lines: Iterator[str], name: str, choices: _Choices) -> Iterator[str]:
-    """An entry needs all its plural forms, so it goes if one of them does."""
+    """An entry needs all its plural forms, so it stays or goes with its first pair."""
     parsed, copied = tee(lines)
     for entry in read_entries(parsed, name):
         own = list(islice(copied, len(entry.lines)))
         if not entry.units:
             yield from (_CHARSET.sub(_as_utf8, line) for line in own)
-        elif any(kept := choices.of(entry.units)) and False not in kept:
+        elif next((kept for kept in choices.of(entry.units) if kept is not None), False):
             yield from own
 
 

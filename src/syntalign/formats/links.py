@@ -1,14 +1,14 @@
 """Any file of links. Its first lines tell its format."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
 from syntalign.data.link_file import LinkFile, OnFault, raise_fault
 from syntalign.errors import UsageError
 from syntalign.formats import giza, jsonl, naacl, pharaoh
-from syntalign.formats.lines import display_name, read_blocks
+from syntalign.formats.lines import display_name, lines_in, read_blocks
 from syntalign.runtime.output import PathName
 
 FORMATS = ("pharaoh", "naacl", "giza", "jsonl")
@@ -34,11 +34,11 @@ def read_link_file(
     format = _format_of(first)
     check_base(format, base)
     if format == "giza":
-        return giza.read_giza(_lines(blocks), name, with_text=with_text)
+        return giza.read_giza(lines_in(blocks), name, with_text=with_text)
     if format == "jsonl":
-        return jsonl.read_jsonl(_lines(blocks), name, with_text=with_text)
+        return jsonl.read_jsonl(lines_in(blocks), name, with_text=with_text)
     if format == "naacl":
-        return naacl.read_naacl(_lines(blocks), name, 1 if base is None else base, on_fault)
+        return naacl.read_naacl(lines_in(blocks), name, 1 if base is None else base, on_fault)
     if not with_text:
         return pharaoh.read_pharaoh(blocks, name, base or 0, on_fault)
     blocks = list(blocks)
@@ -53,14 +53,9 @@ def check_base(format: str, base: int | None) -> None:
 
 
 def _format_of(block: bytes) -> str:
-    for line in _lines([block]):
+    for line in lines_in([block]):
         if giza.HEADER.match(line):
             return "giza"
         if line.strip() and not line.startswith("#"):
             return "jsonl" if _JSON_OBJECT.match(line) else "naacl" if naacl.LINK.fullmatch(line) else "pharaoh"
     return "pharaoh"
-
-
-def _lines(blocks: Iterable[bytes]) -> Iterator[str]:
-    for block in blocks:
-        yield from block.decode().split("\n")[:-1]

@@ -16,9 +16,14 @@ def default_source(unit: Any) -> str:
 def tmx_unit(unit: Any, source: str) -> Unit:
     """A `<tu>`, with the language that the header calls the source first."""
     segments, languages = [], []
-    for variant in unit.iterchildren("{*}tuv"):
-        segments.append(next(variant.iterchildren("{*}seg"), ""))
-        languages.append(variant.get(XML_LANG) or variant.get("lang"))  # The second, up to TMX 1.2.
+    variant_tag, segment_tag = unit.tag + "v", unit.tag[:-2] + "seg"  # In the unit's namespace, if it has one.
+    for variant in unit:
+        if variant.tag == variant_tag:
+            segment = ""
+            for child in variant:
+                segment = child if child.tag == segment_tag else segment
+            segments.append(segment)
+            languages.append(variant.get(XML_LANG) or variant.get("lang"))  # The second, up to TMX 1.2.
     if source not in languages[:1]:
         wanted = _subtags(unit.get("srclang", "") if source in ("", "*all*") else source)
         fits = [(tags == wanted, tags[0] == wanted[0]) for tags in (_subtags(name or "") for name in languages)]

@@ -13,7 +13,7 @@ from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.errors import InputError
 from syntalign.formats.conllu import is_conllu, read_conllu
-from syntalign.formats.lines import display_name, read_blocks
+from syntalign.formats.lines import display_name, lines_in, read_blocks
 from syntalign.formats.penn import read_penn, unescaped
 from syntalign.runtime.output import PathName
 
@@ -41,7 +41,7 @@ def read_tree_file(path: PathName, encoding: str) -> TreeFile:
         text = read_conllu(_noting_first_words(blocks, starts), name)
         lines = np.concatenate([np.zeros(0, np.int64), *starts])
     else:
-        text, lines = read_penn((line for block in blocks for line in block.decode().split("\n")[:-1]), name)
+        text, lines = read_penn(lines_in(blocks), name)
     if text.trees is None or not len(text):
         raise InputError("the file has no trees; it should hold Penn brackets, or CoNLL-U with heads", name)
     return TreeFile(text, name, lines)

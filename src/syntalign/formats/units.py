@@ -125,7 +125,8 @@ def pairs_in(units: Iterable[Unit], pairing: Pairing) -> Iterator[Pair]:
 class _SideBuilder:
     def __init__(self, keep_text: bool) -> None:
         self._builder = TextBuilder()
-        self._written, self._markup = (Written(), Markup()) if keep_text else (None, None)
+        self._written = Written() if keep_text else None
+        self._markup = Markup() if keep_text else None
         self._lines: list[str] = []
         self._size = 0
 
