@@ -6,15 +6,19 @@ from typing import Annotated
 import typer
 
 from syntalign.cli.link_options import Base, base_option, links_argument
-from syntalign.cli.options import Encoding, OutputFile, Quiet
+from syntalign.cli.options import OutputFile, Quiet
+from syntalign.cli.reading import Reading, with_text_reading
 from syntalign.errors import UsageError
 
-_TEXT_HELP = "The links' {} text, which giza and jsonl output need unless LINKS holds it."
+_TEXT_HELP = "The links' {} text, which giza, jsonl and offsets output need unless LINKS holds it."
 
 
+@with_text_reading
 def convert(
     links: Annotated[Path, links_argument("LINKS", "Pharaoh, NAACL, GIZA++ or JSON Lines links; - is standard input.")],
-    to: Annotated[str, typer.Option("--to", metavar="FORMAT", help="pharaoh, naacl, giza or jsonl.")] = "pharaoh",
+    to: Annotated[
+        str, typer.Option("--to", metavar="FORMAT", help="pharaoh, naacl, giza, jsonl or offsets.")
+    ] = "pharaoh",
     output: OutputFile = None,
     invert: Annotated[bool, typer.Option("--invert", help="Exchange source and target.")] = False,
     base: Base = None,
@@ -29,12 +33,12 @@ def convert(
     target: Annotated[
         Path | None, typer.Option("--target", metavar="FILE", readable=False, help=_TEXT_HELP.format("target"))
     ] = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: Reading,
     quiet: Quiet = False,
 ) -> None:
     """Write links in another format, base or order."""
     from syntalign.recipes import links as recipes
-    from syntalign.recipes.reading import read
     from syntalign.runtime.output import check_not_an_input
 
     if source is None and target is not None:
@@ -50,6 +54,6 @@ def convert(
         invert=invert,
         sure_only=sure_only,
         possible_mark=possible_mark,
-        source=None if source is None else read(source, target, encoding=encoding),
-        encoding=encoding,
+        source=None if source is None else reading.read(source, target, keep_text=to == "offsets"),
+        encoding=reading.encoding,
     )

@@ -1,6 +1,7 @@
 """JSON Lines: an object for each pair, with its tokens, its links and their confidences."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import pairwise
@@ -14,6 +15,8 @@ from syntalign.data.link_file import LARGEST_POSITION, LinkFile
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError
 from syntalign.text.spans import link_spans, written_sentence
+
+JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 
 _CONFIDENCE_DIGITS = 4
 # JSON allows these inside a string, but many readers of lines would split there.

@@ -1,6 +1,5 @@
 """Any file of links. Its first lines tell its format."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
@@ -13,7 +12,6 @@ from syntalign.runtime.output import PathName
 
 FORMATS = ("pharaoh", "naacl", "giza", "jsonl")
 
-_JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 # These formats say where positions start.
 _FIXED_BASES = {"giza": 1, "jsonl": 0}
 
@@ -57,5 +55,5 @@ def _format_of(block: bytes) -> str:
         if giza.HEADER.match(line):
             return "giza"
         if line.strip() and not line.startswith("#"):
-            return "jsonl" if _JSON_OBJECT.match(line) else "naacl" if naacl.LINK.fullmatch(line) else "pharaoh"
+            return "jsonl" if jsonl.JSON_OBJECT.match(line) else "naacl" if naacl.LINK.fullmatch(line) else "pharaoh"
     return "pharaoh"

@@ -17,7 +17,7 @@ from syntalign.evaluation.link_faults import check_links, likely_cause, link_fau
 from syntalign.evaluation.misreadings import find_misreading
 from syntalign.formats import giza, jsonl, naacl, pharaoh
 from syntalign.formats.links import FORMATS, check_base, read_link_file
-from syntalign.recipes.reading import Corpus, as_bitext
+from syntalign.recipes.reading import Corpus, as_bitext, read
 from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
 from syntalign.runtime.progress import log
 from syntalign.search import symmetrize as search
@@ -59,25 +59,25 @@ def convert(
     target: Corpus | None = None,
     encoding: str = "utf-8",
 ) -> None:
-    """Write links as "pharaoh", "naacl", "giza" or "jsonl", to a file or to standard output.
+    """Write links as "pharaoh", "naacl", "giza", "jsonl" or "offsets", to a file or to standard output.
 
-    The last two hold the sentences, which come from `source` and `target` or else from the links' own file. They are
+    The last three hold the sentences, which come from `source` and `target` or else from the links' own file. They are
     the source and target of the links as given; `invert` exchanges them too. `encoding` is that of the links' file.
     """
-    check_choice("format", to, FORMATS)
+    check_choice("format", to, (*FORMATS, "offsets"))
     check_choice("mark for possible links", possible_mark, pharaoh.POSSIBLE_MARKS)
-    check_base(to, output_base)
+    check_base("jsonl" if to == "offsets" else to, output_base)
     if to == "naacl" and output_base == 0:
         raise UsageError("the naacl format counts from 1, since 0 is the NULL word; give no output base")
     if source is None and target is not None:
         raise UsageError("a target needs its source")
     check_file_writable(output)
     check_not_an_input(output, *(text for text in (source, target) if isinstance(text, str | os.PathLike)))
-    needs_text = to in ("giza", "jsonl")
+    needs_text = to in ("giza", "jsonl", "offsets")
     if source is None:
         file = _whole_file(links, "links", base, encoding, with_text=needs_text)
     else:
-        file, bitext = _beside_text(as_link_file(links, "links", base, encoding), as_bitext(source, target))
+        file, bitext = _beside_text(as_link_file(links, "links", base, encoding), _text_for(to, source, target))
         file = replace(file, text=bitext)
     if file.text is not None:
         check_links(file, file.text)
@@ -90,12 +90,16 @@ def convert(
     with open_output(output) as stream:
         if to == "giza" and file.text is not None:
             giza.write_giza(file.links, file.text, stream)
-        elif to == "jsonl" and file.text is not None:
-            jsonl.write_jsonl(file.text, file.links, stream)
+        elif needs_text and file.text is not None:
+            jsonl.write_jsonl(file.text, file.links, stream, offsets=to == "offsets")
         elif to == "naacl":
             naacl.write_naacl(file, stream)
         else:
             pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
+
+
+def _text_for(format: str, source: Corpus, target: Corpus | None) -> Bitext:
+    return read(source, target, keep_text=True) if format == "offsets" else as_bitext(source, target)
 
 
 def symmetrize(

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
+from operator import itemgetter
 from os.path import commonprefix
 
 from syntalign.data.bitext import Bitext, Text
@@ -47,6 +49,12 @@ def token_spans(raw: str, tokens: Sequence[str]) -> list[Span]:
         end = start + len(token)
         spans.append((start, end))
     return spans
+
+
+def tokens_within(tokens: Sequence[Span], span: Span) -> range:
+    """The tokens that a span touches. If it touches none, an empty range at the number of tokens before it."""
+    stop = bisect_left(tokens, span[1], key=itemgetter(0))
+    return range(stop if span[0] == span[1] else bisect_right(tokens, span[0], key=itemgetter(1)), stop)
 
 
 def shared_text(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[int]], float]:
