@@ -31,12 +31,15 @@ if TYPE_CHECKING:
     from syntalign.recipes.evaluating_links import evaluate_links as evaluate_links
     from syntalign.recipes.evaluating_similarity import evaluate_similarity as evaluate_similarity
     from syntalign.recipes.evaluating_word_order import evaluate_word_order as evaluate_word_order
+    from syntalign.recipes.filtering import filter_pairs as filter_pairs
+    from syntalign.recipes.filtering import score as score
     from syntalign.recipes.links import convert as convert
     from syntalign.recipes.links import read_links as read_links
     from syntalign.recipes.links import symmetrize as symmetrize
     from syntalign.recipes.links import validate as validate
     from syntalign.recipes.links import write_links as write_links
     from syntalign.recipes.parsing import parse as parse
+    from syntalign.recipes.projecting import project as project
     from syntalign.recipes.reading import read as read
     from syntalign.recipes.reproduce import reproduce as reproduce
     from syntalign.recipes.running import Results as Results
@@ -44,6 +47,8 @@ if TYPE_CHECKING:
     from syntalign.recipes.sample import demo as demo
     from syntalign.recipes.tables import tables as tables
     from syntalign.recipes.translating import translate as translate
+    from syntalign.recipes.units import link_offsets as link_offsets
+    from syntalign.recipes.units import retokenize as retokenize
     from syntalign.recipes.viewing import view as view
     from syntalign.report.views import PairView as PairView
     from syntalign.report.views import View as View
@@ -67,14 +72,17 @@ _MODULES = {
     "recipes.evaluating_links": ["compare_links", "evaluate_links"],
     "recipes.evaluating_similarity": ["evaluate_similarity"],
     "recipes.evaluating_word_order": ["evaluate_word_order"],
+    "recipes.filtering": ["filter_pairs", "score"],
     "recipes.links": ["convert", "read_links", "symmetrize", "validate", "write_links"],
     "recipes.parsing": ["parse"],
+    "recipes.projecting": ["project"],
     "recipes.reading": ["read"],
     "recipes.reproduce": ["reproduce"],
     "recipes.running": ["Results", "run"],
     "recipes.sample": ["demo"],
     "recipes.tables": ["tables"],
     "recipes.translating": ["translate"],
+    "recipes.units": ["link_offsets", "retokenize"],
     "recipes.viewing": ["view"],
     "report.views": ["PairView", "View"],
 }

@@ -23,8 +23,11 @@ from syntalign.cli.convert import convert
 from syntalign.cli.demo import demo
 from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
+from syntalign.cli.filtering import filter_pairs, score
 from syntalign.cli.parse import parse
+from syntalign.cli.project import project
 from syntalign.cli.reproduce import reproduce
+from syntalign.cli.retokenize import retokenize
 from syntalign.cli.run import run
 from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.tables import tables
@@ -108,6 +111,10 @@ app.command()(embed)
 app.command()(dictionary)
 app.command()(translate)
 app.command()(tables)
+app.command()(score)
+app.command("filter")(filter_pairs)
+app.command()(project)
+app.command()(retokenize)
 app.command()(symmetrize)
 app.command()(convert)
 app.command()(validate)
