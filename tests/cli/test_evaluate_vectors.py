@@ -61,6 +61,12 @@ def test_induction():
     assert "swapped" in run("induction muse out/target.vec out/source.vec", 1).stderr
 
 
+def test_a_table_of_three_languages_needs_two_named():
+    Path("three").write_text("French,German,English\nchien,Hund,dog\n")
+    assert "--languages" in run("induction three out", 1).stderr
+    assert scores("induction three out --languages en,de", "precision_at_1", "sides") == [100, ["source", "target"]]
+
+
 def test_the_gold_dictionary_is_built_from_wordnets():
     assert syntalign.wordnet_dictionary("eng.tab", "deu.tab") == [("bank", "geld"), ("cat", "hund"), ("dog", "hund")]
     result = run(

@@ -107,6 +107,7 @@ def induction(
         reverse=reverse,
         keep_identical=keep_identical,
         max_words=max_words,
+        languages=reading.languages,
         encoding=reading.encoding,
     )
     figures = {"P@1": scores.precision_at_1, "P@10": scores.precision_at_10, "MRR": scores.mrr}

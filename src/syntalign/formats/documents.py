@@ -146,8 +146,8 @@ def _from_table(rows: list[Row], name: str) -> list[Document]:
     for index, row in enumerate(rows):
         if not columns[label][index]:
             raise InputError("the document has no label; mend or delete this row", name, row.line)
-        label_and_text = (_decoded(columns[column][index], name, row.line) for column in (label, text))
-        documents.append(Document(*label_and_text, id=None if identifier is None else columns[identifier][index]))
+        topic, content = (_decoded(columns[column][index], name, row.line) for column in (label, text))
+        documents.append(Document(topic, content, None if identifier is None else columns[identifier][index]))
     return documents
 
 

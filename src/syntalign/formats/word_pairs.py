@@ -10,6 +10,7 @@ from itertools import product
 from typing import IO
 
 from syntalign.errors import InputError
+from syntalign.formats.languages import LanguagePair
 from syntalign.formats.lines import display_name
 from syntalign.formats.tables import Row, find_header, read_rows
 from syntalign.runtime.output import PathName
@@ -23,12 +24,12 @@ _SYNSET = re.compile(r"\d{8}-[nvars]")
 _ROWS_OF_A_TITLE = 6
 
 
-def read_word_pairs(path: PathName, encoding: str = "utf-8") -> list[WordPair]:
+def read_word_pairs(path: PathName, encoding: str = "utf-8", languages: LanguagePair | None = None) -> list[WordPair]:
     """Each word of a row's first cell, with each word of its second. A header may name other columns."""
     name, rows = display_name(path), list(read_rows(path, encoding))
     if any(_SYNSET.fullmatch(row.cells[0]) for row in rows[:_ROWS_OF_A_TITLE]):
         raise InputError("this is one language's wordnet; give the other language's with --target-wordnet", name)
-    rows, columns = _entries([_with_cells(row) for row in rows], name)
+    rows, columns = _entries([_with_cells(row) for row in rows], languages, name)
     pairs: list[WordPair] = []
     lists = 0
     for line, cells in rows:
@@ -90,9 +91,9 @@ def _is_number(cell: str) -> bool:
     return re.sub(r"[-.,\s]", "", cell).isdecimal()
 
 
-def _entries(rows: list[Row], name: str) -> tuple[list[Row], tuple[int, int]]:
+def _entries(rows: list[Row], languages: LanguagePair | None, name: str) -> tuple[list[Row], tuple[int, int]]:
     """The rows below any title and header, and the columns of the two languages."""
-    if header := find_header(rows[:_ROWS_OF_A_TITLE], name=name):
+    if header := find_header(rows[:_ROWS_OF_A_TITLE], languages, name):
         below = [row for row in rows[header.index + 1 :] if row.cells != rows[header.index].cells]
         return below, (header.source, header.target)
     if titles := next((index for index, row in enumerate(rows[:_ROWS_OF_A_TITLE]) if len(row.cells) > 1), 0):

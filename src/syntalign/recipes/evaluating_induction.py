@@ -1,7 +1,7 @@
 """Scoring vectors against a dictionary, and building one from two wordnets."""
 
 import os
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 from numbers import Integral
@@ -12,6 +12,7 @@ from syntalign.data.bitext import Text
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.evaluation.induction import answerable, score_induction
+from syntalign.formats.languages import language_pair
 from syntalign.formats.lines import display_name
 from syntalign.formats.word_pairs import MAX_SYNONYMS, WordPair, read_word_pairs, read_wordnet, write_word_pairs
 from syntalign.recipes.links import check_one_standard_input
@@ -55,6 +56,7 @@ def evaluate_induction(
     reverse: bool = False,
     keep_identical: bool = False,
     max_words: int | None = None,
+    languages: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> InductionScores:
     """How often a word's nearest words of the other language hold one of its listed translations.
@@ -68,6 +70,7 @@ def evaluate_induction(
         reverse: Translate from the dictionary's second language into its first.
         keep_identical: Count a word as its own translation where the dictionary does, as MUSE's scorer does.
         max_words: Use only each language's first vectors.
+        languages: Which two columns of a table with a header, as in "en,de".
         encoding: The encoding of the dictionary.
     """
     check_choice("retrieval", retrieval, RETRIEVALS)
@@ -75,7 +78,7 @@ def evaluate_induction(
     check_one_standard_input(dictionary, vectors, target_vectors)
     name = None
     if isinstance(dictionary, str | os.PathLike):
-        name, dictionary = display_name(dictionary), read_word_pairs(dictionary, encoding)
+        name, dictionary = display_name(dictionary), read_word_pairs(dictionary, encoding, language_pair(languages))
     pairs = [(word, translation) for word, translation in dictionary]
     sides = load_sides(vectors, target_vectors, max_words)
     if sides.source is sides.target:
@@ -106,7 +109,7 @@ def induction_scores(
         source, target, pairs = target, source, [(translation, word) for word, translation in pairs]
     forms = [(source.form(word), target.form(translation)) for word, translation in pairs]
     known = [(word, translation) for word, translation in forms if word and translation]
-    gold = answerable(known, source.vectors, target.vectors, keep_identical=keep_identical)
+    gold = answerable(known, source.words, target.words, keep_identical=keep_identical)
     found = score_induction(gold, source.vectors, target.vectors, csls=retrieval == "csls")
     words = len({source.form(word) or fold(word) for word, _ in pairs})
     return InductionScores(

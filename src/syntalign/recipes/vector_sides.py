@@ -29,7 +29,7 @@ class Side:
     def form(self, word: str) -> str | None:
         """The word as the vectors spell it: as written, in lower case, or in any case; a space may be an underscore."""
         for spelling in dict.fromkeys((word, word.replace(" ", "_"))):
-            if form := known_form(spelling, self._words) or self._by_fold.get(fold(spelling)):
+            if form := known_form(spelling, self.words) or self._by_fold.get(fold(spelling)):
                 return form
         return None
 
@@ -37,7 +37,7 @@ class Side:
         return sum(self.form(word) is not None for word in words)
 
     @cached_property
-    def _words(self) -> set[str]:
+    def words(self) -> set[str]:
         return set(self.vectors.words)
 
     @cached_property
