@@ -14,8 +14,10 @@ from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD
 from syntalign.alignment.joint.evidence import Evidence
 from syntalign.alignment.joint.jumps import BACK, CURRENT
 from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.alignment.joint.words import WORD
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
+from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
 from syntalign.search.posteriors import links_above
 
@@ -96,14 +98,31 @@ class AssistedScorer(_Scorer):
                 self._staying.posteriors_given(chunk, evidence(similarities, self._settings)),
             )
         )
-        blend: np.ndarray = plain + trust(similarities, self._settings) * (assisted - plain)
+        blend: np.ndarray = plain + self._assisted_shares(chunk) * (assisted - plain)
         return blend
 
     def _confidences(self, chunk: Chunk) -> np.ndarray:
         settings = self._settings
         least, most = settings.distrusted_odds_factor, settings.trusted_odds_factor
-        odds_factors = least + trust(self.similarities(chunk), settings) * (most - least)
+        odds_factors = least + self._assisted_shares(chunk) * (most - least)
         return _calibrated(self._posteriors(chunk).mean(axis=0), settings.assisted_temper, odds_factors)
+
+    def _assisted_shares(self, chunk: Chunk) -> np.ndarray:
+        """Doubt in the encoder counts only as far as the corpus knows better, so not at all in a few lines of text."""
+        similarities = self.similarities(chunk)
+        trusted = trust(similarities, self._settings)
+        doubt = (1 - trusted) * self._familiarity(chunk).repeat(np.diff(similarities.offsets))
+        return np.divide(trusted, trusted + doubt, out=np.zeros_like(trusted), where=trusted > 0)
+
+    def _familiarity(self, chunk: Chunk) -> np.ndarray:
+        """Each pair's share of words that the default aligner has linked often."""
+        plain, familiar, words = self._plain, np.zeros(chunk.size), np.zeros(chunk.size)
+        for text, statistics in ((plain.source, plain.parameters.source), (plain.target, plain.parameters.target)):
+            offsets = text.offsets[chunk.start : chunk.stop + 1]
+            links = statistics.links[text.entries[text.tokens[offsets[0] : offsets[-1]], WORD]]
+            familiar += np.diff(offsets_from(links >= self._settings.familiar_links)[offsets - offsets[0]])
+            words += np.diff(offsets)
+        return (familiar / np.maximum(words, 1)).astype(np.float32)
 
 
 def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:

@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     # language, and the pair gets the plain posteriors; above the second, the assisted ones; between them, a blend.
     distrusted_similarity: float = 0.14
     trusted_similarity: float = 0.4
+    familiar_links: float = 4.0  # The plain posteriors weigh less where few words have been linked this often.
     assisted_temper: float = 0.39
     distrusted_odds_factor: float = 0.85
     trusted_odds_factor: float = 1.2
