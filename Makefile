@@ -1,15 +1,17 @@
 # Each target sets up what it needs in .venv. Choose the interpreter with `make PYTHON=python3.12 ...`.
 PYTHON ?= python3
+# How many processes run the tests; 0 keeps them in pytest's own, as a debugger needs.
+JOBS ?= 2
 VENV = .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install-parse clean
+.PHONY: demo test lint format install-parse install-neural clean
 
 demo: $(VENV)/.installed
 	$(BIN)/syntalign demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses $(JOBS) --dist loadfile
 
 lint: $(VENV)/.installed-lint
 	$(BIN)/ruff check .
@@ -22,6 +24,8 @@ format: $(VENV)/.installed-lint
 	$(BIN)/ruff format .
 
 install-parse: $(VENV)/.installed-parse
+
+install-neural: $(VENV)/.installed-neural
 
 clean:
 	rm -rf .venv build dist syntalign-demo .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
