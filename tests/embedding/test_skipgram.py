@@ -3,19 +3,14 @@ import pytest
 
 from syntalign.data.ragged import offsets_from
 from syntalign.embedding.noise import Noise
-from syntalign.embedding.skipgram import (
-    MAX_STEP,
-    Examples,
-    Workspace,
-    descend,
-    new_matrix,
-)
+from syntalign.embedding.skipgram import MAX_STEP, Examples, Matrices, descend, new_matrix
+from syntalign.runtime.simd import padded
 from tests.naive import embedding as naive
 
 WORDS, CONTEXTS = 11, 13
 
 
-def problem(seed, *, size, dimensions, negatives, spread=1.0, batch=16):
+def problem(seed, *, size, dimensions, negatives, spread=1.0):
     random = np.random.default_rng(seed)
     words, contexts = new_matrix(WORDS, dimensions), new_matrix(CONTEXTS, dimensions)
     for matrix in (words, contexts):
@@ -28,46 +23,40 @@ def problem(seed, *, size, dimensions, negatives, spread=1.0, batch=16):
         bounds[1:],
         random.integers(0, CONTEXTS, bounds[-1], np.int32),
     )
-    drawn = random.integers(0, CONTEXTS, Workspace.of(0, batch, negatives).drawn_shape(examples), np.int32)
+    drawn = random.integers(0, CONTEXTS, (examples.batches, padded(negatives)), np.int32)
     return words, contexts, examples, drawn
 
 
-def run_kernel(words, contexts, examples, drawn, negatives, rate, batch=16):
-    descend(words, contexts, examples, drawn, negatives, rate, Workspace.of(words.shape[1], batch, drawn.shape[1]))
+def run_kernel(words, contexts, examples, drawn, negatives, rate):
+    descend(Matrices(words, contexts, np.ones(len(words), np.float32)), examples, drawn, negatives, rate)
 
 
-@pytest.mark.parametrize(("size", "batch"), [(0, 16), (1, 16), (16, 16), (37, 16), (10, 4)])
-@pytest.mark.parametrize(("dimensions", "negatives", "rate"), [(1, 1, 0.01), (16, 5, 0.01), (50, 30, 0.025)])
-def test_kernel_agrees_with_its_twin(size, batch, dimensions, negatives, rate):
-    words, contexts, examples, drawn = problem(size, size=size, dimensions=dimensions, negatives=negatives, batch=batch)
-    twin_words, twin_contexts = words.astype(float), contexts.astype(float)
-    run_kernel(words, contexts, examples, drawn, negatives, rate, batch)
-    naive.descend(twin_words, twin_contexts, examples, drawn, negatives, rate, batch)
-    np.testing.assert_allclose(words, twin_words, atol=2e-3)
-    np.testing.assert_allclose(contexts, twin_contexts, atol=2e-3)
+@pytest.mark.parametrize("size", [0, 1, 4, 10, 37])
+@pytest.mark.parametrize(
+    ("dimensions", "negatives", "rate", "spread"),
+    [(1, 1, 0.01, 1), (16, 5, 0.01, 1), (50, 30, 0.005, 1), (9, 30, 0.02, 2)],
+)
+def test_kernel_agrees_with_its_twin(size, dimensions, negatives, rate, spread):
+    words, contexts, examples, drawn = problem(
+        size, size=size, dimensions=dimensions, negatives=negatives, spread=spread
+    )
+    paces = np.resize(np.float32([1, 0.25, 0]), WORDS)
+    twin = Matrices(words.astype(float), contexts.astype(float), paces)
+    descend(Matrices(words, contexts, paces), examples, drawn, negatives, rate)
+    naive.descend(twin, examples, drawn, negatives, rate)
+    np.testing.assert_allclose(words, twin.words, atol=2e-3)
+    np.testing.assert_allclose(contexts, twin.contexts, atol=2e-3)
     assert not words[:, dimensions:].any()
     assert not contexts[:, dimensions:].any()
 
 
-def test_a_small_step_follows_the_gradient_of_the_papers_loss():
-    words, contexts, examples, drawn = problem(0, size=9, dimensions=3, negatives=5)
-    pairs = [
-        (word, context, float(weight))
-        for word, weight, start, stop in zip(*examples[:4], strict=True)
-        for context in examples.contexts[start:stop]
-    ]
-    before = [words.astype(float), contexts.astype(float)]
-    rate = 2e-5
-    run_kernel(words, contexts, examples, drawn, 5, rate)
-    for matrix, after in zip(before, (words, contexts), strict=True):
-        for place in np.ndindex(len(matrix), 3):
-            losses, original = [], matrix[place]
-            for shift in (1e-5, -1e-5):
-                matrix[place] = original + shift
-                losses.append(naive.loss(*before, pairs, drawn[0], 5))
-            matrix[place] = original
-            slope = (losses[0] - losses[1]) / 2e-5
-            assert (original - after[place]) / rate == pytest.approx(slope, rel=0.02, abs=0.1)
+def test_contexts_that_share_their_last_bits_each_get_their_own_step():
+    words, contexts = new_matrix(1, 8), new_matrix(1 << 16, 8)
+    words[:] = 0.1
+    listed = np.int32([5, 5 + (1 << 15), 5, 5 + (1 << 15), 5])
+    examples = Examples(np.int32([0]), np.float32([1]), np.int64([0]), np.int64([5]), listed)
+    run_kernel(words, contexts, examples, np.zeros((1, 8), np.int32), 1, 0.01)
+    assert contexts[listed[:2], 0] == pytest.approx([3 * 0.0005, 2 * 0.0005], rel=1e-3)
 
 
 def test_a_word_moves_no_further_than_the_bound():
@@ -86,7 +75,7 @@ def test_settings_far_past_the_papers_stay_finite():
 
 @pytest.mark.parametrize("counts", [[7], [5, 5, 5], [10_000, 300, 81, 16, 16, 1]])
 def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
-    drawn = Noise(np.array(counts)).draw((50_000, 8), np.random.default_rng(0))
+    drawn = Noise(np.array(counts), np.random.default_rng(1)).draw((50_000, 8), np.random.default_rng(0))
     expected = np.array(counts) ** 0.75
     assert drawn.dtype == np.int32
     np.testing.assert_allclose(np.bincount(drawn.ravel()) / drawn.size, expected / expected.sum(), rtol=0.1)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Text
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.embedding.contexts import MAX_RELATIONS, TreeContexts, WindowContexts
+from syntalign.embedding.contexts import MAX_RELATIONS, MixedContexts, TreeContexts, WindowContexts
 from syntalign.embedding.language import Language
 from syntalign.embedding.settings import Settings
-from syntalign.embedding.streams import Stream
+from syntalign.embedding.streams import Stream, monotonic_links
 from syntalign.runtime.chunks import Chunk
 from tests.naive import embedding as naive
 
@@ -40,8 +40,8 @@ def places_of(sentences, chunk):
 
 
 class FullReach:
-    def integers(self, low, high, size):
-        return np.full(size, high - 1)
+    def integers(self, low, high, size, dtype):
+        return np.full(size, high - 1, dtype)
 
 
 def test_words_are_folded_counted_and_ranked():
@@ -72,6 +72,23 @@ def test_windows_agree_with_their_twin(window):
         number, place = places[position]
         expected = naive.window_contexts(sentences[number], kept[number - chunk.start], place, window)
         assert [language.vocabulary[context] for context in contexts] == expected
+
+
+@pytest.mark.parametrize("has_trees", [True, False])
+def test_mixed_contexts_are_the_window_the_neighbours_and_the_word_itself(has_trees):
+    random = np.random.default_rng(0)
+    sentences, heads, relations = random_corpus(random)
+    settings, chunk = Settings(min_count=2, subsampling=0.05, window=2), Chunk(3, 35)
+    language = Language(parsed(sentences, heads, relations) if has_trees else Text.from_tokens(sentences), settings)
+    passage, places = language.passage(chunk, random), places_of(sentences, chunk)
+    positions, kept = np.sort(random.integers(0, len(places), 300)), Ragged(passage.kept, passage.offsets)
+    found = rows_of(MixedContexts(language, settings).at(passage, positions, FullReach()))
+    for position, contexts in zip(positions, found, strict=True):
+        number, place = places[position]
+        expected = naive.window_contexts(sentences[number], kept[number - chunk.start], place, 2)
+        neighbours = naive.tree_contexts(sentences[number], heads[number], relations[number], place) * has_trees
+        expected += [sentences[number][place], *(word for word, _, _ in neighbours)]
+        assert sorted(contexts) == sorted(row for row in language.vocabulary.ids(expected) if row >= 0)
 
 
 def test_a_windows_reach_is_drawn_evenly():
@@ -107,6 +124,7 @@ def test_tree_contexts_agree_with_their_twin(min_count):
             if counts[context] >= min_count:
                 expected.setdefault(context, [counts[context]]).append(asked)
     assert len(found) > 5
+    assert len(set(contexts.names())) == len(contexts.counts)
     assert sorted(found.values()) == sorted(expected.values())
 
 
@@ -141,4 +159,31 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     assert triples(1) == [
         *["es lesen 1", "es wir 1", "lesen es 1"],
         *["read es 4", "read lesen 4", "read wir 4", "we es 4", "wir es 1"],
+    ]
+
+
+def test_tree_contexts_are_named_as_in_word2vecf():
+    text = parsed([["red", "house"]] * 2 + [["house"]], [[1, -1]] * 2 + [[-1]], [["amod", "root"]] * 2 + [["root"]])
+    language = Language(text, EVERY_WORD)
+    contexts, random = TreeContexts(language, EVERY_WORD), np.random.default_rng(0)
+    rows = rows_of(contexts.at(language.passage(Chunk(0, 1), random), np.arange(2), random))
+    assert [[contexts.names()[context] for context in row] for row in rows] == [["amodI_house"], ["amod_red"]]
+
+
+def test_extra_text_and_known_words_share_the_numbering():
+    text, extra = Text.from_tokens([["a", "B", "old", "rare"]]), Text.from_tokens([["c", "b", "c", "c"]])
+    language = Language(text, Settings(min_count=2), extra=extra, known={"old", "absent"})
+    assert (language.vocabulary.words, language.counts.tolist()) == (["c", "b", "old"], [3, 2, 1])
+    random = np.random.default_rng(0)
+    assert language.passage(Chunk(0, 1), random).words.tolist() == [-1, 1, 2, -1]
+    assert language.extra.passage(Chunk(0, 1), random).words.tolist() == [0, 1, 0, 0]
+
+
+def test_monotonic_links_follow_the_diagonal_and_reach_every_word():
+    bitext = Bitext.from_tokens(*([["w"] * size for size in sizes] for sizes in ([3, 2, 0, 3], [3, 4, 2, 1])))
+    assert list(monotonic_links(bitext)) == [
+        [(0, 0), (1, 1), (2, 2)],
+        [(0, 0), (0, 1), (1, 2), (1, 3)],
+        [],
+        [(0, 0), (1, 0), (2, 0)],
     ]

@@ -5,7 +5,7 @@ import math
 import numba
 import numpy as np
 
-from syntalign.embedding.skipgram import MAX_STEP
+from syntalign.embedding.skipgram import BATCH, BLOCK, MAX_STEP
 
 
 def sigmoid(x):
@@ -16,28 +16,27 @@ def bounded(step):
     return step * min(1, MAX_STEP / max(np.linalg.norm(step), 1e-30))
 
 
-def descend(words, contexts, examples, drawn, negatives, rate, batch_size):
-    """The kernel's update, one pair at a time. A batch sees its words and negatives as they were at its start."""
+def descend(matrices, examples, drawn, negatives, rate):
+    """The kernel's update, one pair at a time. A batch sees its words as they were at its start."""
+    words, contexts, paces = matrices
     for batch, noise in enumerate(drawn):
-        old_words, old_contexts = words.copy(), contexts.copy()
-        noise_steps = np.zeros((len(noise), words.shape[1]))
-        for example in range(batch * batch_size, min((batch + 1) * batch_size, len(examples.words))):
-            word = old_words[examples.words[example]]
-            scale = rate * examples.weights[example]
-            own = examples.contexts[examples.starts[example] : examples.stops[example]]
-            step = np.zeros(len(word))
-            for start in range(0, len(own), 8):
-                group = own[start : start + 8]
-                for context, gain in [(c, scale * (1 - sigmoid(word @ contexts[c]))) for c in group]:
-                    step += gain * contexts[context]
-                    contexts[context] += gain * word
-                    for slot, negative in enumerate(noise):
-                        gain = -scale * negatives / len(noise) * sigmoid(word @ old_contexts[negative])
-                        step += gain * old_contexts[negative]
-                        noise_steps[slot] += gain * word
-            words[examples.words[example]] += bounded(step)
-        for negative, step in zip(noise, noise_steps, strict=True):
-            contexts[negative] += bounded(step)
+        members = range(batch * BATCH, min((batch + 1) * BATCH, len(examples.words)))
+        own = {e: examples.contexts[examples.starts[e] : examples.stops[e]].tolist() for e in members}
+        before = {e: words[examples.words[e]].copy() for e in members}
+        steps = {e: np.zeros(words.shape[1]) for e in members}
+        rows = [(row, 0) for row in noise] + [(row, 1) for row in dict.fromkeys(c for e in members for c in own[e])]
+        for start in range(0, len(rows), BLOCK):
+            scored = contexts.copy()
+            for row, label in rows[start : start + BLOCK]:
+                old = contexts[row].copy()
+                for e in members:
+                    pairs = own[e].count(row) if label else len(own[e]) * negatives / len(noise)
+                    gain = rate * examples.weights[e] * pairs * (label - sigmoid(before[e] @ scored[row]))
+                    gain *= min(1, MAX_STEP / max(np.linalg.norm(gain * before[e]), 1e-30))
+                    contexts[row] += gain * before[e]
+                    steps[e] += gain * old
+        for e in members:
+            words[examples.words[e]] += bounded(paces[examples.words[e]] * steps[e])
 
 
 def loss(words, contexts, pairs, noise, negatives):
@@ -50,9 +49,9 @@ def loss(words, contexts, pairs, noise, negatives):
 
 
 @numba.njit(nogil=True, fastmath=True)
-def descend_pair_by_pair(words, contexts, examples, drawn, negatives, rate, space):
+def descend_pair_by_pair(matrices, examples, drawn, negatives, rate):
     """word2vec's own loop, in the kernel's place: each pair picks its negatives, and is applied before the next."""
-    pool = drawn.ravel()
+    words, contexts, pool = matrices.words, matrices.contexts, drawn.ravel()
     step = np.zeros(words.shape[1], np.float32)
     for example in range(len(examples.words)):
         word = words[examples.words[example]]
@@ -81,4 +80,21 @@ def tree_contexts(sentence, heads, relations, position):
     found = [(sentence[k], relations[k], "modifier") for k, head in enumerate(heads) if head == position]
     if heads[position] >= 0:
         found.append((sentence[heads[position]], relations[position], "head"))
+    return found
+
+
+def aligned_phrases(source_heads, target_heads, links):
+    """(word, head, word, head) positions for each link whose heads are linked too."""
+    return [(i, source_heads[i], j, target_heads[j]) for i, j in links if (source_heads[i], target_heads[j]) in links]
+
+
+def slopes(loss, matrix, columns):
+    """The gradient of `loss()` in a float64 matrix's first columns, by central differences."""
+    found = np.zeros((len(matrix), columns))
+    for place in np.ndindex(found.shape):
+        original, losses = matrix[place], []
+        for shift in (1e-5, -1e-5):
+            matrix[place] = original + shift
+            losses.append(loss())
+        matrix[place], found[place] = original, (losses[0] - losses[1]) / 2e-5
     return found

@@ -1,5 +1,6 @@
 """`syntalign embed`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -71,7 +72,7 @@ def embed(
     DIR gets source.vec and target.vec. With --threads 1, the same seed gives the same vectors.
     """
     from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE
-    from syntalign.recipes.embedding import carry_out
+    from syntalign.recipes.embedding import carry_out, pairs_or_text
     from syntalign.recipes.embedding_plan import Plan
     from syntalign.recipes.links import check_one_standard_input
     from syntalign.runtime.output import check_folder_writable, check_not_an_input
@@ -102,18 +103,15 @@ def embed(
     for name in (SOURCE_FILE, TARGET_FILE):
         check_not_an_input(output / name, *files)
 
-    alone = target is None and not plan.bilingual
-    vectors = carry_out(
-        plan, _one_language(source, reading, threads) if alone else reading.read(source, target, threads=threads)
-    )
+    read_pairs = partial(reading.read, source, target, threads=threads)
+    if target is None and not plan.bilingual:
+        vectors = carry_out(plan, pairs_or_text(source, read_pairs, partial(_one_language, source, reading, threads)))
+    else:
+        vectors = carry_out(plan, read_pairs())
     vectors.save(output, binary=binary, contexts=contexts)
     if save and vectors.model:
         vectors.model.save(save)
-    sizes = (
-        f"{len(vectors.source):,} source and {len(vectors.target):,} target"
-        if len(vectors.target)
-        else f"{len(vectors.source):,}"
-    )
+    sizes = f"{len(vectors.source):,}" + f" source and {len(vectors.target):,} target" * bool(vectors.target)
     log.info(f"Wrote vectors of {sizes} words to {output}.")
 
 
@@ -123,7 +121,7 @@ def _one_language(source: Path, reading: Reading, threads: int | None) -> "Text"
     from syntalign.recipes.reading import read_text
 
     if reading.target_parser or reading.target_trees:
-        raise UsageError("there is no TARGET for --target-parser or --target-trees; give one, or leave them out")
+        raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")
     if reading.source_parser and reading.source_trees:
         raise UsageError("--source-parser and --source-trees each supply the trees; give one of the two")
     options: dict[str, Any] = {"tokenize": reading.tokenize, "encoding": reading.encoding}

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.ngrams import Ngrams
 from syntalign.data.spelling import UnknownWordError, close_spellings, known_form
+from syntalign.data.vocabulary import fold
 from syntalign.errors import UsageError
 
 
@@ -52,6 +54,15 @@ class Vectors:
             raise UnknownWordError(word, close_spellings(word, self.words))
         return self._rows[form]
 
+    def estimate(self, word: str) -> np.ndarray:
+        """The word's vector; for an unknown word, one made from the known words that share its runs of letters."""
+        if word in self:
+            return self[word]
+        vector = self._ngrams.of(fold(word))
+        if vector is None:
+            raise UnknownWordError(word, close_spellings(word, self.words))
+        return vector
+
     def nearest(self, query: str | np.ndarray, *, top: int = 5) -> list[Neighbour]:
         """Up to `top` words by falling cosine with a vector, or with a word, which is itself left out."""
         if top < 1:
@@ -63,6 +74,10 @@ class Vectors:
         cosines = self._unit_rows @ unit_length(vector)
         best = [row for row in np.argsort(-cosines, kind="stable")[: top + 1].tolist() if row != own_row]
         return [Neighbour(self.words[row], float(cosines[row])) for row in best[:top]]
+
+    @cached_property
+    def _ngrams(self) -> Ngrams:
+        return Ngrams([fold(word) for word in self.words], self._unit_rows)
 
     @cached_property
     def _unit_rows(self) -> np.ndarray:

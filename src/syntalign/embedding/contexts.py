@@ -1,21 +1,21 @@
 """What a word is asked to predict: the words around it, its neighbours in the dependency tree, or a mix."""
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from syntalign.data.trees import ROOT
+from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import UNKNOWN
 from syntalign.embedding.language import Language, Passage
 from syntalign.embedding.settings import Settings
 from syntalign.runtime.chunks import split_by_cost
-from syntalign.runtime.jit import kernel
+from syntalign.runtime.jit import inlined, kernel
 
 # Rarer relations share one label. The table of contexts then stays smaller than the word vectors.
 MAX_RELATIONS = 64
 
 _COUNTING_TOKENS = 1 << 20
+_NONE = -1
 
 
 class Spans(NamedTuple):
@@ -27,13 +27,48 @@ class Spans(NamedTuple):
 
 
 class Contexts(Protocol):
-    """One language's contexts of one kind, numbered from 0."""
+    """One language's contexts of one kind, numbered from 0. They are asked for at positions that never fall."""
 
     counts: np.ndarray
 
     def names(self) -> list[str]: ...
 
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans: ...
+
+
+class _Window(NamedTuple):
+    kept_words: np.ndarray
+    kept_before: np.ndarray  # by token
+    reaches: np.ndarray  # by token
+
+    @classmethod
+    def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_Window":
+        """Linked words get the same reach, and with it the same contexts, which draws them closer."""
+        kept_before = np.zeros(len(passage.words) + 1, np.int32)
+        np.cumsum(passage.kept, out=kept_before[1:])
+        reaches = random.integers(1, widest + 1, len(passage.words), np.int32)
+        return cls(passage.words.compress(passage.kept), kept_before, reaches)
+
+
+class _Tree(NamedTuple):
+    """A passage's arcs. A neighbour is the context `context_ids[word, label]`, with the label plus 1 for a head."""
+
+    heads: np.ndarray
+    labels: np.ndarray
+    context_ids: np.ndarray
+    modifiers: np.ndarray  # scratch, by token: its first modifier
+    siblings: np.ndarray  # scratch, by token: its head's next modifier
+
+    @classmethod
+    def of(cls, passage: Passage, trees: Trees, labels: np.ndarray, context_ids: np.ndarray) -> "_Tree":
+        tokens = slice(passage.first_token, passage.first_token + len(passage.words))
+        scratch = np.full((2, len(passage.words)), _NONE, np.int32)
+        return cls(trees.heads.values[tokens].copy(), labels.take(trees.relations[tokens]), context_ids, *scratch)
+
+
+_EMPTY = np.zeros(0, np.int32)
+_NO_WINDOW = _Window(_EMPTY, _EMPTY, _EMPTY)
+_NO_TREE = _Tree(_EMPTY, _EMPTY, _EMPTY.reshape(0, 0), _EMPTY, _EMPTY)
 
 
 class WindowContexts:
@@ -47,45 +82,24 @@ class WindowContexts:
         return self._words
 
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        # Linked words get the same reach, and with it the same contexts, which draws them closer.
-        reaches = random.integers(1, self._window + 1, len(passage.words)).take(positions)
-        bounds = np.zeros(len(positions) + 1, np.int64)
-        spans = Spans(bounds[:-1], bounds[1:], np.empty(2 * reaches.sum(), np.int32))
-        kept_before = np.zeros(len(passage.words) + 1, np.int64)
-        np.cumsum(passage.kept, out=kept_before[1:])
-        _fill_windows(passage.words[passage.kept], kept_before, passage.offsets, positions, reaches, spans)
-        return spans
+        return _spans(passage, positions, _Window.drawn(passage, self._window, random), _NO_TREE)
 
 
-@kernel
-def _fill_windows(
-    kept_words: np.ndarray,
-    kept_before: np.ndarray,
-    offsets: np.ndarray,
-    positions: np.ndarray,
-    reaches: np.ndarray,
-    spans: Spans,
-) -> None:
-    sentence = filled = 0
-    for number in range(len(positions)):
-        position, reach = positions[number], reaches[number]
-        while offsets[sentence + 1] <= position:
-            sentence += 1
-        left, right = kept_before[position], kept_before[position + 1]
-        for place in range(max(left - reach, kept_before[offsets[sentence]]), left):
-            spans.contexts[filled] = kept_words[place]
-            filled += 1
-        for place in range(right, min(right + reach, kept_before[offsets[sentence + 1]])):
-            spans.contexts[filled] = kept_words[place]
-            filled += 1
-        spans.stops[number] = filled
+class MixedContexts(WindowContexts):
+    """The window; the head and the modifiers as plain words, if there are trees; and the word at the position itself.
 
+    By that last one, a word predicts the very word that it is linked to.
+    """
 
-class _Arcs(NamedTuple):
-    """Each arc twice: the token at `owners[k]` has the context `keys[k]`, a word with a relation and a direction."""
+    def __init__(self, language: Language, settings: Settings) -> None:
+        super().__init__(language, settings)
+        self._trees = language.text.trees
+        self._labels = np.zeros(len(self._trees.relation_names) if self._trees else 0, np.int32)
+        self._context_ids = np.arange(len(language), dtype=np.int32).repeat(2).reshape(-1, 2)
 
-    owners: np.ndarray
-    keys: np.ndarray
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
+        tree = _Tree.of(passage, self._trees, self._labels, self._context_ids) if self._trees else _NO_TREE
+        return _spans(passage, positions, _Window.drawn(passage, self._window, random), tree, itself=True)
 
 
 class TreeContexts:
@@ -98,98 +112,91 @@ class TreeContexts:
         self._trees, self._words = trees, language.vocabulary.words
         relation_counts = np.zeros(len(trees.relation_names), np.int64)
         np.add.at(relation_counts, trees.relations, 1)
-        ranks = np.argsort(np.argsort(-relation_counts, kind="stable"))
-        self._labels = 2 * np.minimum(ranks, MAX_RELATIONS - 1)
-        self._label_count = 2 * min(len(ranks), MAX_RELATIONS)
-        self._relations = [trees.relation_names[relation] for relation in np.argsort(ranks)[:MAX_RELATIONS].tolist()]
-        if len(ranks) > MAX_RELATIONS:
+        commonest = np.argsort(-relation_counts, kind="stable")
+        self._labels = 2 * np.minimum(np.argsort(commonest), MAX_RELATIONS - 1).astype(np.int32)
+        self._relations = [trees.relation_names[relation] for relation in commonest[:MAX_RELATIONS].tolist()]
+        if len(commonest) > MAX_RELATIONS:
             self._relations[-1] = "other"
 
-        counts = np.zeros(len(language) * self._label_count, np.int64)
+        # Every word with every label is a context at first, so that they can be counted.
+        counts = np.zeros(len(language) * 2 * len(self._relations), np.int64)
+        self._context_ids = np.arange(len(counts), dtype=np.int32).reshape(len(language), -1)
         random = np.random.default_rng(0)
         for chunk in split_by_cost(language.text.tokens.lengths, _COUNTING_TOKENS):
             passage = language.passage(chunk, random)
-            np.add.at(counts, self._arcs(passage, np.ones(len(passage.words), bool)).keys, 1)
+            spans = self.at(passage, np.arange(len(passage.words)), random)
+            np.add.at(counts, spans.contexts[: spans.stops.max(initial=0)], 1)
         frequent = np.flatnonzero(counts >= settings.min_count)
         self.counts = counts[frequent]
-        self._context_ids = np.full(len(counts), UNKNOWN, np.int32)
-        self._context_ids[frequent] = np.arange(len(frequent))
+        self._context_ids.fill(UNKNOWN)
+        self._context_ids.ravel()[frequent] = np.arange(len(frequent))
 
     def names(self) -> list[str]:
         """As word2vecf spells them: `amod_red` for a modifier, and `amodI_house` for a head."""
         labels = [relation + mark for relation in self._relations for mark in ("_", "I_")]
-        keys = np.flatnonzero(self._context_ids != UNKNOWN).tolist()
-        return [labels[key % len(labels)] + self._words[key // len(labels)] for key in keys]
+        return [labels[label] + self._words[word] for word, label in np.argwhere(self._context_ids != UNKNOWN).tolist()]
 
     def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        wanted = np.zeros(len(passage.words), bool)
-        wanted[positions] = True
-        arcs = self._arcs(passage, wanted)
-        contexts = self._context_ids.take(arcs.keys)
-        known = np.flatnonzero(contexts != UNKNOWN)
-        owners = arcs.owners.take(known)
-        degrees = np.bincount(owners, minlength=len(wanted))
-        stops = np.cumsum(degrees).take(positions)
-        return Spans(stops - degrees.take(positions), stops, contexts.take(known.take(passage.in_order(owners))))
+        return _spans(passage, positions, _NO_WINDOW, _Tree.of(passage, self._trees, self._labels, self._context_ids))
 
-    def _arcs(self, passage: Passage, wanted: np.ndarray) -> _Arcs:
-        tokens = slice(passage.first_token, passage.first_token + len(passage.words))
-        arcs = _Arcs(*np.empty((2, 2 * len(passage.words)), np.int64))
-        labels = self._labels.take(self._trees.relations[tokens])
-        size = _fill_arcs(passage, self._trees.heads.values[tokens], labels, self._label_count, wanted, arcs)
-        return _Arcs(arcs.owners[:size], arcs.keys[:size])
+
+def _spans(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree, *, itself: bool = False) -> Spans:
+    room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + 1
+    spans = Spans(*np.empty((2, len(positions)), np.int64), np.empty(room, np.int32))
+    _fill(passage, positions, window, tree, itself, spans)
+    return spans
 
 
 @kernel
-def _fill_arcs(
-    passage: Passage, heads: np.ndarray, labels: np.ndarray, label_count: int, wanted: np.ndarray, arcs: _Arcs
-) -> int:
-    """List the wanted tokens' contexts whose word is known, and return their number."""
-    words, size = passage.words, 0
-    for sentence in range(len(passage.offsets) - 1):
-        start = passage.offsets[sentence]
-        for modifier in range(start, passage.offsets[sentence + 1]):
-            if heads[modifier] == ROOT:
-                continue
-            head = start + heads[modifier]
-            # Write first and count after, since a branch here could not be predicted.
-            arcs.owners[size], arcs.keys[size] = head, words[modifier] * label_count + labels[modifier]
-            size += wanted[head] & (words[modifier] != UNKNOWN)
-            arcs.owners[size], arcs.keys[size] = modifier, words[head] * label_count + labels[modifier] + 1
-            size += wanted[modifier] & (words[head] != UNKNOWN)
-    return size
+def _fill(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree, itself: bool, spans: Spans) -> None:
+    words, offsets, out = passage.words, passage.offsets, spans.contexts
+    if len(tree.heads):
+        _list_modifiers(offsets, tree)
+    sentence = start = filled = 0
+    for number in range(len(positions)):
+        position = positions[number]
+        if number == 0 or position != positions[number - 1]:
+            while offsets[sentence + 1] <= position:
+                sentence += 1
+            start = filled
+            if len(window.reaches):
+                filled = _add_window(window, position, offsets[sentence], offsets[sentence + 1], out, filled)
+            if len(tree.heads):
+                filled = _add_neighbours(words, tree, position, offsets[sentence], out, filled)
+            out[filled] = words[position]
+            filled += itself & (words[position] != UNKNOWN)
+        spans.starts[number], spans.stops[number] = start, filled
 
 
-class MixedContexts:
-    """The window, and the word itself, so that a linked word predicts its partner."""
-
-    def __init__(self, language: Language, settings: Settings) -> None:
-        self._window = WindowContexts(language, settings)
-        self.counts = language.counts
-
-    def names(self) -> list[str]:
-        return self._window.names()
-
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        known = passage.words.take(positions) != UNKNOWN
-        return joined([self._window.at(passage, positions, random), Spans(positions, positions + known, passage.words)])
+@inlined
+def _list_modifiers(offsets: np.ndarray, tree: _Tree) -> None:
+    for sentence in range(len(offsets) - 1):
+        for modifier in range(offsets[sentence], offsets[sentence + 1]):
+            if tree.heads[modifier] != ROOT:
+                head = offsets[sentence] + tree.heads[modifier]
+                tree.siblings[modifier], tree.modifiers[head] = tree.modifiers[head], modifier
 
 
-def joined(kinds: Sequence[Spans]) -> Spans:
-    """Each position's contexts of all the kinds."""
-    lengths = sum(spans.stops - spans.starts for spans in kinds)
-    starts = np.cumsum(lengths) - lengths
-    result = Spans(starts, starts.copy(), np.empty(np.sum(lengths), np.int32))
-    for spans in kinds:
-        _append(spans, result)
-    return result
+@inlined
+def _add_window(window: _Window, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
+    kept_before, reach = window.kept_before, window.reaches[position]
+    left, right = kept_before[position], kept_before[position + 1]
+    for place in range(max(left - reach, kept_before[start]), min(right + reach, kept_before[stop])):
+        # Write first and count after, since a branch here could not be predicted.
+        out[filled] = window.kept_words[place]
+        filled += (place < left) | (place >= right)
+    return filled
 
 
-@kernel
-def _append(spans: Spans, result: Spans) -> None:
-    for number in range(len(spans.starts)):
-        filled = result.stops[number]
-        for place in range(spans.starts[number], spans.stops[number]):
-            result.contexts[filled] = spans.contexts[place]
-            filled += 1
-        result.stops[number] = filled
+@inlined
+def _add_neighbours(words: np.ndarray, tree: _Tree, position: int, start: int, out: np.ndarray, filled: int) -> int:
+    if tree.heads[position] != ROOT and words[start + tree.heads[position]] != UNKNOWN:
+        out[filled] = tree.context_ids[words[start + tree.heads[position]], tree.labels[position] + 1]
+        filled += out[filled] != UNKNOWN
+    modifier = tree.modifiers[position]
+    while modifier != _NONE:
+        if words[modifier] != UNKNOWN:
+            out[filled] = tree.context_ids[words[modifier], tree.labels[modifier]]
+            filled += out[filled] != UNKNOWN
+        modifier = tree.siblings[modifier]
+    return filled

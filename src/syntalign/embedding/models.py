@@ -8,6 +8,7 @@ weight. Words that translate each other thus predict the same things, and their 
 - DepBoW (equation 6): each word has a tree vector and a window vector. Each predicts its own kind of context with
   weight 1, and the other kind with the weight `coupling`.
 - SGNS (Mikolov et al. 2013) and DepWE (Levy and Goldberg 2014) are BiSkip and DepBiWE without links.
+- The default, `mixed`, is ours: `MixedContexts`, and then `blending.py`.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,6 +30,7 @@ class Model(NamedTuple):
     spaces: int = 1
     bilingual: bool = True
     phrases: bool = False
+    blends: bool = False
 
     @property
     def uses_trees(self) -> bool:
@@ -37,7 +39,7 @@ class Model(NamedTuple):
 
 DEFAULT_MODEL = "mixed"
 MODELS = {
-    "mixed": Model([MixedContexts]),
+    "mixed": Model([MixedContexts], blends=True),
     "biskip": Model([WindowContexts]),
     "depbiwe": Model([TreeContexts]),
     "depbiwe-r": Model([TreeContexts], phrases=True),

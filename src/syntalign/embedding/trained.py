@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from syntalign.data.ragged import check_ids
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
+from syntalign.embedding.blending import LinkCounts, centred_sum, with_spelling, with_translations
 from syntalign.embedding.models import MODELS, SIDES
 from syntalign.embedding.pretrained import copy_known
 from syntalign.embedding.settings import chosen_settings
@@ -36,6 +38,7 @@ class VectorModel:
     keep_case: bool = False
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that the user fixed
     pretrained: Sequence[list[str]] = ([], [])  # each side's words whose window vector came from outside
+    links: LinkCounts = field(default_factory=LinkCounts)  # for a model that blends
 
     def __repr__(self) -> str:
         return f"<VectorModel: {self.name}, {' and '.join(f'{len(side):,}' for side in self.words[0])} words>"
@@ -47,8 +50,12 @@ class VectorModel:
     def vectors(self, matrix: str = "sum") -> BilingualVectors:
         """The word vectors. Of a model with two spaces: those of the "tree" or the "window" space, or their "sum"."""
         check_matrix(matrix, len(self.words))
-        spaces = {"sum": self.words, "tree": self.words[:1], "window": self.words[1:]}[matrix]
-        source, target = (_centred_sum(sides) for sides in zip(*spaces, strict=True))
+        if MODELS[self.name].blends:
+            sides = [with_spelling(centred_sum(side)) for side in zip(self.words[0], self.contexts[0], strict=True)]
+            source, target = with_translations(sides, self.links)
+        else:
+            spaces = {"sum": self.words, "tree": self.words[:1], "window": self.words[1:]}[matrix]
+            source, target = map(centred_sum, zip(*spaces, strict=True))
         return BilingualVectors(source, target, self)
 
     def plus(self, source: Vectors, target: Vectors) -> "VectorModel":
@@ -68,6 +75,7 @@ class VectorModel:
                     stored.words[f"{side}_{role}_{number}"] = vectors.words
                     stored.arrays[f"{side}_{role}_{number}"] = vectors.matrix
         stored.words.update({f"{side}_pretrained": words for side, words in zip(SIDES, self.pretrained, strict=True)})
+        stored.arrays.update(link_pairs=self.links.pairs, link_counts=self.links.counts)
         store.save(stored, folder)
 
     @classmethod
@@ -76,18 +84,23 @@ class VectorModel:
         stored = store.load(folder, {KIND: VERSION})
         try:
             name, model = stored.settings["model"], MODELS[stored.settings["model"]]
+            if not model.contexts:
+                raise ValueError(f"{name} is never saved")
             dimensions = stored.array("source_words_0", np.float32, None, None).shape[1]
             chosen_settings(None, dimensions=dimensions)
             words = [_pair(stored, f"words_{number}", dimensions) for number in range(model.spaces)]
-            if any(side.words != first.words for pair in words for side, first in zip(pair, words[0], strict=True)):
-                raise ValueError("its two spaces have different words")
+            contexts = [_pair(stored, f"contexts_{number}", dimensions) for number in range(len(model.contexts))]
+            for pair in words + contexts * model.blends:
+                if [side.words for side in pair] != [side.words for side in words[0]]:
+                    raise ValueError("its matrices have different words")
             return cls(
                 name,
                 words,
-                [_pair(stored, f"contexts_{number}", dimensions) for number in range(len(model.contexts))],
+                contexts,
                 bool(stored.settings["keep_case"]),
                 _checked(stored.settings["chosen"]),
                 [stored.words[f"{side}_pretrained"] for side in SIDES],
+                _links(stored, words[0]),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise store.damaged(folder, error) from error
@@ -109,9 +122,8 @@ def _pair(stored: store.Stored, name: str, dimensions: int) -> Pair:
     return [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
 
 
-def _centred_sum(spaces: Sequence[Vectors]) -> Vectors:
-    """Negative sampling pushes all of a language's words one way, and the languages not quite the same way."""
-    matrix = sum(space.matrix for space in spaces[1:]) + spaces[0].matrix
-    if len(matrix) > 1:
-        matrix -= matrix.mean(axis=0, dtype="float64")
-    return Vectors(spaces[0].words, matrix)
+def _links(stored: store.Stored, words: Pair) -> LinkCounts:
+    pairs = stored.array("link_pairs", np.int32, None, 2)
+    for side, vectors in enumerate(words):
+        check_ids(pairs[:, side], len(vectors))
+    return LinkCounts(pairs, stored.array("link_counts", np.float32, len(pairs)))

@@ -7,8 +7,10 @@ from itertools import accumulate
 import numpy as np
 
 from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
+from syntalign.embedding.blending import LinkCounts
 from syntalign.embedding.contexts import Contexts
 from syntalign.embedding.language import Language
 from syntalign.embedding.models import SIDES, Model
@@ -19,6 +21,7 @@ from syntalign.embedding.streams import Space, Stream
 from syntalign.embedding.trained import Pair, VectorModel
 from syntalign.embedding.trainer import Part, Trainer, Weights
 from syntalign.errors import InputError
+from syntalign.extract.dictionary import build_lexicon
 from syntalign.runtime.progress import log
 
 # Section 4.4 of Xu et al. (2018).
@@ -54,7 +57,17 @@ class Training:
                 earlier = replace(earlier, pretrained=self._start_window(words[1], pretrained, earlier.keep_case))
             self._set_window_paces(paces, earlier.pretrained)
         trainer.train(weights, threads)
-        return replace(earlier, words=_pairs(words, earlier.words), contexts=_pairs(contexts, earlier.contexts))
+        trained = replace(earlier, words=_pairs(words, earlier.words), contexts=_pairs(contexts, earlier.contexts))
+        return replace(trained, links=self._link_counts(trained, earlier)) if self.model.blends else trained
+
+    def _link_counts(self, trained: VectorModel, earlier: VectorModel) -> LinkCounts:
+        if self.links is None:
+            return LinkCounts()
+        bitext, words = Bitext(*(each.text for each in self.languages)), [side.words for side in trained.words[0]]
+        counts = LinkCounts.of(build_lexicon(bitext, self.links, keep_case=trained.keep_case), words)
+        if not earlier.words:
+            return counts
+        return counts.plus(earlier.links.renumbered([side.words for side in earlier.words[0]], words))
 
     def _rows(self, space: int, side: int) -> slice:
         bounds = [0, *accumulate(map(len, self.languages))]

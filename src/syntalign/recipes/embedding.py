@@ -1,6 +1,7 @@
 """From parallel text to bilingual word vectors."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from syntalign.data.alignments import Alignments
@@ -15,6 +16,7 @@ from syntalign.embedding.trained import VectorModel
 from syntalign.embedding.training import Training
 from syntalign.errors import InputError, check_choice
 from syntalign.extract.trees import with_projected_trees
+from syntalign.formats.corpus import is_pipe
 from syntalign.recipes.embedding_plan import MONOTONIC, NO_LINKS, Plan, Pretrained
 from syntalign.recipes.glossary import Glossary
 from syntalign.recipes.links import Links
@@ -97,13 +99,27 @@ def embed(
         threads=threads,
     )
     corpus: Bitext | Text
-    if isinstance(source, Bitext) and target is None:
-        corpus = source
-    elif target is None and not plan.bilingual and not isinstance(source, Bitext):
-        corpus = read_text(source)
+    if isinstance(source, Bitext):
+        corpus = source if target is None else read(source, target)
+    elif target is None and not plan.bilingual:
+        corpus = pairs_or_text(source, lambda: read(source, threads=threads), lambda: read_text(source))
     else:
         corpus = read(source, target, threads=threads)
     return carry_out(plan, corpus)
+
+
+def pairs_or_text(source: Sentences, read_pairs: Callable[[], Bitext], read_one: Callable[[], Text]) -> Bitext | Text:
+    """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
+    if isinstance(source, str | os.PathLike) and not is_pipe(source):
+        try:
+            return read_pairs()
+        except InputError:
+            if "|||" in (text := read_one()).vocabulary:
+                raise
+            return text
+    if "|||" in (text := read_one()).vocabulary:
+        raise InputError("this input is read as one language, and it holds |||; give the pairs as a file")
+    return text
 
 
 def carry_out(plan: Plan, corpus: Bitext | Text) -> BilingualVectors:
@@ -139,10 +155,6 @@ def check_options(model: str | None, preset: str | None, **settings: int | None)
 
 def _texts(name: str, corpus: Bitext | Text) -> list[Text]:
     texts = [corpus.source, corpus.target] if isinstance(corpus, Bitext) else [corpus]
-    if isinstance(corpus, Text) and "|||" in corpus.vocabulary:
-        raise InputError(
-            f"{name} reads a lone file as one language, and this one holds |||; give each side its own file"
-        )
     for side, text in zip(SIDES, texts, strict=False):
         if not len(text.tokens.values):
             raise InputError(f"the {side} has no words; vectors need text")

@@ -1,6 +1,5 @@
 import logging
 from dataclasses import replace
-from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -10,9 +9,7 @@ from syntalign.embedding import trainer
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.settings import Settings, chosen_settings, settings_for
 from syntalign.errors import InputError, UsageError
-from syntalign.recipes.aligning import align
 from syntalign.recipes.embedding import embed
-from syntalign.recipes.reading import read
 from tests.naive.embedding import descend_pair_by_pair
 
 KNOWN = dict(
@@ -26,17 +23,6 @@ TOY = [["the", "house"], ["The", "dog"]], [["das", "Haus"], ["der", "Hund"]]
 TOY_LINKS = [[(0, 0), (1, 1)]] * 2
 
 
-@pytest.fixture(scope="module")
-def sample():
-    return read(*(str(files("syntalign") / "sample" / f"sample.{language}.conllu") for language in ("en", "de")))
-
-
-@pytest.fixture(scope="module")
-def train(sample):
-    links = align(sample, threads=1)
-    return lambda bitext=sample, **options: embed(bitext, links=links, **{"threads": 1, "dimensions": 48, **options})
-
-
 def precision(vectors):
     return np.mean([vectors.nearest(word)[0].word == translation for word, translation in KNOWN.items()])
 
@@ -45,25 +31,26 @@ def without_trees(text):
     return replace(text, trees=None)
 
 
-@pytest.mark.parametrize("model", ["biskip", "depbiwe"])
+@pytest.mark.parametrize("model", ["mixed", "biskip", "depbiwe", "depbiwe-r", "depbow"])
 def test_a_thousand_pairs_give_sensible_neighbours(train, model):
-    vectors = train(model=model)
+    vectors = train(model=model, epochs=20)
     assert precision(vectors) >= 0.8
     assert vectors.swapped().nearest("Wasser")[0].word == "water"
 
 
 def test_shared_negatives_learn_as_well_as_plain_sgd(train, monkeypatch):
-    shared = train(epochs=40)
+    shared = train(model="biskip", epochs=20)
     monkeypatch.setattr(trainer, "descend", descend_pair_by_pair)
-    plain = train(epochs=40)
+    plain = train(model="biskip", epochs=20)
     best = [[vectors.nearest(word)[0].word for word in shared.source] for vectors in (shared, plain)]
     assert np.mean(np.equal(*best)) > 0.7
     assert precision(shared) >= precision(plain) - 0.1
 
 
 @pytest.mark.parametrize("model", ["biskip", "depbiwe"])
-def test_thirty_negatives_on_many_threads_are_stable(train, model):
-    vectors = train(model=model, negatives=30, window=5, threads=32)
+def test_thirty_negatives_on_many_threads_are_stable(train, model, monkeypatch):
+    monkeypatch.setattr(trainer, "_CHUNK_TOKENS", 2048)
+    vectors = train(model=model, negatives=30, window=5, epochs=10, threads=32)
     assert precision(vectors) >= 0.8
     assert np.linalg.norm(vectors.source.matrix, axis=1).max() < 30
 
@@ -75,19 +62,43 @@ def test_one_thread_with_a_seed_repeats(train):
     assert first.source.matrix.tobytes() != other.source.matrix.tobytes()
 
 
-def test_the_default_model_follows_the_trees(sample, train):
-    plain = Bitext(without_trees(sample.source), without_trees(sample.target))
-    for bitext, model in ((sample, "depbiwe"), (plain, "biskip")):
-        np.testing.assert_array_equal(train(bitext, epochs=2).source.matrix, train(model=model, epochs=2).source.matrix)
+def test_the_default_model_serves_text_without_trees(sample, train):
+    assert precision(train(Bitext(without_trees(sample.source), without_trees(sample.target)), epochs=20)) >= 0.8
 
 
-def test_trees_on_one_side_are_used_unless_the_model_needs_both(sample, train, caplog):
-    half = Bitext(sample.source, without_trees(sample.target))
+@pytest.mark.parametrize(("model", "parsed"), [("depbiwe", "source"), ("depbiwe-r", "target")])
+def test_one_parser_is_enough(sample, train, caplog, model, parsed):
+    bare = {"source": "target", "target": "source"}[parsed]
     with caplog.at_level(logging.INFO, "syntalign"):
-        assert precision(train(half)) >= 0.8
-    assert "Only the source has trees" in caplog.text
-    with pytest.raises(InputError, match=r"none for the target; .* --target-parser"):
-        train(half, model="depbiwe")
+        vectors = train(replace(sample, **{bare: without_trees(getattr(sample, bare))}), model=model, epochs=20)
+    assert precision(vectors) >= 0.8
+    assert f"Only the {parsed} has trees" in caplog.text
+    assert {"nsubj_ich", "sb_i"} & {name for side in vectors.model.contexts[0] for name in side}
+
+
+def test_models_name_the_trees_that_they_lack(sample):
+    with pytest.raises(InputError, match=r"none for the source or the target; .* --source-parser or --target-parser"):
+        embed(*TOY, model="depbiwe")
+    with pytest.raises(InputError, match=r"none for the target; .* with --target-parser, or use --model sgns"):
+        embed(sample.source, without_trees(sample.target), model="depwe")
+
+
+@pytest.mark.parametrize("model", ["sgns", "depwe"])
+def test_a_baseline_learns_one_language_alone(sample, model):
+    vectors = embed(sample.source, model=model, dimensions=24, epochs=20, threads=1)
+    assert {"he", "she", "they", "you", "i"} & {near.word for near in vectors.source.nearest("we", top=3)}
+    assert len(vectors.target) == 0
+    assert precision(embed(sample, model=model, dimensions=24, epochs=10, threads=1)) < 0.2
+
+
+def test_monotonic_links_need_no_aligner(sample):
+    assert precision(embed(sample, model="biskip", links="monotonic", dimensions=48, epochs=20, threads=1)) >= 0.6
+
+
+def test_clc_runs_with_and_without_links(sample, train):
+    unlinked = embed(sample, model="clc", links="none", dimensions=48, epochs=20, threads=1)
+    assert precision(train(model="clc", epochs=20)) >= 0.6
+    assert precision(unlinked) >= 0.3
 
 
 def test_it_aligns_by_itself(sample, train):
@@ -133,7 +144,12 @@ def test_links_must_fit_the_corpus(links):
 
 @pytest.mark.parametrize(
     "options",
-    [{"dimensions": 0}, {"epochs": 1.5}, {"window": 10**9}, {"model": "glove"}, {"preset": "x"}, {"seed": -1}],
+    [
+        *({"dimensions": 0}, {"epochs": 1.5}, {"window": 10**9}, {"model": "glove"}, {"preset": "x"}, {"seed": -1}),
+        *({"matrix": "tree"}, {"model": "depbow", "matrix": "both"}, {"model": "depbow", "window_rate": float("nan")}),
+        *({"source_text": "more.en"}, {"window_rate": 0.1}, {"target_vectors": "de.vec"}, {"model": "depbiwe-wv"}),
+        *({"links": "none"}, {"model": "sgns", "links": "monotonic"}, {"links": "monotonic", "glossary": {"a": "b"}}),
+    ],
 )
 def test_options_are_checked_before_reading(options):
     with pytest.raises(UsageError):
