@@ -8,7 +8,7 @@ from typing import NamedTuple
 from syntalign.errors import InputError
 
 # IOB1 and IOB2, BIOES and BILOU.
-_LABEL = re.compile(r"O|[BIESLU](?:[-_]\S.*)?", re.IGNORECASE)
+_LABEL = re.compile(r"[OoBIESLU]|(?i:[BIESLU])[-_]\S.*")
 _DOCUMENT = "-DOCSTART-"
 _SAMPLE_LINES = 100
 

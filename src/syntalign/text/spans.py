@@ -14,6 +14,7 @@ from syntalign.data.bitext import Bitext, Text
 # The start and the end of a stretch of text, in code points from 0: `raw[start:end]`.
 Span = tuple[int, int]
 
+_PENN_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 _GAP = re.compile(r"[\s\u200b\ufeff]*")
 # Comparing two texts that differ takes quadratic time, so they are compared this many characters at a time.
 _WINDOW = 400
@@ -69,6 +70,10 @@ def shared_text(first: Sequence[str], second: Sequence[str]) -> tuple[list[list[
     else:
         pairs, agreeing = set(), 0
         for kind, start, end, other_start, other_end in _differences(text, other):
+            while kind == "replace" and start < end - 1 and unicodedata.combining(text[start]):
+                start += 1  # An accent that one text lacks belongs to the letter before it.
+            while kind == "replace" and other_start < other_end - 1 and unicodedata.combining(other[other_start]):
+                other_start += 1
             ours, theirs = owners[start:end], other_owners[other_start:other_end]
             agreeing += len(ours) * (kind == "equal")
             steps = max(len(ours), len(theirs)) if ours and theirs else 0
@@ -98,6 +103,7 @@ def _characters(tokens: Sequence[str]) -> tuple[str, list[int]]:
 @lru_cache(1 << 16)
 def plain_form(token: str) -> str:
     """What tokenizers leave of a token: decomposed, case-folded and without spaces or control characters."""
+    token = _PENN_BRACKETS.get(token.upper(), token)
     decomposed = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", token).casefold())
     return "".join(c for c in decomposed if not c.isspace() and unicodedata.category(c) not in ("Cc", "Cf"))
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.contract import Model
-from syntalign.alignment.joint.model import JointModel
+from syntalign.alignment.joint.model import KIND, JointModel
 from syntalign.alignment.quality.evidence import Evidence, Examiner
 from syntalign.alignment.quality.languages import LanguageCheck, Languages
 from syntalign.data.bitext import Bitext
@@ -53,11 +53,11 @@ def can_score(model: Model) -> bool:
 
 def check_can_score(model: Model) -> None:
     if not can_score(model):
-        raise UsageError(f"a {model.name} model cannot score pairs; load a default model, or leave out --load")
+        raise UsageError(f"this {model.name} model cannot score pairs; load a default model, or leave out --load")
 
 
 def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
-    """A float32 score for each pair; 0 where a side is empty or too long. It depends on the model and the pair alone."""
+    """A float32 score for each pair; 0 where a side is empty or too long. It rests on the model and that pair alone."""
     scores = np.zeros(len(bitext), np.float32)
     with progress("Scoring", len(bitext)) as advance:
         for chunk, features in pair_features(model, bitext, threads):
@@ -119,8 +119,8 @@ def _features(source: Evidence, target: Evidence, usual_share: float, languages:
     return Features(np.column_stack(unrelated), np.column_stack(incomplete), coverage, *languages)
 
 
-def _joint_part(model: object) -> JointModel | None:
-    """The default aligner itself, or the one that an encoder assists or that guides another model."""
-    while model is not None and not isinstance(model, JointModel):
-        model = getattr(model, "joint", None) or getattr(model, "guide", None)
-    return model
+def _joint_part(model: Model) -> JointModel | None:
+    """The default aligner itself, or the one inside a model that an encoder assists or that learned from gold links."""
+    inner = getattr(getattr(model, "evidence", None), "models", {}).get(KIND, model)
+    inner = getattr(inner, "joint", inner)
+    return inner if isinstance(inner, JointModel) else None

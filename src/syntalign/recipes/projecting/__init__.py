@@ -1,7 +1,6 @@
 """Annotation carried from sentences to their translations. Each format has a class in a file of its own."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 
 from syntalign.errors import UsageError, check_choice
@@ -101,7 +100,11 @@ def _block(sentence: str) -> list[str]:
 
 
 def _format_of(name: str, lines: list[str]) -> str:
-    if is_conllu(name, "".join(f"{line}\n" for line in lines[:1000]).encode(errors="replace")):
+    start = "".join(f"{line}\n" for line in lines[:100])
+    # Some files of labels have CoNLL-U's comments, but not its ten columns.
+    if is_conllu(name, start.encode(errors="replace")) and (
+        any(line.count("\t") >= 9 for line in lines[:100]) or not is_bio(lines)
+    ):
         return "conllu"
     if JSON_OBJECT.match(next((line for line in lines if line.strip()), "")):
         return "spans"

@@ -1,0 +1,207 @@
+import json
+import re
+from collections import Counter
+from xml.etree import ElementTree
+
+import conllu
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import syntalign
+from syntalign.formats.markup import read_markup
+from syntalign.text.tokenizing import tokenize
+from tests.toy_corpus import toy_corpus
+
+
+def parsed(links):
+    return [[tuple(map(int, link.split("-"))) for link in links.split()]]
+
+
+def xml(line):
+    return ElementTree.fromstring(f"<root>{line}</root>")
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links", "expected"),
+    [
+        ("the <b>red</b> car.", "la voiture rouge.", "0-0 1-2 2-1 3-3", "la voiture <b>rouge</b>."),
+        ("<a x='1'>the <b>red</b></a> car", "a  b c", "0-1 1-2 2-0", "a  <a x='1'>b <b>c</b></a>"),
+        ("<p>all of it</p>", "« tout »", "0-1", "<p>« tout »</p>"),
+        ("<x/>one two<y/>", "deux un", "0-1 1-0", "<x/>deux un<y/>"),
+        ("a<x/> b <y/>c", "C B A", "0-2 1-1 2-0", "<y/>C B A<x/>"),
+        ("<b>R&amp;D</b> 1 < 2", "F&E <i> 2", "0-0", "<b>F&amp;E</b> &lt;i&gt; 2"),
+        ("a <b>b</b> c", "A X C", "0-0 2-2", "A <b>X</b> C"),
+        ("a <b>b</b> c", "A C", "0-0 2-1", "A <b></b>C"),
+        ("<b>a b</b> c d e", "A C D E B", "0-0 1-4 2-1 3-2 4-3", "<b>A</b> C D E B"),
+        ("a<br>b", "A B", "0-0 1-1", "A<br/> B"),
+        ("a <B>b</b> <i>c", "A B C", "0-0 1-1 2-2", "A <B>B</B> <i>C</i>"),
+        ("a</i> b", "A B", "0-0 1-1", "<i>A</i> B"),
+        ("<b>a <i>b</b> c</i>", "A B C", "0-0 1-1 2-2", "<b>A <i>B</i></b> C"),
+        ('<a href="?x&y" id=k>a</a> b', "B A", "0-1 1-0", 'B <a href="?x&amp;y" id="k">A</a>'),
+        ('<a t="1>0">a</a> b', "B A", "0-1 1-0", 'B <a t="1>0">A</a>'),
+        ('<bpt i="1">{</bpt>a<ept i="1">}</ept> b', "B A", "0-1 1-0", 'B <bpt i="1">{</bpt>A<ept i="1">}</ept>'),
+        ("<b>a</b> b", "", "", "<b></b>"),
+    ],
+)
+def test_tags(source, target, links, expected):
+    assert syntalign.project([source], [target], links=parsed(links), tokenize=True) == [expected]
+
+
+WORDS = st.sampled_from(["a", "bb", "c.", " ", " ", "  ", "é", "&amp;", "&", "< ", ">", "]]>"])
+TREES = st.recursive(
+    WORDS | st.just("<x/>"),
+    lambda inner: st.tuples(st.sampled_from("biu"), st.lists(inner, max_size=4)).map(
+        lambda node: f"<{node[0]}>{''.join(node[1])}</{node[0]}>"
+    ),
+    max_leaves=8,
+)
+SOUP = WORDS | st.sampled_from(
+    [
+        "<b>",
+        "</b>",
+        "</B >",
+        "<i x=1 x=2>",
+        "</i>",
+        "<br>",
+        "</br>",
+        "<x/>",
+        "<u a='<'>",
+        "<!-- -- --->",
+        "</u z>",
+        "</x/>",
+    ]
+)
+TRANSLATIONS = st.text("xy. <>&\"'\n\r", max_size=14)
+
+
+def projected_at_random(source, target, chance):
+    tagless = read_markup(source).text
+    lengths = [len(tokenize(text)) for text in (tagless, target)]
+    links = [(i, j) for i in range(lengths[0]) for j in range(lengths[1]) if chance.random() < 0.25]
+    (result,) = syntalign.project([source], [target], format="tags", links=[links], tokenize=True)
+    assert "".join(xml(result).itertext()) == target and len(result.splitlines()) <= 1
+    return result
+
+
+@settings(max_examples=200)
+@given(st.lists(TREES, max_size=4).map("".join), TRANSLATIONS, st.randoms())
+def test_every_element_stays_in_its_parent(source, target, chance):
+    def shape(element):
+        return element.tag, sorted(map(shape, element))
+
+    valid = source.replace("&", "").replace("< ", "").replace("]]>", "")
+    assert shape(xml(projected_at_random(source, target, chance))) == shape(xml(valid))
+
+
+@settings(max_examples=200)
+@given(st.lists(SOUP, max_size=12).map("".join), TRANSLATIONS, st.randoms())
+def test_any_markup_comes_out_well_formed_with_all_its_tags(source, target, chance):
+    elements = Counter(element.tag.lower() for element in xml(projected_at_random(source, target, chance)).iter())
+    assert Counter(re.findall(r"<([a-z]+)[ />]", source)) <= elements
+
+
+def test_from_raw_files_without_links(run):
+    source, target, links = toy_corpus()
+    tagged = "".join(f"{' '.join(words[:-1])} <b>{words[-1]}</b>.\n" for words in source)
+    printed = run("project s t", s=tagged, t="".join(" ".join(words) + ".\n" for words in target)).stdout
+    found = [xml(line).find("b").text for line in printed.splitlines()]
+    expected = [words[pair[-1][1]] for words, pair in zip(target, links, strict=True)]
+    assert sum(a == b for a, b in zip(found, expected, strict=True)) > 290
+
+
+def test_translators_files(run):
+    unit = '<trans-unit id="1"><source><g id="1">a</g> b</source><target>B &amp; A</target></trans-unit>'
+    xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
+    assert run("project m.xlf --links l", l="0-2 1-0\n", **{"m.xlf": xliff}).stdout == 'B &amp; <g id="1">A</g>\n'
+    assert (
+        run("project m.po --links l", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout == "B &amp; <b>A</b>\n"
+    )
+    assert run("project both --links l", both="<b>a</b> b ||| B & A\n").stdout == "B &amp; <b>A</b>\n"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "New B-LOC\nYork I-LOC\n# O\nAnn B-PER\nBo B-PER\n",
+        "\ufeff-DOCSTART- -X- O O\r\n\r\nNew N O I-LOC\r\nYork N O I-LOC\r\n# . O O\r\nAnn N O I-PER\r\nBo N O B-PER",
+        "\n\nNew\tB-LOC\nYork\tE-LOC\n#\tO\nAnn\tS-PER\nBo\tU-PER\n\t\n\n",
+        "# text = x O\n1\tNew\tB-LOC\t-\n2\tYork\tI-LOC\t-\n3\t#\tO\t-\n4\tAnn\tB-PER\t-\n5\tBo\tB-PER\t-\n",
+    ],
+)
+def test_bio(run, source):
+    result = run("project s t --links l", s=source, t="Bo Ann # York Nueva\n", l="0-4 1-3 2-2 3-1 4-0\n")
+    assert result.stdout == "Bo\tB-PER\nAnn\tB-PER\n#\tO\nYork\tB-LOC\nNueva\tI-LOC\n\n"
+
+
+@given(st.lists(st.sampled_from(["O", "B-X", "I-X", "B-Y", "I-Y"]), min_size=1), st.integers(1, 9), st.randoms())
+def test_bio_output_is_valid(labels, length, chance):
+    links = [(i, j) for i in range(len(labels)) for j in range(length) if chance.random() < 0.2]
+    (result,) = syntalign.project(["\n".join(f"w {label}" for label in labels)], [["v"] * length], links=[links])
+    found = [line.split("\t")[1] for line in result.splitlines()]
+    assert len(found) == length
+    assert all(label[0] != "I" or before[2:] == label[2:] for before, label in zip(["O", *found], found, strict=False))
+
+
+def test_spans(caplog):
+    spans = [{"start": 0, "end": 8, "text": "New York", "label": "LOC"}, {"start": 9, "end": 11, "label": "X"}]
+    record = {"id": 7, "text": "New York is big", "spans": spans, "label": [[0, 15, "ALL"], [4, 8, "IN"]], "tokens": []}
+    links = parsed("0-2 1-3 3-1")
+    (result,) = syntalign.project([json.dumps(record)], ["😀 groß: New York"], links=links)
+    assert json.loads(result) == {
+        "id": 7,
+        "text": "😀 groß: New York",
+        "spans": [{"start": 8, "end": 16, "text": "New York", "label": "LOC"}, {"start": 0, "end": 1, "label": "X"}],
+        "label": [[2, 16, "ALL"], [12, 16, "IN"]],
+    }
+    (result,) = syntalign.project([json.dumps(record)], ["groß New York"], links=parsed("0-1 1-2 3-0"))
+    assert len(json.loads(result)["spans"]) == 1 and "left out: 1 of 4" in caplog.text
+
+
+def rows(*lines):
+    return "".join("\t".join((line.split() + ["_"] * 10)[:10]) + "\n" for line in lines)
+
+
+TREE = rows("1 red _ ADJ _ Degree=Pos 2 amod", "2 car _ NOUN _ Number=Sing 0 root", "3 . _ PUNCT _ _ 2 punct")
+
+
+def test_conllu_onto_raw_text(run):
+    (sentence,) = conllu.parse(run("project s t --links l --tokenize", s=TREE, t="auto rojo!\n", l="0-1 1-0\n").stdout)
+    assert [(word["form"], word["upos"], word["head"]) for word in sentence] == [
+        ("auto", "NOUN", 0),
+        ("rojo", "ADJ", 1),
+        ("!", "PUNCT", 1),
+    ]
+    assert sentence[1]["feats"] == {"Degree": "Pos"} and sentence[1]["misc"] == {"SpaceAfter": "No"}
+    assert sentence.metadata["text"] == "auto rojo!"
+
+
+def test_a_conllu_target_keeps_its_own_lines(run):
+    target = "# sent_id = a\n" + rows("1-2 ab", "1 a lemma", "2 b")
+    expected = rows("1-2 ab", "1 a lemma NOUN _ Number=Sing 0 root", "2 b _ ADJ _ Degree=Pos 1 amod")
+    assert run("project s t --links l", s=TREE, t=target, l="0-1 1-0\n").stdout == f"# sent_id = a\n{expected}\n"
+
+
+def test_a_words_other_links_tag_it_where_it_has_none_or_a_stray_one():
+    links = [[(0, 0)]] * 8 + [[(1, 0)], []]
+    results = syntalign.project([rows("1 red _ ADJ", "2 car _ NOUN")] * 10, [["rojo"]] * 10, links=links)
+    assert {conllu.parse(result)[0][0]["upos"] for result in results} == {"ADJ"}
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("a O\nb O\nc LOC\n", "", "s, line 3: the line needs a token and a label"),
+        ("a b\n", "--format bio", "no column holds BIO labels"),
+        ('{"text": "a", "spans": [[0, 5, "X"]]}\n', "", "s, line 1: the span from 0 to 5 does not lie in the text"),
+        ('{"text": "\\ud800"}\n', "", "surrogate"),
+        ('{"words": []}\n', "", 'needs a "text"'),
+        ("<b>a</b>\nb\n", "", "s has 2 sentences and t has 1"),
+        ("", "", "s has 0 sentences"),
+        ("<b>" * 101 + "a\n", "", "nest more than 100"),
+        ("<x/>" * 2001 + "a\n", "", "more than 2,000 tags"),
+    ],
+)
+def test_refusals(run, source, options, message):
+    result = run(f"project s t {options}", s=source, t="x\n")
+    assert result.exit_code == 1 and message in result.stderr
