@@ -138,13 +138,15 @@ def test_a_sampled_page_has_the_worst_pairs_and_an_example_of_each_translation_a
     assert sum(map(int, re.findall(r"\d+", data["notes"][1]))) == 120
 
 
-def test_of_a_large_corpus_only_a_sample_and_the_wanted_pairs_are_aligned(monkeypatch, caplog):
+def test_of_a_large_corpus_only_a_sample_and_the_wanted_pairs_are_aligned(monkeypatch, caplog, tmp_path):
     source, target, links = toy_corpus()
     aligner = syntalign.train(source, target)
     scores = score_pairs(aligner._model, syntalign.read(source, target), 1)
     monkeypatch.setattr("syntalign.report.choosing.STUDIED_PAIRS", 50)
     monkeypatch.setattr("syntalign.report.choosing._FIRST_PAIRS", 5)
-    view = syntalign.view(source, target, load=aligner, pairs=[299, 123], compare=links, vectors=False)
+    options = {"load": aligner, "pairs": [299, 123], "compare": links, "vectors": False}
+    view = syntalign.view(source, target, output=tmp_path / "page.html", **options)
+    assert str(syntalign.view(source, target, **options)) == str(view)
     assert [(pair.number, pair.links) for pair in view] == [(299, links[299]), (123, links[123])]
     assert [pair.score for pair in view] == pytest.approx(scores[[299, 123]])
     assert str(view).count("no differences") == 2

@@ -113,7 +113,8 @@ class Viewing:
     def of(self, bitext: Bitext, title: str, output: PathName | None) -> View:
         """Whatever can fail is read and checked before any training."""
         matches = self.choice.matches(bitext)
-        if output is not None and form_of_file(output) == "svg":
+        form = None if output is None else form_of_file(output)
+        if form == "svg":
             check_one_pair(min(len(matches), self.choice.lowest or len(matches)))
         given = [(self.gold, "the gold", True), (self.compare, "the second system", False)]
         files = [(self._fitting(links, role, bitext), is_gold) for links, role, is_gold in given if links is not None]
@@ -123,12 +124,9 @@ class Viewing:
             numbers, studied, model = np.arange(len(bitext)), bitext, None
             links = self.linking.alignments(bitext)
         else:
-            asked = [self.choice.needed(matches), *(np.arange(len(file)) for file, gold in files if gold)]
-            numbers = studied_pairs(len(bitext), asked, self.linking.seed)
-            studied = bitext
-            if len(numbers) < len(bitext):
-                log.warning(f"Aligning a sample of {len(numbers):,} of the {len(bitext):,} pairs; --links shows all.")
-                studied = bitext_rows(bitext, numbers)
+            needed = [self.choice.needed(matches), *(np.arange(len(file)) for file, is_gold in files if is_gold)]
+            numbers = self._to_align(len(bitext), needed, form)
+            studied = bitext if len(numbers) == len(bitext) else bitext_rows(bitext, numbers)
             model = self.linking.model(studied)
             links = Aligner(model).align(studied, threads=self.linking.threads)
 
@@ -137,6 +135,15 @@ class Viewing:
         subject = Subject(studied, links, scores, by_model, numbers, len(bitext), references)
         vectors: Callable[[], Sequence[Vectors] | None] = cache(partial(self._map_vectors, subject, loaded))
         return View(subject, self.choice.rows(subject, matches), title, vectors, self.sample, self.linking.seed)
+
+    def _to_align(self, total: int, needed: list[np.ndarray], form: str | None) -> np.ndarray:
+        """Pairs besides the needed ones serve only to train on, to choose from, and for a page's word counts."""
+        if self.linking.load is not None and self.choice.spans is not None and form != "html":
+            return np.unique(np.concatenate(needed))
+        numbers = studied_pairs(total, needed, self.linking.seed)
+        if len(numbers) < total:
+            log.warning(f"Aligning a sample of {len(numbers):,} of the {total:,} pairs; to see them all, give --links.")
+        return numbers
 
     def _fitting(self, links: Links, role: str, bitext: Bitext) -> LinkFile:
         """Links of the first pairs, once it is certain that they fit them."""

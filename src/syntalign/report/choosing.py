@@ -104,7 +104,9 @@ def _ends_of_runs(text: Text, spelling: str) -> np.ndarray:
             continue
         steps = np.zeros(len(text.vocabulary), np.int32)
         steps[list(parts)] = [len(part) * spelling.startswith(part, length) for part in parts.values()]
-        places = np.setdiff1d(ends[length], tokens.offsets) if length else np.flatnonzero((steps > 0)[tokens.values])
+        places = ends[length] if length else np.flatnonzero((steps > 0)[tokens.values])
+        if length:  # A run stops where its sentence does.
+            places = places[tokens.offsets[np.searchsorted(tokens.offsets, places)] != places]
         taken = steps[tokens.values[places]]
         for step in np.unique(taken[taken > 0]).tolist():
             ends[length + step] = np.append(ends.get(length + step, places[:0]), places[taken == step] + 1)

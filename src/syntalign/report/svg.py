@@ -23,7 +23,7 @@ _COLOURS = [
     ("#75932a", "#e9f2d8"),
 ]
 _INK, _FAINT, _PLAIN, _EXTRA, _MISSING, _VIOLATION = "#1d2330", "#667085", "#f1f2f5", "#d92d20", "#1570ef", "#b54708"
-_MARGIN, _WORD_HEIGHT, _BAND, _LEVEL, _GAP, _LEGEND = 16, 28, 84, 18, 8, 26
+_MARGIN, _WORD_HEIGHT, _BAND, _LEVEL, _GAP, _LEGEND = 22, 28, 90, 18, 12, 24
 
 
 class _Row(NamedTuple):
@@ -58,7 +58,9 @@ def pair_svg(pair: Pair) -> str:
         parts += _words(sentence, row, {} if pair.differences else pair.word_colours(side))
     if pair.differences:
         name = "the gold" if pair.differences[0].reference.is_gold else "the second system"
-        legend = f'<tspan fill="{_EXTRA}">― not in {name}</tspan>\u2003<tspan fill="{_MISSING}">┄ only there</tspan>'
+        legend = (
+            f'<tspan fill="{_EXTRA}">― not in {name}</tspan>\u2003<tspan fill="{_MISSING}">- - only in {name}</tspan>'
+        )
         parts.append(f'<text x="{width / 2}" y="{height - _MARGIN}" font-size="12">{legend}</text>')
     return "\n".join([*parts, "</svg>\n"])
 

@@ -42,12 +42,14 @@ class Translations:
         self._examples = rows[pairs[firsts]]
 
     def examples(self) -> np.ndarray:
-        """A row for each translation that is listed, those with the most links first. Punctuation needs none."""
+        """A row for each translation that is listed, the frequent and usual ones first. Punctuation needs none."""
         listed = np.union1d(self._listed(0), self._listed(1))
         for forms, words in zip(self._forms, self._words, strict=True):
             lettered = np.array([any(map(str.isalpha, form)) for form in forms.words], bool)
             listed = listed[lettered[words[listed]]]
-        return self._examples[listed[np.argsort(-self._counts[listed], kind="stable")]]
+        shares = [self._counts / np.bincount(words, self._counts)[words] for words in self._words]
+        weights = self._counts * np.sqrt(shares[0] * shares[1])
+        return self._examples[listed[np.argsort(-weights[listed], kind="stable")]]
 
     def entries(self, side: int, wanted: Container[str]) -> dict[str, Entry]:
         """Those of the wanted forms of the source (0) or the target (1), the most frequent first."""

@@ -37,16 +37,22 @@ function fillList() {
   const query = searchBox.value.trim();
   list.fill(query ? search(query) : order.items(), query ? null : order.note);
   const words = list.items.filter((item) => "form" in item).length;
-  const counts = [[words, "word"], [list.items.length - words, "pair"]].filter(([count]) => count);
+  const counts = [
+    [words, "word"],
+    [list.items.length - words, "pair"],
+  ].filter(([count]) => count);
   byId("count").textContent = counts.map((count) => counted(...count)).join(" and ") || "Nothing on this page";
   byId("histogram").hidden = Boolean(query) || !order.histogram;
-  redraw(byId("orders"), orders.map((each) => toggle(each.label, !query && each === order, () => chooseOrder(each))));
+  redraw(
+    byId("orders"),
+    orders.map((each) => toggle(each.label, !query && each === order, () => chooseOrder(each))),
+  );
 }
 
 function chooseOrder(chosen) {
   order = chosen;
   searchBox.value = "";
-  display.reference = order.reference ?? display.reference;
+  Object.assign(display, order.display);
   fillList();
   list.step(1);
 }

@@ -5,12 +5,23 @@ const SIDES = [0, 1];
 
 const formOf = (word) => word.toLowerCase().normalize("NFC");
 // A search ignores case, accents and spaces, so that it also finds text that was split into characters.
-const searchable = (text) => text.toLowerCase().normalize("NFD").replace(/[\p{Mn}\s]/gu, "");
+const searchable = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\p{Mn}\s]/gu, "");
 const sideName = (side) => data.sides[side].language ?? data.sides[side].name;
 
 const pairsByNumber = new Map(data.pairs.map((pair) => [pair.number, pair]));
 const lexicons = data.sides.map(({ entries }, side) => {
-  const wordOf = ([text, count, links, translations]) => ({ side, form: formOf(text), text, count, links, translations });
+  const wordOf = ([text, count, links, translations]) => ({
+    side,
+    form: formOf(text),
+    text,
+    count,
+    links,
+    translations,
+  });
   return new Map(entries.map(wordOf).map((word) => [word.form, word]));
 });
 const spelled = (side, form) => lexicons[side].get(form)?.text ?? form;
@@ -39,7 +50,11 @@ const writing = (pair, side) => ({
 
 // A pair's links. Set against a reference, each is "agreed", "extra", "missing" or, if not found, "possible".
 function linksOf(pair, reference) {
-  const links = pair.links.map(([i, j, colour], k) => ({ ends: [i, j], look: `c${colour}`, percent: pair.percents?.[k] }));
+  const links = pair.links.map(([i, j, colour], k) => ({
+    ends: [i, j],
+    look: `c${colour}`,
+    percent: pair.percents?.[k],
+  }));
   const differences = pair.differences?.[reference];
   if (!differences) return links;
   const [extra, missing, possible] = differences;
@@ -68,7 +83,13 @@ function differenceCount(pair, reference) {
 
 const violationsOf = (pair) =>
   SIDES.flatMap((side) =>
-    (pair.sides[side].violations ?? []).map(([head, start, stop, intruders]) => ({ side, head, start, stop, intruders })),
+    (pair.sides[side].violations ?? []).map(([head, start, stop, intruders]) => ({
+      side,
+      head,
+      start,
+      stop,
+      intruders,
+    })),
   );
 
 // The pairs that have a word, by the form that it is linked to there, or under null where it has no link.
@@ -93,7 +114,9 @@ function examplesOf({ side, form }) {
 function search(query) {
   const wanted = searchable(query);
   const rank = ({ form, key }) => (form === formOf(query) ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3);
-  const words = /\s/.test(query) ? [] : allWords.filter((word) => (word.key ??= searchable(word.form)).includes(wanted));
+  const words = /\s/.test(query)
+    ? []
+    : allWords.filter((word) => (word.key ??= searchable(word.form)).includes(wanted));
   const numbered = pairsByNumber.get(Number(query.replaceAll(",", "")));
   const holds = (sentence) => (sentence.key ??= searchable(sentence.words.join(""))).includes(wanted);
   const pairs = data.pairs.filter((pair) => pair !== numbered && pair.sides.some(holds));

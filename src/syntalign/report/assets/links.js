@@ -49,11 +49,18 @@ function layoutDown(pair, levels, room) {
     const labels = relations.map((relation) => 12 + textWidth(data.labels[relation], LABEL_SIZE));
     return largest(widths[side].map((width, position) => width + (labels[position] ?? 0)));
   });
-  const depths = SIDES.map((side) => MARGIN + columns[side] + (levels[side].length ? 6 + step * largest(levels[side]) : 0));
+  const depths = SIDES.map(
+    (side) => MARGIN + columns[side] + (levels[side].length ? 6 + step * largest(levels[side]) : 0),
+  );
   const band = clamp(room - sum(depths), 64, 260);
   const lines = SIDES.map((side) => {
     const [x, outward] = [depths[0] + side * band, side ? 1 : -1];
-    const centres = spread(widths[side].map(() => WORD_HEIGHT), inner, 30, false);
+    const centres = spread(
+      widths[side].map(() => WORD_HEIGHT),
+      inner,
+      30,
+      false,
+    );
     const box = (position) => [x + (outward * widths[side][position]) / 2, centres[position]];
     const port = (position) => [x, centres[position]];
     const point = (along, out) => [x + outward * (columns[side] + out), along];
@@ -111,7 +118,11 @@ function drawWord(pair, side, position, line, look) {
 function drawRelations(sentence, side, line, follower) {
   return sentence.relations.map((relation, position) => {
     const [x, y] = line.point(line.centres[position], -5);
-    const label = svg("text", { class: "relation", x, y, "text-anchor": side ? "end" : "start" }, data.labels[relation]);
+    const label = svg(
+      "text",
+      { class: "relation", x, y, "text-anchor": side ? "end" : "start" },
+      data.labels[relation],
+    );
     return follower(label, position);
   });
 }

@@ -2,7 +2,7 @@
 
 const ROW_HEIGHT = 68;
 
-// Each way to fill the list, with a note for each pair if the order is not by score or number.
+// Each way to fill the list, with any `note` for a pair's row and the `display` that suits it.
 function listOrders() {
   const ranked = (label, noun, count) => ({
     label,
@@ -11,14 +11,15 @@ function listOrders() {
   });
   const differences = data.references.map(({ gold }, reference) => ({
     ...ranked(gold ? "Unlike gold" : "Unlike second", "difference", (pair) => differenceCount(pair, reference)),
-    reference,
+    display: { reference },
   }));
+  const violations = ranked("Violations", "violation", (pair) => violationsOf(pair).length);
   const hasTrees = data.labels.length > 0;
   return [
     { label: "Pairs", items: () => data.pairs },
     { label: "Lowest scores", items: () => [...data.pairs].sort((a, b) => a.score - b.score), histogram: true },
     ...differences,
-    ...(hasTrees ? [ranked("Violations", "violation", (pair) => violationsOf(pair).length)] : []),
+    ...(hasTrees ? [{ ...violations, display: { violations: true } }] : []),
     { label: "Words", items: () => allWords.filter(({ form }) => /\p{L}/u.test(form)) },
   ];
 }
@@ -95,7 +96,11 @@ function wordRow({ side, text, count, translations }) {
   return [
     html("small", {}, html("span", {}, `${sideName(side)} word`), counted(count, "time")),
     html("p", {}, html("b", {}, html("bdi", {}, text))),
-    html("p", {}, translations.slice(0, 4).map(([other], k) => [k > 0 && " · ", html("bdi", {}, spelled(1 - side, other))])),
+    html(
+      "p",
+      {},
+      translations.slice(0, 4).map(([other], k) => [k > 0 && " · ", html("bdi", {}, spelled(1 - side, other))]),
+    ),
   ];
 }
 

@@ -59,7 +59,8 @@ function framed(places, sizes, frame) {
   for (const axis of [0, 1]) {
     const values = places.map((place) => place[axis]);
     const [low, high] = [Math.min(...values), Math.max(...values)];
-    for (const place of places) place[axis] = frame[axis] * (0.5 + (0.84 * (place[axis] - (low + high) / 2)) / (high - low || 1));
+    for (const place of places)
+      place[axis] = frame[axis] * (0.5 + (0.84 * (place[axis] - (low + high) / 2)) / (high - low || 1));
   }
   for (let round = 0; round < 200; round++) {
     places.forEach((a, i) => {
@@ -83,7 +84,9 @@ function drawMap(points, width) {
   const places = framed(scaled(points), sizes, frame);
   const isBest = (a, b) => a.side !== b.side && lexicons[a.side].get(a.form).translations[0]?.[0] === b.form;
   const lines = points.flatMap((a, i) =>
-    points.slice(0, i).map((b, j) => (isBest(a, b) || isBest(b, a)) && svg("path", { d: `M${places[i]}L${places[j]}` })),
+    points
+      .slice(0, i)
+      .map((b, j) => (isBest(a, b) || isBest(b, a)) && svg("path", { d: `M${places[i]}L${places[j]}` })),
   );
   const labels = points.map((point, k) => {
     const [[x, y], width] = [places[k], sizes[k][0] - 6];

@@ -13,7 +13,10 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
   const top = MARGIN + 18 + (allFit ? 6 : sine * largest(widths[1]));
   const [right, bottom] = [left + cell * columns, top + cell * rows];
   const centre = (side, position) => (side ? left : top) + cell * (position + 0.5);
-  const reach = largest(widths[1].map((width, column) => centre(1, column) + cosine * width), right);
+  const reach = largest(
+    widths[1].map((width, column) => centre(1, column) + cosine * width),
+    right,
+  );
 
   const band = (side, position) => {
     const start = centre(side, position) - cell / 2;
@@ -36,7 +39,8 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
   const square = ({ ends, look, percent }) => {
     const [x, y] = [centre(1, ends[1]), centre(0, ends[0])];
     const numbered = percents && percent !== undefined;
-    const size = (cell - 4) * (look === "possible" ? 0.3 : numbered ? 1 : Math.sqrt(Math.max(percent ?? 100, 10) / 100));
+    const size =
+      (cell - 4) * (look === "possible" ? 0.3 : numbered ? 1 : Math.sqrt(Math.max(percent ?? 100, 10) / 100));
     const mark = svg(
       "g",
       { class: `cell ${look}` },

@@ -1,7 +1,14 @@
-// The panel of one pair: its sentences, a diagram, the chosen word, and its cohesion violations.
+// The panel of one pair: its sentences, cohesion violations, diagram and chosen word.
 
 // `down` is null until the reader turns the diagram; `reference` is -1 for no comparison.
-const display = { matrix: false, down: null, arcs: true, percents: false, reference: data.references.length ? 0 : -1 };
+const display = {
+  matrix: false,
+  down: null,
+  arcs: true,
+  percents: false,
+  violations: false,
+  reference: data.references.length ? 0 : -1,
+};
 
 const roomIn = (main) => main.clientWidth - 2 * parseFloat(getComputedStyle(main).paddingLeft) - 4;
 // Across, the links of two sentences that run in opposite directions would all cross in one knot.
@@ -32,18 +39,19 @@ function pairPanel(pair, room, change) {
   );
   diagram.addEventListener("keydown", (event) => moveInDiagram(event, pair, highlight, down));
   const lookUp = (event) => event.target.closest(".word, .label, .token") && lookUpPinned(pair, highlight);
-  const card = html("section", { class: "card", ondblclick: lookUp }, sentences(pair, links, highlight), diagram, inspector);
+  const parts = [sentences(pair, links, highlight), violationList(pair, highlight), diagram, inspector];
   const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
   return [
     html("div", { class: "heading" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
-    card,
-    violationList(pair, highlight),
+    html("section", { class: "card", ondblclick: lookUp }, parts),
   ];
 }
 
 function pairTools(pair, down, change) {
   const keyed = (label, pressed, key) => toggle(label, pressed, () => change(displayKeys.get(key)(pair)), key);
-  const views = ["Links", "Matrix"].map((label, k) => toggle(label, display.matrix === !!k, () => change({ matrix: !!k }), "m"));
+  const views = ["Links", "Matrix"].map((label, k) =>
+    toggle(label, display.matrix === !!k, () => change({ matrix: !!k }), "m"),
+  );
   const comparisons = data.references.map(({ gold }, k) => {
     const pressed = display.reference === k;
     return toggle(gold ? "Gold" : "Second system", pressed, () => change({ reference: pressed ? -1 : k }), "d");
@@ -66,7 +74,8 @@ function pairTools(pair, down, change) {
 function sentences(pair, links, highlight) {
   const lines = pair.sides.map(({ words, omitted }, side) => {
     const lookOf = wordLooks(links, side);
-    const token = (word, position) => highlight.word(html("span", { class: `token ${lookOf(position)}` }, word), side, position);
+    const token = (word, position) =>
+      highlight.word(html("span", { class: `token ${lookOf(position)}` }, word), side, position);
     const note = omitted ? `and ${counted(omitted, "more word")}` : !words.length && "empty";
     const text = [words.map((word, position) => [token(word, position), " "]), note && html("em", {}, `(${note})`)];
     return [html("span", { class: "side" }, sideName(side)), html("p", writing(pair, side), text)];
@@ -79,7 +88,8 @@ function legend(pair) {
   const reference = data.references[display.reference];
   const differences = pair.differences?.[display.reference];
   if (!differences) {
-    const surer = pair.percents && (display.matrix ? "Larger squares are surer. " : "Thicker lines are surer. ");
+    const sizes = display.matrix ? "Larger squares are surer. " : "Thicker lines are surer. ";
+    const surer = pair.percents && (display.percents ? "Numbers are confidences, in percent. " : sizes);
     const uncovered = reference && `This pair is not in ${reference.name}. `;
     return html("p", { class: "hint" }, uncovered, surer, "Point at a word, or press w, to follow its links.");
   }
@@ -157,14 +167,21 @@ function violationList(pair, highlight) {
       "li",
       { tabindex: 0, onpointerenter: light, onfocus: light, onpointerleave: restore, onblur: restore },
       html("span", { class: "side" }, sideName(side)),
-      html("span", {}, html("mark", {}, quoted(range(start, stop))), " is broken by ", html("b", {}, quoted(intruders))),
+      html(
+        "span",
+        {},
+        html("mark", {}, quoted(range(start, stop))),
+        " is broken by ",
+        html("b", {}, quoted(intruders)),
+      ),
     );
   });
   if (!items.length) return null;
+  const remember = ({ target }) => target.isConnected && (display.violations = target.open);
   return html(
-    "section",
-    { class: "card violations" },
-    html("h3", {}, counted(items.length, "cohesion violation")),
+    "details",
+    { class: "violations", open: display.violations ? "" : null, ontoggle: remember },
+    html("summary", {}, counted(items.length, "cohesion violation")),
     html("p", { class: "hint" }, "A word from outside a phrase is linked into the midst of the phrase's translation."),
     html("ul", {}, items),
   );

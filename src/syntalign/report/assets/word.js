@@ -3,6 +3,7 @@
 const FIRST_EXAMPLES = 2;
 const MORE_EXAMPLES = 20;
 const WORDS_AROUND = 9;
+const MINOR_SHARE = 0.1;
 
 function wordPanel(word, room) {
   const title = html("h2", {}, html("bdi", { lang: data.sides[word.side].language }, word.text));
@@ -18,26 +19,37 @@ function wordPanel(word, room) {
 
 function translationList(word) {
   const examples = examplesOf(word);
-  const items = word.translations.map(([form, count]) => {
+  const listed = word.translations.filter(([form, count]) => examples.has(form) || count >= MINOR_SHARE * word.links);
+  const items = listed.map(([form, count]) => {
     const other = lexicons[1 - word.side].get(form);
     const share = count / word.links;
-    const name = html(other ? "a" : "span", { href: other && wordAddress(other) }, html("bdi", {}, other?.text ?? form));
+    const name = html(
+      other ? "a" : "span",
+      { href: other && wordAddress(other) },
+      html("bdi", {}, other?.text ?? form),
+    );
     const numbers = html("small", {}, `${share < 0.005 ? "<1" : Math.round(100 * share)}% · ${counted(count, "link")}`);
     return html("li", {}, html("h3", {}, name, bar(share), numbers), exampleList(examples.get(form) ?? []));
   });
   if (examples.has(null)) {
     items.push(html("li", {}, html("h3", {}, html("em", {}, "Not linked")), exampleList(examples.get(null))));
   }
-  const unlisted = word.links - sum(word.translations.map(([, count]) => count));
+  const unlisted = word.links - sum(listed.map(([, count]) => count));
   if (unlisted) items.push(html("li", { class: "hint" }, `Other words have ${counted(unlisted, "more link")}.`));
   return html("ul", { class: "card translations", "aria-label": "Translations" }, items);
 }
 
 function exampleList(examples) {
   if (!examples.length) {
-    return html("p", { class: "hint" }, "None of its pairs is on this page; ", html("code", {}, "view --word"), " finds them.");
+    return html(
+      "p",
+      { class: "hint" },
+      "None of its pairs is on this page; ",
+      html("code", {}, "view --word"),
+      " finds them.",
+    );
   }
-  const merit = ({ pair }) => pair.score - pair.sides[0].words.length / 200;
+  const merit = ({ pair }) => pair.score - Math.abs(pair.sides[0].words.length - WORDS_AROUND) / 200;
   const waiting = [...examples].sort((a, b) => merit(b) - merit(a));
   const more = html("button", { type: "button", class: "more", onclick: () => add(MORE_EXAMPLES)[0].focus() });
   const list = html("div", {}, more);
@@ -57,7 +69,10 @@ function example({ pair, ends }) {
     const at = ends[side];
     const start = clamp(at - WORDS_AROUND, 0, Math.max(0, words.length - 2 * WORDS_AROUND - 1));
     const stop = Math.min(words.length, start + 2 * WORDS_AROUND + 1);
-    const shown = range(start, stop).map((k) => [k === at ? html("mark", { class: `c${side}` }, words[k]) : words[k], " "]);
+    const shown = range(start, stop).map((k) => [
+      k === at ? html("mark", { class: `c${side}` }, words[k]) : words[k],
+      " ",
+    ]);
     return html("span", writing(pair, side), start > 0 && "… ", shown, stop < words.length && "…");
   });
   return html("a", { class: "example", href: pairAddress(pair), title: `Pair ${numeral(pair.number)}` }, lines);
@@ -74,6 +89,10 @@ function mapCard(word, room) {
     { class: "card neighbours" },
     html("h3", {}, "Neighbouring vectors", points && keys),
     points && drawMap(points, room),
-    html("p", { class: "hint" }, points ? note : `This word is not among the ${mapped} whose vectors are on this page.`),
+    html(
+      "p",
+      { class: "hint" },
+      points ? note : `This word is not among the ${mapped} whose vectors are on this page.`,
+    ),
   );
 }
