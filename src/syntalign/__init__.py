@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from syntalign.data.spelling import UnknownWordError as UnknownWordError
     from syntalign.data.vectors import Vectors as Vectors
     from syntalign.embedding.bilingual import BilingualVectors as BilingualVectors
+    from syntalign.embedding.trained import VectorModel as VectorModel
     from syntalign.errors import InputError as InputError
     from syntalign.errors import OutputError as OutputError
     from syntalign.errors import SyntalignError as SyntalignError
@@ -62,6 +63,7 @@ _MODULES = {
     "data.spelling": ["UnknownWordError"],
     "data.vectors": ["Vectors"],
     "embedding.bilingual": ["BilingualVectors"],
+    "embedding.trained": ["VectorModel"],
     "errors": ["InputError", "OutputError", "SyntalignError", "UsageError"],
     "recipes.aligning": ["Aligner", "align", "load", "train"],
     "recipes.dictionary": ["Dictionary", "dictionary"],
