@@ -107,6 +107,10 @@ class SelfSearching(Protocol):
     @property
     def search_name(self) -> str: ...
 
+    @property
+    def threshold(self) -> float:
+        """The confidence above which it wants a link."""
+
 
 @runtime_checkable
 class Weighted(Protocol):

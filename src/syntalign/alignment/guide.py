@@ -1,4 +1,4 @@
-"""Storing one model inside another: the aligner whose posteriors guide the other's pruning."""
+"""Storing one model inside another: an aligner that guides the other's pruning, or gives it features."""
 
 from collections.abc import Mapping
 from typing import TypeVar
@@ -12,20 +12,20 @@ GUIDE = "guide"
 Value = TypeVar("Value")
 
 
-def add_guide(stored: Stored, guide: Model | None) -> Stored:
+def add_guide(stored: Stored, guide: Model | None, name: str = GUIDE) -> Stored:
     if guide is not None:
         inner = guide.stored()
-        stored.settings[GUIDE] = {"kind": inner.kind, "version": inner.version, "settings": inner.settings}
-        stored.arrays.update(prefixed(GUIDE, inner.arrays))
-        stored.words.update(prefixed(GUIDE, inner.words))
+        stored.settings[name] = {"kind": inner.kind, "version": inner.version, "settings": inner.settings}
+        stored.arrays.update(prefixed(name, inner.arrays))
+        stored.words.update(prefixed(name, inner.words))
     return stored
 
 
-def restore_guide(stored: Stored) -> Model:
-    header = stored.settings[GUIDE]
+def restore_guide(stored: Stored, name: str = GUIDE) -> Model:
+    header = stored.settings[name]
     if header["version"] > FAMILIES[header["kind"]].version:
         raise ValueError("a newer syntalign saved the aligner inside it")
-    arrays, words = _within(GUIDE, stored.arrays), _within(GUIDE, stored.words)
+    arrays, words = _within(name, stored.arrays), _within(name, stored.words)
     return restore_model(Stored(header["kind"], header["version"], header["settings"], arrays, words))
 
 

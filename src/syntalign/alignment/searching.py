@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from syntalign.alignment.contract import BOTH, FORWARD, PRUNINGS, REVERSE, TREE_SIDES, Model
+from syntalign.alignment.contract import BOTH, FORWARD, PRUNINGS, REVERSE, TREE_SIDES, Model, SelfSearching
 from syntalign.alignment.models import ASSOCIATIONS, ENCODER
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -90,6 +90,7 @@ class Searcher:
         self.bound = BoundSearch(bitext, searching)
         self._directions = _EITHER if direction == BOTH else (direction,)
         usual = 0.0 if model.name in ASSOCIATIONS else POSTERIOR_THRESHOLD
+        usual = model.threshold if isinstance(model, SelfSearching) else usual
         self._threshold = np.float32(usual if threshold is None else threshold)
         self.scorer = model.scorer(bitext)
         guide = _guide(model, searching)

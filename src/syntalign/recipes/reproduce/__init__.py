@@ -12,6 +12,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.recipes.reproduce.corpora import Run
 from syntalign.recipes.reproduce.keeping import Keeper
 from syntalign.recipes.reproduce.searches import figure_6a, figure_7a, figure_7b
+from syntalign.recipes.reproduce.supervised import figure_6b, taskar
 from syntalign.recipes.reproduce.table import Table
 from syntalign.recipes.reproduce.trained import figure_2, figure_3, figure_4, perplexities
 from syntalign.recipes.reproduce.vector_data import LANGUAGES
@@ -27,8 +28,10 @@ FIGURES: dict[str, Callable[[Run], Table]] = {
     "figure-4": figure_4,
     "perplexities": perplexities,
     "figure-6a": figure_6a,
+    "figure-6b": figure_6b,
     "figure-7a": figure_7a,
     "figure-7b": figure_7b,
+    "taskar": taskar,
 }
 
 

@@ -58,12 +58,22 @@ def hansards(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, 
     return _joined(parts), run.gold(_HANSARDS)
 
 
+def all_hansards(run: Run) -> tuple[Bitext, Gold]:
+    """English and French without trees, ending in every training pair."""
+    test, dev, training = _plain_parts(run, _HANSARDS, "fr")
+    return _joined([test, dev, leading(training, run.pairs or len(training))]), run.gold(_HANSARDS)
+
+
+def _plain_parts(run: Run, folder: str, language: str) -> list[Bitext]:
+    return [
+        read(run.file(folder, f"{part}.en"), run.file(folder, f"{part}.{language}"), threads=run.threads)
+        for part in ("test", "dev", "train")
+    ]
+
+
 def japanese(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
     """English, parsed, and Japanese; cut as `hansards` is."""
-    test, dev, training = (
-        read(run.file(_KYOTO, f"{part}.en"), run.file(_KYOTO, f"{part}.ja"), threads=run.threads)
-        for part in ("test", "dev", "train")
-    )
+    test, dev, training = _plain_parts(run, _KYOTO, "ja")
     bitext = _joined([test, dev, leading(training, min(pairs, run.pairs or pairs), longest)])
     return Bitext(parse(bitext.source, parser=run.parser, threads=run.threads), bitext.target), run.gold(_KYOTO)
 

@@ -1,0 +1,130 @@
+"""A trained discriminative model, how it finds links, and how it is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from syntalign.alignment.contract import FORWARD, REVERSE, Chunking, Iteration, Model
+from syntalign.alignment.discriminative.evidence import ENCODER, JOINT, Evidence
+from syntalign.alignment.discriminative.examples import Decision
+from syntalign.alignment.discriminative.groups import GROUPS, check_text, missing_evidence
+from syntalign.alignment.discriminative.margin import Linear
+from syntalign.alignment.discriminative.options import MARGIN, MODEL, NETWORK
+from syntalign.alignment.discriminative.stacking import Stack
+from syntalign.alignment.discriminative.view import Reader, View
+from syntalign.alignment.searching import BoundSearch, Searching
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.matrices import Matrices
+from syntalign.errors import UsageError
+from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.store import Stored
+
+VERSION = 1
+
+# So that a chunk's features stay in the cache, and Ctrl-C need not wait long for a chart.
+_CELLS_IN_A_CHUNK = 1 << 16
+_NEVER = -1e4  # The score of a cell that is no candidate.
+
+
+@dataclass(frozen=True, eq=False)
+class DiscriminativeModel:
+    evidence: Evidence
+    groups: list[str]
+    learner: Stack | Linear
+    decision: Decision
+    searching: Searching
+    weights: dict[str, float]
+
+    name = MODEL
+    directions = (FORWARD, REVERSE)
+
+    @property
+    def history(self) -> list[Iteration]:
+        return [iteration for model in self.evidence.models.values() for iteration in model.history]
+
+    @property
+    def search_name(self) -> str:
+        return str(self.searching.search)
+
+    @property
+    def threshold(self) -> float:
+        return float(self.decision.calibration.confidences(np.array(self.decision.cut)))
+
+    def scorer(self, bitext: Bitext) -> "DiscriminativeScorer":
+        check_text(self.groups, bitext)
+        return DiscriminativeScorer(self, Reader(self.evidence, bitext), BoundSearch(bitext, self.searching))
+
+    def stored(self) -> Stored:
+        settings = {
+            "groups": self.groups,
+            "learner": MARGIN if isinstance(self.learner, Linear) else NETWORK,
+            **{name: getattr(self.searching, name) for name in ("search", "prune", "tree_side")},
+            "weights": self.weights,
+        }
+        stored = Stored(MODEL, VERSION, settings)
+        for part in (self.evidence, self.learner, self.decision):
+            part.store(stored)
+        return stored
+
+
+@dataclass(frozen=True, eq=False)
+class DiscriminativeScorer:
+    model: DiscriminativeModel
+    reader: Reader
+    search: BoundSearch
+
+    def chunks(self) -> list[Chunk]:
+        if isinstance(assisted := self.reader.scorers.get(ENCODER), Chunking):
+            return assisted.chunks()
+        return split_by_cost(self.reader.source.lengths * self.reader.target.lengths + 1, _CELLS_IN_A_CHUNK)
+
+    def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
+        """Confidences, which have no direction."""
+        scores = self._scores(chunk)
+        return [scores._replace(values=self.model.decision.calibration.confidences(scores.values))] * len(directions)
+
+    def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
+        return [self.symmetric_links(chunk, None)] * len(directions)
+
+    def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
+        model, (cut, calibration), scores = self.model, self.model.decision, self._scores(chunk)
+        gains = scores.values - np.float32(cut if threshold is None else calibration.score(threshold))
+        penalties = model.learner.penalties(model.searching) if isinstance(model.learner, Linear) else {}
+        found = self.search.find(chunk, scores._replace(values=gains), **penalties)
+        return Alignments(found.links.links, found.links.offsets, calibration.confidences(scores.values[found.chosen]))
+
+    def report(self) -> None:
+        self.search.notice_fallbacks()
+
+    def _scores(self, chunk: Chunk) -> Matrices:
+        view = View(self.reader, chunk)
+        if not len(view.cells):
+            return view.cells.spread(np.empty(0), _NEVER)
+        cells, scores = self.model.learner.scores(self.model.groups, view)
+        return cells.spread(scores, _NEVER)
+
+
+def with_encoder(model: Model, encoder: str) -> Model:
+    """The same model, with its encoder found under another name or folder."""
+    from syntalign.alignment.encoder.encoding import lasting_name
+
+    assert isinstance(model, DiscriminativeModel)
+    if model.evidence.encoder is None:
+        raise UsageError("this model was trained without an encoder; leave out --encoder, or train it again with one")
+    return replace(model, evidence=replace(model.evidence, encoder=lasting_name(encoder)))
+
+
+def restore(stored: Stored) -> DiscriminativeModel:
+    settings, evidence = stored.settings, Evidence.restore(stored)
+    groups = [str(name) for name in settings["groups"]]
+    if missing_evidence([name for name in groups if name in GROUPS], evidence.held):
+        raise ValueError("what its features need is missing")
+    if evidence.encoder is not None and JOINT not in evidence.models:
+        raise ValueError("the aligner that its encoder assists is missing")
+    kinds: dict[str, type[Stack] | type[Linear]] = {NETWORK: Stack, MARGIN: Linear}
+    learner = kinds[settings["learner"]].restore(stored)
+    searching = Searching(str(settings["search"]), settings["prune"], None, settings["tree_side"])
+    weights = {str(name): float(weight) for name, weight in dict(settings["weights"]).items()}
+    return DiscriminativeModel(evidence, groups, learner, Decision.restore(stored), searching, weights)

@@ -1,0 +1,67 @@
+"""The survey's results on discriminative models, which learn from the first 100 Hansards test pairs.
+
+No row sees the default aligner's answers.
+"""
+
+from dataclasses import replace
+
+from syntalign.alignment.contract import Model, Training
+from syntalign.alignment.discriminative.options import MODEL
+from syntalign.data.alignments import Gold
+from syntalign.data.bitext import Bitext
+from syntalign.evaluation.links import score_links
+from syntalign.recipes.aligning import Aligner
+from syntalign.recipes.reproduce.corpora import Run, all_hansards, hansards, leading
+from syntalign.recipes.reproduce.table import Table, Value
+
+_GOLD_PAIRS = 100
+_CHERRY_LIN_PAIRS = 50_000
+_PUBLISHED_6B = {"matching": 11.0, "itg": None, "d-itg": 10.0, "soft-d-itg": 8.6}
+_COLUMNS = ["Precision", "Recall", "AER", "Published AER"]
+
+
+def figure_6b(run: Run) -> Table:
+    from syntalign.alignment.discriminative.groups import SETS
+    from syntalign.alignment.discriminative.training import gather, learn
+
+    bitext, gold = hansards(run, _CHERRY_LIN_PAIRS)
+    training, groups = _training(run, gold), SETS["cherry-lin"]
+    evidence = gather(bitext, training, groups)
+    rows: list[list[Value]] = []
+    for search, published in _PUBLISHED_6B.items():
+        model = learn(bitext, replace(training, search=search), groups, evidence)
+        rows.append([search, *_measured(run, model, bitext, gold), published])
+    title = "large-margin training with hard and soft cohesion"
+    return Table("figure-6b", title, ["Search", *_COLUMNS], rows, [_note(bitext, gold)])
+
+
+def taskar(run: Run) -> Table:
+    from syntalign.alignment.discriminative.groups import SETS
+    from syntalign.alignment.discriminative.training import gather, learn
+
+    bitext, gold = all_hansards(run)
+    training = _training(run, gold)
+    evidence = gather(bitext, training, SETS["taskar-ibm4"])
+    without, with_ibm4 = (learn(bitext, training, SETS[name], evidence) for name in ("taskar", "taskar-ibm4"))
+    rows: list[list[Value]] = [
+        ["Matching", *_measured(run, without, bitext, gold), 10.7],
+        ["IBM Model 4, intersected", *_measured(run, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9],
+        ["Matching with Model 4", *_measured(run, with_ibm4, bitext, gold), 5.4],
+    ]
+    return Table("taskar", "discriminative matching", ["Model", *_COLUMNS], rows, [_note(bitext, gold)])
+
+
+def _training(run: Run, gold: Gold) -> Training:
+    first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
+    return Training(MODEL, threads=run.threads, seed=run.seed, prune="tic-tac-toe", gold=first, search="matching")
+
+
+def _measured(run: Run, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:
+    links = Aligner(model).align(leading(bitext, len(gold.sure)), symmetrize=symmetrize, threads=run.threads)
+    scores = score_links(Gold(gold.sure[_GOLD_PAIRS:], gold.possible[_GOLD_PAIRS:]), links[_GOLD_PAIRS:])
+    return [scores.precision, scores.recall, scores.aer]
+
+
+def _note(bitext: Bitext, gold: Gold) -> str:
+    scored = len(gold.sure) - _GOLD_PAIRS
+    return f"Counts from {len(bitext):,} Hansards pairs; scored on the last {scored:,} test pairs."
