@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from syntalign.alignment.discriminative.groups import register_features as register_features
     from syntalign.data.alignments import Alignments as Alignments
     from syntalign.data.bitext import Bitext as Bitext
     from syntalign.data.spelling import UnknownWordError as UnknownWordError
@@ -58,6 +59,7 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `syntalign --help` waits for neither NumPy nor Numba.
 _MODULES = {
+    "alignment.discriminative.groups": ["register_features"],
     "data.alignments": ["Alignments"],
     "data.bitext": ["Bitext"],
     "data.spelling": ["UnknownWordError"],

@@ -18,7 +18,7 @@ from typer.core import TyperGroup
 
 from syntalign import __version__
 from syntalign.cli import compat, evaluate
-from syntalign.cli.align import align
+from syntalign.cli.align import align, weights
 from syntalign.cli.convert import convert
 from syntalign.cli.demo import demo
 from syntalign.cli.dictionary import dictionary
@@ -105,6 +105,7 @@ def _describe(
 # Commands, in the order that --help lists them.
 app.command()(run)
 app.command()(align)
+app.command()(weights)
 app.command()(view)
 app.command()(parse)
 app.command()(embed)
