@@ -57,14 +57,18 @@ def _annotated(record: Any) -> Annotated:
 
 def _span(item: Any, text: str) -> Span:
     edges = [item.get(key) for key in _edge_keys(item)] if isinstance(item, dict) else item
-    if not isinstance(edges, list) or [type(edge) for edge in edges[:2]] != [int, int]:
+    if not isinstance(edges, list) or len(edges) < 2 or not all(map(_is_whole, edges[:2])):
         raise ValueError('a span is [start, end, label], or an object with a whole number for "start" and for "end"')
     if not 0 <= edges[0] <= edges[1] <= len(text):
         raise ValueError(
             f"the span from {edges[0]} to {edges[1]} does not lie in the text, which has {len(text)} characters; "
             "offsets count code points from 0, not bytes or UTF-16 units"
         )
-    return edges[0], edges[1]
+    return int(edges[0]), int(edges[1])
+
+
+def _is_whole(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
 
 
 def _edge_keys(item: dict[str, Any]) -> tuple[str, str]:

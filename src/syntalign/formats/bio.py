@@ -1,5 +1,6 @@
 """BIO labels in columns: a token a line, and a blank line after each sentence."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
@@ -10,7 +11,9 @@ from syntalign.errors import InputError
 # IOB1 and IOB2, BIOES and BILOU.
 _LABEL = re.compile(r"[OoBIESLU]|(?i:[BIESLU])[-_]\S.*")
 _DOCUMENT = "-DOCSTART-"
-_SAMPLE_LINES = 100
+_TITLE = re.compile(r"(?:token|word|label|tag|ner)s?", re.IGNORECASE)
+_SAMPLE_LINES = 500
+_MOST_COLUMNS = 30
 
 
 class Labelled(NamedTuple):
@@ -19,26 +22,31 @@ class Labelled(NamedTuple):
     names: list[str]  # One for each span; empty where the labels are plain B and I.
 
 
+class _Layout(NamedTuple):
+    delimiter: str | None  # None is a tab or, in a line without one, a space.
+    token: int
+    label: int  # From the end, as a negative index.
+
+
 def is_bio(lines: Sequence[str]) -> bool:
-    return _label_column(_sample(lines)) is not None
+    return _layout(lines) is not None
 
 
 def read_bio(lines: Sequence[str], name: str) -> Iterator[Labelled]:
     """The labels are the last column that holds any. The tokens are the first, or the second after line numbers."""
-    sample = _sample(lines)
-    column = _label_column(sample)
-    if column is None:
+    layout = _layout(lines)
+    if layout is None:
         raise InputError("no column holds BIO labels; each line needs a token and its label, as in `Paris B-LOC`", name)
-    is_numbered = all(cells[0].isdigit() and len(cells) + column > 1 for cells in sample)
-    rows = ((number, _cells(line)) for number, line in enumerate(lines, 1) if not _is_comment(line))
-    for is_sentence, group in groupby(rows, lambda row: bool(row[1]) and row[1][0] != _DOCUMENT):
-        if not is_sentence:
-            continue
-        sentence = list(group)
-        for number, cells in sentence:
-            if len(cells) + column <= is_numbered or not _LABEL.fullmatch(cells[column]):
+    for is_sentence, group in groupby(_rows(lines, layout.delimiter), lambda row: bool(row[1])):
+        tokens, labels = [], []
+        for number, cells in group if is_sentence else ():
+            if len(cells) + layout.label > layout.token and _LABEL.fullmatch(cells[layout.label]):
+                tokens.append(cells[layout.token])
+                labels.append(cells[layout.label])
+            elif number > 1 or not any(map(_TITLE.fullmatch, cells)):
                 raise InputError("the line needs a token and a label such as O, B-LOC or I-LOC", name, number)
-        yield Labelled([cells[is_numbered] for _, cells in sentence], *_spans(cells[column] for _, cells in sentence))
+        if tokens:
+            yield Labelled(tokens, *_spans(labels))
 
 
 def write_bio(sentence: Labelled) -> str:
@@ -65,27 +73,26 @@ def _spans(labels: Iterable[str]) -> tuple[list[range], list[str]]:
     return spans, names
 
 
-def _cells(line: str) -> list[str]:
-    """A token may hold a space only where tabs divide the columns."""
-    line = line.strip(" \t")
-    return [cell for part in line.split("\t" if "\t" in line else " ") if (cell := part.strip(" "))]
+def _rows(lines: Iterable[str], delimiter: str | None) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and filled cells. Comments are left out, and a document's start is a blank line."""
+    for number, line in enumerate(lines, 1):
+        if delimiter is None:
+            parts = line.split("\t" if "\t" in line.strip(" \t") else " ")
+        else:
+            parts = next(csv.reader([line[: csv.field_size_limit()].replace("\r", " ")], delimiter=delimiter))
+        cells = [cell for part in parts if (cell := part.strip(" \t"))]
+        # `# O` is a token and its label.
+        if not line.startswith("#") or (" = " not in line and _LABEL.fullmatch(cells[-1])):
+            yield number, [] if cells[:1] == [_DOCUMENT] else cells
 
 
-def _is_comment(line: str) -> bool:
-    """`# O` is a token and its label."""
-    if not line.startswith("#"):
-        return False
-    return " = " in line or not any(map(_LABEL.fullmatch, _cells(line)[-1:]))
-
-
-def _sample(lines: Sequence[str]) -> list[list[str]]:
-    rows = (_cells(line) for line in lines[: 10 * _SAMPLE_LINES] if not _is_comment(line))
-    return [cells for cells in rows if cells and cells[0] != _DOCUMENT][:_SAMPLE_LINES]
-
-
-def _label_column(sample: list[list[str]]) -> int | None:
-    """Counted from the end, as a negative index."""
-    for column in range(-1, -max(map(len, sample), default=0), -1):
-        if 2 * sum(len(cells) > -column and bool(_LABEL.fullmatch(cells[column])) for cells in sample) > len(sample):
-            return column
+def _layout(lines: Sequence[str]) -> _Layout | None:
+    """The first way to split the lines that gives most of them a label in the same column."""
+    for delimiter in (None, ",", ";", "\t"):
+        sample = [cells for _, cells in _rows(lines[:_SAMPLE_LINES], delimiter) if cells]
+        for column in range(-1, -min(max(map(len, sample), default=0), _MOST_COLUMNS), -1):
+            labelled = [cells for cells in sample if len(cells) > -column and _LABEL.fullmatch(cells[column])]
+            if 2 * len(labelled) > len(sample):
+                is_numbered = all(cells[0].isdigit() and len(cells) + column > 1 for cells in labelled)
+                return _Layout(delimiter, int(is_numbered), column)
     return None

@@ -125,6 +125,7 @@ def test_translators_files(run):
     [
         "New B-LOC\nYork I-LOC\n# O\nAnn B-PER\nBo B-PER\n",
         "\ufeff-DOCSTART- -X- O O\r\n\r\nNew N O I-LOC\r\nYork N O I-LOC\r\n# . O O\r\nAnn N O I-PER\r\nBo N O B-PER",
+        'Token;Label\n"New";B-LOC\nYork;I-LOC\n";";O\nAnn;B-PER\nBo;B-PER\n;\n',
         "\n\nNew\tB-LOC\nYork\tE-LOC\n#\tO\nAnn\tS-PER\nBo\tU-PER\n\t\n\n",
         "# text = x O\n1\tNew\tB-LOC\t-\n2\tYork\tI-LOC\t-\n3\t#\tO\t-\n4\tAnn\tB-PER\t-\n5\tBo\tB-PER\t-\n",
     ],

@@ -81,10 +81,11 @@ def projected(
         format = format or _format_of(name, [line for sentence in source[:100] for line in _block(sentence)])
         is_in_blocks = format in ("bio", "conllu")
         lines = [line for sentence in source for line in _block(sentence)] if is_in_blocks else list(source)
-    kind = FORMATS[format or _format_of(name, lines)]
+    format = format or _format_of(name, lines)
+    kind = FORMATS[format]
     tokenize = tokenize or (kind.is_raw and linking.links is None)
     both_sides = source if target is None and isinstance(source, str | os.PathLike) else None
-    projection = kind(Given(name, lines, target, both_sides, languages, tokenize, linking.encoding))
+    projection = kind(Given(name, format, lines, target, both_sides, languages, tokenize, linking.encoding))
     bitext = projection.bitext
     if linking.links is None and linking.load is None and len(bitext) < _FEW_PAIRS:
         log.warning(f"Links learned from fewer than {_FEW_PAIRS} pairs are poor; --load a model of more text.")

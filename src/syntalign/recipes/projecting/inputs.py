@@ -25,6 +25,7 @@ _LINES_IN_A_BLOCK = 2000
 
 class Given(NamedTuple):
     name: str
+    format: str
     lines: list[str]  # The source's.
     target: Translation | None
     both_sides: PathName | None  # A file to read in place of the two.
@@ -63,7 +64,8 @@ class Given(NamedTuple):
             name = display_name(self.target) if isinstance(self.target, str | os.PathLike) else "the target"
             raise InputError(
                 f"{self.name} has {len(source):,} sentences and {name} has {len(target):,}; "
-                "each sentence needs exactly one translation, on a line of its own"
+                "each sentence needs exactly one translation, on a line of its own. "
+                f"The source was read with --format {self.format}"
             )
         return Bitext(_first(source, count), _first(target, count))
 
