@@ -89,7 +89,8 @@ def test_translate_as_json():
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_a_dictionary_that_a_spreadsheet_saved_in_another_encoding(tmp_path, encoding):
     (tmp_path / "dictionary.tsv").write_text((FOLDER / "dictionary.tsv").read_text("utf-8"), encoding)
-    assert "--encoding" in run("translate", tmp_path, "house").stderr
+    unaided = run("translate", tmp_path, "house")
+    assert "gebäude" in unaided.stdout if encoding == "utf-16" else "--encoding" in unaided.stderr
     assert "gebäude" in run("translate", tmp_path, "house", "--encoding", encoding).stdout
 
 

@@ -4,7 +4,7 @@ from syntalign.errors import InputError
 from syntalign.formats.glossary import read_glossary
 
 TERMS = [("house", "Haus"), ("rainy season", "Regenzeit"), ("size", "Größe")]
-TBX_2008 = """<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcoreStructV02.dtd"><martif><text><body>{}</body></text></martif>"""
+TBX_2008 = '<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcdv04.dtd"><martif><text><body>{}</body></text></martif>'
 CONCEPT_2008 = (
     '<termEntry><langSet xml:lang="de-DE"><ntig><termGrp><term>{1}</term></termGrp></ntig></langSet>'
     '<langSet xml:lang="fr"><tig><term>mot</term></tig></langSet>'

@@ -72,8 +72,20 @@ def test_numbers_and_punctuation_are_no_entries():
     assert all(term.source[0].isalpha() and term.target[0].isalpha() for term in found())
 
 
+def test_function_words_come_last():
+    sources = list(dict.fromkeys(term.source for term in found()))
+    assert set(sources[:3]) == {"water", "house", "season"}
+    assert sources.index("the") > sources.index("rainy season")
+
+
+def test_an_unlinked_word_joins_a_term_only_if_nothing_else_claims_it():
+    rows = [("the health care", "das Gesundheitswesen", "0-0 1-1"), ("chest pain", "Schmerz Brust", "1-0")] * 3
+    rows += [("this evening", "heute Abend", "0-0 1-1")] * 3
+    assert pairs(found(rows, min_length=2)) == {("health care", "Gesundheitswesen")}
+
+
 def test_limits():
-    assert {term.count for term in found(min_count=3)} <= set(range(3, 99)) and found(min_count=3)
+    assert min(term.count for term in found(min_count=3)) == 3
     assert len(found().translations("the")) > 1 == len(found(top=1).translations("the"))
     assert pairs(found(min_length=2, max_length=2)) == {("rainy season", "Regenzeit")}
     with pytest.raises(syntalign.UsageError):

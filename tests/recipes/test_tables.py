@@ -101,8 +101,8 @@ def test_probabilities_are_printed_as_c_prints_them():
 def test_moses_gets_escaped_words_and_marian_gets_them_as_written(tmp_path):
     source = ["a|b", "[x]", "&apos;s", "'s", "R&D", "New York", '<">', "|||"]
     files = written([(source, list("ABCDEFGH"), [(k, k) for k in range(8)])], tmp_path)
-    escaped = "a&#124;b &#91;x&#93; &apos;s &apos;s R&amp;D New&#32;York &lt;&quot;&gt; &#124;&#124;&#124;".split(" ")
-    assert {line.split(" ")[1] for line in files["lex.f2e"]} == set(escaped)
+    escaped = "a&#124;b &#91;x&#93; &apos;s &apos;s R&amp;D New&#32;York &lt;&quot;&gt; &#124;&#124;&#124;"
+    assert {line.split(" ")[1] for line in files["lex.f2e"]} == set(escaped.split())
     assert "C &apos;s 0.5000000" in files["lex.f2e"]
     assert all(line.count("|") == 15 for line in files["phrase-table"])
     assert {line.split(" ")[1] for line in files["lex.s2t"]} == set(source) - {"New York"}

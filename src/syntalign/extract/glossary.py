@@ -12,7 +12,8 @@ from syntalign.formats.glossary import Gloss
 from syntalign.runtime.progress import log
 from syntalign.text.tokenizing import tokenize
 
-LINKS_AN_ENTRY = 5.0
+# A source term's translations share these, by their scores.
+LINKS_A_TERM = 5.0
 # A longer entry is a sentence, and says little about any one pair of its words.
 MAX_WORDS = 12
 
@@ -46,6 +47,7 @@ class _Words:
 def glossary_priors(glosses: Sequence[Gloss], bitext: Bitext, name: str) -> Priors:
     """A glossary whose columns are plainly the other way round is turned."""
     source, target = _Words(bitext.source), _Words(bitext.target)
+    glosses = list(dict.fromkeys(glosses))
     found = sum(source.holds(one.source) and target.holds(one.target) for one in glosses)
     turned = sum(target.holds(one.source) and source.holds(one.target) for one in glosses)
     if turned > 2 * found:
@@ -56,12 +58,12 @@ def glossary_priors(glosses: Sequence[Gloss], bitext: Bitext, name: str) -> Prio
     else:
         log.warning(f"{name}: the corpus has the words of none of its entries; check its languages and columns.")
 
-    best: dict[str, float] = defaultdict(float)
+    sums: dict[str, float] = defaultdict(float)
     for gloss in glosses:
-        best[fold(gloss.source)] = max(best[fold(gloss.source)], gloss.score)
+        sums[fold(gloss.source)] += gloss.score
     lexical: dict[tuple[str | None, str | None], float] = {}
     for gloss in glosses:
-        links = LINKS_AN_ENTRY * gloss.score / (best[fold(gloss.source)] or 1)
+        links = LINKS_A_TERM * gloss.score / (sums[fold(gloss.source)] or 1)
         for pair, share in _shares(source.split(gloss.source), target.split(gloss.target), source, target).items():
             if links * share >= _LEAST_COUNT:
                 lexical[pair] = max(lexical.get(pair, 0), links * share)

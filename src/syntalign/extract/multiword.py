@@ -20,6 +20,7 @@ from syntalign.runtime.chunks import split_by_cost
 LEAST_COUNT = 2
 _LEAST_SHARE = 0.1
 # Unlinked words may have come into a phrase by chance.
+_LEAST_LOOSE_COUNT = 3
 _LEAST_LOOSE_SHARE = 0.3
 # A phrase's share of the occurrences of its rarest word.
 _LEAST_COHESION = 0.02
@@ -56,11 +57,16 @@ def find_multiword(bitext: Bitext, alignments: Alignments, languages: list[Langu
     )
     recurring = np.flatnonzero(counts >= LEAST_COUNT)
     firsts = firsts[recurring]
-    least = np.where(2 * np.bincount(pairs, tight)[recurring] >= counts[recurring], _LEAST_SHARE, _LEAST_LOOSE_SHARE)
-    terms, occurrences, sound = zip(
+    is_tight = 2 * np.bincount(pairs, tight)[recurring] >= counts[recurring]
+    terms, occurrences, cohesive, whole = zip(
         *(_judged(found[side].taken(firsts), hashes[side][firsts], languages[side]) for side in (0, 1)), strict=True
     )
-    kept = np.flatnonzero(sound[0] & sound[1] & (counts[recurring] >= least * np.maximum(*occurrences)))
+    # Without trees, a neighbour may be a verb; so where one side has them, that side decides.
+    judges = [side for side in (0, 1) if languages[side].text.trees is not None] or [0, 1]
+    sound = np.all([*cohesive, *(whole[side] for side in judges)], axis=0)
+    usual = np.maximum(*occurrences)
+    least = np.where(is_tight, _LEAST_SHARE * usual, np.maximum(_LEAST_LOOSE_SHARE * usual, _LEAST_LOOSE_COUNT))
+    kept = np.flatnonzero(sound & (counts[recurring] >= least))
     numbers = np.full(len(counts), -1)
     numbers[recurring[kept]] = np.arange(len(kept))
     rows = np.flatnonzero(numbers[pairs] >= 0)
@@ -97,13 +103,17 @@ def _candidates(stretch: Stretch, languages: list[Language], max_length: int) ->
     for phrases, language, half in zip((source, target), languages, stretch.halves, strict=True):
         rows = rows[_shaped_like_terms(phrases.taken(rows), language, half, max_length)]
     source, target = source.taken(rows), target.taken(rows)
-    tight, foreign = np.ones(len(rows), bool), np.zeros(len(rows), bool)
+    tight, doubtful = np.ones(len(rows), bool), np.zeros(len(rows), bool)
     for phrases, own, half, whole in zip((source, target), kinds, halves, stretch.halves, strict=True):
         loose = (own > JOINER) & (half.fertility == 0)
         tight &= ~phrases.spread(loose, max_length, False).any(axis=1)
         # `heute` in `heute Abend` belongs to `this`, and not to `evening`.
-        foreign |= phrases.spread(loose & (whole.fertility > 0), max_length, False).any(axis=1)
-    rows = np.flatnonzero(tight | (~foreign & (np.minimum(source.lengths, target.lengths) == 1)))
+        doubtful |= phrases.spread(loose & (whole.fertility > 0), max_length, False).any(axis=1)
+        # In `chest pain` for `douleur dans la poitrine`, an unlinked `poitrine` belongs to an unlinked `chest`.
+        for step in (-1, 1):
+            at = np.clip(_beside(phrases, own, step), 0, len(whole) - 1)
+            doubtful |= (phrases.lengths == 1) & loose[at] & (whole.sentences[at] == whole.sentences[phrases.starts])
+    rows = np.flatnonzero(tight | (~doubtful & (np.minimum(source.lengths, target.lengths) == 1)))
     source, target = (
         Phrases(phrases.starts[rows] + half.span.start, phrases.lengths[rows].astype(np.int8))
         for phrases, half in zip((source, target), stretch.halves, strict=True)
@@ -136,17 +146,19 @@ def _shaped_like_terms(phrases: Phrases, language: Language, half: Half, width: 
         lengths = phrases.lengths[:, None]
         leaving = ((places < 0) | (places >= lengths)) & (np.arange(width) < lengths)
         shaped &= (leaving.sum(axis=1) == 1) & (leaving & (inside == NOUN)).any(axis=1)
+    else:  # Only English participles are known to be modifiers, and those come before their noun.
+        shaped &= kinds[phrases.starts + phrases.lengths - 1] == NOUN
     kept: np.ndarray = rows[shaped]
     return kept
 
 
-def _judged(phrases: Phrases, hashes: np.ndarray, language: Language) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each phrase's term number, how often it occurs, and whether it can stand as a term."""
+def _judged(phrases: Phrases, hashes: np.ndarray, language: Language) -> tuple[np.ndarray, ...]:
+    """Each phrase's term number, how often it occurs, whether its words belong together, and whether it is whole."""
     terms = language.words[phrases.starts].astype(np.int64)
-    occurrences, sound = language.counts[terms], np.ones(len(terms), bool)
+    occurrences, cohesive, whole = language.counts[terms], np.ones(len(terms), bool), np.ones(len(terms), bool)
     rows = np.flatnonzero(phrases.lengths > 1)
     if not len(rows):
-        return terms, occurrences, sound
+        return terms, occurrences, cohesive, whole
     distinct, firsts, numbers = np.unique(hashes[rows], return_index=True, return_inverse=True)
     samples = phrases.taken(rows[firsts])
     places, which = _occurrences(samples, distinct, language)
@@ -154,9 +166,10 @@ def _judged(phrases: Phrases, hashes: np.ndarray, language: Language) -> tuple[n
     words = samples.spread(language.words, int(samples.lengths.max()), -1)
     rarest = np.where(words < 0, len(language.words), language.counts[words]).min(axis=1)
     beside = np.maximum(*(_with_one_neighbour(places, which, language, step) for step in (-1, 1)))
-    good = (counts >= _LEAST_COHESION * rarest) & (beside < _MOST_WITH_A_NEIGHBOUR * counts)
-    terms[rows], occurrences[rows], sound[rows] = len(language.counts) + numbers, counts[numbers], good[numbers]
-    return terms, occurrences, sound
+    terms[rows], occurrences[rows] = len(language.counts) + numbers, counts[numbers]
+    cohesive[rows] = (counts >= _LEAST_COHESION * rarest)[numbers]
+    whole[rows] = (beside < _MOST_WITH_A_NEIGHBOUR * counts)[numbers]
+    return terms, occurrences, cohesive, whole
 
 
 def _occurrences(samples: Phrases, hashes: np.ndarray, language: Language) -> tuple[Phrases, np.ndarray]:
@@ -177,13 +190,19 @@ def _occurrences(samples: Phrases, hashes: np.ndarray, language: Language) -> tu
     return joined(found), np.concatenate(which)
 
 
+def _beside(phrases: Phrases, kinds: np.ndarray, step: int) -> np.ndarray:
+    """The token before each phrase, or after it if `step` is 1, past any joiners. It may lie outside the sentence."""
+    at: np.ndarray = phrases.starts + (phrases.lengths if step > 0 else -1)
+    for _ in range(_MOST_JOINERS_IN_A_ROW):
+        at = at + step * (kinds.take(at, mode="clip") == JOINER)
+    return at
+
+
 def _with_one_neighbour(places: Phrases, which: np.ndarray, language: Language, step: int) -> np.ndarray:
-    """For each phrase, how often its commonest neighbour on one side is there: a noun or modifier, past any joiners."""
+    """For each phrase, how often its commonest neighbour on one side is there, of those that are nouns or modifiers."""
     offsets = language.text.tokens.offsets
     sentences = np.searchsorted(offsets, places.starts, side="right")
-    at = places.starts + (places.lengths if step > 0 else -1)
-    for _ in range(_MOST_JOINERS_IN_A_ROW):
-        at = at + step * (language.kinds.take(at, mode="clip") == JOINER)
+    at = _beside(places, language.kinds, step)
     inside = (offsets[sentences - 1] <= at) & (at < offsets[sentences])
     rows = np.flatnonzero(inside & (language.kinds.take(at, mode="clip") >= MODIFIER))
     keys, counts = np.unique(pair_keys(which[rows], language.words[at[rows]]), return_counts=True)

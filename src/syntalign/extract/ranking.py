@@ -6,7 +6,7 @@ A score is a product of factors from 0 to 1:
   each other some weight.
 - How much of the translation this term accounts for, since a word such as `nicht` collects stray links from everywhere.
   A pair seen once or twice cannot show much.
-- A preference for the shortest form of a stem, which is most often the one that dictionaries list.
+- A preference for the shortest form of a stem, which dictionaries most often list, and for one word over several.
 - With vectors, the two words' cosine. It fades as the term's own occurrences grow.
 """
 
@@ -21,7 +21,8 @@ from syntalign.extract.tally import pair_keys, ranks_within, totals
 
 _STEM_LETTERS = 5
 _STEM_POWER = 0.3
-_LENGTH_POWER = 1.0
+_LENGTH_POWER = 0.5
+_WORD_BY_SEVERAL = 0.5
 _UNSEEN_OCCURRENCES = 30
 _HALF_TRUSTED_SHARE = 0.3
 # Cosines are cut to this range, and a word without a vector counts as middling.
@@ -53,11 +54,12 @@ class Entries(NamedTuple):
 
 def scores(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Vectors] | None) -> np.ndarray:
     forward, reverse = entries.probabilities()
-    share = forward * entries.weights / entries.counts
+    share = forward * (entries.weights / entries.counts) ** 2
     stems, brevity = _stems(entries, words[1])
     owned = entries.counts / (entries.counts / reverse + _UNSEEN_OCCURRENCES)
     score: np.ndarray = share ** (1 - _STEM_POWER) * totals(stems, share) ** _STEM_POWER * brevity**_LENGTH_POWER
     score *= (1 + _HALF_TRUSTED_SHARE) * owned / (owned + _HALF_TRUSTED_SHARE)
+    score[(entries.sources < len(words[0])) & (entries.targets >= len(words[1]))] *= _WORD_BY_SEVERAL
     if vectors is not None:
         nearness = np.clip(_cosines(entries, words, vectors), _LEAST_COSINE, _MOST_COSINE) / _MOST_COSINE
         score *= nearness ** (_RARE / (_RARE + entries.source_occurrences))

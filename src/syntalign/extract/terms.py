@@ -18,7 +18,7 @@ from syntalign.extract.multiword import Language, Multiword, find_multiword, phr
 from syntalign.extract.ranking import Entries, scores, worth_listing
 from syntalign.extract.stretches import Phrases, stretches
 from syntalign.extract.tally import Tally, pair_keys, ranks_within, split_keys, tallied
-from syntalign.extract.word_kinds import has_letter, word_kinds
+from syntalign.extract.word_kinds import JOINER, has_letter, word_kinds
 
 MAX_TERM_LENGTH = 12
 
@@ -50,7 +50,7 @@ class _Found(NamedTuple):
 def extract_terms(
     bitext: Bitext, alignments: Alignments, limits: Limits, vectors: tuple[Vectors, Vectors] | None = None
 ) -> list[Term]:
-    """The commonest source terms come first, each with its best translation first. The links must fit the text."""
+    """The commonest source terms come first, but function words last. The links must fit the text."""
     sides = zip((bitext.source, bitext.target), word_kinds(bitext, alignments), strict=True)
     languages = [_language(text, kinds) for text, kinds in sides]
     pairs = _example_order(bitext, alignments)
@@ -61,7 +61,8 @@ def extract_terms(
     rows = np.flatnonzero((worth_listing(entries, score) | (lengths > 1)) & (entries.counts >= limits.min_count))
     rows = rows[lengths[rows] >= limits.min_length]
     ranks = ranks_within(entries.sources[rows], score[rows], entries.counts[rows])
-    order = np.lexsort((ranks, entries.sources[rows], -entries.source_occurrences[rows]))
+    sources = entries.sources[rows]
+    order = np.lexsort((ranks, sources, -entries.source_occurrences[rows], _is_function_word(sources, languages[0])))
     rows = rows[order[ranks[order] < (limits.top or len(rows))]]
 
     texts = bitext.source, bitext.target
@@ -75,6 +76,12 @@ def _language(text: Text, kinds: np.ndarray) -> Language:
     case = cased(text)
     counts = np.bincount(case.word_of, text.word_counts(), len(case.words)).astype(np.int64)
     return Language(text, case, kinds, case.word_of[text.tokens.values], counts)
+
+
+def _is_function_word(terms: np.ndarray, language: Language) -> np.ndarray:
+    uses = np.zeros(len(language.counts), np.int64)
+    np.add.at(uses, language.words[language.kinds <= JOINER], 1)
+    return np.isin(terms, np.flatnonzero(2 * uses > language.counts))
 
 
 def _example_order(bitext: Bitext, alignments: Alignments) -> np.ndarray:

@@ -46,8 +46,8 @@ _ENGLISH = frozenset(
     something anything nothing everything someone anyone everyone yes etc today yesterday tomorrow""".split()
 )
 # The share of a text's tokens that the commonest English function words make up, at least.
-_SURELY_ENGLISH = ("the", "and", "you", "is", "of", "to", "that", "with"), 0.06
-_FREQUENT = 1e-3
+_SURELY_ENGLISH = ("the", "and", "you", "is", "of", "to", "that", "with", "not", "be", "this", "must"), 0.07
+_FREQUENT_SHARE, _FREQUENT_COUNT = 1e-3, 10
 _SHORT = 3
 
 
@@ -67,7 +67,7 @@ def _known_kinds(text: Text) -> np.ndarray | None:
     common, share = _SURELY_ENGLISH
     counts = text.word_counts()
     is_english = (text.language or "").lower()[:3] in ("en", "en-", "en_")
-    is_english |= _among(words, ["the"]).any() and counts[_among(words, common)].sum() > share * counts.sum()
+    is_english |= counts[_among(words, common)].sum() > share * counts.sum()
     return _from_english(text, words) if is_english else None
 
 
@@ -92,7 +92,8 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
         for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)
     )
     is_adverb = np.array([len(word) > 5 and word.endswith("ly") and word[:-2] in forms for word in words], bool)
-    kinds = np.where((verbal > nominal) | is_adverb, OTHER, NOUN).astype(np.uint8)
+    is_participle = np.array([len(word) > 4 and word.endswith("ed") and word[-3] != "e" for word in words], bool)
+    kinds = np.select([(verbal > nominal) | is_adverb, is_participle], [OTHER, MODIFIER], NOUN).astype(np.uint8)
     kinds[_among(words, _ENGLISH) | ~_has_letter(words)] = STOP
     kinds[_among(words, [*_JOINERS.split(), *_HYPHENS])] = JOINER
     by_token: np.ndarray = kinds[tokens]
@@ -106,7 +107,7 @@ def _guessed(text: Text, unaided: bool) -> np.ndarray:
     kinds[_among(words, _HYPHENS)] = JOINER
     if unaided:
         is_short = np.array([len(word) <= _SHORT and word.islower() for word in words], bool)
-        kinds[is_short & (counts > _FREQUENT * counts.sum())] = JOINER
+        kinds[is_short & _is_frequent(counts)] = JOINER
     by_token: np.ndarray = kinds[text.tokens.values]
     return by_token
 
@@ -121,8 +122,13 @@ def _learned(bitext: Bitext, alignments: Alignments, side: int, guesses: list[np
         with_content += np.bincount(words[is_content], minlength=size)
         with_function += np.bincount(words[~is_content], minlength=size)
     # A rare word without links was only hard to align.
-    is_function = with_content < np.where(counts > _FREQUENT * counts.sum(), counts - with_content, with_function)
+    is_function = with_content < np.where(_is_frequent(counts), counts - with_content, with_function)
     return np.where(is_function[text.tokens.values], np.minimum(guesses[side], JOINER), guesses[side])
+
+
+def _is_frequent(counts: np.ndarray) -> np.ndarray:
+    frequent: np.ndarray = counts >= max(_FREQUENT_SHARE * counts.sum(), _FREQUENT_COUNT)
+    return frequent
 
 
 def _among(words: Sequence[str], chosen: "Sequence[str] | frozenset[str]") -> np.ndarray:

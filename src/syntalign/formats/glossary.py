@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import nullcontext, suppress
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -40,7 +41,7 @@ def read_glossary(path: PathName, languages: LanguagePair | None = None, encodin
     elif _XML.match("".join((lines := list(read_lines(path, encoding)))[:3])):
         glosses = _from_concepts(read_tbx("\n".join(lines).strip().encode(), name, "utf-8"), languages, name)
     else:
-        glosses = _from_rows(_rows(lines, name), languages, name)
+        glosses = _from_rows(*_rows(lines, name), languages, name)
     if not glosses:
         raise InputError("found no terms; give each term a row, with a tab or a comma before its translation", name)
     return glosses
@@ -64,11 +65,12 @@ def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name
     return glosses
 
 
-def _rows(lines: list[str], name: str) -> list[Row]:
+def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:
+    """The rows, and whether they come from a table rather than from lines that were typed."""
     lines = ["" if _COMMENT.match(line) and not re.search("[\t,;]", line) else line for line in lines]
     separator, filled = likely_separators(lines[:SAMPLE_LINES])[0], [line for line in lines if line.strip()]
     if 2 * sum(separator in line for line in filled) >= len(filled):
-        return list(rows_of(lines, separator, name))
+        return list(rows_of(lines, separator, name)), True
     rows = []
     for number, line in enumerate(lines, 1):
         cells = line.split() if len(line.split()) == 2 else _TYPED_DIVIDER.split(line.strip())
@@ -76,12 +78,15 @@ def _rows(lines: list[str], name: str) -> list[Row]:
             raise InputError("cannot tell the term from its translation; put a tab between them", name, number)
         if line.strip():
             rows.append(Row(number, cells))
-    return rows
+    return rows, False
 
 
-def _from_rows(rows: list[Row], languages: LanguagePair | None, name: str) -> list[Gloss]:
-    score_column = None
-    if header := find_header(rows, languages, name):
+def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, name: str) -> list[Gloss]:
+    header = score_column = None
+    # In MUSE's format, "it es" is an entry, and names no columns in the wrong languages.
+    with nullcontext() if is_table else suppress(InputError):
+        header = find_header(rows, languages, name)
+    if header:
         titles, columns = rows[header.index].cells, [header.source, header.target]
         rows = [row for row in rows[header.index + 1 :] if row.cells != titles]
         names = [title.strip().lower() for title in titles]

@@ -25,7 +25,7 @@ _COMPARED_WORDS = 2000
 
 
 class Dictionary(Sequence[Term]):
-    """What `dictionary` found: the commonest source terms first, each with its best translation first."""
+    """What `dictionary` found: the commonest source terms first, function words last, and best translations first."""
 
     def __init__(self, terms: list[Term], languages: tuple[str | None, str | None]) -> None:
         self._terms, self._languages = terms, languages
