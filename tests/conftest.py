@@ -16,3 +16,8 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no data folder; set SYNTALIGN_DATA")
     return folder
+
+
+def pytest_make_parametrize_id(val, argname):
+    """The processes that share out the tests must name them alike, and gzip's header holds the time."""
+    return f"gzipped-{argname}" if isinstance(val, bytes) and val.startswith(b"\x1f\x8b") else None
