@@ -128,7 +128,7 @@ class AssistedScorer(_Scorer):
 def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:
     """For every cell, the probability that its target word picks its source word, and then the other way round."""
     result = np.empty((2, len(similarities.values)), np.float32)
-    for pair in np.flatnonzero(similarities.rows):
+    for pair in np.flatnonzero(similarities.rows).tolist():
         matrix = similarities.matrix(pair)
         weights = np.exp(sharpness * matrix.astype(np.float64))
         # A side of one word has no similarities, which is no reason to leave it unlinked.
@@ -149,7 +149,7 @@ def evidence(similarities: Matrices, settings: Settings) -> Evidence:
 def trust(similarities: Matrices, settings: Settings) -> np.ndarray:
     """For every cell, how far the encoder seems to understand the cell's pair, from 0 to 1."""
     best = np.zeros(len(similarities.rows))
-    for pair in np.flatnonzero(similarities.rows):
+    for pair in np.flatnonzero(similarities.rows).tolist():
         matrix = similarities.matrix(pair)
         best[pair] = np.concatenate([matrix.max(axis=0), matrix.max(axis=1)]).mean()
     shares = np.interp(best, (settings.distrusted_similarity, settings.trusted_similarity), (0, 1))
