@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import ClassVar
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Text
@@ -14,7 +15,7 @@ from syntalign.text.spans import Span, sentence_spans, tokens_within, written_se
 
 
 class BioProjection:
-    is_raw = False
+    is_raw: ClassVar[bool] = False
 
     def __init__(self, given: Given) -> None:
         self._given = given
@@ -36,7 +37,7 @@ class BioProjection:
 
 
 class SpanProjection:
-    is_raw = True
+    is_raw: ClassVar[bool] = True
 
     def __init__(self, given: Given) -> None:
         self._given = given

@@ -1,6 +1,7 @@
 """Projecting inline tags."""
 
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -15,7 +16,7 @@ from syntalign.text.spans import sentence_spans, written_sentence
 
 
 class TagProjection:
-    is_raw = True
+    is_raw: ClassVar[bool] = True
 
     def __init__(self, given: Given) -> None:
         self._name = given.name

@@ -1,6 +1,7 @@
 """Projecting CoNLL-U annotation: tags, features, heads and relations."""
 
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from syntalign.text.spans import written_sentence
 
 
 class WordProjection:
-    is_raw = False
+    is_raw: ClassVar[bool] = False
 
     def __init__(self, given: Given) -> None:
         source = conllu_text(given.lines, given.name)
