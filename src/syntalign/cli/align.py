@@ -42,7 +42,7 @@ _GOLD_HELP = "Learn from the right links of the corpus's first lines. It implies
 _FEATURES_HELP = (
     "With --gold, the feature groups, as in default,dice. Sets of them: default, taskar, taskar-ibm4, cherry-lin."
 )
-_LEARNER_HELP = "With --gold: network, or margin for a linear model.  [default: margin for a search but threshold]"
+_LEARNER_HELP = "With --gold: network, or margin for a linear model.  [default: by the search and the features]"
 _PRESET_HELP = "accurate: rescore the links with shipped weights. It needs no gold."
 _VECTORS_HELP = "With --gold, make a feature of the cosines of these vectors, from `syntalign embed`."
 _ENCODER_HELP = "Add a multilingual encoder's similarities, as from google-bert/bert-base-multilingual-cased."

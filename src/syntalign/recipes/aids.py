@@ -14,7 +14,7 @@ from syntalign.data.link_file import LinkFile
 from syntalign.errors import InputError, UsageError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats import naacl
-from syntalign.recipes.glossary import Glossary, guided
+from syntalign.recipes.glossary import Glossary, check_exists, guided
 from syntalign.recipes.links import Links, as_link_file, notice_base
 from syntalign.runtime.output import PathName
 
@@ -74,6 +74,7 @@ class Aids:
             )
             training = replace(training, vectors=(vectors.source, vectors.target))
         check_training(training)
+        check_exists(self.glossary)
         if self._gold is not None and not self._gold.sure.any():
             raise InputError("there are no sure links to learn from; write them as 0-0 1-2", self._gold.name)
         if training.encoder is not None:

@@ -40,6 +40,7 @@ class Cells:
     def __init__(self, rows: np.ndarray, columns: np.ndarray, places: np.ndarray) -> None:
         self.rows, self.columns, self.places = rows, columns, places
         self.offsets = offsets_from(rows * columns)
+        self._around: dict[tuple[int, int], np.ndarray] = {}
         self.starts = places.searchsorted(self.offsets)  # Each pair's first cell.
         self.pairs = np.repeat(np.arange(len(rows)), np.diff(self.starts))
         positions = np.divmod((places - self.offsets[self.pairs]).astype(np.int32), columns[self.pairs])
@@ -79,9 +80,15 @@ class Cells:
                 inside &= (axis.positions + step).astype(np.uint32) < axis.lengths.view(np.uint32)
         return np.where(inside, self.places + (down * self.target.lengths + right), -1)
 
+    def around(self, down: int, right: int) -> np.ndarray:
+        """The number of the cell at that step from each cell. Each pass asks again, so the answer is kept."""
+        if (down, right) not in self._around:
+            self._around[down, right] = self.numbers(self.moved(down, right))
+        return self._around[down, right]
+
     def numbers(self, places: np.ndarray) -> np.ndarray:
         """The cell at each place, or `len(self)` if none is there."""
-        found: np.ndarray = self._numbers[places]
+        found: np.ndarray = self._numbers.take(places)
         return found
 
     @cached_property

@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.errors import UsageError
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import kernel
 from syntalign.runtime.store import Stored
 
 # A label gets weights of its own once so many gold pairs have it. The others share the row of their feature's name.
 _LEAST_PAIRS = 3
 # Standardized values are cut here, beyond any that training saw, so that one strange word cannot swamp a score.
 _FURTHEST = 12
+_CELLS_IN_A_BLOCK = 64
 
 
 class Labels(NamedTuple):
@@ -87,17 +90,19 @@ class Columns:
     def inputs(self, features: Features, cells: int) -> Inputs:
         if missing := [name for name in (*self.numeric, *self.labelled) if name not in features]:
             raise UsageError(f"the model was trained with the feature {missing[0]}, which its group no longer gives")
-        numbers = np.empty((len(self.numeric), cells), np.float32)
-        for row, name, mean, spread in zip(numbers, self.numeric, self.means, self.spreads, strict=True):
+        centred, numbers = (
+            np.empty((len(self.numeric), cells), np.float32),
+            np.empty((cells, len(self.numeric)), np.float32),
+        )
+        for row, name, mean in zip(centred, self.numeric, self.means, strict=True):
             np.subtract(features[name], mean, out=row, casting="unsafe")
-            row /= spread
-            np.clip(row, -_FURTHEST, _FURTHEST, out=row)
+        _scale_and_transpose(centred, self.spreads, numbers)
         labels = np.empty((cells, len(self.labelled)), np.int32)
         for column, name in enumerate(self.labelled):
             ids, names = features[name]
             known = self._known[name]
             labels[:, column] = np.array([known.get(label, column) for label in names], np.int32)[ids]
-        return Inputs(np.ascontiguousarray(numbers.T), labels)
+        return Inputs(numbers, labels)
 
     @cached_property
     def _known(self) -> dict[str, dict[str, int]]:
@@ -119,3 +124,14 @@ class Columns:
         if (spreads <= 0).any() or rows[: len(labelled)] != labelled or owners != set(labelled):
             raise ValueError("its features cannot be read")
         return cls(numeric, means, spreads, labelled, rows)
+
+
+@kernel
+def _scale_and_transpose(centred: np.ndarray, spreads: np.ndarray, numbers: np.ndarray) -> None:
+    """Block by block, so that what is written stays in the cache."""
+    furthest = np.float32(_FURTHEST)
+    for start in range(0, len(numbers), _CELLS_IN_A_BLOCK):
+        for feature in unsigned_range(0, len(spreads)):
+            spread = spreads[feature]
+            for cell in unsigned_range(start, min(start + _CELLS_IN_A_BLOCK, len(numbers))):
+                numbers[cell, feature] = min(max(centred[feature, cell] / spread, -furthest), furthest)

@@ -28,7 +28,7 @@ def neighbours(view: View, cells: Cells, links: np.ndarray) -> Features:
     padded = or_zero(links)
 
     def at(down: int, right: int) -> np.ndarray:
-        values: np.ndarray = padded[cells.numbers(cells.moved(down, right))]
+        values: np.ndarray = padded.take(cells.around(down, right))
         return values
 
     features: Features = {"log-odds": log_odds(links), "probability": links}

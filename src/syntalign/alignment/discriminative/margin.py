@@ -36,7 +36,7 @@ _PAIRS_IN_A_STEP = 5
 _STEPS = 1000
 _CHART_STEPS = 240  # A chart is slow, so it starts from the weights of a matching.
 _RATE = 0.3
-_DECAY = 3.0  # The objective has this many halves of the weights' squared length.
+_DECAY = 10.0  # The objective has this many halves of the weights' squared length.
 _SURE_BONUS = 1000.0  # Above any score, so that the gold search takes every sure link that it can.
 _LEAST_PENALTY = 1e-3  # Invalid spans are counted by what they cost, so they must cost something.
 # The weights begin with these three; then come the numbers', and the labels'.

@@ -31,10 +31,11 @@ def phi2(view: View) -> Features:
 
 
 def link_probability(view: View) -> Features:
+    """Its root, which did better on the dev pairs."""
     table, every = view.reader.evidence.link_probabilities, Cells.every(view.cells.rows, view.cells.columns)
     assert table is not None
     ranks = [words.language.ranks[words.ids][axis.words] for _, words, axis in view.sides(every)]
-    return _association(view.cells, table.of(*ranks))
+    return _association(view.cells, np.sqrt(table.of(*ranks)))
 
 
 def position(view: View) -> Features:

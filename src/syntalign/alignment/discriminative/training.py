@@ -82,7 +82,8 @@ def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: E
         raise InputError("no gold link is anywhere near a likely one; the gold must be of the corpus's first lines")
     if (usual := examples.unsupervised_error()) is not None and usual > _AER_OF_OTHER_TEXT:
         log.warning("So few of the gold links are likely ones that they may not be of the corpus's first lines.")
-    if (training.learner or (NETWORK if searching.search == THRESHOLD else MARGIN)) == MARGIN:
+    usual_learner = NETWORK if searching.search == THRESHOLD and JOINT in needs(groups) else MARGIN
+    if (training.learner or usual_learner) == MARGIN:
         linear, decision = margin.fit(examples, groups, searching, training.seed)
         return DiscriminativeModel(evidence, list(groups), linear, decision, searching, linear.named(searching))
     base = Preset.shipped().stack if set(NEUTRAL) <= set(groups) else None
