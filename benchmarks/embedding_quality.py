@@ -1,49 +1,74 @@
-"""The vectors and the dictionary on mixed-en-de, beside plain sequential SGD on the same streams.
+"""The models and the dictionary on mixed-en-de.
 
-    python benchmarks/embedding_quality.py DATA_FOLDER
+    python benchmarks/embedding_quality.py DATA_FOLDER [--only mixed biskip]
 
 P@1 and P@10 are for the English words of MUSE's list that have a translation, other than themselves, among the
-German words seen 5 times. SimLex (English) and SemEval (English-German) are Spearman's correlation on known pairs.
+German words seen 5 times. The other test columns are Spearman's correlation on known pairs. The dev columns, by which
+settings are chosen, are P@1 on Wiktionary's and Upadhyay's dictionaries and the mean of SCWS, Rare Words and German
+SimLex. A time covers all of `embed` but reading and aligning.
 """
 
 import argparse
 import sys
 import time
-from collections.abc import Mapping, Set
+from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 from unittest import mock
 
 import embedding_sets as sets
 
-from syntalign.data.lexicon import Lexicon
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
 from syntalign.embedding import trainer
+from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.language import Language
 from syntalign.embedding.settings import Settings
-from syntalign.evaluation.induction import answerable, score_induction
-from syntalign.evaluation.similarity import score_similarity
+from syntalign.evaluation.induction import answerable
 from syntalign.extract.dictionary import build_lexicon
-from syntalign.recipes.aligning import align
 from syntalign.recipes.embedding import embed
-from syntalign.recipes.links import links_for
-from syntalign.recipes.reading import read
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.naive.embedding import descend_pair_by_pair
 
-# A run's model, preset and kernel.
+# A run's model, the number of sides that keep their trees, and its preset.
 RUNS = {
-    "biskip": ("biskip", None, trainer.descend),
-    "depbiwe": ("depbiwe", None, trainer.descend),
-    "biskip-paper": ("biskip", "paper", trainer.descend),
-    "depbiwe-paper": ("depbiwe", "paper", trainer.descend),
-    "biskip-plain-sgd": ("biskip", None, descend_pair_by_pair),
-    "depbiwe-plain-sgd": ("depbiwe", None, descend_pair_by_pair),
+    "mixed": ("mixed", 2, None),
+    "mixed-one-parser": ("mixed", 1, None),
+    "mixed-no-trees": ("mixed", 0, None),
+    "biskip": ("biskip", 2, None),
+    "depbiwe": ("depbiwe", 2, None),
+    "depbiwe-one-parser": ("depbiwe", 1, None),
+    "depbiwe-r": ("depbiwe-r", 2, None),
+    "biskip-paper": ("biskip", 2, "paper"),
+    "depbiwe-paper": ("depbiwe", 2, "paper"),
 }
 
 
-def precision(lexicon: Lexicon, gold: Mapping[str, Set[str]], top: int) -> float:
-    found = [any(entry.target in right for entry in lexicon.translations(word)[:top]) for word, right in gold.items()]
-    return 100 * sum(found) / len(found)
+def scores(data: Path, vectors: BilingualVectors) -> list[float]:
+    return [
+        *sets.precisions(sets.muse(data), vectors.source, vectors.target),
+        *(sets.similarity(data, name, vectors) for name in ("SimLex", "SemEval")),
+        sets.precisions(sets.dev_dictionary(data), vectors.source, vectors.target)[0],
+        mean(sets.similarity(data, name, vectors) for name in ("SCWS", "RW", "German SimLex")),
+    ]
+
+
+def print_dictionary(data: Path, bitext: Bitext, links: Alignments) -> None:
+    frequent = [Language(text, Settings()).vocabulary.index for text in (bitext.source, bitext.target)]
+    gold, lexicon = answerable(sets.muse(data), *frequent), build_lexicon(bitext, links)
+    hits = [[entry.target in right for entry in lexicon.translations(word)] for word, right in gold.items()]
+    sets.print_row("dictionary", *(100 * mean(any(row[:top]) for row in hits) for top in (1, 10)))
+
+
+def measure(name: str, data: Path, bitext: Bitext, links: Alignments, seed: int, threads: int) -> None:
+    model, parsed, preset = RUNS[name]
+    texts = [bitext.source, bitext.target]
+    corpus = Bitext(*texts[:parsed], *(replace(text, trees=None) for text in texts[parsed:]))
+    wall, cpu = time.perf_counter(), time.process_time()
+    vectors = embed(corpus, links=links, model=model, preset=preset, seed=seed, threads=threads)
+    times = time.perf_counter() - wall, time.process_time() - cpu
+    sets.print_row(name, *scores(data, vectors), *times)
 
 
 def main() -> None:
@@ -52,35 +77,18 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--links", type=Path, help="use these links, not the default aligner's")
-    parser.add_argument("--only", nargs="*", choices=RUNS, default=list(RUNS))
+    parser.add_argument("--only", nargs="*", choices=RUNS, default=[name for name in RUNS if not RUNS[name][2]])
+    parser.add_argument("--plain-sgd", action="store_true", help="put word2vec's own loop in the kernel's place")
     options = parser.parse_args()
-    data, threads = options.data, options.threads
-    bitext = read(*(data / sets.CORPUS / f"train.{language}.conllu.xz" for language in ("en", "de")), threads=threads)
-    links = links_for(bitext, options.links) if options.links else align(bitext, threads=threads)
-    frequent = [Language(text, Settings()).vocabulary.index for text in (bitext.source, bitext.target)]
-    gold = answerable(sets.muse(data), *frequent)
+    bitext, links = sets.linked_corpus(options.data, sets.CORPUS, options.links, options.threads)
 
-    print(f"{len(bitext):,} pairs, {len(links.links):,} links, {len(gold):,} test words, {threads} threads\n")
-    print("| | P@1 | P@10 | SimLex | SemEval | Seconds | CPU seconds |\n" + "|---" * 7 + "|")
-    wall, cpu = time.perf_counter(), time.process_time()
-    lexicon = build_lexicon(bitext, links)
-    times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
-    print(f"| dictionary | {precision(lexicon, gold, 1):.1f} | {precision(lexicon, gold, 10):.1f} | | | {times} |")
-    for name in options.only:
-        model, preset, kernel = RUNS[name]
-        with mock.patch.object(trainer, "descend", kernel):
-            embed(bitext, links=links, model=model, epochs=1, dimensions=8, threads=threads)  # Compiles.
-            wall, cpu = time.perf_counter(), time.process_time()
-            vectors = embed(bitext, links=links, model=model, preset=preset, seed=options.seed, threads=threads)
-            times = f"{time.perf_counter() - wall:.1f} | {time.process_time() - cpu:.1f}"
-        induction = score_induction(gold, vectors.source, vectors.target)
-        scores = [
-            induction.precision_at_1,
-            induction.precision_at_10,
-            score_similarity(sets.simlex(data), vectors.source, vectors.source).spearman,
-            score_similarity(sets.semeval(data), vectors.source, vectors.target).spearman,
-        ]
-        print(f"| {name} | {' | '.join(f'{100 * score:.1f}' for score in scores)} | {times} |", flush=True)
+    print(f"{len(bitext):,} pairs, {len(links.links):,} links, {options.threads} threads\n")
+    sets.print_header("P@1", "P@10", "SimLex", "SemEval", "Dev P@1", "Dev similarity", "Seconds", "CPU seconds")
+    print_dictionary(options.data, bitext, links)
+    with mock.patch.object(trainer, "descend", descend_pair_by_pair if options.plain_sgd else trainer.descend):
+        embed(bitext, links=links, model="depbiwe-r", epochs=1, dimensions=8, threads=options.threads)  # Compiles.
+        for name in options.only:
+            measure(name, options.data, bitext, links, options.seed, options.threads)
 
 
 if __name__ == "__main__":

@@ -1,37 +1,63 @@
-"""The corpus and the test sets of the embedding benchmarks, from a data folder."""
+"""The corpora, the test sets and the scores of the embedding benchmarks, from a data folder."""
 
-import csv
 from pathlib import Path
 
-from syntalign.formats.lines import read_lines
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.vectors import Vectors
+from syntalign.embedding.bilingual import BilingualVectors
+from syntalign.evaluation.induction import answerable, score_induction
+from syntalign.evaluation.similarity import score_similarity
+from syntalign.formats.ratings import read_ratings
+from syntalign.formats.word_pairs import read_wordnet
+from syntalign.recipes.linking import Linking
+from syntalign.recipes.reading import read
 
 CORPUS = "mixed-en-de"
+RATINGS = {
+    "SimLex": "SimLex-999.txt",
+    "SemEval": "semeval17-en-de.csv",
+    "SCWS": "scws-1762.txt",
+    "RW": "rw.txt",
+    "German SimLex": "simlex-german.txt",
+}
+# The sets of each side: SemEval pairs an English word with a German one.
+_SIDES = {"SemEval": (0, 1), "German SimLex": (1, 1)}
 
-Rating = tuple[str, str, float]
+
+def linked_corpus(data: Path, name: str, links: Path | None, threads: int) -> tuple[Bitext, Alignments]:
+    bitext = read(*(data / name / f"train.{language}.conllu.xz" for language in name.split("-")[1:]), threads=threads)
+    return bitext, Linking(links=links, threads=threads).alignments(bitext)
 
 
 def muse(data: Path) -> list[tuple[str, str]]:
-    lines = read_lines(data / "dictionaries" / "muse" / "en-de.0-5000.txt")
-    return [(english, german) for english, german in map(str.split, lines)]
+    return _word_pairs(data / "dictionaries" / "muse" / "en-de.0-5000.txt")
 
 
-def simlex(data: Path) -> list[Rating]:
-    rows = csv.DictReader(read_lines(data / "similarity" / "SimLex-999.txt"), delimiter="\t")
-    return [(row["word1"], row["word2"], float(row["SimLex999"])) for row in rows]
+def dev_dictionary(data: Path) -> list[tuple[str, str]]:
+    """Wiktionary's words that share a synset, and Upadhyay's dictionary."""
+    english, german = (read_wordnet(data / "dictionaries" / "omw" / f"wn-wikt-{code}.tab") for code in ("eng", "deu"))
+    shared = [(a.lower(), b.lower()) for synset in english for a in english[synset] for b in german.get(synset, ())]
+    return shared + _word_pairs(data / "dictionaries" / "upadhyay2016" / "en.de.dict")
 
 
-def scws(data: Path) -> list[Rating]:
-    return _first_columns(data / "similarity" / "scws-1762.txt")
+def _word_pairs(path: Path) -> list[tuple[str, str]]:
+    return [(english, german) for english, german in map(str.split, path.read_text("utf-8").lower().splitlines())]
 
 
-def rare_words(data: Path) -> list[Rating]:
-    return _first_columns(data / "similarity" / "rw.txt")
+def precisions(entries: list[tuple[str, str]], source: Vectors, target: Vectors) -> tuple[float, float]:
+    score = score_induction(answerable(entries, set(source), set(target)), source, target)
+    return 100 * score.precision_at_1, 100 * score.precision_at_10
 
 
-def _first_columns(path: Path) -> list[Rating]:
-    return [(one, other, float(rating)) for one, other, rating, *_ in csv.reader(read_lines(path), delimiter="\t")]
+def similarity(data: Path, name: str, vectors: BilingualVectors) -> float:
+    sides = [(vectors.source, vectors.target)[side] for side in _SIDES.get(name, (0, 0))]
+    return 100 * score_similarity(read_ratings(data / "similarity" / RATINGS[name]), *sides).spearman
 
 
-def semeval(data: Path) -> list[Rating]:
-    rows = csv.DictReader(read_lines(data / "similarity" / "semeval17-en-de.csv"))
-    return [(row["word1"], row["word2"], float(row["similarity"])) for row in rows]
+def print_header(*titles: str) -> None:
+    print(f"| | {' | '.join(titles)} |\n|---" + "|--:" * len(titles) + "|")
+
+
+def print_row(name: str, *values: float) -> None:
+    print(f"| {name} | {' | '.join(f'{value:.1f}' for value in values)} |", flush=True)

@@ -3,6 +3,7 @@
     python benchmarks/embedding_speed.py DATA_FOLDER
 
 Each time covers reading the text, counting its words and training. Compiling and imports are left out.
+Neither trainer's vectors are centred.
 """
 
 import argparse
@@ -15,19 +16,20 @@ import embedding_sets as sets
 import gensim
 
 from syntalign.data.vectors import Vectors
-from syntalign.embedding.contexts import WindowContexts
 from syntalign.embedding.language import Language
+from syntalign.embedding.models import MODELS
 from syntalign.embedding.settings import PRESETS, Settings
-from syntalign.embedding.streams import Stream
-from syntalign.embedding.trainer import train
+from syntalign.embedding.trained import VectorModel
+from syntalign.embedding.training import Training
 from syntalign.evaluation.similarity import score_similarity
 from syntalign.formats.lines import read_lines
+from syntalign.formats.ratings import read_ratings
 from syntalign.recipes.reading import read_text
 
 
 def with_syntalign(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
-    language = Language(read_text(path), settings)
-    return train([language], [Stream(0, WindowContexts(language, settings))], settings, seed=seed, threads=threads)[0]
+    training = Training(MODELS["sgns"], [Language(read_text(path), settings)], None, settings)
+    return training.run(VectorModel("sgns", [], []), seed=seed, threads=threads).words[0][0]
 
 
 def with_gensim(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
@@ -61,7 +63,7 @@ def main() -> None:
     paper = Settings(**PRESETS["paper"])
     lines = [line.lower() for line in read_lines(options.data / sets.CORPUS / "train.en.xz")]
     words = paper.epochs * sum(len(line.split()) for line in lines)
-    ratings = [sets.simlex(options.data), sets.scws(options.data), sets.rare_words(options.data)]
+    ratings = [read_ratings(options.data / "similarity" / sets.RATINGS[name]) for name in ("SimLex", "SCWS", "RW")]
 
     print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs\n")
     print("| Negatives | Trainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |")

@@ -142,7 +142,8 @@ class TreeContexts:
 
 def _spans(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree, *, itself: bool = False) -> Spans:
     room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + 1
-    spans = Spans(*np.empty((2, len(positions)), np.int64), np.empty(room, np.int32))
+    starts, stops = np.empty((2, len(positions)), np.int64)
+    spans = Spans(starts, stops, np.empty(room, np.int32))
     _fill(passage, positions, window, tree, itself, spans)
     return spans
 

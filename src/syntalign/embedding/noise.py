@@ -19,7 +19,7 @@ class Noise:
 
     def draw(self, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:
         drawn, filled = np.empty(shape[0] * shape[1], np.int32), 0
-        start = random.integers(len(self._table))
+        start = int(random.integers(len(self._table)))
         while filled < len(drawn):
             piece = self._table[start : start + len(drawn) - filled]
             drawn[filled : filled + len(piece)] = piece

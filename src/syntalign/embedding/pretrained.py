@@ -11,11 +11,15 @@ from syntalign.embedding.language import Language
 from syntalign.embedding.streams import linked_positions
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
+from syntalign.runtime.progress import log
+
+# Far above any trained value, and far below those whose products would overflow.
+LARGEST_VALUE = 1_000_000
 
 _CHUNK_LINKS = 1 << 20
 
 
-def copy_known(vectors: Vectors, words: Sequence[str], matrix: np.ndarray, keep_case: bool) -> np.ndarray:
+def copy_known(vectors: Vectors, side: str, words: Sequence[str], matrix: np.ndarray, keep_case: bool) -> np.ndarray:
     """Fill the rows of the words that `vectors` has, and return which those are.
 
     A word takes the vector of its own spelling, or else that of the first word with its form (`haus` of `Haus`).
@@ -26,9 +30,17 @@ def copy_known(vectors: Vectors, words: Sequence[str], matrix: np.ndarray, keep_
     rows = np.array([vectors.row(word) if word in vectors else by_form.get(word, -1) for word in words], np.int64)
     dimensions = vectors.matrix.shape[1]
     if dimensions != matrix.shape[1]:
-        raise InputError(f"the pretrained vectors have {dimensions} dimensions, and the model has {matrix.shape[1]}")
-    matrix[rows >= 0] = vectors.matrix[rows[rows >= 0]]
-    return rows >= 0
+        raise InputError(f"the {side} vectors have {dimensions} dimensions, and the model has {matrix.shape[1]}")
+    found = rows >= 0
+    if not found.any():
+        raise InputError(f"the {side} vectors have none of the text's words; check their language")
+    matrix[found] = vectors.matrix[rows[found]]
+    if np.abs(matrix).max() > LARGEST_VALUE:
+        raise InputError(
+            f"the {side} vectors hold values above {LARGEST_VALUE:,}; scale them down, or train them again"
+        )
+    log.info(f"{found.sum():,} of {len(words):,} {side} words have a pretrained vector.")
+    return found
 
 
 def rotation(languages: Sequence[Language], links: Alignments, source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -91,12 +91,16 @@ def descend(matrices: Matrices, examples: Examples, drawn: np.ndarray, negatives
     Row b of `drawn` holds batch b's negatives, in whole blocks. Together they weigh as much as `negatives`.
     """
     room = drawn.shape[1] + BATCH * int((examples.stops - examples.starts).max(initial=0)) + 2 * BLOCK
+    width = matrices.words.shape[1]
     tile = _Tile(
-        *aligned_zeros(2, BATCH, matrices.words.shape[1]),
-        np.zeros(room, np.int64),
-        *aligned_zeros(2, padded(room) * BATCH),
-        *aligned_zeros(2, LANES),
-        np.zeros(_RECENT, np.int32),
+        words=aligned_zeros(BATCH, width),
+        steps=aligned_zeros(BATCH, width),
+        rows=np.zeros(room, np.int64),
+        pulls=aligned_zeros(room * BATCH),
+        gains=aligned_zeros(room * BATCH),
+        pushes=aligned_zeros(LANES),
+        limits=aligned_zeros(LANES),
+        recent=np.zeros(_RECENT, np.int32),
     )
     _descend(matrices, examples, drawn, negatives / drawn.shape[1], float(rate), tile)
 
@@ -106,19 +110,17 @@ def _descend(
     matrices: Matrices, examples: Examples, drawn: np.ndarray, draw_weight: float, rate: float, tile: _Tile
 ) -> None:
     words, contexts, paces = matrices
-    width, last = words.shape[1], len(examples.words) - 1
     for batch in range(len(drawn)):
         first = batch * BATCH
-        count = min(BATCH, last + 1 - first)
-        size = _lay_out(examples, drawn, batch, width, tile)
+        count = min(BATCH, len(examples.words) - first)
+        size = _lay_out(examples, drawn, batch, words.shape[1], tile)
         _take_words(words, examples, first, count, draw_weight, tile)
         for start in range(0, size, BLOCK):
             stop = min(start + BLOCK, size)
             _score(contexts, start, stop, tile)
             _weigh(start, stop, drawn.shape[1], rate, tile)
-            coming = examples.words[min(first + BATCH + start // BLOCK, last)] * width
-            for at in range(coming, coming + width, _CACHE_LINE):
-                prefetch(words, at)
+            if start < 2 * BLOCK:  # The next batch's words are fetched in two halves, which hides the wait better.
+                _fetch_two_words(words, examples, first + BATCH + 2 * start // BLOCK)
             _move(contexts, start, stop, tile)
         for slot in range(count):
             word = examples.words[first + slot]
@@ -160,6 +162,14 @@ def _take_words(words: np.ndarray, examples: Examples, first: int, count: int, d
         pairs = (examples.stops[example] - examples.starts[example]) * (slot < count)
         tile.pushes[slot] = tile.pushes[slot + BATCH] = examples.weights[example] * pairs * draw_weight
         tile.limits[slot] = tile.limits[slot + BATCH] = MAX_STEP / (math.sqrt(total(squares)) + 1e-9)
+
+
+@inlined
+def _fetch_two_words(words: np.ndarray, examples: Examples, first: int) -> None:
+    width = words.shape[1]
+    for example in range(first, min(first + 2, len(examples.words))):
+        for at in range(0, width, _CACHE_LINE):
+            prefetch(words, examples.words[example] * width + at)
 
 
 @inlined

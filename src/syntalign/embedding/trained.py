@@ -11,7 +11,7 @@ from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.blending import LinkCounts, centred_sum, with_spelling, with_translations
 from syntalign.embedding.models import MODELS, SIDES
-from syntalign.embedding.pretrained import copy_known
+from syntalign.embedding.pretrained import LARGEST_VALUE, copy_known
 from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime import store
@@ -63,8 +63,8 @@ class VectorModel:
         if self.name not in ("depbiwe", "depbiwe-wv"):
             raise UsageError(f"pretrained vectors are added to a depbiwe model, and this one is {self.name}")
         added = [Vectors(own.words, np.zeros_like(own.matrix)) for own in self.words[0]]
-        for vectors, pretrained in zip(added, (source, target), strict=True):
-            copy_known(pretrained, vectors.words, vectors.matrix, self.keep_case)
+        for side, vectors, pretrained in zip(SIDES, added, (source, target), strict=True):
+            copy_known(pretrained, side, vectors.words, vectors.matrix, self.keep_case)
         return replace(self, name="depbiwe-wv", words=[self.words[0], added])
 
     def save(self, folder: PathName) -> None:
@@ -119,7 +119,10 @@ def _checked(chosen: dict[str, Any]) -> dict[str, Any]:
 
 def _pair(stored: store.Stored, name: str, dimensions: int) -> Pair:
     keys = [f"{side}_{name}" for side in SIDES]
-    return [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
+    pair = [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
+    if any(np.abs(side.matrix).max(initial=0) > 2 * LARGEST_VALUE for side in pair):
+        raise ValueError("its vectors are far too long")
+    return pair
 
 
 def _links(stored: store.Stored, words: Pair) -> LinkCounts:

@@ -72,7 +72,8 @@ class Trainer:
         order = self._random(_ORDER, epoch).permutation(len(self._chunks)).tolist()
 
         def take(place: int) -> None:
-            self._take(weights, *self._chunks[order[place]], epoch * len(order) + place)
+            part, chunk = self._chunks[order[place]]
+            self._take(weights, part, chunk, epoch * len(order) + place)
 
         for _ in map_in_order(take, range(len(order)), min(threads, len(order))):
             advance(1)

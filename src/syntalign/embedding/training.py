@@ -20,14 +20,34 @@ from syntalign.embedding.settings import Settings
 from syntalign.embedding.streams import Space, Stream
 from syntalign.embedding.trained import Pair, VectorModel
 from syntalign.embedding.trainer import Part, Trainer, Weights
-from syntalign.errors import InputError
 from syntalign.extract.dictionary import build_lexicon
-from syntalign.runtime.progress import log
 
 # Section 4.4 of Xu et al. (2018).
 PRETRAINED_RATE = 2.5e-5
 
 _WINDOW_SPACE = 1
+
+
+@dataclass(frozen=True)
+class _Table:
+    """One side's words or contexts, and a view of their rows of the weights."""
+
+    names: list[str]
+    matrix: np.ndarray
+
+    def start_from(self, earlier: Vectors) -> None:
+        rows = Vocabulary(earlier.words).ids(self.names)
+        self.matrix[rows != UNKNOWN] = earlier.matrix[rows[rows != UNKNOWN]]
+
+    def followed_by(self, earlier: Vectors) -> Vectors:
+        absent = np.flatnonzero(Vocabulary(self.names).ids(earlier.words) == UNKNOWN)
+        if not len(absent):
+            return Vectors(self.names, self.matrix)
+        names = self.names + [earlier.words[row] for row in absent.tolist()]
+        return Vectors(names, np.concatenate([self.matrix, earlier.matrix[absent]]))
+
+
+_Tables = list[list[_Table]]  # by space, then by side
 
 
 @dataclass(frozen=True)
@@ -101,7 +121,7 @@ class Training:
             ),
         ]
 
-    def _tables(self, weights: Weights, kinds: list[list[Contexts]]) -> "tuple[list[list[_Table]], list[list[_Table]]]":
+    def _tables(self, weights: Weights, kinds: list[list[Contexts]]) -> tuple[_Tables, _Tables]:
         columns = slice(self.settings.dimensions)
         words = [
             [
@@ -113,16 +133,13 @@ class Training:
         return words, [[_Table(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds]
 
     def _start_window(
-        self, tables: "list[_Table]", pretrained: Sequence[Vectors | None], keep_case: bool
+        self, tables: list[_Table], pretrained: Sequence[Vectors | None], keep_case: bool
     ) -> list[list[str]]:
         """Put pretrained vectors into the window space, and return each side's words that got one."""
         found = [np.zeros(len(table.names), bool) for table in tables]
         for side, (table, vectors) in enumerate(zip(tables, pretrained, strict=True)):
             if vectors is not None:
-                found[side] = copy_known(vectors, table.names, table.matrix, keep_case)
-                if not found[side].any():
-                    raise InputError(f"the {SIDES[side]} vectors have none of the text's words; check their language")
-                log.info(f"{found[side].sum():,} of {len(table.names):,} {SIDES[side]} words have a pretrained vector.")
+                found[side] = copy_known(vectors, SIDES[side], table.names, table.matrix, keep_case)
         if all(pretrained) and self.links is not None:
             known = [table.matrix * mask[:, None] for table, mask in zip(tables, found, strict=True)]
             tables[1].matrix[:] = tables[1].matrix @ rotation(self.languages, self.links, *known)
@@ -143,26 +160,7 @@ class Training:
                 own[:] = rate / self.settings.rate
 
 
-@dataclass(frozen=True)
-class _Table:
-    """One side's words or contexts, and a view of their rows of the weights."""
-
-    names: list[str]
-    matrix: np.ndarray
-
-    def start_from(self, earlier: Vectors) -> None:
-        rows = Vocabulary(earlier.words).ids(self.names)
-        self.matrix[rows != UNKNOWN] = earlier.matrix[rows[rows != UNKNOWN]]
-
-    def followed_by(self, earlier: Vectors) -> Vectors:
-        absent = np.flatnonzero(Vocabulary(self.names).ids(earlier.words) == UNKNOWN)
-        if not len(absent):
-            return Vectors(self.names, self.matrix)
-        names = self.names + [earlier.words[row] for row in absent.tolist()]
-        return Vectors(names, np.concatenate([self.matrix, earlier.matrix[absent]]))
-
-
-def _pairs(tables: list[list[_Table]], earlier: Sequence[Pair]) -> list[Pair]:
+def _pairs(tables: _Tables, earlier: Sequence[Pair]) -> list[Pair]:
     nothing = Vectors([], tables[0][0].matrix[:0])
     pairs: list[Pair] = []
     for sides, old in zip(tables, earlier or [[nothing, nothing]] * len(tables), strict=False):

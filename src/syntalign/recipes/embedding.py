@@ -137,7 +137,8 @@ def carry_out(plan: Plan, corpus: Bitext | Text) -> BilingualVectors:
     if start.name == "clc":
         from syntalign.embedding.clc import train_clc
 
-        return BilingualVectors(*train_clc(languages, links, settings, seed=plan.seed, threads=plan.thread_count))
+        source, target = train_clc(languages, links, settings, seed=plan.seed, threads=plan.thread_count)
+        return BilingualVectors(source, target)
     trained = Training(model, languages, links, settings).run(
         start, pretrained, seed=plan.seed, threads=plan.thread_count
     )

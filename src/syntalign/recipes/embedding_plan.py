@@ -11,7 +11,7 @@ from typing import Any
 from syntalign.data.bitext import Text
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.models import DEFAULT_MODEL, MODELS
-from syntalign.embedding.settings import chosen_settings
+from syntalign.embedding.settings import Settings, chosen_settings
 from syntalign.embedding.trained import VectorModel, check_matrix
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.word2vec import read_vectors
@@ -79,8 +79,9 @@ class Plan:
                 raise UsageError(f"the loaded model was trained with {flag} {held}; leave out {flag}, or --load")
         if self.keep_case and not loaded.keep_case:
             raise UsageError("the loaded model has its words in lower case; leave out --keep-case, or --load")
-        kept = {name: value for name, value in loaded.chosen.items() if name != "epochs"}
-        return replace(loaded, chosen={**kept, **asked, "dimensions": loaded.dimensions})
+        # A small text gets no extra epochs here: they would pull its words away from those that it lacks.
+        chosen = {**loaded.chosen, "epochs": Settings().epochs, **asked, "dimensions": loaded.dimensions}
+        return replace(loaded, chosen=chosen)
 
     @cached_property
     def linking(self) -> Linking:

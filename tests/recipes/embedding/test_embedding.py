@@ -4,7 +4,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import Ragged
+from syntalign.data.vocabulary import Vocabulary
 from syntalign.embedding import trainer
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.settings import Settings, chosen_settings, settings_for
@@ -85,8 +87,12 @@ def test_models_name_the_trees_that_they_lack(sample):
 
 @pytest.mark.parametrize("model", ["sgns", "depwe"])
 def test_a_baseline_learns_one_language_alone(sample, model):
-    vectors = embed(sample.source, model=model, dimensions=24, epochs=20, threads=1)
-    assert {"he", "she", "they", "you", "i"} & {near.word for near in vectors.source.nearest("we", top=3)}
+    text = sample.source
+    tokens = text.tokens.values.copy()
+    tokens[np.flatnonzero(tokens == text.vocabulary.index["is"])[::2]] = len(text.vocabulary)
+    twinned = Text(Ragged(tokens, text.tokens.offsets), Vocabulary([*text.vocabulary.words, "is2"]), text.trees)
+    vectors = embed(twinned, model=model, dimensions=24, epochs=20, threads=1)
+    assert "is" in [near.word for near in vectors.source.nearest("is2", top=3)]
     assert len(vectors.target) == 0
     assert precision(embed(sample, model=model, dimensions=24, epochs=10, threads=1)) < 0.2
 

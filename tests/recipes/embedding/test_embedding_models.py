@@ -54,7 +54,11 @@ def test_the_plain_sum_adds_the_vectors_as_they_are(train, pretrained):
 
 @pytest.mark.parametrize(
     ("vectors", "message"),
-    [(Vectors(["the"], np.ones((1, 7))), "7 dimensions, where 48"), (Vectors(["何"], np.ones((1, 48))), "none of the")],
+    [
+        (Vectors(["the"], np.ones((1, 7))), "7 dimensions, where 48"),
+        (Vectors(["何"], np.ones((1, 48))), "none of the"),
+        (Vectors(["the"], np.full((1, 48), 1e30)), "scale them down"),
+    ],
 )
 def test_pretrained_vectors_must_fit(train, vectors, message):
     with pytest.raises(InputError, match=message):
@@ -116,6 +120,7 @@ def test_the_first_format_still_loads_and_trains(train):
     [
         lambda stored: stored.arrays.update(target_contexts_1=stored.arrays["target_contexts_1"][:, :3]),
         lambda stored: stored.arrays["source_words_0"].fill(np.nan),
+        lambda stored: stored.arrays["source_words_0"].fill(1e30),
         lambda stored: stored.words["source_words_1"].reverse(),
         lambda stored: stored.words["target_contexts_0"].pop(),
         lambda stored: stored.arrays.update(link_pairs=np.int32([[0, 99]]), link_counts=np.float32([1])),

@@ -1,0 +1,103 @@
+"""The trainer's speed on europarl-en-fr with `--preset paper`, against the processor's multiply-add peak.
+
+    python benchmarks/embedding_kernel.py DATA_FOLDER
+
+Words are the tokens of both sides, before subsampling, in all epochs. The work counted is what the method needs: three
+multiply-adds in each dimension for every pair of a word and a context, and of a word and one of its 30 negatives.
+Padding, the two spare negatives and the tile's empty cells count as waste. The peak is that of a loop of independent
+multiply-adds on as many threads. "Whole" is all of `embed` but reading and aligning; "kernel" leaves out the making
+of examples too. Memory is the peak of what `embed` allocates.
+"""
+
+import argparse
+import time
+import tracemalloc
+from pathlib import Path
+from unittest import mock
+
+import embedding_sets as sets
+import numpy as np
+
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.embedding import skipgram, trainer
+from syntalign.embedding.settings import PRESETS
+from syntalign.recipes.embedding import embed
+from syntalign.runtime.chunks import map_in_order
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.simd import LANES, load, multiply_add, total
+
+_SUMS, _TURNS = 10, 50_000_000
+
+
+@kernel
+def multiply_adds(values: np.ndarray, turns: int) -> float:
+    """Ten sums in registers: more than two units with a latency of four cycles can keep in flight."""
+    a, b, c, d, e = load(values, 0), load(values, 1), load(values, 2), load(values, 3), load(values, 4)
+    f, g, h, i, j = load(values, 5), load(values, 6), load(values, 7), load(values, 8), load(values, 9)
+    x, y = load(values, 10), load(values, 11)
+    for _ in range(turns):
+        a, b, c, d = multiply_add(x, y, a), multiply_add(x, y, b), multiply_add(x, y, c), multiply_add(x, y, d)
+        e, f, g, h = multiply_add(x, y, e), multiply_add(x, y, f), multiply_add(x, y, g), multiply_add(x, y, h)
+        i, j = multiply_add(x, y, i), multiply_add(x, y, j)
+    return total(a + b + c + d + e + f + g + h + i + j)
+
+
+def peak(threads: int) -> float:
+    """Multiply-adds for each second of processor time: the best of five tries."""
+    values, seconds = np.ones(3 * LANES, np.float32), []
+    for _ in range(5):
+        start = time.process_time()
+        list(map_in_order(lambda _: multiply_adds(values, _TURNS), range(threads), threads))
+        seconds.append(time.process_time() - start)
+    return threads * _TURNS * _SUMS * LANES / min(seconds)
+
+
+def measure(model: str, bitext: Bitext, links: Alignments, epochs: int, threads: int) -> None:
+    calls = []
+
+    def counted(matrices, examples, drawn, negatives, rate):
+        start = time.thread_time()
+        skipgram.descend(matrices, examples, drawn, negatives, rate)
+        pairs = int((examples.stops - examples.starts).sum()) + len(examples.words) * negatives
+        calls.append((3 * PRESETS["paper"]["dimensions"] * pairs, time.thread_time() - start))
+
+    best = peak(threads)
+    with mock.patch.object(trainer, "descend", counted):
+        wall, cpu = time.perf_counter(), time.process_time()
+        embed(bitext, links=links, model=model, preset="paper", epochs=epochs, threads=threads)
+        wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    work, in_kernel = np.sum(calls, axis=0)
+    words = epochs * (len(bitext.source.tokens.values) + len(bitext.target.tokens.values))
+    shares = (100 * work / seconds / best for seconds in (cpu, in_kernel))
+    sets.print_row(model, wall, cpu, words / wall / 1000, best / 1e9, *shares)
+
+
+def print_memory(bitext: Bitext, links: Alignments, threads: int) -> None:
+    """The widest window makes several times the pairs of the narrowest, from the same words."""
+    for window in (1, 10):
+        tracemalloc.start()
+        embed(bitext, links=links, model="biskip", window=window, epochs=1, threads=threads)
+        print(f"Memory with a window of {window}: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+        tracemalloc.stop()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=PRESETS["paper"]["epochs"])
+    parser.add_argument("--links", type=Path, help="use these links, not the default aligner's")
+    options = parser.parse_args()
+    bitext, links = sets.linked_corpus(options.data, "europarl-en-fr", options.links, options.threads)
+    embed([["a", "b"]] * 5, [["c"]] * 5, links="monotonic", model="biskip", min_count=1, epochs=1)  # Compiles.
+    sets.print_header(
+        "Seconds", "CPU seconds", "Thousand words a second", "Peak a core, billions", "Whole, %", "Kernel, %"
+    )
+    for model in ("biskip", "depbiwe"):
+        measure(model, bitext, links, options.epochs, options.threads)
+    print_memory(bitext, links, options.threads)
+
+
+if __name__ == "__main__":
+    main()
