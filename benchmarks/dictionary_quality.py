@@ -51,6 +51,7 @@ def report_precision(data: Path, parsed: Bitext, links: syntalign.Alignments, ve
     runs = {
         "dictionary.tsv of run": lambda: build_lexicon(plain, links),
         "dictionary": lambda: syntalign.dictionary(plain, links=links),
+        "dictionary --max-length 1": lambda: syntalign.dictionary(plain, links=links, max_length=1),
         "dictionary, with trees": lambda: syntalign.dictionary(parsed, links=links),
     }
     if vectors:

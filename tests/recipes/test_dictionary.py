@@ -129,6 +129,12 @@ def test_with_trees_terms_are_noun_phrases(tmp_path, tags, relations):
     assert pairs(terms) == {("pe ri", "me ni")}
 
 
+@pytest.mark.parametrize(("confidences", "best"), [([0.9, 0.6], "x"), ([0.6, 0.9], "y")])
+def test_a_surer_link_counts_for_more(confidences, best):
+    links = syntalign.Alignments(np.zeros((2, 2), np.int32), np.arange(3), np.array(confidences, np.float32))
+    assert syntalign.dictionary([["a"], ["a"]], [["x"], ["y"]], links=links)[0].target == best
+
+
 def test_vectors_decide_for_a_rare_word():
     rows = [("otter", "Fluss", "0-0"), ("otter", "Marder", "0-0")]
     for near in ("fluss", "marder"):

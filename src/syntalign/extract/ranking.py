@@ -2,8 +2,8 @@
 
 A score is a product of factors from 0 to 1:
 
-- The translation's share of the term's occurrences. Links within a group are discounted, and the forms of one stem lend
-  each other some weight.
+- The translation's share of the term's occurrences. Doubtful links and those within a group are discounted, and the
+  forms of one stem lend each other some weight.
 - How much of the translation this term accounts for, since a word such as `nicht` collects stray links from everywhere.
   A pair seen once or twice cannot show much.
 - A preference for the shortest form of a stem, which dictionaries most often list, and for one word over several.
@@ -25,6 +25,7 @@ _LENGTH_POWER = 0.5
 _WORD_BY_SEVERAL = 0.5
 _UNSEEN_OCCURRENCES = 30
 _HALF_TRUSTED_SHARE = 0.3
+_OWNED_POWER = 0.1
 # Cosines are cut to this range, and a word without a vector counts as middling.
 _LEAST_COSINE, _USUAL_COSINE, _MOST_COSINE = 0.05, 0.2, 0.4
 _RARE = 10
@@ -39,7 +40,7 @@ class Entries(NamedTuple):
     sources: np.ndarray
     targets: np.ndarray
     counts: np.ndarray
-    weights: np.ndarray  # The counts, with links inside groups discounted.
+    weights: np.ndarray  # The counts, with doubtful links and those inside groups discounted.
     source_occurrences: np.ndarray
     target_occurrences: np.ndarray
 
@@ -58,7 +59,7 @@ def scores(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Vect
     stems, brevity = _stems(entries, words[1])
     owned = entries.counts / (entries.counts / reverse + _UNSEEN_OCCURRENCES)
     score: np.ndarray = share ** (1 - _STEM_POWER) * totals(stems, share) ** _STEM_POWER * brevity**_LENGTH_POWER
-    score *= (1 + _HALF_TRUSTED_SHARE) * owned / (owned + _HALF_TRUSTED_SHARE)
+    score *= (1 + _HALF_TRUSTED_SHARE) * owned / (owned + _HALF_TRUSTED_SHARE) * owned**_OWNED_POWER
     score[(entries.sources < len(words[0])) & (entries.targets >= len(words[1]))] *= _WORD_BY_SEVERAL
     if vectors is not None:
         nearness = np.clip(_cosines(entries, words, vectors), _LEAST_COSINE, _MOST_COSINE) / _MOST_COSINE

@@ -22,6 +22,7 @@ from syntalign.extract.word_kinds import JOINER, has_letter, word_kinds
 
 MAX_TERM_LENGTH = 12
 
+_CONFIDENCE_POWER = 3
 _EXAMPLE_TOKENS = 10
 # A pair that is seen less often has no letter case of its own, unlike `May` beside `Mai` and `may` beside `darf`.
 _COUNT_FOR_OWN_CASE = 3
@@ -118,7 +119,10 @@ def _links(
             *(one.cased.spellings[half.span][half.ends] for one, half in zip(languages, stretch.halves, strict=True))
         )
         examples = places[stretch.pairs.start + source.sentences[source.ends]]
-        columns = keys, np.ones_like(keys), stretch.link_weights(), examples
+        weights = stretch.link_weights()
+        if alignments.scores is not None:
+            weights *= alignments.scores[slice(*alignments.offsets[list(stretch.pairs)])] ** _CONFIDENCE_POWER
+        columns = keys, np.ones_like(keys), weights, examples
         free = ~taken[source.span][source.ends]
         yield tuple(column[free] for column in columns)
 

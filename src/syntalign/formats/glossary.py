@@ -71,7 +71,7 @@ def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:
     separator, filled = likely_separators(lines[:SAMPLE_LINES])[0], [line for line in lines if line.strip()]
     if 2 * sum(separator in line for line in filled) >= len(filled):
         return list(rows_of(lines, separator, name)), True
-    rows = []
+    rows: list[Row] = []
     for number, line in enumerate(lines, 1):
         cells = line.split() if len(line.split()) == 2 else _TYPED_DIVIDER.split(line.strip())
         if len(cells) == 1 and " " in cells[0] and rows and len(rows[-1].cells) > 1:

@@ -103,7 +103,8 @@ class PhraseWriter:
 def _format(
     rows: PhraseRows, scores: _Decimals, source: _Words, target: _Words, inverse: bool, text: np.ndarray
 ) -> int:
-    at, scored = np.int64(0), rows.counts.shape[1] > 0
+    # A literal 0 would be a type of its own, and each function that takes it would compile twice.
+    at, scored = int(np.int64(0)), rows.counts.shape[1] > 0
     for row in range(len(rows.links)):
         at = _put_phrase(text, at, rows.sources[row], source)
         at = _put_phrase(text, at, rows.targets[row], target)
@@ -112,7 +113,7 @@ def _format(
                 at = _put_probability(text, at, scores.digits[row, column], scores.places[row, column])
             at = _put_divider(text, at)
         for j in range(rows.links.shape[1]):
-            bits, i = np.int64(rows.links[row, j]), np.int64(0)
+            bits, i = rows.links[row, j], int(np.int64(0))
             while bits >> i:
                 if bits >> i & 1:
                     at = _put_number(text, at, j if inverse else i, _DASH)
@@ -124,7 +125,7 @@ def _format(
                 at = _put_number(text, at, rows.counts[row, column], _BLANK)
             at = _put_divider(text, at)
         text[at - 1] = _NEWLINE
-    return int(at)
+    return at
 
 
 @subroutine

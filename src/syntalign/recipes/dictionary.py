@@ -115,7 +115,7 @@ def opened_vectors(vectors: PathName | BilingualVectors | None) -> BilingualVect
 
 def build_dictionary(bitext: Bitext, linking: Linking, limits: Limits, vectors: BilingualVectors | None) -> Dictionary:
     spaces = None if vectors is None else _facing(bitext, vectors)
-    terms = extract_terms(bitext, linking.alignments(bitext), limits, spaces)
+    terms = extract_terms(bitext, linking.alignments(bitext, confidences=True), limits, spaces)
     if not terms:
         log.warning("No pair of terms is aligned often enough, so the dictionary is empty.")
     return Dictionary(terms, bitext.languages)

@@ -39,7 +39,7 @@ def known_pairs(priors: Priors | None, given: Vocabulary, generated: Vocabulary,
     """The priors' word pairs that both vocabularies hold, if any. `forward` says that the source is the given side."""
     lexical = priors.lexical if priors else {}
     rows = [(fold(first), fold(second), count) for (first, second), count in lexical.items() if first and second]
-    sources, targets, counts = ([row[column] for row in rows] for column in range(3))
+    sources, targets, counts = zip(*rows, strict=True) if rows else ((), (), ())
     ids = given.ids(sources if forward else targets), generated.ids(targets if forward else sources)
     kept = (ids[0] != UNKNOWN) & (ids[1] != UNKNOWN) & (np.array(counts) > 0)
     if not kept.any():
