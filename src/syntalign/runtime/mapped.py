@@ -1,0 +1,202 @@
+"""Arrays as long as a corpus. Large ones live in files, and only the pages in use stay in memory.
+
+To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visiting them in `spans` or chunks, between
+which `release` hands their pages back to the system.
+"""
+
+import math
+import mmap
+import os
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from syntalign.errors import OutputError
+
+# An array of more bytes than this goes to a file.
+LARGE = 16 << 20
+# How many elements of a long array are worked on at once.
+SPAN = 1 << 20
+
+_SECONDS_BETWEEN_RELEASES = 0.2
+# Without this, Linux refuses a private mapping that is larger than its memory.
+_NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+
+_folder: ContextVar[Path | None] = ContextVar("scratch_folder", default=None)
+
+
+class Mapping(mmap.mmap):
+    """A whole file in memory's address space."""
+
+    path: Path | None = None  # None for a temporary file, which has no name.
+
+
+class _Pages:
+    """The mappings whose pages may be handed back at any time."""
+
+    def __init__(self) -> None:
+        self.mappings: weakref.WeakSet[Mapping] = weakref.WeakSet()
+        self.lock = threading.Lock()
+        self.released = 0.0
+
+    def watch(self, mapping: Mapping) -> None:
+        with self.lock:
+            self.mappings.add(mapping)
+
+
+_pages = _Pages()
+
+
+def release(*, now: bool = False) -> None:
+    """Drop mapped pages from this process, if that was not done a moment ago. They come back when they are read."""
+    if not hasattr(mmap, "MADV_DONTNEED") or not (
+        now or time.monotonic() - _pages.released > _SECONDS_BETWEEN_RELEASES
+    ):
+        return
+    with _pages.lock:
+        mappings, _pages.released = list(_pages.mappings), time.monotonic()
+    for mapping in mappings:
+        mapping.madvise(mmap.MADV_DONTNEED)
+
+
+def spans(length: int) -> Iterator[slice]:
+    """Slices that cover an array of this length, with mapped pages released between them."""
+    for start in range(0, length, SPAN):
+        if start:
+            release(now=True)
+        yield slice(start, min(start + SPAN, length))
+
+
+@contextmanager
+def scratch_in(folder: Path) -> Iterator[None]:
+    """Put temporary files in this folder, since the system's may be small or lie in memory."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def scratch_folder() -> Path:
+    return _folder.get() or Path(tempfile.gettempdir())
+
+
+@contextmanager
+def writing_scratch(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "set TMPDIR to a folder with room" if folder == Path(tempfile.gettempdir()) else "make room there"
+        raise OutputError(f"cannot write temporary files in {folder}: {error.strerror or error}; {remedy}") from error
+
+
+def map_file(path: Path, dtype: DTypeLike, *, released: bool = True) -> np.ndarray:
+    """A file's bytes as a flat array, which must not be changed while `released`."""
+    if not path.stat().st_size:
+        return np.zeros(0, dtype)
+    # Private and writable, since a read-only array would make Numba compile every kernel again.
+    with path.open("rb") as file:
+        if os.name == "posix":
+            mapping = Mapping(file.fileno(), 0, flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+        else:
+            mapping = Mapping(file.fileno(), 0, access=mmap.ACCESS_COPY)
+    mapping.path = path.absolute()
+    if released:
+        _pages.watch(mapping)
+    return np.frombuffer(mapping, dtype)
+
+
+def mapping_of(array: np.ndarray) -> Mapping | None:
+    """The file that an array is a view of."""
+    owner: object = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    return owner if isinstance(owner, Mapping) else None
+
+
+class Column:
+    """Builds an array of any length by appending rows of the given shape."""
+
+    def __init__(self, dtype: DTypeLike, *row: int) -> None:
+        self._dtype, self._row = np.dtype(dtype), row
+        self._held = bytearray()  # Grows in place, where joining arrays would hold it all twice.
+        self._file: IO[bytes] | None = None
+        self._folder = scratch_folder()
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def add(self, rows: np.ndarray) -> None:
+        self._held += np.ascontiguousarray(rows, self._dtype).data
+        self._length += len(rows)
+        if len(self._held) > LARGE:
+            self._write()
+
+    def array(self) -> np.ndarray:
+        """All the rows. Nothing can be added afterwards."""
+        if self._file is None:
+            return np.frombuffer(self._held, self._dtype).reshape(-1, *self._row)
+        self._write()
+        with self._file:
+            mapping = Mapping(self._file.fileno(), 0)
+        _pages.watch(mapping)
+        return np.frombuffer(mapping, self._dtype).reshape(-1, *self._row)
+
+    def _write(self) -> None:
+        with writing_scratch(self._folder):
+            self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            self._file.write(self._held)
+            self._file.flush()
+        self._held = bytearray()
+
+
+class Offsets:
+    """Builds the offsets of rows from their lengths."""
+
+    def __init__(self) -> None:
+        self._column = Column(np.int64)
+        self._column.add(np.zeros(1))
+        self._end = 0
+
+    def __len__(self) -> int:
+        return len(self._column) - 1
+
+    def add(self, lengths: np.ndarray) -> None:
+        if len(lengths):
+            ends = np.cumsum(lengths, dtype=np.int64) + self._end
+            self._column.add(ends)
+            self._end = int(ends[-1])
+
+    def array(self) -> np.ndarray:
+        return self._column.array()
+
+
+def long_zeros(length: int, dtype: DTypeLike, *row: int) -> np.ndarray:
+    """Zeros to fill in. A large array's room on disk is taken now, since a full disk would later end the process."""
+    if length * math.prod(row) * np.dtype(dtype).itemsize <= LARGE:
+        return np.zeros((length, *row), dtype)
+    column = Column(dtype, *row)
+    for span in spans(length):
+        column.add(np.zeros((span.stop - span.start, *row), dtype))
+    return column.array()
+
+
+def looked_up(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """`table[ids]`, for any number of ids."""
+    if len(ids) <= SPAN:
+        return table[ids]
+    column = Column(table.dtype)
+    for span in spans(len(ids)):
+        column.add(table[ids[span]])
+    return column.array()

@@ -1,0 +1,58 @@
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from syntalign.errors import OutputError
+from syntalign.runtime import mapped
+
+
+@pytest.fixture(autouse=True)
+def small_limits(monkeypatch):
+    monkeypatch.setattr(mapped, "LARGE", 100)
+    monkeypatch.setattr(mapped, "SPAN", 7)
+
+
+@pytest.mark.parametrize("rows", [0, 3, 500])
+def test_a_column_gives_back_its_rows_from_memory_or_a_file(rows):
+    expected, column = np.arange(2 * rows, dtype=np.int32).reshape(-1, 2), mapped.Column(np.int32, 2)
+    for part in np.array_split(expected, 9):
+        column.add(part)
+    array = column.array()
+    mapped.release(now=True)
+    assert np.array_equal(array, expected) and array.dtype == np.int32 and array.flags.writeable
+    assert (mapped.mapping_of(array[1:]) is not None) == (rows == 500)
+
+
+def test_what_is_written_into_long_zeros_survives_a_release():
+    array = mapped.long_zeros(5000, np.int64)
+    array[::1000] = 7
+    mapped.release(now=True)
+    assert mapped.mapping_of(array) is not None and array.sum() == 35
+
+
+def test_offsets_and_look_ups_cross_spans():
+    offsets = mapped.Offsets()
+    for lengths in ([], [2, 0], [1] * 30):
+        offsets.add(np.array(lengths))
+    assert offsets.array().tolist() == [0, 2, *range(2, 33)]
+    assert mapped.looked_up(np.array([5, 6, 7]), np.arange(100) % 3).tolist() == [5 + n % 3 for n in range(100)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
+    def resident_kilobytes():
+        entry = Path("/proc/self/smaps").read_text().partition(str(tmp_path / "array"))[2]
+        return int(entry.partition("Rss:")[2].split()[0])
+
+    np.ones(1 << 20, np.int32).tofile(tmp_path / "array")
+    array = mapped.map_file(tmp_path / "array", np.int32)
+    assert array.sum() == 1 << 20 and resident_kilobytes() == 4096
+    mapped.release(now=True)
+    assert resident_kilobytes() == 0
+
+
+def test_a_scratch_folder_that_cannot_be_written_is_named(tmp_path):
+    with mapped.scratch_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
+        mapped.Column(np.int64).add(np.arange(50))
