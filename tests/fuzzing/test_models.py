@@ -187,7 +187,6 @@ def test_changed_bytes(tmp_path, name):
             use(path)
 
 
-@pytest.mark.xfail(strict=True, reason="the store lets NumPy's errors about a damaged array header through")
 def test_changed_bytes_inside_a_sound_archive(tmp_path):
     members = members_of(FIXTURES / "classical" / "ibm1-v1.zip")
     use = user_of(members, tmp_path)

@@ -4,10 +4,13 @@ One file can be replaced in one rename, and the archive's checksums reveal damag
 """
 
 import json
+import lzma
+import math
 import zipfile
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,12 @@ from syntalign.runtime.output import PathName, check_folder_writable, open_outpu
 ARCHIVE = "model.zip"
 _HEADER = "header.json"
 _FORMAT = "syntalign"
+# What zipfile, its decompressors, json and NumPy raise for bytes that they cannot read.
+_UNREADABLE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, TokenError, SyntaxError),
+    *(KeyError, OverflowError, RuntimeError, TypeError, ValueError),
+)
+_VECTORS = "vectors"  # The one kind that is no aligner.
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,9 @@ def load(folder: PathName, versions: dict[str, int]) -> Stored:
             header = json.loads(archive.read(_HEADER))
             if header["format"] != _FORMAT:
                 raise ValueError("it is not a syntalign model")
+            if header["kind"] not in versions and _VECTORS in (header["kind"], *versions):
+                held, wanted = ("vectors", "links") if header["kind"] == _VECTORS else ("links", "vectors")
+                raise InputError(f"this is a model of word {held}, and one of word {wanted} is needed here", folder)
             if header["version"] > versions.get(header["kind"], 0):
                 raise InputError(
                     f"a newer syntalign saved this model ({header['kind']} format {header['version']}); "
@@ -76,7 +88,7 @@ def load(folder: PathName, versions: dict[str, int]) -> Stored:
             return stored
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError, OSError) as error:
+    except _UNREADABLE as error:
         raise damaged(folder, error) from error
 
 
@@ -88,6 +100,11 @@ def _read_member(archive: zipfile.ZipFile, name: str, stored: Stored) -> None:
     stem, _, suffix = name.rpartition(".")
     if suffix == "npy":
         with archive.open(name) as member:
+            np.lib.format.read_magic(member)
+            shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+            if math.prod(shape) * dtype.itemsize > archive.getinfo(name).file_size:
+                raise ValueError(f"{name} is shorter than its shape")
+            member.seek(0)
             stored.arrays[stem] = np.lib.format.read_array(member, allow_pickle=False)
     elif name != _HEADER:
         words = json.loads(archive.read(name))
