@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from syntalign.recipes.links import validate as validate
     from syntalign.recipes.links import write_links as write_links
     from syntalign.recipes.parsing import parse as parse
+    from syntalign.recipes.preparing import prepare as prepare
     from syntalign.recipes.projecting import project as project
     from syntalign.recipes.reading import read as read
     from syntalign.recipes.reproduce import reproduce as reproduce
@@ -54,6 +55,8 @@ if TYPE_CHECKING:
     from syntalign.recipes.viewing import view as view
     from syntalign.report.views import PairView as PairView
     from syntalign.report.views import View as View
+    from syntalign.runtime.checkpoints import checkpoints as checkpoints
+    from syntalign.runtime.cluster import cluster as cluster
 
 __version__ = "0.1.0"
 
@@ -79,6 +82,7 @@ _MODULES = {
     "recipes.filtering": ["filter_pairs", "score"],
     "recipes.links": ["convert", "read_links", "symmetrize", "validate", "write_links"],
     "recipes.parsing": ["parse"],
+    "recipes.preparing": ["prepare"],
     "recipes.projecting": ["project"],
     "recipes.reading": ["read"],
     "recipes.reproduce": ["reproduce"],
@@ -89,6 +93,8 @@ _MODULES = {
     "recipes.units": ["link_offsets", "retokenize"],
     "recipes.viewing": ["view"],
     "report.views": ["PairView", "View"],
+    "runtime.checkpoints": ["checkpoints"],
+    "runtime.cluster": ["cluster"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

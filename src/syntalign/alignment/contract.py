@@ -39,6 +39,7 @@ class Training:
     prune: str = "posterior"
     insertion: float | None = None  # A tree model's probability of inserting a word, if it is not to be learned.
     priors: Priors | None = None
+    sample: int | None = None  # How many pairs to train on, if not all.
     encoder: str | None = None  # A multilingual encoder's name or folder.
     # The rest is for the discriminative model.
     gold: Gold | None = None  # The links of the first pairs, which must fit them.
@@ -83,13 +84,6 @@ class SymmetricScorer(Scorer, Protocol):
 
     def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
         """The links whose confidence is above the threshold, or above the model's own default."""
-
-
-@runtime_checkable
-class Reporting(Protocol):
-    """A scorer that has something to say once every pair is aligned, such as which were too large for it."""
-
-    def report(self) -> None: ...
 
 
 @runtime_checkable

@@ -1,6 +1,6 @@
 """From a trained model and a bitext to links, chunk by chunk."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import cast
@@ -14,7 +14,6 @@ from syntalign.alignment.contract import (
     REVERSE,
     Chunking,
     Model,
-    Reporting,
     Scorer,
     SelfSearching,
     SymmetricScorer,
@@ -25,9 +24,13 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.link_sets import picked
 from syntalign.data.matrices import Matrices
+from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import UsageError, check_choice
-from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
-from syntalign.runtime.progress import log, progress
+from syntalign.runtime.checkpoints import expect, expect_whole
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.passes import results_over
+from syntalign.runtime.progress import progress
+from syntalign.runtime.remarks import Remarks, remark, with_remarks
 from syntalign.search.posteriors import COMBINATIONS, links_above, links_from_posteriors
 from syntalign.search.symmetrize import HEURISTICS, symmetrize
 
@@ -92,13 +95,14 @@ class Decoding:
         return self.searching.search is not None or model.name in ASSOCIATIONS
 
 
-def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Iterator[tuple[Chunk, Alignments]]:
-    """The links of each chunk of pairs, in order."""
+def decode(
+    model: Model, bitext: Bitext, decoding: Decoding, threads: int, remarks: Remarks | None = None
+) -> Iterator[tuple[Chunk, Alignments]]:
+    """The links of each chunk of pairs, in order. Whoever passes `remarks` reports them, after its last batch."""
     decoding = decoding.settled(model)
-    source_lengths, target_lengths = bitext.alignable_lengths()
-    if not source_lengths.all():
-        _notice_unaligned(bitext, source_lengths == 0)
-    costs = source_lengths * target_lengths + 1
+    expect_whole("corpus", bitext)
+    expect_whole("model", model, model.stored)
+    expect("way to decode", decoding)
     searcher = None
     if decoding.searches(model):
         searcher = Searcher(model, bitext, decoding.searching, str(decoding.direction), decoding.threshold)
@@ -106,17 +110,40 @@ def decode(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> It
     if isinstance(scorer, Chunking):
         chunks = scorer.chunks()
     else:
-        chunks = split_by_cost(costs, _CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK)
+        chunks = bitext.chunks(_CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK, per_pair=1)
     links_of = searcher or partial(_links, scorer, decoding=decoding)
-    results = map_in_order(links_of, chunks, threads if len(chunks) > 1 else 1)
+    work = partial(_as_arrays, links_of, bitext.alignable_lengths()[0], bitext.source.tokens, bitext.target.tokens)
+    heard = remarks or Remarks()
     with progress("Aligning", len(bitext)) as advance:
-        for chunk, links in zip(chunks, results, strict=True):
-            yield chunk, links
+        results = results_over(chunks, work, threads=threads, description="aligning")
+        for chunk, (links, counts, scores, remarked) in zip(chunks, results, strict=True):
+            heard.add(remarked)
+            yield (
+                chunk,
+                Alignments(
+                    links.astype(np.int32), offsets_from(counts), None if scores.shape != (len(links),) else scores
+                ),
+            )
             advance(chunk.size)
-    if isinstance(scorer, Reporting):
-        scorer.report()
-    if searcher:
-        searcher.bound.notice_fallbacks()
+    heard.end_batch(len(bitext))
+    if remarks is None:
+        heard.report()
+
+
+def _as_arrays(
+    links_of: Callable[[Chunk], Alignments], alignable: np.ndarray, source: Ragged, target: Ragged, chunk: Chunk
+) -> list[np.ndarray]:
+    """A chunk's links, their number for each pair, their confidences and any remarks, small enough to store or send."""
+
+    def work() -> Alignments:
+        if not alignable[chunk.start : chunk.stop].all():
+            _remark_unaligned(source, target, chunk)
+        return links_of(chunk)
+
+    found, remarked = with_remarks(work)
+    # Links without confidences get one value too many, which tells them from a chunk without links.
+    scores = np.zeros(len(found.links) + 1, np.float32) if found.scores is None else found.scores
+    return [found.links.astype(np.uint16), np.diff(found.offsets).astype(np.int32), scores, remarked]
 
 
 def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:
@@ -148,12 +175,11 @@ def _with_confidences(links: Alignments, posteriors: list[Matrices], threshold: 
     return scored if threshold is None else picked(scored, np.flatnonzero(scores > threshold))
 
 
-def _notice_unaligned(bitext: Bitext, unaligned: np.ndarray) -> None:
-    too_long = np.maximum(bitext.source.tokens.lengths, bitext.target.tokens.lengths) > MAX_LENGTH
+def _remark_unaligned(source: Ragged, target: Ragged, chunk: Chunk) -> None:
+    lengths = np.array([side.lengths_in(slice(*chunk)) for side in (source, target)])
+    too_long = lengths.max(axis=0) > MAX_LENGTH
     for pairs, fault in (
-        (unaligned & ~too_long, "an empty side"),
+        ((lengths.min(axis=0) == 0) & ~too_long, "an empty side"),
         (too_long, f"more than {MAX_LENGTH:,} tokens a side"),
     ):
-        if count := np.count_nonzero(pairs):
-            subject = "1 pair has" if count == 1 else f"{count:,} pairs have"
-            log.warning(f"{subject} {fault}, and so no links; the first is pair {pairs.argmax() + 1:,}.")
+        remark(f"have {fault}, and so no links", chunk.start + np.flatnonzero(pairs))

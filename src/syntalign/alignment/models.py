@@ -1,6 +1,7 @@
 """Every alignment model by name. A model's code is imported only when it is used."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from numbers import Integral
 from typing import NamedTuple
@@ -10,8 +11,10 @@ from syntalign.alignment.contract import DIRECTIONS, PRUNINGS, TREE_SIDES, Model
 from syntalign.alignment.discriminative import options as discriminative
 from syntalign.alignment.syntactic import options as syntactic
 from syntalign.data.bitext import Bitext
+from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime import store
+from syntalign.runtime.checkpoints import expect, expect_whole
 from syntalign.runtime.output import PathName
 
 DEFAULT_MODEL = "joint"
@@ -69,6 +72,8 @@ def check_training(training: Training) -> None:
         raise UsageError(f"the {training.model} model cannot use an encoder; leave out --model, or --encoder")
     if not isinstance(training.seed, Integral) or training.seed < 0:
         raise UsageError(f"the seed must be a whole number from 0, not {training.seed}")
+    if training.sample is not None and (not isinstance(training.sample, Integral) or training.sample < 1):
+        raise UsageError(f"the sample must be a whole number of pairs from 1, not {training.sample}")
     if training.schedule is not None:
         parse = FAMILIES[MODELS[training.model].kind].parse_schedule
         if parse is None:
@@ -79,6 +84,12 @@ def check_training(training: Training) -> None:
 
 
 def train_model(bitext: Bitext, training: Training) -> Model:
+    expect_whole("corpus", bitext)
+    expect("way to train", replace(training, threads=1))
+    if training.sample is not None:
+        gold_pairs = 0 if training.gold is None else len(training.gold.sure)
+        bitext = sampled(bitext, training.sample, training.seed, first=gold_pairs)
+        training = replace(training, sample=None)
     model: Model = import_module(f"{FAMILIES[MODELS[training.model].kind].package}.training").train(bitext, training)
     if training.model == DEFAULT_MODEL and training.encoder is not None:
         return with_encoder(model, training.encoder)

@@ -13,7 +13,7 @@ from syntalign.data.matrices import Matrices
 from syntalign.data.trees import Trees
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.progress import log
+from syntalign.runtime.remarks import remark
 from syntalign.search.phrases import phrases_of
 from syntalign.search.spaces import SOFT_D_ITG, Found, Search, search_links
 
@@ -108,12 +108,11 @@ class Searcher:
 
 
 class BoundSearch:
-    """A search in one bitext, which follows either side's trees and remembers the pairs that were too large."""
+    """A search in one bitext, which follows either side's trees and remarks on the pairs that were too large."""
 
     def __init__(self, bitext: Bitext, searching: Searching) -> None:
         self._search, self._trees = searching.chosen(), searching.trees(bitext)
         self._swapped = self._trees is not None and searching.tree_side == "target"
-        self._fell_back = np.zeros(len(bitext), np.bool_)
 
     def find(self, chunk: Chunk, scores: Matrices, **penalties: float) -> Found:
         """The best links of the chunk's pairs. Penalties are named as in `Search`, and replace the usual ones."""
@@ -125,15 +124,9 @@ class BoundSearch:
             found = found._replace(links=found.links.inverted(), chosen=chosen)
         else:
             found = search_links(scores, search, phrases)
-        self._fell_back[chunk.start : chunk.stop] = found.fell_back
+        fallen = chunk.start + np.flatnonzero(found.fell_back)
+        remark(f"fell back to a narrower {search.name} search, being too long or too bushy", fallen)
         return found
-
-    def notice_fallbacks(self) -> None:
-        if count := np.count_nonzero(self._fell_back):
-            log.warning(
-                f"{count:,} of {len(self._fell_back):,} pairs fell back to a narrower {self._search.name} search, "
-                f"being too long or too bushy; the first is pair {self._fell_back.argmax() + 1:,}."
-            )
 
 
 def _guide(model: Model, searching: Searching) -> Model | None:

@@ -1,15 +1,22 @@
 """`syntalign align` and `syntalign weights`."""
 
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from syntalign.cli.jobs import Cluster, Resume, Sample
 from syntalign.cli.linking import GlossaryFile
 from syntalign.cli.options import OutputFile, Quiet, Seed, Source, Target, Threads, Threshold
 from syntalign.cli.outputs import check_distinct, folder_name, printing
 from syntalign.cli.reading import Reading, with_reading
 from syntalign.errors import UsageError, check_choice
+from syntalign.runtime.progress import log, showing_progress
+
+if TYPE_CHECKING:
+    from syntalign.alignment.contract import Model
+    from syntalign.alignment.decoding import Decoding
 
 _MODEL_HELP = (
     "joint; discriminative, with --gold; encoder, with --encoder; a classical model: ibm1, ibm2, diagonal, hmm, ibm3, "
@@ -46,6 +53,7 @@ _LEARNER_HELP = "With --gold: network, or margin for a linear model.  [default: 
 _PRESET_HELP = "accurate: rescore the links with shipped weights. It needs no gold."
 _VECTORS_HELP = "With --gold, make a feature of the cosines of these vectors, from `syntalign embed`."
 _ENCODER_HELP = "Add a multilingual encoder's similarities, as from google-bert/bert-base-multilingual-cased."
+_FLUSH_HELP = "With --load, print each pair's links as soon as it has been read."
 
 
 def _name(flag: str, text: str) -> Any:
@@ -88,22 +96,34 @@ def align(
     insertion: Annotated[float | None, _number("--insertion-probability", _INSERTION_HELP)] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print each iteration's likelihood.")] = False,
     *,
+    sample: Sample = None,
+    flush: Annotated[bool, typer.Option("--flush", help=_FLUSH_HELP)] = False,
+    resume: Resume = False,
+    cluster: Cluster = None,
     reading: Reading,
     threads: Threads = None,
     seed: Seed = 0,
     quiet: Quiet = False,
 ) -> None:
     """Align words. Each pair gets a line of links i-j: source word i with target word j, counted from 0."""
-    from syntalign.alignment.contract import BOTH, SelfSearching, Training
+    from syntalign.alignment.contract import BOTH, Training
     from syntalign.alignment.decoding import Decoding
     from syntalign.alignment.models import train_model
     from syntalign.alignment.searching import Searching, scoring_model
+    from syntalign.formats.corpus import is_pipe
     from syntalign.recipes.aids import Aids
     from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
+    from syntalign.recipes.jobs import long_job
     from syntalign.recipes.links import check_one_standard_input
+    from syntalign.runtime.checkpoints import expect
     from syntalign.runtime.chunks import thread_count
-    from syntalign.runtime.output import check_file_writable, check_folder_writable, check_not_an_input, open_output
-    from syntalign.runtime.progress import log
+    from syntalign.runtime.output import (
+        check_file_writable,
+        check_folder_writable,
+        check_not_an_input,
+        is_file_name,
+        open_output,
+    )
     from syntalign.runtime.store import ARCHIVE
 
     check_choice("format", form, FORMATS)
@@ -121,9 +141,13 @@ def align(
     )
     name, threads = aids.model(scoring_model(scores, model)), thread_count(threads)
     prune = searching.training_prune(name, kept=save is not None)
-    training = Training(name, schedule, direction or BOTH, threads, seed, tree_side, prune, insertion, search=search)
-    if load and (flags := aids.for_training_only()):
+    training = Training(
+        name, schedule, direction or BOTH, threads, seed, tree_side, prune, insertion, sample=sample, search=search
+    )
+    if load and (flags := aids.for_training_only() + ["--sample"] * (sample is not None)):
         raise UsageError(f"{flags[0]} is for training, and with --load nothing is trained; leave one out")
+    if flush and (load is None or is_file_name(output)):
+        raise UsageError("--flush prints links as pairs arrive, so it needs a model from --load, and no file as -o")
     check_one_standard_input(source, *aids.files)
     loaded = stored_model(load, encoder) if load else None
     if loaded is None:
@@ -142,23 +166,45 @@ def align(
     if save:
         check_distinct(output, save, save / ARCHIVE)
         check_folder_writable(save)
-    bitext = reading.read(source, target, threads=threads, keep_text=form == "offsets")
-    searching.trees(bitext)
-    if loaded is not None:
-        notice_swapped(loaded, bitext)
-    trained = loaded or train_model(bitext, aids.fitted(training, bitext))
-    if verbose:
-        for stage, way, log_likelihood, words in trained.history:
-            per_word = log_likelihood / words
-            typer.echo(f"{stage} {way}: log-likelihood {log_likelihood:.2f}, {per_word:.4f} a word", err=True)
-    if save:
-        Aligner(trained).save(save)
-        keeps_search = isinstance(trained, SelfSearching) and trained.search_name == search
-        choices = {"--symmetrize": symmetrize, "--search": None if keeps_search else search, "--threshold": threshold}
-        if unsaved := [flag for flag, value in choices.items() if value is not None]:
-            log.info(f"The saved model does not keep {' or '.join(unsaved)}; pass the same beside --load.")
-    with printing(output), open_output(output) as stream:
-        write_decoded(trained, bitext, decoding, training.threads, stream, form)
+    with long_job(output, resume=resume, cluster=cluster, threads=threads):
+        expect("way to decode", decoding)
+        if loaded is None:
+            batches = iter([reading.read(source, target, threads=threads, keep_text=form == "offsets")])
+        else:
+            batches = reading.batches(source, target, one_by_one=flush, threads=threads, keep_text=form == "offsets")
+        if (bitext := next(batches, None)) is None:
+            return
+        searching.trees(bitext)
+        if loaded is not None:
+            notice_swapped(loaded, bitext)
+        trained = loaded or train_model(bitext, aids.fitted(training, bitext))
+        if verbose:
+            _print_history(trained)
+        if save:
+            Aligner(trained).save(save)
+            _notice_unsaved(trained, decoding)
+        streamed = loaded is not None and (flush or is_pipe(source) or is_pipe(target or source))
+        with showing_progress(False) if streamed else printing(output), open_output(output) as stream:
+            write_decoded(trained, chain([bitext], batches), decoding, threads, stream, form)
+
+
+def _print_history(model: "Model") -> None:
+    for stage, way, log_likelihood, words in model.history:
+        typer.echo(f"{stage} {way}: log-likelihood {log_likelihood:.2f}, {log_likelihood / words:.4f} a word", err=True)
+
+
+def _notice_unsaved(model: "Model", decoding: "Decoding") -> None:
+    from syntalign.alignment.contract import SelfSearching
+
+    search = decoding.searching.search
+    keeps_search = isinstance(model, SelfSearching) and model.search_name == search
+    choices = {
+        "--symmetrize": decoding.symmetrize,
+        "--search": None if keeps_search else search,
+        "--threshold": decoding.threshold,
+    }
+    if unsaved := [flag for flag, value in choices.items() if value is not None]:
+        log.info(f"The saved model does not keep {' or '.join(unsaved)}; pass the same beside --load.")
 
 
 def weights(

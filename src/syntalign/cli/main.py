@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 import typer
@@ -25,6 +25,7 @@ from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
 from syntalign.cli.filtering import filter_pairs, score
 from syntalign.cli.parse import parse
+from syntalign.cli.prepare import prepare
 from syntalign.cli.project import project
 from syntalign.cli.reproduce import reproduce
 from syntalign.cli.retokenize import retokenize
@@ -108,6 +109,7 @@ app.command()(align)
 app.command()(weights)
 app.command()(view)
 app.command()(parse)
+app.command()(prepare)
 app.command()(embed)
 app.command()(dictionary)
 app.command()(translate)
@@ -141,5 +143,12 @@ def main() -> None:
     gc.set_threshold(200_000)
     try:
         app(prog_name="syntalign")
+    except SystemExit as stopped:
+        if stopped.code in (128 + signal.SIGINT, 128 + signal.SIGTERM):
+            # All is cleaned up, and Python would now wait for threads that may be compiling or reading a pipe.
+            with suppress(OSError):
+                sys.stderr.flush()
+            os._exit(int(stopped.code))
+        raise
     finally:
         gc.freeze()

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.options import Encoding, OutputFile, Quiet, Threads, Tokenize
 
 
@@ -27,18 +28,22 @@ def parse(
     ] = None,
     tokenize: Tokenize = False,
     encoding: Encoding = "utf-8",
+    resume: Resume = False,
+    cluster: Cluster = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
     """Parse text with spaCy into CoNLL-U, one tree for each line."""
     from syntalign.recipes import parsing
+    from syntalign.recipes.jobs import long_job
 
-    parsing.parse(
-        text,
-        parser=parser,
-        output=output or "-",
-        languages=languages,
-        tokenize=tokenize,
-        encoding=encoding,
-        threads=threads,
-    )
+    with long_job(output, resume=resume, cluster=cluster, threads=threads):
+        parsing.parse(
+            text,
+            parser=parser,
+            output=output or "-",
+            languages=languages,
+            tokenize=tokenize,
+            encoding=encoding,
+            threads=threads,
+        )

@@ -1,5 +1,6 @@
 """`syntalign run`."""
 
+from syntalign.cli.jobs import Cluster, Resume, Sample
 from syntalign.cli.linking import GlossaryFile
 from syntalign.cli.options import (
     Binary,
@@ -29,6 +30,9 @@ def run(
     keep_case: KeepCase = False,
     binary: Binary = False,
     *,
+    sample: Sample = None,
+    resume: Resume = False,
+    cluster: Cluster = None,
     reading: Reading,
     threads: Threads = None,
     seed: Seed = 0,
@@ -39,14 +43,16 @@ def run(
     DIR gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html. Trees are used where there are
     any.
     """
+    from syntalign.recipes.jobs import long_job
     from syntalign.recipes.linking import Linking
     from syntalign.recipes.running import REPORT_FILE, Job
     from syntalign.recipes.viewing import title_of
     from syntalign.report.characters import counted
     from syntalign.runtime.progress import log
 
-    linking = Linking(glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = Linking(glossary=glossary, sample=sample, seed=seed, threads=threads, encoding=reading.encoding)
     job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
-    results = job.run(reading.read(source, target, threads=threads), title_of(source, target))
+    with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):
+        results = job.run(reading.read(source, target, threads=threads), title_of(source, target))
     log.info(f"Wrote {counted(len(results.links.links), 'link')}, the model, vectors and a dictionary to {output}.")
     log.info(f"Open {output / REPORT_FILE} in a browser to explore them.")

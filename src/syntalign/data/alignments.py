@@ -1,11 +1,13 @@
 """Word links for each pair of a corpus."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple, overload
 
 import numpy as np
 
 from syntalign.data.ragged import check_offsets, offsets_from
+from syntalign.runtime.mapped import Column, Offsets, spans
 
 Link = tuple[int, int]
 
@@ -20,7 +22,11 @@ class Alignments:
     def __init__(self, links: np.ndarray, offsets: np.ndarray, scores: np.ndarray | None = None) -> None:
         """Wrap flat arrays: int32 links of shape (n, 2), int64 offsets by pair, and a float32 confidence a link."""
         check_offsets(offsets, len(links))
-        if links.dtype != np.int32 or links.shape[1:] != (2,) or (links.size and links.min() < 0):
+        if (
+            links.dtype != np.int32
+            or links.shape[1:] != (2,)
+            or any(links[span].min() < 0 for span in spans(len(links)))
+        ):
             raise ValueError("links must be pairs of int32 positions, from 0")
         if scores is not None and scores.shape != (len(links),):
             raise ValueError("each link needs one confidence")
@@ -35,15 +41,24 @@ class Alignments:
         return cls(flat if flat.size else flat.reshape(0, 2), offsets_from([len(row) for row in rows]))
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Alignments"]) -> "Alignments":
-        if len(parts) <= 1:
-            return parts[0] if parts else cls.from_lists([])
-        scores = [part.scores for part in parts if part.scores is not None]
-        return cls(
-            np.concatenate([part.links for part in parts]),
-            offsets_from(np.concatenate([np.diff(part.offsets) for part in parts])),
-            np.concatenate(scores) if len(scores) == len(parts) else None,
-        )
+    def concatenate(cls, parts: Iterable["Alignments"]) -> "Alignments":
+        """The parts' pairs in order. A large result lies in a temporary file."""
+        rest = iter(parts)
+        first = list(islice(rest, 2))
+        if len(first) <= 1:
+            return first[0] if first else cls.from_lists([])
+        links, offsets, scores, scored = Column(np.int32, 2), Offsets(), Column(np.float32), True
+        for part in chain(first, rest):
+            links.add(part.links)
+            offsets.add(np.diff(part.offsets))
+            if part.scores is None:
+                scored = False
+            else:
+                scores.add(part.scores)
+        return cls(links.array(), offsets.array(), scores.array() if scored else None)
+
+    def identity(self) -> object:
+        return self.links, self.offsets, self.scores
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

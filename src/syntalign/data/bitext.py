@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 
-from syntalign.data.ragged import Ragged, check_ids, offsets_from
+from syntalign.data.ragged import Ragged, check_ids, offsets_from, same_offsets
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
+from syntalign.runtime.chunks import Chunk, split_long
+from syntalign.runtime.mapped import Column, looked_up, spans
 
 # The longest sentence that is aligned, in tokens. A pair with a longer side gets no links.
 MAX_LENGTH = 1024
@@ -32,7 +35,7 @@ class Text:
 
     def __post_init__(self) -> None:
         check_ids(self.tokens.values, len(self.vocabulary))
-        if self.trees is not None and not np.array_equal(self.trees.heads.offsets, self.tokens.offsets):
+        if self.trees is not None and not same_offsets(self.trees.heads.offsets, self.tokens.offsets):
             raise ValueError("the trees do not fit the sentences")
         if any(kept is not None and len(kept) != len(self) for kept in (self.written, self.markup)):
             raise ValueError("the raw text does not fit the sentences")
@@ -54,13 +57,19 @@ class Text:
 
     def word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.vocabulary), np.int64)
-        np.add.at(counts, self.tokens.values, 1)  # bincount would copy the corpus to int64.
+        for span in spans(len(self.tokens.values)):
+            np.add.at(counts, self.tokens.values[span], 1)
         return counts
+
+    def identity(self) -> object:
+        """What links and vectors depend on."""
+        return self.tokens, self.vocabulary, self.trees
 
     def merged(self, form: Callable[[str], str]) -> "Text":
         """The same text with each word replaced by its form."""
         vocabulary, new_ids = self.vocabulary.merged(form)
-        return replace(self, tokens=Ragged(new_ids[self.tokens.values], self.tokens.offsets), vocabulary=vocabulary)
+        tokens = Ragged(looked_up(new_ids, self.tokens.values), self.tokens.offsets)
+        return replace(self, tokens=tokens, vocabulary=vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +105,19 @@ class Bitext:
 
     def alignable_lengths(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's source and target length as int32; both are 0 where a side is empty or too long to align."""
-        source, target = self.source.tokens.lengths, self.target.tokens.lengths
-        alignable = (np.minimum(source, target) > 0) & (np.maximum(source, target) <= MAX_LENGTH)
-        return (source * alignable).astype(np.int32), (target * alignable).astype(np.int32)
+        return self._alignable_lengths
+
+    def chunks(self, cells: int, *, per_pair: int = 0) -> list[Chunk]:
+        """Runs of pairs with about so many possible links, each pair counting for `per_pair` more."""
+        source, target = self.alignable_lengths()
+        return split_long(len(self), lambda pairs: source[pairs] * target[pairs] + per_pair, cells)
+
+    @cached_property
+    def _alignable_lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        sources, targets = Column(np.int32), Column(np.int32)
+        for pairs in spans(len(self)):
+            source, target = self.source.tokens.lengths_in(pairs), self.target.tokens.lengths_in(pairs)
+            alignable = (np.minimum(source, target) > 0) & (np.maximum(source, target) <= MAX_LENGTH)
+            sources.add(source * alignable)
+            targets.add(target * alignable)
+        return sources.array(), targets.array()

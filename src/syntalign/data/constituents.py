@@ -27,3 +27,13 @@ class Constituents:
         if (starts < 0).any() or (starts >= stops).any() or (stops > np.repeat(lengths, self.spans.lengths)).any():
             raise ValueError("a phrase lies outside its sentence")
         check_ids(labels, len(self.label_names))
+
+    def check_nesting(self) -> None:
+        for sentence in range(len(self.spans)):
+            outermost: list[tuple[int, int]] = []
+            for start, stop, _ in self.spans[sentence].tolist():
+                while outermost and start <= outermost[-1][0] and outermost[-1][1] <= stop:
+                    outermost.pop()
+                if outermost and outermost[-1][1] > start:
+                    raise ValueError("phrases cross, or are out of order")
+                outermost.append((start, stop))

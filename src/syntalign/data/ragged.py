@@ -1,9 +1,12 @@
 """Rows of unequal length in one flat array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+
+from syntalign.runtime.chunks import Chunk, split_long
+from syntalign.runtime.mapped import spans
 
 
 def offsets_from(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
@@ -17,13 +20,22 @@ def check_offsets(offsets: np.ndarray, size: int) -> None:
     """Kernels check no bounds, so offsets are checked when data is built or loaded."""
     if offsets.dtype != np.int64 or offsets.ndim != 1 or len(offsets) == 0:
         raise ValueError("offsets must be a non-empty row of int64")
-    if offsets[0] != 0 or offsets[-1] != size or (offsets[1:] < offsets[:-1]).any():
+    if offsets[0] != 0 or offsets[-1] != size or any((rises < 0).any() for rises in _differences(offsets)):
         raise ValueError(f"offsets must rise from 0 to {size}")
 
 
 def check_ids(ids: np.ndarray, count: int, lowest: int = 0) -> None:
-    if ids.size and (ids.min() < lowest or ids.max() >= count):
-        raise ValueError(f"ids must lie between {lowest} and {count - 1}")
+    for span in spans(len(ids)):
+        if ids[span].min() < lowest or ids[span].max() >= count:
+            raise ValueError(f"ids must lie between {lowest} and {count - 1}")
+
+
+def same_offsets(one: np.ndarray, other: np.ndarray) -> bool:
+    return len(one) == len(other) and all(np.array_equal(one[span], other[span]) for span in spans(len(one)))
+
+
+def _differences(offsets: np.ndarray) -> Iterator[np.ndarray]:
+    return (offsets[1:][span] - offsets[span] for span in spans(len(offsets) - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +58,17 @@ class Ragged:
     @property
     def lengths(self) -> np.ndarray:
         return self.offsets[1:] - self.offsets[:-1]
+
+    def lengths_in(self, rows: slice) -> np.ndarray:
+        return self.offsets[1:][rows] - self.offsets[:-1][rows]
+
+    def chunks(self, size: int) -> list[Chunk]:
+        """Runs of rows with about so many values."""
+        return split_long(len(self), self.lengths_in, size)
+
+    def places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where these rows' values lie, and the offsets that the rows have when taken out."""
+        starts = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - starts
+        offsets = offsets_from(lengths)
+        return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets

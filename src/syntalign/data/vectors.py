@@ -32,6 +32,9 @@ class Vectors:
         if not np.isfinite(self.matrix).all():
             raise ValueError("vectors must be finite")
 
+    def identity(self) -> object:
+        return self.words, self.matrix
+
     def __len__(self) -> int:
         return len(self.words)
 

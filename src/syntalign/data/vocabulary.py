@@ -36,6 +36,13 @@ class Vocabulary:
     def __contains__(self, word: str) -> bool:
         return word in self.index
 
+    def identity(self) -> object:
+        return self.words
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        """A worker builds the index again only if it needs one."""
+        return Vocabulary, (self.words,)
+
     @cached_property
     def index(self) -> dict[str, int]:
         return {word: word_id for word_id, word in enumerate(self.words)}

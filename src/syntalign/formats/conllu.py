@@ -6,17 +6,19 @@ empty sentence, so one is written as its comments alone, and a `sent_id` or `tex
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import IO, NamedTuple
 
 import numpy as np
 
 from syntalign.data.bitext import Text
-from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.ragged import Ragged
 from syntalign.data.trees import ROOT, Trees
 from syntalign.errors import InputError
 from syntalign.formats.interning import PADDING, Interner, eight_bytes, padded
 from syntalign.formats.lines import MAX_LINE_BYTES
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import Column, Offsets
 from syntalign.runtime.progress import log
 
 _NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
@@ -57,30 +59,45 @@ def is_conllu(name: str, first_block: bytes) -> bool:
     return bool(_NAME.search(name) or _START.match(first_block) or _FIRST_WORD.search(first_block, 0, 4096))
 
 
-def read_conllu(blocks: Iterable[bytes], name: str) -> Text:
+def read_conllu(blocks: Iterable[bytes], name: str, first_line: int = 1) -> Text:
     """A file in which every head is `_` gives a text without trees."""
     forms, tags, relations = columns = Interner(), Interner(), Interner()
-    heads, lengths = bytearray(), bytearray()
-    line_without_head = 0
-    for data, words in _scan_blocks(blocks, name):
+    heads, sentences = Column(np.int32), Offsets()
+    line_without_head, has_heads = 0, False
+    for data, words in _scan_blocks(blocks, name, first_line):
         for column, spans in zip(columns, words.spans, strict=True):
             column.add(data, spans)
-        heads += words.heads.data
-        lengths += words.lengths.data
+        heads.add(words.heads)
+        sentences.add(words.lengths)
+        has_heads = has_heads or bool((words.heads != _NO_HEAD).any())
         if not line_without_head and len(lines := words.lines[words.heads == _NO_HEAD]):
             line_without_head = int(lines[0])
-    offsets = offsets_from(np.frombuffer(lengths, np.int32))
-    all_heads = Ragged(np.frombuffer(heads, np.int32), offsets)
+    offsets = sentences.array()
+    all_heads = Ragged(heads.array(), offsets)
     trees = None
     if not line_without_head:
         trees = Trees(all_heads, relations.ids(), relations.vocabulary(), tags.ids(), tags.vocabulary())
-    elif all_heads.values.max() == _NO_HEAD:
+    elif not has_heads:
         log.warning(f"{name}: every HEAD is _, so it is read as text without trees")
     else:
         raise InputError(
             "HEAD is _, while other words have heads; parse every sentence or none", name, line_without_head
         )
     return Text(Ragged(forms.ids(), offsets), forms.vocabulary(), trees)
+
+
+def sentences_in(lines: Iterable[bytes], name: str) -> Iterator[bytes]:
+    """Each sentence's lines, with what stands before them and the blank line after them."""
+    held, is_sentence = bytearray(), False
+    for number, line in enumerate(chain(lines, [b"\n"]), 1):
+        held += line
+        if line.strip(b" \t\n"):
+            is_sentence = is_sentence or not line.startswith(b"#") or line.startswith((b"# text =", b"# sent_i"))
+        elif is_sentence:
+            yield bytes(held)
+            held, is_sentence = bytearray(), False
+        if len(held) > MAX_LINE_BYTES:
+            raise InputError(f"a sentence is longer than {MAX_LINE_BYTES >> 20} MiB", name, number)
 
 
 def write_conllu(text: Text, stream: IO[bytes]) -> None:
@@ -99,9 +116,9 @@ def write_conllu(text: Text, stream: IO[bytes]) -> None:
         stream.write(("\n".join(lines) + "\n\n").encode())
 
 
-def _scan_blocks(blocks: Iterable[bytes], name: str) -> Iterator[tuple[np.ndarray, _Words]]:
+def _scan_blocks(blocks: Iterable[bytes], name: str, first_line: int) -> Iterator[tuple[np.ndarray, _Words]]:
     """Yield bytes and the words of the whole sentences in them, with their lines counted from the file's start."""
-    rest, first_line = b"", 1
+    rest = b""
     for block in _with_final_blank_line(blocks):
         rest += block
         data, most = padded(rest), len(rest) // _SHORTEST_WORD_LINE + 1

@@ -57,16 +57,26 @@ class Opened(NamedTuple):
 
 
 def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Side:
-    name, kind, _, blocks = open_corpus(path, encoding, on_block)
-    if kind in (XML, PO):
-        raise InputError(f"a {kind} file holds both languages; give it alone, and choose them with --languages", name)
+    name, kind, _, blocks = check_one_side(open_corpus(path, encoding, on_block))
     return Side(read_conllu(blocks, name) if kind else read_plain(blocks, keep_text), name, not kind)
+
+
+def check_one_side(opened: Opened) -> Opened:
+    if opened.format in (XML, PO):
+        raise InputError(
+            f"a {opened.format} file holds both languages; give it alone, and choose them with --languages", opened.name
+        )
+    return opened
 
 
 def read_both_sides(
     path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False, languages: LanguagePair | None = None
 ) -> tuple[Side, Side]:
-    name, kind, pieces, blocks = open_corpus(path, encoding, on_block)
+    return both_sides_of(open_corpus(path, encoding, on_block), encoding, keep_text, languages)
+
+
+def both_sides_of(opened: Opened, encoding: str, keep_text: bool, languages: LanguagePair | None) -> tuple[Side, Side]:
+    name, kind, pieces, blocks = opened
     units: Iterable[Unit] | None = None
     if kind == CONLLU:
         raise InputError("a CoNLL-U file holds one language; give its translation as a second file", name)
@@ -101,8 +111,8 @@ def known_size(path: PathName) -> int | None:
         return None
 
 
-def open_corpus(path: PathName, encoding: str, on_block: OnBlock) -> Opened:
-    name, rest = display_name(path), read_pieces(path)
+def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool = False) -> Opened:
+    name, rest = display_name(path), read_pieces(path, eager=eager)
     start = next(rest, b"")
     kind = format_of(name, start, encoding)
     encoding = po_encoding(start, encoding, name) if kind == PO else encoding

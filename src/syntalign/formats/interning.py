@@ -9,6 +9,7 @@ from numba.extending import intrinsic
 
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import Column
 
 # Bytes are read up to sixteen at a time, so every buffer ends with this many spare ones.
 PADDING = 16
@@ -35,7 +36,7 @@ class Interner:
     def __init__(self) -> None:
         self._table = _empty_table(1 << 12, 1 << 15)
         self._size = 0
-        self._ids = bytearray()  # Grows in place, where joining arrays would hold the corpus twice.
+        self._ids = Column(np.int32)
 
     def add(self, data: np.ndarray, spans: np.ndarray) -> None:
         """Take the words at `spans`, int64 rows of (start, stop), in the `padded` bytes. None is empty or has an LF."""
@@ -47,11 +48,11 @@ class Interner:
             if done == len(spans):
                 break
             self._grow(int(spans[done, 1] - spans[done, 0]))
-        self._ids += ids.data
+        self._ids.add(ids)
 
     def ids(self) -> np.ndarray:
         """Every id so far, as int32. Nothing can be added afterwards."""
-        return np.frombuffer(self._ids, np.int32)
+        return self._ids.array()
 
     def vocabulary(self) -> Vocabulary:
         spellings = self._table.spellings[: self._table.starts[self._size]]

@@ -7,9 +7,10 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from xopen import xopen
 
@@ -50,10 +51,11 @@ def read_blocks(path: PathName, encoding: str = "utf-8") -> Generator[bytes, Non
     yield from blocks_in(read_pieces(path), encoding, display_name(path))
 
 
-def read_pieces(path: PathName) -> Generator[bytes, None, None]:
-    """Yield a file's bytes, decompressed, a fixed number at a time."""
+def read_pieces(path: PathName, *, eager: bool = False) -> Generator[bytes, None, None]:
+    """Yield a file's bytes, decompressed: a fixed number at a time or, if `eager`, as many as a pipe has ready."""
     with open_input(path) as stream:
-        yield from iter(lambda: stream.read(_BLOCK_BYTES), b"")
+        take = cast(BufferedReader, stream).read1 if eager else stream.read
+        yield from iter(lambda: take(_BLOCK_BYTES), b"")
 
 
 def blocks_in(pieces: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:

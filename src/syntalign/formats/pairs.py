@@ -1,7 +1,7 @@
 """Both sides of a corpus in one file: a pair on each line, divided by `|||` or by a tab."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from syntalign.data.bitext import Bitext
@@ -24,8 +24,16 @@ _COLUMN_NAME = re.compile(
 
 
 def read_pairs(blocks: Iterable[bytes], name: str, keep_text: bool = False) -> Bitext:
-    """The first lines decide which separator the file uses. A blank line is a pair of empty sentences."""
     source, target = TextBuilder(keep_text), TextBuilder(keep_text)
+    for sides in divided(blocks, name, keep_text):
+        cells = [*chain.from_iterable(sides), b"", b""]
+        source.add(b"\n".join(cells[0::2]))
+        target.add(b"\n".join(cells[1::2]))
+    return Bitext(source.text(), target.text())
+
+
+def divided(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator[list[list[bytes]]]:
+    """The two sides of each block's lines. The first lines decide on the separator; a blank line is an empty pair."""
     divide = None
     lines_before = 0
     for block in blocks:
@@ -43,11 +51,8 @@ def read_pairs(blocks: Iterable[bytes], name: str, keep_text: bool = False) -> B
             _notice_header(sides, name)
         if keep_text and divide is _divide_at_bars:  # The spaces around the bars belong to neither sentence.
             sides = [[left.rstrip(b" \t"), right.lstrip(b" \t")] for left, right in sides]
-        cells = [*chain.from_iterable(sides), b"", b""]
-        source.add(b"\n".join(cells[0::2]))
-        target.add(b"\n".join(cells[1::2]))
+        yield sides
         lines_before += len(lines)
-    return Bitext(source.text(), target.text())
 
 
 def _choose_separator(lines: list[bytes], name: str) -> _Divide | None:

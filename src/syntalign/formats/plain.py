@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from syntalign.data.bitext import Text
-from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.ragged import Ragged
 from syntalign.data.written import Written
 from syntalign.formats.interning import PADDING, Interner, padded
 from syntalign.runtime.jit import kernel
+from syntalign.runtime.mapped import Offsets
 
 _SPACE, _TAB, _LF = b" \t\n"
 _IS_IN_TOKEN = np.array([byte not in (_SPACE, _TAB, _LF) for byte in range(256)], np.int64)
@@ -19,7 +20,7 @@ class TextBuilder:
 
     def __init__(self, keep_text: bool = False) -> None:
         self._words = Interner()
-        self._lengths = bytearray()
+        self._offsets = Offsets()
         self._written = Written() if keep_text else None
 
     def add(self, block: bytes) -> None:
@@ -27,13 +28,12 @@ class TextBuilder:
         edges, lengths = np.empty(len(block) + 1, np.int64), np.empty(len(block), np.int32)
         edge_count, line_count = _find_tokens(data, edges, lengths)
         self._words.add(data, edges[:edge_count].reshape(-1, 2))
-        self._lengths += lengths[:line_count].data
+        self._offsets.add(lengths[:line_count])
         if self._written is not None:
             self._written.add_lines(block)
 
     def text(self) -> Text:
-        offsets = offsets_from(np.frombuffer(self._lengths, np.int32))
-        return Text(Ragged(self._words.ids(), offsets), self._words.vocabulary(), written=self._written)
+        return Text(Ragged(self._words.ids(), self._offsets.array()), self._words.vocabulary(), written=self._written)
 
 
 def read_plain(blocks: Iterable[bytes], keep_text: bool = False) -> Text:

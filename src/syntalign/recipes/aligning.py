@@ -1,7 +1,7 @@
 """From parallel text to word links."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
@@ -24,6 +24,7 @@ from syntalign.runtime import store
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.runtime.remarks import Remarks
 
 if TYPE_CHECKING:
     from syntalign.embedding.bilingual import BilingualVectors
@@ -110,6 +111,7 @@ def align(
     vectors: "PathName | BilingualVectors | None" = None,
     encoder: PathName | None = None,
     glossary: Glossary | None = None,
+    sample: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Alignments:
@@ -136,6 +138,7 @@ def align(
         vectors: Bilingual vectors, or their folder, whose cosines become a feature.
         encoder: A multilingual encoder's name or folder, to assist the model.
         glossary: Terms and their translations, as a file, pairs or a mapping, to guide training.
+        sample: Train on so many random pairs, and align them all.
         seed: The same seed gives the same links.
         threads: How many cores to use; all by default. The result does not depend on it.
 
@@ -158,7 +161,7 @@ def align(
     prune = searching.training_prune(model, kept=False)
     direction, threads = direction or BOTH, thread_count(threads)
     training = Training(
-        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, search=search
+        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, sample=sample, search=search
     )
     training = aids.checked(training)
     decoding.check_for(model)
@@ -185,6 +188,7 @@ def train(
     vectors: "PathName | BilingualVectors | None" = None,
     encoder: PathName | None = None,
     glossary: Glossary | None = None,
+    sample: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Aligner:
@@ -206,7 +210,7 @@ def train(
     if search is not None and model != DISCRIMINATIVE:
         raise UsageError(f"the {model} model is not trained for a search; give that to the aligner's `align`")
     training = Training(
-        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, search=search
+        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, sample=sample, search=search
     )
     training = aids.checked(training)
     bitext = read(source, target, threads=threads)
@@ -245,15 +249,19 @@ def notice_swapped(model: Model, bitext: Bitext) -> None:
 
 
 def write_decoded(
-    model: Model, bitext: Bitext, decoding: Decoding, threads: int, stream: IO[bytes], form: str = "pharaoh"
+    model: Model, batches: Iterable[Bitext], decoding: Decoding, threads: int, stream: IO[bytes], form: str = "pharaoh"
 ) -> None:
-    """Write links as they are found, so that a large corpus's are never all in memory."""
-    for chunk, links in decode(model, bitext, decoding, threads):
-        if form == "pharaoh":
-            write_links(links, stream)
-        else:
-            write_jsonl(bitext, links, stream, chunk.start, offsets=form == "offsets")
+    """Write links as they are found, so that a large corpus's are never all in memory. Each batch is flushed."""
+    remarks = Remarks()
+    for bitext in batches:
+        for chunk, links in decode(model, bitext, decoding, threads, remarks):
+            if form == "pharaoh":
+                write_links(links, stream)
+            else:
+                write_jsonl(bitext, links, stream, chunk.start, offsets=form == "offsets")
+        stream.flush()
+    remarks.report()
 
 
 def _all_links(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Alignments:
-    return Alignments.concatenate([links for _, links in decode(model, bitext, decoding, threads)])
+    return Alignments.concatenate(links for _, links in decode(model, bitext, decoding, threads))

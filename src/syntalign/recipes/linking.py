@@ -33,6 +33,7 @@ class Linking:
     links: Links | None = None
     load: Trained | None = None
     glossary: Glossary | None = None
+    sample: int | None = None
     seed: int = 0
     threads: int | None = None
     encoding: str = "utf-8"
@@ -57,7 +58,7 @@ class Linking:
 
     def alignments(self, bitext: Bitext, *, confidences: bool = False) -> Alignments:
         """Links that fit the text. Given links keep the confidences that they have, or have not."""
-        return Alignments.concatenate([links for _, links in self.chunks(bitext, confidences=confidences)])
+        return Alignments.concatenate(links for _, links in self.chunks(bitext, confidences=confidences))
 
     def chunks(self, bitext: Bitext, *, confidences: bool = False) -> Iterator[tuple[Chunk, Alignments]]:
         """The same, for a run of pairs at a time. Any training is done before this returns."""
@@ -74,7 +75,7 @@ class Linking:
 
     @property
     def _training(self) -> Training:
-        return Training(DEFAULT_MODEL, threads=thread_count(self.threads), seed=self.seed)
+        return Training(DEFAULT_MODEL, threads=thread_count(self.threads), seed=self.seed, sample=self.sample)
 
     @cached_property
     def _loaded(self) -> Model | None:

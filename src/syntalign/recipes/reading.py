@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
@@ -12,8 +13,9 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.written import Written
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.corpus import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
-from syntalign.formats.languages import LanguagePair, as_code, language_pair
+from syntalign.formats.languages import LanguagePair, as_code, language_pair, pick_pair
 from syntalign.formats.lines import check_encoding, display_name
+from syntalign.formats.prepared import is_prepared, read_prepared
 from syntalign.formats.token_lists import read_token_lists
 from syntalign.formats.tree_files import attach_trees, read_tree_file
 from syntalign.runtime.chunks import thread_count
@@ -53,7 +55,7 @@ def read(
     Args:
         source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
             lists. Without `target`, a file with both sides: TMX, XLIFF, PO, CSV or TSV with named columns, or
-            lines divided by `|||` or a tab.
+            lines divided by `|||` or a tab; or a folder that `prepare` made.
         target: The translation of `source`, sentence by sentence.
         languages: The source and the target language, as "en,de" or ("en", "de"). They pick the pair from a
             TMX or XLIFF file, and the columns of a table.
@@ -115,7 +117,7 @@ def read_text(
         side = _read_one(sentences, "the text", _Options(tokenize, encoding), advance)
     if _is_path(sentences) and not len(side.text):
         raise InputError("the file has no sentences", side.name)
-    return _tokenized(side, tokenize)
+    return tokenized(side, tokenize)
 
 
 def _with_tree_files(bitext: Bitext, source: PathName | None, target: PathName | None, encoding: str) -> Bitext:
@@ -128,6 +130,10 @@ def _with_tree_files(bitext: Bitext, source: PathName | None, target: PathName |
 
 
 def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threads: int) -> Bitext:
+    if isinstance(source, str | os.PathLike) and is_prepared(source):
+        if target is not None:
+            raise UsageError(f"{source} is a prepared corpus, and holds both sides; give it alone")
+        source = _in_order(read_prepared(source), options.languages)
     if isinstance(source, Bitext) and target is None:
         return _read_bitext(source.source, source.target, options, threads)
     if isinstance(source, Bitext) or isinstance(target, Bitext):
@@ -141,7 +147,7 @@ def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threa
             raise UsageError("the target is missing; pass one list of token lists for each language")
     if _is_path(source) and not any(len(side.text.tokens.values) for side in sides):
         raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(source))  # type: ignore[arg-type]
-    texts = [_tokenized(side, options.tokenize) for side in sides]
+    texts = [tokenized(side, options.tokenize) for side in sides]
     if options.keep_text:
         texts = [_with_written(text) for text in texts]
     if options.languages:
@@ -152,6 +158,17 @@ def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threa
     return Bitext(*texts)
 
 
+def _in_order(prepared: Bitext, languages: LanguagePair | None) -> Bitext:
+    """A prepared corpus that knows its languages follows `--languages`, as its own file did."""
+    known = prepared.languages
+    if languages is None or None in known:
+        return prepared
+    chosen = pick_pair(languages, known)
+    if chosen is None:
+        raise InputError(f"the prepared corpus is {known[0]} and {known[1]}; leave out --languages, or prepare another")
+    return prepared if chosen == (0, 1) else prepared.swapped()
+
+
 def _with_written(text: Text) -> Text:
     """Where there is no raw text, the tokens stand for it."""
     if text.written is not None:
@@ -159,14 +176,17 @@ def _with_written(text: Text) -> Text:
     return replace(text, written=Written(" ".join(text.sentence(number)) for number in range(len(text))))
 
 
+def check_two_pipes(source: PathName, target: PathName) -> None:
+    if is_pipe(source) and str(source) == str(target):
+        raise UsageError(f"{display_name(source)} can be read only once; for a ||| or tab-separated file, name it once")
+
+
 def _read_two(
     source: Sentences, target: Sentences, options: _Options, threads: int, advance: OnBlock
 ) -> tuple[Side, Side]:
     pipes = [side for side in (source, target) if isinstance(side, str | os.PathLike) and is_pipe(side)]
-    if len(pipes) == 2 and str(source) == str(target):
-        raise UsageError(
-            f"{display_name(pipes[0])} can be read only once; for a ||| or tab-separated file, name it once"
-        )
+    if len(pipes) == 2:
+        check_two_pipes(*pipes)
     abandoned = threading.Event()
 
     def on_block(size: int) -> None:
@@ -183,7 +203,7 @@ def _read_two(
         return read_one(source, "the source"), read_one(target, "the target")
     pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
     try:
-        later = pool.submit(read_one, target, "the target")
+        later = pool.submit(copy_context().run, read_one, target, "the target")
         return read_one(source, "the source"), later.result()
     finally:
         abandoned.set()
@@ -216,14 +236,16 @@ def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
     return (cut, target) if longer is source else (source, cut)
 
 
-def _tokenized(side: Side, tokenize: bool) -> Text:
+def tokenized(side: Side, tokenize: bool, *, notices: bool = True) -> Text:
     if not side.is_plain:
         return side.text
     if not (tokenize or side.is_raw):
-        notice_in_tokenized(side.text, side.name)
+        if notices:
+            notice_in_tokenized(side.text, side.name)
         return side.text
     text = tokenizing.split_words(side.text, tokenizing.tokenize)
-    notice_in_raw(text, side.name)
+    if notices:
+        notice_in_raw(text, side.name)
     return text
 
 

@@ -43,16 +43,18 @@ def run(
     min_count: int | None = None,
     keep_case: bool = False,
     binary: bool = False,
+    sample: int | None = None,
     seed: int = 0,
     threads: int | None = None,
 ) -> Results:
     """Align a corpus, train its word vectors and extract its dictionary.
 
     The folder `output` gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html, all of them or
-    none. A side that has trees gets syntactic contexts for its vectors. `glossary` and `threshold` are those of
-    `align`; `preset`, `min_count`, `keep_case` and `binary` are those of `embed` and its result's `save`.
+    none. A side that has trees gets syntactic contexts for its vectors. `glossary`, `threshold` and `sample` are
+    those of `align`; `preset`, `min_count`, `keep_case` and `binary` are those of `embed` and its result's
+    `save`.
     """
-    linking = Linking(glossary=glossary, seed=seed, threads=threads)
+    linking = Linking(glossary=glossary, sample=sample, seed=seed, threads=threads)
     job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
     return job.run(read(source, target, threads=threads), title_of(source, target))
 

@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from syntalign.errors import UsageError
+from syntalign.runtime.mapped import release, spans
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,10 +48,21 @@ def split_by_cost(costs: np.ndarray, chunk_cost: int) -> list[Chunk]:
     return [Chunk(start, stop) for start, stop in pairwise(sorted({0, *cuts.tolist(), len(costs)}))]
 
 
+def split_long(items: int, costs: Callable[[slice], np.ndarray], chunk_cost: int) -> list[Chunk]:
+    """`split_by_cost` for any number of items, whose costs are asked for a span at a time."""
+    return [
+        Chunk(span.start + start, span.start + stop)
+        for span in spans(items)
+        for start, stop in split_by_cost(costs(span), chunk_cost)
+    ]
+
+
 def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     """Yield `work(item)` in the items' order. Only a few results wait at a time, and Ctrl-C drops the rest."""
     if threads == 1:
-        yield from map(work, items)
+        for item in items:
+            yield work(item)
+            release()
         return
     pool = ThreadPoolExecutor(threads, thread_name_prefix="syntalign")
     waiting: deque[Future[Result]] = deque()
@@ -59,10 +71,12 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
+                release()
         while waiting:
             yield waiting.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        # Work that has begun may be compiling, which takes seconds; it ends by itself and its result is dropped.
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class PerThread(Generic[Result]):
@@ -71,6 +85,10 @@ class PerThread(Generic[Result]):
     def __init__(self, make: Callable[[], Result]) -> None:
         self._make = make
         self._local = threading.local()
+
+    def __reduce__(self) -> tuple[type, tuple[Callable[[], Result]]]:
+        """Another process makes its own."""
+        return PerThread, (self._make,)
 
     def get(self) -> Result:
         if not hasattr(self._local, "value"):

@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import hashlib
 import io
 import os
 import secrets
@@ -35,7 +36,7 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
             return
         final = Path(path).resolve()
         final.parent.mkdir(parents=True, exist_ok=True)
-        partial = final.with_name(_partial_name() + Path(path).suffix)
+        partial = final.with_name(_partial_name(final.name) + Path(path).suffix)
         try:
             with xopen(partial, "wb", threads=0) as stream:
                 yield stream
@@ -55,7 +56,7 @@ def output_folder(path: PathName) -> Iterator[Path]:
     check_folder_writable(path)
     final = Path(path)
     existed = final.exists()
-    partial = final / _partial_name()
+    partial = final / _partial_name("")
     with _explaining(path):
         try:
             partial.mkdir(parents=True)
@@ -68,9 +69,23 @@ def output_folder(path: PathName) -> Iterator[Path]:
                     final.rmdir()
 
 
+def remove_partials(path: PathName) -> None:
+    """Remove what killed runs left of this file or folder. The caller must be the only one who writes it."""
+    final = Path(path).resolve()
+    for partial in final.parent.glob(f"{_partial_prefix(final.name)}*"):
+        partial.unlink(missing_ok=True)
+    for partial in final.glob(f"{_partial_prefix('')}*"):
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def is_file_name(path: PathName | None) -> bool:
+    """Whether an output gets a name when it is whole, unlike standard output, a pipe or a device."""
+    return path is not None and str(path) != "-" and not _is_stream(Path(path))
+
+
 def check_file_writable(path: PathName | None) -> None:
     """Raise now, before long work, what writing the file would raise after it."""
-    if path is None or str(path) == "-" or _is_stream(Path(path)):
+    if path is None or not is_file_name(path):
         return
     if Path(path).is_dir():
         raise OutputError(f"{path} is a folder; give the name of a file")
@@ -127,8 +142,13 @@ def _move_entries(partial: Path, final: Path) -> None:
             entry.replace(final / entry.name)
 
 
-def _partial_name() -> str:
-    return f".partial-{secrets.token_hex(4)}"
+def _partial_name(final: str) -> str:
+    return _partial_prefix(final) + secrets.token_hex(4)
+
+
+def _partial_prefix(final: str) -> str:
+    """A digest, since the final name may be as long as a name can be."""
+    return f".partial-{hashlib.sha256(os.fsencode(final)).hexdigest()[:8]}-"
 
 
 @contextmanager

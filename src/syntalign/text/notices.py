@@ -6,6 +6,7 @@ import unicodedata
 import numpy as np
 
 from syntalign.data.bitext import Text
+from syntalign.runtime.mapped import spans
 from syntalign.runtime.progress import log
 from syntalign.text.tokenizing import IDEOGRAPH, shape_of
 
@@ -95,10 +96,11 @@ def _notice_other_spaces(text: Text, name: str) -> None:
     found = _OTHER_SPACE.search(" ".join(words))
     if not found:
         return
-    is_affected = np.array([_OTHER_SPACE.search(word) is not None for word in words])[text.tokens.values]
-    line = np.searchsorted(text.tokens.offsets, is_affected.argmax(), side="right")
+    is_affected, tokens = np.array([_OTHER_SPACE.search(word) is not None for word in words]), text.tokens.values
+    first = next(span.start + hits.argmax() for span in spans(len(tokens)) if (hits := is_affected[tokens[span]]).any())
+    line = np.searchsorted(text.tokens.offsets, first, side="right")
     log.warning(
         f"{name}, line {line}: a token holds the white space U+{ord(found[0]):04X} (tokens like it: "
-        f"{np.count_nonzero(is_affected):,}). Only space and tab end a token here; tools that split at all white "
-        "space, such as eflomal, number the tokens of those lines differently"
+        f"{text.word_counts()[is_affected].sum():,}). Only space and tab end a token here; tools that split at all "
+        "white space, such as eflomal, number the tokens of those lines differently"
     )

@@ -16,7 +16,10 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError, SyntalignError
-from syntalign.runtime.chunks import Chunk, PerThread, map_in_order, split_by_cost
+from syntalign.runtime.checkpoints import expect
+from syntalign.runtime.chunks import Chunk, PerThread, split_by_cost
+from syntalign.runtime.mapped import Column
+from syntalign.runtime.passes import active_cluster, results_over
 from syntalign.runtime.progress import progress
 from syntalign.text.spacy_model import Model, Parse, parse_batch
 
@@ -29,23 +32,45 @@ _BATCHES_FOR_A_PROCESS = 8
 
 
 def with_trees(text: Text, model: Model, threads: int, description: str) -> Text:
-    offsets = text.tokens.offsets
-    chunks = split_by_cost(text.tokens.lengths, _BATCH_TOKENS)
-    processes = max(1, min(threads, len(chunks) // _BATCHES_FOR_A_PROCESS))
-    heads, relations, tags = (np.empty(offsets[-1], np.int32) for _ in range(3))
-    relation_ids: dict[str, int] = {}
-    tag_ids: dict[str, int] = {}
-    with progress(description, len(heads)) as advance, _parser(model, processes) as parse:
-        parses = map_in_order(partial(_parse_chunk, text, parse), chunks, processes)
+    expect("text", (text.tokens, text.vocabulary))
+    expect("parser", model)
+    chunks = text.tokens.chunks(_BATCH_TOKENS)
+    # A cluster's workers are processes already.
+    processes = 1 if active_cluster.get() else max(1, min(threads, len(chunks) // _BATCHES_FOR_A_PROCESS))
+    heads, relations, tags = Column(np.int32), _Labels(), _Labels()
+    with progress(description, len(text.tokens.values)) as advance, _parser(model, processes) as parse:
+        work = partial(_parse_to_arrays, text, parse)
+        parses = results_over(chunks, work, threads=processes, description=description.lower())
         with closing(parses):  # type: ignore[type-var]
-            for chunk, parsed in zip(chunks, parses, strict=True):
-                span = slice(offsets[chunk.start], offsets[chunk.stop])
-                heads[span] = parsed.heads
-                relations[span] = [relation_ids.setdefault(name, len(relation_ids)) for name in parsed.relations]
-                tags[span] = [tag_ids.setdefault(name, len(tag_ids)) for name in parsed.tags]
-                advance(len(parsed.heads))
-    trees = Trees(Ragged(heads, offsets), relations, Vocabulary(list(relation_ids)), tags, Vocabulary(list(tag_ids)))
+            for found, relation_lines, tag_lines in parses:
+                heads.add(found)
+                relations.add(relation_lines)
+                tags.add(tag_lines)
+                advance(len(found))
+    trees = Trees(Ragged(heads.array(), text.tokens.offsets), *relations.numbered(), *tags.numbered())
     return replace(text, trees=trees)
+
+
+class _Labels:
+    """Numbers each token's label, in the order in which labels first appear."""
+
+    def __init__(self) -> None:
+        self._index: dict[str, int] = {}
+        self._ids = Column(np.int32)
+
+    def add(self, lines: np.ndarray) -> None:
+        names = lines.tobytes().decode().split("\n")[:-1]
+        self._ids.add(np.array([self._index.setdefault(name, len(self._index)) for name in names]))
+
+    def numbered(self) -> tuple[np.ndarray, Vocabulary]:
+        return self._ids.array(), Vocabulary(list(self._index))
+
+
+def _parse_to_arrays(text: Text, parse: _ParseBatch, chunk: Chunk) -> list[np.ndarray]:
+    """The heads, then the relations and the tags as lines of UTF-8."""
+    heads, *labels = _parse_chunk(text, parse, chunk)
+    lines = ("".join(f"{name}\n" for name in names).encode() for names in labels)
+    return [np.array(heads, np.int32), *(np.frombuffer(joined, np.uint8) for joined in lines)]
 
 
 def _parse_chunk(text: Text, parse: _ParseBatch, chunk: Chunk) -> Parse:

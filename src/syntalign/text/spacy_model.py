@@ -4,6 +4,7 @@ import configparser
 import os
 import pickle
 import sys
+import threading
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +19,9 @@ _UNNEEDED = {
     *("lemmatizer", "trainable_lemmatizer", "senter", "sentencizer", "textcat", "textcat_multilabel"),
     *("merge_entities", "merge_noun_chunks", "merge_subtokens", "token_splitter"),
 }
+
+# A cluster's worker may have several threads, and they share one pipeline.
+_one_at_a_time = threading.Lock()
 
 
 class Model(NamedTuple):
@@ -60,7 +64,11 @@ def find_model(name_or_folder: str | os.PathLike[str]) -> Model:
 
 def parse_batch(model: Model, sentences: list[list[str]]) -> list[Parse]:
     """Parse sentences that are not empty, keeping their tokens."""
-    pipeline = _load(model)
+    with _one_at_a_time:
+        return _parsed(_load(model), model, sentences)
+
+
+def _parsed(pipeline: Any, model: Model, sentences: list[list[str]]) -> list[Parse]:
     from spacy.tokens import Doc
 
     documents = [

@@ -151,14 +151,12 @@ def test_counter_and_table_against_a_dictionary():
     words, stems = 5000, np.arange(5000, dtype=np.int32) // 3 + 5000
     sources, targets = random.integers(0, 200, 30_000), random.integers(0, words, 30_000)
     counts = random.integers(1, table.ONE_LINK, 30_000)
-    counter, expected = table.PairCounter(), Counter()
-    for part in np.split(np.arange(30_000), 10):
-        counter.add(sources[part] << 32 | targets[part], counts[part])
+    expected = Counter()
     for source, target, count in zip(sources.tolist(), targets.tolist(), counts.tolist(), strict=True):
         expected[source, target] += count
-    assert {(s, t): count for s, t, count in zip(*counter.pairs(), strict=True)} == expected
+    pairs = table.PairCounts(*np.array(list(expected), np.int32).T.copy(), np.array(list(expected.values())))
 
-    built = table.build_table(counter.pairs(), stems, stems, stems.max() + 2)
+    built = table.build_table(pairs, stems, stems, stems.max() + 2)
 
     overflowed_row = built.rows.searchsorted(np.flatnonzero(built.keys == -1)[0] // 16, side="right") - 1
     for (source, target), count in list(expected.items()):
@@ -167,9 +165,3 @@ def test_counter_and_table_against_a_dictionary():
         found = [count_in(built, source, target) for target in range(stems.max() + 2)]
         wanted = [expected[source, target] / table.ONE_LINK for target in range(len(found))]
         np.testing.assert_allclose(found, wanted, rtol=1e-5)
-
-
-def test_counts_stay_exact_past_two_to_the_24():
-    counter = table.PairCounter()
-    counter.add(np.array([7, 7]), np.array([2**24 * table.ONE_LINK, 1]))
-    assert counter.pairs().counts.tolist() == [2**24 * table.ONE_LINK + 1]

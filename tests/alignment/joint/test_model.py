@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -68,7 +69,7 @@ def test_unalignable_pairs_leave_the_rest_as_without_them(many_chunks, caplog):
     links, without = syntalign.align(source, target), syntalign.align(SOURCE, TARGET)
     assert list(links) == [[], *without[:100], [], [], *without[100:]]
     assert np.array_equal(links.scores, without.scores)
-    assert "2 pairs have an empty side" in caplog.text
+    assert re.search(r"2 of \d+ pairs have an empty side", caplog.text)
     assert "1 pair has more than 1,024 tokens" in caplog.text
 
 

@@ -125,7 +125,7 @@ def test_words_that_no_derivation_reaches_fall_back(model, links, caplog):
     found = aligner.align(pair)[0]
     assert len(found) == links
     assert set(found) <= {(0, 2), (0, 3)}
-    assert "1 of 1 pairs (100.0%) without a derivation" in caplog.text
+    assert "1 of 1 pairs had no derivation" in caplog.text
 
 
 @pytest.mark.parametrize("model", CHARTS)

@@ -16,8 +16,9 @@ from syntalign.alignment.classical.sentences import Sentences
 from syntalign.alignment.classical.slant import Slant, closeness, curve_start, null_probability
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.data.ragged import offsets_from
-from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.passes import results_over
 from syntalign.runtime.prefetch import prefetch
 
 _CELLS_A_CHUNK = 1 << 21
@@ -59,22 +60,25 @@ def expect_by_word(
     table = (lexicon.starts, lexicon.given, lexicon.probabilities, lexicon.unlisted)
     ids, all_cells = len(lexicon.unlisted), cells.sum()
 
-    def count(chunk: Chunk) -> tuple[Chunk, WordCounts, np.ndarray]:
+    def count(chunk: Chunk) -> list[np.ndarray]:
         room = np.minimum(cells[chunk.start : chunk.stop], ids).sum()
         starts, partners = np.zeros(chunk.size + 1, np.int64), np.zeros(ids, np.int64)
         found = WordCounts(starts, np.empty(room, np.uint32), np.empty(room), partners)
         met = np.empty(ids + 1, np.uint32)
-        column = _Column(lexicon.unlisted.copy(), np.zeros(ids), met, np.empty(MAX_LENGTH), np.zeros(3))
+        column = _Column(table[-1].copy(), np.zeros(ids), met, np.empty(MAX_LENGTH), np.zeros(3))
         _count_words(text, table, chunk.start, column, found)
-        used = slice(starts[-1])
-        return chunk, found._replace(given=found.given[used].copy(), counts=found.counts[used].copy()), column.totals
+        used, partnered = slice(starts[-1]), np.flatnonzero(partners).astype(np.uint32)
+        listed = np.diff(starts), found.given[used].copy(), found.counts[used].copy()
+        return [*listed, partnered, partners[partnered].astype(np.uint32), column.totals]
 
     lengths, words, counts, partners, totals = [], [], [], np.zeros(ids, np.int64), np.zeros(3)
-    for chunk, found, sums in map_in_order(count, split_by_cost(cells, _CELLS_A_CHUNK), corpus.threads):
-        lengths.append(np.diff(found.starts))
-        words.append(found.given)
-        counts.append(found.counts)
-        partners += found.partners
+    chunks = split_by_cost(cells, _CELLS_A_CHUNK)
+    results = results_over(chunks, count, threads=corpus.threads, description=corpus.task)
+    for chunk, (listed, given_words, amounts, partnered, met, sums) in zip(chunks, results, strict=True):
+        lengths.append(listed)
+        words.append(given_words)
+        counts.append(amounts)
+        partners[partnered] += met
         totals += sums
         corpus.advance(cells[chunk.start : chunk.stop].sum() / all_cells)
     starts = offsets_from(np.concatenate([*lengths, [0]]))

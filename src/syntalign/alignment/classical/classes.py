@@ -11,7 +11,9 @@ import numpy as np
 
 from syntalign.alignment.classical.integers import plain
 from syntalign.alignment.classical.sentences import Sentences
+from syntalign.data.ragged import Ragged
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import release
 
 CLASSES = 50
 # The class of unknown words, and of those seen too seldom to place.
@@ -63,12 +65,13 @@ def _count_bigrams(sentences: Sentences, placed: int) -> tuple[_Neighbours, _Nei
     """Right and left neighbours. Id `placed` stands for every rare word, and the next for a sentence's edge."""
     from scipy.sparse import csr_array
 
-    text = np.insert(np.minimum(sentences.words, placed), sentences.starts, placed + 1)
     shape = (placed + 2, placed + 2)
     matrix = csr_array(shape, dtype=np.int64)
-    for start in range(0, len(text) - 1, _TOKENS_A_BLOCK):
-        block = text[start : start + _TOKENS_A_BLOCK + 1]
+    for chunk in Ragged(*sentences).chunks(_TOKENS_A_BLOCK):
+        words, starts = sentences.part(chunk)
+        block = np.insert(np.minimum(words, placed), starts, placed + 1)
         matrix += csr_array((np.ones(len(block) - 1, np.int64), (block[:-1], block[1:])), shape=shape)
+        release()
     right, left = (
         _Neighbours(side.indptr.astype(np.int64), side.indices.astype(np.int64), side.data)
         for side in (matrix, matrix.T.tocsr())

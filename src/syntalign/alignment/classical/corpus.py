@@ -17,8 +17,9 @@ from syntalign.data.priors import Priors
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.jit import kernel
+from syntalign.runtime.mapped import long_zeros, release, spans
 from syntalign.runtime.progress import Advance
 
 # A chunk's grid, slots and posteriors stay near the processor.
@@ -62,12 +63,15 @@ class Corpus:
     threads: int = 1
     advance: Advance = lambda amount: None
     known: KnownPairs | None = None
+    task: str = "training"  # What a checkpoint calls the pass.
 
     @classmethod
     def of(cls, source: Language, target: Language, threads: int, priors: Priors | None, *, forward: bool) -> "Corpus":
         given, generated = (source, target) if forward else (target, source)
         known = known_pairs(priors, given.vocabulary, generated.vocabulary, forward=forward)
-        return cls(given, generated, threads, known=known)
+        return cls(
+            given, generated, threads, known=known, task=f"a {'forward' if forward else 'reverse'} training pass"
+        )
 
     def with_known(self, counts: WordCounts) -> WordCounts:
         """What a pass counted, and the priors' counts."""
@@ -75,25 +79,35 @@ class Corpus:
 
     @cached_property
     def chunks(self) -> list[Chunk]:
-        return split_by_cost(cell_counts(self.given.sentences.lengths, self.generated.sentences.lengths), CELLS_A_CHUNK)
+        pairs = len(self.given.sentences.starts) - 1
+        return split_long(pairs, lambda span: cell_counts(*self._lengths(span)), CELLS_A_CHUNK)
 
     @cached_property
     def shapes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct given and generated lengths, and how many pairs have them."""
-        keys = self.given.sentences.lengths * (MAX_LENGTH + 1) + self.generated.sentences.lengths
-        distinct, counts = np.unique(keys, return_counts=True)
-        return *np.divmod(distinct, MAX_LENGTH + 1), counts
+        counts = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.int64)
+        for span in spans(len(self.given.sentences.starts) - 1):
+            np.add.at(counts, self._lengths(span), 1)
+        given, generated = np.nonzero(counts)
+        return given.copy(), generated.copy(), counts[given, generated]
 
     @cached_property
     def occurrences(self) -> Occurrences:
         generated, words = self.generated.sentences, len(self.generated.vocabulary)
         starts = offsets_from(generated.word_counts(words))
         tokens, pairs = len(generated.words), len(generated.starts) - 1
-        index = Occurrences(starts, np.empty(tokens, np.uint32), np.empty(tokens, np.uint16), np.zeros(words, np.int64))
+        index = Occurrences(
+            starts, long_zeros(tokens, np.uint32), long_zeros(tokens, np.uint16), np.zeros(words, np.int64)
+        )
         filling = index._replace(starts=starts.copy())
         for start in range(0, pairs, _PAIRS_A_CALL):
             _file_occurrences(self.given.sentences, generated, start, min(start + _PAIRS_A_CALL, pairs), filling)
+            release()
         return index
+
+    def _lengths(self, span: slice) -> tuple[np.ndarray, np.ndarray]:
+        pairs = Chunk(span.start, span.stop)
+        return self.given.sentences.part(pairs).lengths, self.generated.sentences.part(pairs).lengths
 
 
 @kernel

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts, expect_by_pair
+from syntalign.alignment.classical.by_pair import expect_by_pair
 from syntalign.alignment.classical.climbing import Landscape, climb
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.fertility import Fertility
@@ -18,6 +18,7 @@ from syntalign.alignment.classical.lexicon import Lexicon, smoothed
 from syntalign.alignment.classical.neighbours import Neighbours
 from syntalign.alignment.classical.offsets import Offsets
 from syntalign.alignment.classical.stage import Inference, Stage, Step
+from syntalign.runtime.sums import Counts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,12 +10,12 @@ from math import factorial
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.grid import Grid, shape_of
 from syntalign.alignment.classical.neighbours import Neighbours
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.sums import Counts
 
 # The table's last column. Each word past it multiplies n by OVERFLOW / phi, so even 1 word can explain 1,000.
 MOST = 9

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts, expect_by_pair
+from syntalign.alignment.classical.by_pair import expect_by_pair
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.grid import Grid, Shape, shape_of
 from syntalign.alignment.classical.lexicon import Lexicon, smoothed
@@ -23,6 +23,7 @@ from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Inference, Stage, Step
 from syntalign.alignment.classical.trellis import Trellis, backward, count_flows, forward, viterbi
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.sums import Counts
 
 # s(d) is at `STAY + d`, for any jump within a sentence of the greatest length.
 STAY = 1024

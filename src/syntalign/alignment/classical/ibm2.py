@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts, expect_by_pair
+from syntalign.alignment.classical.by_pair import expect_by_pair
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.grid import Grid
 from syntalign.alignment.classical.ibm1 import IndependentLinks
@@ -17,6 +17,7 @@ from syntalign.alignment.classical.lexicon import Lexicon, smoothed
 from syntalign.alignment.classical.positions import Positions
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Inference, Stage, Step
+from syntalign.runtime.sums import Counts
 
 
 @dataclass(frozen=True)

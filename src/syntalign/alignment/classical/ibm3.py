@@ -15,7 +15,6 @@ from typing import Self
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.fertile import Fertile, seed_of
 from syntalign.alignment.classical.fertility import Fertility
@@ -26,6 +25,7 @@ from syntalign.alignment.classical.offsets import Offsets
 from syntalign.alignment.classical.positions import Positions
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Stage
+from syntalign.runtime.sums import Counts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,6 @@ from typing import Self
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.cepts import END, Cepts, arrange, centre
 from syntalign.alignment.classical.classes import CLASSES
 from syntalign.alignment.classical.corpus import Corpus
@@ -41,6 +40,7 @@ from syntalign.alignment.classical.offsets import (
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.stage import Stage
 from syntalign.runtime.jit import kernel
+from syntalign.runtime.sums import Counts
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.cepts import END, Cepts, arrange, centre
 from syntalign.alignment.classical.classes import CLASSES
 from syntalign.alignment.classical.corpus import Corpus
@@ -34,6 +33,7 @@ from syntalign.alignment.classical.stage import Stage
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.sums import Counts
 
 HEAD, LATER = 0, 1
 SHAPE = (2, CLASSES, SPAN)

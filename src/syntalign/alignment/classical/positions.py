@@ -9,13 +9,14 @@ from functools import cached_property
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import LEAST_POSTERIOR, Counts
+from syntalign.alignment.classical.by_pair import LEAST_POSTERIOR
 from syntalign.alignment.classical.corpus import Corpus
 from syntalign.alignment.classical.grid import Grid, cell_counts, shape_of
 from syntalign.alignment.classical.shelf import Arrays, Shelf
 from syntalign.alignment.classical.slant import MAX_TENSION, slanted_priors
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.sums import Counts
 
 _LONGEST = 100
 _LEAST_PAIRS = 5

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.bitext import Text
-from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.mapped import SPAN, Column, Offsets, looked_up, release, spans
 
 
 class Sentences(NamedTuple):
@@ -23,10 +23,14 @@ class Sentences(NamedTuple):
     @classmethod
     def select(cls, text: Text, kept: np.ndarray, ids: np.ndarray) -> "Sentences":
         """The sentences that the mask keeps, with each of the text's words replaced by its entry in `ids`."""
-        tokens, lengths = text.tokens.values, text.tokens.lengths
-        if not kept.all():
-            tokens = tokens[np.repeat(kept, lengths)]
-        return cls(ids.astype(np.uint32)[tokens], offsets_from(lengths[kept]))
+        words, starts, ids = Column(np.uint32), Offsets(), ids.astype(np.uint32)
+        for start, stop in text.tokens.chunks(SPAN):
+            offsets, chosen = text.tokens.offsets[start : stop + 1], kept[start:stop]
+            tokens, lengths = text.tokens.values[offsets[0] : offsets[-1]], np.diff(offsets)
+            words.add(ids[tokens if chosen.all() else tokens[np.repeat(chosen, lengths)]])
+            starts.add(lengths[chosen])
+            release()
+        return cls(words.array(), starts.array())
 
     @property
     def lengths(self) -> np.ndarray:
@@ -38,7 +42,8 @@ class Sentences(NamedTuple):
 
     def word_counts(self, size: int) -> np.ndarray:
         counts = np.zeros(size, np.int64)
-        np.add.at(counts, self.words, 1)
+        for span in spans(len(self.words)):
+            np.add.at(counts, self.words[span], 1)
         return counts
 
 
@@ -55,4 +60,4 @@ def number_words(text: Text, kept: np.ndarray, form: Callable[[str], str]) -> tu
     ranks = np.zeros(len(forms), np.uint32)
     ranks[order] = np.arange(len(order))
     vocabulary = Vocabulary([forms[word] for word in order.tolist()])
-    return vocabulary, Sentences(ranks[sentences.words], sentences.starts)
+    return vocabulary, Sentences(looked_up(ranks, sentences.words), sentences.starts)

@@ -18,7 +18,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.errors import UsageError
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.store import Stored
 
 VERSION = 1
@@ -78,7 +78,8 @@ class DiscriminativeScorer:
     def chunks(self) -> list[Chunk]:
         if isinstance(assisted := self.reader.scorers.get(ENCODER), Chunking):
             return assisted.chunks()
-        return split_by_cost(self.reader.source.lengths * self.reader.target.lengths + 1, _CELLS_IN_A_CHUNK)
+        rows, columns = self.reader.source.lengths, self.reader.target.lengths
+        return split_long(len(rows), lambda pairs: rows[pairs] * columns[pairs] + 1, _CELLS_IN_A_CHUNK)
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
         """Confidences, which have no direction."""
@@ -94,9 +95,6 @@ class DiscriminativeScorer:
         penalties = model.learner.penalties(model.searching) if isinstance(model.learner, Linear) else {}
         found = self.search.find(chunk, scores._replace(values=gains), **penalties)
         return Alignments(found.links.links, found.links.offsets, calibration.confidences(scores.values[found.chosen]))
-
-    def report(self) -> None:
-        self.search.notice_fallbacks()
 
     def _scores(self, chunk: Chunk) -> Matrices:
         view = View(self.reader, chunk)

@@ -12,7 +12,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.output import PathName
 
 # Enough sentences to fill batches with little padding, and only a few seconds for Ctrl-C to wait.
@@ -42,6 +42,10 @@ class Encoder:
                 f"get it again, or choose one such as {USUAL_ENCODER}",
                 self.name,
             ) from error
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        """A cluster's worker loads the encoder for itself, once."""
+        return open_encoder, (self.name,)
 
     def chunks(self, bitext: Bitext) -> list[Chunk]:
         """The pairs in runs of the right size for this encoder's device."""
@@ -83,7 +87,7 @@ def _pooled(pieces: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 def encoding_chunks(bitext: Bitext, words: int = _WORDS_IN_A_CHUNK) -> list[Chunk]:
     """The pairs in runs of about this many words."""
     source, target = bitext.alignable_lengths()
-    return split_by_cost(source + target + 1, words)
+    return split_long(len(bitext), lambda pairs: source[pairs] + target[pairs] + 1, words)
 
 
 def lasting_name(name_or_folder: PathName) -> str:

@@ -1,6 +1,5 @@
 """From an encoder's similarities to link probabilities: alone, or as evidence within the default aligner."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,7 +17,7 @@ from syntalign.alignment.joint.words import WORD
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
-from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.search.posteriors import links_above
 
 Similarities = Callable[[Chunk], Matrices]
@@ -33,17 +32,18 @@ class _Scorer(ABC):
 
     def __init__(self, similarities: Similarities, settings: Settings = _USUAL, chunks: Sequence[Chunk] = ()) -> None:
         self._similarities, self._settings, self._chunks = similarities, settings, chunks
-        self._last = threading.local()
+        self._last = PerThread[dict[Chunk, Matrices]](dict)
 
     def chunks(self) -> list[Chunk]:
         return list(self._chunks)
 
     def similarities(self, chunk: Chunk) -> Matrices:
         """A thread that asks several things about one chunk encodes it once."""
-        if getattr(self._last, "chunk", None) != chunk:
-            self._last.chunk, self._last.similarities = chunk, self._similarities(chunk)
-        similarities: Matrices = self._last.similarities
-        return similarities
+        last = self._last.get()
+        if chunk not in last:
+            last.clear()
+            last[chunk] = self._similarities(chunk)
+        return last[chunk]
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
         both = dict(zip((FORWARD, REVERSE), self._posteriors(chunk), strict=True))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.jumps import BACK, CURRENT, FAR, NEAR, RARE, no_counts
-from syntalign.alignment.joint.table import ONE_LINK, PairCounter
+from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.alignment.joint.words import Language
 from syntalign.data.priors import Priors
 from syntalign.data.vocabulary import fold
@@ -21,12 +21,6 @@ class PseudoCounts(NamedTuple):
     keys: np.ndarray
     counts: np.ndarray
     jumps: np.ndarray  # The forward counts, then the reverse ones.
-
-    def counter(self, expected: int = 0) -> PairCounter:
-        """A counter that starts from these counts, with room for about so many pairs."""
-        counter = PairCounter(expected)
-        counter.add(self.keys, self.counts)
-        return counter
 
 
 def with_prior_words(source: Counter[str], target: Counter[str], priors: Priors) -> list[Counter[str]]:

@@ -3,6 +3,7 @@
 The next pass's table is their sum, and that pass takes each pair's own links out of the table again.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from syntalign.alignment.joint.table import ONE_LINK, pair_key
 from syntalign.alignment.joint.words import WORD, Sentences
 from syntalign.data.bitext import MAX_LENGTH
+from syntalign.data.ragged import check_offsets
 from syntalign.runtime.jit import inlined, kernel
 
 _POSITION_BITS = (MAX_LENGTH - 1).bit_length()
@@ -27,6 +29,17 @@ def no_links(pairs: int) -> SoftLinks:
     return SoftLinks(np.zeros(0, np.uint32), np.zeros(pairs + 1, np.int64))
 
 
+def checked_links(arrays: Sequence[np.ndarray], rows: np.ndarray, columns: np.ndarray) -> SoftLinks:
+    """Stored links for pairs of these lengths. Raises ValueError if they do not fit."""
+    packed, offsets = arrays
+    if packed.dtype != np.uint32 or packed.ndim != 1 or offsets.shape != (len(rows) + 1,):
+        raise ValueError("the links have the wrong type or shape")
+    check_offsets(offsets, len(packed))
+    if not _fit(links := SoftLinks(packed, offsets), rows, columns):
+        raise ValueError("a link lies outside its pair")
+    return links
+
+
 @inlined
 def pack(source: int, target: int, count: float) -> int:
     return (source << _POSITION_BITS | target) << _COUNT_BITS | min(int(count * ONE_LINK + 0.5), ONE_LINK)
@@ -36,6 +49,16 @@ def pack(source: int, target: int, count: float) -> int:
 def unpack(packed: np.uint32) -> tuple[np.int64, np.int64, np.int64]:
     link = np.int64(packed)
     return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK
+
+
+@kernel
+def _fit(links: SoftLinks, rows: np.ndarray, columns: np.ndarray) -> bool:
+    fit = True
+    for pair in range(len(rows)):
+        for link in range(links.offsets[pair], links.offsets[pair + 1]):
+            row, column, _ = unpack(links.packed[link])
+            fit &= (row < rows[pair]) & (column < columns[pair])
+    return fit
 
 
 @kernel

@@ -19,7 +19,6 @@ _SPARE = LANES - 1
 _PAIRS_PER_BUCKET = 3
 _EMPTY = 0
 _OVERFLOWED = -1
-_GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, as int64
 
 
 class PairCounts(NamedTuple):
@@ -30,49 +29,9 @@ class PairCounts(NamedTuple):
     counts: np.ndarray  # int64, in ONE_LINK
 
 
-class PairCounter:
-    """A hash table that grows as pairs come."""
-
-    def __init__(self, expected: int = 0) -> None:
-        self._slots = np.zeros((1 << max(expected * 3 // 2, 1024).bit_length(), 2), np.int64)  # key + 1, count
-        self._size = 0
-
-    def add(self, keys: np.ndarray, counts: np.ndarray) -> None:
-        """Add int64 counts under keys made by `pair_key`."""
-        while 4 * (self._size + len(keys)) > 3 * len(self._slots):
-            old = self._items()
-            self._slots = np.zeros((2 * len(self._slots), 2), np.int64)
-            _add(self._slots, *old)
-        self._size += _add(self._slots, keys, counts)
-
-    def pairs(self) -> PairCounts:
-        keys, counts = self._items()
-        return PairCounts((keys >> 32).astype(np.int32), keys.astype(np.int32), counts)
-
-    def _items(self) -> tuple[np.ndarray, np.ndarray]:
-        used = np.flatnonzero(self._slots[:, 0])
-        return self._slots[used, 0] - 1, self._slots[used, 1]
-
-
 @inlined
 def pair_key(source: int, target: int) -> np.int64:
     return np.int64(source) << 32 | target
-
-
-@kernel
-def _add(slots: np.ndarray, keys: np.ndarray, counts: np.ndarray) -> int:
-    """Returns the number of new keys."""
-    mask = len(slots) - 1
-    new = 0
-    for item in range(len(keys)):
-        key = keys[item] + 1
-        slot = (key ^ key >> 29) * _GOLDEN >> 32 & mask
-        while slots[slot, 0] != key and slots[slot, 0] != _EMPTY:
-            slot = slot + 1 & mask
-        new += slots[slot, 0] == _EMPTY
-        slots[slot, 0] = key
-        slots[slot, 1] += counts[item]
-    return new
 
 
 class Table(NamedTuple):

@@ -12,6 +12,7 @@ from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
 from syntalign.data.bitext import Text
 from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.runtime.mapped import spans
 
 STEM_LETTERS = 4
 ENDING_LETTERS = 2
@@ -33,8 +34,9 @@ def stem(word: str) -> str:
 def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     """How often each folded word occurs in the sentences that are aligned: those whose length here is not 0."""
     written = text.word_counts()
-    for sentence in np.flatnonzero(lengths != text.tokens.lengths).tolist():
-        np.subtract.at(written, text.tokens[sentence], 1)
+    for span in spans(len(text)):
+        left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
+        np.subtract.at(written, text.tokens.values[text.tokens.places(left_out)[0]], 1)
     counts: Counter[str] = Counter()
     for word, count in zip(text.vocabulary.words, written.tolist(), strict=True):
         counts[fold(word)] += count

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.grid import Grid, shape_of
 from syntalign.alignment.classical.hmm import Hmm
 from syntalign.alignment.classical.model import ClassicalModel
@@ -27,6 +26,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.progress import progress
+from syntalign.runtime.sums import Counts
 
 NULL = 0.2
 # The share of each transition that is spread evenly over the sentence.
@@ -120,11 +120,10 @@ def _train(learners: list[Learner], transitions: Sequence[_Walking | _Jumping], 
         for learner in learners:
             learner.train_model1(schedule.ibm1, advance)
         for _ in range(schedule.own):
-            for learner, own in zip(learners, transitions, strict=True):
-                learner.begin(own.size)
-            run_pass(count, learners[0].corpus.chunks, learners, lambda share: advance(2 * _PASS_COST * share))
-            for learner, own in zip(learners, transitions, strict=True):
-                own.estimate(learner.end(own.name))
+            chunks, stages = learners[0].corpus.chunks, [(own.name, own.size) for own in transitions]
+            rules = run_pass(count, chunks, learners, stages, lambda share: advance(2 * _PASS_COST * share))
+            for own, counts in zip(transitions, rules, strict=True):
+                own.estimate(counts)
 
 
 @kernel

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import Counts
 from syntalign.alignment.classical.corpus import Corpus, languages
 from syntalign.alignment.classical.grid import Grid
 from syntalign.alignment.classical.ibm1 import Ibm1
@@ -18,8 +17,10 @@ from syntalign.alignment.syntactic.rules import Rules
 from syntalign.data.bitext import Bitext
 from syntalign.data.priors import Priors
 from syntalign.data.vocabulary import fold
-from syntalign.runtime.chunks import Chunk, map_in_order
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.passes import sum_over
 from syntalign.runtime.progress import Advance
+from syntalign.runtime.sums import Counts, as_table
 
 # Added to each pair's count in the lexicon.
 ADDED_COUNT = 0.001
@@ -34,7 +35,7 @@ class Counted(NamedTuple):
 
 
 class Learner:
-    """One direction's lexicon and history, and the counts of the pass under way."""
+    """One direction's lexicon and history."""
 
     def __init__(self, corpus: Corpus, direction: str, history: list[Iteration]) -> None:
         self.corpus, self.direction, self.history = corpus, direction, history
@@ -49,20 +50,10 @@ class Learner:
     def look_up(self, kept: Chunk) -> tuple[Grid, np.ndarray]:
         return self.lexicon.look_up(self.corpus.given.sentences.part(kept), self.corpus.generated.sentences.part(kept))
 
-    def begin(self, rules: int) -> None:
-        self.words, self.rules, self.log_likelihood = np.zeros(self.lexicon.slot_count), np.zeros(rules), 0.0
-
-    def add(self, counted: Counted) -> None:
-        np.add.at(self.words, *counted.words)
-        np.add.at(self.rules, *counted.rules)
-        self.log_likelihood += counted.log_likelihood
-
-    def end(self, stage: str) -> np.ndarray:
-        """Estimate the lexicon anew, and return the counts of the rules."""
-        counts = self.corpus.with_known(self.lexicon.word_counts(self.words))
+    def estimate(self, stage: str, slot_counts: np.ndarray, log_likelihood: float) -> None:
+        counts = self.corpus.with_known(self.lexicon.word_counts(slot_counts))
         self.lexicon = smoothed(counts, ADDED_COUNT).indexed()
-        self._record(stage, self.log_likelihood)
-        return self.rules
+        self._record(stage, log_likelihood)
 
     def _record(self, stage: str, log_likelihood: float) -> None:
         self.history.append(
@@ -86,10 +77,23 @@ def learned_by(learners: Sequence[Learner], rules: Rules) -> Learned:
 
 
 def run_pass(
-    count: Callable[[Chunk], list[Counted]], chunks: list[Chunk], learners: list[Learner], advance: Advance
-) -> None:
-    """Counts are added in the corpus's order, so the number of threads changes nothing."""
-    for chunk, counted in zip(chunks, map_in_order(count, chunks, learners[0].corpus.threads), strict=True):
-        for learner, own in zip(learners, counted, strict=True):
-            learner.add(own)
-        advance(chunk.size / chunks[-1].stop)
+    count: Callable[[Chunk], list[Counted]],
+    chunks: list[Chunk],
+    learners: list[Learner],
+    stages: list[tuple[str, int]],
+    advance: Advance,
+) -> list[np.ndarray]:
+    """Estimate each learner's lexicon anew, and return the counts of its rules. `stages` has their name and number."""
+
+    def work(chunk: Chunk) -> list[Counts]:
+        return [counts for one in count(chunk) for counts in (one.words, one.rules, Counts.each(one.log_likelihood))]
+
+    sizes = [
+        size for one, (_, rules) in zip(learners, stages, strict=True) for size in (one.lexicon.slot_count, rules, 1)
+    ]
+    threads, description = learners[0].corpus.threads, f"a training pass of {stages[0][0]}"
+    sums = sum_over(chunks, work, sizes, threads=threads, description=description, advance=advance)
+    tables = list(map(as_table, sums, sizes))
+    for learner, (stage, _), words, likelihood in zip(learners, stages, tables[::3], tables[2::3], strict=True):
+        learner.estimate(stage, words, float(likelihood[0]))
+    return tables[1::3]

@@ -53,18 +53,10 @@ class Learned:
 class SyntacticScorer(ClassicalScorer):
     """Takes each chunk's inference from `stage_for`, since that needs the chunk's trees."""
 
-    def __init__(
-        self, bitext: Bitext, learned: Learned, stage_for: Callable[[Chunk, str], object], parser: Parser | None = None
-    ) -> None:
+    def __init__(self, bitext: Bitext, learned: Learned, stage_for: Callable[[Chunk, str], object]) -> None:
         directions = {name: Direction(cast(Stage, None), lexicon) for name, lexicon in learned.lexicons.items()}
         super().__init__(bitext, learned.source, learned.target, directions)
         self._stage_for = stage_for
-        self.parser = parser
-
-    def report(self) -> None:
-        """Say how many of the pairs scored so far were split or fell back."""
-        if self.parser is not None:
-            self.parser.report()
 
     def _stage(self, chunk: Chunk, direction: str) -> Stage:
         return cast(Stage, self._stage_for(chunk, direction))
@@ -125,7 +117,7 @@ class ChartModel:
 
     def scorer(self, bitext: Bitext) -> SyntacticScorer:
         parser, rules = Parser(self.grammar, bitext), self.learned.rules
-        return SyntacticScorer(bitext, self.learned, lambda chunk, _: ChunkParser(parser, rules, chunk), parser)
+        return SyntacticScorer(bitext, self.learned, lambda chunk, _: ChunkParser(parser, rules, chunk))
 
     def stored(self) -> Stored:
         grammar = self.grammar

@@ -32,8 +32,10 @@ from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.progress import log
+from syntalign.runtime.remarks import remark
 
+_WAS_SPLIT = "were split at confident links, being too long or too bushy for one chart, or without a derivation"
+_FELL_BACK = "had no derivation for some words, which got their likeliest links instead"
 _WIDENING = 2.5
 _TENSION, _NULL = 2.0, 0.08
 # Larger pieces, in given times generated words, would only fill the forest before they were split.
@@ -55,7 +57,7 @@ def sides_phrases(
 
 
 class Parser:
-    """A grammar bound to a bitext. It notes which pairs were split, and which fell back on the guide."""
+    """A grammar bound to a bitext. It remarks on which pairs were split, and which fell back on the guide."""
 
     def __init__(self, grammar: Grammar, bitext: Bitext) -> None:
         self.grammar = grammar
@@ -68,20 +70,10 @@ class Parser:
             itg.Cells if grammar.name == ITG else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room
         )
         self._rooms: PerThread[Any] = PerThread(room.empty)
-        self.was_split, self.fell_back = np.zeros((2, len(bitext)), bool)
 
     def kept(self, chunk: Chunk) -> Chunk:
         """The chunk's place among the alignable pairs."""
         return Chunk(int(self._kept_before[chunk.start]), int(self._kept_before[chunk.stop]))
-
-    def report(self) -> None:
-        for pairs, what in (
-            (self.was_split, "too long or too bushy for one chart, or without a derivation: split at confident links"),
-            (self.fell_back, "without a derivation for some words, which got their likeliest links instead"),
-        ):
-            if count := np.count_nonzero(pairs):
-                share = f"{count:,} of {len(pairs):,} pairs ({count / len(pairs):.1%})"
-                log.warning(f"{self.grammar.name}: {share} {what}; the first is pair {pairs.argmax() + 1:,}.")
 
     def parse(self, rules: Rules, chunk: Chunk, grid: Grid, *, best: bool) -> Results:
         """The results for the chunk's alignable pairs, which the grid holds."""
@@ -106,10 +98,10 @@ class Parser:
             halves: list[Bounds] = []
             for pair, s, t, u, v in np.concatenate([*failed, waiting]).tolist():
                 if min(t - s, v - u) > 1:
-                    self.was_split[numbers[pair]] = True
+                    remark(_WAS_SPLIT, numbers[pair : pair + 1])
                     halves += split((pair, s, t, u, v), _matrix(grid, guide, pair))
                 else:
-                    self.fell_back[numbers[pair]] = True
+                    remark(_FELL_BACK, numbers[pair : pair + 1])
                     _follow_guide(grid, guide, (pair, s, t, u, v), results, self.grammar.cloning)
             pieces = np.array(halves, np.int64)
         return results

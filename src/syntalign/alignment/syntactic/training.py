@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import LEAST_POSTERIOR, Counts
+from syntalign.alignment.classical.by_pair import LEAST_POSTERIOR
 from syntalign.alignment.contract import BOTH, Training
 from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
 from syntalign.alignment.syntactic import tree_to_string, tree_to_tree
@@ -15,8 +15,9 @@ from syntalign.alignment.syntactic.parser import Parser, sides_phrases
 from syntalign.alignment.syntactic.pruning import usual_pruning
 from syntalign.alignment.syntactic.sequences import common_sequences
 from syntalign.data.bitext import Bitext
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.progress import progress
+from syntalign.runtime.sums import Counts
 
 _CELLS_A_CHUNK = 1 << 16
 # About how long a pass takes, in passes of Model 1.
@@ -43,8 +44,7 @@ def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
     guide = train_model(bitext, guiding) if training.prune == "posterior" else None
     grammar = Grammar(name, direction, usual_pruning(name, training.prune), training.insertion, labels, keys, guide)
     parser, rules = Parser(grammar, bitext), grammar.initial_rules(len(given.vocabulary))
-    costs = np.multiply(*bitext.alignable_lengths())
-    chunks = [chunk for chunk in split_by_cost(costs, _CELLS_A_CHUNK) if parser.kept(chunk).size]
+    chunks = [chunk for chunk in bitext.chunks(_CELLS_A_CHUNK) if parser.kept(chunk).size]
 
     def count(chunk: Chunk) -> list[Counted]:
         grid, slots = learner.look_up(parser.kept(chunk))
@@ -56,7 +56,7 @@ def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
     with progress(f"Training {name}", schedule.ibm1 + _CHART_COST * schedule.own) as advance:
         learner.train_model1(schedule.ibm1, advance)
         for _ in range(schedule.own):
-            learner.begin(len(rules.weights))
-            run_pass(count, chunks, learners, lambda share: advance(_CHART_COST * share))
-            rules = rules.estimated(learner.end(name))
+            stages = [(name, len(rules.weights))]
+            (counts,) = run_pass(count, chunks, learners, stages, lambda share: advance(_CHART_COST * share))
+            rules = rules.estimated(counts)
     return ChartModel(grammar, learned_by(learners, rules))

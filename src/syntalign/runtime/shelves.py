@@ -1,0 +1,77 @@
+"""Places that keep lists of arrays by name: memory, or a folder that other processes and later runs can read."""
+
+import secrets
+import shutil
+import zipfile
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from syntalign.errors import InputError
+from syntalign.runtime.mapped import writing_scratch
+
+Arrays = Sequence[np.ndarray]
+
+
+class MemoryShelf:
+    def __init__(self) -> None:
+        self._kept: dict[str, Arrays] = {}
+        self._parts: dict[str, MemoryShelf] = {}
+
+    def part(self, name: str) -> "MemoryShelf":
+        return self._parts.setdefault(name, MemoryShelf())
+
+    def save(self, name: str, arrays: Arrays) -> None:
+        self._kept[name] = arrays
+
+    def load(self, name: str) -> Arrays | None:
+        return self._kept.get(name)
+
+    def clear(self) -> None:
+        self._kept.clear()
+
+
+@dataclass(frozen=True)
+class FolderShelf:
+    """Each name is a NumPy archive, which appears whole and carries checksums."""
+
+    folder: Path
+
+    def part(self, name: str) -> "FolderShelf":
+        """A shelf of its own beside this one."""
+        return FolderShelf(self.folder.with_name(f"{self.folder.name}-{name}"))
+
+    def save(self, name: str, arrays: Arrays) -> None:
+        partial = self.folder / f"{secrets.token_hex(8)}.partial"
+        with writing_scratch(self.folder.parent):
+            self.folder.mkdir(exist_ok=True)
+            try:
+                with partial.open("wb") as file:
+                    np.savez(file, *arrays)
+                partial.replace(self.folder / f"{name}.npz")
+            except BaseException:
+                with suppress(OSError):
+                    partial.unlink()
+                raise
+
+    def load(self, name: str) -> Arrays | None:
+        try:
+            with (self.folder / f"{name}.npz").open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                return list(archive.values())
+        except FileNotFoundError:
+            return None
+        except (zipfile.BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
+            raise damaged(self.folder.parent, error) from error
+
+    def clear(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+
+Shelf = MemoryShelf | FolderShelf
+
+
+def damaged(folder: Path | None, cause: object) -> InputError:
+    return InputError(f"the checkpoint is damaged ({cause}); leave out --resume to start afresh", folder)

@@ -1,0 +1,173 @@
+"""Checkpoints, with interruptions at chosen moments."""
+
+import json
+import logging
+import shutil
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import syntalign
+from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.errors import InputError, OutputError
+from syntalign.runtime.checkpoints import Step
+from syntalign.runtime.shelves import FolderShelf
+from tests.scale.corpus import corpus, outcome
+from tests.toy_corpus import toy_corpus
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "checkpoint-1"
+
+
+@contextmanager
+def interrupted(folder, *, after, resume=False):
+    """A block that saves at every chance, and gets Ctrl-C after so many saves."""
+    save, saves = Step.save, []
+
+    def counted(*arguments):
+        save(*arguments)
+        saves.append(1)
+        if len(saves) == after:
+            raise KeyboardInterrupt
+
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Step, "save", counted)
+        patch.setattr(Step, "due", lambda step: step.kept)
+        with syntalign.checkpoints(folder, resume=resume):
+            yield
+
+
+@pytest.mark.parametrize(
+    ("model", "stops"),
+    [
+        ("joint", [1, 30, 45, 40]),
+        ("ibm5", [3, 25, 60]),
+        ("syntactic-hmm", [12, 10]),
+        ("tree-to-string-clone", [120, 45]),
+    ],
+)
+def test_a_run_that_is_stopped_again_and_again_ends_like_an_unbroken_one(model, stops, small_chunks, tmp_path, caplog):
+    bitext, folder = corpus(), tmp_path / "checkpoint"
+    for saves in stops:
+        with interrupted(folder, after=saves, resume=True):
+            outcome(bitext, model)
+    caplog.clear()
+    with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(folder, resume=True):
+        resumed = outcome(bitext, model)
+    assert resumed == outcome(bitext, model)
+    assert caplog.text.count("resuming from") == 1
+    assert not folder.exists()
+
+
+def test_finished_work_is_not_done_again(small_chunks, tmp_path, monkeypatch):
+    bitext, calls, decode = corpus(), [], JointScorer.symmetric_links
+    aligner = syntalign.train(bitext)
+    monkeypatch.setattr(JointScorer, "symmetric_links", lambda *given: calls.append(given[1]) or decode(*given))
+    expected = aligner.align(bitext, threads=1)
+    chunks, calls[:] = calls[:], []
+    with interrupted(tmp_path / "c", after=3):
+        aligner.align(bitext, threads=1)
+    with syntalign.checkpoints(tmp_path / "c", resume=True):
+        assert aligner.align(bitext, threads=1) == expected
+    assert calls == chunks and len(chunks) > 3
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [({"seed": 1}, "way to train"), ({"model": "hmm"}, "way to train"), ({"glossary": {"a": "b"}}, "way to train")],
+)
+def test_changed_settings_are_refused_and_the_checkpoint_stays(changes, named, tmp_path):
+    bitext, folder = corpus(), tmp_path / "c"
+    with interrupted(folder, after=2):
+        syntalign.align(bitext)
+    with pytest.raises(InputError, match=f"the {named} changed"), syntalign.checkpoints(folder, resume=True):
+        syntalign.align(bitext, **changes)
+    assert any((folder / "steps").iterdir())
+
+
+def test_one_changed_word_is_noticed_and_other_threads_are_no_change(tmp_path):
+    source, target, _ = toy_corpus()
+    with interrupted(tmp_path / "c", after=2):
+        syntalign.align(source, target, threads=1)
+    with pytest.raises(InputError, match="the corpus changed"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        syntalign.align([*source[:-1], [*source[-1][:-1], source[0][0]]], target)
+    with syntalign.checkpoints(tmp_path / "c", resume=True):
+        assert syntalign.align(source, target, threads=2) == syntalign.align(source, target)
+
+
+def test_another_model_is_noticed(small_chunks, tmp_path):
+    bitext = corpus()
+    one, other = syntalign.train(bitext), syntalign.train(bitext, seed=1)
+    with interrupted(tmp_path / "c", after=1):
+        one.align(bitext)
+    with pytest.raises(InputError, match="the model changed"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        other.align(bitext)
+
+
+def test_without_resume_an_old_checkpoint_is_not_used(tmp_path):
+    bitext = corpus()
+    with interrupted(tmp_path / "c", after=3):
+        syntalign.align(bitext, seed=5)
+    with syntalign.checkpoints(tmp_path / "c"):
+        found = outcome(bitext)
+    assert found == outcome(bitext)
+
+
+def test_a_log_that_was_cut_in_a_line_still_resumes(tmp_path):
+    bitext = corpus()
+    with interrupted(tmp_path / "c", after=3):
+        outcome(bitext)
+    with (tmp_path / "c" / "checkpoint.jsonl").open("a") as log:
+        log.write('{"saved": "10')
+    with interrupted(tmp_path / "c", after=1, resume=True):
+        outcome(bitext)
+    with syntalign.checkpoints(tmp_path / "c", resume=True):
+        found = outcome(bitext)
+    assert found == outcome(bitext)
+
+
+def cut_short(file):
+    file.write_bytes(file.read_bytes()[:-40])
+
+
+def with_huge_numbers(file):
+    shelf = FolderShelf(file.parent)
+    first, second, *rest = shelf.load(file.stem)
+    shelf.save(
+        file.stem, [np.full_like(first, 2**32 - 1), second, *rest] if not rest else [first, second + 2**50, *rest]
+    )
+
+
+@pytest.mark.parametrize("damage", [cut_short, with_huge_numbers])
+@pytest.mark.parametrize("name", ["sum.npz", "0.npz"])
+def test_a_damaged_checkpoint_is_a_clear_error(damage, name, tmp_path):
+    bitext = corpus()
+    with interrupted(tmp_path / "c", after=2):
+        syntalign.train(bitext)
+    for file in (tmp_path / "c").rglob(name):
+        damage(file)
+    with pytest.raises(InputError, match=r"damaged.*--resume"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        syntalign.train(bitext)
+
+
+def test_a_folder_of_other_files_is_left_alone(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(OutputError, match="holds other files"), syntalign.checkpoints(tmp_path):
+        pass
+    assert [entry.name for entry in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_checkpoint_of_version_1_resumes(tmp_path, caplog):
+    source, target, truth = toy_corpus(40, 12)
+    shutil.copytree(FIXTURE, tmp_path / "c")
+    with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        assert list(syntalign.align(source, target)) == truth
+    assert "resuming from 100% of training pass 4 of 6" in caplog.text
+
+
+def test_a_newer_checkpoint_is_refused(tmp_path):
+    shutil.copytree(FIXTURE, tmp_path / "c")
+    (tmp_path / "c" / "checkpoint.jsonl").write_text(json.dumps({"version": 99}) + "\n")
+    with pytest.raises(InputError, match="newer syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        pass
