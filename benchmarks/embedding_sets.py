@@ -9,7 +9,7 @@ from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.evaluation.induction import answerable, score_induction
 from syntalign.evaluation.similarity import score_similarity
 from syntalign.formats.ratings import read_ratings
-from syntalign.formats.word_pairs import read_wordnet
+from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
 from syntalign.recipes.linking import Linking
 from syntalign.recipes.reading import read
 
@@ -42,7 +42,7 @@ def dev_dictionary(data: Path) -> list[tuple[str, str]]:
 
 
 def _word_pairs(path: Path) -> list[tuple[str, str]]:
-    return [(english, german) for english, german in map(str.split, path.read_text("utf-8").lower().splitlines())]
+    return [(english.lower(), german.lower()) for english, german in read_word_pairs(path)]
 
 
 def precisions(entries: list[tuple[str, str]], source: Vectors, target: Vectors) -> tuple[float, float]:

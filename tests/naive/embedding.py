@@ -27,14 +27,15 @@ def descend(matrices, examples, drawn, negatives, rate):
         rows = [(row, 0) for row in noise] + [(row, 1) for row in dict.fromkeys(c for e in members for c in own[e])]
         for start in range(0, len(rows), BLOCK):
             scored = contexts.copy()
-            for row, label in rows[start : start + BLOCK]:
-                old = contexts[row].copy()
+            for first in range(start, min(start + BLOCK, len(rows)), 2):
                 for e in members:
-                    pairs = own[e].count(row) if label else len(own[e]) * negatives / len(noise)
-                    gain = rate * examples.weights[e] * pairs * (label - sigmoid(before[e] @ scored[row]))
-                    gain *= min(1, MAX_STEP / max(np.linalg.norm(gain * before[e]), 1e-30))
-                    contexts[row] += gain * before[e]
-                    steps[e] += gain * old
+                    old = contexts.copy()
+                    for row, label in rows[first : first + 2]:
+                        pairs = own[e].count(row) if label else len(own[e]) * negatives / len(noise)
+                        gain = rate * examples.weights[e] * pairs * (label - sigmoid(before[e] @ scored[row]))
+                        gain *= min(1, MAX_STEP / max(np.linalg.norm(gain * before[e]), 1e-30))
+                        contexts[row] += gain * before[e]
+                        steps[e] += gain * old[row]
         for e in members:
             words[examples.words[e]] += bounded(paces[examples.words[e]] * steps[e])
 
