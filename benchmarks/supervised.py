@@ -72,13 +72,33 @@ def by_gold(data, name, threads):
     most, scored_gold = skipped or len(gold.sure), part(scored_gold, skipped)
     sizes = [*(size for size in GOLD_SIZES if size < most), most]
     ways = {"default": {}, "preset": {"preset": "accurate"}} | {f"{n} gold": {"gold": part(gold, 0, n)} for n in sizes}
+    curves = {}
     for title, options in ways.items():
         aligner = syntalign.train(corpus, threads=threads, **options)
         scores = syntalign.evaluate_links(scored_gold, aligner.align(scored, threads=threads)[skipped:])
         links = aligner.align(scored, threshold=float(BIN_EDGES[0]), threads=threads)[skipped:]
         right, bins = shared(links, scored_gold.possible), BIN_EDGES[1:-1].searchsorted(links.scores)
-        curve = [f"{links.scores[bins == n].mean():.2f}: {right[bins == n].mean():.2f}" for n in np.unique(bins)]
+        curves[title] = [(links.scores[bins == n].mean(), right[bins == n].mean()) for n in np.unique(bins)]
+        curve = [f"{confidence:.2f}: {share:.2f}" for confidence, share in curves[title]]
         print(f"| {name} | {title} | {scores.aer:.2f} | {scores.recall:.1f} | {' | '.join(curve)} |", flush=True)
+    return {title: curves[title] for title in ("default", "preset", f"{most} gold")}
+
+
+def plot(curves_by_set, path):
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(3 * len(curves_by_set), 3.2), layout="constrained")
+    panels = figure.subplots(1, len(curves_by_set), sharey=True, squeeze=False)[0]
+    for panel, (name, curves) in zip(panels, curves_by_set.items(), strict=True):
+        panel.plot([0, 1], [0, 1], ":", color="grey")
+        for (title, curve), marker in zip(curves.items(), "s^o", strict=True):
+            panel.plot(*zip(*curve, strict=True), marker=marker, markersize=4, label=title)
+        panel.set(title=name, xlabel="Confidence", xlim=(0, 1), ylim=(0, 1))
+        panel.legend(loc="lower right", frameon=False)
+    panels[0].set_ylabel("Share of links that are right")
+    with rc_context({"svg.fonttype": "none"}):
+        figure.savefig(path, metadata={"Date": None})
 
 
 def main():
@@ -86,14 +106,16 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=SETS)
     parser.add_argument("--encoder", help="add the rows that need this encoder")
+    parser.add_argument("--plot", type=Path, help="with --sets, draw the calibration curves here (needs matplotlib)")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     if not options.sets:
         what_to_run(options.data, options.encoder, options.threads)
         return
     print("| Set | Model | AER | Recall | Mean confidence: share right, in each bin |")
-    for name in options.sets:
-        by_gold(options.data, name, options.threads)
+    curves = {name: by_gold(options.data, name, options.threads) for name in options.sets}
+    if options.plot:
+        plot(curves, options.plot)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -46,6 +47,14 @@ def test_a_saved_model_keeps_its_search_and_takes_another():
     assert "does not keep" not in first.stderr
     assert run("align s t --load model").stdout == first.stdout
     assert run("align s t --load model --search threshold").stdout.count("-") > first.stdout.count("-")
+
+
+@pytest.mark.parametrize("options", ["--gold gold", "--gold gold --vectors vectors", "--preset accurate"])
+def test_a_file_gets_the_links_that_are_printed(options):
+    words = [sorted({word for sentence in side for word in sentence}) for side in (SOURCE, TARGET)]
+    syntalign.BilingualVectors(*(syntalign.Vectors(own, np.eye(len(own), 8)) for own in words)).save("vectors")
+    run(f"align s t {options} -o links")
+    assert Path("links").read_text() == run(f"align s t {options}").stdout
 
 
 def test_gold_as_people_save_it():

@@ -16,15 +16,15 @@ class Axis(NamedTuple):
     positions: np.ndarray
     lengths: np.ndarray  # of its sentence
     words: np.ndarray
-    count: int  # of the chunk's words
+    size: int  # How many words the chunk has.
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each word, over its cells."""
-        return np.bincount(self.words, values, self.count).astype(np.float32)
+        return np.bincount(self.words, values, self.size).astype(np.float32)
 
     def maxima(self, values: np.ndarray) -> np.ndarray:
         """For each word, over its cells and 0."""
-        maxima = np.zeros(self.count, values.dtype)
+        maxima = np.zeros(self.size, values.dtype)
         np.maximum.at(maxima, self.words, values)
         return maxima
 

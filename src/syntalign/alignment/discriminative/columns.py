@@ -81,7 +81,7 @@ class Columns:
         rows = list(labelled)
         for name, (ids, labels) in labelled.items():
             in_pairs = np.bincount(np.unique(pairs * len(labels) + ids) % len(labels))
-            rows += sorted({f"{name}={labels[number]}" for number in np.flatnonzero(in_pairs >= _LEAST_PAIRS)})
+            rows += sorted({f"{name}={labels[number]}" for number in np.flatnonzero(in_pairs >= _LEAST_PAIRS).tolist()})
         means = np.array([values.mean(dtype=np.float64) for values in numeric.values()], np.float32)
         # A rare indicator would get huge values from its tiny deviation.
         spreads = [max(v.std(dtype=np.float64), np.ptp(v.astype(float)) / _FURTHEST) or 1 for v in numeric.values()]
@@ -95,7 +95,7 @@ class Columns:
             np.empty((cells, len(self.numeric)), np.float32),
         )
         for row, name, mean in zip(centred, self.numeric, self.means, strict=True):
-            np.subtract(features[name], mean, out=row, casting="unsafe")
+            np.subtract(np.asarray(features[name]), mean, out=row, casting="unsafe")
         _scale_and_transpose(centred, self.spreads, numbers)
         labels = np.empty((cells, len(self.labelled)), np.int32)
         for column, name in enumerate(self.labelled):

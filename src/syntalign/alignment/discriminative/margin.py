@@ -38,6 +38,7 @@ _CHART_STEPS = 240  # A chart is slow, so it starts from the weights of a matchi
 _RATE = 0.3
 _DECAY = 10.0  # The objective has this many halves of the weights' squared length.
 _SURE_BONUS = 1000.0  # Above any score, so that the gold search takes every sure link that it can.
+_LENIENCE = 5.0  # Confidences are fitted down to this far below 0, to serve low thresholds too.
 _LEAST_PENALTY = 1e-3  # Invalid spans are counted by what they cost, so they must cost something.
 # The weights begin with these three; then come the numbers', and the labels'.
 _BIAS, _INVERSION, _INVALID, _FIRST = 0, 1, 2, 3
@@ -186,11 +187,11 @@ def _batches(examples: Examples, inputs: Inputs) -> list[_Batch]:
 
 
 def _calibration(weights: np.ndarray, batches: list[_Batch], search: BoundSearch, searching: Searching) -> Calibration:
-    """Fitted to the links that the search finds when it asks a little less of them than usual."""
+    """Fitted to the links that the search finds when it asks less of them than usual."""
     scores, right = [], []
     for batch in batches:
         own = _scores(weights, batch.inputs)
-        found = search.find(batch.chunk, batch.cells.spread(own + WRONG_COST, -1), **_penalties(weights, searching))
+        found = search.find(batch.chunk, batch.cells.spread(own + _LENIENCE, -1), **_penalties(weights, searching))
         chosen = found.chosen[batch.cells.places]
         scores.append(own[chosen])
         right.append(batch.possible[chosen])
