@@ -8,7 +8,7 @@ from syntalign.recipes.reproduce import supervised
 from tests.alignment.syntactic.toy import clauses
 
 
-@pytest.mark.parametrize(("name", "rows"), [("6b", 4), ("taskar", 3)])
+@pytest.mark.parametrize(("name", "rows"), [("6b", 4), ("taskar", 5)])
 def test_the_trained_models_find_the_true_links(name, rows, tmp_path, monkeypatch):
     bitext, truth = clauses(150)
     links = Alignments.from_lists([truth] * 120)

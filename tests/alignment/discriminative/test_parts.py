@@ -105,12 +105,13 @@ def test_features_of_links_read_the_right_cells():
 
 def test_taskars_features_of_a_pair():
     source, target = [["the", "president", "color"], ["the", "."]], [["le", "président", "colour"], ["le", "."]]
-    groups = ["dice", "position", "spelling", "common-words"]
+    groups = ["dice", "dice-rivals", "position", "spelling", "common-words"]
     features = features_of_words(groups, viewed(Bitext.from_tokens(source, target), groups, 1))
     pairs = features.pop("common-words: pair")
     first = {name: np.reshape(values, (3, 3)) for name, values in features.items()}
     assert first["dice: score"][0] == pytest.approx([1, 2 / 3, 2 / 3], abs=1e-4)
     assert first["dice: of the next words"][:, 1] == pytest.approx([1, 1, 0], abs=1e-4)
+    assert first["dice-rivals: share of target word's best"][:, 1] == pytest.approx([2 / 3, 1, 1], abs=1e-4)
     assert first["position: distance"][0] == pytest.approx([0, 1 / 3, 2 / 3])
     assert not first["spelling: same"].any()
     assert np.argwhere(first["spelling: same without accents"]).tolist() == [[1, 1]]

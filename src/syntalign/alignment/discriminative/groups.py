@@ -48,6 +48,7 @@ GROUPS = {
     "vectors": Group((VECTORS,), features.vectors),
     "encoder": Group((JOINT, ENCODER), features.encoder),
     "dice": Group((DICE,), paper_features.dice),
+    "dice-rivals": Group((DICE,), paper_features.dice_rivals),
     "phi2": Group((PHI2,), paper_features.phi2),
     "link-probability": Group((LINK_PROBABILITIES,), paper_features.link_probability),
     "position": Group((), paper_features.position),

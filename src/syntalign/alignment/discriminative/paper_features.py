@@ -25,6 +25,17 @@ def dice(view: View) -> Features:
     return _association(view.cells, view.posteriors(DICE)[0].values)
 
 
+def dice_rivals(view: View) -> Features:
+    """Not in the paper. Any two common words have a high Dice score, so these say how much one stands out."""
+    scores = np.maximum(view.posteriors(DICE)[0].values[view.cells.places], 0)
+    sides = view.sides(view.cells)
+    rank = np.log1p(np.minimum(*(words.language.ranks[words.ids][axis.words] for _, words, axis in sides)))
+    features: Features = {"commoner word's rank": rank, "score times rank": scores * rank}
+    for side, _, axis in sides:
+        features[f"share of {side} word's best"] = scores / (axis.maxima(scores)[axis.words] + 1e-6)
+    return features
+
+
 def phi2(view: View) -> Features:
     """The root is the correlation coefficient, which is spread more evenly."""
     return _association(view.cells, np.sqrt(np.maximum(view.posteriors(PHI2)[0].values, 0)))

@@ -17,6 +17,7 @@ from syntalign.recipes.reproduce.table import Table, Value
 _GOLD_PAIRS = 100
 _CHERRY_LIN_PAIRS = 50_000
 _PUBLISHED_6B = {"matching": 11.0, "itg": None, "d-itg": 10.0, "soft-d-itg": 8.6}
+_PUBLISHED_TASKAR = {"taskar": 10.7, "taskar-ibm4": 5.4}
 _COLUMNS = ["Precision", "Recall", "AER", "Published AER"]
 
 
@@ -42,13 +43,13 @@ def taskar(run: Run) -> Table:
     bitext, gold = all_hansards(run)
     training = _training(run, gold)
     evidence = gather(bitext, training, SETS["taskar-ibm4"])
-    without, with_ibm4 = (learn(bitext, training, SETS[name], evidence) for name in ("taskar", "taskar-ibm4"))
     rows: list[list[Value]] = [
-        ["Matching", *_measured(run, without, bitext, gold), 10.7],
-        ["IBM Model 4, intersected", *_measured(run, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9],
-        ["Matching with Model 4", *_measured(run, with_ibm4, bitext, gold), 5.4],
+        ["IBM Model 4, intersected", *_measured(run, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9]
     ]
-    return Table("taskar", "discriminative matching", ["Model", *_COLUMNS], rows, [_note(bitext, gold)])
+    for name, published in _PUBLISHED_TASKAR.items():
+        for title, groups in ((name, SETS[name]), (f"{name},dice-rivals", (*SETS[name], "dice-rivals"))):
+            rows.append([title, *_measured(run, learn(bitext, training, groups, evidence), bitext, gold), published])
+    return Table("taskar", "discriminative matching", ["Features", *_COLUMNS], rows, [_note(bitext, gold)])
 
 
 def _training(run: Run, gold: Gold) -> Training:
