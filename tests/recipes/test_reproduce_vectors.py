@@ -91,7 +91,7 @@ def test_each_model_is_trained_once_for_all_tables_and_a_later_run_goes_on(data,
         assert (table.rows[-1][1], table.spreads[-1][1]) == pytest.approx((fmean(values), stdev(values)))
         assert "seeds 0 to 1" in table.notes[-1]
         assert "dimensions 16 (paper 200)" in table.notes[-1]
-    assert both["table-2"].spreads[-1][1] > 0
+    assert both["table-2"].spreads[0][1] > 0
     assert " ±" in str(both["table-2"])
     assert both["table-2"].rows[0][7:] == [None] * 7
     assert both["table-3"].rows[:2] == [["Translation", 100, 68.1, 100, 67.4], ["Majority class", 75, 46.8, 75, 46.8]]

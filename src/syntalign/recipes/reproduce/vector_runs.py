@@ -28,6 +28,7 @@ _PLAIN: dict[str, dict[str, Any]] = {
     "depbiwe-ma": {"model": "depbiwe", "links": "monotonic"},
     "depbiwe": {"model": "depbiwe"},
     "depbiwe-r": {"model": "depbiwe-r"},
+    "mixed": {"model": "mixed", "preset": None},
 }
 _MONOLINGUAL = ("sgns", "depwe")
 _BASELINES = ("majority", "translation")

@@ -47,6 +47,7 @@ _TITLES = {
     "forward": "en→{}",
     "backward": "{}→en",
 }
+_MIXED = "mixed is our default model, with its own settings but for those given as options."
 _OURS_ALONE = ("muse",)
 _AVERAGED = ["simlex", "rw", "scws", "cldi", "mrr"]
 _PAPER_TOKENS = {"de": 55e6, "fr": 50e6, "es": 49e6}
@@ -64,6 +65,7 @@ _TABLE_2: list[tuple[str, str | None, Published]] = [
     ("DepBiWE (MA)", "depbiwe-ma", (36.9, 46.0, 52.8, 52.7, 79.7, 64.8)),
     ("DepBiWE", "depbiwe", (37.4, 47.1, 53.4, 56.4, 81.9, 65.8)),
     ("DepBiWE+R", "depbiwe-r", (38.0, 48.9, 52.3, 60.4, 82.7, 65.7)),
+    ("mixed", "mixed", ()),
 ]
 _TABLE_3: list[tuple[str, str | None, Published]] = [
     ("Translation", "translation", (68.1, 67.4)),
@@ -75,6 +77,7 @@ _TABLE_3: list[tuple[str, str | None, Published]] = [
     ("CLC+WA", "clc+wa", (90.0, 75.0)),
     ("DepBiWE", "depbiwe", (85.8, 74.7)),
     ("DepBiWE+R", "depbiwe-r", (90.8, 79.2)),
+    ("mixed", "mixed", ()),
 ]
 # BiSkip (UA), and DepBiWE+R.
 _TABLE_4 = {
@@ -95,7 +98,7 @@ def table_2(language: str | None) -> Plan:
     language = language or "de"
     measures = ["simlex", "rw", "scws", "clws", "cldi", "mrr", "muse"]
     title = f"word similarity and dictionary induction, en-{language}"
-    return Plan("table-2", title, measures, _rows(_TABLE_2, language), lambda _: _of_german(language))
+    return Plan("table-2", title, measures, _rows(_TABLE_2, language), lambda _: [_MIXED, *_of_german(language)])
 
 
 def table_3(language: str | None) -> Plan:
@@ -105,7 +108,7 @@ def table_3(language: str | None) -> Plan:
         "paper has a translation system. Rows without figures of ours are quoted."
     )
     title, rows = f"document classification, en-{language}", _rows(_TABLE_3, language)
-    return Plan("table-3", title, ["forward", "backward"], rows, lambda _: [note, *_of_german(language)])
+    return Plan("table-3", title, ["forward", "backward"], rows, lambda _: [note, _MIXED, *_of_german(language)])
 
 
 def table_4(language: str | None) -> Plan:
