@@ -10,6 +10,7 @@ and is scored on its test pairs.
 import argparse
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def part(gold, start, stop=None):
 
 def what_to_run(data, encoder, threads):
     trees, gold = hansards(Run(data, None, threads, ""), 100_000)
-    text = Bitext(*(type(side)(side.tokens, side.vocabulary) for side in (trees.source, trees.target)))
+    text = Bitext(*(replace(side, trees=None) for side in (trees.source, trees.target)))
     first = {"gold": part(gold, 0, HANSARDS_GOLD)}
     rows = [
         ("Text only", text, {}, {}),
