@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.linking import GlossaryFile
 from syntalign.cli.options import Binary, KeepCase, MinCount, OutputFolder, Preset, Quiet, Seed, Source, Target, Threads
 from syntalign.cli.outputs import folder_name
@@ -62,6 +63,8 @@ def embed(
     ] = None,
     load: Annotated[Path | None, _path("--load", "Train on from the model that --save stored.", "DIR")] = None,
     *,
+    resume: Resume = False,
+    cluster: Cluster = None,
     reading: Reading,
     threads: Threads = None,
     seed: Seed = 0,
@@ -74,6 +77,7 @@ def embed(
     from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE
     from syntalign.recipes.embedding import carry_out, pairs_or_text
     from syntalign.recipes.embedding_plan import Plan
+    from syntalign.recipes.jobs import long_job
     from syntalign.recipes.links import check_one_standard_input
     from syntalign.runtime.output import check_folder_writable, check_not_an_input
     from syntalign.runtime.progress import log
@@ -104,13 +108,16 @@ def embed(
         check_not_an_input(output / name, *files)
 
     read_pairs = partial(reading.read, source, target, threads=threads)
-    if target is None and not plan.bilingual:
-        vectors = carry_out(plan, pairs_or_text(source, read_pairs, partial(_one_language, source, reading, threads)))
-    else:
-        vectors = carry_out(plan, read_pairs())
-    vectors.save(output, binary=binary, contexts=contexts)
-    if save and vectors.model:
-        vectors.model.save(save)
+    with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):
+        if target is None and not plan.bilingual:
+            vectors = carry_out(
+                plan, pairs_or_text(source, read_pairs, partial(_one_language, source, reading, threads))
+            )
+        else:
+            vectors = carry_out(plan, read_pairs())
+        vectors.save(output, binary=binary, contexts=contexts)
+        if save and vectors.model:
+            vectors.model.save(save)
     sizes = f"{len(vectors.source):,}" + f" source and {len(vectors.target):,} target" * bool(vectors.target)
     log.info(f"Wrote vectors of {sizes} words to {output}.")
 

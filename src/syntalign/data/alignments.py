@@ -6,7 +6,8 @@ from typing import NamedTuple, overload
 
 import numpy as np
 
-from syntalign.data.ragged import check_offsets, offsets_from
+from syntalign.data.ragged import check_offsets, offsets_from, row_places
+from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.mapped import Column, Offsets, spans
 
 Link = tuple[int, int]
@@ -70,11 +71,7 @@ class Alignments:
     def __getitem__(self, pair: int | slice) -> "list[Link] | Alignments":
         if not isinstance(pair, slice):
             return [(source, target) for source, target in self.links[self._span(pair)].tolist()]
-        pairs = np.arange(*pair.indices(len(self)))
-        starts = self.offsets[pairs]
-        lengths = self.offsets[pairs + 1] - starts
-        offsets = offsets_from(lengths)
-        return self._taken(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets)
+        return self._taken(*row_places(self.offsets, np.arange(*pair.indices(len(self)))))
 
     def __iter__(self) -> Iterator[list[Link]]:
         return (self[pair] for pair in range(len(self)))
@@ -98,6 +95,10 @@ class Alignments:
     def sorted(self) -> "Alignments":
         """Each pair's links in order of source position, then target position."""
         return self._taken(np.lexsort((self.links[:, 1], self.links[:, 0], self.pair_numbers())), self.offsets)
+
+    def chunks(self, links: int) -> list[Chunk]:
+        """Runs of pairs with about so many links, a pair itself counting as one."""
+        return split_long(len(self), lambda pairs: self.offsets[1:][pairs] - self.offsets[pairs] + 1, links)
 
     def pair_numbers(self) -> np.ndarray:
         """The pair that each link belongs to."""

@@ -34,6 +34,14 @@ def same_offsets(one: np.ndarray, other: np.ndarray) -> bool:
     return len(one) == len(other) and all(np.array_equal(one[span], other[span]) for span in spans(len(one)))
 
 
+def row_places(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where these rows' values lie, and the offsets that the rows have when taken out."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    own = offsets_from(lengths)
+    return np.arange(own[-1]) + np.repeat(starts - own[:-1], lengths), own
+
+
 def _differences(offsets: np.ndarray) -> Iterator[np.ndarray]:
     return (offsets[1:][span] - offsets[span] for span in spans(len(offsets) - 1))
 
@@ -65,10 +73,3 @@ class Ragged:
     def chunks(self, size: int) -> list[Chunk]:
         """Runs of rows with about so many values."""
         return split_long(len(self), self.lengths_in, size)
-
-    def places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where these rows' values lie, and the offsets that the rows have when taken out."""
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_from(lengths)
-        return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets

@@ -1,12 +1,11 @@
-"""A random sample of a corpus's pairs."""
-
-from collections.abc import Iterator
+"""Some of a corpus's pairs, taken out of it."""
 
 import numpy as np
 
+from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.constituents import Constituents
-from syntalign.data.ragged import Ragged
+from syntalign.data.ragged import Ragged, row_places
 from syntalign.data.trees import Trees
 from syntalign.runtime.mapped import Column, Offsets, release
 
@@ -20,7 +19,18 @@ def sampled(bitext: Bitext, size: int, seed: int, *, first: int = 0) -> Bitext:
     drawn = max(size - first, 0)
     edges = first + np.arange(drawn + 1) * (len(bitext) - first) // max(drawn, 1)
     pairs = np.concatenate([np.arange(first), np.random.default_rng(seed).integers(edges[:-1], edges[1:])])
+    return bitext_rows(bitext, pairs)
+
+
+def bitext_rows(bitext: Bitext, pairs: np.ndarray) -> Bitext:
+    """The pairs with these numbers, without their raw text."""
     return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs))
+
+
+def link_rows(links: Alignments, pairs: np.ndarray) -> Alignments:
+    taken = _rows(Ragged(links.links, links.offsets), pairs)
+    scores = None if links.scores is None else _rows(Ragged(links.scores, links.offsets), pairs).values
+    return Alignments(taken.values, taken.offsets, scores)
 
 
 def _taken(text: Text, sentences: np.ndarray) -> Text:
@@ -41,13 +51,14 @@ def _taken(text: Text, sentences: np.ndarray) -> Text:
 def _rows(ragged: Ragged, rows: np.ndarray) -> Ragged:
     values, offsets = Column(ragged.values.dtype, *ragged.values.shape[1:]), Offsets()
     for part in _parts(rows):
-        places, starts = ragged.places(part)
+        places, starts = row_places(ragged.offsets, part)
         values.add(ragged.values[places])
         offsets.add(np.diff(starts))
         release(now=True)
     return Ragged(values.array(), offsets.array())
 
 
-def _parts(rows: np.ndarray) -> Iterator[np.ndarray]:
-    """The rising rows, cut so that each part lies in one stretch of the corpus."""
-    return filter(len, np.split(rows, rows.searchsorted(range(0, rows[-1], _PAIRS_AT_ONCE))))
+def _parts(rows: np.ndarray) -> list[np.ndarray]:
+    """The rows, cut wherever they pass on to a later stretch of the corpus."""
+    stretches = np.maximum.accumulate(rows // _PAIRS_AT_ONCE)
+    return np.split(rows, np.flatnonzero(np.diff(stretches)) + 1)

@@ -8,7 +8,7 @@ from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import UNKNOWN
 from syntalign.embedding.language import Language, Passage
 from syntalign.embedding.settings import Settings
-from syntalign.runtime.chunks import split_by_cost
+from syntalign.runtime import mapped
 from syntalign.runtime.jit import inlined, kernel
 
 # Rarer relations share one label. The table of contexts then stays smaller than the word vectors.
@@ -111,7 +111,8 @@ class TreeContexts:
             raise ValueError("tree contexts need trees")
         self._trees, self._words = trees, language.vocabulary.words
         relation_counts = np.zeros(len(trees.relation_names), np.int64)
-        np.add.at(relation_counts, trees.relations, 1)
+        for span in mapped.spans(len(trees.relations)):
+            np.add.at(relation_counts, trees.relations[span], 1)
         commonest = np.argsort(-relation_counts, kind="stable")
         self._labels = 2 * np.minimum(np.argsort(commonest), MAX_RELATIONS - 1).astype(np.int32)
         self._relations = [trees.relation_names[relation] for relation in commonest[:MAX_RELATIONS].tolist()]
@@ -122,10 +123,11 @@ class TreeContexts:
         counts = np.zeros(len(language) * 2 * len(self._relations), np.int64)
         self._context_ids = np.arange(len(counts), dtype=np.int32).reshape(len(language), -1)
         random = np.random.default_rng(0)
-        for chunk in split_by_cost(language.text.tokens.lengths, _COUNTING_TOKENS):
+        for chunk in language.text.tokens.chunks(_COUNTING_TOKENS):
             passage = language.passage(chunk, random)
             spans = self.at(passage, np.arange(len(passage.words)), random)
             np.add.at(counts, spans.contexts[: spans.stops.max(initial=0)], 1)
+            mapped.release()
         frequent = np.flatnonzero(counts >= settings.min_count)
         self.counts = counts[frequent]
         self._context_ids.fill(UNKNOWN)

@@ -13,6 +13,7 @@ from syntalign.embedding.contexts import Contexts
 from syntalign.embedding.language import Passage
 from syntalign.embedding.skipgram import Examples
 from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.mapped import long_zeros, release
 
 SOURCE, TARGET = 0, 1
 
@@ -79,9 +80,10 @@ def monotonic_links(bitext: Bitext) -> Alignments:
     lengths = np.column_stack([bitext.source.tokens.lengths, bitext.target.tokens.lengths])
     counts = lengths.max(axis=1) * (lengths.min(axis=1) > 0)
     offsets = offsets_from(counts)
-    links = np.empty((offsets[-1], 2), np.int32)
+    links = long_zeros(int(offsets[-1]), np.int32, 2)
     for start, stop in split_by_cost(counts, _LINKING_TOKENS):
         pairs = np.repeat(np.arange(start, stop), counts[start:stop])
         middles = 2 * (np.arange(offsets[start], offsets[stop]) - offsets[pairs]) + 1
         links[offsets[start] : offsets[stop]] = middles[:, None] * lengths[pairs] // (2 * counts[pairs, None])
+        release()
     return Alignments(links, offsets)

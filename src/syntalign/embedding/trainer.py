@@ -12,11 +12,14 @@ from syntalign.embedding.phrases import Phrases, draw_together
 from syntalign.embedding.settings import Settings
 from syntalign.embedding.skipgram import BLOCK, Matrices, descend, new_matrix
 from syntalign.embedding.streams import Stream
-from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
+from syntalign.runtime.checkpoints import Step, expect
+from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress
 
 # Some milliseconds of work, against a tenth of one that Python spends on a chunk.
 _CHUNK_TOKENS = 1 << 15
+# For each thread, between two chances to keep a checkpoint.
+_STEPS_AT_ONCE = 1000
 # The paper's rate falls from 0.025 to 2.5e-6.
 _LAST_RATE_SHARE = 1e-4
 # Each use of the seed has random numbers of its own, so an epoch needs nothing from those before it.
@@ -33,7 +36,7 @@ class Part(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """All that training changes. With the number of epochs done, this is its whole state."""
+    """All that training changes. With the number of steps done, this is its whole state."""
 
     words: np.ndarray
     contexts: Mapping[Contexts, np.ndarray]  # in the order in which the streams name them
@@ -63,20 +66,36 @@ class Trainer:
     def train(self, weights: Weights, threads: int) -> None:
         # An empty step compiles now, so that the estimate of the time left leaves that out.
         self._take(weights, self._parts[0], Chunk(0, 0), 0)
-        with progress("Training vectors", self._settings.epochs * len(self._chunks)) as advance:
-            for epoch in range(self._settings.epochs):
-                self.train_epoch(weights, epoch, threads, advance)
+        matrices, steps = [weights.words, *weights.contexts.values()], self._settings.epochs * len(self._chunks)
+        for part in self._parts:
+            expect("corpus", [language.text for language in part.languages])
+            expect("alignment", part.streams[0].links)
+        kinds = [type(kind).__name__ for kind in self._contexts], self._parts[0].phrases is None
+        expect("way to train vectors", (self._settings, self._seed, self._paces, kinds, matrices))
+        kept = Step("training vectors")
+        done = _restore(kept, matrices, steps)
+        with progress("Training vectors", steps) as advance:
+            advance(done)
+            while done < steps:
+                done += self._train_from(done, weights, threads, advance)
+                if kept.due():
+                    kept.save("weights", [np.array([done]), *matrices], done / steps)
 
-    def train_epoch(self, weights: Weights, epoch: int, threads: int, advance: Advance) -> None:
-        """Chunks come in a new order each epoch, since corpora are often sorted by origin."""
-        order = self._random(_ORDER, epoch).permutation(len(self._chunks)).tolist()
+    def _train_from(self, first: int, weights: Weights, threads: int, advance: Advance) -> int:
+        """Take some steps within one epoch, and return how many.
+
+        Chunks come in a new order each epoch, since corpora are often sorted by origin.
+        """
+        epoch, start = divmod(first, len(self._chunks))
+        order = self._random(_ORDER, epoch).permutation(len(self._chunks))[start : start + threads * _STEPS_AT_ONCE]
 
         def take(place: int) -> None:
             part, chunk = self._chunks[order[place]]
-            self._take(weights, part, chunk, epoch * len(order) + place)
+            self._take(weights, part, chunk, first + place)
 
         for _ in map_in_order(take, range(len(order)), min(threads, len(order))):
             advance(1)
+        return len(order)
 
     def _take(self, weights: Weights, part: Part, chunk: Chunk, step: int) -> None:
         settings, random = self._settings, self._random(_STEP, step)
@@ -99,4 +118,21 @@ class Trainer:
 
 
 def _chunks(part: Part) -> list[Chunk]:
-    return split_by_cost(np.sum([language.text.tokens.lengths for language in part.languages], axis=0), _CHUNK_TOKENS)
+    texts = [language.text.tokens for language in part.languages]
+    return split_long(
+        len(texts[0]), lambda span: np.sum([text.lengths_in(span) for text in texts], axis=0), _CHUNK_TOKENS
+    )
+
+
+def _restore(kept: Step, matrices: Sequence[np.ndarray], steps: int) -> int:
+    """Fill the matrices from a checkpoint if there is one, and return how many steps lie behind them."""
+    stored = kept.load("weights")
+    if stored is None:
+        return 0
+    if [array.shape for array in stored] != [(1,), *(matrix.shape for matrix in matrices)] or not 0 < stored[0][
+        0
+    ] <= steps:
+        raise kept.damaged("its vectors do not fit this run")
+    for matrix, values in zip(matrices, stored[1:], strict=True):
+        matrix[:] = values
+    return int(stored[0][0])

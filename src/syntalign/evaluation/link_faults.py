@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import extents
+from syntalign.data.link_sets import distinct_order, extents
 from syntalign.errors import InputError
+from syntalign.runtime.mapped import SPAN, release
 
 _LINKS_NAMED = 5
 
@@ -42,6 +44,22 @@ def likely_cause(file: LinkFile, bitext: Bitext) -> str | None:
     if shiftable and (needed[:, ::-1] - 1 <= lengths).all():
         return "all the links would fit after `syntalign convert --base 1 --invert`"
     return None
+
+
+def are_sound(links: Alignments, bitext: Bitext) -> bool:
+    """Whether links for as many pairs are in range, sorted and distinct, and link a first word somewhere.
+
+    It looks at a chunk at a time, and so spares a large corpus's own links a copy in memory.
+    """
+    from_0 = False
+    for chunk in links.chunks(SPAN):
+        part, pairs = links[chunk.start : chunk.stop], slice(*chunk)
+        lengths = np.column_stack([text.tokens.lengths_in(pairs) for text in (bitext.source, bitext.target)])
+        if (extents(part) > lengths).any() or distinct_order(part) is not None:
+            return False
+        from_0 = from_0 or not part.links.all()
+        release()
+    return from_0
 
 
 def check_links(file: LinkFile, bitext: Bitext) -> None:

@@ -14,7 +14,8 @@ import numpy as np
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import offsets_from
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_long
+from syntalign.runtime.mapped import release
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,8 @@ PhrasePairs = tuple[Phrases, Phrases]
 
 def stretches(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19) -> Iterator[Stretch]:
     """Runs of about so many tokens. The links must fit the text."""
-    for pairs in split_by_cost(bitext.source.tokens.lengths + bitext.target.tokens.lengths, tokens):
+    sides = bitext.source.tokens, bitext.target.tokens
+    for pairs in split_long(len(bitext), lambda span: sides[0].lengths_in(span) + sides[1].lengths_in(span), tokens):
         offsets = alignments.offsets[pairs.start : pairs.stop + 1]
         links, counts = alignments.links[offsets[0] : offsets[-1]], np.diff(offsets)
         source, target = (
@@ -85,6 +87,7 @@ def stretches(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19) -> 
             _half(bitext.target, pairs, links[:, 1], counts),
         )
         yield Stretch(pairs, source, target)
+        release()
 
 
 def _half(text: Text, pairs: Chunk, positions: np.ndarray, link_counts: np.ndarray) -> Half:

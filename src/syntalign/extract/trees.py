@@ -18,7 +18,8 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk, split_long
+from syntalign.runtime.mapped import SPAN, long_zeros, release
 
 # Universal Dependencies' names for a relation and a tag that are not known.
 UNKNOWN_RELATION, UNKNOWN_TAG = "dep", "X"
@@ -33,27 +34,32 @@ def with_projected_trees(bitext: Bitext, links: Alignments) -> Bitext:
     if source.trees is not None and target.trees is None:
         target = replace(target, trees=project_trees(source.trees, target.tokens.offsets, links))
     elif target.trees is not None and source.trees is None:
-        turned = Alignments(links.links[:, ::-1], links.offsets)
+        parts = (links[start:stop] for start, stop in links.chunks(SPAN))
+        turned = Alignments.concatenate(Alignments(part.links[:, ::-1], part.offsets) for part in parts)
         source = replace(source, trees=project_trees(target.trees, source.tokens.offsets, turned))
     return replace(bitext, source=source, target=target)
 
 
 def project_trees(trees: Trees, offsets: np.ndarray, links: Alignments) -> Trees:
     """Trees, each with one root, for the target sentences that start at `offsets`. `trees` are the source's."""
-    usual_root = np.bincount(trees.relations[trees.heads.values == ROOT]).argmax() if len(trees.relations) else None
-    root_name = "root" if usual_root is None else trees.relation_names[int(usual_root)]
+    first_roots = trees.relations[:SPAN][trees.heads.values[:SPAN] == ROOT]
+    root_name = trees.relation_names[int(np.bincount(first_roots).argmax())] if len(first_roots) else "root"
     relation_names, ids = Vocabulary.encode([*trees.relation_names.words, UNKNOWN_RELATION, root_name])
     unknown_relation, root_relation = ids[-2:]
     tag_names, ids = Vocabulary.encode([*trees.tag_names.words, UNKNOWN_TAG])
 
-    heads = np.empty(offsets[-1], np.int32)
-    relations, tags = np.full(len(heads), unknown_relation), np.full(len(heads), ids[-1])
-    for chunk in split_by_cost(np.diff(offsets) + trees.heads.lengths, _CHUNK_TOKENS):
+    heads, relations, tags = (long_zeros(int(offsets[-1]), np.int32) for _ in range(3))
+    sides = trees.heads, Ragged(heads, offsets)
+    for chunk in split_long(
+        len(links), lambda span: sides[0].lengths_in(span) + sides[1].lengths_in(span), _CHUNK_TOKENS
+    ):
         first_source, tokens = trees.heads.offsets[chunk.start], slice(offsets[chunk.start], offsets[chunk.stop])
         heads[tokens], origins, inherits = _projected(trees.heads, offsets, links, chunk)
+        relations[tokens], tags[tokens] = unknown_relation, ids[-1]
         tags[tokens][origins != _NONE] = trees.tags[first_source + origins[origins != _NONE]]
         relations[tokens][inherits] = trees.relations[first_source + origins[inherits]]
-    relations[heads == ROOT] = root_relation
+        relations[tokens][heads[tokens] == ROOT] = root_relation
+        release()
     return Trees(Ragged(heads, offsets), relations, relation_names, tags, tag_names)
 
 

@@ -15,8 +15,8 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
 from syntalign.errors import InputError
-from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import release
 from syntalign.runtime.progress import log
 
 POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
@@ -32,10 +32,11 @@ _COLUMN_TITLE = re.compile(rb"\s*(?:gold|links?|alignments?)\s*", re.IGNORECASE)
 
 
 def write_links(alignments: Alignments, stream: IO[bytes], *, base: int = 0) -> None:
-    for start, stop in split_by_cost(np.diff(alignments.offsets) + 1, _LINKS_AT_A_TIME):
+    for start, stop in alignments.chunks(_LINKS_AT_A_TIME):
         offsets = alignments.offsets[start : stop + 1]
         text = np.empty((offsets[-1] - offsets[0]) * _LONGEST_LINK + stop - start, np.uint8)
         stream.write(text[: _print_links(alignments.links, offsets, base, text)].data)
+        release()
 
 
 def write_marked_links(file: LinkFile, stream: IO[bytes], *, base: int = 0, mark: str = "?") -> None:

@@ -13,7 +13,7 @@ from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_
 from syntalign.data.link_sets import shared
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.evaluation.link_faults import check_links, likely_cause, link_faults
+from syntalign.evaluation.link_faults import are_sound, check_links, likely_cause, link_faults
 from syntalign.evaluation.misreadings import find_misreading
 from syntalign.formats import giza, jsonl, naacl, pharaoh
 from syntalign.formats.links import FORMATS, check_base, read_link_file
@@ -180,6 +180,8 @@ def validate(
 
 def links_for(bitext: Bitext, links: Links, *, encoding: str = "utf-8") -> Alignments:
     """The links, once it is certain that they fit the text."""
+    if isinstance(links, Alignments) and len(links) == len(bitext) and are_sound(links, bitext):
+        return links
     file = naacl.placed(as_link_file(links, "links", None, encoding), len(bitext))
     check_links(file, bitext)
     notice_base(file, None, "syntalign convert --base")

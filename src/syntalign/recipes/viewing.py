@@ -14,6 +14,7 @@ from syntalign.alignment.quality.scoring import can_score, score_pairs
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
+from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import SOURCE_FILE, BilingualVectors
 from syntalign.errors import InputError, UsageError
@@ -26,7 +27,7 @@ from syntalign.recipes.linking import Linking, Trained
 from syntalign.recipes.links import Links, as_link_file, check_one_standard_input, notice_base
 from syntalign.recipes.reading import Corpus, read
 from syntalign.report.choosing import Choice, studied_pairs
-from syntalign.report.subject import Reference, Subject, bitext_rows, link_rows, linked_shares
+from syntalign.report.subject import Reference, Subject, linked_shares
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input

@@ -71,12 +71,9 @@ def studied_pairs(total: int, needed: Sequence[np.ndarray], seed: int) -> np.nda
     """The rising numbers of all the pairs, or of the needed ones, the first ones and a random sample."""
     if total <= STUDIED_PAIRS:
         return np.arange(total)
-    taken = np.zeros(total, bool)
-    for numbers in (slice(_FIRST_PAIRS), *needed):
-        taken[numbers] = True
-    wanted = max(STUDIED_PAIRS - np.count_nonzero(taken), 0)
-    taken[np.random.default_rng(seed).choice(np.flatnonzero(~taken), wanted, replace=False)] = True
-    return np.flatnonzero(taken)
+    taken = np.unique(np.concatenate([np.arange(min(_FIRST_PAIRS, total)), *needed]))
+    drawn = np.random.default_rng(seed).choice(total, STUDIED_PAIRS, replace=False)
+    return np.union1d(taken, drawn[~np.isin(drawn, taken)][: max(STUDIED_PAIRS - len(taken), 0)])
 
 
 def _have_word(bitext: Bitext, word: str) -> np.ndarray:

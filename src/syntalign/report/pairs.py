@@ -8,10 +8,11 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import MAX_LENGTH, Text
 from syntalign.data.link_sets import transposed
+from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.trees import ROOT
 from syntalign.evaluation.cohesion import classify_phrases
 from syntalign.report.characters import is_right_to_left, visible
-from syntalign.report.subject import Reference, Subject, bitext_rows, link_rows
+from syntalign.report.subject import Reference, Subject
 
 COLOURS = 8
 

@@ -1,14 +1,13 @@
 """What a view is of: some or all of a corpus's pairs, with their links and scores."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments, Gold
-from syntalign.data.bitext import Bitext, Text
+from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import shared
-from syntalign.data.ragged import Ragged, offsets_from
 
 
 class Reference(NamedTuple):
@@ -55,32 +54,3 @@ def linked_shares(bitext: Bitext, links: Alignments) -> np.ndarray:
         linked += np.diff(np.searchsorted(np.flatnonzero(has_link), text.tokens.offsets))
         words += text.tokens.lengths
     return linked / np.maximum(words, 1)
-
-
-def bitext_rows(bitext: Bitext, rows: np.ndarray) -> Bitext:
-    return Bitext(_text_rows(bitext.source, rows), _text_rows(bitext.target, rows))
-
-
-def link_rows(links: Alignments, rows: np.ndarray) -> Alignments:
-    places, offsets = _places(links.offsets, rows)
-    return Alignments(links.links[places], offsets, None if links.scores is None else links.scores[places])
-
-
-def _text_rows(text: Text, rows: np.ndarray) -> Text:
-    places, offsets = _places(text.tokens.offsets, rows)
-    if trees := text.trees:
-        if brackets := trees.constituents:
-            span_places, span_offsets = _places(brackets.spans.offsets, rows)
-            brackets = replace(brackets, spans=Ragged(brackets.spans.values[span_places], span_offsets))
-        heads = Ragged(trees.heads.values[places], offsets)
-        trees = replace(
-            trees, heads=heads, relations=trees.relations[places], tags=trees.tags[places], constituents=brackets
-        )
-    return Text(Ragged(text.tokens.values[places], offsets), text.vocabulary, trees, language=text.language)
-
-
-def _places(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the rows' values lie, and the offsets of the rows once they are put together."""
-    lengths = offsets[rows + 1] - offsets[rows]
-    packed = offsets_from(lengths)
-    return np.arange(packed[-1]) + np.repeat(offsets[rows] - packed[:-1], lengths), packed

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.report.characters import visible
-from syntalign.report.subject import Subject, bitext_rows, link_rows
+from syntalign.report.subject import Subject
 
 TRANSLATIONS = 6
 

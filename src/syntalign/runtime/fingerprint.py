@@ -36,7 +36,7 @@ def _feed(update: Callable[[Any], None], value: Any) -> None:
     elif isinstance(value, Mapping | Set):
         items = value.items() if isinstance(value, Mapping) else value
         _feed(update, sorted(map(fingerprint, items)))
-    elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+    elif isinstance(value, list) and set(map(type, value)) <= {str}:
         update(json.dumps(value).encode())
     elif isinstance(value, Sequence):
         update(f"[{len(value)}".encode())

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.jumps import BACK, COLUMNS, CURRENT, FAR, NEAR, PREVIOUS
+from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, subroutine
 from syntalign.runtime.simd import LANES, Lanes, aligned_zeros, broadcast, load, multiply_add, padded, store, total
 
@@ -77,10 +78,18 @@ def forward_backward(chain: Chain, steps: int, positions: int, jumps: np.ndarray
 @inlined
 def log_weight(chain: Chain, steps: int) -> float:
     """The logarithm of the summed weight of all alignments, after `forward_backward`."""
-    result = 0.0
-    for step in range(steps):
-        result -= math.log(chain.scales[step])
-    return result
+    return -log_product(chain.scales, 0, steps)
+
+
+@inlined
+def log_product(values: np.ndarray, start: int, stop: int) -> float:
+    """A logarithm is slow, so it is taken only when the product nears the ends of float64."""
+    result, product = 0.0, 1.0
+    for at in unsigned_range(start, stop):
+        product *= values[at]
+        if not 1e-200 < product < 1e200:
+            result, product = result + math.log(product), 1.0
+    return result + math.log(product)
 
 
 @inlined

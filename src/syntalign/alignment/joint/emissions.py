@@ -17,7 +17,7 @@ from syntalign.alignment.joint.jumps import BOUNDARY
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.soft_links import unpack
 from syntalign.alignment.joint.spelling import letters_needed, likeness, mark_letters, may_be_alike
-from syntalign.alignment.joint.table import ONE_LINK, Table, fetch_ahead, look_up
+from syntalign.alignment.joint.table import ONE_LINK, Table, fetch_ahead, fetch_all, look_up
 from syntalign.alignment.joint.words import CLASS, STEM, WORD, Sentences, Statistics
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
 from syntalign.runtime.indexing import unsigned_range
@@ -86,14 +86,30 @@ def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statisti
 
 @inlined
 def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
-    for level in range(2):
-        entry, following = work.source.entries[level, row], work.source.entries[level, row + 1]
-        first, buckets = table.rows[entry], table.rows[entry + 1] - table.rows[entry]
-        next_first, next_buckets = table.rows[following], table.rows[following + 1] - table.rows[following]
+    """Two words have a count only if their stems have one, and five in six pairs of stems have none."""
+    others, hits = work.target, 0
+    _fetch_row(others, table, work.source.entries[STEM, row + 1], columns)
+    stem, word = work.source.entries[STEM, row], work.source.entries[WORD, row]
+    first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
+    for column in unsigned_range(1, columns - 1):
+        count = others.counts[STEM, column] = look_up(table, first, buckets, others.entries[STEM, column])
+        others.counts[WORD, column] = 0
+        others.candidates[np.uintp(hits)] = column
+        hits += count > 0
+    first, buckets = table.rows[word], table.rows[word + 1] - table.rows[word]
+    for hit in unsigned_range(0, hits):
+        column = np.uintp(others.candidates[hit])
+        others.counts[WORD, column] = look_up(table, first, buckets, others.entries[WORD, column])
+
+
+@inlined
+def _fetch_row(others: Side, table: Table, stem: int, columns: int) -> None:
+    first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
+    if buckets < columns:
+        fetch_all(table, first, buckets)
+    else:
         for column in unsigned_range(1, columns - 1):
-            target = work.target.entries[level, column]
-            fetch_ahead(table, next_first, next_buckets, target)
-            work.target.counts[level, column] = look_up(table, first, buckets, target)
+            fetch_ahead(table, first, buckets, others.entries[STEM, column])
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import log_weight
+from syntalign.alignment.joint.chain import log_product, log_weight
 from syntalign.alignment.joint.emissions import fill_emissions
 from syntalign.alignment.joint.evidence import NO_EVIDENCE, Evidence, weigh_in
 from syntalign.alignment.joint.inference import infer
@@ -14,7 +14,7 @@ from syntalign.alignment.joint.table import scatter
 from syntalign.alignment.joint.words import WORD, Sentences
 from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.simd import LANES, load, padded, total
+from syntalign.runtime.simd import LANES, load, padded, store, total
 
 
 class Job(NamedTuple):
@@ -42,7 +42,7 @@ class Found(NamedTuple):
 
     links: SoftLinks  # with room for one link more than the chunk has cells
     jumps: np.ndarray  # expected counts, by direction
-    posteriors: np.ndarray  # by direction; the pairs' matrices end to end
+    posteriors: np.ndarray  # by direction; the pairs' matrices end to end, and LANES spare values
     log_likelihoods: np.ndarray  # by direction and pair
     known: np.ndarray  # each pair's share of words that the model knows
 
@@ -118,20 +118,19 @@ def _guess(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) 
 @inlined
 def _log_likelihood(side: Side, steps: int) -> float:
     """Emissions are ratios to the words' plain frequencies, which come back in here."""
-    result = log_weight(side.chain, steps)
-    for step in range(1, steps - 1):
-        result -= math.log(side.rarity[WORD, step])
-    return result
+    return log_weight(side.chain, steps) - log_product(side.rarity[WORD], 1, steps - 1)
 
 
 @inlined
 def _copy_posteriors(side: Side, rows: int, columns: int, posteriors: np.ndarray, start: int) -> int:
     """Write both directions' posteriors without frame and padding, and return where they end."""
     for row in range(1, rows - 1):
-        for cell in range(row * padded(columns) + 1, row * padded(columns) + columns - 1):
-            posteriors[0, np.uintp(start)] = side.mirror[np.uintp(cell)]
-            posteriors[1, np.uintp(start)] = side.chain.posteriors[np.uintp(cell)]
-            start += 1
+        first = row * padded(columns) + 1
+        # Whole vectors: what passes the row's end is written over by the next row, or lands in the spare room.
+        for lane in range(0, columns - FRAME, LANES):
+            store(posteriors, start + lane, load(side.mirror, first + lane))
+            store(posteriors, posteriors.shape[1] + start + lane, load(side.chain.posteriors, first + lane))
+        start += columns - FRAME
     return start
 
 

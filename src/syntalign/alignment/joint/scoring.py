@@ -17,6 +17,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.simd import LANES
 from syntalign.search.posteriors import links_above
 
 _OVER_A_HALF = 0.5001  # with room for rounding
@@ -73,10 +74,10 @@ class JointScorer:
     def _decode(self, chunk: Chunk, evidence: Evidence = NO_EVIDENCE) -> tuple[Matrices, Matrices, Found]:
         rows, columns = self._lengths(chunk)
         offsets = offsets_from(rows * columns)
-        found = _room(chunk.size, cells=offsets[-1])
+        found = _room(chunk.size, cells=offsets[-1] + LANES)
         job = self.job(chunk)._replace(evidence=evidence)
         sweep(job, Pass(self.parameters.settings.rounds), no_links(chunk.size), found)
-        forward, reverse = found.posteriors
+        forward, reverse = found.posteriors[:, :-LANES]
         return Matrices(forward, offsets, rows, columns), Matrices(reverse, offsets, rows, columns), found
 
 

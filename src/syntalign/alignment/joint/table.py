@@ -79,6 +79,12 @@ def fetch_ahead(table: Table, first: int, buckets: int, target: int) -> None:
     prefetch(table.keys, (first + (scatter(target) * buckets >> 32)) * _BUCKET)
 
 
+@inlined
+def fetch_all(table: Table, first: int, buckets: int) -> None:
+    for bucket in range(first, first + buckets):
+        prefetch(table.keys, bucket * _BUCKET)
+
+
 @kernel
 def _insert(table: Table, pairs: PairCounts) -> None:
     for pair in range(len(pairs.counts)):

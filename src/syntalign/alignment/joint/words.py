@@ -11,6 +11,7 @@ from syntalign.alignment.joint.jumps import COMMON_ENDINGS, COMMON_WORDS, RARE
 from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
 from syntalign.data.bitext import Text
+from syntalign.data.ragged import row_places
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.mapped import spans
 
@@ -36,7 +37,7 @@ def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     written = text.word_counts()
     for span in spans(len(text)):
         left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
-        np.subtract.at(written, text.tokens.values[text.tokens.places(left_out)[0]], 1)
+        np.subtract.at(written, text.tokens.values[row_places(text.tokens.offsets, left_out)[0]], 1)
     counts: Counter[str] = Counter()
     for word, count in zip(text.vocabulary.words, written.tolist(), strict=True):
         counts[fold(word)] += count

@@ -44,7 +44,7 @@ class Side(NamedTuple):
     letters_needed: np.ndarray
     own_links: np.ndarray
     likeness: np.ndarray  # to one word of the other side
-    candidates: np.ndarray  # the positions that may be like that word
+    candidates: np.ndarray  # the positions that may have a count with that word, or be like it
 
 
 class Workspace(NamedTuple):
