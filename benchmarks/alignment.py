@@ -14,6 +14,7 @@ from corpora import Corpus, write_set
 from peers import Cost, run_eflomal, run_syntalign
 
 import syntalign
+from syntalign.data.alignments import Gold
 from syntalign.evaluation.links import LinkScores, score_links
 from syntalign.recipes.links import read_gold
 
@@ -32,12 +33,16 @@ def first_links(path: Path, pairs: int) -> syntalign.Alignments:
     return syntalign.read_links(head, base=0)
 
 
-def eflomal(corpus: Corpus, scratch: Path, threads: int, prefix: int | None) -> tuple[LinkScores, Cost]:
-    gold, paths = read_gold(corpus.gold, base=0), (scratch / "forward", scratch / "reverse")
-    cost = run_eflomal(corpus, *paths, threads, prefix)
-    forward, reverse = (first_links(path, len(gold.sure)) for path in paths)
+def best_joined(gold: Gold, *directions: Path) -> LinkScores:
+    forward, reverse = (first_links(path, len(gold.sure)) for path in directions)
     candidates = [forward, *(syntalign.symmetrize(forward, reverse, method=method) for method in HEURISTICS)]
-    return min((score_links(gold, links) for links in candidates), key=lambda scores: scores.aer), cost
+    return min((score_links(gold, links) for links in candidates), key=lambda scores: scores.aer)
+
+
+def eflomal(corpus: Corpus, scratch: Path, threads: int, prefix: int | None) -> tuple[LinkScores, Cost]:
+    paths = scratch / "forward", scratch / "reverse"
+    cost = run_eflomal(corpus, *paths, threads, prefix)
+    return best_joined(read_gold(corpus.gold, base=0), *paths), cost
 
 
 def compare(name: str, corpus: Corpus, scratch: Path, arguments: argparse.Namespace) -> str:

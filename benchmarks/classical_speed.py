@@ -18,6 +18,7 @@ from statistics import median
 
 from classical_accuracy import write_joined
 from corpora import SETS, write_set
+from peer_programs import thot_model
 
 import syntalign
 
@@ -34,18 +35,8 @@ def systran_align(joined: Path, ready: Event) -> None:
 
 
 def sil_thot(joined: Path, ready: Event) -> None:
-    from thot.alignment import HmmAlignmentModel, Ibm1AlignmentModel, Ibm3AlignmentModel, Ibm4AlignmentModel
-
-    model = Ibm1AlignmentModel()
-    for line in joined.read_bytes().decode().split("\n")[:-1]:
-        model.add_sentence_pair(*(side.split() for side in line.split(" ||| ")))
-    ready.set()
-    for stage, iterations in ((None, 5), (HmmAlignmentModel, 5), (Ibm3AlignmentModel, 3), (Ibm4AlignmentModel, 3)):
-        model = stage(model) if stage else model
-        model.start_training()
-        for _ in range(iterations):
-            model.train()
-        model.end_training()
+    pairs = [[side.split() for side in line.split(" ||| ")] for line in joined.read_bytes().decode().split("\n")[:-1]]
+    thot_model(*zip(*pairs, strict=True), ready.set)
 
 
 RACES: dict[str, tuple[str, Peer, str]] = {

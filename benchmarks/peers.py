@@ -23,11 +23,13 @@ print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN
 """
 
 
-def measure(command: list[str | Path], threads: int, stderr: IO[bytes] | None = None) -> Cost:
+def measure(
+    command: list[str | Path], threads: int, stderr: IO[bytes] | None = None, stdin: IO[bytes] | None = None
+) -> Cost:
     """Run a command of this Python's environment."""
     watched = [sys.executable, "-c", _WATCHER, Path(sys.executable).parent / command[0], *command[1:]]
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-    finished = subprocess.run(watched, env=environment, check=True, stdout=subprocess.PIPE, stderr=stderr)
+    finished = subprocess.run(watched, env=environment, check=True, stdout=subprocess.PIPE, stderr=stderr, stdin=stdin)
     return Cost(*map(float, finished.stdout.split()))
 
 

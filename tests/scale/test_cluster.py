@@ -20,7 +20,6 @@ from syntalign.runtime.sums import Sums
 from tests.scale.corpus import SCHEDULES, corpus, outcome, write_corpus
 
 distributed = pytest.importorskip("distributed")
-pytestmark = pytest.mark.xdist_group("cluster")
 
 
 class Dask:
@@ -81,6 +80,12 @@ def test_a_cluster_gives_the_same_bits(model, decoding, dask, small_chunks, tmp_
     with syntalign.cluster(dask.address, folder=tmp_path):
         assert outcome(bitext, model, **decoding) == expected
     assert list(tmp_path.iterdir()) == []
+
+
+def test_learned_weights_give_the_same_links(dask, tmp_path):
+    expected = syntalign.align(corpus(), preset="accurate")
+    with syntalign.cluster(dask.address, folder=tmp_path):
+        assert syntalign.align(corpus(), preset="accurate") == expected
 
 
 def test_the_work_is_done_by_both_workers_and_read_once_by_each(dask, tmp_path):

@@ -4,24 +4,27 @@ import json
 import logging
 import shutil
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import syntalign
 from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.cli.main import app
 from syntalign.errors import InputError, OutputError
 from syntalign.runtime.checkpoints import Step
 from syntalign.runtime.shelves import FolderShelf
-from tests.scale.corpus import corpus, outcome
+from tests.scale.corpus import corpus, outcome, write_corpus
 from tests.toy_corpus import toy_corpus
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "checkpoint-1"
 
 
 @contextmanager
-def interrupted(folder, *, after, resume=False):
+def stopping(after):
     """A block that saves at every chance, and gets Ctrl-C after so many saves."""
     save, saves = Step.save, []
 
@@ -31,11 +34,16 @@ def interrupted(folder, *, after, resume=False):
         if len(saves) == after:
             raise KeyboardInterrupt
 
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Step, "save", counted)
         patch.setattr(Step, "due", lambda step: step.kept)
-        with syntalign.checkpoints(folder, resume=resume):
-            yield
+        yield
+
+
+@contextmanager
+def interrupted(folder, *, after, resume=False):
+    with stopping(after), pytest.raises(KeyboardInterrupt), syntalign.checkpoints(folder, resume=resume):
+        yield
 
 
 @pytest.mark.parametrize(
@@ -58,6 +66,51 @@ def test_a_run_that_is_stopped_again_and_again_ends_like_an_unbroken_one(model, 
     assert resumed == outcome(bitext, model)
     assert caplog.text.count("resuming from") == 1
     assert not folder.exists()
+
+
+@pytest.mark.parametrize("model", ["mixed", "depbow"])
+def test_vectors_resume_in_the_middle_of_an_epoch(model, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("syntalign.embedding.trainer._CHUNK_TOKENS", 500)
+    monkeypatch.setattr("syntalign.embedding.trainer._STEPS_AT_ONCE", 2)
+    train = partial(syntalign.embed, corpus(), links="monotonic", model=model, dimensions=16, epochs=3, threads=1)
+    with interrupted(tmp_path / "c", after=5):
+        train()
+    for changes in ({"window": 1}, {"seed": 1}, {"model": "biskip"}):
+        with pytest.raises(InputError, match="changed"), syntalign.checkpoints(tmp_path / "c", resume=True):
+            train(**changes)
+    with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        resumed = train()
+    assert "% of training vectors" in caplog.text
+    assert resumed.target.matrix.tobytes() == train().target.matrix.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "results"),
+    [
+        ("run", ["--sample", "800"], ["links.txt", "source.vec", "dictionary.tsv"]),
+        ("embed", ["--epochs", "2"], ["target.vec"]),
+        ("align", ["--preset", "accurate"], [""]),
+        ("parse", ["--parser", "en_core_web_sm"], [""]),
+    ],
+)
+def test_each_long_command_resumes(command, options, results, tmp_path, monkeypatch):
+    files = write_corpus(tmp_path)
+    if command == "parse":
+        pytest.importorskip("en_core_web_sm")
+        files = files[:1]
+
+    def invoke(output, *more):
+        arguments = [command, *files, *options, "--threads", "1", "-o", tmp_path / output, *more]
+        return CliRunner().invoke(app, list(map(str, arguments)))
+
+    with stopping(after=2):
+        assert invoke("broken").exit_code == 130
+    assert not any((tmp_path / "broken" / name).is_file() for name in results)
+    assert "resuming from" in invoke("broken", "--resume").stderr
+    assert invoke("whole").exit_code == 0
+    for name in results:
+        assert (tmp_path / "broken" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert not list(tmp_path.rglob(".*"))
 
 
 def test_finished_work_is_not_done_again(small_chunks, tmp_path, monkeypatch):

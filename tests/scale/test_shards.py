@@ -3,6 +3,7 @@
 import json
 import shutil
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,21 @@ def test_a_corpus_that_spills_to_disk_gives_the_same_bits(model, monkeypatch):
     bitext = read_sample()
     assert mapped.mapping_of(bitext.source.tokens.values) and mapped.mapping_of(bitext.source.trees.tags)
     assert outcome(bitext, model) == expected
+
+
+def test_a_spilled_run_writes_the_same_files(tmp_path, monkeypatch):
+    def run(name):
+        sample = read_sample()
+        bitext = replace(sample, target=replace(sample.target, trees=None))
+        syntalign.run(bitext, output=tmp_path / name, threads=1)
+        again = syntalign.embed(bitext, links=tmp_path / name / "links.txt", model="depbiwe", epochs=1, threads=1)
+        files = ("links.txt", "dictionary.tsv", "target.vec")
+        return again.target.matrix.tobytes(), *((tmp_path / name / file).read_bytes() for file in files)
+
+    monkeypatch.setattr(mapped, "SPAN", 300)
+    expected = run("in memory")
+    monkeypatch.setattr(mapped, "LARGE", 500)
+    assert run("spilled") == expected
 
 
 def test_raw_text_is_tokenized_alike_span_by_span(tmp_path, monkeypatch):

@@ -47,10 +47,12 @@ def likely_cause(file: LinkFile, bitext: Bitext) -> str | None:
 
 
 def are_sound(links: Alignments, bitext: Bitext) -> bool:
-    """Whether links for as many pairs are in range, sorted and distinct, and link a first word somewhere.
+    """Whether each pair has links that are in range, sorted and distinct, and some link has a position 0.
 
     It looks at a chunk at a time, and so spares a large corpus's own links a copy in memory.
     """
+    if len(links) != len(bitext):
+        return False
     from_0 = False
     for chunk in links.chunks(SPAN):
         part, pairs = links[chunk.start : chunk.stop], slice(*chunk)

@@ -16,7 +16,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
 from syntalign.errors import InputError
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import release
+from syntalign.runtime.mapped import Column, release
 from syntalign.runtime.progress import log
 
 POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
@@ -56,10 +56,15 @@ def read_pharaoh(blocks: Iterable[bytes], name: str, base: int = 0, on_fault: On
     rest = iter(blocks)
     first, has_titles = _without_titles(next(rest, b""))
     blocks = filter(None, chain([first], rest))
-    parts = [part.normalized() for part in read_parts(blocks, name, base, on_fault, first_line=1 + has_titles)]
-    links = Alignments.concatenate([part.links for part in parts])
-    sure = np.concatenate([part.sure for part in parts]) if parts else np.ones(0, bool)
-    return LinkFile(name, links, sure, base=base, lines=links.pair_numbers() + 2 if has_titles else None)
+    sure = Column(bool)
+
+    def parts() -> Iterator[Alignments]:
+        for part in map(LinkFile.normalized, read_parts(blocks, name, base, on_fault, first_line=1 + has_titles)):
+            sure.add(part.sure)
+            yield part.links
+
+    links = Alignments.concatenate(parts())
+    return LinkFile(name, links, sure.array(), base=base, lines=links.pair_numbers() + 2 if has_titles else None)
 
 
 def read_parts(

@@ -180,11 +180,12 @@ def validate(
 
 def links_for(bitext: Bitext, links: Links, *, encoding: str = "utf-8") -> Alignments:
     """The links, once it is certain that they fit the text."""
-    if isinstance(links, Alignments) and len(links) == len(bitext) and are_sound(links, bitext):
+    if isinstance(links, Alignments) and are_sound(links, bitext):
         return links
     file = naacl.placed(as_link_file(links, "links", None, encoding), len(bitext))
-    check_links(file, bitext)
-    notice_base(file, None, "syntalign convert --base")
+    if not are_sound(file.links, bitext):
+        check_links(file, bitext)
+        notice_base(file, None, "syntalign convert --base")
     return file.links
 
 

@@ -1,0 +1,113 @@
+"""Time and peak memory as the corpus grows, and as threads are added. Each figure is a whole process's.
+
+The larger corpus is hansards-all many times over, with a growing vocabulary (growth.py). It needs 1 GB of disk a copy.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from alignment import first_links
+from corpora import Corpus, write_set
+from growth import write_grown
+from markdown_tables import print_header, print_row
+from peers import Cost, measure, run_syntalign
+
+import syntalign
+from syntalign.recipes.links import read_gold
+
+STREAMED_PAIRS = (100_000, None)
+
+
+def first_aer(corpus: Corpus, links: Path) -> float:
+    gold = read_gold(corpus.gold, base=0)
+    return syntalign.evaluate_links(gold, first_links(links, len(gold.sure))).aer
+
+
+def cells(cost: Cost, smaller: Cost | None) -> list[str]:
+    ratio = "" if smaller is None else f"{cost.seconds / smaller.seconds:.1f}"
+    return [f"{cost.seconds:,.1f} s", ratio, f"{cost.megabytes:,.0f} MB"]
+
+
+def by_size(data: Path, folder: Path, copies: int, threads: int) -> None:
+    real, links = write_set(data, "hansards-all", folder), folder / "links"
+    bitext, grown = syntalign.read(real.source, real.target), Corpus(folder / "big.en", folder / "big.fr", real.gold)
+    sides = list(zip((bitext.source, bitext.target), grown, strict=False))
+    sizes = {
+        real: (len(bitext), sum(len(text.vocabulary) for text, _ in sides)),
+        grown: (copies * len(bitext), sum(write_grown(text, copies, path) for text, path in sides)),
+    }
+    print_header("Command", "Pairs", "Distinct words", "AER", "Time", "Times the smaller", "Memory")
+    aligning = embedding = None
+    for corpus, size in sizes.items():
+        counts = [f"{count:,}" for count in size]
+        cost = run_syntalign(corpus, links, threads)
+        print_row("`align`", *counts, first_aer(corpus, links), *cells(cost, aligning))
+        aligning = cost
+        options = ["--links", links, "--epochs", "1", "--binary", "-o", folder / "vectors", "-q"]
+        cost = measure(
+            ["syntalign", "embed", corpus.source, corpus.target, *options, "--threads", str(threads)], threads
+        )
+        print_row("`embed --links FILE --epochs 1`", *counts, "", *cells(cost, embedding))
+        embedding = cost
+
+
+def sampled_and_streamed(data: Path, folder: Path, threads: int) -> None:
+    corpus, links, model = write_set(data, "hansards-all", folder), folder / "links", folder / "model"
+    print_header("Command", "Pairs", "AER", "Time", "Memory")
+
+    def row(command: str, cost: Cost) -> None:
+        with links.open("rb") as stream:
+            pairs = f"{sum(1 for _ in stream):,}"
+        print_row(command, pairs, first_aer(corpus, links), f"{cost.seconds:.1f} s", f"{cost.megabytes:,.0f} MB")
+
+    row("`align --sample 100000`", run_syntalign(corpus, links, threads, "--sample", "100000", "--save", str(model)))
+    for pairs in STREAMED_PAIRS:
+        part = write_set(data, "hansards-all", folder, pairs=pairs)
+        command = [
+            "syntalign",
+            "align",
+            "-",
+            part.target,
+            "--load",
+            model,
+            "-q",
+            "-o",
+            links,
+            "--threads",
+            str(threads),
+        ]
+        with part.source.open("rb") as stream:
+            row("`align - --load`, with that model", measure(command, threads, stdin=stream))
+
+
+def by_threads(data: Path, folder: Path, threads: int) -> None:
+    corpus, links = write_set(data, "hansards-100k", folder), folder / "links"
+    ways = {f"`--threads {count}`": (count,) for count in (1, threads)}
+    ways[f"`--cluster local --threads {threads}`"] = (threads, "--cluster", "local")
+    rounds = [[run_syntalign(corpus, links, *options).seconds for options in ways.values()] for _ in range(2)]
+    best = list(map(min, *rounds))
+    print_header("Options", "Time", "Times one thread")
+    for name, seconds in zip(ways, best, strict=True):
+        print_row(name, f"{seconds:.1f} s", f"{best[0] / seconds:.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the data folder")
+    parser.add_argument("table", choices=("size", "stream", "threads"))
+    parser.add_argument("--copies", type=int, default=10)
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        small = write_set(options.data, "en-ro", folder)
+        measure(["syntalign", "run", small.source, small.target, "-q", "-o", folder / "out"], 1)  # Compiles.
+        if options.table == "size":
+            by_size(options.data, folder, options.copies, options.threads)
+        else:
+            (by_threads if options.table == "threads" else sampled_and_streamed)(options.data, folder, options.threads)
+
+
+if __name__ == "__main__":
+    main()
