@@ -1,7 +1,7 @@
 """Regenerate docs/benchmarks.md: python benchmarks/publish.py DATA [--only WORD ...]
 
-Each table of that page stands under a line that names the command which prints it. This runs those commands in turn, and
-saves the page after each. The prose is not rewritten, so read it against the new tables.
+Each table of that page stands under a line that names the command which prints it. This runs those commands in turn,
+and saves the page after each. The prose is not rewritten, so read it against the new tables.
 """
 
 import argparse

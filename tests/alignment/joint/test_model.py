@@ -70,7 +70,7 @@ def test_unalignable_pairs_leave_the_rest_as_without_them(many_chunks, caplog):
     assert list(links) == [[], *without[:100], [], [], *without[100:]]
     assert np.array_equal(links.scores, without.scores)
     assert re.search(r"2 of \d+ pairs have an empty side", caplog.text)
-    assert "1 pair has more than 1,024 tokens" in caplog.text
+    assert "1 of 303 pairs have more than 1,024 tokens" in caplog.text
 
 
 def test_the_longest_sentences_and_the_most_uneven_pairs(aligner):
