@@ -31,6 +31,7 @@ class Model(NamedTuple):
     bilingual: bool = True
     phrases: bool = False
     blends: bool = False
+    min_draws: int = Settings.min_draws
 
     @property
     def uses_trees(self) -> bool:
@@ -39,7 +40,8 @@ class Model(NamedTuple):
 
 DEFAULT_MODEL = "mixed"
 MODELS = {
-    "mixed": Model([MixedContexts], blends=True),
+    # Half the draws pay for its extra contexts.
+    "mixed": Model([MixedContexts], blends=True, min_draws=8),
     "biskip": Model([WindowContexts]),
     "depbiwe": Model([TreeContexts]),
     "depbiwe-r": Model([TreeContexts], phrases=True),

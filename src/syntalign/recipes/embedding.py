@@ -179,7 +179,7 @@ def _languages(
             for text, extra, words in zip(texts, extras, known, strict=False)
         ]
 
-    settings = settings_for(tokens, chosen)
+    settings = replace(settings_for(tokens, chosen), min_draws=MODELS[plan.start.name].min_draws)
     languages = languages_with(settings)
     if "min_count" not in chosen and min(map(len, languages)) < _FEWEST_WORDS:
         log.warning(f"Few words occur {settings.min_count} times, so all get a vector. Good vectors need more text.")
