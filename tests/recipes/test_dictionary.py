@@ -23,6 +23,7 @@ SEASONS = [
     ("It is the house .", "Es ist das Gebäude .", "0-0 1-1 2-2 3-3 4-4"),
     ("The house has begun .", "Das Haus hat begonnen .", "0-0 1-1 2-2 3-3 4-4"),
 ]
+ENDINGS = [("ly", "ment"), ("ness", "té")]
 
 
 def as_links(text):
@@ -214,3 +215,22 @@ def test_the_command_goes_from_raw_text_to_a_termbase(tmp_path):
 )
 def test_bad_options_are_refused_before_reading(options):
     assert CliRunner().invoke(app, ["dictionary", "missing.txt", *options]).exit_code == 2
+
+
+def word_rows(*entries):
+    return [(source, target, "0-0") for source, target, times in entries for _ in range(times)]
+
+
+def test_of_two_equal_translations_the_one_with_the_fitting_ending_comes_first():
+    regular = [
+        (f"{a}{b}ra{ending}", f"{b}{a}lo{other}", 3) for a in "bcdf" for b in "aeiou" for ending, other in ENDINGS
+    ]
+    torn = [(source, target, 3) for source in ("quickly", "quickness") for target in ("vitement", "rapidité")]
+    terms = found(word_rows(*regular, *torn))
+    assert [terms.translations(word)[0].target for word in ("quickly", "quickness")] == ["vitement", "rapidité"]
+
+
+def test_of_two_equal_translations_the_one_that_other_words_extend_comes_first():
+    torn = [("quiet", "leise", 3), ("quiet", "ruhig", 3)]
+    for extended in ("leise", "ruhig"):
+        assert found(word_rows(*torn, ("other", f"{extended}er", 1))).translations("quiet")[0].target == extended

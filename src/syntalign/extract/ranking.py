@@ -8,6 +8,9 @@ A score is a product of factors from 0 to 1:
   A pair seen once or twice cannot show much.
 - A preference for the shortest form of a stem, which dictionaries most often list, and for one word over several.
 - With vectors, the two words' cosine. It fades as the term's own occurrences grow.
+
+A word's translations then share out their scores again by their forms. Those gain whose ending usually goes with the
+word's ending, as `-ment` does with `-ly`, and those that other words extend, as `kohärente` does `kohärent`.
 """
 
 from collections.abc import Sequence
@@ -16,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.vectors import Vectors, unit_length
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
 from syntalign.extract.tally import pair_keys, ranks_within, totals
 
 _STEM_LETTERS = 5
@@ -25,7 +28,10 @@ _LENGTH_POWER = 0.5
 _WORD_BY_SEVERAL = 0.5
 _UNSEEN_OCCURRENCES = 30
 _HALF_TRUSTED_SHARE = 0.3
-_OWNED_POWER = 0.1
+_FORM_POWER = 0.25
+_ENDING_SMOOTHING = 5
+_SHORTEST_BASE = 3
+_COUNT_FOR_ENDINGS = 3
 # Cosines are cut to this range, and a word without a vector counts as middling.
 _LEAST_COSINE, _USUAL_COSINE, _MOST_COSINE = 0.05, 0.2, 0.4
 _RARE = 10
@@ -59,11 +65,15 @@ def scores(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Vect
     stems, brevity = _stems(entries, words[1])
     owned = entries.counts / (entries.counts / reverse + _UNSEEN_OCCURRENCES)
     score: np.ndarray = share ** (1 - _STEM_POWER) * totals(stems, share) ** _STEM_POWER * brevity**_LENGTH_POWER
-    score *= (1 + _HALF_TRUSTED_SHARE) * owned / (owned + _HALF_TRUSTED_SHARE) * owned**_OWNED_POWER
+    score *= (1 + _HALF_TRUSTED_SHARE) * owned / (owned + _HALF_TRUSTED_SHARE)
     score[(entries.sources < len(words[0])) & (entries.targets >= len(words[1]))] *= _WORD_BY_SEVERAL
     if vectors is not None:
         nearness = np.clip(_cosines(entries, words, vectors), _LEAST_COSINE, _MOST_COSINE) / _MOST_COSINE
         score *= nearness ** (_RARE / (_RARE + entries.source_occurrences))
+    rows = np.flatnonzero((entries.sources < len(words[0])) & (entries.targets < len(words[1])) & (score > 0))
+    single, before = Entries(*(column[rows] for column in entries)), score[rows]
+    after = before * (_ending_fit(single, words, before) * (1 + _extensions(words[1])[single.targets])) ** _FORM_POWER
+    score[rows] = np.minimum(after * totals(single.sources, before) / totals(single.sources, after), 1)
     return score
 
 
@@ -80,6 +90,23 @@ def _stems(entries: Entries, targets: Vocabulary) -> tuple[np.ndarray, np.ndarra
     stems = np.where(words < len(targets), np.append(stem_of, 0)[words], entries.targets)
     groups, lengths = np.unique(pair_keys(entries.sources, stems), return_inverse=True)[1], length_of[words]
     return groups, totals(groups, lengths * (ranks_within(groups, -lengths) == 0)) / lengths
+
+
+def _ending_fit(entries: Entries, words: Sequence[Vocabulary], score: np.ndarray) -> np.ndarray:
+    """How much likelier the source's last two letters make the target's last letter, by all the other entries."""
+    sources = words[0].merged(lambda word: word[-2:])[1][entries.sources]
+    targets = words[1].merged(lambda word: word[-1:])[1][entries.targets]
+    votes = score / totals(entries.sources, score) * (entries.source_occurrences >= _COUNT_FOR_ENDINGS)
+    usual = (totals(targets, votes) + 1) / (votes.sum() + 1)
+    together = totals(np.unique(pair_keys(sources, targets), return_inverse=True)[1], votes) - votes
+    fit: np.ndarray = (together / usual + _ENDING_SMOOTHING) / (totals(sources, votes) - votes + _ENDING_SMOOTHING)
+    return fit
+
+
+def _extensions(words: Vocabulary) -> np.ndarray:
+    """For each word, how many others are that word with one or two more letters."""
+    bases = words.ids([word[:-cut] for word in words.words for cut in (1, 2) if len(word) - cut >= _SHORTEST_BASE])
+    return np.bincount(bases[bases != UNKNOWN], minlength=len(words))
 
 
 def _cosines(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Vectors]) -> np.ndarray:
