@@ -118,8 +118,10 @@ class _Pickler(cloudpickle.Pickler):
         if type(value) is np.ndarray and value.nbytes >= _SMALLEST_FILED and not value.dtype.hasobject:
             return _view, self._filed(value)
         # Numba would send a kernel's source, and each worker would compile it without the cache.
-        if is_jitted(value) and getattr(sys.modules[value.__module__], value.__name__, None) is value:
-            return _named, (value.__module__, value.__name__)
+        if is_jitted(value):
+            module, name = value.__module__, value.__name__
+            if getattr(sys.modules[module], name, None) is value:
+                return _named, (module, name)
         return super().reducer_override(value)
 
 

@@ -107,7 +107,7 @@ def test_a_long_flat_or_deep_pair_is_aligned_and_counted(model, heads, caplog):
     aligner = syntalign.train(copied([6] * 200, heads), model=model)
     links = aligner.align(copied([3, 200], heads, seed=1))[1]
     assert len(set(links) & {(i, i) for i in range(200)}) > 180
-    assert ("1 of 2 pairs (50.0%) too long" in caplog.text) == (model in CHARTS)
+    assert ("1 of 2 pairs were split at confident links" in caplog.text) == (model in CHARTS)
 
 
 @pytest.mark.parametrize("model", CHARTS)

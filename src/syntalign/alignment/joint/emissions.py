@@ -98,8 +98,8 @@ def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
         hits += count > 0
     first, buckets = table.rows[word], table.rows[word + 1] - table.rows[word]
     for hit in unsigned_range(0, hits):
-        column = np.uintp(others.candidates[hit])
-        others.counts[WORD, column] = look_up(table, first, buckets, others.entries[WORD, column])
+        place = np.uintp(others.candidates[hit])
+        others.counts[WORD, place] = look_up(table, first, buckets, others.entries[WORD, place])
 
 
 @inlined
