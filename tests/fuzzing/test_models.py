@@ -197,3 +197,20 @@ def test_changed_bytes_inside_a_sound_archive(tmp_path):
             for mutant in [*vast, *mutants(content, name, 25)]:
                 with clear_error_or_none((name, mutant[:200])):
                     use(write(members | {name: mutant}, tmp_path / "model.zip"))
+
+
+def test_a_model_packed_again_loads_unless_it_would_unpack_to_far_more(tmp_path):
+    aligner = syntalign.train([["a", "b"], ["a"]], [["x", "y"], ["x"]])
+    aligner.save(tmp_path)
+    packed = tmp_path / "packed.zip"
+    with (
+        zipfile.ZipFile(tmp_path / "model.zip") as plain,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
+        for name in plain.namelist():
+            archive.writestr(name, plain.read(name))
+    assert syntalign.load(packed).align_pair(["a"], ["x"]) == [(0, 0)]
+    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("padding.json", "[" + " " * 20_000_000 + "]")
+    with pytest.raises(syntalign.InputError, match="unpack to over 100 times"):
+        syntalign.load(packed)

@@ -101,8 +101,8 @@ def scoring_linking(
 ) -> Linking:
     """Where the model comes from. This refuses a model that cannot score before any text is read."""
     linking = Linking(load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
-    if linking._loaded is not None:
-        check_can_score(linking._loaded)
+    if linking.loaded is not None:
+        check_can_score(linking.loaded)
     return linking
 
 

@@ -46,7 +46,7 @@ class Linking:
         check_training(self._training)
         for file in (self.links, self.glossary):
             check_exists(file)
-        _ = self._loaded
+        _ = self.loaded
 
     @property
     def files(self) -> list[PathName]:
@@ -68,9 +68,9 @@ class Linking:
 
     def model(self, bitext: Bitext) -> Model:
         """The loaded model, or else the default one, trained on this text by each call."""
-        if self._loaded is not None:
-            notice_swapped(self._loaded, bitext)
-            return self._loaded
+        if self.loaded is not None:
+            notice_swapped(self.loaded, bitext)
+            return self.loaded
         return train_model(bitext, guided(self._training, self.glossary, bitext, encoding=self.encoding))
 
     @property
@@ -78,7 +78,7 @@ class Linking:
         return Training(DEFAULT_MODEL, threads=thread_count(self.threads), seed=self.seed, sample=self.sample)
 
     @cached_property
-    def _loaded(self) -> Model | None:
+    def loaded(self) -> Model | None:
         if isinstance(self.load, Aligner):
             return self.load._model
         return None if self.load is None else stored_model(self.load)

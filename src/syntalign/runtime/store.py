@@ -26,6 +26,7 @@ _UNREADABLE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, TokenError, SyntaxError),
     *(KeyError, OverflowError, RuntimeError, TypeError, ValueError),
 )
+_MOST_EXPANSION = 100  # We write no compression, and a model that someone has packed again shrinks far less.
 _VECTORS = "vectors"  # The one kind that is no aligner.
 
 
@@ -70,6 +71,8 @@ def load(folder: PathName, versions: dict[str, int]) -> Stored:
         raise InputError(f"this folder holds no model ({ARCHIVE} is missing); give the folder that --save made", folder)
     try:
         with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_EXPANSION * path.stat().st_size:
+                raise ValueError(f"it would unpack to over {_MOST_EXPANSION} times its size")
             header = json.loads(archive.read(_HEADER))
             if header["format"] != _FORMAT:
                 raise ValueError("it is not a syntalign model")
