@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 from corpora import Corpus, write_set
+from markdown_tables import print_header, print_row
 from peers import Cost, run_eflomal, run_syntalign
 
 import syntalign
@@ -59,21 +60,22 @@ def compare(name: str, corpus: Corpus, scratch: Path, arguments: argparse.Namesp
     return f"| {' | '.join(cells)} |"
 
 
-def describe_model(corpus: Corpus, threads: int) -> None:
+def describe_model(name: str, corpus: Corpus, threads: int) -> None:
     """What the threshold trades, and how long one pair takes."""
     bitext, gold = syntalign.read(corpus.source, corpus.target), read_gold(corpus.gold, base=0)
     aligner = syntalign.train(bitext, threads=threads)
     source, target = ([text.sentence(n) for n in range(len(gold.sure))] for text in (bitext.source, bitext.target))
-    print("| Threshold | Precision | Recall | AER |\n|---|---|---|---|")
+    print_header(f"`--threshold` on {name}", "Precision", "Recall", "AER")
     for threshold in THRESHOLDS:
         scores = score_links(gold, aligner.align(source, target, threshold=threshold))
-        print(f"| {threshold} | {scores.precision:.1f} | {scores.recall:.1f} | {scores.aer:.1f} |")
+        print_row(str(threshold), scores.precision, scores.recall, scores.aer)
     times = []
     for pair in zip(source, target, strict=True):
         started = time.perf_counter()
         aligner.align_pair(*pair)
         times.append(1000 * (time.perf_counter() - started))
-    print(f"\nOne pair: median {median(times):.2f} ms, 99th percentile {sorted(times)[len(times) * 99 // 100]:.2f} ms")
+    print_header("One new pair", "Median", "99th percentile")
+    print_row("`align_pair`", f"{median(times):.2f} ms", f"{sorted(times)[len(times) * 99 // 100]:.2f} ms")
 
 
 def main() -> None:
@@ -90,14 +92,15 @@ def main() -> None:
         warm_up = write_set(arguments.data, "en-ro", scratch)
         run_syntalign(warm_up, scratch / "links", arguments.threads)  # Fills the cache of compiled code.
         if not arguments.thresholds:
-            print("| Set | AER | Recall | Time | Memory | eflomal AER | Recall | Time | Memory | Times faster |")
-            print("|---" * 10 + "|")
+            measures = "Recall", "Time", "Memory"
+            peer = () if arguments.no_peer else ("eflomal AER", *measures, "Times faster")
+            print_header("Set", "AER", *measures, *peer)
         for label in arguments.sets:
             name, _, pairs = label.partition(":")
             scored = "dev" if name in DEV_ONLY else "test"
             corpus = write_set(arguments.data, name, scratch, scored, int(pairs) if pairs else None)
             if arguments.thresholds:
-                describe_model(corpus, arguments.threads)
+                describe_model(label, corpus, arguments.threads)
             else:
                 print(compare(label, corpus, scratch, arguments), flush=True)
 

@@ -75,10 +75,11 @@ def measure(model: str, bitext: Bitext, links: Alignments, epochs: int, threads:
 
 def print_memory(bitext: Bitext, links: Alignments, threads: int) -> None:
     """The widest window makes several times the pairs of the narrowest, from the same words."""
+    sets.print_header("Memory, MB")
     for window in (1, 10):
         tracemalloc.start()
         embed(bitext, links=links, model="biskip", window=window, epochs=1, threads=threads)
-        print(f"Memory with a window of {window}: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB")
+        sets.print_row(f"biskip, window {window}", tracemalloc.get_traced_memory()[1] / 1e6)
         tracemalloc.stop()
 
 

@@ -1,4 +1,4 @@
-"""The models and the dictionary on mixed-en-de.
+"""The models of vectors on mixed-en-de.
 
     python benchmarks/embedding_quality.py DATA_FOLDER [--only mixed biskip]
 
@@ -22,10 +22,6 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.embedding import trainer
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.embedding.language import Language
-from syntalign.embedding.settings import Settings
-from syntalign.evaluation.induction import answerable
-from syntalign.extract.dictionary import build_lexicon
 from syntalign.recipes.embedding import embed
 
 sys.path.append(str(Path(__file__).parents[1]))
@@ -54,13 +50,6 @@ def scores(data: Path, vectors: BilingualVectors) -> list[float]:
     ]
 
 
-def print_dictionary(data: Path, bitext: Bitext, links: Alignments) -> None:
-    frequent = [Language(text, Settings()).vocabulary.index for text in (bitext.source, bitext.target)]
-    gold, lexicon = answerable(sets.muse(data), *frequent), build_lexicon(bitext, links)
-    hits = [[entry.target in right for entry in lexicon.translations(word)] for word, right in gold.items()]
-    sets.print_row("dictionary", *(100 * mean(any(row[:top]) for row in hits) for top in (1, 10)))
-
-
 def measure(name: str, data: Path, bitext: Bitext, links: Alignments, seed: int, threads: int) -> None:
     model, parsed, preset = RUNS[name]
     texts = [bitext.source, bitext.target]
@@ -84,7 +73,6 @@ def main() -> None:
 
     print(f"{len(bitext):,} pairs, {len(links.links):,} links, {options.threads} threads\n")
     sets.print_header("P@1", "P@10", "SimLex", "SemEval", "Dev P@1", "Dev similarity", "Seconds", "CPU seconds")
-    print_dictionary(options.data, bitext, links)
     with mock.patch.object(trainer, "descend", descend_pair_by_pair if options.plain_sgd else trainer.descend):
         embed(bitext, links=links, model="depbiwe-r", epochs=1, dimensions=8, threads=options.threads)  # Compiles.
         for name in options.only:

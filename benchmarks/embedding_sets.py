@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import markdown_tables
+
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
@@ -56,8 +58,8 @@ def similarity(data: Path, name: str, vectors: BilingualVectors) -> float:
 
 
 def print_header(*titles: str) -> None:
-    print(f"| | {' | '.join(titles)} |\n|---" + "|--:" * len(titles) + "|")
+    markdown_tables.print_header("", *titles)
 
 
 def print_row(name: str, *values: float) -> None:
-    print(f"| {name} | {' | '.join(f'{value:.1f}' for value in values)} |", flush=True)
+    markdown_tables.print_row(name, *map(float, values))

@@ -3,7 +3,7 @@
 
 def print_header(*titles: str, labels: int = 1) -> None:
     """The first `labels` columns are text, and the others numbers."""
-    print(f"| {' | '.join(titles)} |\n" + "|---" * labels + "|--:" * (len(titles) - labels) + "|", flush=True)
+    print(f"\n| {' | '.join(titles)} |\n" + "|---" * labels + "|--:" * (len(titles) - labels) + "|", flush=True)
 
 
 def print_row(*cells: object) -> None:

@@ -1,6 +1,6 @@
-"""The D-ITG search beside eflomal, and what each search gains: python benchmarks/search_speed.py DATA
+"""The D-ITG search's time, and what each search gains: python benchmarks/search_speed.py DATA
 
-Both times are of the whole process on hansards-100k. Ours includes reading the trees and training the default aligner.
+The time is the whole process's on hansards-100k, with reading the trees and training the default aligner.
 """
 
 import argparse
@@ -10,7 +10,8 @@ import tempfile
 from pathlib import Path
 
 from corpora import write_set
-from peers import measure, run_eflomal, run_syntalign
+from markdown_tables import print_header, print_row
+from peers import measure, run_syntalign
 
 import syntalign
 
@@ -30,8 +31,7 @@ def write_trees(hansards: Path, path: Path) -> Path:
     return path
 
 
-def report(data: Path, folder: Path, threads: int, eflomal_seconds: float | None = None) -> None:
-    """Print both tables. Without `eflomal_seconds`, from a run on the same set just now, eflomal is run here."""
+def report(data: Path, folder: Path, threads: int) -> None:
     hansards, corpus = data / "hansards-en-fr", write_set(data, SET, folder)
     test = hansards / "test.en.conllu", hansards / "test.fr"
     links, model, notices = folder / "d-itg.links", folder / "d-itg.model", folder / "d-itg.notices"
@@ -42,12 +42,10 @@ def report(data: Path, folder: Path, threads: int, eflomal_seconds: float | None
     with notices.open("w") as stream:
         ours = measure(["syntalign", "align", *files, *options, "--threads", str(threads)], threads, stream)
     counted = re.search(r"([\d,]+) of [\d,]+ pairs fell back", notices.read_text())
-    theirs = eflomal_seconds or run_eflomal(corpus, folder / "forward", folder / "reverse", threads).seconds
-    print(f"| {SET}, {threads} threads | syntalign | eflomal | ratio | pairs that fell back |\n{'|---' * 5}|")
-    cells = [f"{ours.seconds:.1f} s", f"{theirs:.1f} s", f"{theirs / ours.seconds:.1f}", counted[1] if counted else "0"]
-    print(f"| `{' '.join(options)}` | {' | '.join(cells)} |\n")
+    print_header("Options", "Time", "Pairs that fell back")
+    print_row(f"`{' '.join(options)}`", f"{ours.seconds:.1f} s", counted[1] if counted else "0")
 
-    print(f"| Options | AER | Cohesion violations | Extractable subtrees of several words |\n{'|---' * 4}|")
+    print_header("Options", "AER", "Cohesion violations", "Extractable subtrees of several words")
     aligner, bitext = syntalign.load(model), syntalign.read(*test)
     for search in SEARCHES:
         scores = syntalign.evaluate_links(corpus.gold, aligner.align(bitext, **search), trees=bitext.source)
