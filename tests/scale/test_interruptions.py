@@ -80,3 +80,14 @@ def test_resume_starts_afresh_without_a_checkpoint_and_needs_an_output(tmp_path)
 def test_bad_input_leaves_no_folder_behind(tmp_path):
     assert invoke("align", tmp_path / "missing", "-o", tmp_path / "new" / "deeper" / "links").exit_code == 1
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_mistyped_command_leaves_the_checkpoint_and_a_sound_one_replaces_it(files, unbroken, tmp_path):
+    output = tmp_path / "links.txt"
+    for options, said in ((["--resume"], "resuming"), ([], "afresh over an interrupted run")):
+        with started(files, output, 2) as process:
+            process.kill()
+        assert "no such file" in invoke("align", tmp_path / "missing", files[1], "-o", output).stderr
+        assert said in invoke("align", *files, "-o", output, *options).stderr
+        assert output.read_bytes() == unbroken
+        assert list(tmp_path.iterdir()) == [output]

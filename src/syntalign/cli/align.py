@@ -125,6 +125,7 @@ def align(
         open_output,
     )
     from syntalign.runtime.store import ARCHIVE
+    from syntalign.text.spans import check_written
 
     check_choice("format", form, FORMATS)
     searching = Searching(search, prune, cohesion_penalty, tree_side)
@@ -175,6 +176,8 @@ def align(
         if (bitext := next(batches, None)) is None:
             return
         searching.trees(bitext)
+        if form == "offsets":
+            check_written(bitext.source, bitext.target)
         if loaded is not None:
             notice_swapped(loaded, bitext)
         trained = loaded or train_model(bitext, aids.fitted(training, bitext))

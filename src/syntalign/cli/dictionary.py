@@ -50,7 +50,8 @@ def dictionary(
     from syntalign.formats.terms import format_for
     from syntalign.recipes.dictionary import build_dictionary, opened_vectors
     from syntalign.recipes.linking import Linking
-    from syntalign.runtime.output import check_file_writable, check_not_an_input
+    from syntalign.runtime.output import check_file_writable, check_not_an_input, is_file_name
+    from syntalign.runtime.progress import log
 
     form, limits = format_for(output, form), Limits(min_count, min_length, max_length, top)
     if form == "muse":
@@ -62,4 +63,7 @@ def dictionary(
     check_file_writable(output)
     spaces = opened_vectors(vectors)
     bitext = reading.read(source, target, threads=threads, keep_text=form != "muse")
-    build_dictionary(bitext, linking, limits, spaces).save(output, format=form)
+    terms = build_dictionary(bitext, linking, limits, spaces)
+    terms.save(output, format=form)
+    if is_file_name(output):
+        log.info(f"Wrote {len(terms):,} entries to {output}.")

@@ -35,12 +35,14 @@ def project(
 ) -> None:
     """Carry inline tags, BIO labels, character spans or CoNLL-U annotation from sentences to their translations."""
     from syntalign.recipes.linking import Linking
+    from syntalign.recipes.outputs import notice_misleading_suffix
     from syntalign.recipes.projecting import projected
     from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
 
     linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
     check_not_an_input(output, source, target, *linking.files)
     check_file_writable(output)
+    notice_misleading_suffix(output, "the annotated translations alone, as lines")
     with printing(output), open_output(output) as stream:
         for result in projected(source, target, form, linking, languages=reading.languages, tokenize=reading.tokenize):
             stream.write(f"{result}\n".encode())

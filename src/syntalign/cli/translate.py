@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from syntalign.recipes.translating import Lookup
 
 _DIRECTION_HELP = "forward takes the words as source words, reverse as target words; both tries each."
+_FOLDER_HELP = "A folder that run or embed wrote, or the TSV or CSV file that dictionary wrote."
 _HEADINGS = {"forward": "source to target", "reverse": "target to source"}
 
 
 def translate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", readable=False, help="A folder that run or embed wrote.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", readable=False, help=_FOLDER_HELP)],
     words: Annotated[list[str], typer.Argument(metavar="WORD...", help="Words of either language.")],
     direction: Annotated[str, typer.Option("--direction", metavar="NAME", help=_DIRECTION_HELP)] = "both",
     top: Annotated[int, typer.Option("--top", metavar="N", min=1, help="The most words in each list.")] = 5,

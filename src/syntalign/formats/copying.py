@@ -1,5 +1,6 @@
 """Copies of a corpus file that hold only chosen pairs. Whatever else the file says about those pairs stays."""
 
+import codecs
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, tee
@@ -11,7 +12,7 @@ from syntalign.errors import InputError
 from syntalign.formats.bilingual import PO, XML, Table, element_reader, find_table, table_rows, xml_encoding
 from syntalign.formats.corpus import CONLLU, open_corpus
 from syntalign.formats.languages import LanguagePair
-from syntalign.formats.lines import lines_in
+from syntalign.formats.lines import lines_in, open_input, stated_encoding
 from syntalign.formats.po import read_entries
 from syntalign.formats.units import Pairing, Unit
 from syntalign.formats.xliff import drop_translation
@@ -19,6 +20,7 @@ from syntalign.formats.xml_stream import copy_elements
 from syntalign.runtime.output import PathName
 
 _CONLLU_SENTENCE = re.compile(r"\d+\t|# text =|# sent_i")
+_UTF8 = ("utf-8", "utf-8-sig")
 _CHARSET = re.compile(r"(?<=charset=)[\w.:-]+", re.IGNORECASE)
 
 
@@ -72,8 +74,16 @@ def copy_both_sides(
         _write(_po(lines_in(blocks), name, choices), stream)
     else:
         table, blocks = find_table(blocks, name, languages)
+        if table and _is_marked_or_recoded(path, encoding):
+            stream.write(codecs.BOM_UTF8)  # Without it, Excel would not read the copy as UTF-8.
         _write(_table(blocks, table, name, choices) if table else _lines(lines_in(blocks), choices), stream)
     choices.check_used_up()
+
+
+def _is_marked_or_recoded(path: PathName, encoding: str) -> bool:
+    with open_input(path) as stream:
+        start = stream.read(len(codecs.BOM_UTF8))
+    return start == codecs.BOM_UTF8 or codecs.lookup(stated_encoding(start, encoding)).name not in _UTF8
 
 
 def _write(lines: Iterable[str], stream: IO[bytes]) -> None:

@@ -1,9 +1,9 @@
 """A prepared corpus: a folder of flat little-endian arrays, which open by memory mapping and are read shard by shard.
 
-`corpus.json` gives the format's version, each side's language, and each file's size and CRC-32. For each side there are
-`.words.json` (the vocabulary), `.tokens` (int32 ids) and `.offsets` (int64, where each sentence starts and the last one
-ends). Trees add `.heads`, `.relations` and `.tags`, and Penn brackets `.spans` and `.span-offsets`, with a
-`.*-names.json` for each kind of label.
+`corpus.json` gives the format's version, each side's language, the sides that were split from raw text, and each file's
+size and CRC-32. For each side there are `.words.json` (the vocabulary), `.tokens` (int32 ids) and `.offsets` (int64,
+where each sentence starts and the last one ends). Trees add `.heads`, `.relations` and `.tags`, and Penn brackets
+`.spans` and `.span-offsets`, with a `.*-names.json` for each kind of label.
 """
 
 import json
@@ -44,7 +44,8 @@ def write_prepared(bitext: Bitext, folder: PathName) -> None:
                     for span in spans(len(array)):
                         file.write(np.ascontiguousarray(array[span], array.dtype.newbyteorder("<")).data)
                 files[f"{side}.{suffix}"] = _summary(map_file(partial / f"{side}.{suffix}", np.uint8))
-        header = {"format": _FORMAT, "version": VERSION, "languages": bitext.languages, "files": files}
+        split = [side for side in _SIDES if getattr(bitext, side).was_split]
+        header = {"format": _FORMAT, "version": VERSION, "languages": bitext.languages, "split": split, "files": files}
         (partial / HEADER).write_text(json.dumps(header, indent=1), encoding="utf-8")
 
 
@@ -55,7 +56,8 @@ def read_prepared(folder: PathName) -> Bitext:
             raise ValueError(f"{HEADER} is not ours")
         if header["version"] <= VERSION:
             sides = zip(_SIDES, header["languages"], strict=True)
-            return Bitext(*(_Side(Path(folder), side, header["files"]).text(language) for side, language in sides))
+            files, split = header["files"], header.get("split", ())
+            return Bitext(*(_Side(Path(folder), side, files).text(language, side in split) for side, language in sides))
     except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"the prepared corpus is damaged ({error}); copy or prepare it again", folder) from error
     raise InputError("a newer syntalign prepared this corpus; upgrade syntalign to read it", folder)
@@ -87,12 +89,12 @@ class _Side:
     def __init__(self, folder: Path, name: str, files: dict[str, Any]) -> None:
         self._folder, self._name, self._files = folder, name, files
 
-    def text(self, language: object) -> Text:
+    def text(self, language: object, was_split: bool) -> Text:
         if not isinstance(language, str | None):
             raise ValueError("a language is not a name")
         tokens = Ragged(self._array("tokens"), self._array("offsets", "<i8"))
         trees = self._trees(tokens.offsets) if f"{self._name}.heads" in self._files else None
-        return Text(tokens, self._words("words.json"), trees, language=language)
+        return Text(tokens, self._words("words.json"), trees, language=language, was_split=was_split)
 
     def _trees(self, offsets: np.ndarray) -> Trees:
         brackets = None

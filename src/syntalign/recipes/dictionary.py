@@ -22,6 +22,7 @@ from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.progress import log
 
 _COMPARED_WORDS = 2000
+_FEW_PAIRS = 1000
 
 
 class Dictionary(Sequence[Term]):
@@ -115,6 +116,11 @@ def opened_vectors(vectors: PathName | BilingualVectors | None) -> BilingualVect
 
 def build_dictionary(bitext: Bitext, linking: Linking, limits: Limits, vectors: BilingualVectors | None) -> Dictionary:
     spaces = None if vectors is None else _facing(bitext, vectors)
+    if len(bitext) < _FEW_PAIRS and linking.links is None and linking.load is None:
+        log.warning(
+            f"Links learned from {len(bitext):,} pairs confuse words that come together, so check the entries. "
+            "More text, --glossary or --load gives better ones."
+        )
     terms = extract_terms(bitext, linking.alignments(bitext, confidences=True), limits, spaces)
     if not terms:
         log.warning("No pair of terms is aligned often enough, so the dictionary is empty.")

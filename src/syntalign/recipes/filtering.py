@@ -8,11 +8,12 @@ import numpy as np
 from syntalign.alignment.quality.scoring import check_can_score, score_pairs
 from syntalign.alignment.quality.training import without_copies
 from syntalign.data.bitext import MAX_LENGTH, Bitext
-from syntalign.errors import UsageError
+from syntalign.errors import InputError, UsageError
+from syntalign.formats.prepared import is_prepared
 from syntalign.recipes.copying import copy_pairs, rereadable
 from syntalign.recipes.glossary import Glossary
 from syntalign.recipes.linking import Linking, Trained
-from syntalign.recipes.outputs import check_distinct
+from syntalign.recipes.outputs import check_distinct, notice_misleading_suffix
 from syntalign.recipes.reading import Corpus, read
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input
@@ -72,6 +73,8 @@ def filter_pairs(
     inputs = [source] if target is None else [source, target]
     if not all(isinstance(file, str | os.PathLike) for file in inputs):
         raise UsageError("filtering copies files; for text in memory, compare what `score` returns with a threshold")
+    if is_prepared(source):
+        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     if not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
     kept_files = _files(output, len(inputs), "-o") or (["-"] if target is None else [])
@@ -86,6 +89,7 @@ def filter_pairs(
     for file in outputs:
         check_not_an_input(file, *inputs, *linking.files)
         check_file_writable(file)
+        notice_misleading_suffix(file, "the pairs in the input's own format", *inputs)
     with rereadable(source, target) as files:
         bitext = read(*files, languages=languages, tokenize=tokenize, encoding=encoding, threads=threads)
         keep = score_bitext(bitext, linking) >= threshold

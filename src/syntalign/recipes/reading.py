@@ -170,8 +170,8 @@ def _in_order(prepared: Bitext, languages: LanguagePair | None) -> Bitext:
 
 
 def _with_written(text: Text) -> Text:
-    """Where there is no raw text, the tokens stand for it."""
-    if text.written is not None:
+    """Text that came as tokens stands for its raw text."""
+    if text.written is not None or text.was_split:
         return text
     return replace(text, written=Written(" ".join(text.sentence(number)) for number in range(len(text))))
 
@@ -246,7 +246,7 @@ def tokenized(side: Side, tokenize: bool, *, notices: bool = True) -> Text:
     text = tokenizing.split_words(side.text, tokenizing.tokenize)
     if notices:
         notice_in_raw(text, side.name)
-    return text
+    return replace(text, was_split=side.text.was_split or len(text.tokens.values) != len(side.text.tokens.values))
 
 
 def _size(side: Side) -> str:

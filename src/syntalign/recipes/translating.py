@@ -59,7 +59,7 @@ def translate(
     Each call reads the folder, so pass all the words at once.
 
     Args:
-        folder: What `run` wrote, or what `embed` wrote, which has no dictionary.
+        folder: What `run` wrote, or what `embed` wrote, which has no dictionary; or a dictionary as TSV or CSV.
         words: One word or several. Each is tried as written, then in lower case.
         direction: "forward" takes them as source words, "reverse" as target words, and "both" tries each.
         top: The most translations and the most nearest words to give.
@@ -84,9 +84,12 @@ def translate(
 
 
 def _read_folder(folder: Path, encoding: str) -> list[_Way]:
-    remedy = "give the folder that `syntalign run` or `syntalign embed` wrote"
+    remedy = "give the folder that `syntalign run` or `syntalign embed` wrote, or a file of `syntalign dictionary`"
+    if not folder.exists():
+        raise InputError(f"no such folder; {remedy}", folder)
     if not folder.is_dir():
-        raise InputError(f"{'this is a file' if folder.exists() else 'no such folder'}; {remedy}", folder)
+        lexicon = read_dictionary(folder, encoding)
+        return [_Way("forward", lexicon, None), _Way("reverse", lexicon.inverted(), None)]
     has_dictionary = (folder / DICTIONARY_FILE).exists()
     has_vectors = (folder / SOURCE_FILE).exists() or (folder / TARGET_FILE).exists()
     if not has_dictionary and not has_vectors:

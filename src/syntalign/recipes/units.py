@@ -19,7 +19,7 @@ from syntalign.recipes.reading import Corpus, Sentences, read, read_text
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
-from syntalign.text.spans import Span, link_spans, written_sentence
+from syntalign.text.spans import Span, check_written, link_spans, written_sentence
 
 _MODEL_SUFFIXES = (".model", ".spm")
 _TOKENS_IN_A_CHUNK = 1 << 19
@@ -46,6 +46,7 @@ def link_offsets(
     bitext = read(
         source, target, languages=languages, tokenize=tokenize, encoding=encoding, keep_text=True, threads=threads
     )
+    check_written(bitext.source, bitext.target)
     return [link_spans(bitext, pair, found) for pair, found in enumerate(linking.alignments(bitext))]
 
 
@@ -154,6 +155,8 @@ class _NewTokens:
                 "each sentence needs its line",
                 self.name,
             )
+        if self.splits:
+            check_written(text)
         self._old = Tokenization(text)
 
     def cover(self, chunk: Chunk) -> Cover:

@@ -43,6 +43,9 @@ class Checkpoint:
         self._facts_met = self._steps_met = 0
         self.place: str | None = None  # Where the latest save was made.
         self._announced = False
+        # An interrupted run's checkpoint stays until this one has work to keep, so that a slip does not cost it.
+        self.spares_older = False
+        self._unwritten: list[dict[str, object]] = []
         if resume:
             self._read_log()
         self.resumed = self.place is not None
@@ -67,6 +70,9 @@ class Checkpoint:
 
     def shelf(self) -> FolderShelf:
         """The next step's."""
+        if self.spares_older:
+            log.info("Starting afresh over an interrupted run; --resume would have gone on with it.")
+            self._begin_log()
         self._steps_met += 1
         return FolderShelf(self.folder / _STEPS / str(self._steps_met))
 
@@ -80,6 +86,10 @@ class Checkpoint:
         if not self._announced:
             log.info(f"Found a checkpoint; resuming from {self.place}.")
         self._announced = True
+
+    def remove(self) -> None:
+        (self.folder / _LOG).unlink(missing_ok=True)
+        shutil.rmtree(self.folder / _STEPS, ignore_errors=True)
 
     def _read_log(self) -> None:
         path = self.folder / _LOG
@@ -102,14 +112,23 @@ class Checkpoint:
     def _start_afresh(self, resume: bool) -> None:
         if resume:
             log.info("There is no checkpoint; starting afresh.")
-        elif (self.folder / _STEPS).is_dir() and any((self.folder / _STEPS).iterdir()):
-            log.info("Starting afresh over an interrupted run; --resume would have gone on with it.")
         self._facts = []
-        (self.folder / _LOG).unlink(missing_ok=True)
-        shutil.rmtree(self.folder / _STEPS, ignore_errors=True)
-        self._append({"format": "syntalign checkpoint", "version": VERSION})
+        self.spares_older = not resume and (self.folder / _LOG).exists() and any((self.folder / _STEPS).glob("*"))
+        if not self.spares_older:
+            self._begin_log()
+
+    def _begin_log(self) -> None:
+        self.spares_older = False
+        self.remove()
+        with writing_scratch(self.folder):
+            (self.folder / _STEPS).mkdir(exist_ok=True)
+        for entry in ({"format": "syntalign checkpoint", "version": VERSION}, *self._unwritten):
+            self._append(entry)
 
     def _append(self, entry: dict[str, object]) -> None:
+        if self.spares_older:
+            self._unwritten.append(entry)
+            return
         with writing_scratch(self.folder), (self.folder / _LOG).open("ab") as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
@@ -192,7 +211,7 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
         try:
             with scratch_in(folder / _SCRATCH):
                 yield
-            checkpoint.place = None
+            checkpoint.place, checkpoint.spares_older = None, False
         except (InputError, UsageError):
             if not checkpoint.resumed:  # The same run would only fail in the same way.
                 checkpoint.place = None
@@ -204,9 +223,8 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
         finally:
             _current.reset(token)
             shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
-            if checkpoint.place is None:
-                (folder / _LOG).unlink(missing_ok=True)
-                shutil.rmtree(folder / _STEPS, ignore_errors=True)
+            if checkpoint.place is None and not checkpoint.spares_older:
+                checkpoint.remove()
 
 
 @contextmanager

@@ -43,9 +43,22 @@ def cluster(address: str, *, folder: PathName | None = None, threads: int | None
             shared = tempfile.TemporaryDirectory(prefix="syntalign-", dir=place, ignore_cleanup_errors=True)
         own = Path(stack.enter_context(shared))
         scheduler = stack.enter_context(_local(thread_count(threads), own)) if address.lower() == LOCAL else address
+        stack.enter_context(_quiet_client())
         client = stack.enter_context(_connect(scheduler))
         stack.callback(active_cluster.reset, active_cluster.set(DaskWorkers(client, own)))
         yield
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """Dask's client logs tracebacks of the failures that we report in a line."""
+    logger = logging.getLogger("distributed.client")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _local(workers: int, folder: Path) -> Any:

@@ -10,6 +10,7 @@ from operator import itemgetter
 from os.path import commonprefix
 
 from syntalign.data.bitext import Bitext, Text
+from syntalign.errors import UsageError
 
 # The start and the end of a stretch of text, in code points from 0: `raw[start:end]`.
 Span = tuple[int, int]
@@ -20,8 +21,17 @@ _GAP = re.compile(r"[\s\u200b\ufeff]*")
 _WINDOW = 400
 
 
+def check_written(*texts: Text) -> None:
+    if any(text.written is None and text.was_split for text in texts):
+        raise UsageError(
+            "this needs the raw text, and the corpus was tokenized without keeping it; give the original files in "
+            "place of a prepared corpus, or pass keep_text=True to `read`"
+        )
+
+
 def written_sentence(text: Text, number: int) -> str:
-    """A sentence as its user wrote it or, where that was not kept, its tokens with a space between them."""
+    """A sentence as its user wrote it or, where it came as tokens, those with a space between them."""
+    check_written(text)
     return " ".join(text.sentence(number)) if text.written is None else text.written[number]
 
 
