@@ -62,7 +62,10 @@ def _notice_markup(text: Text, name: str) -> None:
 def _sample(text: Text) -> dict[str, int]:
     """The count of each word among tokens taken from all over the text."""
     tokens = text.tokens.values
-    ids, counts = np.unique(tokens[:: len(tokens) // _SAMPLE_TOKENS + 1], return_counts=True)
+    step = len(tokens) // _SAMPLE_TOKENS + 1
+    # Span by span, since reading one token of a mapped file can bring in megabytes around it.
+    taken = [tokens[span][-span.start % step :: step].copy() for span in spans(len(tokens))]
+    ids, counts = np.unique(np.concatenate([tokens[:0], *taken]), return_counts=True)
     return dict(zip(map(text.vocabulary.words.__getitem__, ids.tolist()), counts.tolist(), strict=True))
 
 
