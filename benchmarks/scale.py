@@ -82,14 +82,16 @@ def sampled_and_streamed(data: Path, folder: Path, threads: int) -> None:
 
 
 def by_threads(data: Path, folder: Path, threads: int) -> None:
-    corpus, links = write_set(data, "hansards-100k", folder), folder / "links"
+    """Each time is the best of its set's rounds."""
     ways = {f"`--threads {count}`": (count,) for count in (1, threads)}
     ways[f"`--cluster local --threads {threads}`"] = (threads, "--cluster", "local")
-    rounds = [[run_syntalign(corpus, links, *options).seconds for options in ways.values()] for _ in range(2)]
-    best = list(map(min, *rounds))
-    print_header("Options", "Time", "Times one thread")
-    for name, seconds in zip(ways, best, strict=True):
-        print_row(name, f"{seconds:.1f} s", f"{best[0] / seconds:.2f}")
+    print_header("Set", "Options", "Time", "Times one thread", labels=2)
+    for name, rounds in (("hansards-100k", 3), ("hansards-all", 1)):
+        corpus, links = write_set(data, name, folder), folder / "links"
+        times = [[run_syntalign(corpus, links, *way).seconds for way in ways.values()] for _ in range(rounds)]
+        best = list(map(min, zip(*times, strict=True)))
+        for options, seconds in zip(ways, best, strict=True):
+            print_row(name, options, f"{seconds:.1f} s", f"{best[0] / seconds:.2f}")
 
 
 def main() -> None:

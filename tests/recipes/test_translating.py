@@ -61,7 +61,11 @@ def test_a_dictionary_alone_and_sorted_another_way(copy):
 
 
 def test_faulty_folders(copy, tmp_path):
-    for folder, message in ((tmp_path, "holds neither"), (tmp_path / "x", "no such"), (copy / "source.vec", "found no header")):
+    for folder, message in (
+        (tmp_path, "holds neither"),
+        (tmp_path / "x", "no such"),
+        (copy / "source.vec", "found no header"),
+    ):
         with pytest.raises(InputError, match=message):
             translate(folder, "house")
     (copy / "target.vec").write_text("haus 1 2 3\n")

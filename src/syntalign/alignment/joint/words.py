@@ -12,14 +12,13 @@ from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import row_places
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
 from syntalign.runtime.mapped import spans
 
 STEM_LETTERS = 4
 ENDING_LETTERS = 2
 WORD, STEM, CLASS = 0, 1, 2
 
-_MOST_REMEMBERED = 50_000
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 
@@ -38,10 +37,8 @@ def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     for span in spans(len(text)):
         left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
         np.subtract.at(written, text.tokens.values[row_places(text.tokens.offsets, left_out)[0]], 1)
-    counts: Counter[str] = Counter()
-    for word, count in zip(text.vocabulary.words, written.tolist(), strict=True):
-        counts[fold(word)] += count
-    return counts
+    forms, ids = text.vocabulary.merged(fold)
+    return Counter(dict(zip(forms.words, np.bincount(ids, written).astype(np.int64).tolist(), strict=True)))
 
 
 class Sentences(NamedTuple):
@@ -73,7 +70,8 @@ class Language:
         endings = Counter(word[-ENDING_LETTERS:] for word in words[COMMON_WORDS:]).most_common(COMMON_ENDINGS)
         self._endings = {ending: COMMON_WORDS + rank for rank, (ending, _) in enumerate(endings)}
         self.size = len(words) + len(self._stems) + 1
-        self._remembered: dict[str, tuple[tuple[int, int, int], bytes]] = {}
+        classes = [*range(len(words[:COMMON_WORDS])), *map(self._ending_class, words[COMMON_WORDS:])]
+        self._entries = np.column_stack([np.arange(len(words)), self.stem_entries, classes]).astype(np.int32)
 
     @classmethod
     def from_counts(cls, counts: Counter[str]) -> "Language":
@@ -82,24 +80,17 @@ class Language:
         return cls(words, np.array([counts[word] for word in words], np.float64))
 
     def sentences(self, text: Text, lengths: np.ndarray) -> Sentences:
-        described = [self._described(word) for word in text.vocabulary.words]
-        entries = np.array([entries for entries, _ in described], np.int32).reshape(-1, 3)
-        spellings = spellings_of([spelling for _, spelling in described])
+        forms = list(map(fold, text.vocabulary.words))
+        words = self.words.ids(forms)
+        entries = self._entries[words]
+        for row in np.flatnonzero(words == UNKNOWN).tolist():
+            stem_entry = len(self.words) + self._stems.index.get(stem(forms[row]), len(self._stems))
+            entries[row] = self.size - 1, stem_entry, self._ending_class(forms[row])
+        spellings = spellings_of(list(map(spell, forms)))
         return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
 
-    def _described(self, written: str) -> tuple[tuple[int, int, int], bytes]:
-        """A word's entries and spelling. The first words that come are remembered, which are mostly the common ones."""
-        if described := self._remembered.get(written):
-            return described
-        form = fold(written)
-        word = self.words.index.get(form, self.size - 1)
-        stem_entry = len(self.words) + self._stems.index.get(stem(form), len(self._stems))
-        is_common = word < min(COMMON_WORDS, len(self.words))
-        jump_class = word if is_common else self._endings.get(form[-ENDING_LETTERS:], RARE)
-        described = (word, stem_entry, jump_class), spell(form)
-        if len(self._remembered) < _MOST_REMEMBERED:
-            self._remembered[written] = described
-        return described
+    def _ending_class(self, word: str) -> int:
+        return self._endings.get(word[-ENDING_LETTERS:], RARE)
 
     def statistics(self, word_links: np.ndarray, settings: Settings) -> Statistics:
         occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)
