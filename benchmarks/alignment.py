@@ -19,7 +19,7 @@ from syntalign.data.alignments import Gold
 from syntalign.evaluation.links import LinkScores, score_links
 from syntalign.recipes.links import read_gold
 
-WHOLE = ["hansards-10k", "hansards-100k", "hansards-all", "en-cs", "en-ja", "en-ro", "en-sv"]
+WHOLE = ["hansards-10k", "hansards-100k", "en-cs", "en-ja", "en-ro", "en-sv"]
 # NAME:1000 is a set's first 1,000 pairs. en-de and en-es have dev links only, which helped to tune the model.
 SMALL = [f"{name}:1000" for name in ("hansards-10k", "en-cs", "en-ja", "en-sv", "en-de", "en-es")]
 DEV_ONLY = ("en-de", "en-es")

@@ -27,10 +27,10 @@ def tables_from(command: str, data: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--only", nargs="+", metavar="WORD", help="run only the commands that contain one of these")
+    parser.add_argument("--only", nargs="+", metavar="WORD", help="run only commands with one of these; $ is the end")
     options = parser.parse_args()
     for command, _ in SECTION.findall(PAGE.read_text(encoding="utf-8")):
-        if options.only and not any(word in command for word in options.only):
+        if options.only and not any(word in f"{command}$" for word in options.only):
             continue
         print(command, file=sys.stderr, flush=True)
         tables = tables_from(command, options.data)
