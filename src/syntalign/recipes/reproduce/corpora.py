@@ -36,7 +36,8 @@ class Run:
         for suffix in ("", ".xz", ".gz"):
             if (path := self.data / folder / (name + suffix)).is_file():
                 return path
-        raise InputError(f"{folder}/{name} is missing; docs/survey-results.md lists what the folder holds", self.data)
+        pages = "docs/survey-results.md and docs/embedding-results.md"
+        raise InputError(f"{folder}/{name} is missing; {pages} list what the folder holds", self.data)
 
     def gold(self, folder: str) -> Gold:
         return read_gold(self.file(folder, "test.gold"))
