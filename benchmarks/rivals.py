@@ -64,7 +64,8 @@ def plot(found: list[Run], title: str, path: Path) -> None:
         point, colour = (run.pairs / run.cost.seconds, run.scores.aer), "#1f5fbf" if is_ours else "#666666"
         axes.plot(*point, "o" if is_ours else "s", color=colour)
         label = run.name.removeprefix("syntalign ").removeprefix("--model ")
-        axes.annotate(label, point, xytext=(0, 7), textcoords="offset points", ha="center", color=colour, size=9)
+        shift = (0, -14 if run.name == "syntalign" else 7)  # The default lies close beside the preset.
+        axes.annotate(label, point, xytext=shift, textcoords="offset points", ha="center", color=colour, size=9)
     axes.set(xscale="log", xlabel="Pairs a second, whole process", ylabel="AER, % (lower is better)", title=title)
     axes.set_ylim(max(run.scores.aer for run in found) * 1.08, 0)
     axes.margins(x=0.12)
