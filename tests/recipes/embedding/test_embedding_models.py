@@ -87,7 +87,8 @@ def test_training_goes_on_from_a_saved_model(train, tmp_path, name):
         (unit_length(later.source.matrix) * unit_length(first.source.matrix)).sum(axis=1).mean()
         for later in (from_folder, train(model=name, epochs=1, seed=1))
     ]
-    assert likeness[0] > 0.8 > 0.5 > likeness[1]
+    least = 0.85 if name == "mixed" else 0.9  # It draws half the negatives, so its steps are noisier.
+    assert likeness[0] > least > 0.5 > likeness[1]
 
 
 def test_new_text_adds_words_and_leaves_the_others():
