@@ -17,7 +17,7 @@ from peers import Cost, run_eflomal, run_syntalign
 import syntalign
 from syntalign.data.alignments import Gold
 from syntalign.evaluation.links import LinkScores, score_links
-from syntalign.recipes.links import read_gold
+from syntalign.linking.given import read_gold
 
 WHOLE = ["hansards-10k", "hansards-100k", "en-cs", "en-ja", "en-ro", "en-sv"]
 # NAME:1000 is a set's first 1,000 pairs. en-de and en-es have dev links only, which helped to tune the model.

@@ -13,10 +13,10 @@ import numpy as np
 from corpora import write_set
 
 import syntalign
+from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import fold
 from syntalign.evaluation.induction import answerable
-from syntalign.extract.dictionary import build_lexicon
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
 
 GLOSSARY_PAIRS = 1000

@@ -18,11 +18,11 @@ from unittest import mock
 import embedding_sets as sets
 import numpy as np
 
+from syntalign.api.embed import embed
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.embedding import skipgram, trainer
 from syntalign.embedding.settings import PRESETS
-from syntalign.recipes.embedding import embed
 from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.simd import LANES, load, multiply_add, total

@@ -18,11 +18,11 @@ from unittest import mock
 
 import embedding_sets as sets
 
+from syntalign.api.embed import embed
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.embedding import trainer
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.recipes.embedding import embed
 
 sys.path.append(str(Path(__file__).parents[1]))
 from tests.naive.embedding import descend_pair_by_pair

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import markdown_tables
 
+from syntalign.corpus.reading import read
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
@@ -12,8 +13,7 @@ from syntalign.evaluation.induction import answerable, score_induction
 from syntalign.evaluation.similarity import score_similarity
 from syntalign.formats.ratings import read_ratings
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
-from syntalign.recipes.linking import Linking
-from syntalign.recipes.reading import read
+from syntalign.linking.source import LinkSource
 
 CORPUS = "mixed-en-de"
 RATINGS = {
@@ -29,7 +29,7 @@ _SIDES = {"SemEval": (0, 1), "German SimLex": (1, 1)}
 
 def linked_corpus(data: Path, name: str, links: Path | None, threads: int) -> tuple[Bitext, Alignments]:
     bitext = read(*(data / name / f"train.{language}.conllu.xz" for language in name.split("-")[1:]), threads=threads)
-    return bitext, Linking(links=links, threads=threads).alignments(bitext)
+    return bitext, LinkSource(links=links, threads=threads).alignments(bitext)
 
 
 def muse(data: Path) -> list[tuple[str, str]]:

@@ -15,6 +15,7 @@ from pathlib import Path
 import embedding_sets as sets
 import gensim
 
+from syntalign.corpus.reading import read_text
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.language import Language
 from syntalign.embedding.models import MODELS
@@ -22,9 +23,8 @@ from syntalign.embedding.settings import PRESETS, Settings
 from syntalign.embedding.trained import VectorModel
 from syntalign.embedding.training import Training
 from syntalign.evaluation.similarity import score_similarity
-from syntalign.formats.lines import read_lines
 from syntalign.formats.ratings import read_ratings
-from syntalign.recipes.reading import read_text
+from syntalign.text.lines import read_lines
 
 
 def with_syntalign(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:

@@ -17,7 +17,7 @@ from syntalign.alignment.joint.training import train
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.evaluation.links import score_links
-from syntalign.recipes.links import read_gold
+from syntalign.linking.given import read_gold
 from syntalign.runtime.chunks import Chunk, map_in_order
 
 SETS = ["hansards-10k", "hansards-100k", "en-cs", "en-ja", "en-ro", "en-sv", "en-de", "en-es"]

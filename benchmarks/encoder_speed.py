@@ -18,7 +18,7 @@ import syntalign
 from syntalign.alignment.encoder.fetching import USUAL_ENCODER, encoder_folder
 from syntalign.alignment.encoder.network import best_device
 from syntalign.evaluation.links import score_links
-from syntalign.recipes.links import read_gold
+from syntalign.linking.given import read_gold
 
 Sentences = list[list[str]]
 

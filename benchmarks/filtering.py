@@ -14,7 +14,7 @@ from noise import CLEAN, KINDS, Noisy, damage, read_slice, roc_auc
 from peers import measure
 
 import syntalign
-from syntalign.recipes.filtering import DEFAULT_THRESHOLD
+from syntalign.api.filtering import DEFAULT_THRESHOLD
 
 LENGTHS = ((1, 5), (6, 10), (11, 20), (21, 40), (41, 1024))
 

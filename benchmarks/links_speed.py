@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from syntalign.api.links import read_links, write_links
 from syntalign.data.alignments import Alignments
 from syntalign.data.link_sets import normalized
-from syntalign.recipes.links import read_links, write_links
 from syntalign.search.symmetrize import symmetrize
 
 LENGTH = 20

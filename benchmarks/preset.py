@@ -23,8 +23,8 @@ from syntalign.alignment.discriminative.training import gather
 from syntalign.alignment.discriminative.view import Reader, View
 from syntalign.alignment.searching import Searching
 from syntalign.data.alignments import Gold
-from syntalign.recipes.links import read_gold
-from syntalign.recipes.reproduce.corpora import leading
+from syntalign.linking.given import read_gold
+from syntalign.reproduction.corpora import leading
 from syntalign.runtime.chunks import Chunk, thread_count
 
 DEV_PAIRS = {"en-cs": 400, "en-ja": 200, "en-ro": 200, "en-sv": 300, "en-de": 100, "en-es": 100}

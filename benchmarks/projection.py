@@ -16,7 +16,7 @@ from peers import run_eflomal, run_syntalign
 
 import syntalign
 from syntalign.data.bitext import Bitext
-from syntalign.formats.conllu_rows import HEAD, UPOS, Rows
+from syntalign.projection.conllu_rows import HEAD, UPOS, Rows
 
 TRAINING_SETS = {"de": "en-de", "es": "en-es", "fr": "hansards-all"}
 

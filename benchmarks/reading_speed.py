@@ -14,7 +14,7 @@ from corpora import write_set
 
 
 def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
-    from syntalign.recipes.reading import read
+    from syntalign.corpus.reading import read
 
     with tempfile.TemporaryDirectory() as folder:  # Load the kernels first, on each file's first lines.
         heads = [Path(folder, path.name) for path in paths]

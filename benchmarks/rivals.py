@@ -17,7 +17,7 @@ from peer_programs import MULTILINGUAL_BERT, PEERS
 from peers import Cost, measure, run_eflomal, run_syntalign
 
 from syntalign.evaluation.links import LinkScores, score_links
-from syntalign.recipes.links import read_gold
+from syntalign.linking.given import read_gold
 
 OURS = ("", "--preset accurate", "--model diagonal --symmetrize intersect", "--model ibm4 --symmetrize intersect")
 

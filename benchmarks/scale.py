@@ -14,7 +14,7 @@ from markdown_tables import print_header, print_row
 from peers import Cost, measure, run_syntalign
 
 import syntalign
-from syntalign.recipes.links import read_gold
+from syntalign.linking.given import read_gold
 
 STREAMED_PAIRS = (100_000, None)
 

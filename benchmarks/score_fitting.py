@@ -10,9 +10,9 @@ from scipy.special import log_softmax
 
 from syntalign.alignment.contract import Training
 from syntalign.alignment.joint.training import train
-from syntalign.alignment.quality.scoring import Features, pair_features
-from syntalign.alignment.quality.training import without_copies
 from syntalign.data.bitext import Bitext
+from syntalign.quality.scoring import Features, pair_features
+from syntalign.quality.training import without_copies
 
 # Folder, language, first pair and number of pairs.
 SLICES = [

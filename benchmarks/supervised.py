@@ -20,8 +20,8 @@ import syntalign
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import shared
-from syntalign.recipes.links import read_gold
-from syntalign.recipes.reproduce.corpora import Run, hansards, leading
+from syntalign.linking.given import read_gold
+from syntalign.reproduction.corpora import Run, hansards, leading
 
 HANSARDS_GOLD = 100
 TIMED_PAIRS = 20_000

@@ -1,6 +1,6 @@
 """Small translators' files, and what is read from them."""
 
-from syntalign.recipes.reading import read
+from syntalign.corpus.reading import read
 
 
 def tmx(*units, header='srclang="en-US"', prologue='<?xml version="1.0"?>'):

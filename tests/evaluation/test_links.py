@@ -4,8 +4,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from nltk.translate import Alignment, alignment_error_rate
 
+from syntalign.api.evaluate.links import compare_links, evaluate_links
 from syntalign.data.alignments import Alignments, Gold
-from syntalign.recipes.evaluating_links import compare_links, evaluate_links
 from tests.naive import links as naive
 
 positions = st.integers(0, 3) | st.just(2**31 - 2)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from syntalign.errors import InputError
-from syntalign.formats.documents import read_documents, read_idf
+from syntalign.formats.labelled_documents import read_documents, read_idf
 from syntalign.formats.ratings import read_ratings
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
 

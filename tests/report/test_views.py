@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.quality.scoring import score_pairs
 from syntalign.data.bitext import MAX_LENGTH
+from syntalign.quality.scoring import score_pairs
 from tests.report.corpus import AWKWARD, INCOHESIVE, LINKS, MARKUP, SOURCE, TARGET, awkward_view, gold_file, parsed
 from tests.toy_corpus import toy_corpus
 

@@ -1,8 +1,8 @@
 """A corpus on which any change in the counts shows, and the means to cut it into many chunks."""
 
 import syntalign
+from syntalign.api.demo import read_sample
 from syntalign.data.sampling import sampled
-from syntalign.recipes.sample import read_sample
 
 SMALL_CHUNKS = {
     "syntalign.alignment.joint.training._CELLS_IN_A_CHUNK": 400,

@@ -11,10 +11,10 @@ import pytest
 from typer.testing import CliRunner
 
 import syntalign
+from syntalign.api.demo import read_sample
 from syntalign.cli.main import app
 from syntalign.data.sampling import sampled
 from syntalign.errors import InputError, UsageError
-from syntalign.recipes.sample import read_sample
 from syntalign.runtime import mapped
 from syntalign.runtime.fingerprint import fingerprint
 from tests.scale.corpus import outcome, write_corpus

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.cli.main import app
-from syntalign.recipes.streaming import read_batches
+from syntalign.corpus.streaming import read_batches
 from tests.scale.corpus import write_corpus
 
 SAMPLE = Path(syntalign.__file__).parent / "sample"
@@ -41,7 +41,7 @@ def joined(files):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr("syntalign.recipes.streaming._PAIRS_IN_A_BATCH", 300)
+    monkeypatch.setattr("syntalign.corpus.streaming._PAIRS_IN_A_BATCH", 300)
 
 
 @pytest.mark.parametrize("options", [[], ["--format", "offsets", "--tokenize"], ["--flush"]])

@@ -110,13 +110,13 @@ def align(
     from syntalign.alignment.decoding import Decoding
     from syntalign.alignment.models import train_model
     from syntalign.alignment.searching import Searching, scoring_model
-    from syntalign.formats.corpus import is_pipe
-    from syntalign.recipes.aids import Aids
-    from syntalign.recipes.aligning import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
-    from syntalign.recipes.jobs import long_job
-    from syntalign.recipes.links import check_one_standard_input
+    from syntalign.corpus.files import is_pipe
+    from syntalign.linking.aids import Aids
+    from syntalign.linking.aligner import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
+    from syntalign.linking.given import check_one_standard_input
     from syntalign.runtime.checkpoints import expect
     from syntalign.runtime.chunks import thread_count
+    from syntalign.runtime.jobs import long_job
     from syntalign.runtime.output import (
         check_file_writable,
         check_folder_writable,
@@ -214,7 +214,7 @@ def weights(
     model: Annotated[Path, typer.Argument(metavar="MODEL", readable=False, help="The folder that --save made.")],
 ) -> None:
     """Print the feature weights of a model that was trained with --gold: a name, a tab and a weight on each line."""
-    from syntalign.recipes.aligning import load
+    from syntalign.api.align import load
 
     for name, weight in load(model).weights.items():
         print(f"{name}\t{weight:.6g}")

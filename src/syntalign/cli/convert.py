@@ -38,14 +38,14 @@ def convert(
     quiet: Quiet = False,
 ) -> None:
     """Write links in another format, base or order."""
-    from syntalign.recipes import links as recipes
+    from syntalign.api import links as api
     from syntalign.runtime.output import check_not_an_input
 
     if source is None and target is not None:
         raise UsageError("--target needs --source")
-    recipes.check_one_standard_input(links, source, target)
+    api.check_one_standard_input(links, source, target)
     check_not_an_input(output, source, target)
-    recipes.convert(
+    api.convert(
         links,
         output,
         to=to,

@@ -16,9 +16,9 @@ def demo(
     quiet: Quiet = False,
 ) -> None:
     """Try the main job on a small English-German sample."""
-    from syntalign.recipes import sample
-    from syntalign.recipes.running import REPORT_FILE
-    from syntalign.recipes.translating import translate
+    from syntalign.api import demo as sample
+    from syntalign.api.run import REPORT_FILE
+    from syntalign.api.translate import translate
 
     bitext = sample.read_sample()
     results = sample.demo(output, threads=threads)

@@ -45,20 +45,22 @@ def dictionary(
     """
     from dataclasses import replace
 
+    from syntalign.api.dictionary import build_dictionary, opened_vectors
     from syntalign.errors import UsageError
-    from syntalign.extract.terms import Limits
     from syntalign.formats.terms import format_for
-    from syntalign.recipes.dictionary import build_dictionary, opened_vectors
-    from syntalign.recipes.linking import Linking
+    from syntalign.linking.source import LinkSource
     from syntalign.runtime.output import check_file_writable, check_not_an_input, is_file_name
     from syntalign.runtime.progress import log
+    from syntalign.terminology.terms import Limits
 
     form, limits = format_for(output, form), Limits(min_count, min_length, max_length, top)
     if form == "muse":
         if min_length > 1:
             raise UsageError("the muse format holds single words only; leave out --min-length or choose another")
         limits = replace(limits, max_length=1)
-    linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(
+        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
+    )
     check_not_an_input(output, source, target, *reading.files, *linking.files)
     check_file_writable(output)
     spaces = opened_vectors(vectors)

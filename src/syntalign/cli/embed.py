@@ -74,11 +74,11 @@ def embed(
 
     DIR gets source.vec and target.vec. With --threads 1, the same seed gives the same vectors.
     """
+    from syntalign.api.embed import carry_out, pairs_or_text
+    from syntalign.api.embedding_plan import Plan
     from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE
-    from syntalign.recipes.embedding import carry_out, pairs_or_text
-    from syntalign.recipes.embedding_plan import Plan
-    from syntalign.recipes.jobs import long_job
-    from syntalign.recipes.links import check_one_standard_input
+    from syntalign.linking.given import check_one_standard_input
+    from syntalign.runtime.jobs import long_job
     from syntalign.runtime.output import check_folder_writable, check_not_an_input
     from syntalign.runtime.progress import log
 
@@ -123,9 +123,9 @@ def embed(
 
 
 def _one_language(source: Path, reading: Reading, threads: int | None) -> "Text":
-    from syntalign.formats.tree_files import attach_trees, read_tree_file
-    from syntalign.recipes.parsing import parse
-    from syntalign.recipes.reading import read_text
+    from syntalign.api.parse import parse
+    from syntalign.corpus.reading import read_text
+    from syntalign.corpus.tree_files import attach_trees, read_tree_file
 
     if reading.target_parser or reading.target_trees:
         raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")

@@ -42,8 +42,8 @@ def links(
 
     Files may be Pharaoh, NAACL, GIZA++ or JSON Lines. Two systems get a paired bootstrap interval for their difference.
     """
-    from syntalign.recipes.evaluating_cohesion import evaluate_cohesion
-    from syntalign.recipes.evaluating_links import compare_links, evaluate_links
+    from syntalign.api.evaluate.cohesion import evaluate_cohesion
+    from syntalign.api.evaluate.links import compare_links, evaluate_links
 
     options: dict[str, Any] = {
         "gold_base": gold_base,

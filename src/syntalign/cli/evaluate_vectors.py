@@ -52,7 +52,7 @@ def similarity(
 
     With a folder of vectors, each column of words gets the side that knows more of them.
     """
-    from syntalign.recipes.evaluating_similarity import evaluate_similarity
+    from syntalign.api.evaluate.similarity import evaluate_similarity
 
     scores = evaluate_similarity(ratings, vectors, target_vectors, keys=keys, max_words=max_words, encoding=encoding)
     figures = {"Spearman": scores.spearman, "Coverage": scores.coverage}
@@ -84,9 +84,9 @@ def induction(
     quiet: Quiet = False,
 ) -> None:
     """P@1, P@10 and mean reciprocal rank (MRR) of listed translations among a word's nearest, in percent."""
+    from syntalign.api.evaluate.induction import RETRIEVALS, evaluate_induction, wordnet_dictionary
+    from syntalign.api.evaluate.vector_sides import vector_files
     from syntalign.errors import check_choice
-    from syntalign.recipes.evaluating_induction import RETRIEVALS, evaluate_induction, wordnet_dictionary
-    from syntalign.recipes.vector_sides import vector_files
     from syntalign.runtime.output import check_not_an_input
 
     check_choice("retrieval", retrieval, RETRIEVALS)
@@ -141,7 +141,7 @@ def classification(
 
     A document is the idf-weighted sum of its words' vectors, and the classifier an averaged perceptron.
     """
-    from syntalign.recipes.evaluating_classification import evaluate_classification
+    from syntalign.api.evaluate.classification import evaluate_classification
 
     scores = evaluate_classification(
         train,
@@ -187,13 +187,15 @@ def word_order(
 
     That is the share of a linked word's neighbours which are linked into its partner's window.
     """
-    from syntalign.recipes import evaluating_word_order
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.links import check_one_standard_input
+    from syntalign.api.evaluate import word_order as evaluating_word_order
+    from syntalign.linking.given import check_one_standard_input
+    from syntalign.linking.source import LinkSource
 
     evaluating_word_order.check_window(window)
     check_one_standard_input(source, target, links, glossary)
-    linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(
+        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
+    )
     bitext = reading.read(source, target, threads=threads)
     order = evaluating_word_order.word_order(bitext, linking.alignments(bitext), window)
     figures = {"Kept": order.kept, "Of linked": order.kept_of_linked}

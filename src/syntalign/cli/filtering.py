@@ -38,7 +38,7 @@ def score(
     quiet: Quiet = False,
 ) -> None:
     """Score each pair from 0 (not a translation) to 1, a line for each."""
-    from syntalign.recipes.filtering import DECIMALS, score_bitext, scoring_linking
+    from syntalign.api.filtering import DECIMALS, score_bitext, scoring_linking
     from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
 
     linking = scoring_linking(load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
@@ -67,7 +67,7 @@ def filter_pairs(
     quiet: Quiet = False,
 ) -> None:
     """Keep the pairs that are translations, unchanged and in the input's format."""
-    from syntalign.recipes import filtering
+    from syntalign.api import filtering
 
     filtering.filter_pairs(
         source,

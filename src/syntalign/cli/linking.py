@@ -1,4 +1,4 @@
-"""The options that `recipes.linking.Linking` takes."""
+"""The options that `LinkSource` takes."""
 
 from pathlib import Path
 from typing import Annotated

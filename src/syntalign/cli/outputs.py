@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from syntalign.errors import UsageError
-from syntalign.recipes.outputs import check_distinct as check_distinct
+from syntalign.runtime.output_names import check_distinct as check_distinct
 from syntalign.runtime.progress import showing_progress
 
 

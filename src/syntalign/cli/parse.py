@@ -34,8 +34,8 @@ def parse(
     quiet: Quiet = False,
 ) -> None:
     """Parse text with spaCy into CoNLL-U, one tree for each line."""
-    from syntalign.recipes import parsing
-    from syntalign.recipes.jobs import long_job
+    from syntalign.api import parse as parsing
+    from syntalign.runtime.jobs import long_job
 
     with long_job(output, resume=resume, cluster=cluster, threads=threads):
         parsing.parse(

@@ -18,8 +18,8 @@ def prepare(
     quiet: Quiet = False,
 ) -> None:
     """Encode a corpus once. The folder then stands for SOURCE and TARGET in any command."""
-    from syntalign.formats.prepared import write_prepared
-    from syntalign.recipes.jobs import long_job
+    from syntalign.corpus.prepared import write_prepared
+    from syntalign.runtime.jobs import long_job
     from syntalign.runtime.progress import log
 
     with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):

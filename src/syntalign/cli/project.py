@@ -34,12 +34,14 @@ def project(
     quiet: Quiet = False,
 ) -> None:
     """Carry inline tags, BIO labels, character spans or CoNLL-U annotation from sentences to their translations."""
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.outputs import notice_misleading_suffix
-    from syntalign.recipes.projecting import projected
+    from syntalign.api.project import projected
+    from syntalign.linking.source import LinkSource
     from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
+    from syntalign.runtime.output_names import notice_misleading_suffix
 
-    linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(
+        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
+    )
     check_not_an_input(output, source, target, *linking.files)
     check_file_writable(output)
     notice_misleading_suffix(output, "the annotated translations alone, as lines")

@@ -33,12 +33,12 @@ class Reading:
         return self.source_trees, self.target_trees
 
     def read(self, source: Any, target: Any = None, *, threads: int | None = None, keep_text: bool = False) -> "Bitext":
-        from syntalign.recipes.reading import read
+        from syntalign.corpus.reading import read
 
         return read(source, target, threads=threads, keep_text=keep_text, **asdict(self))
 
     def batches(self, source: Path, target: Path | None, **options: Any) -> Iterator["Bitext"]:
-        from syntalign.recipes.streaming import read_batches
+        from syntalign.corpus.streaming import read_batches
 
         return read_batches(source, target, **options, **asdict(self))
 

@@ -47,7 +47,7 @@ def reproduce(
     They are the figures of Hanneman (2008), "Towards Syntactically Constrained Statistical Word Alignment", and
     tables 2 to 5 of Xu et al. (2018), on bilingual vectors. With neither --figure nor --table, all are made.
     """
-    from syntalign.recipes.reproduce import reproduce
+    from syntalign.reproduction import reproduce
 
     for table in reproduce(
         data,

@@ -35,13 +35,13 @@ def retokenize(
     quiet: Quiet = False,
 ) -> None:
     """Move links onto another tokenization of the same text, such as SentencePiece's or BPE's."""
+    from syntalign.api.retokenize import Retokenizing
     from syntalign.formats.pharaoh import write_links
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.links import check_one_standard_input
-    from syntalign.recipes.units import Retokenizing
+    from syntalign.linking.given import check_one_standard_input
+    from syntalign.linking.source import LinkSource
     from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
 
-    linking = Linking(links=links, load=load, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(links=links, load=load, seed=seed, threads=threads, encoding=reading.encoding)
     check_one_standard_input(source, target, links, to_source, to_target)
     check_not_an_input(output, source, target, to_source, to_target, *linking.files)
     check_file_writable(output)

@@ -43,14 +43,14 @@ def run(
     DIR gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html. Trees are used where there are
     any.
     """
-    from syntalign.recipes.jobs import long_job
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.running import REPORT_FILE, Job
-    from syntalign.recipes.viewing import title_of
+    from syntalign.api.run import REPORT_FILE, Job
+    from syntalign.api.view import title_of
+    from syntalign.linking.source import LinkSource
     from syntalign.report.characters import counted
+    from syntalign.runtime.jobs import long_job
     from syntalign.runtime.progress import log
 
-    linking = Linking(glossary=glossary, sample=sample, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(glossary=glossary, sample=sample, seed=seed, threads=threads, encoding=reading.encoding)
     job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
     with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):
         results = job.run(reading.read(source, target, threads=threads), title_of(source, target))

@@ -27,8 +27,8 @@ def symmetrize(
     quiet: Quiet = False,
 ) -> None:
     """Combine the links of two directions."""
+    from syntalign.api import links
     from syntalign.formats.pharaoh import write_links
-    from syntalign.recipes import links
     from syntalign.runtime.output import check_file_writable, open_output
 
     check_file_writable(output)

@@ -35,12 +35,14 @@ def tables(
     quiet: Quiet = False,
 ) -> None:
     """Write lexical and phrase tables for Moses, and shortlists for Marian."""
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.tables import Tables, named_kinds
+    from syntalign.api.tables import Tables, named_kinds
+    from syntalign.linking.source import LinkSource
     from syntalign.runtime.progress import log
 
     job = Tables(output, named_kinds(kinds), max_length, top, memory)
-    linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(
+        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
+    )
     job.check_output(source, target, *linking.files)
     bitext = reading.read(source, target, threads=threads)
     paths = job.write(bitext, linking.alignments(bitext))

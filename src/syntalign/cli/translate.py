@@ -11,7 +11,7 @@ import typer
 from syntalign.cli.options import Quiet
 
 if TYPE_CHECKING:
-    from syntalign.recipes.translating import Lookup
+    from syntalign.api.translate import Lookup
 
 _DIRECTION_HELP = "forward takes the words as source words, reverse as target words; both tries each."
 _FOLDER_HELP = "A folder that run or embed wrote, or the TSV or CSV file that dictionary wrote."
@@ -31,8 +31,8 @@ def translate(
 
     Both are of the other language. An unknown word gets close spellings on standard error, and the exit status is 1.
     """
+    from syntalign.api import translate as translating
     from syntalign.data.spelling import UnknownWordError
-    from syntalign.recipes import translating
 
     lookups = translating.translate(folder, words, direction=direction, top=top, encoding=encoding)
     if as_json:

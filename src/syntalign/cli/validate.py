@@ -23,15 +23,15 @@ def validate(
 
     Names each line that is missing, unreadable or has a link out of range, and exits with status 1 if there is one.
     """
-    from syntalign.formats.lines import display_name
-    from syntalign.recipes import links as recipes
+    from syntalign.api import links as api
+    from syntalign.text.lines import display_name
 
     if len(files) not in (2, 3):
         raise UsageError("give SOURCE TARGET LINKS, or one file with both sides and then LINKS")
-    recipes.check_one_standard_input(*files)
+    api.check_one_standard_input(*files)
     *text, links = files
     bitext = reading.read(*text)
-    faults = recipes.validate(bitext, None, links, base=base, encoding=reading.encoding)
+    faults = api.validate(bitext, None, links, base=base, encoding=reading.encoding)
     for fault in faults:
         print(fault)
     if faults:

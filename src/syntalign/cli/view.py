@@ -60,8 +60,8 @@ def view(
 
     The page has link and matrix views, trees, search by word, the lowest-scoring pairs and a map of vectors.
     """
-    from syntalign.recipes.linking import Linking
-    from syntalign.recipes.viewing import Viewing, title_of
+    from syntalign.api.view import Viewing, title_of
+    from syntalign.linking.source import LinkSource
     from syntalign.report.choosing import Choice
     from syntalign.runtime.progress import log
 
@@ -69,7 +69,9 @@ def view(
         raise UsageError("--vectors are for the map, and --no-map leaves it out; give one of the two")
     output = None if str(output) == "-" else output
     choice = Choice(None if pairs is None else _spans(pairs), word, lowest)
-    linking = Linking(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding)
+    linking = LinkSource(
+        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
+    )
     viewing = Viewing(linking, choice, gold=gold, compare=compare, vectors=False if no_map else vectors, sample=sample)
     viewing.check(output, source, target, *reading.files)
     result = viewing.of(reading.read(source, target, threads=threads), title_of(source, target), output)

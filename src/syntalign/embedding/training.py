@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
+from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
@@ -20,7 +21,6 @@ from syntalign.embedding.settings import Settings
 from syntalign.embedding.streams import Space, Stream
 from syntalign.embedding.trained import Pair, VectorModel
 from syntalign.embedding.trainer import Part, Trainer, Weights
-from syntalign.extract.dictionary import build_lexicon
 
 # Section 4.4 of Xu et al. (2018).
 PRETRAINED_RATE = 2.5e-5

@@ -1,1 +1,1 @@
-"""A file per format, reader and writer together."""
+"""Files of links, vectors, terms and test sets, and those of other aligners."""

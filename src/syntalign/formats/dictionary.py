@@ -17,8 +17,8 @@ from typing import IO
 
 from syntalign.data.lexicon import Lexicon
 from syntalign.errors import InputError
-from syntalign.formats.lines import MAX_LINE_BYTES, display_name, read_lines
 from syntalign.runtime.output import PathName
+from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
 
 DICTIONARY_FILE = "dictionary.tsv"
 COLUMNS = ("source", "target", "score", "count")

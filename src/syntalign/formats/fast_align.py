@@ -16,14 +16,14 @@ from typing import IO, NamedTuple, cast
 
 import numpy as np
 
+from syntalign.corpus.files import is_pipe
+from syntalign.corpus.plain import TextBuilder
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
-from syntalign.formats.corpus import is_pipe
-from syntalign.formats.lines import MAX_LINE_BYTES, display_name, read_blocks
-from syntalign.formats.plain import TextBuilder
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_blocks
 
 BYTES = "latin-1"
 NULL_WORD = "<eps>"

@@ -7,15 +7,15 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from syntalign.corpus.bilingual import xml_encoding
 from syntalign.errors import InputError
-from syntalign.formats.bilingual import xml_encoding
 from syntalign.formats.dictionary import parsed_score, unguarded
-from syntalign.formats.languages import LanguagePair, pick_pair
-from syntalign.formats.lines import display_name, open_input, read_lines
-from syntalign.formats.tables import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
 from syntalign.formats.tbx import Concept, read_tbx
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.delimited import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
+from syntalign.text.languages import LanguagePair, pick_pair
+from syntalign.text.lines import display_name, open_input, read_lines
 
 MAX_SYNONYMS = 100
 

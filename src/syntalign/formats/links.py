@@ -7,8 +7,8 @@ from itertools import chain
 from syntalign.data.link_file import LinkFile, OnFault, raise_fault
 from syntalign.errors import UsageError
 from syntalign.formats import giza, jsonl, naacl, pharaoh
-from syntalign.formats.lines import display_name, lines_in, read_blocks
 from syntalign.runtime.output import PathName
+from syntalign.text.lines import display_name, lines_in, read_blocks
 
 FORMATS = ("pharaoh", "naacl", "giza", "jsonl")
 

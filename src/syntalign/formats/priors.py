@@ -10,8 +10,8 @@ from typing import IO, Any
 from syntalign.data.priors import Priors
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
-from syntalign.formats.lines import display_name, read_lines
 from syntalign.runtime.output import PathName
+from syntalign.text.lines import display_name, read_lines
 
 # Far above any real count, and small enough for sums in float32.
 LARGEST_COUNT = 1e15

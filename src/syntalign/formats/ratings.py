@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from syntalign.errors import InputError
-from syntalign.formats.lines import display_name, read_lines
-from syntalign.formats.tables import SAMPLE_LINES, Row, likely_separators, rows_of
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.delimited import SAMPLE_LINES, Row, likely_separators, rows_of
+from syntalign.text.lines import display_name, read_lines
 
 Rating = tuple[str, str, float]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import IO, Any
 from xml.sax.saxutils import escape, quoteattr
 
+from syntalign.corpus.inline import local_name
 from syntalign.data.terms import Term
 from syntalign.errors import InputError
-from syntalign.formats.inline import local_name
 
 # A concept's terms by language.
 Concept = dict[str, list[str]]

@@ -18,9 +18,9 @@ import numpy as np
 
 from syntalign.data.vectors import Vectors
 from syntalign.errors import InputError
-from syntalign.formats.lines import blocks_in, display_name, lines_in, read_pieces
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.lines import blocks_in, display_name, lines_in, read_pieces
 
 MAX_DIMENSIONS = 1 << 20
 

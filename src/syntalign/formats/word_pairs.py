@@ -10,11 +10,11 @@ from itertools import product
 from typing import IO
 
 from syntalign.errors import InputError
-from syntalign.formats.languages import LanguagePair
-from syntalign.formats.lines import display_name
-from syntalign.formats.tables import Row, find_header, read_rows
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.delimited import Row, find_header, read_rows
+from syntalign.text.languages import LanguagePair
+from syntalign.text.lines import display_name
 
 WordPair = tuple[str, str]
 

@@ -1,1 +1,1 @@
-"""Tokenizing and parsing."""
+"""One language's text: lines, tables, language codes, tokens and parses."""

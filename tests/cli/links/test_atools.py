@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from syntalign.recipes.compat import atools
+from syntalign.compat import atools
 
 FORWARD, REVERSE = "1-1 0-0 3-2\n\n0-0\n", "0-1 1-1 3-3\n\n0-0"
 COMMAND = [sys.executable, "-m", "syntalign", "compat", "atools"]

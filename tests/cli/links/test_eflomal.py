@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from syntalign.api.links import read_links
+from syntalign.compat.eflomal import WORST_SCORE, read_corpus
 from syntalign.data.priors import Priors
 from syntalign.errors import InputError
 from syntalign.formats.priors import read_priors
-from syntalign.recipes.compat.eflomal import WORST_SCORE, read_corpus
-from syntalign.recipes.links import read_links
 from tests.naive import links as naive
 
 

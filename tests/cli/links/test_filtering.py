@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.quality.evidence import Tokens, _gaps
+from syntalign.api.filtering import DEFAULT_THRESHOLD
 from syntalign.cli.filtering import filter_pairs
-from syntalign.recipes.filtering import DEFAULT_THRESHOLD
+from syntalign.quality.evidence import Tokens, _gaps
 from tests.toy_corpus import toy_corpus
 
 SAMPLE = Path(syntalign.__file__).parent / "sample"

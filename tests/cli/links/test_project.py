@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import syntalign
-from syntalign.formats.markup import read_markup
+from syntalign.projection.markup import read_markup
 from syntalign.text.tokenizing import tokenize
 from tests.toy_corpus import toy_corpus
 

@@ -32,7 +32,7 @@ def atools(context: typer.Context) -> None:
     if not (first and command):
         raise SyntalignError(f"both -c and -i are needed\n{_USAGE}")
 
-    from syntalign.recipes.compat.atools import ONE_FILE_COMMANDS, TWO_FILE_COMMANDS, run
+    from syntalign.compat.atools import ONE_FILE_COMMANDS, TWO_FILE_COMMANDS, run
 
     if command not in ONE_FILE_COMMANDS + TWO_FILE_COMMANDS:
         raise SyntalignError(f"unknown command {command!r}\n{_USAGE}")

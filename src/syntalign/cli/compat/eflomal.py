@@ -52,7 +52,7 @@ def eflomal_align(context: typer.Context) -> None:
         ignored.add_argument(*names, type=kind, metavar="N")
     options = _parse(parser, context)
 
-    from syntalign.recipes.compat.eflomal import Outputs, align
+    from syntalign.compat.eflomal import Outputs, align
     from syntalign.runtime.output import check_file_writable, check_not_an_input
 
     for path in (options.forward_links, options.reverse_links):
@@ -77,7 +77,7 @@ def eflomal_makepriors(context: typer.Context) -> None:
     parser.add_argument("-p", "--priors", metavar="FILE", default="-", help="write here, not to standard output")
     options = _parse(parser, context)
 
-    from syntalign.recipes.compat.eflomal import make_priors
+    from syntalign.compat.eflomal import make_priors
     from syntalign.runtime.output import check_file_writable, check_not_an_input
 
     check_file_writable(options.priors)
@@ -106,6 +106,6 @@ def _parse(parser: argparse.ArgumentParser, context: typer.Context) -> argparse.
 
 
 def _corpus(options: argparse.Namespace) -> "Bitext":
-    from syntalign.recipes.compat.eflomal import read_corpus
+    from syntalign.compat.eflomal import read_corpus
 
     return read_corpus(options.input, options.source, options.target)

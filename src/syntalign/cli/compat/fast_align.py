@@ -69,7 +69,7 @@ def fast_align(context: typer.Context) -> None:
     if "diagonal_tension" in options:
         options["favor_diagonal"] = True
 
-    from syntalign.recipes.compat.fast_align import Settings, run
+    from syntalign.compat.fast_align import Settings, run
 
     with printing(None):
         run(Settings(**options))

@@ -1,0 +1,54 @@
+# The public API. `__init__.py` imports each name from here on first use.
+
+from .alignment.discriminative.groups import register_features as register_features
+from .api.align import align as align
+from .api.align import load as load
+from .api.align import train as train
+from .api.demo import demo as demo
+from .api.dictionary import Dictionary as Dictionary
+from .api.dictionary import dictionary as dictionary
+from .api.embed import embed as embed
+from .api.evaluate.classification import evaluate_classification as evaluate_classification
+from .api.evaluate.cohesion import evaluate_cohesion as evaluate_cohesion
+from .api.evaluate.induction import evaluate_induction as evaluate_induction
+from .api.evaluate.induction import wordnet_dictionary as wordnet_dictionary
+from .api.evaluate.links import compare_links as compare_links
+from .api.evaluate.links import evaluate_links as evaluate_links
+from .api.evaluate.similarity import evaluate_similarity as evaluate_similarity
+from .api.evaluate.word_order import evaluate_word_order as evaluate_word_order
+from .api.filtering import filter_pairs as filter_pairs
+from .api.filtering import score as score
+from .api.links import convert as convert
+from .api.links import read_links as read_links
+from .api.links import symmetrize as symmetrize
+from .api.links import validate as validate
+from .api.links import write_links as write_links
+from .api.parse import parse as parse
+from .api.prepare import prepare as prepare
+from .api.project import project as project
+from .api.retokenize import link_offsets as link_offsets
+from .api.retokenize import retokenize as retokenize
+from .api.run import Results as Results
+from .api.run import run as run
+from .api.tables import tables as tables
+from .api.translate import translate as translate
+from .api.view import view as view
+from .corpus.reading import read as read
+from .data.alignments import Alignments as Alignments
+from .data.bitext import Bitext as Bitext
+from .data.spelling import UnknownWordError as UnknownWordError
+from .data.vectors import Vectors as Vectors
+from .embedding.bilingual import BilingualVectors as BilingualVectors
+from .embedding.trained import VectorModel as VectorModel
+from .errors import InputError as InputError
+from .errors import OutputError as OutputError
+from .errors import SyntalignError as SyntalignError
+from .errors import UsageError as UsageError
+from .linking.aligner import Aligner as Aligner
+from .report.views import PairView as PairView
+from .report.views import View as View
+from .reproduction import reproduce as reproduce
+from .runtime.checkpoints import checkpoints as checkpoints
+from .runtime.cluster import cluster as cluster
+
+__version__: str

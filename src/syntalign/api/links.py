@@ -1,0 +1,180 @@
+"""Reading, writing, converting, combining and checking links."""
+
+import os
+from dataclasses import replace
+
+from syntalign.corpus.reading import Corpus, as_bitext, read
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_file import LinkFile
+from syntalign.data.link_sets import shared
+from syntalign.errors import InputError, UsageError, check_choice
+from syntalign.evaluation.link_faults import check_links, likely_cause, link_faults
+from syntalign.evaluation.misreadings import find_misreading
+from syntalign.formats import giza, jsonl, naacl, pharaoh
+from syntalign.formats.links import FORMATS, check_base
+from syntalign.linking.given import (
+    Links,
+    as_link_file,
+    check_one_standard_input,
+    notice_base,
+    whole_link_file,
+)
+from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
+from syntalign.runtime.progress import log
+from syntalign.search import symmetrize as search
+from syntalign.search.posteriors import COMBINATIONS
+
+
+def read_links(path: PathName, *, base: int | None = None, encoding: str = "utf-8") -> Alignments:
+    """Read Pharaoh, NAACL, GIZA++ or JSON Lines links, sure and possible alike.
+
+    `base` is the file's first position: 0 in Pharaoh files and 1 in NAACL files unless given. The result counts from 0.
+    """
+    return whole_link_file(path, "links", base, encoding).links
+
+
+def write_links(links: Links, path: PathName | None = None) -> None:
+    """Write `i-j` links from 0, a line for each pair, to a file or to standard output. `convert` has other formats."""
+    convert(links, path)
+
+
+def convert(
+    links: Links,
+    output: PathName | None = None,
+    *,
+    to: str = "pharaoh",
+    base: int | None = None,
+    output_base: int | None = None,
+    invert: bool = False,
+    sure_only: bool = False,
+    possible_mark: str = "?",
+    source: Corpus | None = None,
+    target: Corpus | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Write links as "pharaoh", "naacl", "giza", "jsonl" or "offsets", to a file or to standard output.
+
+    The last three hold the sentences, which come from `source` and `target` or else from the links' own file. They are
+    the source and target of the links as given; `invert` exchanges them too. `encoding` is that of the links' file.
+    """
+    check_choice("format", to, (*FORMATS, "offsets"))
+    check_choice("mark for possible links", possible_mark, pharaoh.POSSIBLE_MARKS)
+    check_base("jsonl" if to == "offsets" else to, output_base)
+    if to == "naacl" and output_base == 0:
+        raise UsageError("the naacl format counts from 1, since 0 is the NULL word; give no output base")
+    if source is None and target is not None:
+        raise UsageError("a target needs its source")
+    check_file_writable(output)
+    check_not_an_input(output, *(text for text in (source, target) if isinstance(text, str | os.PathLike)))
+    needs_text = to in ("giza", "jsonl", "offsets")
+    if source is None:
+        file = whole_link_file(links, "links", base, encoding, with_text=needs_text)
+    else:
+        file, bitext = _beside_text(as_link_file(links, "links", base, encoding), _text_for(to, source, target))
+        file = replace(file, text=bitext)
+    if file.text is not None:
+        check_links(file, file.text)
+    elif needs_text:
+        raise UsageError(f"the {to} format holds the sentences, and {file.name} has none; give --source and --target")
+    file = file.only_sure() if sure_only else file
+    file = file.inverted() if invert else file
+    if needs_text and not file.sure.all():
+        log.warning(f"The {to} format cannot mark possible links, so they become sure; --sure-only leaves them out.")
+    with open_output(output) as stream:
+        if to == "giza" and file.text is not None:
+            giza.write_giza(file.links, file.text, stream)
+        elif needs_text and file.text is not None:
+            jsonl.write_jsonl(file.text, file.links, stream, offsets=to == "offsets")
+        elif to == "naacl":
+            naacl.write_naacl(file, stream)
+        else:
+            pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
+
+
+def _text_for(format: str, source: Corpus, target: Corpus | None) -> Bitext:
+    return read(source, target, keep_text=True) if format == "offsets" else as_bitext(source, target)
+
+
+def symmetrize(
+    forward: Links,
+    reverse: Links,
+    *,
+    method: str = "grow-diag-final-and",
+    base: int | None = None,
+    invert_reverse: bool = False,
+    encoding: str = "utf-8",
+) -> Alignments:
+    """Combine the links of two directions.
+
+    `method` is "intersect", "union", or "grow-diag", "grow-diag-final" or "grow-diag-final-and" as atools does them,
+    or one of those three after "moses-". Both directions are (source, target), unless `invert_reverse` says that the
+    reverse is (target, source), which goes without saying for two GIZA++ files.
+    """
+    if method in COMBINATIONS:
+        raise UsageError(f"{method} needs every link's probability; use `syntalign align --symmetrize {method}`")
+    check_choice("symmetrization", method, search.HEURISTICS)
+    check_one_standard_input(forward, reverse)
+    first = as_link_file(forward, "the forward links", base, encoding)
+    second = as_link_file(reverse, "the reverse links", base, encoding)
+    first, second = _of_the_same_pairs(first, second)
+    if invert_reverse or _are_opposite_giza_runs(first, second):
+        second = second.inverted()
+    misreading = find_misreading(first, second)
+    if misreading and misreading.reading.inverted:
+        advice = f"{'leave out' if invert_reverse else 'pass'} --invert-reverse"
+        log.warning(f"{second.name} seems to have source and target the other way round; if so, {advice}.")
+    elif misreading:
+        log.warning(f"{first.name} and {second.name} would agree far better if shifted; check their bases and lines.")
+    for file in (first, second):
+        notice_base(file, base, "--base")
+    return search.symmetrize(first.links, second.links, method)
+
+
+def _of_the_same_pairs(first: LinkFile, second: LinkFile) -> tuple[LinkFile, LinkFile]:
+    if first.format == second.format == "naacl":
+        start = min(first.first_number, second.first_number)
+        pairs = max(file.first_number + len(file) for file in (first, second)) - start
+        if pairs > len(first) + len(second) + naacl.MOST_UNLISTED_PAIRS:
+            raise InputError(f"{first.name} and {second.name} number their sentences differently")
+        return naacl.placed(first.covering(start, pairs)), naacl.placed(second.covering(start, pairs))
+    first, second = naacl.placed(first, len(second)), naacl.placed(second, len(first))
+    if len(first) != len(second):
+        raise InputError(
+            f"{first.name} has links for {len(first):,} pairs and {second.name} for {len(second):,}; "
+            "both directions must come from the same text"
+        )
+    return first, second
+
+
+def _are_opposite_giza_runs(first: LinkFile, second: LinkFile) -> bool:
+    """GIZA++ calls the words that it generates the target in either run, but a file may have been inverted since."""
+    if first.format != "giza" or second.format != "giza":
+        return False
+    return bool(shared(second.inverted().links, first.links).sum() >= shared(second.links, first.links).sum())
+
+
+def validate(
+    source: Corpus, target: Corpus | None, links: Links, *, base: int | None = None, encoding: str = "utf-8"
+) -> list[InputError]:
+    """Every fault of the links, in the order of their lines; none if they fit the text.
+
+    Each has a `file` and a `line`, and reads as a message. `encoding` is that of the links' file.
+    """
+    faults: list[InputError] = []
+    file = as_link_file(links, "links", base, encoding, with_text=True, on_fault=faults.append)
+    file, bitext = _beside_text(file, as_bitext(source, target))
+    faults += link_faults(file, bitext)
+    if cause := likely_cause(file, bitext):
+        log.warning(f"{file.name}: {cause}.")
+    else:
+        notice_base(file, base, "--base")
+    return sorted(faults, key=lambda fault: fault.line or 0)
+
+
+def _beside_text(file: LinkFile, bitext: Bitext) -> tuple[LinkFile, Bitext]:
+    """Take the shared tasks' tags off the text, and line numbered links up with it."""
+    (source, first_number), (target, _) = naacl.without_tags(bitext.source), naacl.without_tags(bitext.target)
+    if file.format == "naacl" and first_number is not None and 0 <= file.first_number - first_number < len(bitext):
+        return naacl.reaching(file, first_number, len(bitext)), Bitext(source, target)
+    return naacl.placed(file, len(bitext)), Bitext(source, target)

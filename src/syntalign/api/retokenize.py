@@ -1,0 +1,212 @@
+"""Links in the user's own units: characters of the raw text, or the tokens of another tokenizer."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from syntalign.corpus.reading import Corpus, Sentences, read, read_text
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.link_sets import picked
+from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.errors import InputError, UsageError
+from syntalign.linking.given import Links, check_one_standard_input, links_for
+from syntalign.linking.source import LinkSource, Trained
+from syntalign.projection.retokenizing import Cover, Tokenization, cover, moved
+from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log, progress
+from syntalign.text.lines import display_name, open_input
+from syntalign.text.spans import Span, check_written, link_spans, written_sentence
+
+_MODEL_SUFFIXES = (".model", ".spm")
+_TOKENS_IN_A_CHUNK = 1 << 19
+_MOST_DIFFERING = 0.1  # With a larger share of different sentences, a file is of another text or out of step.
+
+
+def link_offsets(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    links: Links | None = None,
+    load: Trained | None = None,
+    languages: str | Sequence[str] | None = None,
+    tokenize: bool = False,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[list[tuple[Span, Span]]]:
+    """Each pair's links as ((source start, source end), (target start, target end)), to slice its raw sentences with.
+
+    The links come from `links`, from the model `load`, or else from training. The other arguments are those of `read`.
+    """
+    linking = LinkSource(links=links, load=load, seed=seed, threads=threads, encoding=encoding)
+    bitext = read(
+        source, target, languages=languages, tokenize=tokenize, encoding=encoding, keep_text=True, threads=threads
+    )
+    check_written(bitext.source, bitext.target)
+    return [link_spans(bitext, pair, found) for pair, found in enumerate(linking.alignments(bitext))]
+
+
+def retokenize(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    to_source: Sentences | None = None,
+    to_target: Sentences | None = None,
+    links: Links | None = None,
+    load: Trained | None = None,
+    drop_eos: bool = False,
+    languages: str | Sequence[str] | None = None,
+    tokenize: bool = False,
+    encoding: str = "utf-8",
+    seed: int = 0,
+    threads: int | None = None,
+) -> Alignments:
+    """A corpus's links, moved onto another tokenization of the same text.
+
+    Args:
+        source: The text whose tokens the links count, as for `read`.
+        target: Its translation.
+        to_source: The source in the new tokens (a file or token lists), or a SentencePiece model, named *.model or
+            *.spm, to split it with. Without it, the source keeps its tokens.
+        to_target: The same for the target.
+        links: The corpus's links. Without them it is aligned, by the model `load` or else by training.
+        drop_eos: Allow links to the position after a sentence's last token, as Marian writes them, and drop them.
+    """
+    job = Retokenizing(
+        LinkSource(links=links, load=load, seed=seed, threads=threads, encoding=encoding),
+        to_source,
+        to_target,
+        drop_eos,
+    )
+    check_one_standard_input(source, target, links, to_source, to_target)
+    bitext = read(
+        source,
+        target,
+        languages=languages,
+        tokenize=tokenize,
+        encoding=encoding,
+        keep_text=job.needs_text,
+        threads=threads,
+    )
+    return Alignments.concatenate(list(job.chunks(bitext)))
+
+
+class Retokenizing:
+    """Make this before reading the corpus: it reads the new tokenizations, and refuses what does not go together."""
+
+    def __init__(
+        self, linking: LinkSource, to_source: Sentences | None, to_target: Sentences | None, drop_eos: bool
+    ) -> None:
+        if to_source is None and to_target is None:
+            raise UsageError("give the new tokens, or a SentencePiece model, with --to-source, --to-target or both")
+        if drop_eos and linking.links is None:
+            raise UsageError("--drop-eos applies to the links of a translation system; give them with --links")
+        self._linking, self._drop_eos = linking, drop_eos
+        self._sides = [
+            None if given is None else _NewTokens(given, side, linking.encoding)
+            for side, given in (("source", to_source), ("target", to_target))
+        ]
+        self.needs_text = any(side.splits for side in self._sides if side)
+
+    def chunks(self, bitext: Bitext) -> Iterator[Alignments]:
+        texts = bitext.source, bitext.target
+        for side, text in zip(self._sides, texts, strict=True):
+            if side:
+                side.bind(text)
+        links = self._links(bitext)
+        with progress("Moving links", len(bitext)) as advance:
+            for chunk in split_by_cost(texts[0].tokens.lengths + texts[1].tokens.lengths + 1, _TOKENS_IN_A_CHUNK):
+                covers = (
+                    side.cover(chunk) if side else Cover.unchanged(text, chunk)
+                    for side, text in zip(self._sides, texts, strict=True)
+                )
+                yield moved(links[chunk.start : chunk.stop], *covers)
+                advance(chunk.size)
+        for side in filter(None, self._sides):
+            side.notice_differing()
+
+    def _links(self, bitext: Bitext) -> Alignments:
+        if not self._drop_eos or self._linking.links is None:
+            return self._linking.alignments(bitext)
+        texts = bitext.source, bitext.target
+        links = links_for(Bitext(*map(_one_longer, texts)), self._linking.links, encoding=self._linking.encoding)
+        lengths = np.column_stack([text.tokens.lengths for text in texts])[links.pair_numbers()]
+        return picked(links, np.flatnonzero((links.links < lengths).all(axis=1)))
+
+
+class _NewTokens:
+    """One side's new tokenization."""
+
+    def __init__(self, given: Sentences, side: str, encoding: str) -> None:
+        self.side = side
+        self.name = display_name(given) if isinstance(given, str | os.PathLike) else f"to_{side}"
+        self.differing: list[int] = []
+        if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() in _MODEL_SUFFIXES:
+            self._new: Tokenization | _SentencePiece = _SentencePiece(given)
+        else:
+            self._new = Tokenization(read_text(given, encoding=encoding))
+        self.splits = isinstance(self._new, _SentencePiece)
+
+    def bind(self, text: Text) -> None:
+        if isinstance(self._new, Tokenization) and len(self._new.text) != len(text):
+            raise InputError(
+                f"there are {len(self._new.text):,} sentences, and the {self.side} has {len(text):,}; "
+                "each sentence needs its line",
+                self.name,
+            )
+        if self.splits:
+            check_written(text)
+        self._old = Tokenization(text)
+
+    def cover(self, chunk: Chunk) -> Cover:
+        if isinstance(self._new, Tokenization):
+            found = cover(self._old, self._new, chunk, chunk)
+        else:
+            pieces = self._new.split([written_sentence(self._old.text, number) for number in range(*chunk)])
+            found = cover(self._old, Tokenization(pieces), chunk, Chunk(0, chunk.size))
+        self.differing += [chunk.start + sentence for sentence in found.differing]
+        if len(self.differing) > _MOST_DIFFERING * max(chunk.stop, min(len(self._old.text), 1000)):
+            raise InputError(
+                f"this is not the text of the {self.side}'s sentence, nor is it in {len(self.differing) - 1:,} later "
+                "lines; give the same sentences in the same order",
+                self.name,
+                self.differing[0] + 1,
+            )
+        return found
+
+    def notice_differing(self) -> None:
+        if self.differing:
+            log.warning(
+                f"{self.name}: lines that do not hold the text of the {self.side}'s sentence get no links: "
+                f"{len(self.differing):,}, of which the first is line {self.differing[0] + 1:,}."
+            )
+
+
+class _SentencePiece:
+    def __init__(self, path: PathName) -> None:
+        try:
+            from sentencepiece import SentencePieceProcessor
+        except ImportError:
+            raise UsageError(
+                f"{path} is a SentencePiece model; install 'syntalign[subwords]', or give spm_encode's output"
+            ) from None
+        with open_input(path) as stream:
+            model = stream.read()
+        self._processor = SentencePieceProcessor()
+        try:
+            self._processor.LoadFromSerializedProto(model)
+        except (RuntimeError, ValueError):
+            raise InputError("this is not a SentencePiece model; name a file of tokens otherwise", path) from None
+
+    def split(self, sentences: list[str]) -> Text:
+        return Text.from_tokens([self._processor.encode(sentence, out_type=str) for sentence in sentences])
+
+
+def _one_longer(text: Text) -> Text:
+    """A text with one more token in each sentence, to check links against."""
+    offsets = offsets_from(text.tokens.lengths + 1)
+    return Text(Ragged(np.zeros(offsets[-1], np.int32), offsets), Text.from_tokens([["</s>"]]).vocabulary)

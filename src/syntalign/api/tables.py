@@ -1,0 +1,134 @@
+"""From parallel text to the tables of Moses and Marian."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from syntalign.corpus.reading import Corpus, as_bitext
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.errors import UsageError, check_choice
+from syntalign.linking.given import Links
+from syntalign.linking.glossary import Glossary
+from syntalign.linking.source import LinkSource, Trained
+from syntalign.runtime.output import PathName, check_folder_writable, check_not_an_input, open_output, output_folder
+from syntalign.translation_tables import moses
+from syntalign.translation_tables.phrase_table import MAX_PHRASE_LENGTH, PhraseSource
+from syntalign.translation_tables.word_table import count_words
+
+FILES = {
+    "lex": ("lex.f2e", "lex.e2f"),
+    "shortlist": ("lex.s2t", "lex.t2s"),
+    "extract": ("extract", "extract.inv"),
+    "phrase-table": ("phrase-table",),
+}
+USUAL_KINDS = ("lex", "shortlist", "phrase-table")
+
+
+def tables(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName,
+    kinds: str | Iterable[str] = USUAL_KINDS,
+    max_length: int = 7,
+    top: int = 100,
+    memory: int = 512,
+    links: Links | None = None,
+    load: Trained | None = None,
+    glossary: Glossary | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+) -> list[Path]:
+    """Write translation tables into a folder, all of them or none, and return their paths.
+
+    Args:
+        source: A file, a list of token lists, or what `read` returned.
+        target: The translation of `source`, unless that holds both sides.
+        output: The folder. Sorting takes room there for a while.
+        kinds: Any of "lex" (Moses's lex.f2e and lex.e2f), "shortlist" (Marian's lex.s2t and lex.t2s), "extract" (every
+            phrase pair, in extract and extract.inv) and "phrase-table".
+        max_length: The most words in a phrase.
+        top: The most translations of a word in a shortlist.
+        memory: About how many megabytes the phrase table may take beside the corpus and its links.
+        links: The corpus's links. Without them or `load`, the default aligner is trained.
+        load: A trained aligner, or its folder.
+        glossary: Terms that guide the training.
+        seed: The same seed gives the same tables.
+        threads: How many cores to use; all by default.
+    """
+    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads)
+    job = Tables(Path(output), named_kinds(kinds), max_length, top, memory)
+    job.check_output(*linking.files, *(side for side in (source, target) if isinstance(side, str | os.PathLike)))
+    bitext = as_bitext(source, target)
+    return job.write(bitext, linking.alignments(bitext))
+
+
+def named_kinds(kinds: str | Iterable[str]) -> tuple[str, ...]:
+    listed = kinds if isinstance(kinds, str) else ",".join(kinds)
+    return tuple(dict.fromkeys(listed.lower().replace(",", " ").split()))
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Which tables to write. Bad options are refused at once."""
+
+    folder: Path
+    kinds: tuple[str, ...]
+    max_length: int
+    top: int
+    memory: int
+
+    def __post_init__(self) -> None:
+        for kind in self.kinds or ("",):
+            check_choice("kind of table", kind, FILES)
+        if not 1 <= self.max_length <= MAX_PHRASE_LENGTH:
+            raise UsageError(f"the longest phrase must have from 1 to {MAX_PHRASE_LENGTH} words, not {self.max_length}")
+        if min(self.top, self.memory) < 1:
+            raise UsageError(f"top and memory must be 1 or more, not {min(self.top, self.memory)}")
+
+    @property
+    def paths(self) -> list[Path]:
+        return [self.folder / name for kind in self.kinds for name in FILES[kind]]
+
+    def check_output(self, *inputs: PathName | None) -> None:
+        check_folder_writable(self.folder)
+        for path in self.paths:
+            check_not_an_input(path, *inputs)
+
+    def write(self, bitext: Bitext, alignments: Alignments) -> list[Path]:
+        with output_folder(self.folder) as partial:
+            if "shortlist" in self.kinds:
+                self._write_shortlists(bitext, alignments, partial)
+            if self.kinds != ("shortlist",):
+                self._write_for_moses(bitext, alignments, partial)
+        return self.paths
+
+    def _write_shortlists(self, bitext: Bitext, alignments: Alignments, folder: Path) -> None:
+        as_written = [moses.in_sorted_order(text.vocabulary, str) for text in (bitext.source, bitext.target)]
+        table = count_words(bitext, alignments, as_written)
+        for side, name in enumerate(FILES["shortlist"]):
+            with open_output(folder / name) as stream:
+                moses.write_shortlist(table, side, self.top, stream)
+
+    def _write_for_moses(self, bitext: Bitext, alignments: Alignments, folder: Path) -> None:
+        escaped = [moses.in_sorted_order(text.vocabulary, moses.escaped) for text in (bitext.source, bitext.target)]
+        table = count_words(bitext, alignments, escaped)
+        source_end, target_end = (words.index[moses.DIVIDER] for words in table.words)
+        phrases = PhraseSource(bitext, alignments, escaped, (source_end, target_end), self.max_length)
+        writer = moses.PhraseWriter(table.words)
+        if "lex" in self.kinds:
+            for side, name in enumerate(FILES["lex"]):
+                with open_output(folder / name) as stream:
+                    moses.write_lexical_table(table, side, stream)
+        if "extract" in self.kinds:
+            direct_name, inverse_name = FILES["extract"]
+            with open_output(folder / direct_name) as direct, open_output(folder / inverse_name) as inverse:
+                for rows in phrases.occurrences():
+                    writer.write(rows, direct)
+                    writer.write(rows, inverse, inverse=True)
+        if "phrase-table" in self.kinds:
+            with open_output(folder / FILES["phrase-table"][0]) as stream:
+                for rows in phrases.scored(table, self.memory << 20, folder):
+                    writer.write(rows, stream)

@@ -1,0 +1,60 @@
+"""Tokenized text: a sentence on each line, its tokens divided by spaces and tabs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from syntalign.data.bitext import Text
+from syntalign.data.ragged import Ragged
+from syntalign.data.written import Written
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.mapped import Offsets
+from syntalign.text.interning import PADDING, Interner, padded
+
+_SPACE, _TAB, _LF = b" \t\n"
+_IS_IN_TOKEN = np.array([byte not in (_SPACE, _TAB, _LF) for byte in range(256)], np.int64)
+
+
+class TextBuilder:
+    """Makes a text from blocks of whole lines."""
+
+    def __init__(self, keep_text: bool = False) -> None:
+        self._words = Interner()
+        self._offsets = Offsets()
+        self._written = Written() if keep_text else None
+
+    def add(self, block: bytes) -> None:
+        data = padded(block)
+        edges, lengths = np.empty(len(block) + 1, np.int64), np.empty(len(block), np.int32)
+        edge_count, line_count = _find_tokens(data, edges, lengths)
+        self._words.add(data, edges[:edge_count].reshape(-1, 2))
+        self._offsets.add(lengths[:line_count])
+        if self._written is not None:
+            self._written.add_lines(block)
+
+    def text(self) -> Text:
+        return Text(Ragged(self._words.ids(), self._offsets.array()), self._words.vocabulary(), written=self._written)
+
+
+def read_plain(blocks: Iterable[bytes], keep_text: bool = False) -> Text:
+    builder = TextBuilder(keep_text)
+    for block in blocks:
+        builder.add(block)
+    return builder.text()
+
+
+@kernel
+def _find_tokens(data: np.ndarray, edges: np.ndarray, lengths: np.ndarray) -> tuple[int, int]:
+    """Write each token's start and stop to `edges` and each line's number of tokens to `lengths`; count both."""
+    edge_count = line_count = line_start = was_in_token = 0
+    for at in range(len(data) - PADDING):
+        # Where a token ends cannot be predicted, so every byte writes an edge, and only a real one is kept.
+        in_token = _IS_IN_TOKEN[data[at]]
+        edges[np.uint64(edge_count)] = at
+        edge_count += in_token ^ was_in_token
+        was_in_token = in_token
+        if data[at] == _LF:
+            lengths[line_count] = (edge_count - line_start) >> 1
+            line_count += 1
+            line_start = edge_count
+    return edge_count, line_count

@@ -1,0 +1,86 @@
+"""Chosen pairs of a corpus, written again in the corpus's own format."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from syntalign.corpus.copying import copy_both_sides, copy_side
+from syntalign.corpus.files import is_pipe
+from syntalign.errors import UsageError
+from syntalign.runtime.output import PathName, check_not_an_input, open_output
+from syntalign.text.languages import language_pair
+from syntalign.text.lines import open_input
+
+
+class _Spooled(os.PathLike[str]):
+    """A pipe's content in a file, which messages still call by the pipe's name."""
+
+    def __init__(self, file: Path, copied_from: PathName) -> None:
+        self.file, self.copied_from = file, copied_from
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.file)
+
+    def fill(self) -> None:
+        with open_input(self.copied_from) as stream, self.file.open("wb") as copy:
+            shutil.copyfileobj(stream, copy)
+
+
+@contextmanager
+def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
+    """The two inputs, with any pipe replaced by a temporary file that can be read twice."""
+    piped = [isinstance(side, str | os.PathLike) and is_pipe(side) for side in (source, target)]
+    if not any(piped) or str(source) == str(target):  # `read` explains that a pipe cannot be both sides.
+        yield source, target
+        return
+    with TemporaryDirectory(prefix="syntalign-") as folder:
+        sides = [
+            _Spooled(Path(folder, name), side) if is_piped else side
+            for name, side, is_piped in zip(("source", "target"), (source, target), piped, strict=True)
+        ]
+        first, *others = (side for side in sides if isinstance(side, _Spooled))
+        # One program may feed both pipes, and would wait for ever if they were read in turn.
+        pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
+        try:
+            later = [pool.submit(side.fill) for side in others]
+            first.fill()
+            for job in later:
+                job.result()
+        finally:
+            pool.shutdown(wait=False)
+        yield sides[0], sides[1]
+
+
+def copy_pairs(
+    source: PathName,
+    target: PathName | None,
+    keep: np.ndarray | Sequence[bool],
+    outputs: Sequence[PathName | None],
+    *,
+    languages: str | Sequence[str] | None = None,
+    encoding: str = "utf-8",
+) -> None:
+    """Write the pairs for which `keep` is true, from each input file to its output, in UTF-8.
+
+    The files are read again, so `languages` and `encoding` must be those that they were read with.
+    """
+    inputs = [source] if target is None else [source, target]
+    if len(outputs) != len(inputs):
+        raise UsageError(f"each input file needs an output of its own; there are {len(inputs)} and {len(outputs)}")
+    for output in outputs:
+        check_not_an_input(output, *inputs)
+    chosen = np.asarray(keep, bool)
+    with ExitStack() as opened:
+        for path, output in zip(inputs, outputs, strict=True):
+            stream = opened.enter_context(open_output(output))
+            if target is None:
+                copy_both_sides(path, encoding, language_pair(languages), chosen, stream)
+            else:
+                copy_side(path, encoding, chosen, stream)

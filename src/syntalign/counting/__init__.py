@@ -1,0 +1,1 @@
+"""Counts of linked words and phrases, which dictionaries, tables and vectors start from."""

@@ -1,1 +1,0 @@
-"""What is made from links: dictionaries."""

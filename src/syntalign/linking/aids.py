@@ -1,0 +1,111 @@
+"""What a user has besides the corpus, on its way into `Training`: gold links, a glossary, vectors, an encoder."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from syntalign.alignment.contract import Training
+from syntalign.alignment.discriminative.options import MODEL
+from syntalign.alignment.models import DEFAULT_MODEL, check_training
+from syntalign.data.bitext import Bitext
+from syntalign.data.link_file import LinkFile
+from syntalign.errors import InputError, UsageError
+from syntalign.evaluation.link_faults import check_links
+from syntalign.formats import naacl
+from syntalign.linking.given import Links, as_link_file, notice_base
+from syntalign.linking.glossary import Glossary, check_exists, guided
+from syntalign.runtime.output import PathName
+
+if TYPE_CHECKING:
+    from syntalign.embedding.bilingual import BilingualVectors
+
+
+@dataclass(frozen=True, kw_only=True)
+class Aids:
+    """The arguments are those of `syntalign.align`. `encoding` is that of the gold and the glossary."""
+
+    gold: Links | None = None
+    features: Sequence[str] | str | None = None
+    learner: str | None = None
+    preset: str | None = None
+    vectors: "PathName | BilingualVectors | None" = None
+    encoder: PathName | None = None
+    glossary: Glossary | None = None
+    encoding: str = "utf-8"
+
+    @property
+    def files(self) -> list[PathName]:
+        """The inputs, which no output may replace."""
+        return [file for file in (self.gold, self.glossary) if isinstance(file, str | os.PathLike)]
+
+    def for_training_only(self) -> list[str]:
+        """The flags that were given, and mean nothing to a trained model."""
+        names = ("gold", "features", "learner", "preset", "vectors", "glossary")
+        return [f"--{name}" for name in names if getattr(self, name) is not None]
+
+    def model(self, named: str | None) -> str:
+        """The model to train. Gold links and presets imply theirs."""
+        return named or (DEFAULT_MODEL if self.gold is None and self.preset is None else MODEL)
+
+    def checked(self, training: Training) -> Training:
+        """Before the corpus is read: add what does not depend on it, and refuse whatever would fail later."""
+        for flag in ("--gold", "--preset", "--vectors"):
+            if flag in self.for_training_only() and training.model != MODEL:
+                raise UsageError(f"{flag} is for the {MODEL} model, and the {training.model} model cannot use it")
+        if training.model == MODEL and (self.gold is None) == (self.preset is None):
+            raise UsageError(
+                f"the {MODEL} model needs one of two: --gold FILE with the links of the corpus's first lines, "
+                "or --preset accurate"
+            )
+        training = replace(
+            training,
+            encoder=None if self.encoder is None else os.fspath(self.encoder),
+            preset=self.preset,
+            features=self._feature_names(),
+            learner=self.learner,
+        )
+        if self.vectors is not None:
+            from syntalign.embedding.bilingual import BilingualVectors
+
+            vectors = (
+                self.vectors if isinstance(self.vectors, BilingualVectors) else BilingualVectors.load(self.vectors)
+            )
+            training = replace(training, vectors=(vectors.source, vectors.target))
+        check_training(training)
+        check_exists(self.glossary)
+        if self._gold is not None and not self._gold.sure.any():
+            raise InputError("there are no sure links to learn from; write them as 0-0 1-2", self._gold.name)
+        if training.encoder is not None:
+            from syntalign.alignment.encoder.encoding import open_encoder
+
+            open_encoder(training.encoder)
+        return training
+
+    def fitted(self, training: Training, bitext: Bitext) -> Training:
+        """After the corpus is read: add the glossary's priors, and the gold once it is certain to fit."""
+        if self._gold is not None:
+            # Empty lines at the end mark no pair as unlinked; an editor may have left them.
+            linked = int(self._gold.links.pair_numbers()[-1]) + 1
+            gold = self._gold.covering(self._gold.first_number, linked)
+            if len(gold) > len(bitext):
+                raise InputError(
+                    f"there are links for {len(gold):,} pairs, and the corpus has {len(bitext):,}; "
+                    "put the gold's sentences first in the corpus",
+                    gold.name,
+                )
+            check_links(gold.covering(gold.first_number, len(bitext)), bitext)
+            notice_base(gold, None, "syntalign convert --base")
+            training = replace(training, gold=gold.gold())
+        return guided(training, self.glossary, bitext, encoding=self.encoding)
+
+    @cached_property
+    def _gold(self) -> LinkFile | None:
+        return None if self.gold is None else naacl.placed(as_link_file(self.gold, "the gold", None, self.encoding))
+
+    def _feature_names(self) -> tuple[str, ...] | None:
+        if self.features is None:
+            return None
+        listed = self.features if isinstance(self.features, str) else ",".join(self.features)
+        return tuple(listed.lower().replace(",", " ").split())

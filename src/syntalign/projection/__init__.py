@@ -1,0 +1,1 @@
+"""Tags, spans, trees and links, carried from one text to another."""

@@ -1,1 +1,0 @@
-"""Whole flows: the callable behind each command."""

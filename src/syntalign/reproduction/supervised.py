@@ -1,0 +1,68 @@
+"""The survey's results on discriminative models, which learn from the first 100 Hansards test pairs.
+
+No row sees the default aligner's answers.
+"""
+
+from dataclasses import replace
+
+from syntalign.alignment.contract import Model, Training
+from syntalign.alignment.discriminative.options import MODEL
+from syntalign.data.alignments import Gold
+from syntalign.data.bitext import Bitext
+from syntalign.evaluation.links import score_links
+from syntalign.linking.aligner import Aligner
+from syntalign.reproduction.corpora import Run, all_hansards, hansards, leading
+from syntalign.reproduction.table import Table, Value
+
+_GOLD_PAIRS = 100
+_CHERRY_LIN_PAIRS = 50_000
+_PUBLISHED_6B = {"matching": 11.0, "itg": None, "d-itg": 10.0, "soft-d-itg": 8.6}
+_PUBLISHED_TASKAR = {"taskar": 10.7, "taskar-ibm4": 5.4}
+_COLUMNS = ["Precision", "Recall", "AER", "Published AER"]
+
+
+def figure_6b(run: Run) -> Table:
+    from syntalign.alignment.discriminative.groups import SETS
+    from syntalign.alignment.discriminative.training import gather, learn
+
+    bitext, gold = hansards(run, _CHERRY_LIN_PAIRS)
+    training, groups = _training(run, gold), SETS["cherry-lin"]
+    evidence = gather(bitext, training, groups)
+    rows: list[list[Value]] = []
+    for search, published in _PUBLISHED_6B.items():
+        model = learn(bitext, replace(training, search=search), groups, evidence)
+        rows.append([search, *_measured(run, model, bitext, gold), published])
+    title = "large-margin training with hard and soft cohesion"
+    return Table("figure-6b", title, ["Search", *_COLUMNS], rows, [_note(bitext, gold)])
+
+
+def taskar(run: Run) -> Table:
+    from syntalign.alignment.discriminative.groups import SETS
+    from syntalign.alignment.discriminative.training import gather, learn
+
+    bitext, gold = all_hansards(run)
+    training = _training(run, gold)
+    evidence = gather(bitext, training, SETS["taskar-ibm4"])
+    rows: list[list[Value]] = [
+        ["IBM Model 4, intersected", *_measured(run, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9]
+    ]
+    for name, published in _PUBLISHED_TASKAR.items():
+        for title, groups in ((name, SETS[name]), (f"{name},dice-rivals", (*SETS[name], "dice-rivals"))):
+            rows.append([title, *_measured(run, learn(bitext, training, groups, evidence), bitext, gold), published])
+    return Table("taskar", "discriminative matching", ["Features", *_COLUMNS], rows, [_note(bitext, gold)])
+
+
+def _training(run: Run, gold: Gold) -> Training:
+    first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
+    return Training(MODEL, threads=run.threads, seed=run.seed, prune="tic-tac-toe", gold=first, search="matching")
+
+
+def _measured(run: Run, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:
+    links = Aligner(model).align(leading(bitext, len(gold.sure)), symmetrize=symmetrize, threads=run.threads)
+    scores = score_links(Gold(gold.sure[_GOLD_PAIRS:], gold.possible[_GOLD_PAIRS:]), links[_GOLD_PAIRS:])
+    return [scores.precision, scores.recall, scores.aer]
+
+
+def _note(bitext: Bitext, gold: Gold) -> str:
+    scored = len(gold.sure) - _GOLD_PAIRS
+    return f"Counts from {len(bitext):,} Hansards pairs; scored on the last {scored:,} test pairs."

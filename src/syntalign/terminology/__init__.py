@@ -1,0 +1,1 @@
+"""Words and multiword terms with their translations."""

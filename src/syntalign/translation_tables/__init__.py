@@ -1,0 +1,1 @@
+"""The lexical and phrase tables of Moses, and the shortlists of Marian."""

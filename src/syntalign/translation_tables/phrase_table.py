@@ -1,0 +1,143 @@
+"""Phrase pairs and their scores (Koehn, Och and Marcu 2003), in bounded memory.
+
+Each occurrence becomes a row of bytes. The rows are sorted by target phrase, which gives that phrase's count and each
+pair's commonest links, and then by source phrase. Ids are big-endian, so rows sort as their words' ids do.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from syntalign.counting.stretches import PhrasePairs, Stretch, phrase_pairs, stretches
+from syntalign.counting.tally import totals
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
+from syntalign.data.translation_tables import PhraseRows, WordTable
+from syntalign.runtime.progress import progress
+from syntalign.translation_tables.sorting import as_bytes, begins_group, counts_of, sorted_groups
+from syntalign.translation_tables.word_table import LexicalWeights, Renaming, stretch_words
+
+MAX_PHRASE_LENGTH = 20
+
+_ROWS_AT_ONCE = 1 << 15
+# A sentence with few links has many phrase pairs: for each token, up to a quarter of the longest length cubed.
+_MOST_PAIRS_IN_A_STRETCH = 1 << 21
+_WEIGHT_BYTES = 16
+# Two sorts are under way at once, and each holds a few copies of a run.
+_RUNS_IN_MEMORY = 6
+
+
+@dataclass(frozen=True, eq=False)
+class PhraseSource:
+    """An aligned corpus. `ends` are the ids, in each side's new vocabulary, of the mark that ends a phrase."""
+
+    bitext: Bitext
+    alignments: Alignments
+    renamings: Sequence[Renaming]
+    ends: tuple[int, int]
+    max_length: int
+
+    def occurrences(self) -> Iterator[PhraseRows]:
+        """Every phrase pair wherever it stands, without scores, in the order of the text."""
+        for stretch, words in self._stretches("Extracting phrases"):
+            source, target = phrase_pairs(stretch, self.max_length)
+            order = np.argsort(source.starts, kind="stable")
+            for _, rows in self._rows(stretch, words, (source.taken(order), target.taken(order))):
+                yield rows
+
+    def scored(self, table: WordTable, memory: int, folder: Path) -> Iterator[PhraseRows]:
+        """Each distinct pair, in order of source and then target ids. The sorts spill into `folder`."""
+        phrase, run_bytes = self._phrase_bytes, memory // _RUNS_IN_MEMORY
+        with TemporaryFile(dir=folder) as first, TemporaryFile(dir=folder) as second:
+            by_target = sorted_groups(self._packed(LexicalWeights(table)), phrase, run_bytes, first)
+            by_source = sorted_groups(map(self._turned, by_target), phrase, run_bytes, second)
+            for block in by_source:
+                counts = counts_of(block)
+                source_counts = totals(np.cumsum(begins_group(block, phrase)), counts).astype(np.int64)
+                for start in range(0, len(block), _ROWS_AT_ONCE):
+                    part = slice(start, start + _ROWS_AT_ONCE)
+                    yield self._unpacked(block[part], source_counts[part])
+
+    @cached_property
+    def _id_bytes(self) -> int:
+        return -(-max(len(words) for words, _ in self.renamings).bit_length() // 8)
+
+    @property
+    def _phrase_bytes(self) -> int:
+        return self.max_length * self._id_bytes
+
+    def _stretches(self, task: str) -> Iterator[tuple[Stretch, list[np.ndarray]]]:
+        tokens = min(8 * _MOST_PAIRS_IN_A_STRETCH // self.max_length**3, 1 << 17)
+        with progress(task, len(self.bitext)) as advance:
+            for stretch in stretches(self.bitext, self.alignments, tokens):
+                if len(stretch.source.ends):
+                    yield stretch, stretch_words(self.bitext, stretch, self.renamings)
+                advance(stretch.pairs.size)
+
+    def _rows(
+        self, stretch: Stretch, words: list[np.ndarray], pairs: PhrasePairs
+    ) -> Iterator[tuple[PhrasePairs, PhraseRows]]:
+        # Each target token's links, as bits counted from the first source token among them.
+        first = np.full(len(stretch.target), len(stretch.source), np.int32)
+        np.minimum.at(first, stretch.target.ends, stretch.source.ends.astype(np.int32))
+        bits = np.zeros(len(stretch.target), np.int32)
+        distances = np.minimum(stretch.source.ends - first[stretch.target.ends], self.max_length).astype(np.int32)
+        np.bitwise_or.at(bits, stretch.target.ends, 1 << distances)
+        width = self.max_length
+        for start in range(0, len(pairs[0].starts), _ROWS_AT_ONCE):
+            source, target = (phrases.taken(slice(start, start + _ROWS_AT_ONCE)) for phrases in pairs)
+            shifts = np.clip(target.spread(first, width, 0) - source.starts[:, None].astype(np.int32), 0, width)
+            ids = source.spread(words[0], width, self.ends[0]), target.spread(words[1], width, self.ends[1])
+            nothing = np.zeros((len(shifts), 0), np.int64)
+            links = target.spread(bits, width, 0) << shifts
+            yield (source, target), PhraseRows(*ids, links, nothing.astype(np.float64), nothing)
+
+    def _packed(self, weights: LexicalWeights) -> Iterator[np.ndarray]:
+        """Rows of target, source, links, the two lexical weights, and a count of 1."""
+        for stretch, words in self._stretches("Counting phrases"):
+            factors = weights.factors(stretch, words)
+            for pairs, rows in self._rows(stretch, words, phrase_pairs(stretch, self.max_length)):
+                products = [
+                    one.spread(own, self.max_length, 1).prod(1) for one, own in zip(pairs, factors, strict=True)
+                ]
+                fields = [_big_endian(ids, self._id_bytes) for ids in (rows.targets, rows.sources)]
+                fields.append(_big_endian(rows.links, -(-self.max_length // 8)))
+                fields += [as_bytes(np.stack(products, axis=1)), as_bytes(np.ones((len(rows.links), 1), np.int64))]
+                yield np.concatenate(fields, axis=1)
+
+    def _turned(self, block: np.ndarray) -> np.ndarray:
+        """For each pair: source, target, its commonest links and their weights, the target's count and its own."""
+        phrase, counts = self._phrase_bytes, counts_of(block)
+        starts = np.flatnonzero(begins_group(block, 2 * phrase))
+        best = block.take(np.maximum.reduceat(counts * len(block) + np.arange(len(block)), starts) % len(block), axis=0)
+        counts = np.add.reduceat(counts, starts)
+        target_counts = totals(np.cumsum(begins_group(best, phrase)), counts).astype(np.int64)
+        both = as_bytes(np.stack([target_counts, counts], axis=1))
+        return np.concatenate([best[:, phrase : 2 * phrase], best[:, :phrase], best[:, 2 * phrase : -8], both], axis=1)
+
+    def _unpacked(self, block: np.ndarray, source_counts: np.ndarray) -> PhraseRows:
+        cuts = self._phrase_bytes, 2 * self._phrase_bytes, -16 - _WEIGHT_BYTES, -16
+        *fields, weights, counts = map(np.ascontiguousarray, np.split(block, cuts, axis=1))
+        sources, targets, links = (_numbers(field, self.max_length) for field in fields)
+        (of_source, of_target), (target_counts, counts) = weights.view(np.float64).T, counts.view(np.int64).T
+        scores = np.stack([counts / target_counts, of_source, counts / source_counts, of_target], axis=1)
+        return PhraseRows(sources, targets, links, scores, np.stack([target_counts, source_counts, counts], axis=1))
+
+
+def _big_endian(numbers: np.ndarray, size: int) -> np.ndarray:
+    """Rows of int32 as rows of `size` bytes for each."""
+    packed = np.empty((*numbers.shape, size), np.uint8)
+    for byte in range(size):
+        packed[:, :, byte] = numbers >> 8 * (size - 1 - byte)
+    return packed.reshape(len(numbers), -1)
+
+
+def _numbers(rows: np.ndarray, columns: int) -> np.ndarray:
+    numbers = np.zeros((len(rows), columns), np.int32)
+    for byte in np.moveaxis(rows.reshape(len(rows), columns, -1), 2, 0):
+        numbers = numbers << 8 | byte
+    return numbers

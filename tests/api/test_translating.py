@@ -1,0 +1,82 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from syntalign.api.translate import Lookup, translate
+from syntalign.errors import InputError, UsageError
+
+# A folder in the first release's formats, which every later one must read.
+FOLDER = Path(__file__).parents[1] / "fixtures" / "translate-0.1"
+
+
+@pytest.fixture
+def copy(tmp_path):
+    return Path(shutil.copytree(FOLDER, tmp_path / "out"))
+
+
+def test_a_source_word():
+    entries = [("house", "haus", 0.75, 6), ("house", "gebäude", 0.25, 2)]
+    assert translate(FOLDER, "House", top=2) == [Lookup("House", "forward", entries, [("haus", 1), ("geschenk", 0)])]
+
+
+def test_a_target_word_with_more_ranks_than_words():
+    (lookup,) = translate(FOLDER, ["Haus"], top=100)
+    assert lookup.direction == "reverse"
+    assert lookup.translations == [("haus", "house", 0.75, 6), ("haus", "home", 0.25, 2)]
+    assert [neighbour.word for neighbour in lookup.nearest] == ["house", "home", "gift", "New York"]
+
+
+@pytest.mark.parametrize(
+    ("direction", "expected"), [("both", ["geschenk", "poison"]), ("forward", ["geschenk"]), ("reverse", ["poison"])]
+)
+def test_a_word_of_both_languages(direction, expected):
+    assert [lookup.translations[0].target for lookup in translate(FOLDER, "gift", direction=direction)] == expected
+
+
+def test_words_that_only_one_file_has():
+    dash, city = translate(FOLDER, ["-", "New York"], direction="forward")
+    assert (dash.translations, dash.nearest) == ([("-", "-", 1, 1)], [])
+    assert (city.translations, city.nearest[0].word) == ([], "gift")
+
+
+def test_an_unknown_word_gets_close_spellings():
+    assert translate(FOLDER, ["gebaude", "xyz"]) == [
+        Lookup("gebaude", None, suggestions=["gebäude"]),
+        Lookup("xyz", None),
+    ]
+
+
+def test_vectors_alone(copy):
+    (copy / "dictionary.tsv").unlink()
+    assert translate(copy, "house", top=1) == [Lookup("house", "forward", [], [("haus", 1)])]
+
+
+def test_a_dictionary_alone_and_sorted_another_way(copy):
+    header, *rows = (copy / "dictionary.tsv").read_text("utf-8").splitlines()
+    (copy / "dictionary.tsv").write_text("\n".join([header, *sorted(rows)]), "utf-8")
+    for path in copy.glob("*.vec"):
+        path.unlink()
+    assert translate(copy, "house", top=1) == [Lookup("house", "forward", [("house", "haus", 0.75, 6)])]
+
+
+def test_faulty_folders(copy, tmp_path):
+    for folder, message in (
+        (tmp_path, "holds neither"),
+        (tmp_path / "x", "no such"),
+        (copy / "source.vec", "found no header"),
+    ):
+        with pytest.raises(InputError, match=message):
+            translate(folder, "house")
+    (copy / "target.vec").write_text("haus 1 2 3\n")
+    with pytest.raises(InputError, match=r"source\.vec has 2 dimensions and target\.vec has 3"):
+        translate(copy, "house")
+    (copy / "target.vec").unlink()
+    with pytest.raises(InputError, match=r"target\.vec: no such file"):
+        translate(copy, "house")
+
+
+@pytest.mark.parametrize("options", [{"top": 0}, {"direction": "back"}])
+def test_bad_options(options):
+    with pytest.raises(UsageError):
+        translate(FOLDER, "house", **options)

@@ -1,0 +1,79 @@
+import io
+import sys
+from itertools import compress, product
+
+import pytest
+
+from syntalign.corpus.reading import read
+from syntalign.corpus.writing import copy_pairs, rereadable
+from syntalign.errors import InputError
+from syntalign.text import lines
+from tests.translators_files import FILES, PAIRS, pairs, saved
+
+
+def copied(tmp_path, keep, *contents, **options):
+    inputs = [saved(tmp_path, content, f"in{number}") for number, content in enumerate(contents)]
+    outputs = [tmp_path / f"out{number}" for number in range(len(inputs))]
+    copy_pairs(*[*inputs, None][:2], keep, outputs, **options)
+    return [path.read_text(encoding="utf-8") for path in outputs]
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("keep", list(product([True, False], repeat=3))[:-1])
+def test_a_copy_reads_as_the_chosen_pairs(tmp_path, name, keep):
+    (copy,) = copied(tmp_path, keep, FILES[name].encode("utf-16"))
+    assert pairs(saved(tmp_path, copy)) == list(compress(PAIRS, keep))
+
+
+@pytest.mark.parametrize("name", ["memory.tmx", "trados.sdlxliff", "second.xlf"])
+def test_the_rest_of_an_xml_file_is_unchanged_wherever_blocks_end(tmp_path, monkeypatch, name):
+    original = FILES[name].replace("Alone</source>", "Alone</source><target>Allein</target>")
+    original = original.replace("Alone</seg></tuv>", 'Alone</seg></tuv><tuv xml:lang="de"><seg>Allein</seg></tuv>')
+    original = original.replace("\n<tu>", "\n<!-- next --><tu>")
+    for size in (1 << 18, 37, 30):
+        monkeypatch.setattr(lines, "_BLOCK_BYTES", size)
+        (copy,) = copied(tmp_path, [True] * 4, original)
+        assert copy.split("\n")[2:] == original.split("\n")[2 if name == "memory.tmx" else 1 :]
+
+
+def test_a_table_keeps_its_title_header_and_other_columns(tmp_path):
+    assert copied(tmp_path, [True, False, True], "sep=,\n" + FILES["table.csv"], languages="de,en") == [
+        'sep=,\nOur texts\nid,en,de,note\n1,"The house, at last.",Endlich das Haus.,"two\nlines"\n'
+        "4,Green tea,Grüner Tee,\n"
+    ]
+
+
+def test_a_catalogue_keeps_its_comments_and_names_its_new_encoding(tmp_path):
+    header = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset={}\\n"\n'
+    plural = '\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0] "x"\nmsgstr[1] "y"\n'
+    door = '\n#: a.c:1\nmsgid "door"\nmsgstr  "Tür"\n'
+    original = (header.format("ISO-8859-1") + plural + door).encode("latin-1")
+    assert copied(tmp_path, [False, True, True], original) == [header.format("UTF-8") + door]
+    assert copied(tmp_path, [True, False, False], original) == [header.format("UTF-8") + plural]
+
+
+def test_lines_and_trees_are_copied_as_they_are(tmp_path):
+    assert copied(tmp_path, [False, True, True], "a ||| x\n\nb,  c|||d ||| y\n") == ["\nb,  c|||d ||| y\n"]
+    first, empty = "# sent_id = 1\n1\tja\t_\tX\t_\t_\t0\troot\t_\t_\n\n", "# sent_id = 2\n\n"
+    last = "1-2\tim\t_\t_\t_\t_\t_\t_\t_\t_\n1\tin\tin\tX\t_\t_\t0\troot\t_\t_\n2\tdem\tder\tX\t_\t_\t1\tdep\t_\t_\n\n"
+    trees = f"# newdoc\n\n{first}{empty}\n{last}"
+    assert copied(tmp_path, [True, False, True], "yes\n\nin  the\n\n\n", trees) == [
+        "yes\nin  the\n",
+        f"# newdoc\n\n{first}{last}",
+    ]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_changed_file_leaves_no_copy(tmp_path, count):
+    with pytest.raises(InputError, match="has changed"):
+        copied(tmp_path, [True] * count, "a\tx\nb\ty\n")
+    assert not (tmp_path / "out0").exists()
+
+
+def test_a_pipe_can_be_read_and_then_copied(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(FILES["memory.tmx"].encode()))))
+    with rereadable("-") as (source, target):
+        assert len(read(source, target)) == 3
+        copy_pairs(source, target, [False, False, True], [tmp_path / "out.tmx.gz"])
+    assert pairs(tmp_path / "out.tmx.gz") == PAIRS[2:]
+    assert "standard input: read 3 pairs" in caplog.text
