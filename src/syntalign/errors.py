@@ -29,3 +29,8 @@ class UsageError(SyntalignError, ValueError):
 def check_choice(what: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
         raise UsageError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+
+
+def missing_extra(what: str, extra: str) -> SyntalignError:
+    """The command names a folder: we are not on PyPI, where our name could fetch a stranger's package."""
+    return SyntalignError(f"{what}; install it with `pip install '.[{extra}]'` in syntalign's source folder")
