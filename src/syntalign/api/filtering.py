@@ -93,9 +93,7 @@ def filter_pairs(
     with rereadable(source, target) as files:
         bitext = read(*files, languages=languages, tokenize=tokenize, encoding=encoding, threads=threads)
         keep = score_bitext(bitext, linking) >= threshold
-        if rejected_files:
-            copy_pairs(*files, ~keep, rejected_files, languages=languages, encoding=encoding)
-        copy_pairs(*files, keep, kept_files, languages=languages, encoding=encoding)
+        copy_pairs(*files, keep, kept_files, rejected_files, languages=languages, encoding=encoding)
     log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
     return keep
 

@@ -62,7 +62,8 @@ def copy_pairs(
     source: PathName,
     target: PathName | None,
     keep: np.ndarray | Sequence[bool],
-    outputs: Sequence[PathName | None],
+    kept_files: Sequence[PathName | None],
+    rejected_files: Sequence[PathName | None] = (),
     *,
     languages: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
@@ -72,15 +73,16 @@ def copy_pairs(
     The files are read again, so `languages` and `encoding` must be those that they were read with.
     """
     inputs = [source] if target is None else [source, target]
-    if len(outputs) != len(inputs):
-        raise UsageError(f"each input file needs an output of its own; there are {len(inputs)} and {len(outputs)}")
-    for output in outputs:
+    if len(kept_files) != len(inputs) or len(rejected_files) not in (0, len(inputs)):
+        raise UsageError(f"each input file needs an output of its own, and there are {len(inputs)}")
+    for output in (*kept_files, *rejected_files):
         check_not_an_input(output, *inputs)
     chosen = np.asarray(keep, bool)
     with ExitStack() as opened:
-        for path, output in zip(inputs, outputs, strict=True):
-            stream = opened.enter_context(open_output(output))
-            if target is None:
-                copy_both_sides(path, encoding, language_pair(languages), chosen, stream)
-            else:
-                copy_side(path, encoding, chosen, stream)
+        for outputs, wanted in ((kept_files, chosen), (rejected_files, ~chosen)):
+            for path, output in zip(inputs, outputs, strict=False):
+                stream = opened.enter_context(open_output(output))
+                if target is None:
+                    copy_both_sides(path, encoding, language_pair(languages), wanted, stream)
+                else:
+                    copy_side(path, encoding, wanted, stream)

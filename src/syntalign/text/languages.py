@@ -10,12 +10,25 @@ from syntalign.errors import UsageError
 
 LanguagePair = tuple[str, str]
 
-_CODE = re.compile(r"([a-z]{2,3})((?:[-_@][a-z0-9]{1,8})*)", re.IGNORECASE | re.ASCII)
+# BCP 47's extended form, as in zh-yue, names the second language. A locale may name an encoding, as in de_DE.UTF-8.
+_CODE = re.compile(
+    r"(?:zh[-_](?=yue|cmn|nan|hak|wuu|gan|hsn|lzh))?([a-z]{2,3})((?:[-_@][a-z0-9]{1,8})*)(?:\.utf-?8)?",
+    re.IGNORECASE | re.ASCII,
+)
 _REGION = re.compile(r"(?:-(?:[A-Z][a-z]{3}|[A-Z]{2}|\d{3})){0,2}")
 _NAME_AND_VARIETY = re.compile(r"(.+?) ?[(\[](.+)[)\]]")
 # Languages in which the name of any other is understood.
 _NAMING = ("en", "de", "fr", "es", "it", "pt", "nl", "pl", "cs", "sv", "ru", "uk", "tr", "ar", "zh", "ja", "ko")
-_UNNAMED, _VARIETY, _EXACT = 1, 2, 3
+# CLDR's aliases give the short code of a long or withdrawn one, but also merge languages. These keep their own code.
+_OWN_CODES = {"twi": "tw", "tgl": "tl", "hbs": "sh", "bih": "bh", "mol": "mo"}
+# Each is the standard language that a macrolanguage's code usually means, as Mandarin is for zh.
+_STANDARD_FORMS = {
+    *("als", "arb", "ayr", "azj", "cls", "cmn", "cwd", "ekk", "esk", "fuc", "gaz", "gug", "ike", "khk", "kmr", "knc"),
+    *("kng", "kpv", "lvs", "npi", "ojg", "ory", "pbu", "pes", "plt", "quz", "src", "swh", "uzn", "ydd", "zsm", "zyb"),
+}
+_USUALLY_MEANT = {"nb": "no", "fil": "tl", "mo": "ro"}
+_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "chs": "Hans", "cht": "Hant"}  # gettext, .NET
+_UNNAMED, _STANDARD_FORM, _OTHER_SCRIPT, _VARIETY, _EXACT = range(1, 6)
 
 
 def language_pair(languages: str | Sequence[str] | None) -> LanguagePair | None:
@@ -36,14 +49,20 @@ def as_code(name: str | None) -> str | None:
     if not (found := _CODE.fullmatch(name)):
         return language_code(name) if name else None
     base = found[1].lower()
-    if len(base) == 3 or base in ("iw", "in", "ji"):  # Long or withdrawn codes of languages that have a short one.
-        from babel.core import get_global
-
-        base = get_global("language_aliases").get(base, base).partition("_")[0]
-    subtags = re.split("[-_@]", found[2].lower())[1:]
+    if base in _OWN_CODES:
+        base = _OWN_CODES[base]
+    elif (len(base) == 3 or base in ("iw", "in", "ji", "jw")) and base not in _STANDARD_FORMS:
+        base = short if len(short := _alias(base)) == 2 else base
+    subtags = [_SCRIPTS.get(tag, tag) for tag in re.split("[-_@]", found[2].lower())[1:]]
     return "-".join(
         [base, *(tag.upper() if len(tag) == 2 else tag.title() if len(tag) == 4 else tag for tag in subtags)]
     )
+
+
+def same_language(a: str, b: str) -> bool:
+    """Whether two codes or names mean one language, whatever its region or script."""
+    first, second = (_usual_base(as_code(name) or name.strip().casefold()) for name in (a, b))
+    return first == second
 
 
 def language_code(name: str, named_in: Sequence[str] = ()) -> str | None:
@@ -58,7 +77,8 @@ def language_code(name: str, named_in: Sequence[str] = ()) -> str | None:
     if _CODE.fullmatch(name) and (code := as_code(name)):
         base = base_of(code)
         # Most three-letter words are the code of some small language.
-        if (len(base) == 2 or base in named_in) and base in _names_in("en").values():
+        is_known = base in _names_in("en").values() if len(base) == 2 else base in named_in
+        if is_known or base in _STANDARD_FORMS or base in ("prs", "cnr"):
             return code if _REGION.fullmatch(code, len(base)) else None
     folded = name.casefold()
     return next((_names_in(code)[folded] for code in (*named_in, *_NAMING) if folded in _names_in(code)), None)
@@ -68,14 +88,11 @@ def base_of(code: str) -> str:
     return code.partition("-")[0]
 
 
-def pick_language(wanted: str, codes: Sequence[str | None]) -> int | None:
-    """The position of the code that fits best. `en` and `en-US` fit each other; `en-US` and `en-GB` do not."""
-    fits = [_fit(wanted, code) for code in codes]
-    return fits.index(max(fits)) if max(fits, default=0) > _UNNAMED else None
-
-
 def pick_pair(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[int, int] | None:
-    """The positions of the two codes that fit best, the earliest among equals. None stands for any language."""
+    """The positions of the two codes that fit best, the earliest among equals. None stands for any language.
+
+    `en` and `en-US` fit each other, and so do `zh-Hant` and `zh-TW`; `en-US` and `en-GB` do not.
+    """
     source, target = ([_fit(name, code) for code in codes] for name in wanted)
     # The best pair is among the two best of each side.
     best = {k for fits in (source, target) for k in sorted(range(len(codes)), key=lambda k: -fits[k])[:2]}
@@ -86,10 +103,39 @@ def pick_pair(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[int, i
 def _fit(wanted: str, code: str | None) -> int:
     if code is None:
         return _UNNAMED
-    ours, theirs = ((as_code(name) or name).split("-") for name in (wanted, code))
+    ours, theirs = (as_code(name) or name.casefold() for name in (wanted, code))
     if ours == theirs:
         return _EXACT
-    return _VARIETY if ours[0] == theirs[0] and (set(ours) < set(theirs) or set(theirs) < set(ours)) else 0
+    if _usual_base(ours) != _usual_base(theirs):
+        return 0
+    our_tags, their_tags = (set(name.split("-")[1:]) for name in (ours, theirs))
+    is_narrower = our_tags <= their_tags or their_tags <= our_tags
+    if _script(ours) == _script(theirs):
+        our_tags, their_tags = (tags - {_script(ours)} for tags in (our_tags, their_tags))
+        fit = _VARIETY if our_tags <= their_tags or their_tags <= our_tags else 0
+    else:
+        fit = _OTHER_SCRIPT if is_narrower else 0
+    return fit if base_of(ours) == base_of(theirs) else min(fit, _STANDARD_FORM)
+
+
+def _usual_base(code: str) -> str:
+    base = base_of(code)
+    return _alias(base) if base in _STANDARD_FORMS else _USUALLY_MEANT.get(base, base)
+
+
+def _alias(base: str) -> str:
+    from babel.core import get_global
+
+    return str(get_global("language_aliases").get(base, base))
+
+
+def _script(code: str) -> str:
+    """The script that a code states, or else the one that is usual for its language and region."""
+    from babel.core import get_global
+
+    base, tags, likely = _usual_base(code), code.split("-")[1:], get_global("likely_subtags")
+    usual = next((likely[key] for key in (*(f"{base}_{tag}" for tag in tags), base) if key in likely), "")
+    return next((tag for tag in (*tags, *usual.split("_")) if len(tag) == 4 and tag.isalpha()), "")
 
 
 @cache
