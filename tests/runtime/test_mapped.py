@@ -6,6 +6,7 @@ import pytest
 
 from syntalign.errors import OutputError
 from syntalign.runtime import mapped
+from syntalign.runtime.temporary import scratch_in
 
 
 @pytest.fixture(autouse=True)
@@ -54,5 +55,5 @@ def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
 
 
 def test_a_scratch_folder_that_cannot_be_written_is_named(tmp_path):
-    with mapped.scratch_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
+    with scratch_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
         mapped.Column(np.int64).add(np.arange(50))

@@ -52,7 +52,7 @@ def test_a_folder_gets_all_its_files_or_none_and_keeps_the_others(tmp_path):
     (tmp_path / "mine").touch()
     with output_folder(tmp_path) as folder:
         (folder / "a").touch()
-    assert names(tmp_path) == ["a", "mine"]
+    assert names(tmp_path) == [".syntalign.json", "a", "mine"]
 
 
 def test_a_file_in_place_of_a_folder(tmp_path):

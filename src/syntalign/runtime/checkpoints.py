@@ -16,10 +16,10 @@ from weakref import WeakKeyDictionary
 
 from syntalign.errors import InputError, OutputError, UsageError
 from syntalign.runtime.fingerprint import fingerprint
-from syntalign.runtime.mapped import scratch_in, writing_scratch
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
 from syntalign.runtime.shelves import Arrays, FolderShelf, damaged
+from syntalign.runtime.temporary import private_file, scratch_in, writing_scratch
 
 VERSION = 1
 
@@ -28,6 +28,7 @@ _LOG, _LOCK, _STEPS, _SCRATCH = "checkpoint.jsonl", "lock", "steps", "scratch"
 # no more than about _MOST_OVERHEAD of the time.
 _SHARE_AT_RISK, _SOONEST, _LATEST = 0.05, 1.0, 120.0
 _MOST_OVERHEAD = 0.02
+_PRIVATE = 0o700  # A checkpoint holds as much of the corpus as an output does, and that may be private.
 
 _current: ContextVar["Checkpoint | None"] = ContextVar("checkpoint", default=None)
 
@@ -54,7 +55,7 @@ class Checkpoint:
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
         with writing_scratch(folder):
             for name in (_STEPS, _SCRATCH):
-                (folder / name).mkdir(exist_ok=True)
+                (folder / name).mkdir(_PRIVATE, exist_ok=True)
 
     def expect(self, what: str, digest: str) -> None:
         if self._facts_met == len(self._facts):
@@ -121,7 +122,7 @@ class Checkpoint:
         self.spares_older = False
         self.remove()
         with writing_scratch(self.folder):
-            (self.folder / _STEPS).mkdir(exist_ok=True)
+            (self.folder / _STEPS).mkdir(_PRIVATE, exist_ok=True)
         for entry in ({"format": "syntalign checkpoint", "version": VERSION}, *self._unwritten):
             self._append(entry)
 
@@ -129,7 +130,7 @@ class Checkpoint:
         if self.spares_older:
             self._unwritten.append(entry)
             return
-        with writing_scratch(self.folder), (self.folder / _LOG).open("ab") as file:
+        with writing_scratch(self.folder), open(self.folder / _LOG, "ab", opener=private_file) as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
 
@@ -235,10 +236,10 @@ def _owned(folder: Path) -> Iterator[None]:
     check_folder_writable(folder)
     made = [folder, *(parent for parent in folder.parents if not parent.exists())]
     with writing_scratch(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
     if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, _LOCK, _STEPS, _SCRATCH}:
         raise OutputError(f"{folder} holds other files; give checkpoints a folder of their own")
-    lock = FileLock(folder / _LOCK)
+    lock = FileLock(folder / _LOCK, mode=0o600)
     try:
         lock.acquire(timeout=0)
     except Timeout:

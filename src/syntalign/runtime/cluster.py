@@ -1,7 +1,6 @@
 """Connecting to a Dask cluster, or starting one on this machine."""
 
 import logging
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
@@ -10,8 +9,8 @@ from typing import Any
 
 from syntalign.errors import InputError, SyntalignError, UsageError
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.mapped import scratch_folder, writing_scratch
 from syntalign.runtime.output import PathName
+from syntalign.runtime.temporary import temporary_folder
 
 LOCAL = "local"
 
@@ -37,11 +36,8 @@ def cluster(address: str, *, folder: PathName | None = None, threads: int | None
     from syntalign.runtime.dask_workers import DaskWorkers
     from syntalign.runtime.passes import active_cluster
 
-    place = scratch_folder() if folder is None else Path(folder).absolute()
     with ExitStack() as stack:
-        with writing_scratch(place):
-            shared = tempfile.TemporaryDirectory(prefix="syntalign-", dir=place, ignore_cleanup_errors=True)
-        own = Path(stack.enter_context(shared))
+        own = stack.enter_context(temporary_folder(None if folder is None else Path(folder).absolute()))
         scheduler = stack.enter_context(_local(thread_count(threads), own)) if address.lower() == LOCAL else address
         stack.enter_context(_quiet_client())
         client = stack.enter_context(_connect(scheduler))

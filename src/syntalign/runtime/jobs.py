@@ -9,7 +9,7 @@ from pathlib import Path
 from syntalign.errors import UsageError
 from syntalign.runtime.checkpoints import checkpoints
 from syntalign.runtime.cluster import cluster as dask_cluster
-from syntalign.runtime.output import PathName, check_file_writable, check_folder_writable, is_file_name, remove_partials
+from syntalign.runtime.output import PathName, check_file_writable, check_folder_writable, is_file_name
 
 _CHECKPOINT = ".checkpoint"
 _LONGEST_NAME = 200
@@ -28,7 +28,6 @@ def long_job(
         if output is not None and (is_folder or is_file_name(output)):
             (check_folder_writable if is_folder else check_file_writable)(output)
             stack.enter_context(checkpoints(checkpoint_folder(output, is_folder), resume=resume))
-            remove_partials(output)
         elif resume:
             raise UsageError("--resume needs the interrupted run's -o, since checkpoints are kept beside that file")
         if cluster is not None:

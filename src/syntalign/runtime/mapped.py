@@ -13,15 +13,13 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from syntalign.errors import OutputError
+from syntalign.runtime.temporary import scratch_folder, writing_scratch
 
 # An array of more bytes than this goes to a file.
 LARGE = 16 << 20
@@ -31,8 +29,6 @@ SPAN = 1 << 20
 _SECONDS_BETWEEN_RELEASES = 0.2
 # Without this, Linux refuses a private mapping that is larger than its memory.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
-
-_folder: ContextVar[Path | None] = ContextVar("scratch_folder", default=None)
 
 
 class Mapping(mmap.mmap):
@@ -75,29 +71,6 @@ def spans(length: int) -> Iterator[slice]:
         if start:
             release(now=True)
         yield slice(start, min(start + SPAN, length))
-
-
-@contextmanager
-def scratch_in(folder: Path) -> Iterator[None]:
-    """Put temporary files in this folder, since the system's may be small or lie in memory."""
-    token = _folder.set(folder)
-    try:
-        yield
-    finally:
-        _folder.reset(token)
-
-
-def scratch_folder() -> Path:
-    return _folder.get() or Path(tempfile.gettempdir())
-
-
-@contextmanager
-def writing_scratch(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        remedy = "set TMPDIR to a folder with room" if folder == Path(tempfile.gettempdir()) else "make room there"
-        raise OutputError(f"cannot write temporary files in {folder}: {error.strerror or error}; {remedy}") from error
 
 
 def map_file(path: Path, dtype: DTypeLike, *, released: bool = True) -> np.ndarray:

@@ -1,21 +1,23 @@
-"""Outputs that appear whole or not at all."""
+"""Writing files and folders that appear whole or not at all. Inside `guard_outputs`, they appear at its end."""
 
-import hashlib
 import io
 import os
-import secrets
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from xopen import xopen
 
 from syntalign.errors import OutputError
+from syntalign.runtime.terminal import TerminalStream
+from syntalign.runtime.transaction import Output, explaining, keep_mode, transaction
 
 PathName = str | os.PathLike[str]
+
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 @contextmanager
@@ -23,59 +25,76 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
     """Open a binary stream whose content takes the file's name only when the block ends without an error.
 
     None and `-` are stdout. A name that ends in .gz, .bz2, .xz or .zst is compressed. Missing folders are made.
+    A terminal gets control characters spelled out.
     """
     if path is None or str(path) == "-":
-        with _explaining("standard output"), _standard_output() as stream:
+        with explaining("standard output"), _standard_output() as stream:
+            yield stream
+        return
+    if _is_stream(Path(path)):
+        with explaining(path), Path(path).open("ab") as direct, _fit_to_show(direct) as stream:
             yield stream
         return
     check_file_writable(path)
-    with _explaining(path):
-        if _is_stream(Path(path)):
-            with Path(path).open("ab") as direct:
-                yield direct
-            return
-        final = Path(path).resolve()
-        final.parent.mkdir(parents=True, exist_ok=True)
-        partial = final.with_name(_partial_name(final.name) + Path(path).suffix)
-        try:
-            with xopen(partial, "wb", threads=0) as stream:
-                yield stream
-            if final.exists():
-                shutil.copymode(final, partial)
-            partial.replace(final)
-        finally:
-            partial.unlink(missing_ok=True)
+    final, suffix = real_path(path), Path(path).suffix
+    with transaction(shared=False) as job:
+        later = job.stands_for(final)
+        output = job.announced.get(final) or Output(Path(path), final)
+        with explaining(later or path):
+            if later:
+                final.parent.mkdir(parents=True, exist_ok=True)
+                partial = final
+            else:
+                job.check(output)
+                partial = job.staging(final.parent).new_name(suffix if suffix in COMPRESSED else "")
+            try:
+                with xopen(partial, "wb", threads=0) as stream:
+                    keep_mode(later or final, partial)
+                    yield stream
+            except BaseException:
+                partial.unlink(missing_ok=True)
+                raise
+        if not later:
+            job.add({partial: replace(output, final=final)})
 
 
 @contextmanager
-def output_folder(path: PathName) -> Iterator[Path]:
-    """Yield an empty folder whose entries move into `path` when the block ends without an error.
+def output_folder(path: PathName, *, supersedes: Iterable[str] = (), origin: str | None = None) -> Iterator[Path]:
+    """Yield an empty folder whose files move into `path`, and into its record, when the block ends without an error.
 
-    They replace entries of the same name; anything else in `path` stays.
+    They replace files of the same name; inside `guard_outputs`, only our own untouched ones.
+
+    Args:
+        path: The folder. Missing ones are made.
+        supersedes: Files that must not stay beside the new ones. They are removed if an earlier run wrote them and
+            they are untouched and no input. Anything else in `path` stays.
+        origin: A digest of what the files are made from. Earlier files of the same origin are not superseded.
     """
     check_folder_writable(path)
-    final = Path(path)
-    existed = final.exists()
-    partial = final / _partial_name("")
-    with _explaining(path):
-        try:
-            partial.mkdir(parents=True)
-            yield partial
-            _move_entries(partial, final)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
-            if not existed:
-                with suppress(OSError):  # Empty only after a failure.
-                    final.rmdir()
+    with transaction() as job:
+        later = job.stands_for(real_path(path))
+        shown = later or Path(path)
+        final, protected = real_path(shown), job.guarded and not job.forced
+
+        def named(name: str) -> Output:
+            return Output(shown / name, final / name, final, name, protected, origin)
+
+        job.superseded += map(named, supersedes)
+        with explaining(shown):
+            if later:
+                Path(path).mkdir(parents=True, exist_ok=True)
+                yield Path(path)
+                return
+            staged = job.staging(final).new_folder()
+            job.stand_ins[staged] = shown
+            yield staged
+            files = sorted(file for file in staged.rglob("*") if file.is_file())
+        job.add({file: named(file.relative_to(staged).as_posix()) for file in files})
 
 
-def remove_partials(path: PathName) -> None:
-    """Remove what killed runs left of this file or folder. The caller must be the only one who writes it."""
-    final = Path(path).resolve()
-    for partial in final.parent.glob(f"{_partial_prefix(final.name)}*"):
-        partial.unlink(missing_ok=True)
-    for partial in final.glob(f"{_partial_prefix('')}*"):
-        shutil.rmtree(partial, ignore_errors=True)
+def real_path(path: PathName) -> Path:
+    """Unlike `Path.resolve`, this does not raise at a loop of links."""
+    return Path(os.path.realpath(path))
 
 
 def is_file_name(path: PathName | None) -> bool:
@@ -89,7 +108,7 @@ def check_file_writable(path: PathName | None) -> None:
         return
     if Path(path).is_dir():
         raise OutputError(f"{path} is a folder; give the name of a file")
-    check_folder_writable(Path(path).resolve().parent)
+    check_folder_writable(real_path(path).parent)
 
 
 def check_folder_writable(path: PathName) -> None:
@@ -115,7 +134,8 @@ def check_not_an_input(output: PathName | None, *inputs: PathName | None) -> Non
 def _standard_output() -> Iterator[IO[bytes]]:
     sys.stdout.flush()
     if hasattr(sys.stdout, "buffer"):
-        yield sys.stdout.buffer
+        with _fit_to_show(sys.stdout.buffer) as stream:
+            yield stream
         sys.stdout.buffer.flush()
     else:  # A notebook's stdout takes text only.
         collected = io.BytesIO()
@@ -123,39 +143,12 @@ def _standard_output() -> Iterator[IO[bytes]]:
         sys.stdout.write(collected.getvalue().decode())
 
 
+def _fit_to_show(stream: IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+    return cast(IO[bytes], TerminalStream(stream)) if stream.isatty() else nullcontext(stream)
+
+
 def _is_stream(path: Path) -> bool:
     """A pipe, a device or an open descriptor, none of which a rename may replace."""
     if path.absolute().parent in (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd")):
         return path.exists() and not path.is_dir()
     return path.exists() and not path.is_file() and not path.is_dir()
-
-
-def _move_entries(partial: Path, final: Path) -> None:
-    entries = sorted(partial.iterdir())
-    for entry in entries:
-        if (final / entry.name).is_dir() and not entry.is_dir():
-            raise OutputError(f"{final / entry.name} is a folder, and a file of that name is to be written; move it")
-    for entry in entries:
-        if entry.is_dir() and (final / entry.name).is_dir():
-            _move_entries(entry, final / entry.name)
-        else:
-            entry.replace(final / entry.name)
-
-
-def _partial_name(final: str) -> str:
-    return _partial_prefix(final) + secrets.token_hex(4)
-
-
-def _partial_prefix(final: str) -> str:
-    """A digest, since the final name may be as long as a name can be."""
-    return f".partial-{hashlib.sha256(os.fsencode(final)).hexdigest()[:8]}-"
-
-
-@contextmanager
-def _explaining(path: PathName) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror or error}") from error

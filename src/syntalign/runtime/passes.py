@@ -3,7 +3,6 @@
 `work` must depend on its chunk alone and change nothing, since it may run in another process, twice, or not at all.
 """
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,9 +15,9 @@ import numpy as np
 
 from syntalign.runtime.checkpoints import Step, current_checkpoint
 from syntalign.runtime.chunks import Chunk, map_in_order
-from syntalign.runtime.mapped import scratch_folder, writing_scratch
 from syntalign.runtime.shelves import Arrays, FolderShelf, MemoryShelf, Shelf
 from syntalign.runtime.sums import Counts, Keyed, Shape, Sums
+from syntalign.runtime.temporary import temporary_folder
 
 Count = Callable[[Chunk], Sequence[Counts]]
 Find = Callable[[Chunk], Arrays]
@@ -117,11 +116,8 @@ def shelf_between_passes(large: bool) -> Iterator[Shelf]:
     elif cluster is None and not large:
         yield MemoryShelf()
     else:
-        place = cluster.folder if cluster else scratch_folder()
-        with writing_scratch(place):
-            temporary = tempfile.TemporaryDirectory(prefix="syntalign-", dir=place, ignore_cleanup_errors=True)
-        with temporary as folder:
-            yield FolderShelf(Path(folder, "shelf"))
+        with temporary_folder(cluster.folder if cluster else None) as folder:
+            yield FolderShelf(folder / "shelf")
 
 
 def _workers(threads: int) -> Workers:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from syntalign.errors import InputError
-from syntalign.runtime.mapped import writing_scratch
+from syntalign.runtime.temporary import private_file, writing_scratch
 
 Arrays = Sequence[np.ndarray]
 
@@ -47,9 +47,9 @@ class FolderShelf:
     def save(self, name: str, arrays: Arrays) -> None:
         partial = self.folder / f"{secrets.token_hex(8)}.partial"
         with writing_scratch(self.folder.parent):
-            self.folder.mkdir(exist_ok=True)
+            self.folder.mkdir(0o700, exist_ok=True)
             try:
-                with partial.open("wb") as file:
+                with open(partial, "wb", opener=private_file) as file:
                     np.savez(file, *arrays)
                 partial.replace(self.folder / f"{name}.npz")
             except BaseException:

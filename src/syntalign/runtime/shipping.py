@@ -23,7 +23,8 @@ from numba.extending import is_jitted
 from syntalign import __version__
 from syntalign.errors import SyntalignError
 from syntalign.runtime.fingerprint import fingerprint
-from syntalign.runtime.mapped import Mapping, map_file, mapping_of, spans, writing_scratch
+from syntalign.runtime.mapped import Mapping, map_file, mapping_of, spans
+from syntalign.runtime.temporary import writing_scratch
 
 _SMALLEST_FILED = 1 << 16
 _unpacking = threading.Lock()
