@@ -96,9 +96,28 @@ def test_command_with_a_trained_model(spacy):
     assert last.count("\tROOT\t") == 1
 
 
+def test_the_parser_sees_no_moses_escapes_and_the_tokens_keep_them(model, monkeypatch):
+    seen, parse_batch = [], parsing.parse_batch
+    monkeypatch.setattr(parsing, "parse_batch", lambda model, batch: seen.extend(batch) or parse_batch(model, batch))
+    tokens = [["&quot;", "John", "&apos;s", "&#91;", "a", "@-@", "b", "&amp;lt;", "&#1;"]]
+    assert sentences(parse(tokens, parser=model, threads=1)) == tokens
+    assert seen == [['"', "John", "'s", "[", "a", "-", "b", "&lt;", "&#1;"]]
+
+
+@pytest.mark.parametrize("is_file", [False, True])
+def test_raw_text_is_written_with_its_own_spaces(model, tmp_path, is_file):
+    line = "I don't  know, John."
+    (tmp_path / "raw").write_text(f"{line}\n")
+    parse(tmp_path / "raw" if is_file else [line], parser=model, output=tmp_path / "trees", tokenize=True, threads=1)
+    _, text, *words = (tmp_path / "trees").read_text().strip().split("\n")
+    glued = "SpaceAfter=No"
+    assert text == f"# text = {line}"
+    assert [word.split("\t")[9] for word in words] == ["_", glued, r"SpacesAfter=\s\s", glued, "_", glued, "_"]
+
+
 def test_missing_spacy(monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
-    with pytest.raises(SyntalignError, match=r"pip install 'syntalign\[parse\]'"):
+    with pytest.raises(SyntalignError, match=r"pip install '\.\[parse\]'"):
         parse([["a"]], parser="en_core_web_sm")
 
 

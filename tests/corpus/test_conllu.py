@@ -6,13 +6,14 @@ import pytest
 
 from syntalign.corpus.conllu import is_conllu, read_conllu, write_conllu
 from syntalign.data.bitext import Text
-from syntalign.errors import InputError
+from syntalign.errors import InputError, UsageError
 from syntalign.text.lines import read_blocks
+from syntalign.text.spans import sentence_spans, written_sentence
 from tests.naive.reading import has_cycle, sentences
 
 
-def word(number, form="x", head=0, relation="dep", tag="X"):
-    return f"{number}\t{form}\t_\t{tag}\t_\t_\t{head}\t{relation}\t_\t_\n"
+def word(number, form="x", head=0, relation="dep", tag="X", misc="_"):
+    return f"{number}\t{form}\t_\t{tag}\t_\t_\t{head}\t{relation}\t_\t{misc}\n"
 
 
 SAMPLE = "".join(
@@ -74,6 +75,65 @@ def test_written_file_reads_back_here_and_in_the_conllu_package():
     write_conllu(read(SAMPLE), stream := io.BytesIO())
     written = stream.getvalue().decode()
     assert rows(read(written)) == rows(read(SAMPLE)) == rows_by_peer(written)
+
+
+SURFACE = "".join(
+    [
+        word(1, "(", misc="Gloss=x|SpaceAfter=No"),
+        word("2-3", "au", "_", misc=r"SpacesAfter=\s\t"),
+        word(2, "à", misc="SpaceAfter=No"),
+        word(3, "le"),
+        word("3.1", "gap", "_"),
+        word(4, "10 000"),
+        word("5-6", "du", "_", misc="SpaceAfter=No"),
+        word(5, "de"),
+        word(6, "le"),
+        word(7, ")", misc=r"SpacesAfter=\n"),
+    ]
+)
+
+
+def surface(text, number=0):
+    written = written_sentence(text, number)
+    return written, [written[start:end] for start, end in sentence_spans(text, number)]
+
+
+@pytest.mark.parametrize(
+    ("comments", "written"),
+    [
+        ("", "(au \t10 000 du)"),
+        ("# text = (au 10 000  du)\n# text_en = (to 10,000 of)\n", "(au 10 000  du)"),
+        ("#text=(au 10 000 du)\t\t\n", "(au 10 000 du)"),
+        ("# text = quite another sentence\n", "(au \t10 000 du)"),
+    ],
+)
+def test_the_text_as_written(comments, written):
+    content = f"{SAMPLE}\n{comments}{SURFACE}".encode()
+    for blocks in ([content], content.splitlines(keepends=True)):
+        text = read_conllu(blocks, "trees", keep_text=True)
+        assert list(text.written) == ["zum Haus", "", "10 000 # _", written]
+        assert surface(text, 3) == (written, ["(", "au", "au", "10 000", "du", "du", ")"])
+
+
+def test_the_surface_is_written_back():
+    write_conllu(read_conllu([SURFACE.encode()], "trees", keep_text=True), stream := io.BytesIO())
+    lines = [line for line in stream.getvalue().splitlines(keepends=True) if not line.startswith(b"#")]
+    assert surface(read_conllu(lines, "trees", keep_text=True))[0] == "(au \t10 000 du)"
+
+
+@pytest.mark.parametrize("content", [SAMPLE, word(1, misc="A=b|SpaceAfter=No") + word(2)])
+def test_words_do_not_pass_for_a_surface_that_was_not_kept(content):
+    with pytest.raises(UsageError, match="keep_text"):
+        written_sentence(read(content), 0)
+    assert written_sentence(read(word(1) + word(2, misc="A=b")), 0) == "x x"
+
+
+def test_treebanks_spell_their_text_comments(shared_data):
+    for language in ("de", "fr"):
+        lines = lzma.decompress((shared_data / "treebanks" / f"pud.{language}.conllu.xz").read_bytes()).splitlines(True)
+        comments = [line[9:].decode().strip() for line in lines if line.startswith(b"# text = ")]
+        text = read_conllu([b"".join(line for line in lines if not line.startswith(b"#"))], "pud", keep_text=True)
+        assert [line.split() for line in text.written] == [line.split() for line in comments]
 
 
 def test_text_without_trees_reads_back(caplog):

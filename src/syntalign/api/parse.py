@@ -4,10 +4,15 @@ import os
 from collections.abc import Sequence
 
 from syntalign.corpus.conllu import write_conllu
-from syntalign.corpus.reading import Sentences, read_text
+from syntalign.corpus.files import read_side
+from syntalign.corpus.reading import Sentences, read, read_text, tokenized
+from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.bitext import Text
+from syntalign.errors import InputError
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.text.lines import check_encoding
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model
 
@@ -34,13 +39,23 @@ def parse(
         threads: How many cores to use; all by default. The trees do not depend on it.
     """
     threads = thread_count(threads)
-    check_file_writable(output)
-    if isinstance(text, str | os.PathLike):
-        check_not_an_input(output, text)
-    model = find_model(parser)
-    words = read_text(text, tokenize=tokenize, encoding=encoding, languages=languages)
-    parsed = with_trees(words, model, threads, "Parsing")
-    if output is not None:
-        with open_output(output) as stream:
-            write_conllu(parsed, stream)
+    with guard_outputs(inputs=[text], files=[output]):
+        model = find_model(parser)
+        parsed = with_trees(_read_as_written(text, languages, tokenize, encoding), model, threads, "Parsing")
+        if output is not None:
+            with open_output(output) as stream:
+                write_conllu(parsed, stream)
     return parsed
+
+
+def _read_as_written(text: Sentences, languages: str | Sequence[str] | None, tokenize: bool, encoding: str) -> Text:
+    if languages is not None:
+        return read(text, languages=languages, tokenize=tokenize, encoding=encoding, keep_text=True).source
+    if not isinstance(text, str | os.PathLike):
+        given = text if isinstance(text, Text) else read_token_lists(text, "the text", raw=tokenize, keep_text=True)
+        return read_text(given, tokenize=tokenize)
+    check_encoding(encoding)
+    side = read_side(text, encoding, lambda size: None, keep_text=True)
+    if not len(side.text):
+        raise InputError("the file has no sentences", side.name)
+    return tokenized(side, tokenize)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from syntalign.corpus.files import read_side
 from syntalign.corpus.reading import Corpus, Sentences, read, read_text
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import picked
 from syntalign.data.ragged import Ragged, offsets_from
-from syntalign.errors import InputError, UsageError
+from syntalign.errors import InputError, UsageError, missing_extra
 from syntalign.linking.given import Links, check_one_standard_input, links_for
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.projection.retokenizing import Cover, Tokenization, cover, moved
@@ -89,7 +90,7 @@ def retokenize(
         languages=languages,
         tokenize=tokenize,
         encoding=encoding,
-        keep_text=job.needs_text,
+        keep_text=job.needs_text(target),
         threads=threads,
     )
     return Alignments.concatenate(list(job.chunks(bitext)))
@@ -110,7 +111,10 @@ class Retokenizing:
             None if given is None else _NewTokens(given, side, linking.encoding)
             for side, given in (("source", to_source), ("target", to_target))
         ]
-        self.needs_text = any(side.splits for side in self._sides if side)
+
+    def needs_text(self, target: Corpus | None) -> bool:
+        """SentencePiece splits the text as written, and either of two files may be CoNLL-U."""
+        return isinstance(target, str | os.PathLike) or any(side.splits for side in self._sides if side)
 
     def chunks(self, bitext: Bitext) -> Iterator[Alignments]:
         texts = bitext.source, bitext.target
@@ -147,8 +151,10 @@ class _NewTokens:
         self.differing: list[int] = []
         if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() in _MODEL_SUFFIXES:
             self._new: Tokenization | _SentencePiece = _SentencePiece(given)
+        elif isinstance(given, str | os.PathLike):
+            self._new = Tokenization(read_side(given, encoding, lambda size: None, keep_text=True).text)
         else:
-            self._new = Tokenization(read_text(given, encoding=encoding))
+            self._new = Tokenization(read_text(given))
         self.splits = isinstance(self._new, _SentencePiece)
 
     def bind(self, text: Text) -> None:
@@ -191,9 +197,7 @@ class _SentencePiece:
         try:
             from sentencepiece import SentencePieceProcessor
         except ImportError:
-            raise UsageError(
-                f"{path} is a SentencePiece model; install 'syntalign[subwords]', or give spm_encode's output"
-            ) from None
+            raise missing_extra(f"splitting text with {path} needs sentencepiece", "subwords") from None
         with open_input(path) as stream:
             model = stream.read()
         self._processor = SentencePieceProcessor()

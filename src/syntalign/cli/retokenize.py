@@ -46,7 +46,7 @@ def retokenize(
     check_not_an_input(output, source, target, to_source, to_target, *linking.files)
     check_file_writable(output)
     job = Retokenizing(linking, to_source, to_target, drop_eos)
-    bitext = reading.read(source, target, threads=threads, keep_text=job.needs_text)
+    bitext = reading.read(source, target, threads=threads, keep_text=job.needs_text(target))
     with printing(output), open_output(output) as stream:
         for moved in job.chunks(bitext):
             write_links(moved, stream)

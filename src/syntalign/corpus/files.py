@@ -58,7 +58,7 @@ class Opened(NamedTuple):
 
 def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Side:
     name, kind, _, blocks = check_one_side(open_corpus(path, encoding, on_block))
-    return Side(read_conllu(blocks, name) if kind else read_plain(blocks, keep_text), name, not kind)
+    return Side(read_conllu(blocks, name, keep_text) if kind else read_plain(blocks, keep_text), name, not kind)
 
 
 def check_one_side(opened: Opened) -> Opened:

@@ -24,7 +24,7 @@ def batches_of_two(source: Opened, target: Opened, size: int, keep_text: bool) -
     def text(side: int, content: bytes) -> Text:
         first_line, lines[side] = lines[side], lines[side] + content.count(b"\n")
         if sides[side].format == CONLLU:
-            return read_conllu([content], sides[side].name, first_line)
+            return read_conllu([content], sides[side].name, keep_text, first_line)
         return read_plain([content], keep_text)
 
     for first, second in _joined(_in_step(source, target), size):

@@ -3,6 +3,8 @@
 Two new tokens are linked if each covers part of the text of one of two linked old tokens.
 """
 
+from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,11 @@ from syntalign.data.bitext import Text
 from syntalign.data.link_sets import normalized
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.runtime.chunks import Chunk
-from syntalign.text.spans import shared_text
-from syntalign.text.subwords import is_unknown, pieces_of
+from syntalign.text.spans import LEAST_AGREEMENT, Surface, sentence_spans, shared_text, surface_tokens
+from syntalign.text.subwords import is_unknown, pieces_of, without_moses_escapes
 
-# Two sentences that share less of their characters are different sentences.
-_LEAST_AGREEMENT = 0.6
+# Stretches of a sentence's text, and the tokens of each.
+_Units = tuple[list[str], list[range]]
 
 
 class Cover(NamedTuple):
@@ -49,7 +51,7 @@ class _Laid:
     """A chunk's tokens, as the bytes that they cover end to end."""
 
     def __init__(self, tokenization: Tokenization, chunk: Chunk) -> None:
-        self.tokenization = tokenization
+        self.tokenization, self._first_sentence = tokenization, chunk.start
         tokens, spelled = tokenization.text.tokens, tokenization.bytes
         bounds = tokens.offsets[chunk.start : chunk.stop + 1]
         self.ids, self.offsets = tokens.values[bounds[0] : bounds[-1]], bounds - bounds[0]
@@ -68,8 +70,16 @@ class _Laid:
     def tokens(self, sentence: int) -> slice:
         return slice(self.offsets[sentence], self.offsets[sentence + 1])
 
-    def units(self, sentence: int) -> tuple[list[str], list[range]]:
-        """Stretches of whole characters, and the tokens of each. An unknown token is one odd character."""
+    def spellings(self, sentence: int) -> Iterator[_Units]:
+        """CoNLL-U spells a sentence in two ways, "zum" and "zu dem", and the other tokenization may follow either."""
+        text, number = self.tokenization.text, self._first_sentence + sentence
+        if isinstance(text.written, Surface):
+            written, (spans, members) = text.written[number], surface_tokens(sentence_spans(text, number))
+            yield [without_moses_escapes(written[start:end]) for start, end in spans], members
+        yield self._units(sentence)
+
+    def _units(self, sentence: int) -> _Units:
+        """Stretches of whole characters. An unknown token is one odd character."""
         pieces, words = self.tokenization.pieces, self.tokenization.text.vocabulary.words
         units, members, waiting, first = [], [], b"", 0
         for position, token in enumerate(self.ids[self.tokens(sentence)].tolist()):
@@ -96,11 +106,15 @@ def cover(old: Tokenization, new: Tokenization, chunk: Chunk, new_chunk: Chunk) 
 
 def _cover_nearest(before: _Laid, after: _Laid, sentence: int, found: Cover) -> None:
     """For a sentence in which a tokenizer changed or dropped characters."""
-    (units, members), (new_units, new_members) = before.units(sentence), after.units(sentence)
-    covering, agreement = shared_text(units, new_units)
+    matches = []
+    for old, new in product(before.spellings(sentence), after.spellings(sentence)):
+        matches.append((*shared_text(old[0], new[0]), old, new))
+        if matches[-1][1] == 1:
+            break
+    covering, agreement, (units, members), (new_units, new_members) = max(matches, key=lambda match: match[1])
     first, counts = found.first[before.tokens(sentence)], found.counts[before.tokens(sentence)]
     counts[:] = 0
-    if agreement < _LEAST_AGREEMENT and "\ufffd" not in units + new_units:
+    if agreement < LEAST_AGREEMENT and "\ufffd" not in units + new_units:
         found.differing.append(sentence)
         return
     for tokens, others in zip(members, covering, strict=True):

@@ -22,6 +22,7 @@ from syntalign.runtime.mapped import Column
 from syntalign.runtime.passes import active_cluster, results_over
 from syntalign.runtime.progress import progress
 from syntalign.text.spacy_model import Model, Parse, parse_batch
+from syntalign.text.subwords import without_moses_escapes
 
 _ParseBatch = Callable[[list[list[str]]], list[Parse]]
 
@@ -75,7 +76,7 @@ def _parse_to_arrays(text: Text, parse: _ParseBatch, chunk: Chunk) -> list[np.nd
 
 def _parse_chunk(text: Text, parse: _ParseBatch, chunk: Chunk) -> Parse:
     """The trees of some sentences, end to end. A very long sentence is parsed in pieces, which bounds the memory."""
-    sentences = [text.sentence(number) for number in range(*chunk)]
+    sentences = [list(map(without_moses_escapes, text.sentence(number))) for number in range(*chunk)]
     starts = [range(0, len(words), MAX_LENGTH) for words in sentences]
     pieces = [words[at : at + MAX_LENGTH] for words, cuts in zip(sentences, starts, strict=True) for at in cuts]
     # Only a chunk that has a very long sentence needs more than one batch.

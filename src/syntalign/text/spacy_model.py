@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from syntalign.errors import InputError, SyntalignError
+from syntalign.errors import InputError, missing_extra
 
 _PARSERS = {"parser", "beam_parser"}
 # Components that neither trees nor tags depend on.
@@ -41,9 +41,7 @@ def find_model(name_or_folder: str | os.PathLike[str]) -> Model:
     """Check that a model is there and has a parser, without the seconds that it takes to load spaCy."""
     name = os.fspath(name_or_folder)
     if find_spec("spacy") is None:
-        raise SyntalignError(
-            "parsing needs spaCy; install it with `pip install 'syntalign[parse]'` or `pip install spacy`"
-        )
+        raise missing_extra("parsing needs spaCy", "parse")
     package = find_spec(name) if name.isidentifier() else None
     folder = Path(package.origin).parent if package and package.origin else Path(name)
     # A package keeps its model one folder down.

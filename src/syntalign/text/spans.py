@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from abc import abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -19,12 +20,21 @@ _PENN_BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-
 _GAP = re.compile(r"[\s\u200b\ufeff]*")
 # Comparing two texts that differ takes quadratic time, so they are compared this many characters at a time.
 _WINDOW = 400
+# Two sentences that share less of their characters are different sentences.
+LEAST_AGREEMENT = 0.6
+
+
+class Surface(Sequence[str]):
+    """Sentences as written, from a file that also says where their words lie. Several words may share one span."""
+
+    @abstractmethod
+    def spans(self, number: int) -> list[Span]: ...
 
 
 def check_written(*texts: Text) -> None:
     if any(text.written is None and text.was_split for text in texts):
         raise UsageError(
-            "this needs the raw text, and the corpus was tokenized without keeping it; give the original files in "
+            "this needs the raw text, and the corpus was read without keeping it; give the original files in "
             "place of a prepared corpus, or pass keep_text=True to `read`"
         )
 
@@ -37,7 +47,24 @@ def written_sentence(text: Text, number: int) -> str:
 
 def sentence_spans(text: Text, number: int) -> list[Span]:
     """The span of each token in `written_sentence`."""
+    # The words may have been split further since they were read.
+    if isinstance(text.written, Surface) and len(spans := text.written.spans(number)) == len(text.tokens[number]):
+        return spans
     return token_spans(written_sentence(text, number), text.sentence(number))
+
+
+def surface_tokens(words: Sequence[Span]) -> tuple[list[Span], list[range]]:
+    """The spans of the tokens as they are written, and the words in each: "zu" and "dem" are the one token "zum"."""
+    spans: list[Span] = []
+    members: list[range] = []
+    for number, (start, end) in enumerate(words):
+        first = number
+        while spans and start < spans[-1][1]:
+            before = spans.pop()
+            start, end, first = min(start, before[0]), max(end, before[1]), members.pop().start
+        spans.append((start, end))
+        members.append(range(first, number + 1))
+    return spans, members
 
 
 def link_spans(bitext: Bitext, pair: int, links: Sequence[Sequence[int]]) -> list[tuple[Span, Span]]:

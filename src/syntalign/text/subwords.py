@@ -45,10 +45,14 @@ def is_unknown(token: str) -> bool:
     return token in _UNKNOWN
 
 
+def without_moses_escapes(token: str) -> str:
+    """`&apos;s` is `'s`, and `@-@` is `-`."""
+    return _MOSES.sub(lambda found: found[1] or html.unescape(found[0]) or found[0], token)
+
+
 def _plain(text: bytes) -> bytes:
     """The bytes of split characters pass unchanged."""
-    decoded = _MOSES.sub(lambda found: found[1] or html.unescape(found[0]), text.decode(errors="surrogateescape"))
-    return plain_form(decoded).encode(errors="surrogateescape")
+    return plain_form(without_moses_escapes(text.decode(errors="surrogateescape"))).encode(errors="surrogateescape")
 
 
 def _sentencepiece(token: str) -> bytes:

@@ -132,3 +132,19 @@ def test_one_different_line_among_many_gets_no_links(caplog):
     moved = syntalign.retokenize(words, words, to_target=[["o", "ne"]] * 29 + [["six"]], links=[[(0, 0)]] * 30)
     assert list(moved) == [[(0, 0), (0, 1)]] * 29 + [[]]
     assert "line 30" in caplog.text
+
+
+MULTIWORD = "".join(
+    f"{number}\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n"
+    for number, form, misc in map(str.split, ["1-2 Im _", "1 In _", "2 dem _", "3 Haus SpaceAfter=No", "4 . _"])
+)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "links"), [("▁I m ▁Haus .", "0-0 0-1 1-0 1-1 2-2 3-3"), ("▁In ▁de m ▁Haus .", "0-0 1-1 1-2 2-3 3-4")]
+)
+def test_the_words_of_a_multiword_token_cover_all_of_it(run, pieces, links):
+    files = {"s": "In the house .\n", "t": MULTIWORD, "l": "0-0 1-1 2-2 3-3\n", "new": f"{pieces}\n"}
+    assert run("retokenize s t --links l --to-target new", **files).stdout == f"{links}\n"
+    assert [spans[1] for spans in syntalign.link_offsets("s", "t", links="l")[0]] == [(0, 2), (0, 2), (3, 7), (7, 8)]
+    assert run("retokenize s raw --links l2 --to-target t", raw="Im Haus.\n", l2="0-0\n").stdout == "0-0 0-1\n"
