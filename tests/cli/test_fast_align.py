@@ -190,3 +190,64 @@ def test_mistakes_are_explained(flags, text, message, tmp_path):
     result = fast_align(flags, text, status=1)
     assert message in result.stderr
     assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("flags", "notices"),
+    [
+        ("-dov -q 0.1 -a 0.1 -p table -t -2", []),
+        (
+            "-b 9 -q 0.1 -m 2",
+            ["-b has no effect here.", "-m has no effect without -f.", "-q has no effect without -d."],
+        ),
+        ("-do -I 2", ["-o has no effect with fewer than 3 iterations."]),
+        ("-f old -m 2 -p table", ["-p has no effect with -f."]),
+    ],
+)
+def test_flags_without_effect_get_a_notice(flags, notices, tmp_path):
+    (tmp_path / "old").write_text("a\tx\t-1\n")
+    assert [line for line in fast_align(flags).stderr.splitlines() if "no effect" in line] == notices
+
+
+@pytest.fixture
+def force_align(tmp_path):
+    """The command, with both directions' tables and logs."""
+    for name, flag in (("forward", ""), ("reverse", "-r")):
+        (tmp_path / f"{name}.log").write_text(fast_align(f"-dov {flag} -p {name}.table").stderr)
+    return ["compat", "force_align.py", "forward.table", "forward.log", "reverse.table", "reverse.log"]
+
+
+@pytest.mark.parametrize("heuristic", [[], ["intersect"], ["union"]])
+def test_force_align_is_both_forced_directions_and_atools(force_align, heuristic, tmp_path):
+    text = (
+        CORPUS
+        + "\nunseen ||| \n"
+        + "".join(f"{' '.join(a)} ||| {' '.join(b)}\n" for a, b in zip(SOURCE, TARGET[1:], strict=False))
+    )
+    for name, flag in (("forward", ""), ("reverse", "-r")):
+        tension = last_field((tmp_path / f"{name}.log").read_text(), "final tension")
+        (tmp_path / name).write_text(fast_align(f"-d -T {tension} -f {name}.table {flag}", text).stdout)
+    atools = ["compat", "atools", "-i", "forward", "-j", "reverse", "-c", *(heuristic or ["grow-diag-final-and"])]
+    links = CliRunner().invoke(app, force_align + heuristic, input=text).stdout
+    assert links == CliRunner().invoke(app, atools).stdout
+    assert links.count("\n") == text.count("\n")
+
+
+def test_force_align_answers_each_line_at_once(force_align):
+    command = [sys.executable, "-m", "syntalign", *force_align]
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=environment) as child:
+        for line, links in ((b"s1 ||| t1\n", b"0-0\n"), (b"\n", b"\n"), (b"s1 s2 ||| t2 t1\r\n", b"0-1 1-0\n")):
+            child.stdin.write(line)
+            assert child.stdout.readline() == links
+    assert child.returncode == 0
+
+
+def test_force_align_explains_mistakes(force_align):
+    for arguments, status, message in (
+        (force_align[:-1], 2, "Usage: syntalign compat force_align.py"),
+        ([*force_align, "gdfa"], 2, "unknown heuristic"),
+        ([*force_align[:-2], "reverse.log", "reverse.table"], 1, "reverse.table: found no final tension"),
+    ):
+        result = CliRunner().invoke(app, arguments, input=CORPUS)
+        assert (result.exit_code, result.stdout) == (status, "") and message in result.stderr

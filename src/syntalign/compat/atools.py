@@ -14,6 +14,7 @@ from syntalign.data.link_sets import normalized, shared, transposed
 from syntalign.errors import InputError
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.search.symmetrize import HEURISTICS, symmetrize
 from syntalign.text.lines import MAX_LINE_BYTES, display_name, open_input
 
@@ -26,8 +27,9 @@ _LARGEST_GRID_SIDE = 4096
 
 def run(command: str, inputs: list[str], output: PathName | None) -> None:
     """Run a command on as many inputs as it takes. Two that are both `-` take turns, a line each."""
-    with open_output(output) as stream, ExitStack() as opened:
-        batches = _batches([_Lines(path, opened) for path in (["-"] if inputs == ["-", "-"] else inputs)], len(inputs))
+    with guard_outputs(inputs=inputs, files=[output]), open_output(output) as stream, ExitStack() as opened:
+        readers = [_LineReader(path, opened) for path in (["-"] if inputs == ["-", "-"] else inputs)]
+        batches = _batches(readers, len(inputs))
         if command == "fmeasure":
             print(_f_measure(batches))
             return
@@ -41,7 +43,7 @@ def run(command: str, inputs: list[str], output: PathName | None) -> None:
             stream.flush()
 
 
-class _Lines:
+class _LineReader:
     """An input that gives the lines that have arrived, and waits for no more than it is asked for."""
 
     def __init__(self, path: str, opened: ExitStack) -> None:
@@ -78,7 +80,7 @@ class _Lines:
         return normalized(part.links)
 
 
-def _batches(inputs: list[_Lines], operands: int) -> Iterator[list[Alignments]]:
+def _batches(inputs: list[_LineReader], operands: int) -> Iterator[list[Alignments]]:
     """The links of as many pairs as every input has ready."""
     lines_a_pair = operands // len(inputs)
     while True:

@@ -1,8 +1,7 @@
 """What eflomal-align and eflomal-makepriors do, with the default model in place of eflomal's sampler."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +27,6 @@ WORST_SCORE = 999999.0
 
 _SEPARATOR = " ||| "
 _CELLS_IN_A_CHUNK = 1 << 20
-
-
-class Outputs(NamedTuple):
-    """Where one direction's results go."""
-
-    links: PathName | None
-    scores: PathName | None
 
 
 def read_corpus(joint: PathName | None, source: PathName, target: PathName) -> Bitext:
@@ -73,8 +65,8 @@ def _sides(line: str) -> list[str]:
     return sides if len(sides) > 1 else f" {line or '|||'} ".split(_SEPARATOR)
 
 
-def align(bitext: Bitext, priors: PathName | None, forward: Outputs, reverse: Outputs) -> None:
-    """Train both directions together, and decode and score each on its own."""
+def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], scores: Sequence[str | None]) -> None:
+    """Train both directions together, and write each one's links and scores to its file, the forward ones first."""
     from syntalign.alignment.joint.training import train
 
     source_lengths, target_lengths = bitext.alignable_lengths()
@@ -85,20 +77,20 @@ def align(bitext: Bitext, priors: PathName | None, forward: Outputs, reverse: Ou
     threads = thread_count(None)
     model = train(bitext, Training(model="joint", threads=threads), read_priors(priors) if priors else None)
     scorer = model.scorer(bitext)
-    outputs, generated = {FORWARD: forward, REVERSE: reverse}, {FORWARD: target_lengths, REVERSE: source_lengths}
-    linked = {direction: paths.links for direction, paths in outputs.items() if paths.links}
-    scored = {direction: paths.scores for direction, paths in outputs.items() if paths.scores}
+    generated = {FORWARD: target_lengths, REVERSE: source_lengths}
+    linked = {direction: path for direction, path in zip(generated, links, strict=True) if path}
+    scored = {direction: path for direction, path in zip(generated, scores, strict=True) if path}
 
     def decode(chunk: Chunk) -> tuple[Chunk, list[Alignments], list[np.ndarray]]:
-        links = scorer.best_links(chunk, list(linked)) if linked else []
-        return chunk, links, scorer.log_likelihoods(chunk, list(scored)) if scored else []
+        best = scorer.best_links(chunk, list(linked)) if linked else []
+        return chunk, best, scorer.log_likelihoods(chunk, list(scored)) if scored else []
 
     chunks = split_by_cost(source_lengths * target_lengths + 1, _CELLS_IN_A_CHUNK)
     with ExitStack() as opened, progress("Aligning", len(bitext)) as advance:
         link_streams = [opened.enter_context(open_output(path)) for path in linked.values()]
         score_streams = [opened.enter_context(open_output(path)) for path in scored.values()]
-        for chunk, links, likelihoods in map_in_order(decode, chunks, threads):
-            for direction, stream, found in zip(linked, link_streams, links, strict=True):
+        for chunk, best, likelihoods in map_in_order(decode, chunks, threads):
+            for direction, stream, found in zip(linked, link_streams, best, strict=True):
                 write_links(_in_target_order(found) if direction == FORWARD else found, stream)
             for direction, stream, values in zip(scored, score_streams, likelihoods, strict=True):
                 stream.write(_score_lines(values, generated[direction][chunk.start : chunk.stop]))

@@ -1,10 +1,11 @@
-"""fast_align's corpus and its table of translation probabilities.
+"""fast_align's corpus, its table of translation probabilities, and its log.
 
 fast_align treats text as bytes. So that any encoding passes through unchanged here too, files are read and written as
 Latin-1, which has one character for each byte.
 """
 
 import codecs
+import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_blocks
+from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_blocks, read_lines
 
 BYTES = "latin-1"
 NULL_WORD = "<eps>"
@@ -110,6 +111,20 @@ def read_table(path: PathName) -> Table:
     if not len(left.tokens.values):
         raise InputError("the table is empty; give the one that -p wrote", name)
     return Table(left.vocabulary, right.vocabulary, left.tokens.values, right.tokens.values, np.concatenate(numbers))
+
+
+def read_log(path: PathName) -> tuple[float, float]:
+    """The tension and the ratio of lengths that training ended with: the last fields of the last lines to name them."""
+    lines, values = list(read_lines(path, BYTES)), []
+    for label in ("final tension", "expected target length"):
+        try:
+            values.append(float([line for line in lines if label in line][-1].split()[-1]))
+        except (IndexError, ValueError):
+            values.append(math.nan)
+        if not 0 <= values[-1] < math.inf:
+            remedy = "give what `fast_align -d -o -v -p TABLE` wrote to standard error, with 3 or more iterations"
+            raise InputError(f"found no {label}; {remedy}", display_name(path))
+    return values[0], values[1]
 
 
 def _blocks(path: PathName) -> Iterator[bytes]:

@@ -94,3 +94,10 @@ def test_one_writer_may_open_both_named_pipes_before_it_writes(run):
     with ThreadPoolExecutor(1) as writer:
         writer.submit(write)
         assert run("compat atools -c union -i a -j b").stdout == "0-0 1-1\n"
+
+
+def test_no_file_is_lost_to_the_output_flag(run):
+    assert "is also an input" in run("compat atools -c invert -i a -o a", a="0-1\n").stderr
+    result = run("compat atools -c fmeasure -i a -j a -o a stray")
+    assert (result.stdout, Path("a").read_text()) == ("P: 1\nR: 1\nF: 1\n", "0-1\n")
+    assert "-o has no effect" in result.stderr and "no flag: stray" in result.stderr

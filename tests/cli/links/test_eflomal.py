@@ -140,3 +140,13 @@ def test_align_fails_with_the_status_of_eflomal(run, arguments, status, message)
 def test_align_overwrites_on_request(run):
     assert run("compat eflomal-align -i i -f f --over", i="a ||| a\n" * 5, f="old").exit_code == 0
     assert Path("f").read_text() == "0-0\n" * 5
+
+
+def test_flags_without_effect_get_a_notice(run):
+    notices = run("compat eflomal-align -i i -s i -f f -m 3 --null-prior 0 --debug", i="a ||| a\n" * 5).stderr
+    assert [line.split()[0] for line in notices.splitlines() if "no effect" in line] == [
+        "-s",
+        "--debug",
+        "-m/--model",
+        "--null-prior",
+    ]

@@ -5,9 +5,8 @@ Each gets its arguments untouched, in `context.args`, and parses them by the rul
 
 import typer
 
-from syntalign.cli.compat.atools import atools
 from syntalign.cli.compat.eflomal import eflomal_align, eflomal_makepriors
-from syntalign.cli.compat.fast_align import fast_align
+from syntalign.cli.compat.fast_align import atools, fast_align, force_align
 
 app = typer.Typer(
     no_args_is_help=True, rich_markup_mode=None, help="Stand in for fast_align, atools or eflomal, with their flags."
@@ -17,5 +16,6 @@ _UNPARSED = {"allow_extra_args": True, "ignore_unknown_options": True, "help_opt
 
 app.command("fast_align", context_settings=_UNPARSED)(fast_align)
 app.command("atools", context_settings=_UNPARSED)(atools)
+app.command("force_align.py", context_settings=_UNPARSED)(force_align)
 app.command("eflomal-align", context_settings=_UNPARSED)(eflomal_align)
 app.command("eflomal-makepriors", context_settings=_UNPARSED)(eflomal_makepriors)

@@ -6,16 +6,12 @@ Like the originals they parse with argparse, which exits with status 2, and exit
 import argparse
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 
-from syntalign.cli.outputs import check_distinct
 from syntalign.errors import OutputError, SyntalignError
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.progress import log, showing_progress
-
-if TYPE_CHECKING:
-    from syntalign.data.bitext import Bitext
 
 # These tune eflomal's sampler and stemming, and mean nothing to our model.
 _WITHOUT_EFFECT = {
@@ -47,26 +43,26 @@ def eflomal_align(context: typer.Context) -> None:
         parser.add_argument(*flags, metavar="FILE", help=help)
     parser.add_argument("--overwrite", action="store_true", help="replace link files that exist")
     ignored = parser.add_argument_group("accepted, without effect")
-    ignored.add_argument("--debug", action="store_true")
+    ignored.add_argument("--debug", action="store_true", default=None)
     for names, kind in _WITHOUT_EFFECT.items():
         ignored.add_argument(*names, type=kind, metavar="N")
     options = _parse(parser, context)
+    for names in (("--debug",), *_WITHOUT_EFFECT):
+        if getattr(options, names[-1][2:].replace("-", "_")) is not None:
+            log.warning(f"{'/'.join(names)} has no effect here, since the model is not eflomal's.")
 
-    from syntalign.compat.eflomal import Outputs, align
-    from syntalign.runtime.output import check_file_writable, check_not_an_input
+    from syntalign.compat.eflomal import align, read_corpus
 
-    for path in (options.forward_links, options.reverse_links):
+    links = options.forward_links or None, options.reverse_links or None
+    scores = options.forward_scores or None, options.reverse_scores or None
+    for path in links:
         if path and Path(path).is_file() and not options.overwrite:
             raise OutputError(f"{path} exists; pass --overwrite to replace it")
-    forward = Outputs(options.forward_links or None, options.forward_scores or None)
-    reverse = Outputs(options.reverse_links or None, options.reverse_scores or None)
-    for output in (*forward, *reverse):
-        check_file_writable(output)
-        check_not_an_input(output, options.input, options.source, options.target, options.priors)
-    check_distinct(*forward, *reverse)
-    if not any((*forward, *reverse)):
+    if not any(links + scores):
         log.warning("None of -f, -r, -F and -R is given, so nothing will be written.")
-    align(_corpus(options), options.priors, forward, reverse)
+    text = options.input, options.source, options.target
+    with guard_outputs(inputs=[*text, options.priors], files=links + scores):
+        align(read_corpus(*text), options.priors, links, scores)
 
 
 def eflomal_makepriors(context: typer.Context) -> None:
@@ -77,13 +73,12 @@ def eflomal_makepriors(context: typer.Context) -> None:
     parser.add_argument("-p", "--priors", metavar="FILE", default="-", help="write here, not to standard output")
     options = _parse(parser, context)
 
-    from syntalign.compat.eflomal import make_priors
-    from syntalign.runtime.output import check_file_writable, check_not_an_input
+    from syntalign.compat.eflomal import make_priors, read_corpus
 
-    check_file_writable(options.priors)
+    text = options.input, options.source, options.target
     links = options.forward_alignments, options.reverse_alignments
-    check_not_an_input(options.priors, options.input, options.source, options.target, *links)
-    make_priors(_corpus(options), *links, options.priors)
+    with guard_outputs(inputs=text + links, files=[options.priors]):
+        make_priors(read_corpus(*text), *links, options.priors)
 
 
 def _parser(context: typer.Context) -> argparse.ArgumentParser:
@@ -99,13 +94,9 @@ def _parse(parser: argparse.ArgumentParser, context: typer.Context) -> argparse.
     options = parser.parse_args(context.args)
     if not (options.input or (options.source and options.target)):
         raise SyntalignError("give the text, with -s and -t or with -i")
+    if options.input and (options.source or options.target):
+        log.warning("-s and -t have no effect with -i.")
     if not options.verbose:
         log.setLevel(logging.WARNING)
         context.with_resource(showing_progress(False))
     return options
-
-
-def _corpus(options: argparse.Namespace) -> "Bitext":
-    from syntalign.compat.eflomal import read_corpus
-
-    return read_corpus(options.input, options.source, options.target)
