@@ -9,7 +9,7 @@ from pathlib import Path
 from corpora import SETS, Corpus, write_set
 
 import syntalign
-from syntalign.alignment.classical.schedule import USUAL
+from syntalign.alignment.classical.options import USUAL
 from syntalign.data.alignments import Alignments
 
 METHODS = ("intersect", "grow-diag-final-and")

@@ -14,7 +14,7 @@ def table(tmp_path, monkeypatch):
     links = Alignments.from_lists([truth] * 120)
     for corpus in ("hansards", "japanese"):
         monkeypatch.setattr(trained, corpus, lambda *_: (bitext, Gold(links, links)))
-    monkeypatch.setattr("syntalign.alignment.syntactic.training.train_model", None)  # The default aligner stays out.
+    monkeypatch.setattr("syntalign.alignment.syntactic.training.train_default", None)  # The default aligner stays out.
     return lambda name: next(syntalign.reproduce(tmp_path, figures=name, threads=1))
 
 

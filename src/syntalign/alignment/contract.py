@@ -5,8 +5,8 @@ the other way round. Links and matrices are (source, target) in both.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
@@ -14,9 +14,6 @@ from syntalign.data.matrices import Matrices
 from syntalign.data.priors import Priors
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.store import Stored
-
-if TYPE_CHECKING:
-    from syntalign.data.vectors import Vectors
 
 FORWARD = "forward"
 REVERSE = "reverse"
@@ -26,28 +23,57 @@ PRUNINGS = ("posterior", "tic-tac-toe", "none")
 TREE_SIDES = ("source", "target")
 
 
+# A checkpoint leaves out the settings that have these values, so that spelling out a default changes nothing.
+_USUAL = {"seed": 0, "direction": BOTH, "tree_side": "source", "prune": "posterior"}
+
+
 @dataclass(frozen=True)
 class Training:
-    """How to train. Without a schedule a model follows its usual one."""
+    """How to train. `registry.plan_training` makes one from a user's options, and checks them."""
 
     model: str
-    schedule: str | None = None
-    direction: str = BOTH
+    options: Mapping[str, Any] = field(default_factory=dict)  # A family reads its own with `Options.of`.
     threads: int = 1
     seed: int = 0
-    tree_side: str = "source"
-    prune: str = "posterior"
-    insertion: float | None = None  # A tree model's probability of inserting a word, if it is not to be learned.
-    priors: Priors | None = None
     sample: int | None = None  # How many pairs to train on, if not all.
-    encoder: str | None = None  # A multilingual encoder's name or folder.
-    # The rest is for the discriminative model.
+    # These two are added once the corpus has been read.
+    priors: Priors | None = None
     gold: Gold | None = None  # The links of the first pairs, which must fit them.
-    preset: str | None = None  # Shipped weights, in place of gold.
-    features: tuple[str, ...] | None = None
-    learner: str | None = None
-    search: str | None = None
-    vectors: "tuple[Vectors, Vectors] | None" = None
+
+    def identity(self) -> dict[str, object]:
+        """What a resumed run must have in common with its checkpoint, under the names that checkpoints use."""
+        settings = {name: getattr(self, name) for name in ("model", "seed", "sample", "priors", "gold")}
+        settings |= {name.removesuffix("_probability"): value for name, value in self.options.items()}
+        return without_defaults(settings)
+
+
+def without_defaults(settings: Mapping[str, object]) -> dict[str, object]:
+    return {
+        name: value
+        for name, value in settings.items()
+        if value is not None and (name not in _USUAL or value != _USUAL[name])
+    }
+
+
+@dataclass(frozen=True)
+class FamilyOptions:
+    """The base of each family's `Options`, whose fields are named as in `syntalign.align` and checked on creation."""
+
+    model: str
+
+    @classmethod
+    def of(cls, training: Training) -> Self:
+        own = {one.name for one in fields(cls)}
+        return cls(training.model, **{name: value for name, value in training.options.items() if name in own})
+
+    @classmethod
+    def completed(cls, given: Mapping[str, Any], *, saved: bool) -> Mapping[str, Any]:
+        """The user's options in their standard form, with any that follow from them."""
+        return given
+
+    def used(self, *, saved: bool) -> set[str]:
+        """The options that make a difference to this training. The registry refuses the others."""
+        return {"glossary", "sample", *(one.name for one in fields(self))}
 
 
 class Iteration(NamedTuple):
@@ -107,6 +133,23 @@ class SelfSearching(Protocol):
 
 
 @runtime_checkable
+class RawScoring(Protocol):
+    """A model whose scores are no probabilities, so that only a search can make links of them."""
+
+    @property
+    def pruning_model(self) -> "Model | None":
+        """The aligner whose posteriors prune a chart, if one was trained."""
+
+
+@runtime_checkable
+class KeepsOptions(Protocol):
+    """A model that goes on pruning, or following one side's trees, as it did in training."""
+
+    def keeps(self, option: str, value: str) -> bool:
+        """Whether it was trained with this value of "prune" or "tree_side"."""
+
+
+@runtime_checkable
 class Weighted(Protocol):
     """A model that weighs named features."""
 
@@ -115,7 +158,7 @@ class Weighted(Protocol):
 
 
 class Model(Protocol):
-    """A trained model. Its module has `train(bitext, training)` and `restore(stored)`, which both return one.
+    """A trained model, which its family's `training.train(bitext, training)` and `model.restore(stored)` return.
 
     `restore` checks whatever its kernels take on trust, and raises ValueError, TypeError or KeyError for damage.
     """

@@ -1,9 +1,9 @@
 """From a trained model and a bitext to links, chunk by chunk."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,12 +13,14 @@ from syntalign.alignment.contract import (
     FORWARD,
     REVERSE,
     Chunking,
+    KeepsOptions,
     Model,
+    RawScoring,
     Scorer,
     SelfSearching,
     SymmetricScorer,
 )
-from syntalign.alignment.models import ASSOCIATIONS, MODELS
+from syntalign.alignment.registry import MODELS, flag
 from syntalign.alignment.searching import Searcher, Searching
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
@@ -39,6 +41,10 @@ DEFAULT_THRESHOLD = 0.5
 _CELLS_IN_A_CHUNK = 1 << 18
 _CELLS_IN_A_SEARCHED_CHUNK = 1 << 14  # A search is slower, and Ctrl-C waits for it.
 _EITHER = (FORWARD, REVERSE)
+_KEPT: dict[str, type] = {
+    **dict.fromkeys(("direction", "symmetrize", "search", "prune", "tree_side"), str),
+    **dict.fromkeys(("threshold", "cohesion_penalty"), float),
+}
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,53 @@ class Decoding:
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise UsageError(f"the threshold must lie between 0 and 1, not {self.threshold}")
 
+    def as_settings(self) -> dict[str, Any]:
+        """The choices that a stored model keeps, as JSON values."""
+        chosen = {name: getattr(self, name) for name in ("direction", "symmetrize", "threshold")}
+        chosen |= asdict(self.searching)
+        return {name: _KEPT[name](value) for name, value in chosen.items() if value is not None}
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Decoding":
+        """The reverse of `as_settings`. Raises ValueError or TypeError for damage."""
+        if not isinstance(settings, Mapping):
+            raise TypeError("its way to decode cannot be read")
+        rest = {}
+        for name, value in settings.items():
+            if name not in _KEPT or type(value) not in ((str,) if _KEPT[name] is str else (int, float)):
+                raise TypeError(f"its setting {name!r} cannot be read")
+            rest[name] = value
+        own = [rest.pop(name, None) for name in ("direction", "symmetrize", "threshold")]
+        try:
+            return cls(own[0], own[1], own[2], searching=Searching(**rest))
+        except (OverflowError, UsageError) as error:
+            raise ValueError(str(error)) from error
+
+    def over(self, stored: "Decoding") -> "Decoding":
+        """These choices, and the stored ones wherever they still make sense."""
+        now, then = self.searching, stored.searching
+        search = now.search or (None if self.symmetrize else then.search)
+        kept = asdict(then)
+        if search != then.search:
+            # Beside a search without a chart, `prune` was for training alone.
+            usable = Searching(search).used() & {"tree_side", *then.used()}
+            kept = {name: kept[name] for name in usable}
+        kept |= {name: value for name, value in asdict(now).items() if value is not None}
+        return Decoding(
+            self.direction or (None if self.symmetrize and stored.direction in _EITHER else stored.direction),
+            self.symmetrize or (None if search or self.direction in _EITHER else stored.symmetrize),
+            stored.threshold if self.threshold is None else self.threshold,
+            self.confidences,
+            replace(Searching(**kept), search=search),
+        )
+
     def check_for(self, model: str) -> None:
         """Refuse what no model of this name can do, so that nobody waits for its training first."""
+        if self.searching.cohesion_penalty is not None and "cohesion_penalty" not in self.searching.used():
+            raise UsageError("a cohesion penalty needs a search that follows a tree: dependency, d-itg or hd-itg")
         if MODELS[model].undirected and (self.symmetrize or self.direction in _EITHER):
             raise UsageError(f"{model} scores have no directions; choose a --search, not --direction or --symmetrize")
-        if MODELS[model].one_way and (self.symmetrize or self.direction == BOTH):
+        if model in MODELS[model].one_way and (self.symmetrize or self.direction == BOTH):
             raise UsageError(
                 f"{model} aligns in one direction; leave out --symmetrize and --direction both, or run it with "
                 "each --tree-side and join the links with `syntalign symmetrize`"
@@ -77,6 +125,7 @@ class Decoding:
     def settled(self, model: Model) -> "Decoding":
         """These options with the model's own choices filled in."""
         self.check_for(model.name)
+        self._check_used(model)
         trained = BOTH if len(model.directions) == 2 else model.directions[0]
         direction = self.direction or (BOTH if self.symmetrize else trained)
         if trained not in (BOTH, direction):
@@ -88,11 +137,22 @@ class Decoding:
                 method = "soft-union"  # A heuristic could only lose links to a threshold, never gain any.
         return replace(self, direction=direction, symmetrize=method)
 
+    def _check_used(self, model: Model) -> None:
+        used = self.searching.used() if self.searches(model) else set()
+        for name, example in (("prune", "itg"), ("tree_side", "d-itg")):
+            value = getattr(self.searching, name)
+            if value is None or name in used or (isinstance(model, KeepsOptions) and model.keeps(name, value)):
+                continue
+            raise UsageError(
+                f"{flag(name)} {value} would do nothing: this {model.name} model was not trained with it; "
+                f"leave it out, train again, or add another search that uses it, such as --search {example}"
+            )
+
     def searches(self, model: Model) -> bool:
         """Whether the model's scores go to a search that is not its own."""
         if isinstance(model, SelfSearching) and self.searching.search == model.search_name:
             return self.searching.cohesion_penalty is not None
-        return self.searching.search is not None or model.name in ASSOCIATIONS
+        return self.searching.search is not None or isinstance(model, RawScoring)
 
 
 def decode(

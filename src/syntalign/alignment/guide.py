@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from syntalign.alignment.contract import Model
-from syntalign.alignment.models import FAMILIES, restore_model
+from syntalign.alignment.registry import FAMILIES, restore_model
 from syntalign.runtime.store import Stored
 
 GUIDE = "guide"

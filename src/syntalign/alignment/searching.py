@@ -1,12 +1,21 @@
 """Any model's link scores, searched in any space."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
-from syntalign.alignment.contract import BOTH, FORWARD, PRUNINGS, REVERSE, TREE_SIDES, Model, SelfSearching
-from syntalign.alignment.models import ASSOCIATIONS, ENCODER
+from syntalign.alignment.contract import (
+    BOTH,
+    FORWARD,
+    PRUNINGS,
+    REVERSE,
+    TREE_SIDES,
+    Model,
+    RawScoring,
+    SelfSearching,
+    without_defaults,
+)
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
@@ -28,18 +37,6 @@ SOFT_PENALTY = 0.1
 _EITHER = (FORWARD, REVERSE)
 
 
-def scoring_model(scores: str | None, model: str | None) -> str | None:
-    """The model that gives these scores; None leaves it open."""
-    if scores is None:
-        return model
-    check_choice("kind of scores", scores, (*ASSOCIATIONS, ENCODER, "posterior"))
-    if scores == "posterior" and model not in ASSOCIATIONS:
-        return model
-    if model not in (None, scores):
-        raise UsageError(f"a {model} model gives no {scores} scores; leave out --scores, or the model")
-    return scores
-
-
 @dataclass(frozen=True)
 class Searching:
     """A user's choice of search; None is a default."""
@@ -47,30 +44,35 @@ class Searching:
     search: str | None = None
     prune: str | None = None
     cohesion_penalty: float | None = None
-    tree_side: str = "source"
+    tree_side: str | None = None
 
     def __post_init__(self) -> None:
-        check_choice("tree side", self.tree_side, TREE_SIDES)
+        if self.tree_side is not None:
+            check_choice("tree side", self.tree_side, TREE_SIDES)
         if self.prune is not None:
             check_choice("way to prune", self.prune, PRUNINGS)
-        if not self.chosen().space.needs_tree and self.cohesion_penalty is not None:
-            raise UsageError("a cohesion penalty needs a search that follows a tree: dependency, d-itg or hd-itg")
+        self.chosen()
+
+    def identity(self) -> dict[str, object]:
+        return without_defaults(asdict(self))
 
     def chosen(self) -> Search:
         usual = SOFT_PENALTY if self.search == SOFT_D_ITG else math.inf
         penalty = usual if self.cohesion_penalty is None else self.cohesion_penalty
         return Search("matching" if self.search is None else self.search, self.prune == "none", penalty)
 
-    def training_prune(self, model: str, kept: bool) -> str:
-        """How a model is to prune. An association needs no guide for a search without a chart, unless it is kept."""
-        unguided = model in ASSOCIATIONS and not kept and not self.chosen().space.chart
-        return "none" if unguided else self.prune or "posterior"
+    def used(self) -> set[str]:
+        """The options that make a difference to this search."""
+        space = self.chosen().space
+        return ({"prune"} if space.chart else set()) | (
+            {"tree_side", "cohesion_penalty"} if space.needs_tree else set()
+        )
 
     def trees(self, bitext: Bitext) -> Trees | None:
         """The trees that the search follows. Raises InputError if it needs some and the corpus has none."""
         if not self.chosen().space.needs_tree:
             return None
-        side, other = TREE_SIDES if self.tree_side == "source" else TREE_SIDES[::-1]
+        side, other = TREE_SIDES[::-1] if self.tree_side == "target" else TREE_SIDES
         trees: Trees | None = getattr(bitext, side).trees
         if trees is None:
             hint = f", or use the {other}'s with --tree-side {other}" if getattr(bitext, other).trees else ""
@@ -89,18 +91,18 @@ class Searcher:
     ) -> None:
         self.bound = BoundSearch(bitext, searching)
         self._directions = _EITHER if direction == BOTH else (direction,)
-        usual = 0.0 if model.name in ASSOCIATIONS else POSTERIOR_THRESHOLD
+        usual = 0.0 if isinstance(model, RawScoring) else POSTERIOR_THRESHOLD
         usual = model.threshold if isinstance(model, SelfSearching) else usual
         self._threshold = np.float32(usual if threshold is None else threshold)
         self.scorer = model.scorer(bitext)
-        guide = _guide(model, searching)
-        self._guide = guide.scorer(bitext) if guide else None
+        pruning = _pruning_model(model, searching)
+        self._pruning = pruning.scorer(bitext) if pruning else None
 
     def __call__(self, chunk: Chunk) -> Alignments:
         first, *others = self.scorer.posteriors(chunk, self._directions)
         values = (first.values + others[0].values) * np.float32(0.5) if others else first.values
-        if self._guide is not None:
-            forward, reverse = self._guide.posteriors(chunk, _EITHER)
+        if self._pruning is not None:
+            forward, reverse = self._pruning.posteriors(chunk, _EITHER)
             values = values * (np.maximum(forward.values, reverse.values) >= LEAST_POSTERIOR)
         scores = first._replace(values=values)
         found = self.bound.find(chunk, scores._replace(values=values - self._threshold))
@@ -129,14 +131,13 @@ class BoundSearch:
         return found
 
 
-def _guide(model: Model, searching: Searching) -> Model | None:
+def _pruning_model(model: Model, searching: Searching) -> Model | None:
     """The aligner whose posteriors prune an association's chart. Any other model's scores are its own posteriors."""
-    if model.name not in ASSOCIATIONS or not searching.chosen().space.chart:
+    if not isinstance(model, RawScoring) or not searching.chosen().space.chart:
         return None
-    guide: Model | None = getattr(model, "guide", None)
-    if searching.prune == "posterior" and guide is None:
+    if searching.prune == "posterior" and model.pruning_model is None:
         raise UsageError("this model was trained without --prune posterior; choose tic-tac-toe or none")
-    return guide if searching.prune in (None, "posterior") else None
+    return model.pruning_model if searching.prune in (None, "posterior") else None
 
 
 def _transposed(scores: Matrices) -> Matrices:

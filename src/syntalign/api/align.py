@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from syntalign.alignment.contract import BOTH, Training
+from syntalign.alignment.contract import BOTH
 from syntalign.alignment.decoding import Decoding
 from syntalign.alignment.discriminative.options import MODEL as DISCRIMINATIVE
-from syntalign.alignment.models import DEFAULT_MODEL, train_model
-from syntalign.alignment.searching import Searching, scoring_model
+from syntalign.alignment.registry import DEFAULT_MODEL, train_model
+from syntalign.alignment.searching import Searching
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.alignments import Alignments
 from syntalign.errors import UsageError
@@ -35,7 +35,7 @@ def align(
     search: str | None = None,
     prune: str | None = None,
     cohesion_penalty: float | None = None,
-    tree_side: str = "source",
+    tree_side: str | None = None,
     insertion_probability: float | None = None,
     gold: Links | None = None,
     features: Sequence[str] | str | None = None,
@@ -90,14 +90,18 @@ def align(
         encoder=encoder,
         glossary=glossary,
     )
-    model = aids.model(scoring_model(scores, None if model == DEFAULT_MODEL else model))
-    prune = searching.training_prune(model, kept=False)
-    direction, threads = direction or BOTH, thread_count(threads)
-    training = Training(
-        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, sample=sample, search=search
-    )
-    training = aids.checked(training)
-    decoding.check_for(model)
+    options = {
+        "schedule": schedule,
+        "direction": direction,
+        "tree_side": tree_side,
+        "prune": prune,
+        "search": search,
+        "insertion_probability": insertion_probability,
+        "scores": scores,
+    }
+    named, threads = None if model == DEFAULT_MODEL else model, thread_count(threads)
+    training = aids.planned(named, options, threads=threads, seed=seed, sample=sample, saved=False)
+    decoding.check_for(training.model)
     bitext = read(source, target, threads=threads)
     searching.trees(bitext)
     return all_links(train_model(bitext, aids.fitted(training, bitext)), bitext, decoding, training.threads)
@@ -110,8 +114,8 @@ def train(
     model: str = DEFAULT_MODEL,
     schedule: str | None = None,
     direction: str = BOTH,
-    prune: str = "posterior",
-    tree_side: str = "source",
+    prune: str | None = None,
+    tree_side: str | None = None,
     insertion_probability: float | None = None,
     search: str | None = None,
     gold: Links | None = None,
@@ -139,13 +143,18 @@ def train(
         encoder=encoder,
         glossary=glossary,
     )
-    model, threads = aids.model(None if model == DEFAULT_MODEL else model), thread_count(threads)
-    if search is not None and model != DISCRIMINATIVE:
-        raise UsageError(f"the {model} model is not trained for a search; give that to the aligner's `align`")
-    training = Training(
-        model, schedule, direction, threads, seed, tree_side, prune, insertion_probability, sample=sample, search=search
-    )
-    training = aids.checked(training)
+    options = {
+        "schedule": schedule,
+        "direction": direction,
+        "tree_side": tree_side,
+        "prune": prune,
+        "search": search,
+        "insertion_probability": insertion_probability,
+    }
+    named, threads = None if model == DEFAULT_MODEL else model, thread_count(threads)
+    training = aids.planned(named, options, threads=threads, seed=seed, sample=sample)
+    if search is not None and training.model != DISCRIMINATIVE:
+        raise UsageError(f"the {training.model} model is not trained for a search; give that to the aligner's `align`")
     bitext = read(source, target, threads=threads)
     return Aligner(train_model(bitext, aids.fitted(training, bitext)))
 

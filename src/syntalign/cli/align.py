@@ -39,7 +39,7 @@ _SEARCH_HELP = (
 )
 _PRUNE_HELP = "How charts are pruned: posterior, tic-tac-toe or none.  [default: posterior]"
 _PENALTY_HELP = "What a search pays, in link score, for breaking a phrase of the tree.  [default: it may not]"
-_TREE_SIDE_HELP = "Whose trees a model or search follows: source or target."
+_TREE_SIDE_HELP = "Whose trees a model or search follows: source or target.  [default: source]"
 _INSERTION_HELP = "Fix a tree model's probability of inserting a word.  [default: learned]"
 _FORMAT_HELP = (
     "pharaoh (0-0 1-2); jsonl with tokens, links and confidences; or offsets, which is jsonl with the text as written "
@@ -92,7 +92,7 @@ def align(
     search: Annotated[str | None, _name("--search", _SEARCH_HELP)] = None,
     prune: Annotated[str | None, _name("--prune", _PRUNE_HELP)] = None,
     cohesion_penalty: Annotated[float | None, _number("--cohesion-penalty", _PENALTY_HELP)] = None,
-    tree_side: Annotated[str, _name("--tree-side", _TREE_SIDE_HELP)] = "source",
+    tree_side: Annotated[str | None, _name("--tree-side", _TREE_SIDE_HELP)] = None,
     insertion: Annotated[float | None, _number("--insertion-probability", _INSERTION_HELP)] = None,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print each iteration's likelihood.")] = False,
     *,
@@ -106,10 +106,9 @@ def align(
     quiet: Quiet = False,
 ) -> None:
     """Align words. Each pair gets a line of links i-j: source word i with target word j, counted from 0."""
-    from syntalign.alignment.contract import BOTH, Training
     from syntalign.alignment.decoding import Decoding
-    from syntalign.alignment.models import train_model
-    from syntalign.alignment.searching import Searching, scoring_model
+    from syntalign.alignment.registry import check_loaded, train_model
+    from syntalign.alignment.searching import Searching
     from syntalign.corpus.files import is_pipe
     from syntalign.linking.aids import Aids
     from syntalign.linking.aligner import FORMATS, MODEL_FOLDER, Aligner, notice_swapped, stored_model, write_decoded
@@ -140,11 +139,16 @@ def align(
         glossary=glossary,
         encoding=reading.encoding,
     )
-    name, threads = aids.model(scoring_model(scores, model)), thread_count(threads)
-    prune = searching.training_prune(name, kept=save is not None)
-    training = Training(
-        name, schedule, direction or BOTH, threads, seed, tree_side, prune, insertion, sample=sample, search=search
-    )
+    threads = thread_count(threads)
+    options = {
+        "schedule": schedule,
+        "direction": direction,
+        "tree_side": tree_side,
+        "prune": prune,
+        "search": search,
+        "insertion_probability": insertion,
+        "scores": scores,
+    }
     if load and (flags := aids.for_training_only() + ["--sample"] * (sample is not None)):
         raise UsageError(f"{flags[0]} is for training, and with --load nothing is trained; leave one out")
     if flush and (load is None or is_file_name(output)):
@@ -152,13 +156,10 @@ def align(
     check_one_standard_input(source, *aids.files)
     loaded = stored_model(load, encoder) if load else None
     if loaded is None:
-        training = aids.checked(training)
-        decoding.check_for(name)
-    elif schedule is not None or insertion is not None or model not in (None, loaded.name):
-        training_options = "--model and --schedule" if insertion is None else "--insertion-probability"
-        raise UsageError(f"{load} holds a trained {loaded.name} model; leave out {training_options}, or --load")
+        training = aids.planned(model, options, threads=threads, seed=seed, sample=sample, saved=save is not None)
+        decoding.check_for(training.model)
     else:
-        scoring_model(scores, loaded.name)
+        check_loaded(loaded, model, options, sample=sample)
         decoding.settled(loaded)
     check_not_an_input(output, source, target, *reading.files, *aids.files)
     check_file_writable(output)

@@ -1,17 +1,16 @@
 """What a user has besides the corpus, on its way into `Training`: gold links, a glossary, vectors, an encoder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from syntalign.alignment.contract import Training
-from syntalign.alignment.discriminative.options import MODEL
-from syntalign.alignment.models import DEFAULT_MODEL, check_training
+from syntalign.alignment.registry import plan_training
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
-from syntalign.errors import InputError, UsageError
+from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats import naacl
 from syntalign.linking.given import Links, as_link_file, notice_base
@@ -45,42 +44,24 @@ class Aids:
         names = ("gold", "features", "learner", "preset", "vectors", "glossary")
         return [f"--{name}" for name in names if getattr(self, name) is not None]
 
-    def model(self, named: str | None) -> str:
-        """The model to train. Gold links and presets imply theirs."""
-        return named or (DEFAULT_MODEL if self.gold is None and self.preset is None else MODEL)
-
-    def checked(self, training: Training) -> Training:
-        """Before the corpus is read: add what does not depend on it, and refuse whatever would fail later."""
-        for flag in ("--gold", "--preset", "--vectors"):
-            if flag in self.for_training_only() and training.model != MODEL:
-                raise UsageError(f"{flag} is for the {MODEL} model, and the {training.model} model cannot use it")
-        if training.model == MODEL and (self.gold is None) == (self.preset is None):
-            raise UsageError(
-                f"the {MODEL} model needs one of two: --gold FILE with the links of the corpus's first lines, "
-                "or --preset accurate"
-            )
-        training = replace(
-            training,
-            encoder=None if self.encoder is None else os.fspath(self.encoder),
-            preset=self.preset,
-            features=self._feature_names(),
-            learner=self.learner,
-        )
+    def planned(self, model: str | None, options: Mapping[str, Any], **settings: Any) -> Training:
+        """Before the corpus is read: `plan_training` with these aids, refusing whatever would fail later."""
+        names = ("gold", "features", "learner", "preset", "vectors", "encoder", "glossary")
+        training = plan_training(model, {**options, **{name: getattr(self, name) for name in names}}, **settings)
         if self.vectors is not None:
             from syntalign.embedding.bilingual import BilingualVectors
 
             vectors = (
                 self.vectors if isinstance(self.vectors, BilingualVectors) else BilingualVectors.load(self.vectors)
             )
-            training = replace(training, vectors=(vectors.source, vectors.target))
-        check_training(training)
+            training = replace(training, options={**training.options, "vectors": (vectors.source, vectors.target)})
         check_exists(self.glossary)
         if self._gold is not None and not self._gold.sure.any():
             raise InputError("there are no sure links to learn from; write them as 0-0 1-2", self._gold.name)
-        if training.encoder is not None:
+        if self.encoder is not None:
             from syntalign.alignment.encoder.encoding import open_encoder
 
-            open_encoder(training.encoder)
+            open_encoder(os.fspath(self.encoder))
         return training
 
     def fitted(self, training: Training, bitext: Bitext) -> Training:
@@ -103,9 +84,3 @@ class Aids:
     @cached_property
     def _gold(self) -> LinkFile | None:
         return None if self.gold is None else naacl.placed(as_link_file(self.gold, "the gold", None, self.encoding))
-
-    def _feature_names(self) -> tuple[str, ...] | None:
-        if self.features is None:
-            return None
-        listed = self.features if isinstance(self.features, str) else ",".join(self.features)
-        return tuple(listed.lower().replace(",", " ").split())

@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 from syntalign.alignment.contract import Iteration, Model, Weighted
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.models import load_model, with_encoder
+from syntalign.alignment.registry import load_model, with_encoder
 from syntalign.alignment.searching import Searching
 from syntalign.corpus.reading import Corpus, as_bitext
 from syntalign.data.alignments import Alignments, Link
@@ -70,7 +70,7 @@ class Aligner:
         search: str | None = None,
         prune: str | None = None,
         cohesion_penalty: float | None = None,
-        tree_side: str = "source",
+        tree_side: str | None = None,
         threads: int | None = None,
     ) -> Alignments:
         """Align a corpus, without learning from it. The arguments are those of `syntalign.align`."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from syntalign.alignment.contract import Model, Training
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
+from syntalign.alignment.registry import DEFAULT_MODEL, plan_training, train_model
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
@@ -43,7 +43,7 @@ class LinkSource:
             raise UsageError("--links and --load each supply the links; give one of the two")
         if self.glossary is not None and not (self.links is None and self.load is None):
             raise UsageError("a glossary guides training, and with --links or --load nothing is trained; leave one out")
-        check_training(self._training)
+        _ = self._training
         for file in (self.links, self.glossary):
             check_exists(file)
         _ = self.loaded
@@ -75,7 +75,7 @@ class LinkSource:
 
     @property
     def _training(self) -> Training:
-        return Training(DEFAULT_MODEL, threads=thread_count(self.threads), seed=self.seed, sample=self.sample)
+        return plan_training(DEFAULT_MODEL, {}, threads=thread_count(self.threads), seed=self.seed, sample=self.sample)
 
     @cached_property
     def loaded(self) -> Model | None:

@@ -30,7 +30,7 @@ def figure_6b(run: Run) -> Table:
     evidence = gather(bitext, training, groups)
     rows: list[list[Value]] = []
     for search, published in _PUBLISHED_6B.items():
-        model = learn(bitext, replace(training, search=search), groups, evidence)
+        model = learn(bitext, replace(training, options={**training.options, "search": search}), groups, evidence)
         rows.append([search, *_measured(run, model, bitext, gold), published])
     title = "large-margin training with hard and soft cohesion"
     return Table("figure-6b", title, ["Search", *_COLUMNS], rows, [_note(bitext, gold)])
@@ -54,7 +54,7 @@ def taskar(run: Run) -> Table:
 
 def _training(run: Run, gold: Gold) -> Training:
     first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
-    return Training(MODEL, threads=run.threads, seed=run.seed, prune="tic-tac-toe", gold=first, search="matching")
+    return Training(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, run.threads, run.seed, gold=first)
 
 
 def _measured(run: Run, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.contract import BOTH, FORWARD, Model, Training
+from syntalign.alignment.contract import FORWARD, Model, Training
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.models import train_model
+from syntalign.alignment.registry import train_model
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.evaluation.cohesion import measure_cohesion
@@ -71,7 +71,7 @@ def figure_2(run: Run) -> Table:
     for side, ((bitext, gold), union) in enumerate([(french, "soft-union"), (eastern, "hard-union")]):
         first, test = 0 if side else _HELD_BACK, leading(bitext, len(gold.sure))
         for row, name in zip(rows, ("hmm", "syntactic-hmm", "ibm4"), strict=True):
-            training = Training(name, None, BOTH, run.threads)
+            training = Training(name, threads=run.threads)
             model = train_basic_hmm(bitext, run.threads) if name == "hmm" else train_model(bitext, training)
             links = _links(run, model, test, "intersect" if name == "ibm4" else f"{union}-competitive")
             scores = score_links(Gold(gold.sure[first:], gold.possible[first:]), links[first:])
@@ -128,8 +128,8 @@ def _short_japanese(run: Run) -> tuple[Bitext, Gold]:
 
 
 def _trained(run: Run, row: _Row, bitext: Bitext) -> Model:
-    training = Training(row.model, row.schedule, FORWARD, run.threads, prune="tic-tac-toe", insertion=row.insertion)
-    return train_model(bitext, training)
+    options = {"schedule": row.schedule, "direction": FORWARD, "prune": "tic-tac-toe"}
+    return train_model(bitext, Training(row.model, {**options, "insertion_probability": row.insertion}, run.threads))
 
 
 def _measured(run: Run, row: _Row, bitext: Bitext, gold: Gold) -> tuple[float, float, float]:

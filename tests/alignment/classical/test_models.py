@@ -10,10 +10,10 @@ import pytest
 
 from syntalign.alignment.classical import by_word, corpus
 from syntalign.alignment.classical.model import KIND, VERSION, restore
-from syntalign.alignment.classical.schedule import USUAL, parse_schedule
+from syntalign.alignment.classical.options import USUAL, parse_schedule
 from syntalign.alignment.classical.training import train
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
-from syntalign.alignment.models import load_model
+from syntalign.alignment.registry import load_model
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError
 from syntalign.runtime import store
@@ -79,8 +79,8 @@ def test_history_has_every_iteration(name):
 
 
 def test_reverse_is_forward_on_the_exchanged_corpus():
-    reverse = train(Bitext.from_tokens(SOURCE, TARGET), Training("hmm", direction=REVERSE))
-    forward = train(Bitext.from_tokens(TARGET, SOURCE), Training("hmm", direction=FORWARD))
+    reverse = train(Bitext.from_tokens(SOURCE, TARGET), Training("hmm", {"direction": REVERSE}))
+    forward = train(Bitext.from_tokens(TARGET, SOURCE), Training("hmm", {"direction": FORWARD}))
     assert (reverse.directions, forward.directions) == ((REVERSE,), (FORWARD,))
     assert links(reverse, SOURCE, TARGET)[0] == links(forward, TARGET, SOURCE)[0].inverted()
     assert links(reverse, SOURCE, TARGET)[0] == links(trained("hmm"), SOURCE, TARGET)[1]
@@ -151,7 +151,7 @@ def test_the_longest_sentences_and_extreme_ratios(name):
     source = [long_source, ["s1"], long_source, ["new", "newer"], *SOURCE]
     target = [long_target, long_target, ["t1"], ["odd"] * MAX_LENGTH, *TARGET]
     schedule = ",".join(f"{leg.model}:1" for leg in parse_schedule(name))
-    model = train(Bitext.from_tokens(source, target), Training(name, schedule, FORWARD))
+    model = train(Bitext.from_tokens(source, target), Training(name, {"schedule": schedule, "direction": FORWARD}))
     assert all(np.isfinite(step.log_likelihood) for step in model.history)
     (found,) = trained(name).scorer(Bitext.from_tokens(source, target)).best_links(Chunk(0, 4), [FORWARD])
     assert np.isfinite(found.scores).all()

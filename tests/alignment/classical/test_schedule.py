@@ -1,6 +1,6 @@
 import pytest
 
-from syntalign.alignment.classical.schedule import USUAL, parse_schedule
+from syntalign.alignment.classical.options import USUAL, parse_schedule
 from syntalign.errors import UsageError
 
 

@@ -54,8 +54,11 @@ def test_the_papers_features_need_no_default_aligner(features, monkeypatch):
     assert error(syntalign.align(source, target, gold=truth[:60], features=features, search="matching"), truth) < 2
 
 
-@pytest.mark.parametrize("tree_side", ["source", "target"])
-@pytest.mark.parametrize("search", ["threshold", "matching", "itg", "d-itg", "soft-d-itg"])
+@pytest.mark.parametrize(
+    ("search", "tree_side"),
+    [(search, None) for search in ("threshold", "matching", "itg")]
+    + [(search, side) for search in ("d-itg", "soft-d-itg") for side in ("source", "target")],
+)
 def test_each_search_is_trained_and_kept(search, tree_side):
     bitext, truth = clauses(80)
     options = {"features": "taskar", "learner": "margin", "search": search, "tree_side": tree_side}

@@ -12,7 +12,7 @@ from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
 from syntalign.alignment.joint.evidence import Evidence
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD
-from syntalign.alignment.models import load_model
+from syntalign.alignment.registry import load_model
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.errors import InputError

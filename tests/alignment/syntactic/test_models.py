@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.alignment.contract import Training
-from syntalign.alignment.models import load_model, train_model
+from syntalign.alignment.registry import load_model, train_model
 from syntalign.alignment.syntactic import forest, training
 from syntalign.alignment.syntactic.options import MODELS
 from syntalign.cli.main import app
@@ -131,7 +131,7 @@ def test_words_that_no_derivation_reaches_fall_back(model, links, caplog):
 @pytest.mark.parametrize("model", CHARTS)
 def test_each_generated_word_has_one_link_at_most(model):
     bitext = Bitext(copied([5, 9] * 30).source, copied([8, 4] * 30, seed=1).target)
-    scorer = train_model(bitext, Training(model, prune="tic-tac-toe")).scorer(bitext)
+    scorer = train_model(bitext, Training(model, {"prune": "tic-tac-toe"})).scorer(bitext)
     matrices = scorer.posteriors(Chunk(0, 60), ["forward"])[0]
     for pair, links in enumerate(scorer.best_links(Chunk(0, 60), ["forward"])[0]):
         assert matrices.matrix(pair).sum(axis=0).max() <= 1 + 1e-5
@@ -140,7 +140,9 @@ def test_each_generated_word_has_one_link_at_most(model):
 
 
 def test_the_insertion_probability_can_be_fixed():
-    rules = train_model(clauses(40)[0], Training("tree-to-string", prune="none", insertion=0.5)).learned.rules
+    rules = train_model(
+        clauses(40)[0], Training("tree-to-string", {"prune": "none", "insertion_probability": 0.5})
+    ).learned.rules
     assert (rules.arrays()["rules.insert"] == [0.5, 0.25, 0.25]).all()
 
 
@@ -162,8 +164,8 @@ def test_a_missing_tree_is_an_error(model, bare, tree_side):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "itg", "insertion": 0.5}, "only tree-to-string"),
-        ({"model": "tree-to-string", "insertion": 1.0}, "from 0.001 to 0.999"),
+        ({"model": "itg", "insertion_probability": 0.5}, "only tree-to-string"),
+        ({"model": "tree-to-string", "insertion_probability": 1.0}, "from 0.001 to 0.999"),
         ({"model": "tree-to-string", "direction": "reverse"}, "--tree-side target"),
         ({"model": "itg", "schedule": "ibm1:5,hmm:5"}, "like ibm1:5,itg:4"),
         ({"model": "itg", "schedule": "ibm1:5,itg:0"}, "from 1 to"),
@@ -171,7 +173,7 @@ def test_a_missing_tree_is_an_error(model, bare, tree_side):
 )
 def test_bad_options_are_refused(options, message):
     with pytest.raises(UsageError, match=message):
-        train_model(clauses(2)[0], Training(**options))
+        syntalign.train(clauses(2)[0], **options)
 
 
 @pytest.mark.parametrize("model", ["syntactic-hmm", "tree-to-string-clone"])

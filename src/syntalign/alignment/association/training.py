@@ -4,20 +4,18 @@ import numpy as np
 
 from syntalign.alignment.association.counts import Counts, count
 from syntalign.alignment.association.model import AssociationModel
+from syntalign.alignment.association.options import Options
 from syntalign.alignment.classical.corpus import languages
 from syntalign.alignment.classical.known import KnownPairs, known_pairs
 from syntalign.alignment.contract import Training
-from syntalign.alignment.models import DEFAULT_MODEL, train_model
+from syntalign.alignment.registry import train_default
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
 
 
 def train(bitext: Bitext, training: Training) -> AssociationModel:
     source, target = languages(bitext, fold)
-    guide = None
-    if training.prune == "posterior":
-        guiding = Training(DEFAULT_MODEL, threads=training.threads, seed=training.seed, priors=training.priors)
-        guide = train_model(bitext, guiding)
+    guide = train_default(bitext, training) if Options.of(training).prune == "posterior" else None
     counts, events = count(source, target, training.model == "phi2", training.threads)
     if known := known_pairs(training.priors, source.vocabulary, target.vocabulary, forward=True):
         counts, events = _with_known(counts, events, known)

@@ -10,7 +10,7 @@ from syntalign.alignment.classical.ibm3 import Ibm3
 from syntalign.alignment.classical.ibm4 import Ibm4
 from syntalign.alignment.classical.ibm5 import Ibm5
 from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.schedule import FERTILE, Leg, parse_schedule
+from syntalign.alignment.classical.options import FERTILE, Leg, parse_schedule
 from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
 from syntalign.alignment.classical.shelf import Shelf
 from syntalign.alignment.classical.stage import Stage

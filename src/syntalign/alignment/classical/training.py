@@ -8,13 +8,12 @@ from syntalign.alignment.classical.by_word import expect_by_word
 from syntalign.alignment.classical.corpus import Corpus, languages
 from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.model import STAGES, ClassicalModel
-from syntalign.alignment.classical.schedule import FERTILE, Leg, parse_schedule
+from syntalign.alignment.classical.options import FERTILE, Leg, Options, parse_schedule
 from syntalign.alignment.classical.scoring import Direction
 from syntalign.alignment.classical.slant import NULL_AS_A_WORD
-from syntalign.alignment.contract import BOTH, DIRECTIONS, FORWARD, REVERSE, Iteration, Training
+from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Iteration, Training
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
-from syntalign.errors import check_choice
 from syntalign.runtime.progress import Advance, progress
 
 # About how long a pass of each model takes, for the estimate of the time left.
@@ -27,10 +26,10 @@ _LEAST_BY_PAIR = 1e-12
 
 def train(bitext: Bitext, training: Training) -> ClassicalModel:
     """Nothing here is random, so the seed has no effect."""
-    schedule = parse_schedule(training.model, training.schedule)
-    check_choice("direction", training.direction, DIRECTIONS)
+    options = Options.of(training)
+    schedule = parse_schedule(options.model, options.schedule)
     source, target = languages(bitext, fold)
-    directions = (FORWARD, REVERSE) if training.direction == BOTH else (training.direction,)
+    directions = (FORWARD, REVERSE) if options.direction == BOTH else (options.direction,)
     cost = sum(_PASS_COSTS[leg.model] * (leg.iterations + (leg.model in FERTILE)) for leg in schedule)
     learned: dict[str, Direction] = {}
     history: list[Iteration] = []

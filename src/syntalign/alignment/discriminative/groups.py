@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from syntalign.alignment.contract import Training
 from syntalign.alignment.discriminative import features, link_features, paper_features
 from syntalign.alignment.discriminative.cells import Cells
 from syntalign.alignment.discriminative.columns import Features
@@ -85,23 +84,28 @@ def register_features(name: str, function: PairFeatures) -> None:
     GROUPS[name] = Group((), partial(_by_pair, name, function))
 
 
-def check_features(training: Training) -> None:
+def check_features(names: Sequence[str], supplied: Sequence[str]) -> None:
     """Refuse names that are unknown, and groups whose option is missing."""
-    if not training.features:
+    if not names:
         raise UsageError("name at least one feature group, such as default")
-    for name in training.features:
+    for name in names:
         check_choice("feature group", name, (*SETS, *GROUPS))
-        if name in (VECTORS, ENCODER) and getattr(training, name) is None:
+        if name in (VECTORS, ENCODER) and name not in supplied:
             raise UsageError(f"the {name} features need --{name}")
 
 
-def chosen_groups(training: Training, bitext: Bitext) -> list[str]:
+def takes_priors(names: Sequence[str]) -> bool:
+    """Whether these groups, or sets of them, need an aligner that a glossary can teach."""
+    return bool(needs(group for name in names for group in SETS.get(name, (name,))) & {JOINT, IBM4})
+
+
+def chosen_groups(names: Sequence[str] | None, supplied: Sequence[str], bitext: Bitext) -> list[str]:
     """The groups that the user named, and those of any vectors or encoder."""
     groups: list[str] = []
-    for name in training.features or (DEFAULT,):
+    for name in names or (DEFAULT,):
         members = SETS.get(name, (name,))
         groups += [group for group in members if name != DEFAULT or needs([group]) <= {JOINT, *_trees_of(bitext)}]
-    return list(dict.fromkeys([*groups, *(name for name in (VECTORS, ENCODER) if getattr(training, name))]))
+    return list(dict.fromkeys([*groups, *supplied]))
 
 
 def check_text(groups: Sequence[str], bitext: Bitext) -> None:

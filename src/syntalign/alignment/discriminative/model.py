@@ -52,6 +52,9 @@ class DiscriminativeModel:
     def threshold(self) -> float:
         return float(self.decision.calibration.confidences(np.array(self.decision.cut)))
 
+    def keeps(self, option: str, value: str) -> bool:
+        return option in self.searching.used() and value == getattr(self.searching, option)
+
     def scorer(self, bitext: Bitext) -> "DiscriminativeScorer":
         check_text(self.groups, bitext)
         return DiscriminativeScorer(self, Reader(self.evidence, bitext), BoundSearch(bitext, self.searching))

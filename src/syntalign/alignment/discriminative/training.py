@@ -22,12 +22,11 @@ from syntalign.alignment.discriminative.evidence import (
 from syntalign.alignment.discriminative.examples import Examples
 from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, check_text, chosen_groups, needs
 from syntalign.alignment.discriminative.model import DiscriminativeModel
-from syntalign.alignment.discriminative.options import MARGIN, NETWORK
+from syntalign.alignment.discriminative.options import MARGIN, NETWORK, Options
 from syntalign.alignment.discriminative.preset import Preset
 from syntalign.alignment.discriminative.view import Reader, View
 from syntalign.alignment.joint.words import Language, count_words
-from syntalign.alignment.models import train_model
-from syntalign.alignment.searching import Searching
+from syntalign.alignment.registry import train_model
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.ragged import offsets_from
@@ -44,37 +43,39 @@ _AER_OF_OTHER_TEXT = 75
 
 
 def train(bitext: Bitext, training: Training) -> DiscriminativeModel:
-    if training.preset is not None:
+    options = Options.of(training)
+    if options.preset is not None:
         stack, decision, weights = Preset.shipped()
         evidence = gather(bitext, training, NEUTRAL)
-        return DiscriminativeModel(evidence, list(NEUTRAL), stack, decision, _searching(training), weights)
-    groups = chosen_groups(training, bitext)
+        return DiscriminativeModel(evidence, list(NEUTRAL), stack, decision, options.searching, weights)
+    groups = chosen_groups(options.features, options.supplied, bitext)
     check_text(groups, bitext)
-    _searching(training).trees(bitext)
+    options.searching.trees(bitext)
     _usable_gold(bitext, training)
     return learn(bitext, training, groups, gather(bitext, training, groups))
 
 
 def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> Evidence:
     """What the groups need."""
-    needed = needs(groups)
+    needed, options = needs(groups), Options.of(training)
     models = {name: _helper(bitext, training, name) for name in (JOINT, DICE, PHI2, IBM4) if name in needed}
     source, target = (
         Language.from_counts(count_words(text, lengths)).words
         for text, lengths in zip((bitext.source, bitext.target), bitext.alignable_lengths(), strict=True)
     )
-    evidence = Evidence(source, target, models, None, training.vectors)
-    if training.encoder is not None:
+    evidence = Evidence(source, target, models, None, options.vectors)
+    if options.encoder is not None:
         from syntalign.alignment.encoder.encoding import lasting_name
 
-        evidence = replace(evidence, encoder=lasting_name(training.encoder))
+        evidence = replace(evidence, encoder=lasting_name(options.encoder))
     if LINK_PROBABILITIES in needed:
         evidence = replace(evidence, link_probabilities=_link_probabilities(bitext, training, source, target))
     return evidence
 
 
 def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: Evidence) -> DiscriminativeModel:
-    gold, searching = _usable_gold(bitext, training), _searching(training)
+    options = Options.of(training)
+    gold, searching = _usable_gold(bitext, training), options.searching
     if len(gold.sure) < len(cast(Gold, training.gold).sure):
         log.warning(f"Learning from the first {len(gold.sure):,} gold pairs; more would only take memory.")
     examples = Examples.of(View(Reader(evidence, bitext), Chunk(0, len(gold.sure))), gold)
@@ -83,7 +84,7 @@ def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: E
     if (usual := examples.unsupervised_error()) is not None and usual > _AER_OF_OTHER_TEXT:
         log.warning("So few of the gold links are likely ones that they may not be of the corpus's first lines.")
     usual_learner = NETWORK if searching.search == THRESHOLD and JOINT in needs(groups) else MARGIN
-    if (training.learner or usual_learner) == MARGIN:
+    if (options.learner or usual_learner) == MARGIN:
         linear, decision = margin.fit(examples, groups, searching, training.seed)
         return DiscriminativeModel(evidence, list(groups), linear, decision, searching, linear.named(searching))
     base = Preset.shipped().stack if set(NEUTRAL) <= set(groups) else None
@@ -95,15 +96,9 @@ def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: E
     return DiscriminativeModel(evidence, list(groups), stack, decision, searching, weights)
 
 
-def _searching(training: Training) -> Searching:
-    return Searching(training.search or THRESHOLD, training.prune, None, training.tree_side)
-
-
 def _helper(bitext: Bitext, training: Training, name: str) -> Model:
     priors = training.priors if name in (JOINT, IBM4) else None
-    return train_model(
-        bitext, Training(name, threads=training.threads, seed=training.seed, prune="none", priors=priors)
-    )
+    return train_model(bitext, Training(name, {"prune": "none"}, training.threads, training.seed, priors=priors))
 
 
 def _usable_gold(bitext: Bitext, training: Training) -> Gold:
@@ -125,7 +120,8 @@ def _link_probabilities(
     from scipy.sparse import csr_array
 
     phi2 = cast(AssociationModel, _helper(bitext, training, PHI2))
-    evidence, matching = Evidence(source, target, {PHI2: phi2}), replace(training, search="matching", learner=MARGIN)
+    evidence = Evidence(source, target, {PHI2: phi2})
+    matching = replace(training, options={**training.options, "search": "matching", "learner": MARGIN})
     model = learn(bitext, matching, ("phi2", *PAPER_SHARED), evidence)
     reader, found = Reader(evidence, bitext), []
     for chunk, links in decode(model, bitext, Decoding(), training.threads):

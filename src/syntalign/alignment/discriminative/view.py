@@ -9,7 +9,7 @@ import numpy as np
 from syntalign.alignment.contract import FORWARD, REVERSE, Scorer
 from syntalign.alignment.discriminative.cells import Axis, Cells
 from syntalign.alignment.discriminative.evidence import ENCODER, JOINT, Evidence
-from syntalign.alignment.models import with_encoder
+from syntalign.alignment.registry import with_encoder
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from

@@ -7,5 +7,4 @@ from syntalign.data.bitext import Bitext
 
 
 def train(bitext: Bitext, training: Training) -> EncoderModel:
-    assert training.encoder is not None  # `check_training` has seen to that.
-    return EncoderModel(lasting_name(training.encoder))
+    return EncoderModel(lasting_name(training.options["encoder"]))

@@ -12,13 +12,13 @@ import numpy as np
 from syntalign.alignment.classical.grid import Grid, shape_of
 from syntalign.alignment.classical.hmm import Hmm
 from syntalign.alignment.classical.model import ClassicalModel
-from syntalign.alignment.classical.schedule import Leg
+from syntalign.alignment.classical.options import Leg
 from syntalign.alignment.classical.scoring import Direction
 from syntalign.alignment.classical.stage import Inference
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
 from syntalign.alignment.syntactic.learner import Counted, Learner, learned_by, make_learners, run_pass
 from syntalign.alignment.syntactic.model import SyntacticHmm, opposite
-from syntalign.alignment.syntactic.options import HMM, Schedule, parse_schedule, tree_direction
+from syntalign.alignment.syntactic.options import HMM, Options, Schedule, parse_schedule, tree_direction
 from syntalign.alignment.syntactic.phrases import labelled_phrases, trees_of
 from syntalign.alignment.syntactic.rules import Rules
 from syntalign.alignment.syntactic.walk import Walk, walk_tables
@@ -84,13 +84,14 @@ class _Walking:
 
 def train_syntactic_hmm(bitext: Bitext, training: Training) -> SyntacticHmm:
     """Both directions are always trained, since each learns from the other."""
-    walked, trees = tree_direction(training.tree_side), trees_of(bitext, training.tree_side, HMM)
+    options = Options.of(training)
+    walked, trees = tree_direction(options.tree_side), trees_of(bitext, options.tree_side, HMM)
     learners = make_learners(bitext, (walked, opposite(walked)), training.threads, training.priors)
     phrases, labels = labelled_phrases(trees, bitext.alignable_lengths()[0] > 0, None)
     walking = _Walking(Walk(Rules.initial(walk_tables(len(labels) + 1)), NULL, SMOOTHING, phrases))
     jumping = _Jumping(learners[1])
-    _train(learners, [walking, jumping], parse_schedule(HMM, training.schedule))
-    return SyntacticHmm(training.tree_side, labels, jumping.hmm, learned_by(learners, walking.walk.rules))
+    _train(learners, [walking, jumping], parse_schedule(HMM, options.schedule))
+    return SyntacticHmm(options.tree_side, labels, jumping.hmm, learned_by(learners, walking.walk.rules))
 
 
 def train_basic_hmm(bitext: Bitext, threads: int) -> ClassicalModel:

@@ -11,11 +11,10 @@ from syntalign.alignment.classical.lexicon import Lexicon
 from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
 from syntalign.alignment.classical.shelf import Shelf
 from syntalign.alignment.classical.stage import Stage
-from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, Training, restore_history
+from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, restore_history
 from syntalign.alignment.guide import add_guide, prefixed, restore_guide
-from syntalign.alignment.models import check_training
 from syntalign.alignment.syntactic.grammar import Grammar
-from syntalign.alignment.syntactic.options import HMM, MODELS, tree_direction
+from syntalign.alignment.syntactic.options import HMM, MODELS, TO_STRING, Options, tree_direction
 from syntalign.alignment.syntactic.parser import ChunkParser, Parser
 from syntalign.alignment.syntactic.phrases import MOST_LABELS, labelled_phrases, trees_of
 from syntalign.alignment.syntactic.pruning import POSTERIOR, Pruning
@@ -78,6 +77,9 @@ class SyntacticHmm:
     def history(self) -> list[Iteration]:
         return self.learned.history
 
+    def keeps(self, option: str, value: str) -> bool:
+        return (option, value) == ("tree_side", self.tree_side)
+
     def scorer(self, bitext: Bitext) -> SyntacticScorer:
         kept = bitext.alignable_lengths()[0] > 0
         phrases = labelled_phrases(trees_of(bitext, self.tree_side, HMM), kept, self.labels)[0]
@@ -115,6 +117,11 @@ class ChartModel:
     def history(self) -> list[Iteration]:
         return self.learned.history
 
+    def keeps(self, option: str, value: str) -> bool:
+        if option == "prune":
+            return value == PRUNINGS[self.grammar.pruning.method]
+        return tree_direction(value) == self.grammar.direction
+
     def scorer(self, bitext: Bitext) -> SyntacticScorer:
         parser, rules = Parser(self.grammar, bitext), self.learned.rules
         return SyntacticScorer(bitext, self.learned, lambda chunk, _: ChunkParser(parser, rules, chunk))
@@ -146,13 +153,15 @@ def restore(stored: Stored) -> SyntacticHmm | ChartModel:
         return Learned(source, target, lexicons, rules, restore_history(stored))
 
     if settings["model"] == HMM:
-        check_training(Training(HMM, tree_side=settings["tree_side"]))
+        Options(HMM, tree_side=settings["tree_side"])
         walked = tree_direction(settings["tree_side"])
         rules = Rules.initial(walk_tables(len(labels) + 1)).restored(shelves[walked])
         plain = Hmm.restore(shelves[opposite(walked)], None)
         return SyntacticHmm(settings["tree_side"], labels, plain, learned([FORWARD, REVERSE], rules))
     name, direction, insertion = (settings[key] for key in ("model", "direction", "insertion"))
-    check_training(Training(name, insertion=insertion))
+    if insertion is not None and name not in TO_STRING:
+        raise ValueError("it cannot have an insertion probability")
+    Options(name, insertion_probability=insertion)
     method, beam, least_link = settings["pruning"]
     pruning = Pruning(int(method), float(beam), float(least_link))
     if not (0 <= pruning.method < len(PRUNINGS) and pruning.beam >= 0 and 0 <= pruning.least_link < 1):

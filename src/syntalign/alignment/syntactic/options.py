@@ -1,17 +1,19 @@
 """The syntactic models' names and options, checked before any text is read."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from syntalign.alignment.classical.schedule import MOST_ITERATIONS
-from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Training
-from syntalign.errors import UsageError
+from syntalign.alignment.classical.options import MOST_ITERATIONS
+from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, TREE_SIDES, FamilyOptions
+from syntalign.errors import UsageError, check_choice
 
 HMM = "syntactic-hmm"
 ITG = "itg"
 TO_STRING = ("tree-to-string", "tree-to-string-clone")
 TO_TREE = ("tree-to-tree", "tree-to-tree-clone")
-MODELS = (HMM, ITG, *TO_STRING, *TO_TREE)
+CHART_MODELS = (ITG, *TO_STRING, *TO_TREE)
+MODELS = (HMM, *CHART_MODELS)
 
 _SCHEDULE = re.compile(r"\s*ibm1\s*:\s*([0-9]{1,9})\s*,\s*([\w-]+)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
 
@@ -36,17 +38,39 @@ def parse_schedule(model: str, schedule: str | None) -> Schedule:
     return parsed
 
 
-def check_tree_options(training: Training) -> None:
-    if training.insertion is not None:
-        if training.model not in TO_STRING:
-            raise UsageError(f"only {' and '.join(TO_STRING)} have an insertion probability to fix")
-        if not 0.001 <= training.insertion <= 0.999:
-            raise UsageError(f"the insertion probability must be from 0.001 to 0.999, not {training.insertion}")
-    if training.model in TO_STRING and training.direction not in (BOTH, tree_direction(training.tree_side)):
-        other = "target" if training.tree_side == "source" else "source"
-        raise UsageError(
-            f"{training.model} generates from its tree; for the {training.direction} direction, use --tree-side {other}"
-        )
+@dataclass(frozen=True)
+class Options(FamilyOptions):
+    schedule: str | None = None
+    direction: str = BOTH
+    tree_side: str = "source"
+    prune: str = "posterior"
+    insertion_probability: float | None = None  # Of inserting a word, if it is not to be learned.
+
+    def __post_init__(self) -> None:
+        parse_schedule(self.model, self.schedule)
+        check_choice("tree side", self.tree_side, TREE_SIDES)
+        if self.model not in TO_STRING:
+            return
+        if self.insertion_probability is not None and not 0.001 <= self.insertion_probability <= 0.999:
+            raise UsageError(f"the insertion probability must be from 0.001 to 0.999, not {self.insertion_probability}")
+        if self.chart_direction != tree_direction(self.tree_side):
+            other = "target" if self.tree_side == "source" else "source"
+            raise UsageError(
+                f"{self.model} generates from its tree; for the {self.direction} direction, use --tree-side {other}"
+            )
+
+    @property
+    def chart_direction(self) -> str:
+        """The one direction in which a chart model is trained."""
+        return tree_direction(self.tree_side) if self.direction == BOTH else self.direction
+
+    def used(self, *, saved: bool) -> set[str]:
+        unused = set() if self.model in TO_STRING else {"insertion_probability"}
+        if self.model == HMM:
+            unused.add("prune")
+        elif self.chart_direction != tree_direction(self.tree_side):
+            unused.add("tree_side")
+        return super().used(saved=saved) - unused
 
 
 def tree_direction(tree_side: str) -> str:

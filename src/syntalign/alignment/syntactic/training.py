@@ -3,14 +3,14 @@
 import numpy as np
 
 from syntalign.alignment.classical.by_pair import LEAST_POSTERIOR
-from syntalign.alignment.contract import BOTH, Training
-from syntalign.alignment.models import DEFAULT_MODEL, check_training, train_model
+from syntalign.alignment.contract import Training
+from syntalign.alignment.registry import train_default
 from syntalign.alignment.syntactic import tree_to_string, tree_to_tree
 from syntalign.alignment.syntactic.agreement import train_syntactic_hmm
 from syntalign.alignment.syntactic.grammar import Grammar
 from syntalign.alignment.syntactic.learner import Counted, learned_by, make_learners, run_pass
 from syntalign.alignment.syntactic.model import ChartModel, SyntacticHmm
-from syntalign.alignment.syntactic.options import HMM, ITG, TO_STRING, parse_schedule, tree_direction
+from syntalign.alignment.syntactic.options import HMM, ITG, TO_STRING, Options, parse_schedule
 from syntalign.alignment.syntactic.parser import Parser, sides_phrases
 from syntalign.alignment.syntactic.pruning import usual_pruning
 from syntalign.alignment.syntactic.sequences import common_sequences
@@ -26,13 +26,12 @@ _CHART_COST = 100
 
 def train(bitext: Bitext, training: Training) -> SyntacticHmm | ChartModel:
     """The seed matters only to the default aligner, where its posteriors prune."""
-    check_training(training)
     return train_syntactic_hmm(bitext, training) if training.model == HMM else _train_chart(bitext, training)
 
 
 def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
-    name, schedule = training.model, parse_schedule(training.model, training.schedule)
-    direction = tree_direction(training.tree_side) if training.direction == BOTH else training.direction
+    options = Options.of(training)
+    name, direction, schedule = options.model, options.chart_direction, parse_schedule(options.model, options.schedule)
     phrases, _, labels = sides_phrases(name, direction, bitext, None)
     learners = make_learners(bitext, (direction,), training.threads, training.priors)
     learner, given, keys = learners[0], learners[0].corpus.given, np.zeros(0, np.int64)
@@ -40,9 +39,9 @@ def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
         module = tree_to_string if name in TO_STRING else tree_to_tree
         merging = module is tree_to_tree
         keys = common_sequences(phrases, given.sentences.lengths, module.MOST_CHILDREN, merging, module.MOST_SEQUENCES)
-    guiding = Training(DEFAULT_MODEL, threads=training.threads, seed=training.seed, priors=training.priors)
-    guide = train_model(bitext, guiding) if training.prune == "posterior" else None
-    grammar = Grammar(name, direction, usual_pruning(name, training.prune), training.insertion, labels, keys, guide)
+    guide = train_default(bitext, training) if options.prune == "posterior" else None
+    pruning = usual_pruning(name, options.prune)
+    grammar = Grammar(name, direction, pruning, options.insertion_probability, labels, keys, guide)
     parser, rules = Parser(grammar, bitext), grammar.initial_rules(len(given.vocabulary))
     chunks = [chunk for chunk in bitext.chunks(_CELLS_A_CHUNK) if parser.kept(chunk).size]
 

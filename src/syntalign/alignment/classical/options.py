@@ -1,8 +1,10 @@
-"""Training schedules such as `ibm1:5,hmm:5,ibm3:3,ibm4:3`: each model's parameters start the next."""
+"""The classical models' options. In a schedule such as `ibm1:5,hmm:5,ibm3:3`, each model starts the next."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from syntalign.alignment.contract import BOTH, DIRECTIONS, FamilyOptions
 from syntalign.errors import UsageError, check_choice
 
 USUAL = {
@@ -18,6 +20,16 @@ FERTILE = ("ibm3", "ibm4", "ibm5")
 MOST_ITERATIONS = 1000
 
 _LEG = re.compile(r"(\w+)\s*:\s*([0-9]{1,9})")
+
+
+@dataclass(frozen=True)
+class Options(FamilyOptions):
+    schedule: str | None = None
+    direction: str = BOTH
+
+    def __post_init__(self) -> None:
+        parse_schedule(self.model, self.schedule)
+        check_choice("direction", self.direction, DIRECTIONS)
 
 
 class Leg(NamedTuple):

@@ -1,0 +1,174 @@
+"""Every family of aligners, and the one way from a user's options to a trained or loaded model.
+
+A family is a package with `options.Options`, `training.train` and `model.restore`, and a row in `FAMILIES`. Its code is
+imported only when it is used.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from importlib import import_module
+from numbers import Integral
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from syntalign.alignment.association.options import MODELS as ASSOCIATIONS
+from syntalign.alignment.classical.options import USUAL
+from syntalign.alignment.contract import DIRECTIONS, FamilyOptions, Model, Training
+from syntalign.alignment.searching import Searching
+from syntalign.alignment.syntactic import options as syntactic
+from syntalign.data.bitext import Bitext
+from syntalign.data.sampling import sampled
+from syntalign.errors import UsageError, check_choice
+from syntalign.runtime import store
+from syntalign.runtime.checkpoints import expect, expect_whole
+from syntalign.runtime.output import PathName
+
+DEFAULT_MODEL = "joint"
+DISCRIMINATIVE = "discriminative"
+ENCODER = "encoder"
+
+
+class Family(NamedTuple):
+    package: str  # Also the kind of its stored models.
+    version: int  # The newest stored format that this release reads.
+    models: tuple[str, ...]
+    # How the directions are joined unless the user says otherwise; None if there is a `SymmetricScorer`.
+    symmetrize: str | None = None
+    undirected: bool = False  # The scores are the same in both directions.
+    one_way: tuple[str, ...] = ()  # The models that cannot be trained in both directions at once.
+
+    def module(self, name: str) -> ModuleType:
+        return import_module(f"syntalign.alignment.{self.package}.{name}")
+
+
+FAMILIES = {
+    family.package: family
+    for family in (
+        Family("joint", 1, (DEFAULT_MODEL,)),
+        Family("classical", 1, tuple(USUAL), "grow-diag-final-and"),
+        Family("syntactic", 1, syntactic.MODELS, "soft-union-competitive", one_way=syntactic.CHART_MODELS),
+        Family("association", 1, ASSOCIATIONS, "soft-union", undirected=True),
+        Family("discriminative", 1, (DISCRIMINATIVE,), undirected=True),
+        Family("encoder", 1, (ENCODER,)),
+    )
+}
+MODELS = {model: family for family in FAMILIES.values() for model in family.models}
+
+# These also say how to decode, so they still mean something to a trained model.
+_FOR_DECODING = ("direction", "search", "prune", "tree_side")
+_NEEDS_GOLD = "{flag} is for the discriminative model, which needs --gold"
+_FOR_DISCRIMINATIVE = "{flag} is for the discriminative model, and the {model} model cannot use it"
+_REFUSALS = {
+    "schedule": "the {model} model has a fixed schedule; name the model that yours ends in with --model",
+    "insertion_probability": "only tree-to-string and tree-to-string-clone have an insertion probability to fix",
+    "encoder": "the {model} model cannot use an encoder; leave out --model, or --encoder",
+    "prune": "--prune is for charts, and the {model} model fills none here; leave it out, or add --search itg",
+    "tree_side": "--tree-side would do nothing to the {model} model here; leave it out, or add --search d-itg",
+    "glossary": "nothing that the {model} model learns here can use a glossary; leave out --glossary",
+    **dict.fromkeys(("features", "learner"), _NEEDS_GOLD),
+    **dict.fromkeys(("gold", "preset", "vectors"), _FOR_DISCRIMINATIVE),
+}
+
+
+def plan_training(
+    model: str | None,
+    options: Mapping[str, Any],
+    *,
+    threads: int = 1,
+    seed: int = 0,
+    sample: int | None = None,
+    saved: bool = True,
+) -> Training:
+    """Check a user's options before the corpus is read, and refuse any that neither training nor decoding would use.
+
+    The options have the names that `syntalign.align` gives them, and None means not given. Of `gold` and `glossary`
+    only the presence counts. `saved` says whether the model may later be used with another search.
+    """
+    given = {name: value for name, value in options.items() if value is not None}
+    if "encoder" in given:
+        given["encoder"] = os.fspath(given["encoder"])
+    implied = DISCRIMINATIVE if "gold" in given or "preset" in given else DEFAULT_MODEL
+    model = _scoring_model(given.pop("scores", None), model)
+    model = implied if model is None else model
+    check_choice("model", model, MODELS)
+    check_choice("direction", given.get("direction", DIRECTIONS[0]), DIRECTIONS)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise UsageError(f"the seed must be a whole number from 0, not {seed}")
+    if sample is not None and (not isinstance(sample, Integral) or sample < 1):
+        raise UsageError(f"the sample must be a whole number of pairs from 1, not {sample}")
+    searching = Searching(given.get("search"), given.get("prune"), tree_side=given.get("tree_side"))
+    kind: type[FamilyOptions] = MODELS[model].module("options").Options
+    completed = kind.completed(given, saved=saved)
+    planned = {name: value for name, value in completed.items() if name not in ("gold", "glossary")}
+    training = Training(model, planned, threads, seed, sample)
+    used = {"direction", "search", *searching.used(), *kind.of(training).used(saved=saved)}
+    for name in [*given, *["sample"] * (sample is not None)]:
+        if name not in used:
+            refusal = _REFUSALS.get(name, "the {model} model cannot use {flag}; leave it out")
+            raise UsageError(refusal.format(model=model, flag=flag(name)))
+    return training
+
+
+def check_loaded(loaded: Model, model: str | None, options: Mapping[str, Any], *, sample: int | None = None) -> None:
+    """Refuse the arguments of `plan_training` that mean nothing to a trained model. `Decoding` checks its own."""
+    for name, value in {**options, "sample": sample}.items():
+        if value is not None and name not in (*_FOR_DECODING, "scores", "encoder"):
+            raise UsageError(f"{flag(name)} is for training, and with --load nothing is trained; leave one out")
+    if model not in (None, loaded.name):
+        raise UsageError(f"--load names a trained {loaded.name} model; leave out --model, or --load")
+    _scoring_model(options.get("scores"), loaded.name)
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+def _scoring_model(scores: str | None, model: str | None) -> str | None:
+    """The model that gives these scores; None leaves it open."""
+    if scores is None:
+        return model
+    check_choice("kind of scores", scores, (*ASSOCIATIONS, ENCODER, "posterior"))
+    if scores == "posterior" and model not in ASSOCIATIONS:
+        return model
+    if model not in (None, scores):
+        raise UsageError(f"a {model} model gives no {scores} scores; leave out --scores, or the model")
+    return scores
+
+
+def train_model(bitext: Bitext, training: Training) -> Model:
+    expect_whole("corpus", bitext)
+    expect("way to train", training)
+    if training.sample is not None:
+        gold_pairs = 0 if training.gold is None else len(training.gold.sure)
+        bitext = sampled(bitext, training.sample, training.seed, first=gold_pairs)
+        training = replace(training, sample=None)
+    model: Model = MODELS[training.model].module("training").train(bitext, training)
+    if training.model == DEFAULT_MODEL and "encoder" in training.options:
+        return with_encoder(model, training.options["encoder"])
+    return model
+
+
+def train_default(bitext: Bitext, training: Training) -> Model:
+    """The default aligner, as an aid to another model's training."""
+    return train_model(bitext, Training(DEFAULT_MODEL, {}, training.threads, training.seed, priors=training.priors))
+
+
+def with_encoder(model: Model, encoder: str) -> Model:
+    """The trained model, assisted by this encoder in place of any that it has."""
+    family = FAMILIES[DISCRIMINATIVE if model.name == DISCRIMINATIVE else ENCODER]
+    assisted: Model = family.module("model").with_encoder(model, encoder)
+    return assisted
+
+
+def load_model(folder: PathName) -> Model:
+    stored = store.load(folder, {kind: family.version for kind, family in FAMILIES.items()})
+    try:
+        return restore_model(stored)
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
+        raise store.damaged(folder, error) from error
+
+
+def restore_model(stored: store.Stored) -> Model:
+    model: Model = FAMILIES[stored.kind].module("model").restore(stored)
+    return model
