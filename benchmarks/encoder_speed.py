@@ -16,7 +16,7 @@ from corpora import write_set
 
 import syntalign
 from syntalign.alignment.encoder.fetching import USUAL_ENCODER, encoder_folder
-from syntalign.alignment.encoder.network import best_device
+from syntalign.alignment.encoder.pytorch import best_device
 from syntalign.evaluation.links import score_links
 from syntalign.linking.given import read_gold
 

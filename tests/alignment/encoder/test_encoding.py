@@ -1,6 +1,7 @@
 import json
 import random
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntalign.alignment.encoder import fetching
-from syntalign.alignment.encoder.encoding import Encoder, lasting_name
-from syntalign.alignment.encoder.pieces import MOST_PIECES, Window, batches, windows
+from syntalign.alignment.encoder.encoding import MOST_PIECES, Encoder, Window, batches, lasting_name, windows
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, SyntalignError
 from syntalign.runtime.chunks import Chunk
@@ -54,7 +54,7 @@ def test_odd_words_keep_their_places(folder, words):
 
 
 def test_pieces_of_odd_words(bert):
-    splitter = Encoder(bert)._network.splitter
+    splitter = Encoder(bert)._splitter
     assert splitter.pieces("&apos;s") == splitter.pieces("'s")
     assert splitter.closing[0] not in splitter.pieces("[SEP]")
     assert len(splitter.pieces("z" * 90)) == MOST_PIECES
@@ -78,10 +78,10 @@ def test_pytorch_keeps_its_threads_and_nothing_is_printed(bert, words, capfd):
 
 
 def test_a_gpu_is_chosen_if_there_is_one(bert, monkeypatch):
-    from syntalign.alignment.encoder import network
+    from syntalign.alignment.encoder import pytorch
 
-    monkeypatch.setattr(network.torch.cuda, "is_available", lambda: True)
-    assert network.best_device() == "cuda"
+    monkeypatch.setattr(pytorch.torch.cuda, "is_available", lambda: True)
+    assert pytorch.best_device() == "cuda"
 
 
 @given(st.integers(0, 200), st.integers(1, 40))
@@ -110,22 +110,75 @@ def configure(folder, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+def change_weights(folder, change):
+    from safetensors.numpy import load_file, save_file
+
+    path = folder / "model.safetensors"
+    save_file({name: change(weights) for name, weights in load_file(path).items()}, path, {"format": "pt"})
+
+
+def change_pieces(folder, change):
+    path = folder / "tokenizer.json"
+    tokenizer = json.loads(path.read_text())
+    tokenizer["model"]["vocab"] = {piece: at for at, piece in enumerate(change(list(tokenizer["model"]["vocab"])))}
+    path.write_text(json.dumps(tokenizer))
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda folder: (folder / "config.json").unlink(), "not an encoder"),
-        (lambda folder: (folder / "config.json").write_text("{"), "cannot be used"),
-        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer"),
-        (lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"), "pickled weights"),
-        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut short"), "cannot be used"),
+        (lambda folder: (folder / "config.json").write_text("{"), "config.json cannot be read"),
+        (lambda folder: (folder / "config.json").write_text('{"model_type": "gpt2"}'), "a decoder"),
+        (lambda folder: (folder / "config.json").write_text('{"model_type": "vit"}'), "other than text"),
+        (lambda folder: (folder / "config.json").write_text('{"model_type": "t5"}'), "an encoder-decoder"),
+        (lambda folder: configure(folder, is_decoder=True), "a decoder"),
+        (lambda folder: configure(folder, num_hidden_layers=0), "no layers"),
         (lambda folder: configure(folder, num_hidden_layers=12), "weights lack"),
-        (lambda folder: configure(folder, model_type="gpt2"), "no text encoder"),
+        (lambda folder: configure(folder, intermediate_size=32), "not of the size"),
+        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer"),
+        (lambda folder: (folder / "tokenizer.json").write_text("{"), "tokenizer cannot be read"),
+        (lambda folder: change_pieces(folder, lambda pieces: [*pieces, "more"]), "its weights are for"),
+        (lambda folder: change_pieces(folder, lambda pieces: pieces[:10]), "has 10 pieces"),
+        (lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"), "pickled weights"),
+        (lambda folder: (folder / "model.safetensors").write_bytes(b"cut short"), "weights cannot be read"),
+        (lambda folder: change_weights(folder, lambda weights: weights * np.nan), "give no numbers"),
     ],
 )
-def test_a_damaged_folder_is_refused(bert, tmp_path, damage, message):
+def test_a_damaged_folder_is_refused_in_one_line(bert, tmp_path, capfd, damage, message):
     damage(Path(shutil.copytree(bert, tmp_path / "copy")))
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=message) as refusal:
         Encoder(tmp_path / "copy")
+    assert "; " in str(refusal.value) and "\n" not in str(refusal.value)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_failure_in_the_forward_pass_is_met_on_opening(bert, monkeypatch):
+    monkeypatch.setattr("transformers.BertModel.forward", lambda *_, **__: [][0])
+    with pytest.raises(InputError, match=r"fails when it is run \(list index"):
+        Encoder(bert)
+
+
+@pytest.mark.parametrize(("full", "message"), [(True, "GPU has too little free memory"), (False, "its driver")])
+def test_a_failing_gpu_can_be_left_out(bert, monkeypatch, full, message):
+    import torch
+
+    def fail(*_):
+        raise (torch.OutOfMemoryError if full else RuntimeError)("CUDA error")
+
+    monkeypatch.setattr("syntalign.alignment.encoder.pytorch.best_device", lambda: "cuda")
+    monkeypatch.setattr("transformers.BertModel.to", fail)
+    with pytest.raises(SyntalignError, match=f"{message}.*CUDA_VISIBLE_DEVICES"):
+        Encoder(bert)
+
+
+def test_a_broken_library_is_named(bert, tmp_path, monkeypatch):
+    (tmp_path / "torch.py").write_text("raise OSError('libtorch.so: cannot open shared object file')")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "torch")
+    monkeypatch.delitem(sys.modules, "syntalign.alignment.encoder.pytorch", raising=False)
+    with pytest.raises(SyntalignError, match=r"does not load \(libtorch.so.*pip install '\.\[neural\]'"):
+        Encoder(bert)
 
 
 def test_code_in_the_folder_is_not_run(bert, tmp_path):
@@ -139,7 +192,7 @@ def test_code_in_the_folder_is_not_run(bert, tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(fetching, "find_spec", lambda name: None)
-    with pytest.raises(SyntalignError, match=r"pip install 'syntalign\[neural\]'"):
+    with pytest.raises(SyntalignError, match=r"needs torch.*pip install '\.\[neural\]'"):
         Encoder("some/name")
 
 

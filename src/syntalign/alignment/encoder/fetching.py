@@ -1,13 +1,15 @@
-"""Finding an encoder's files: in a folder, in the Hugging Face cache, or else on the hub."""
+"""Finding an encoder in a folder, in the Hugging Face cache or else on the hub; and the errors of opening it."""
 
+import os
 from importlib.util import find_spec
 from pathlib import Path
 
-from syntalign.errors import InputError, SyntalignError
+from syntalign.errors import InputError, SyntalignError, missing_extra
 from syntalign.runtime.progress import log
 
 USUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
 
+_EXTRA = "neural"
 _WEIGHTS = ("model*.safetensors",)
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 # Settings, vocabularies and plain tensors: nothing that could run.
@@ -21,14 +23,13 @@ _FILES = (
 
 def encoder_folder(name_or_folder: str) -> Path:
     """A folder with the encoder's files. Only a name that is not in the cache yet leads to the network."""
-    if not all(map(find_spec, ("torch", "transformers"))):
-        raise SyntalignError(
-            "an encoder needs PyTorch and transformers; install them with `pip install 'syntalign[neural]'`"
-        )
+    for library in ("torch", "transformers"):
+        if not find_spec(library):
+            raise missing_extra(f"an encoder needs {library}", _EXTRA)
     if not name_or_folder:
         raise InputError(f"the encoder's name is empty; give a folder, or a name such as {USUAL_ENCODER}")
     folder = Path(name_or_folder)
-    if not folder.exists():
+    if not os.path.exists(folder):  # noqa: PTH110 (never raises)
         folder = _from_hub(name_or_folder)
     if fault := _fault(folder):
         raise InputError(fault, name_or_folder)
@@ -39,12 +40,12 @@ def _fault(folder: Path) -> str | None:
     def has(patterns: tuple[str, ...]) -> bool:
         return any(any(folder.glob(pattern)) for pattern in patterns)
 
-    if not (folder / "config.json").is_file():
+    if not has(("config.json",)):
         return "this is not an encoder; give the folder that holds its config.json, weights and tokenizer"
     if not has(_WEIGHTS):
         return (
-            "this encoder has no model.safetensors, and pickled weights are never opened; "
-            "if you trust them, load them with transformers and call save_pretrained"
+            "this encoder has no model.safetensors; get it again, or, as pickled weights are never opened, "
+            "load any that you trust with transformers and call save_pretrained"
         )
     if not has(_TOKENIZERS):
         return "this encoder has no tokenizer; add it with the tokenizer's save_pretrained"
@@ -52,11 +53,13 @@ def _fault(folder: Path) -> str | None:
 
 
 def _from_hub(name: str) -> Path:
-    import huggingface_hub
-    from huggingface_hub import errors
+    try:
+        from huggingface_hub import errors, snapshot_download
+    except ImportError as error:
+        raise broken_library(error) from error
 
     def snapshot(*, cached: bool) -> Path:
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=list(_FILES), local_files_only=cached))
+        return Path(snapshot_download(name, allow_patterns=list(_FILES), local_files_only=cached))
 
     try:
         if not _fault(folder := snapshot(cached=True)):
@@ -77,11 +80,23 @@ def _from_hub(name: str) -> Path:
     except Exception as error:  # The HTTP client's errors have no base in common with the hub's.
         raise InputError(
             f"no such encoder folder, and the Hugging Face hub did not give it ({first_line(error)}); "
-            "check the name and the connection, or download it elsewhere and give its folder",
+            "check the name, the connection and the free disk space, or download it elsewhere and give its folder",
             name,
         ) from error
 
 
-def first_line(error: Exception) -> str:
+def broken_library(error: Exception) -> SyntalignError:
+    cause = first_line(error.__cause__ or error)  # transformers wraps the error that says what is wrong.
+    return missing_extra(f"a library that an encoder needs does not load ({cause})", _EXTRA)
+
+
+def unusable(name: str, fault: str, error: Exception | None = None) -> InputError:
+    cause = f" ({first_line(error)})" if error else ""
+    return InputError(
+        f"this encoder cannot be used: {fault}{cause}; get its files again, or choose one such as {USUAL_ENCODER}", name
+    )
+
+
+def first_line(error: BaseException) -> str:
     """The gist of another library's long message."""
     return str(error).strip().partition("\n")[0].partition(". ")[0] or type(error).__name__

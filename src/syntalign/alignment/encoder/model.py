@@ -5,8 +5,7 @@ from functools import partial
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
 from syntalign.alignment.encoder.encoding import lasting_name, open_encoder
-from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
-from syntalign.alignment.encoder.settings import Settings
+from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer, EncoderSettings
 from syntalign.alignment.guide import GUIDE, add_guide, restore_guide
 from syntalign.alignment.joint.model import JointModel
 from syntalign.data.bitext import Bitext
@@ -27,7 +26,7 @@ class EncoderModel:
 
     encoder: str
     joint: JointModel | None = None
-    settings: Settings = field(default_factory=Settings)
+    settings: EncoderSettings = field(default_factory=EncoderSettings)
 
     directions = (FORWARD, REVERSE)
 
@@ -64,7 +63,7 @@ def with_encoder(model: Model, encoder: str) -> EncoderModel:
 
 def restore(stored: Stored) -> EncoderModel:
     encoder, constants = stored.settings["encoder"], stored.settings["constants"]
-    settings = Settings(*(float(constants[name]) for name in Settings._fields))
+    settings = EncoderSettings(*(float(constants[name]) for name in EncoderSettings._fields))
     if not all(0 < value <= _LARGEST_FACTORS.get(name, _LARGEST_SETTING) for name, value in settings._asdict().items()):
         raise ValueError("a weight is out of range")
     joint = restore_guide(stored) if GUIDE in stored.settings else None

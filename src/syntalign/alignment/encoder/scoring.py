@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 
 from syntalign.alignment.contract import FORWARD, REVERSE
-from syntalign.alignment.encoder.settings import Settings
 from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD
 from syntalign.alignment.joint.evidence import Evidence
 from syntalign.alignment.joint.jumps import BACK, CURRENT
@@ -22,15 +22,53 @@ from syntalign.search.posteriors import links_above
 
 Similarities = Callable[[Chunk], Matrices]
 
-_USUAL = Settings()
 _OVER_A_HALF = 0.5001  # with room for rounding
 _SUREST = 1 - 1e-6  # float32 posteriors are no more exact than this.
+
+
+class EncoderSettings(NamedTuple):
+    """The constants that turn similarities into links: one set for every language and encoder, chosen on the dev sets.
+
+    A model stores these, so that it aligns as it did even after the defaults are tuned again.
+    """
+
+    # Alone, a word picks among the other side's words and NULL, each by exp(sharpness * similarity).
+    sharpness: float = 21.0
+    null_similarity: float = 0.14
+    # A link's confidence has the odds `odds_factor * odds ** temper`, from the odds of its two posteriors' mean.
+    temper: float = 0.78
+    odds_factor: float = 1.4
+
+    # Within the default aligner, with `own` and `other` the two words' probabilities of picking each other:
+    #   emission ** emission_power * (floor + gain * exp(slope * similarity) * own ** own_power * other ** other_power)
+    assisting_sharpness: float = 18.0
+    emission_power: float = 0.85
+    floor: float = 1.2e-4
+    gain: float = 8.0
+    slope: float = 6.5
+    own_power: float = 1.25
+    other_power: float = 2.0
+    # Those factors favour one-to-one links. This lets a word that the encoder leaves over join its neighbour's link.
+    stay_bonus: float = 150.0
+    # A pair's words have best matches of some mean similarity. Below the first of these the encoder does not know the
+    # language, and the pair gets the plain posteriors; above the second, the assisted ones; between them, a blend.
+    distrusted_similarity: float = 0.14
+    trusted_similarity: float = 0.4
+    familiar_links: float = 4.0  # The plain posteriors weigh less where few words have been linked this often.
+    assisted_temper: float = 0.39
+    distrusted_odds_factor: float = 0.85
+    trusted_odds_factor: float = 1.2
+
+
+_USUAL = EncoderSettings()
 
 
 class _Scorer(ABC):
     """`chunks` are the runs of pairs in which `similarities` works best."""
 
-    def __init__(self, similarities: Similarities, settings: Settings = _USUAL, chunks: Sequence[Chunk] = ()) -> None:
+    def __init__(
+        self, similarities: Similarities, settings: EncoderSettings = _USUAL, chunks: Sequence[Chunk] = ()
+    ) -> None:
         self._similarities, self._settings, self._chunks = similarities, settings, chunks
         self._last = PerThread[dict[Chunk, Matrices]](dict)
 
@@ -79,7 +117,11 @@ class AssistedScorer(_Scorer):
     """The default aligner with the encoder's help."""
 
     def __init__(
-        self, joint: JointScorer, similarities: Similarities, settings: Settings = _USUAL, chunks: Sequence[Chunk] = ()
+        self,
+        joint: JointScorer,
+        similarities: Similarities,
+        settings: EncoderSettings = _USUAL,
+        chunks: Sequence[Chunk] = (),
     ) -> None:
         super().__init__(similarities, settings, chunks)
         jumps = np.stack([joint.parameters.forward_jumps, joint.parameters.reverse_jumps])
@@ -139,14 +181,14 @@ def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np
     return result
 
 
-def evidence(similarities: Matrices, settings: Settings) -> Evidence:
+def evidence(similarities: Matrices, settings: EncoderSettings) -> Evidence:
     own = picks(similarities, settings.assisting_sharpness)
     mutual = own**settings.own_power * own[::-1] ** settings.other_power
     factors = settings.floor + settings.gain * np.exp(settings.slope * similarities.values) * mutual
     return Evidence(np.ascontiguousarray(factors, np.float32), settings.emission_power)
 
 
-def trust(similarities: Matrices, settings: Settings) -> np.ndarray:
+def trust(similarities: Matrices, settings: EncoderSettings) -> np.ndarray:
     """For every cell, how far the encoder seems to understand the cell's pair, from 0 to 1."""
     best = np.zeros(len(similarities.rows))
     for pair in np.flatnonzero(similarities.rows).tolist():
