@@ -1,5 +1,6 @@
 """A real Dask scheduler and two worker processes, on loopback."""
 
+import errno
 import logging
 import os
 import subprocess
@@ -142,6 +143,15 @@ def test_a_folder_that_workers_cannot_see_is_named(dask, tmp_path, monkeypatch):
     monkeypatch.setattr(Shipper, "discard", lambda *given: None)
     with pytest.raises(SyntalignError, match=r"not-mounted.*every worker"), syntalign.cluster(dask.address):
         syntalign.align(corpus())
+
+
+@pytest.mark.parametrize(("number", "said"), [(errno.ENOSPC, "worker's disk is full"), (errno.EIO, "worker failed")])
+def test_a_worker_s_own_trouble_is_not_blamed_on_the_scheduler(number, said, dask):
+    def work(chunk):
+        raise OSError(number, os.strerror(number))
+
+    with pytest.raises(SyntalignError, match=said), syntalign.cluster(dask.address):
+        list(results_over([Chunk(0, 1)], work, threads=1, description=""))
 
 
 def test_a_worker_that_is_killed_in_the_middle_of_a_pass_changes_nothing(dask, small_chunks, tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from syntalign.errors import InputError, SyntalignError, UsageError
+from syntalign.errors import InputError, UsageError, missing_extra
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.temporary import temporary_folder
@@ -32,7 +32,7 @@ def cluster(address: str, *, folder: PathName | None = None, threads: int | None
         SyntalignError: Dask is not installed, or the cluster cannot be used.
     """
     if find_spec("distributed") is None:
-        raise SyntalignError("a cluster needs Dask; install it with `pip install 'syntalign[cluster]'`")
+        raise missing_extra("a cluster needs Dask", "cluster")
     from syntalign.runtime.dask_workers import DaskWorkers
     from syntalign.runtime.passes import active_cluster
 

@@ -1,5 +1,6 @@
 """Chunks run on Dask distributed. A task is a batch of chunks; if its worker dies, Dask runs it again elsewhere."""
 
+import errno
 import secrets
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 
-from syntalign.errors import SyntalignError
+from syntalign.errors import OutputError, SyntalignError
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import release
 from syntalign.runtime.passes import Count, Find
@@ -26,6 +27,7 @@ _MOST_COUNTED_CHUNKS, _MOST_RETURNED_CHUNKS = 128, 16
 # So many batches' counts are summed on a worker before they come here.
 _FAN_IN = 16
 _SECONDS_BETWEEN_LOOKS = 2.0
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Batch = Sequence[Chunk]
 
@@ -96,13 +98,14 @@ class DaskWorkers:
 
     def _next(self, waiting: deque[tuple[int, Any]]) -> tuple[int, Any]:
         count, future = waiting.popleft()
-        while True:
+        while not future.done():
             try:
-                return count, future.result(_SECONDS_BETWEEN_LOOKS)
+                future.exception(_SECONDS_BETWEEN_LOOKS)
             except TimeoutError:
-                if future.done():
-                    return count, future.result()
                 self._threads()
+        if future.status == "error" and isinstance(error := future.exception(), OSError):
+            raise _failed_worker(error) from error
+        return count, future.result()
 
     def _threads(self) -> int:
         """How many tasks the workers run at once. Waits while there is no worker."""
@@ -116,6 +119,13 @@ class DaskWorkers:
 
 def _lost_scheduler() -> SyntalignError:
     return SyntalignError("the connection to the Dask scheduler was lost; start it again, and add --resume")
+
+
+def _failed_worker(error: OSError) -> SyntalignError:
+    cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    if error.errno in _NO_ROOM:
+        return OutputError(f"a Dask worker's disk is full ({cause}); make room there, and add --resume")
+    return SyntalignError(f"a Dask worker failed ({cause}); see its log")
 
 
 def _find(parcel: Parcel, batch: Batch) -> list[Arrays]:
