@@ -8,6 +8,7 @@ import re
 import secrets
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -74,13 +75,11 @@ class LockedFolder:
             self.path.mkdir(0o700)
             try:
                 self._held.enter_context(_locked(self.path))
-            except (TimeoutError, FileNotFoundError):
+            except (BlockingIOError, FileNotFoundError):
                 continue  # Another run took it for abandoned, in the instant before it was locked.
-            except (OSError, NotImplementedError):
-                return  # On a file system without locks, nobody can take it for abandoned either.
-            if (self.path / _LOCK).exists():
-                return
-            self.release()
+            except OSError:
+                pass  # Where there are no locks, nobody can take it for abandoned either.
+            return
 
     def new_name(self, suffix: str = "") -> Path:
         self._entries += 1
@@ -105,7 +104,7 @@ def remove_abandoned(place: Path, prefix: str = _PREFIX, first: Callable[[Path],
     ours = re.compile(re.escape(prefix) + "[0-9a-f]{16}")
     with suppress(OSError):
         for folder in [place / name for name in os.listdir(place) if ours.fullmatch(name)]:  # noqa: PTH208
-            with suppress(OSError, NotImplementedError):
+            with suppress(OSError):
                 status = folder.lstat()
                 if stat.S_ISDIR(status.st_mode) and (os.name != "posix" or status.st_uid == os.geteuid()):
                     with _locked(folder):
@@ -116,8 +115,12 @@ def remove_abandoned(place: Path, prefix: str = _PREFIX, first: Callable[[Path],
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    """Raises TimeoutError if another run holds the lock."""
-    from filelock import FileLock
+    """Raises BlockingIOError if another run holds the lock. filelock is too slow to import for every output."""
+    if sys.platform == "win32":
+        raise OSError("no locks")
+    import fcntl
 
-    with FileLock(folder / _LOCK, timeout=0, mode=0o600, thread_local=False):
+    with open(folder / _LOCK, "ab", opener=private_file) as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        (folder / _LOCK).stat()  # Its last holder may have removed it.
         yield
