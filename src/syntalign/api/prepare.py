@@ -1,16 +1,51 @@
 """Encoding a corpus once, for any number of later runs."""
 
-from syntalign.corpus.prepared import read_prepared, write_prepared
+from typing import Any
+
+from syntalign.corpus.prepared import HEADER, read_prepared, write_prepared
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.bitext import Bitext
-from syntalign.runtime.output import PathName, check_folder_writable
+from syntalign.runtime.jobs import long_job
+from syntalign.runtime.output import PathName, output_folder
+from syntalign.runtime.outputs import guard_outputs
+
+_TREE_OPTIONS = ("source_trees", "target_trees", "source_parser", "target_parser")
+_TREES = ("heads", "relations", "tags", "relation-names.json", "tag-names.json")
+_PARTS = ("words.json", "tokens", "offsets", *_TREES, "spans", "span-offsets", "span-names.json")
+_FILES = [HEADER, *(f"{side}.{part}" for side in ("source", "target") for part in _PARTS)]
 
 
-def prepare(source: Corpus, target: Corpus | None = None, *, output: PathName, threads: int | None = None) -> Bitext:
+def prepare(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName,
+    force: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    threads: int | None = None,
+    **reading: Any,
+) -> Bitext:
     """Store a corpus's tokens and trees in a folder, which then stands for the corpus in every call and command.
 
-    To tokenize or parse on the way, pass what `read` returned. The result is the stored corpus, memory-mapped.
+    The result is the stored corpus, memory-mapped.
+
+    Args:
+        source: A file, a list of token lists, or what `read` returned.
+        target: The translation of `source`, unless that holds both sides.
+        output: The folder.
+        force: Replace files in the folder that syntalign did not write, or that were changed since.
+        resume: Go on from the checkpoint of an interrupted run with this `output`.
+        cluster: Parse on the Dask cluster of this scheduler; "local" starts one.
+        threads: How many cores to use; all by default.
+        **reading: Options of `read`, such as `tokenize` or `source_parser`.
     """
-    check_folder_writable(output)
-    write_prepared(read(source, target, threads=threads), output)
+    inputs = [source, target, *map(reading.get, _TREE_OPTIONS)]
+    with (
+        guard_outputs(inputs=inputs, folders={output: _FILES}, force=force),
+        long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
+    ):
+        bitext = read(source, target, threads=threads, **reading)
+        with output_folder(output, supersedes=_FILES) as folder:
+            write_prepared(bitext, folder)
     return read_prepared(output)

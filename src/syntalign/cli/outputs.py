@@ -3,10 +3,17 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from syntalign.errors import UsageError
 from syntalign.runtime.output_names import check_distinct as check_distinct
 from syntalign.runtime.progress import showing_progress
+
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files in the folder that syntalign did not write, or that were edited.")
+]
 
 
 def folder_name(path: Path | None) -> Path | None:

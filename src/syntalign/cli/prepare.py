@@ -1,7 +1,10 @@
 """`syntalign prepare`."""
 
+from dataclasses import asdict
+
 from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.options import OutputFolder, Quiet, Source, Target, Threads
+from syntalign.cli.outputs import Force
 from syntalign.cli.reading import Reading, with_reading
 
 
@@ -12,17 +15,18 @@ def prepare(
     *,
     output: OutputFolder,
     reading: Reading,
+    force: Force = False,
     resume: Resume = False,
     cluster: Cluster = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
     """Encode a corpus once. The folder then stands for SOURCE and TARGET in any command."""
-    from syntalign.corpus.prepared import write_prepared
-    from syntalign.runtime.jobs import long_job
+    from syntalign.api.prepare import prepare
     from syntalign.runtime.progress import log
 
-    with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):
-        bitext = reading.read(source, target, threads=threads)
-        write_prepared(bitext, output)
+    options = asdict(reading)
+    bitext = prepare(
+        source, target, output=output, force=force, resume=resume, cluster=cluster, threads=threads, **options
+    )
     log.info(f"Prepared {len(bitext):,} pairs in {output}.")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from syntalign.errors import UsageError
-from syntalign.runtime.checkpoints import checkpoints
+from syntalign.runtime.checkpoints import checkpoints, current_checkpoint
 from syntalign.runtime.cluster import cluster as dask_cluster
 from syntalign.runtime.output import PathName, check_file_writable, check_folder_writable, is_file_name
 
@@ -25,7 +25,9 @@ def long_job(
     threads: int | None = None,
 ) -> Iterator[None]:
     with ExitStack() as stack:
-        if output is not None and (is_folder or is_file_name(output)):
+        if current_checkpoint() and not resume:
+            pass  # The caller keeps the checkpoints.
+        elif output is not None and (is_folder or is_file_name(output)):
             (check_folder_writable if is_folder else check_file_writable)(output)
             stack.enter_context(checkpoints(checkpoint_folder(output, is_folder), resume=resume))
         elif resume:
