@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from syntalign import __version__
-from syntalign.cli.main import app
+from syntalign.cli.commands import app
 from syntalign.cli.options import Quiet
 from syntalign.errors import InputError, OutputError, UsageError
 from syntalign.runtime import progress
@@ -29,7 +29,7 @@ def run_as_command(action, *arguments):
 def start(body, **environment):
     """Start the real entry point with one more command."""
     program = (
-        "import sys, time\nfrom syntalign.cli.main import app, main\n"
+        "import sys, time\nfrom syntalign.cli.commands import app\nfrom syntalign.cli.main import main\n"
         f"@app.command()\ndef act():\n    {body}\nsys.argv[1:] = ['act']\nmain()"
     )
     return subprocess.Popen(
@@ -46,7 +46,7 @@ def test_version():
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, syntalign.cli.main; print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
+    program = "import sys, syntalign.cli.commands; print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
@@ -56,6 +56,7 @@ def test_help_loads_no_heavy_library():
         (InputError("bad", "file", 3), 1, "Error: file, line 3: bad\n"),
         (OutputError("full"), 1, "Error: full\n"),
         (OSError(28, "No space left"), 1, "Error: [Errno 28] No space left\n"),
+        (InputError("\x1b[2J\tb", "\r"), 1, "Error: \\r: \\x1b[2J\tb\n"),
         (UsageError("both"), 2, "Error: both\n"),
         (MemoryError(), 1, "Error: out of memory; use a smaller corpus or a larger machine\n"),
     ],
@@ -100,3 +101,33 @@ def test_interruption_is_quiet(number):
     process.stdout.readline()
     process.send_signal(number)
     assert (process.communicate()[1], process.returncode) == (b"", 128 + number)
+
+
+INTERRUPTED_IMPORT = """
+import signal, sys, time
+class Dying:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+class Finder:
+    def find_spec(self, name, *rest):
+        if name == "typer":
+            try:
+                {}
+            except KeyboardInterrupt:
+                raise ImportError from None
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Finder())
+from syntalign.cli.main import main
+main()
+"""
+
+
+@pytest.mark.parametrize("how", ["signal.raise_signal(signal.SIGINT)", "Dying(); time.sleep(60)"])
+def test_interruption_during_imports_is_quiet(how):
+    finished = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT.format(how)], capture_output=True)
+    assert (finished.stderr, finished.returncode) == (b"", 130)
+
+
+def test_notices_and_usage_errors_spell_out_control_characters():
+    assert run_as_command(lambda: progress.log.info("a\x1b]0;b\x07")).stderr == "a\\x1b]0;b\\x07\n"
+    assert "\\x07" in run_as_command(print, "extra\x07").stderr

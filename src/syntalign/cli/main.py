@@ -1,133 +1,69 @@
-"""The `syntalign` command.
-
-Command modules import the library inside their functions, so that `--help` loads neither NumPy nor Numba.
-"""
+"""The `syntalign` process. Nothing slow is imported before `main` runs, so that Ctrl-C is quiet from the start."""
 
 import gc
 import io
-import logging
 import os
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
-import typer
-from typer.core import TyperGroup
-
-from syntalign import __version__
-from syntalign.cli import compat, evaluate
-from syntalign.cli.align import align, weights
-from syntalign.cli.convert import convert
-from syntalign.cli.demo import demo
-from syntalign.cli.dictionary import dictionary
-from syntalign.cli.embed import embed
-from syntalign.cli.filtering import filter_pairs, score
-from syntalign.cli.parse import parse
-from syntalign.cli.prepare import prepare
-from syntalign.cli.project import project
-from syntalign.cli.reproduce import reproduce
-from syntalign.cli.retokenize import retokenize
-from syntalign.cli.run import run
-from syntalign.cli.symmetrize import symmetrize
-from syntalign.cli.tables import tables
-from syntalign.cli.translate import translate
-from syntalign.cli.validate import validate
-from syntalign.cli.view import view
-from syntalign.errors import SyntalignError, UsageError
-from syntalign.runtime.progress import log, showing_progress
-
-
-class _Stderr(logging.Handler):
-    """Looks up stderr at each notice, since a progress bar replaces it while it is drawn."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(record.getMessage(), file=sys.stderr, flush=True)
-
-
-@contextmanager
-def _showing_notices() -> Iterator[None]:
-    handler, level, propagate = _Stderr(), log.level, log.propagate
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    log.propagate = False
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
-        log.propagate = propagate
-
-
-class _Commands(TyperGroup):
-    """Runs each command with notices and progress on stderr, and turns its errors into one message."""
-
-    def invoke(self, context: Any) -> None:
-        try:
-            with _showing_notices(), showing_progress():
-                super().invoke(context)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            raise  # Typer ends quietly.
-        except (SyntalignError, OSError) as error:
-            typer.echo(f"Error: {error}", err=True)
-            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
-        except MemoryError:
-            typer.echo("Error: out of memory; use a smaller corpus or a larger machine", err=True)
-            raise typer.Exit(1) from None
-
-
-app = typer.Typer(
-    cls=_Commands,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        typer.echo(f"syntalign {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _describe(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Word alignments, bilingual word vectors and dictionaries from parallel text."""
-
-
-# Commands, in the order that --help lists them.
-app.command()(run)
-app.command()(align)
-app.command()(weights)
-app.command()(view)
-app.command()(parse)
-app.command()(prepare)
-app.command()(embed)
-app.command()(dictionary)
-app.command()(translate)
-app.command()(tables)
-app.command()(score)
-app.command("filter")(filter_pairs)
-app.command()(project)
-app.command()(retokenize)
-app.command()(symmetrize)
-app.command()(convert)
-app.command()(validate)
-app.command()(demo)
-app.command()(reproduce)
-app.add_typer(evaluate.app, name="evaluate")
-app.add_typer(compat.app, name="compat")
+_SECONDS_BEFORE_REPEATING = 0.02
 
 
 def main() -> None:
+    stopping = _Stopping()
+    try:
+        stopping.listen()
+        _set_up()
+        from syntalign.cli.commands import app
+
+        app(prog_name="syntalign")
+    finally:
+        # Whatever has become of the interruption: an extension that is being imported turns it into an ImportError.
+        if stopping.number:
+            # All is cleaned up, and Python would now wait for threads that may be compiling or reading a pipe.
+            with suppress(OSError):
+                sys.stderr.flush()
+            os._exit(128 + stopping.number)
+        gc.freeze()
+
+
+def __getattr__(name: str) -> Any:
+    if name != "app":
+        raise AttributeError(name)
+    from syntalign.cli.commands import app
+
+    return app
+
+
+class _Stopping:
+    """Makes SIGINT and SIGTERM unwind the program, so that no partial output stays behind."""
+
+    number = 0
+
+    def listen(self) -> None:
+        sys.unraisablehook = self._repeat
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, self._stop)
+
+    def _stop(self, number: int, frame: object) -> NoReturn:
+        self.number = number
+        sys.excepthook = lambda *error: None  # Extensions print what interrupts their import.
+        raise KeyboardInterrupt
+
+    def _repeat(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """An interruption that falls into a destructor or one of the compiler's callbacks would be printed and lost."""
+        if not self.number:
+            sys.__unraisablehook__(unraisable)
+        elif issubclass(unraisable.exc_type, KeyboardInterrupt):
+            import threading
+
+            threading.Timer(_SECONDS_BEFORE_REPEATING, os.kill, (os.getpid(), self.number)).start()
+
+
+def _set_up() -> None:
     # We run our own threads; BLAS would start one more on each core at import, and they would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
@@ -136,19 +72,6 @@ def main() -> None:
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
-    # Unwind as Ctrl-C does, so that no partial output stays behind.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     # Importing Numba makes very many objects. Searching them for cycles, again and again and once more at exit,
     # would be a third of a short run.
     gc.set_threshold(200_000)
-    try:
-        app(prog_name="syntalign")
-    except SystemExit as stopped:
-        if stopped.code in (128 + signal.SIGINT, 128 + signal.SIGTERM):
-            # All is cleaned up, and Python would now wait for threads that may be compiling or reading a pipe.
-            with suppress(OSError):
-                sys.stderr.flush()
-            os._exit(int(stopped.code))
-        raise
-    finally:
-        gc.freeze()

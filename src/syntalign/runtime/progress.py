@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 
+from syntalign.runtime.terminal import spelled_out
+
 log = logging.getLogger("syntalign")
 
 Advance = Callable[[float], None]
@@ -36,6 +38,7 @@ def progress(description: str, total: float | None) -> Iterator[Advance]:
     if not _shown.get():
         yield lambda amount: None
         return
+    description = spelled_out(description, lines=False)
     with showing_progress(False):
         if sys.stderr.isatty():
             with _bar(description, total) as advance:
