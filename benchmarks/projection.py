@@ -15,8 +15,8 @@ from noise import read_slice
 from peers import run_eflomal, run_syntalign
 
 import syntalign
+from syntalign.corpus.conllu import HEAD, UPOS, word_rows
 from syntalign.data.bitext import Bitext
-from syntalign.projection.conllu_rows import HEAD, UPOS, Rows
 
 TRAINING_SETS = {"de": "en-de", "es": "en-es", "fr": "hansards-all"}
 
@@ -35,7 +35,7 @@ def measure(source: Path, gold: Bitext, links: syntalign.Alignments) -> list[flo
     links, target = links[: len(gold)], gold.target
     assert gold.source.trees is not None and target.trees is not None
     projected = syntalign.project(source, [target.sentence(number) for number in range(len(gold))], links=links)
-    words = [word for sentence in projected for word in Rows(sentence).words]
+    words = word_rows([line.split("\t") for sentence in projected for line in sentence.split("\n")])
     source_tags, tags = (np.array(trees.tag_names.words)[trees.tags] for trees in (gold.source.trees, target.trees))
     pairs = links.pair_numbers()
     sources, tokens = (

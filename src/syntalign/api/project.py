@@ -1,37 +1,51 @@
-"""Annotation carried from sentences to their translations. Each format has a class in a file of its own."""
+"""Annotation carried from sentences to their translations."""
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from syntalign.corpus.conllu import is_conllu
-from syntalign.errors import UsageError, check_choice
+import numpy as np
+
+from syntalign.corpus.conllu import is_conllu, read_conllu
+from syntalign.corpus.files import CONLLU, Side, open_corpus
+from syntalign.corpus.plain import read_plain
+from syntalign.corpus.reading import Sentences, read, tokenized
+from syntalign.corpus.token_lists import read_token_lists
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.written import Written
+from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.jsonl import JSON_OBJECT
 from syntalign.linking.given import Links, check_one_standard_input
 from syntalign.linking.glossary import Glossary
 from syntalign.linking.source import LinkSource, Trained
-from syntalign.projection.bio import is_bio
-from syntalign.projection.inputs import Given, Projection, Translation
-from syntalign.projection.spans import BioProjection, SpanProjection
-from syntalign.projection.tags import TagProjection
-from syntalign.projection.words import WordProjection
-from syntalign.runtime.output import PathName
-from syntalign.runtime.progress import log, progress
-from syntalign.text.lines import display_name, read_lines
+from syntalign.projection.bio import BioLabels, has_label_column
+from syntalign.projection.conllu import Treebank
+from syntalign.projection.spans import CharacterSpans
+from syntalign.projection.tags import InlineTags, has_tags
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.progress import progress
+from syntalign.text.lines import display_name, lines_in, read_lines
 
-FORMATS: dict[str, type[Projection]] = {
-    "tags": TagProjection,
-    "bio": BioProjection,
-    "spans": SpanProjection,
-    "conllu": WordProjection,
-}
+FORMATS = ("tags", "bio", "spans", "conllu")
 
-_FEW_PAIRS = 300
+_Annotation = InlineTags | BioLabels | CharacterSpans | Treebank
+_SAMPLE_LINES = 100
+_LINES_IN_A_BLOCK = 2000
+
+
+class _Translation(NamedTuple):
+    side: Side
+    conllu_lines: list[str]  # Empty for any other format.
 
 
 def project(
     source: PathName | Sequence[str],
-    target: Translation | None = None,
+    target: Sentences | Sequence[str] | None = None,
     *,
+    output: PathName | None = None,
     format: str | None = None,
     links: Links | None = None,
     load: Trained | None = None,
@@ -44,69 +58,144 @@ def project(
 ) -> list[str]:
     """Carry each sentence's annotation to its translation, and return each translation in the source's format.
 
+    The translation's words never change. Text with tags or spans is taken as raw, unless links or gold are given.
+
     Args:
         source: A file with annotation, or a string in the same format for each sentence. Without `target`, a file
             with both sides and inline tags, such as TMX or XLIFF.
         target: The translation: a file, or a string or token list for each sentence.
-        format: "tags", "bio", "spans" or "conllu". By default the source's content tells.
-        links: The corpus's links. Without them it is aligned, by the model `load` or else by training.
-        tokenize: The text is raw. That goes without saying for tags and spans, unless `links` are given.
+        output: A file to write the results to as well; "-" is standard output.
+        format: "tags", "bio", "spans" or "conllu". By default the source's structure tells.
     """
-    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
-    return list(projected(source, target, format, linking, languages=languages, tokenize=tokenize))
-
-
-def projected(
-    source: PathName | Sequence[str],
-    target: Translation | None,
-    format: str | None,
-    linking: LinkSource,
-    *,
-    languages: str | Sequence[str] | None,
-    tokenize: bool,
-) -> Iterator[str]:
-    """Each sentence's result; a sentence of several lines ends in a line break."""
     if format is not None:
         check_choice("format", format, FORMATS)
+    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
     check_one_standard_input(source, target, linking.links, linking.glossary)
-    if target is None and (format not in (None, "tags") or not isinstance(source, str | os.PathLike)):
-        raise UsageError("the translation is missing; only a file with inline tags can hold both sides")
-    name, lines = "the source", []
+    with guard_outputs(inputs=[source, target, linking], files=[output]):
+        annotation: _Annotation
+        if target is not None:
+            annotation, bitext = _read_two(source, target, format, linking, tokenize)
+        elif format in (None, "tags") and isinstance(source, str | os.PathLike):
+            annotation, bitext = _read_both_sides(source, linking, tokenize, languages)
+        else:
+            raise UsageError("the translation is missing; only a file with inline tags can hold both sides")
+        found, results = linking.alignments(bitext), []
+        with progress("Projecting", len(bitext)) as advance:
+            for result in annotation.project(bitext, found):
+                results.append(result)
+                advance(1)
+        if output is not None:
+            with open_output(output) as stream:
+                stream.writelines(f"{result}\n".encode() for result in results)
+    return results
+
+
+def _read_two(
+    source: PathName | Sequence[str],
+    target: Sentences | Sequence[str],
+    format: str | None,
+    linking: LinkSource,
+    tokenize: bool,
+) -> tuple[_Annotation, Bitext]:
     if isinstance(source, str | os.PathLike):
-        name = display_name(source)
-        lines = [] if target is None else list(read_lines(source, linking.encoding))
-    elif not all(isinstance(sentence, str) for sentence in source):
-        raise UsageError("the source must be a file's name, or a string for each sentence")
+        name, lines = display_name(source), list(read_lines(source, linking.encoding))
+    elif all(isinstance(sentence, str) for sentence in source):
+        name = "the source"
+        lines = [line.removesuffix("\r") for sentence in source for line in [*sentence.split("\n"), ""]]
     else:
-        format = format or _format_of(name, [line for sentence in source[:100] for line in _block(sentence)])
-        is_in_blocks = format in ("bio", "conllu")
-        lines = [line for sentence in source for line in _block(sentence)] if is_in_blocks else list(source)
-    format = format or _format_of(name, lines)
-    kind = FORMATS[format]
-    tokenize = tokenize or (kind.is_raw and linking.links is None)
-    both_sides = source if target is None and isinstance(source, str | os.PathLike) else None
-    projection = kind(Given(name, format, lines, target, both_sides, languages, tokenize, linking.encoding))
-    bitext = projection.bitext
-    if linking.links is None and linking.load is None and len(bitext) < _FEW_PAIRS:
-        log.warning(f"Links learned from fewer than {_FEW_PAIRS} pairs are poor; --load a model of more text.")
-    links = linking.alignments(bitext)
-    with progress("Projecting", len(bitext)) as advance:
-        for result in projection.results(links):
-            yield result
-            advance(1)
+        raise UsageError("the source must be a file's name, or a string for each sentence")
+    translation = _read_translation(target, linking.encoding)
+    format = format or _format_of(name, lines, translation.side.text)
+    sentences = lines if isinstance(source, str | os.PathLike) else source
+
+    annotation: _Annotation
+    if format == "tags":
+        annotation = InlineTags(sentences, translation.side.text.written or (), name, are_segments=False)
+    elif format == "spans":
+        annotation = CharacterSpans(sentences, name)
+    elif format == "bio":
+        annotation = BioLabels(lines, name)
+    else:
+        annotation = Treebank(read_conllu(_blocks(lines), name), lines, name, translation.conllu_lines)
+
+    text = annotation.source
+    if not isinstance(text, Text):
+        tokenize = tokenize or linking.links is None
+        text = tokenized(_raw_side(text, name), tokenize)
+    other = tokenized(translation.side, tokenize)
+    # Blank lines at the end of either side are dropped where the other has ended.
+    count = min(len(text), len(other))
+    if not count or any(side.tokens.offsets[count] != side.tokens.offsets[-1] for side in (text, other)):
+        raise InputError(
+            f"{name} has {len(text):,} sentences and {translation.side.name} has {len(other):,}; "
+            "each sentence needs exactly one translation, on a line of its own. "
+            f"The source was read with --format {format}"
+        )
+    return annotation, Bitext(_first(text, count), _first(other, count))
 
 
-def _block(sentence: str) -> list[str]:
-    return [*(line.removesuffix("\r") for line in sentence.split("\n")), ""]
+def _read_both_sides(path: PathName, linking: LinkSource, tokenize: bool, languages: Any) -> tuple[InlineTags, Bitext]:
+    tokenize = tokenize or linking.links is None
+    both = read(path, languages=languages, tokenize=tokenize, encoding=linking.encoding, keep_text=True)
+    name, markup = display_name(path), both.source.markup
+    tags = InlineTags(markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup))
+    if markup is None:  # Plain lines were read with their tags as words.
+        source = tokenized(_raw_side(tags.source, name), tokenize, notices=False)
+        both = Bitext(replace(source, language=both.source.language), both.target)
+    return tags, both
 
 
-def _format_of(name: str, lines: list[str]) -> str:
-    start = "".join(f"{line}\n" for line in lines[:100])
-    # Some files of labels have CoNLL-U's comments, but not its ten columns.
-    if is_conllu(name, start.encode(errors="replace")) and (
-        any(line.count("\t") >= 9 for line in lines[:100]) or not is_bio(lines)
-    ):
+def _read_translation(given: Any, encoding: str) -> _Translation:
+    """It may be a pipe, and so is read once."""
+    name = "the target"
+    if isinstance(given, Text):
+        return _Translation(Side(given, name, is_plain=given.trees is None), [])
+    if isinstance(given, list | tuple) and all(isinstance(line, str) for line in given):
+        return _Translation(_raw_side(given, name), [])
+    if not isinstance(given, str | os.PathLike):
+        return _Translation(Side(read_token_lists(given, name, raw=True, keep_text=True), name, is_plain=True), [])
+    name, kind, _, blocks = open_corpus(given, encoding, lambda size: None)
+    if kind == CONLLU:
+        lines = list(lines_in(blocks))
+        return _Translation(Side(read_conllu(_blocks(lines), name, keep_text=True), name, is_plain=False), lines)
+    if kind:
+        raise InputError(f"a {kind} file holds both languages; give it alone, to project its inline tags", name)
+    return _Translation(Side(read_plain(blocks, keep_text=True), name, is_plain=True), [])
+
+
+def _format_of(name: str, lines: list[str], translation: Text) -> str:
+    """`lines` are a file's, or else those of each string with a blank one after it."""
+    start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
+    is_tagged = any(map(has_tags, start))
+    looks_like_conllu = is_conllu(name, "".join(f"{line}\n" for line in start).encode(errors="replace"))
+    if looks_like_conllu and any(line.count("\t") >= 9 for line in start):
         return "conllu"
-    if JSON_OBJECT.match(next((line for line in lines if line.strip()), "")):
+    if start and JSON_OBJECT.match(start[0]) and (start[0].rstrip().endswith("}") or not is_tagged):
         return "spans"
-    return "bio" if is_bio(lines) else "tags"
+    if not has_label_column(lines):
+        return "conllu" if looks_like_conllu and not is_tagged else "tags"
+    # BIO has a paragraph for each translation, and tagged text has a line.
+    paragraphs = [len(list(group)) for is_filled, group in groupby(lines, lambda line: bool(line.strip())) if is_filled]
+    if max(paragraphs) == 1:  # Either sentences of one token, or whole sentences.
+        are_columns = all("\t" in line or len(line.split()) == 2 for line in start)
+        return "bio" if are_columns and not is_tagged else "tags"
+    translations = np.flatnonzero(translation.tokens.lengths).max(initial=0) + 1  # Without blank lines at the end.
+    return "tags" if sum(paragraphs) <= translations else "bio"
+
+
+def _raw_side(sentences: Sequence[str], name: str) -> Side:
+    """Split at spaces, as the lines of a file are. Unlike those, a sentence may hold a line break."""
+    return Side(replace(read_plain(_blocks(sentences)), written=Written(sentences)), name, is_plain=True)
+
+
+def _blocks(lines: Sequence[str]) -> Iterator[bytes]:
+    for start in range(0, len(lines), _LINES_IN_A_BLOCK):
+        yield "".join(line.replace("\n", " ") + "\n" for line in lines[start : start + _LINES_IN_A_BLOCK]).encode()
+
+
+def _first(text: Text, count: int) -> Text:
+    if len(text) == count:
+        return text
+    tokens = replace(text.tokens, offsets=text.tokens.offsets[: count + 1])
+    trees = text.trees and replace(text.trees, heads=replace(text.trees.heads, offsets=tokens.offsets))
+    return replace(text, tokens=tokens, trees=trees, written=text.written and text.written[:count])

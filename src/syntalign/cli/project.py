@@ -34,17 +34,22 @@ def project(
     quiet: Quiet = False,
 ) -> None:
     """Carry inline tags, BIO labels, character spans or CoNLL-U annotation from sentences to their translations."""
-    from syntalign.api.project import projected
-    from syntalign.linking.source import LinkSource
-    from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
+    from syntalign.api.project import project
     from syntalign.runtime.output_names import notice_misleading_suffix
 
-    linking = LinkSource(
-        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
-    )
-    check_not_an_input(output, source, target, *linking.files)
-    check_file_writable(output)
     notice_misleading_suffix(output, "the annotated translations alone, as lines")
-    with printing(output), open_output(output) as stream:
-        for result in projected(source, target, form, linking, languages=reading.languages, tokenize=reading.tokenize):
-            stream.write(f"{result}\n".encode())
+    with printing(output):
+        project(
+            source,
+            target,
+            output=output or "-",
+            format=form,
+            links=links,
+            load=load,
+            glossary=glossary,
+            seed=seed,
+            threads=threads,
+            encoding=reading.encoding,
+            languages=reading.languages,
+            tokenize=reading.tokenize,
+        )

@@ -6,7 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError
+from syntalign.projection.placing import LostSpans, Placer
+from syntalign.runtime.progress import log
 
 # IOB1 and IOB2, BIOES and BILOU.
 _LABEL = re.compile(r"[OoBIESLU]|(?i:[BIESLU])[-_]\S.*")
@@ -16,7 +20,28 @@ _SAMPLE_LINES = 500
 _MOST_COLUMNS = 30
 
 
-class Labelled(NamedTuple):
+class BioLabels:
+    def __init__(self, lines: Sequence[str], name: str) -> None:
+        self._lines, self._name = lines, name
+        self.source = Text.from_tokens([sentence.tokens for sentence in _read(lines, name)])
+
+    def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
+        lost = LostSpans()
+        for pair, sentence in enumerate(_read(self._lines, self._name)):
+            tokens = bitext.target.sentence(pair)
+            runs = Placer(links[pair], len(tokens)).runs(sentence.spans)
+            lost.count(pair, runs)
+            labels = ["O"] * len(tokens)
+            for run, name in zip(runs, sentence.names, strict=True):
+                for number, position in enumerate(run or ()):
+                    labels[position] = "-".join(filter(None, ["I" if number else "B", name]))
+            yield "".join(f"{token}\t{label}\n" for token, label in zip(tokens, labels, strict=True))
+        lost.report()
+        if empty := int((bitext.target.tokens.lengths == 0).sum()):
+            log.warning(f"Empty translations are a blank line each, which most readers of BIO files skip: {empty:,}.")
+
+
+class _Sentence(NamedTuple):
     tokens: list[str]
     spans: list[range]
     names: list[str]  # One for each span; empty where the labels are plain B and I.
@@ -28,11 +53,12 @@ class _Layout(NamedTuple):
     label: int  # From the end, as a negative index.
 
 
-def is_bio(lines: Sequence[str]) -> bool:
+def has_label_column(lines: Sequence[str]) -> bool:
+    """Not enough to tell the format: "I" and "e-mail" look like labels, and may stand at one place in some lines."""
     return _layout(lines) is not None
 
 
-def read_bio(lines: Sequence[str], name: str) -> Iterator[Labelled]:
+def _read(lines: Sequence[str], name: str) -> Iterator[_Sentence]:
     """The labels are the last column that holds any. The tokens are the first, or the second after line numbers."""
     layout = _layout(lines)
     if layout is None:
@@ -46,16 +72,7 @@ def read_bio(lines: Sequence[str], name: str) -> Iterator[Labelled]:
             elif number > 1 or not any(map(_TITLE.fullmatch, cells)):
                 raise InputError("the line needs a token and a label such as O, B-LOC or I-LOC", name, number)
         if tokens:
-            yield Labelled(tokens, *_spans(labels))
-
-
-def write_bio(sentence: Labelled) -> str:
-    """A line for each token, in which every span starts with B."""
-    labels = ["O"] * len(sentence.tokens)
-    for span, name in zip(sentence.spans, sentence.names, strict=True):
-        for position in span:
-            labels[position] = "-".join(filter(None, ["B" if position == span.start else "I", name]))
-    return "".join(f"{token}\t{label}\n" for token, label in zip(sentence.tokens, labels, strict=True))
+            yield _Sentence(tokens, *_spans(labels))
 
 
 def _spans(labels: Iterable[str]) -> tuple[list[range], list[str]]:

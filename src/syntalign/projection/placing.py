@@ -5,9 +5,11 @@ may not overlap choose in turn, the best supported first.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from syntalign.data.alignments import Link
+from syntalign.runtime.progress import log
+from syntalign.text.spans import Span, surface_tokens
 
 # What a target token adds to a run, by where its links go.
 _INSIDE = 10
@@ -19,13 +21,20 @@ _UNLINKED = -2
 class Placer:
     """One pair's links."""
 
-    def __init__(self, links: Sequence[Link], target_length: int) -> None:
+    def __init__(self, links: Iterable[Link], target_length: int) -> None:
         self._sources: list[list[int]] = [[] for _ in range(target_length)]
         self._targets: dict[int, list[int]] = {}
         for source, target in sorted(links):
             self._sources[target].append(source)
             self._targets.setdefault(source, []).append(target)
         self._linked = list(self._targets)
+
+    @classmethod
+    def over_surface(cls, links: Iterable[Link], words: Sequence[Span]) -> tuple["Placer", list[Span]]:
+        """A placer over the translation's tokens as written, and their spans: "zum" cannot be cut into "zu dem"."""
+        spans, members = surface_tokens(words)
+        token_of = [token for token, positions in enumerate(members) for _ in positions]
+        return cls({(source, token_of[target]) for source, target in links}, len(spans)), spans
 
     def runs(self, spans: Sequence[range], within: range | None = None) -> list[range | None]:
         """Runs of target tokens that do not overlap, one for each span, or None where nothing is left for it."""
@@ -108,3 +117,23 @@ class Placer:
         """The nearest linked source token on each side."""
         before, after = bisect_left(self._linked, span.start), bisect_left(self._linked, span.stop)
         return self._linked[before - 1] if before else None, self._linked[after] if after < len(self._linked) else None
+
+
+class LostSpans:
+    """Counts the spans that find no place."""
+
+    def __init__(self) -> None:
+        self._spans = self._lost = self._first = 0
+
+    def count(self, pair: int, runs: list[range | None]) -> None:
+        self._spans += len(runs)
+        self._lost += runs.count(None)
+        if self._lost and not self._first:
+            self._first = pair + 1
+
+    def report(self) -> None:
+        if self._lost:
+            log.warning(
+                f"Spans with no words left in the translation are left out: {self._lost:,} of {self._spans:,}; "
+                f"the first is in sentence {self._first:,}."
+            )

@@ -47,7 +47,7 @@ class Tokenization:
         self.bytes = Ragged(np.frombuffer(b"".join(spelled), np.uint8), offsets_from(list(map(len, spelled))))
 
 
-class _Laid:
+class _ChunkBytes:
     """A chunk's tokens, as the bytes that they cover end to end."""
 
     def __init__(self, tokenization: Tokenization, chunk: Chunk) -> None:
@@ -94,7 +94,7 @@ class _Laid:
 
 def cover(old: Tokenization, new: Tokenization, chunk: Chunk, new_chunk: Chunk) -> Cover:
     """Match the sentences `chunk` of one tokenization with the sentences `new_chunk` of the other."""
-    before, after = _Laid(old, chunk), _Laid(new, new_chunk)
+    before, after = _ChunkBytes(old, chunk), _ChunkBytes(new, new_chunk)
     first = np.searchsorted(np.maximum.accumulate(after.ends), before.starts, side="right")
     counts = np.maximum(np.searchsorted(after.starts, before.ends) - first, 0) * (before.ends > before.starts)
     found = Cover(first - after.offsets[before.sentences], counts, before.offsets, [])
@@ -104,7 +104,7 @@ def cover(old: Tokenization, new: Tokenization, chunk: Chunk, new_chunk: Chunk) 
     return found
 
 
-def _cover_nearest(before: _Laid, after: _Laid, sentence: int, found: Cover) -> None:
+def _cover_nearest(before: _ChunkBytes, after: _ChunkBytes, sentence: int, found: Cover) -> None:
     """For a sentence in which a tokenizer changed or dropped characters."""
     matches = []
     for old, new in product(before.spellings(sentence), after.spellings(sentence)):

@@ -1,81 +1,103 @@
-"""Projecting labelled spans: of tokens, as BIO labels, or of characters."""
+"""JSON Lines of a text and spans of its characters, as Prodigy, doccano and spaCy's examples keep them."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import ClassVar
+from typing import Any, NamedTuple
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Text
-from syntalign.projection.bio import Labelled, read_bio, write_bio
-from syntalign.projection.inputs import Given
-from syntalign.projection.placing import Placer
-from syntalign.projection.span_files import read_annotated, write_annotated
-from syntalign.runtime.progress import log
+from syntalign.data.bitext import Bitext
+from syntalign.errors import InputError
+from syntalign.formats.jsonl import json_line
+from syntalign.projection.placing import LostSpans, Placer
 from syntalign.text.spans import Span, sentence_spans, tokens_within, written_sentence
 
-
-class BioProjection:
-    is_raw: ClassVar[bool] = False
-
-    def __init__(self, given: Given) -> None:
-        self._given = given
-        self.bitext = given.beside(Text.from_tokens([sentence.tokens for sentence in self._sentences()]))
-
-    def results(self, links: Alignments) -> Iterator[str]:
-        losses = _Losses()
-        for pair, sentence in enumerate(self._sentences()):
-            tokens = self.bitext.target.sentence(pair)
-            runs = losses.noted(pair, Placer(links[pair], len(tokens)).runs(sentence.spans))
-            names = [name for name, run in zip(sentence.names, runs, strict=True) if run]
-            yield write_bio(Labelled(tokens, [run for run in runs if run], names))
-        losses.report()
-        if empty := int((self.bitext.target.tokens.lengths == 0).sum()):
-            log.warning(f"Empty translations are a blank line each, which most readers of BIO files skip: {empty:,}.")
-
-    def _sentences(self) -> Iterator[Labelled]:
-        return read_bio(self._given.lines, self._given.name)
+_KEYS = ("spans", "entities", "ents", "labels", "label")
+_EDGES = (("start", "end"), ("start_offset", "end_offset"))
+# These describe the source's tokens, and would be wrong for the translation.
+_OF_TOKENS = ("tokens", "token_start", "token_end")
+# These repeat the text that a span covers.
+_COVERED = ("text", "word")
 
 
-class SpanProjection:
-    is_raw: ClassVar[bool] = True
+class CharacterSpans:
+    def __init__(self, lines: Sequence[str], name: str) -> None:
+        self._lines, self._name = lines, name
+        self.source: list[str] = [record["text"] for record, _ in _read(lines, name)]
 
-    def __init__(self, given: Given) -> None:
-        self._given = given
-        self.bitext = given.beside(given.text(source.text for source in read_annotated(given.lines, given.name)))
-
-    def results(self, links: Alignments) -> Iterator[str]:
-        losses, sources = _Losses(), read_annotated(self._given.lines, self._given.name)
-        for pair, source in zip(range(len(self.bitext)), sources, strict=False):
-            words, tokens = sentence_spans(self.bitext.source, pair), sentence_spans(self.bitext.target, pair)
-            placer = Placer(links[pair], len(tokens))
-            moved: dict[str, Sequence[Span | None]] = {}
-            for key, spans in source.spans.items():
+    def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
+        """The same objects with the translation's text, and without the spans that find no place in it."""
+        lost = LostSpans()
+        for pair, (record, lists) in zip(range(len(bitext)), _read(self._lines, self._name), strict=False):
+            words, text = sentence_spans(bitext.source, pair), written_sentence(bitext.target, pair)
+            placer, tokens = Placer.over_surface(links[pair], sentence_spans(bitext.target, pair))
+            result = _without_tokens(record) | {"text": text}
+            for key, spans in lists.items():
                 inner = [tokens_within(words, span) for span in spans]
                 overlap = any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
                 runs = [placer.runs([span])[0] for span in inner] if overlap else placer.runs(inner)
-                moved[key] = [
-                    (tokens[run[0]][0], tokens[run[-1]][1]) if run else None for run in losses.noted(pair, runs)
-                ]
-            yield write_annotated(source, written_sentence(self.bitext.target, pair), moved)
-        losses.report()
+                lost.count(pair, runs)
+                placed = ((item, run) for item, run in zip(record[key], runs, strict=True) if run)
+                result[key] = [_moved(item, (tokens[run[0]][0], tokens[run[-1]][1]), text) for item, run in placed]
+            yield json_line(result)
+        lost.report()
 
 
-class _Losses:
-    """Counts the spans that find no place."""
+class _Annotated(NamedTuple):
+    record: dict[str, Any]
+    spans: dict[str, list[Span]]  # By the key of their list.
 
-    def __init__(self) -> None:
-        self._spans = self._lost = self._first = 0
 
-    def noted(self, pair: int, runs: list[range | None]) -> list[range | None]:
-        self._spans += len(runs)
-        self._lost += runs.count(None)
-        if self._lost and not self._first:
-            self._first = pair + 1
-        return runs
+def _read(lines: Iterable[str], name: str) -> Iterator[_Annotated]:
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            yield _annotated(json.loads(line))
+        except json.JSONDecodeError as error:
+            raise InputError(f"not JSON ({error.msg}); each line needs one object", name, number) from None
+        except UnicodeError:
+            raise InputError("a string holds half of a surrogate pair", name, number) from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(str(error), name, number) from None
 
-    def report(self) -> None:
-        if self._lost:
-            log.warning(
-                f"Spans with no words left in the translation are left out: {self._lost:,} of {self._spans:,}; "
-                f"the first is in sentence {self._first:,}."
-            )
+
+def _annotated(record: Any) -> _Annotated:
+    if not isinstance(record, dict) or not isinstance(record.get("text"), str):
+        raise ValueError('each object needs a "text", and its "spans" as in [{"start": 0, "end": 5, "label": "LOC"}]')
+    json_line(record).encode()
+    lists = {key: record[key] for key in _KEYS if isinstance(record.get(key), list)}
+    # A list of strings holds the labels of the whole text.
+    lists = {key: items for key, items in lists.items() if any(isinstance(item, list | dict) for item in items)}
+    return _Annotated(record, {key: [_span(item, record["text"]) for item in items] for key, items in lists.items()})
+
+
+def _span(item: Any, text: str) -> Span:
+    edges = [item.get(key) for key in _edge_keys(item)] if isinstance(item, dict) else item
+    if not isinstance(edges, list) or len(edges) < 2 or not all(map(_is_whole, edges[:2])):
+        raise ValueError('a span is [start, end, label], or an object with a whole number for "start" and for "end"')
+    if not 0 <= edges[0] <= edges[1] <= len(text):
+        raise ValueError(
+            f"the span from {edges[0]} to {edges[1]} does not lie in the text, which has {len(text)} characters; "
+            "offsets count code points from 0, not bytes or UTF-16 units"
+        )
+    return int(edges[0]), int(edges[1])
+
+
+def _is_whole(value: Any) -> bool:
+    return type(value) is int or (type(value) is float and value.is_integer())
+
+
+def _edge_keys(item: dict[str, Any]) -> tuple[str, str]:
+    return next((keys for keys in _EDGES if keys[0] in item), _EDGES[0])
+
+
+def _moved(item: Any, span: Span, text: str) -> Any:
+    if isinstance(item, list):
+        return [*span, *item[2:]]
+    covered = {key: text[span[0] : span[1]] for key in _COVERED if key in item}
+    return _without_tokens(item) | dict(zip(_edge_keys(item), span, strict=True)) | covered
+
+
+def _without_tokens(item: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in item.items() if key not in _OF_TOKENS}

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from collections import Counter
 from xml.etree import ElementTree
@@ -9,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import syntalign
-from syntalign.projection.markup import read_markup
+from syntalign.projection.tags import read_line
 from syntalign.text.tokenizing import tokenize
 from tests.toy_corpus import toy_corpus
 
@@ -41,6 +42,12 @@ def xml(line):
         ('<a href="?x&y" id=k>a</a> b', "B A", "0-1 1-0", 'B <a href="?x&amp;y" id="k">A</a>'),
         ('<a t="1>0">a</a> b', "B A", "0-1 1-0", 'B <a t="1>0">A</a>'),
         ('<bpt i="1">{</bpt>a<ept i="1">}</ept> b', "B A", "0-1 1-0", 'B <bpt i="1">{</bpt>A<ept i="1">}</ept>'),
+        ("a <ph>b c</ph> d", "A B C D", "0-0 1-1 2-2 3-3", "A <ph>B C</ph> D"),
+        ('<ph id="k">a <it pos="x">b</it></ph> c', "C A B", "0-1 1-2 2-0", 'C <ph id="k">A <it pos="x">B</it></ph>'),
+        ('<ph id="1">&lt;img alt="x"&gt;</ph>a b', "A B", "0-0 1-1", '<ph id="1">&lt;img alt="x"&gt;</ph>A B'),
+        ('a <ph id="k">%</ph>', "% A", "0-1 1-0", '<ph id="k">%</ph> A'),
+        ('<bx id="1"/>a<ex id="1"/> b<bx id="2"/>', "B A", "0-1 1-0", 'B <bx id="1"/>A<ex id="1"/><bx id="2"/>'),
+        ('<sc id="1"/>a<ec startRef="1"/> <sc>b</sc>', "B A", "0-1 1-0", '<sc>B</sc> <sc id="1"/>A<ec startRef="1"/>'),
         ("<b>a</b> b", "", "", "<b></b>"),
     ],
 )
@@ -76,7 +83,7 @@ TRANSLATIONS = st.text("xy. <>&\"'\n\r", max_size=14)
 
 
 def projected_at_random(source, target, chance):
-    tagless = read_markup(source).text
+    tagless = read_line(source).text
     lengths = [len(tokenize(text)) for text in (tagless, target)]
     links = [(i, j) for i in range(lengths[0]) for j in range(lengths[1]) if chance.random() < 0.25]
     (result,) = syntalign.project([source], [target], format="tags", links=[links], tokenize=True)
@@ -118,6 +125,35 @@ def test_translators_files(run):
         run("project m.po --links l", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout == "B &amp; <b>A</b>\n"
     )
     assert run("project both --links l", both="<b>a</b> b ||| B & A\n").stdout == "B &amp; <b>A</b>\n"
+
+
+def test_code_in_a_translators_file_is_carried_and_a_tracked_deletion_is_not(run):
+    source = '<ph id="1">count</ph> a <mrk mtype="x-sdl-deleted">old words</mrk>b'
+    unit = f'<trans-unit id="1"><source>{source}</source><target>A B</target></trans-unit>'
+    xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
+    assert run("project m.xlf --links l", l="0-0 1-1\n", **{"m.xlf": xliff}).stdout == '<ph id="1">count</ph>A B\n'
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Today I support the <b>Commission</b>."],
+        ["<b>Annex</b> I", "<b>Annex</b> B", "Part I"],
+        ["Send <b>an</b> e-mail", "", "Make a U-turn"],
+        ["Today I support it."],
+        ["# text = <b>a</b>"],
+        ['{"a": 1} is <b>JSON</b>'],
+    ],
+)
+def test_words_that_look_like_another_format(run, lines):
+    targets = ["x y" * bool(line) for line in lines]
+    printed = run("project s t --links l", s="\n".join(lines), t="\n".join(targets), l="\n" * len(lines)).stdout
+    assert ["".join(xml(line).itertext()) for line in printed.splitlines()] == targets
+    assert syntalign.project(lines, targets, links=[[]] * len(lines)) == printed.splitlines()
+
+
+def test_labelled_tokens_may_be_tags(run):
+    assert run("project s t --links l", s="<b>a</b> B-X\n<br> O\n", t="x y\n", l="0-1\n").stdout == "x\tO\ny\tB-X\n\n"
 
 
 @pytest.mark.parametrize(
@@ -206,3 +242,99 @@ def test_a_words_other_links_tag_it_where_it_has_none_or_a_stray_one():
 def test_refusals(run, source, options, message):
     result = run(f"project s t {options}", s=source, t="x\n")
     assert result.exit_code == 1 and message in result.stderr
+
+
+NAMES = "b a span br img ph keyword uicontrol xref g x mrk pc sc ec sm em bx ex bpt ept it ut hi sub cp seg".split()  # noqa: SIM905
+# No source word is in any translation, and each has a q.
+SOURCE_WORDS = ["quick", "Iraq", "q", "q2", "e-q", "q&amp;a"]
+TARGET_WORDS = [
+    "zum",
+    "I",
+    "O",
+    "l'eau",
+    "R&D",
+    "<b>",
+    "1\u00a0000",
+    "Haus.",
+    "(x)",
+    "日本語",
+    "#",
+    "_",
+    "e\u0301",
+    "&amp;",
+]
+
+
+def random_markup(chance, depth=0):
+    parts = []
+    for _ in range(chance.randint(1, 3)):
+        name, attributes = chance.choice(NAMES), chance.choice(["", ' id="1"', ' i="1"', ' pos="begin"'])
+        kind = chance.choice(["word", "word", "alone", "element", "element"] if depth < 3 else ["word"])
+        inner = random_markup(chance, depth + 1) if kind == "element" else chance.choice(SOURCE_WORDS)
+        parts.append(
+            {"word": inner, "alone": f"<{name}{attributes}/>"}.get(kind, f"<{name}{attributes}>{inner}</{name}>")
+        )
+    return " ".join(parts)
+
+
+def random_source(form, chance):
+    """A sentence with annotation, and its number of tokens."""
+    words = chance.choices(SOURCE_WORDS[:5], k=chance.randint(1, 6))
+    if form == "tags":
+        line = f"<b>q</b> {random_markup(chance)}"
+        return line, len(tokenize(read_line(line).text))
+    if form == "bio":
+        return "".join(f"{word}\t{chance.choice(['O', 'B-X', 'I-X', 'B-Y'])}\n" for word in words), len(words)
+    if form == "conllu":
+        return rows(
+            *(f"{n + 1} {word} {word} X _ _ {chance.randint(min(n, 1), n)} dep" for n, word in enumerate(words))
+        ), len(words)
+    text = " ".join(words)
+    edges = [sorted(chance.sample(range(len(text) + 1), 2)) for _ in range(chance.randint(1, 3))]
+    spans = [{"start": start, "end": end, "text": text[start:end], "word": text[start:end]} for start, end in edges]
+    return json.dumps({"text": text, "spans": spans}), len(words)
+
+
+def random_translation(is_conllu, chance):
+    """Its lines in a file, its text as written, and the words that links count."""
+    tokens = chance.choices(TARGET_WORDS, k=chance.randint(1, 6))
+    if not is_conllu:
+        text = chance.choice([" ", "  "]).join(tokens)
+        return text, text, tokenize(text)
+    lines, words = [], []
+    for token in tokens:
+        parts = ["zu", "dem"] if token == "zum" or chance.random() < 0.2 else [token]
+        lines += [f"{len(words) + 1}-{len(words) + 2}\t{token}"] * (len(parts) - 1)
+        lines += [f"{len(words) + number}\t{part}" for number, part in enumerate(parts, 1)]
+        words += parts
+    return "".join(line + "\t_" * 8 + "\n" for line in lines), " ".join(tokens), words
+
+
+@pytest.mark.parametrize("is_conllu", [False, True])
+@pytest.mark.parametrize("form", ["tags", "bio", "spans", "conllu"])
+def test_the_translations_words_never_change(form, is_conllu, tmp_path):
+    chance = random.Random(0)
+    sources, lengths = zip(*(random_source(form, chance) for _ in range(400)), strict=True)
+    targets, texts, words = zip(*(random_translation(is_conllu, chance) for _ in sources), strict=True)
+    links = [
+        [(i, j) for i in range(length) for j in range(len(tokens)) if chance.random() < 0.25]
+        for length, tokens in zip(lengths, words, strict=True)
+    ]
+    for name, sentences in (("s", sources), ("t", targets)):
+        (tmp_path / name).write_text("".join(f"{sentence}\n" for sentence in sentences), encoding="utf-8")
+    results = syntalign.project(tmp_path / "s", tmp_path / "t", links=links, tokenize=True, output=tmp_path / "out")
+    assert (tmp_path / "out").read_text(encoding="utf-8") == "".join(f"{result}\n" for result in results)
+    for result, text, tokens in zip(results, texts, words, strict=True):
+        assert "q" not in result
+        cells = [line.split("\t") for line in result.splitlines()]
+        if form == "tags":
+            assert "".join(xml(result).itertext()) == text
+        elif form == "spans":
+            record = json.loads(result)
+            assert record["text"] == text
+            assert all(span["word"] == span["text"] == text[span["start"] : span["end"]] for span in record["spans"])
+        elif form == "bio":
+            assert [row[0] for row in cells] == tokens
+        else:
+            assert [row[1] for row in cells if row[0].isdigit()] == tokens
+            assert is_conllu or cells[1] == [f"# text = {text}"]
