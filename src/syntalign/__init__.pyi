@@ -4,7 +4,7 @@ from .alignment.discriminative.groups import register_features as register_featu
 from .api.align import align as align
 from .api.align import load as load
 from .api.align import train as train
-from .api.demo import demo as demo
+from .api.align import weights as weights
 from .api.dictionary import Dictionary as Dictionary
 from .api.dictionary import dictionary as dictionary
 from .api.embed import embed as embed
@@ -29,6 +29,7 @@ from .api.project import project as project
 from .api.retokenize import link_offsets as link_offsets
 from .api.retokenize import retokenize as retokenize
 from .api.run import Results as Results
+from .api.run import demo as demo
 from .api.run import run as run
 from .api.tables import tables as tables
 from .api.translate import translate as translate

@@ -1,7 +1,7 @@
 """A corpus on which any change in the counts shows, and the means to cut it into many chunks."""
 
 import syntalign
-from syntalign.api.demo import read_sample
+from syntalign.api.run import read_sample
 from syntalign.data.sampling import sampled
 
 SMALL_CHUNKS = {

@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import syntalign
-from syntalign.api.demo import read_sample
+from syntalign.api.run import read_sample
 from syntalign.cli.main import app
 from syntalign.data.sampling import sampled
 from syntalign.errors import InputError, UsageError

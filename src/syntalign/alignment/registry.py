@@ -22,7 +22,6 @@ from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime import store
 from syntalign.runtime.checkpoints import expect, expect_whole
-from syntalign.runtime.output import PathName
 
 DEFAULT_MODEL = "joint"
 DISCRIMINATIVE = "discriminative"
@@ -159,14 +158,6 @@ def with_encoder(model: Model, encoder: str) -> Model:
     family = FAMILIES[DISCRIMINATIVE if model.name == DISCRIMINATIVE else ENCODER]
     assisted: Model = family.module("model").with_encoder(model, encoder)
     return assisted
-
-
-def load_model(folder: PathName) -> Model:
-    stored = store.load(folder, {kind: family.version for kind, family in FAMILIES.items()})
-    try:
-        return restore_model(stored)
-    except (KeyError, OverflowError, TypeError, ValueError) as error:
-        raise store.damaged(folder, error) from error
 
 
 def restore_model(stored: store.Stored) -> Model:

@@ -1,162 +1,196 @@
-"""From parallel text to word links."""
+"""From parallel text to word links, and to a model that finds them."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
 
-from syntalign.alignment.contract import BOTH
-from syntalign.alignment.decoding import Decoding
-from syntalign.alignment.discriminative.options import MODEL as DISCRIMINATIVE
-from syntalign.alignment.registry import DEFAULT_MODEL, train_model
-from syntalign.alignment.searching import Searching
-from syntalign.corpus.reading import Corpus, read
+from syntalign.alignment.decoding import Decoding, decode
+from syntalign.api.options import (
+    GoldOptions,
+    ModelOptions,
+    TextOptions,
+    ThresholdOptions,
+    TrainOptions,
+    TreeOptions,
+    link_source,
+    shared_options,
+)
+from syntalign.corpus.reading import Corpus
+from syntalign.corpus.streaming import is_streamed
 from syntalign.data.alignments import Alignments
-from syntalign.errors import UsageError
-from syntalign.linking.aids import Aids
-from syntalign.linking.aligner import Aligner, all_links, stored_model
-from syntalign.linking.given import Links
-from syntalign.linking.glossary import Glossary
+from syntalign.errors import UsageError, check_choice
+from syntalign.formats.jsonl import write_jsonl
+from syntalign.formats.pharaoh import write_links
+from syntalign.linking.aligner import Aligner, adapted, load_aligner
+from syntalign.linking.source import LinkSource, Trained
+from syntalign.runtime.checkpoints import expect
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName
+from syntalign.runtime.jobs import long_job
+from syntalign.runtime.output import PathName, is_file_name, open_output
+from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.progress import printing, showing_progress
+from syntalign.runtime.remarks import Remarks
+from syntalign.runtime.store import ARCHIVE
+from syntalign.text.spans import check_written
 
 if TYPE_CHECKING:
     from syntalign.embedding.bilingual import BilingualVectors
 
+FORMATS = ("pharaoh", "jsonl", "offsets")
 
+
+class AlignerOptions(TypedDict, total=False):
+    """Which aligner to train, and how it chooses links."""
+
+    model: Annotated[str | None, 'The name of a model, as in `syntalign align --help`; "joint" by default.']
+    schedule: Annotated[str | None, 'For a classical model, the models to train in turn, such as "ibm1:5,hmm:5".']
+    direction: Annotated[
+        str | None, '"forward" gives each target word one link at most, "reverse" each source word; "both" joins them.'
+    ]
+    symmetrize: Annotated[str | None, 'How to join the directions, such as "intersect"; each model has a default.']
+    scores: Annotated[str | None, 'What a search maximises: "posterior", or "phi2" or "dice" in place of a model.']
+    search: Annotated[str | None, 'Choose links within a space, such as "matching", "itg" or "d-itg".']
+    prune: Annotated[str | None, 'How charts are pruned: "posterior" (the default), "tic-tac-toe" or "none".']
+    cohesion_penalty: Annotated[float | None, "What a search pays to break a phrase. By default it may not."]
+    tree_side: Annotated[str | None, 'Whose trees a model or search follows: "source" (the default) or "target".']
+    insertion_probability: Annotated[float | None, "Fix a tree model's probability of inserting a word."]
+    features: Annotated[Sequence[str] | str | None, 'With gold, the feature groups, such as ["default", "dice"].']
+    learner: Annotated[str | None, 'With gold: "network", or "margin" for the linear model of the papers.']
+    preset: Annotated[str | None, '"accurate" rescores the links with shipped weights, and needs no gold.']
+    vectors: Annotated["PathName | BilingualVectors | None", "With gold, vectors whose cosines become a feature."]
+
+
+class _TrainOptions(AlignerOptions, GoldOptions, ThresholdOptions, TrainOptions, TextOptions, TreeOptions, total=False):
+    sample: Annotated[int | None, "Train on so many random pairs only."]
+
+
+class _AlignOptions(_TrainOptions, ModelOptions):
+    pass
+
+
+@overload
 def align(
     source: Corpus,
     target: Corpus | None = None,
     *,
-    model: str = DEFAULT_MODEL,
-    schedule: str | None = None,
-    direction: str | None = None,
-    symmetrize: str | None = None,
-    threshold: float | None = None,
-    scores: str | None = None,
-    search: str | None = None,
-    prune: str | None = None,
-    cohesion_penalty: float | None = None,
-    tree_side: str | None = None,
-    insertion_probability: float | None = None,
-    gold: Links | None = None,
-    features: Sequence[str] | str | None = None,
-    learner: str | None = None,
-    preset: str | None = None,
-    vectors: "PathName | BilingualVectors | None" = None,
-    encoder: PathName | None = None,
-    glossary: Glossary | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-) -> Alignments:
-    """Train a model on a corpus and return that corpus's links.
+    output: None = None,
+    save: PathName | None = None,
+    force: bool = False,
+    verbose: bool = False,
+    cluster: str | None = None,
+    **options: Unpack[_AlignOptions],
+) -> Alignments: ...
+
+
+@overload
+def align(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName,
+    format: str = "pharaoh",
+    save: PathName | None = None,
+    force: bool = False,
+    flush: bool = False,
+    verbose: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    **options: Unpack[_AlignOptions],
+) -> None: ...
+
+
+@shared_options
+def align(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName | None = None,
+    format: str = "pharaoh",
+    save: PathName | None = None,
+    force: bool = False,
+    flush: bool = False,
+    verbose: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    **options: Unpack[_AlignOptions],
+) -> Alignments | None:
+    """Find the word links of a corpus, with a model that is trained on it or loaded.
 
     Args:
         source: A file, a list of token lists, or what `read` returned.
         target: The translation of `source`, unless that holds both sides.
-        model: The model's name, as in `syntalign align --help`.
-        schedule: For a classical model, the models to train in turn, such as "ibm1:5,hmm:5".
-        direction: "forward" gives each target word one link at most, "reverse" each source word; "both" joins them.
-        symmetrize: How to join the directions, such as "intersect" or "soft-union"; each model has a default.
-        threshold: Keep the links whose confidence is above this. Lower gives more links, higher gives surer ones.
-        scores: What a search maximises: the model's "posterior", or "phi2" or "dice", which replace the model.
-        search: Choose links within a space, such as "matching", "itg" or "d-itg".
-        prune: How charts are pruned: "posterior" (the default), "tic-tac-toe" or "none".
-        cohesion_penalty: What a search pays for breaking a phrase of the tree. By default it may not.
-        tree_side: Whose trees a model or search follows: "source" or "target".
-        insertion_probability: Fix a tree model's probability of inserting a word, rather than learn it.
-        gold: The right links of the corpus's first pairs, from which the "discriminative" model learns.
-        features: That model's feature groups by name, such as ["default", "dice"] or "taskar".
-        learner: How it learns: "network", or "margin" for the papers' linear model.
-        preset: "accurate" uses shipped weights in place of gold.
-        vectors: Bilingual vectors, or their folder, whose cosines become a feature.
-        encoder: A multilingual encoder's name or folder, to assist the model.
-        glossary: Terms and their translations, as a file, pairs or a mapping, to guide training.
-        sample: Train on so many random pairs, and align them all.
-        seed: The same seed gives the same links.
-        threads: How many cores to use; all by default. The result does not depend on it.
+        output: Write the links to this file ("-" is standard output) as they are found, and return nothing. A large
+            corpus's links are then never all in memory.
+        format: For `output`: "pharaoh", "jsonl" with tokens and confidences, or "offsets" into the raw text.
+        save: Store the model in this folder.
+        force: Replace a file in that folder that is not ours.
+        flush: With `load`, write each pair's links as soon as the pair has been read.
+        verbose: Print each training pass's likelihood on standard error.
+        resume: Go on from the checkpoint that an interrupted run left beside `output`.
+        cluster: The address of a Dask scheduler to work on, or "local".
 
     Raises:
         InputError: The corpus cannot be read, or has no pair to train on.
-        UsageError: An option is unknown or out of range.
+        UsageError: An option is unknown or out of range, or would do nothing.
     """
-    searching = Searching(search, prune, cohesion_penalty, tree_side)
-    decoding = Decoding(direction, symmetrize, threshold, searching=searching)
-    aids = Aids(
-        gold=gold,
-        features=features,
-        learner=learner,
-        preset=preset,
-        vectors=vectors,
-        encoder=encoder,
-        glossary=glossary,
-    )
-    options = {
-        "schedule": schedule,
-        "direction": direction,
-        "tree_side": tree_side,
-        "prune": prune,
-        "search": search,
-        "insertion_probability": insertion_probability,
-        "scores": scores,
-    }
-    named, threads = None if model == DEFAULT_MODEL else model, thread_count(threads)
-    training = aids.planned(named, options, threads=threads, seed=seed, sample=sample, saved=False)
-    decoding.check_for(training.model)
-    bitext = read(source, target, threads=threads)
-    searching.trees(bitext)
-    return all_links(train_model(bitext, aids.fitted(training, bitext)), bitext, decoding, training.threads)
+    check_choice("format", format, FORMATS)
+    if output is None and format != "pharaoh":
+        raise UsageError("a format is for a file; give `output`, or leave out `format`")
+    if flush and (options.get("load") is None or output is None or is_file_name(output)):
+        raise UsageError("--flush prints links as pairs arrive, so it needs a model from --load, and no file as -o")
+    linking = _link_source(options, keeps_model=save is not None)
+    if save is not None and not linking.trains and linking.encoder is None and linking.decoding == Decoding():
+        raise UsageError("with --load nothing is trained, so --save would only copy the model; leave one out")
+    confidences, keep_text = output is None or format != "pharaoh", format == "offsets"
+    with (
+        guard_outputs(inputs=[source, target, linking], files=[output], folders={save: [ARCHIVE]}, force=force),
+        long_job(output, resume=resume, cluster=cluster, threads=linking.threads),
+    ):
+        check_suffix(output, "links")
+        if output is not None:  # Before the training, so that a resumed run with other options stops at once.
+            expect("way to decode", replace(linking.decoding, confidences=confidences))
+        batches = linking.batches(source, target, one_by_one=flush, keep_text=keep_text)
+        if (first := next(batches, None)) is None:
+            return None
+        if keep_text:
+            check_written(first.source, first.target)
+        aligner = linking.aligner(first)
+        if verbose:
+            _print_history(aligner)
+        if save is not None:
+            aligner.save(save)
+        decoding, remarks = replace(aligner._profile.decoding, confidences=confidences), Remarks()
+        found: list[Alignments] = []
+        streamed = not linking.trains and (flush or is_streamed(source, target))
+        with (
+            showing_progress(False) if streamed else printing(output),
+            nullcontext() if output is None else open_output(output) as stream,
+        ):
+            for bitext in chain([first], batches):
+                for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), remarks):
+                    if stream is None:
+                        found.append(links)
+                    elif format == "pharaoh":
+                        write_links(links, stream)
+                    else:
+                        write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text)
+                if stream is not None:
+                    stream.flush()
+        remarks.report()
+    return Alignments.concatenate(found) if output is None else None
 
 
-def train(
-    source: Corpus,
-    target: Corpus | None = None,
-    *,
-    model: str = DEFAULT_MODEL,
-    schedule: str | None = None,
-    direction: str = BOTH,
-    prune: str | None = None,
-    tree_side: str | None = None,
-    insertion_probability: float | None = None,
-    search: str | None = None,
-    gold: Links | None = None,
-    features: Sequence[str] | str | None = None,
-    learner: str | None = None,
-    preset: str | None = None,
-    vectors: "PathName | BilingualVectors | None" = None,
-    encoder: PathName | None = None,
-    glossary: Glossary | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
-) -> Aligner:
+@shared_options
+def train(source: Corpus, target: Corpus | None = None, **options: Unpack[_TrainOptions]) -> Aligner:
     """Train a model that can align any text and be saved.
 
-    The arguments are those of `align`. For association scores, `model` is "phi2" or "dice". Only the discriminative
-    model is trained for a `search`, and keeps it.
+    It keeps the corpus's languages and tokenization, and the options that choose links, such as `threshold`.
     """
-    aids = Aids(
-        gold=gold,
-        features=features,
-        learner=learner,
-        preset=preset,
-        vectors=vectors,
-        encoder=encoder,
-        glossary=glossary,
-    )
-    options = {
-        "schedule": schedule,
-        "direction": direction,
-        "tree_side": tree_side,
-        "prune": prune,
-        "search": search,
-        "insertion_probability": insertion_probability,
-    }
-    named, threads = None if model == DEFAULT_MODEL else model, thread_count(threads)
-    training = aids.planned(named, options, threads=threads, seed=seed, sample=sample)
-    if search is not None and training.model != DISCRIMINATIVE:
-        raise UsageError(f"the {training.model} model is not trained for a search; give that to the aligner's `align`")
-    bitext = read(source, target, threads=threads)
-    return Aligner(train_model(bitext, aids.fitted(training, bitext)))
+    linking = _link_source(options, keeps_model=True)
+    return linking.aligner(linking.read(source, target))
 
 
 def load(folder: PathName, *, encoder: PathName | None = None) -> Aligner:
@@ -167,4 +201,20 @@ def load(folder: PathName, *, encoder: PathName | None = None) -> Aligner:
     Raises:
         InputError: The model is missing, damaged, or from a newer release.
     """
-    return Aligner(stored_model(folder, encoder))
+    return adapted(load_aligner(folder), encoder, Decoding())
+
+
+def weights(model: Trained) -> dict[str, float]:
+    """The feature weights of a model that was trained with gold links."""
+    return (model if isinstance(model, Aligner) else load_aligner(model)).weights
+
+
+def _link_source(options: Mapping[str, Any], keeps_model: bool) -> LinkSource:
+    own = {name: options[name] for name in AlignerOptions.__annotations__ if options.get(name) is not None}
+    return link_source(options, aligner_options=own, keeps_model=keeps_model)
+
+
+def _print_history(aligner: Aligner) -> None:
+    for stage, way, log_likelihood, words in aligner.history:
+        each = log_likelihood / words
+        print(f"{stage} {way}: log-likelihood {log_likelihood:.2f}, {each:.4f} a word", file=sys.stderr)

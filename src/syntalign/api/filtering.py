@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from typing import Unpack
 
 import numpy as np
 
+from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.prepared import is_prepared
-from syntalign.corpus.reading import Corpus, read
+from syntalign.corpus.reading import Corpus
+from syntalign.corpus.streaming import is_streamed
 from syntalign.corpus.writing import copy_pairs, rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, UsageError
-from syntalign.linking.glossary import Glossary
-from syntalign.linking.source import LinkSource, Trained
+from syntalign.linking.source import LinkSource
 from syntalign.quality.scoring import check_can_score, score_pairs
 from syntalign.quality.training import without_copies
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input
-from syntalign.runtime.output_names import check_distinct, notice_misleading_suffix
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 
 DEFAULT_THRESHOLD = 0.5
@@ -25,31 +27,34 @@ DECIMALS = 6
 # A file for each file of the corpus.
 Outputs = PathName | Sequence[PathName] | None
 
-_FEW_PAIRS = 300
+_LINES_IN_A_BLOCK = 1 << 16
 
 
+class _Options(ModelOptions, TextOptions):
+    pass
+
+
+@shared_options
 def score(
-    source: Corpus,
-    target: Corpus | None = None,
-    *,
-    load: Trained | None = None,
-    glossary: Glossary | None = None,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    threads: int | None = None,
+    source: Corpus, target: Corpus | None = None, *, output: PathName | None = None, **options: Unpack[_Options]
 ) -> np.ndarray:
-    """A score for each pair, from 0 (not a translation) to 1.
+    """A score for each pair, from 0 (not a translation) to 1. A file named by `output` gets a line for each.
 
-    The default aligner is trained on the corpus itself, unless `load` gives a trained one. The other arguments are
-    those of `read` and `align`.
+    The default aligner is trained on the corpus itself, unless `load` gives a trained one.
     """
-    linking = scoring_linking(load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
-    bitext = read(source, target, languages=languages, tokenize=tokenize, encoding=encoding, threads=threads)
-    return score_bitext(bitext, linking)
+    check_suffix(output, "a score on each line", [".csv"])
+    linking = _scoring_source(options)
+    with guard_outputs(inputs=[source, target, linking], files=[output]):
+        scores = _scores(linking.read(source, target), linking)
+        if output is not None:
+            with open_output(output) as stream:
+                for start in range(0, len(scores), _LINES_IN_A_BLOCK):
+                    block = scores[start : start + _LINES_IN_A_BLOCK].tolist()
+                    stream.write("".join(f"{value:.{DECIMALS}f}\n" for value in block).encode())
+    return scores
 
 
+@shared_options
 def filter_pairs(
     source: PathName,
     target: PathName | None = None,
@@ -57,18 +62,12 @@ def filter_pairs(
     output: Outputs = None,
     rejected: Outputs = None,
     threshold: float = DEFAULT_THRESHOLD,
-    load: Trained | None = None,
-    glossary: Glossary | None = None,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    threads: int | None = None,
+    **options: Unpack[_Options],
 ) -> np.ndarray:
     """Copy the pairs that score at least `threshold`, in the corpus's own format, and return which those are.
 
     `output` and `rejected` each name as many files as the corpus has. A corpus in one file goes to standard output
-    unless `output` is given. The other arguments are those of `score`.
+    unless `output` is given.
     """
     inputs = [source] if target is None else [source, target]
     if not all(isinstance(file, str | os.PathLike) for file in inputs):
@@ -84,31 +83,26 @@ def filter_pairs(
     outputs = [*kept_files, *rejected_files]
     if sum(os.fspath(file) == "-" for file in outputs) > 1:
         raise UsageError("only one result can go to standard output; give the others a file each")
-    linking = scoring_linking(load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
-    check_distinct(*outputs)
-    for file in outputs:
-        check_not_an_input(file, *inputs, *linking.files)
-        check_file_writable(file)
-        notice_misleading_suffix(file, "the pairs in the input's own format", *inputs)
-    with rereadable(source, target) as files:
-        bitext = read(*files, languages=languages, tokenize=tokenize, encoding=encoding, threads=threads)
-        keep = score_bitext(bitext, linking) >= threshold
-        copy_pairs(*files, keep, kept_files, rejected_files, languages=languages, encoding=encoding)
+    for file in outputs if not is_streamed(*inputs) else ():  # A pipe's name does not tell its format.
+        check_suffix(file, "the pairs in the input's own format", inputs)
+    linking = _scoring_source(options)
+    with guard_outputs(inputs=[*inputs, linking], files=outputs), rereadable(source, target) as files:
+        keep = _scores(linking.read(*files), linking) >= threshold
+        reading = linking.reading_for(*files)
+        copy_pairs(*files, keep, kept_files, rejected_files, languages=reading.languages, encoding=reading.encoding)
     log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
     return keep
 
 
-def scoring_linking(
-    *, load: Trained | None, glossary: Glossary | None, seed: int, threads: int | None, encoding: str
-) -> LinkSource:
+def _scoring_source(options: _Options) -> LinkSource:
     """Where the model comes from. This refuses a model that cannot score before any text is read."""
-    linking = LinkSource(load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
+    linking = link_source(options)
     if linking.loaded is not None:
-        check_can_score(linking.loaded)
+        check_can_score(linking.loaded._model)
     return linking
 
 
-def score_bitext(bitext: Bitext, linking: LinkSource) -> np.ndarray:
+def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     """The scores as they are printed, so that a threshold divides the printed ones in the same place."""
     unscored = bitext.alignable_lengths()[0] == 0
     if unscored.any():
@@ -116,9 +110,7 @@ def score_bitext(bitext: Bitext, linking: LinkSource) -> np.ndarray:
             f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0: "
             f"{np.count_nonzero(unscored):,}, of which the first is pair {unscored.argmax() + 1:,}."
         )
-    if linking.load is None and len(bitext) < _FEW_PAIRS:
-        log.warning(f"Scores learned from fewer than {_FEW_PAIRS} pairs miss much; --load a model of more text.")
-    model = linking.model(bitext if linking.load is not None else without_copies(bitext))
+    model = linking.model(without_copies(bitext) if linking.trains else bitext)
     return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)
 
 

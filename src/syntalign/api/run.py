@@ -2,24 +2,28 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated, Unpack
 
-from syntalign.alignment.decoding import Decoding
 from syntalign.api.embed import check_options, embed
+from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.view import report_of, title_of
 from syntalign.corpus.reading import Corpus, read
 from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.embedding.bilingual import BilingualVectors
+from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
+from syntalign.errors import UsageError
 from syntalign.formats.dictionary import DICTIONARY_FILE, write_dictionary
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import MODEL_FOLDER, Aligner
-from syntalign.linking.glossary import Glossary
-from syntalign.linking.source import LinkSource
-from syntalign.runtime.output import PathName, check_folder_writable, check_not_an_input, open_output, output_folder
+from syntalign.runtime.jobs import long_job
+from syntalign.runtime.output import PathName, open_output, output_folder
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.store import ARCHIVE
 
 LINKS_FILE = "links.txt"
 REPORT_FILE = "report.html"
+_SAMPLE = tuple(Path(__file__).parent.parent / "sample" / f"sample.{code}.conllu" for code in ("en", "de"))
 
 
 @dataclass(frozen=True)
@@ -28,77 +32,78 @@ class Results:
 
     folder: Path
     links: Alignments
-    aligner: Aligner
+    _aligner: Aligner | None
     vectors: BilingualVectors
 
+    @property
+    def aligner(self) -> Aligner:
+        """The model that was trained or loaded."""
+        if self._aligner is None:
+            raise UsageError("this run was given its links, so it has no aligner; make one with `train`")
+        return self._aligner
 
+
+class _Options(LinkOptions, TextOptions, TreeOptions, total=False):
+    sample: Annotated[int | None, "Train the aligner on so many random pairs, and align them all."]
+
+
+@shared_options
 def run(
     source: Corpus,
     target: Corpus | None = None,
     *,
     output: PathName,
-    glossary: Glossary | None = None,
-    threshold: float | None = None,
     preset: str | None = None,
     min_count: int | None = None,
     keep_case: bool = False,
     binary: bool = False,
-    sample: int | None = None,
-    seed: int = 0,
-    threads: int | None = None,
+    force: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    **options: Unpack[_Options],
 ) -> Results:
     """Align a corpus, train its word vectors and extract its dictionary.
 
     The folder `output` gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html, all of them or
-    none. A side that has trees gets syntactic contexts for its vectors. `glossary`, `threshold` and `sample` are
-    those of `align`; `preset`, `min_count`, `keep_case` and `binary` are those of `embed` and its result's
-    `save`.
+    none; given `links`, there is no model. A side that has trees gets syntactic contexts for its vectors. `force`
+    replaces files there that are not ours, or were edited. `resume` and `cluster` are those of `align`; `preset`,
+    `min_count`, `keep_case` and `binary` are those of `embed`.
     """
-    linking = LinkSource(glossary=glossary, sample=sample, seed=seed, threads=threads)
-    job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
-    return job.run(read(source, target, threads=threads), title_of(source, target))
-
-
-@dataclass(frozen=True)
-class Job:
-    """The options of `run`. Make this before reading the corpus: it refuses bad ones."""
-
-    output: PathName
-    linking: LinkSource
-    threshold: float | None = None
-    preset: str | None = None
-    min_count: int | None = None
-    keep_case: bool = False
-    binary: bool = False
-
-    def __post_init__(self) -> None:
-        Decoding(threshold=self.threshold)
-        check_options(None, self.preset, min_count=self.min_count)
-        check_folder_writable(self.output)
-        # A dictionary that was corrected by hand makes a good glossary, and must not be written over.
-        check_not_an_input(Path(self.output, DICTIONARY_FILE), *self.linking.files)
-
-    def run(self, bitext: Bitext, title: str) -> Results:
-        """The title is the report's."""
-        seed, threads = self.linking.seed, self.linking.threads
-        model = self.linking.model(bitext)
-        aligner = Aligner(model)
-        links = aligner.align(bitext, threshold=self.threshold, threads=threads)
+    check_options(None, preset, min_count=min_count)
+    linking = link_source(options, job_uses_seed=True)
+    seed, threads, model_file = linking.seed, linking.threads, f"{MODEL_FOLDER}/{ARCHIVE}"
+    # A model that is loaded from this very folder stays as it is.
+    saves_model = linking.links is None and Path(output, model_file).resolve() not in (
+        Path(file).resolve() for file in linking.files
+    )
+    names = [LINKS_FILE, DICTIONARY_FILE, SOURCE_FILE, TARGET_FILE, REPORT_FILE, *[model_file] * saves_model]
+    with (
+        guard_outputs(inputs=[source, target, linking], folders={output: names}, force=force),
+        long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
+    ):
+        bitext = linking.read(source, target)
+        aligner = linking.aligner(bitext) if linking.links is None else None
+        links = linking.alignments(bitext) if aligner is None else aligner.align(bitext, threads=threads)
         vectors = embed(
-            bitext,
-            links=links,
-            preset=self.preset,
-            min_count=self.min_count,
-            keep_case=self.keep_case,
-            seed=seed,
-            threads=threads,
+            bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
         )
-        with output_folder(self.output) as folder:
+        with output_folder(output) as folder:
             with open_output(folder / LINKS_FILE) as stream:
                 write_links(links, stream)
             with open_output(folder / DICTIONARY_FILE) as stream:
-                write_dictionary(build_lexicon(bitext, links, keep_case=self.keep_case), stream)
-            aligner.save(folder / MODEL_FOLDER)
-            vectors.save(folder, binary=self.binary)
-            report_of(bitext, links, model, vectors, title, seed, threads).save(folder / REPORT_FILE)
-        return Results(Path(self.output), links, aligner, vectors)
+                write_dictionary(build_lexicon(bitext, links, keep_case=keep_case), stream)
+            if aligner is not None and saves_model:
+                aligner.save(folder / MODEL_FOLDER)
+            vectors.save(folder, binary=binary)
+            model = None if aligner is None else aligner._model
+            report_of(bitext, links, model, vectors, title_of(source, target), seed, threads).save(folder / REPORT_FILE)
+    return Results(Path(output), links, aligner, vectors)
+
+
+def read_sample() -> Bitext:
+    return read(*_SAMPLE)
+
+
+def demo(output: PathName = "syntalign-demo", *, force: bool = False, threads: int | None = None) -> Results:
+    """`run` on about 1,000 model-written English-German pairs, with spaCy's trees. It downloads nothing."""
+    return run(*_SAMPLE, output=output, languages="en,de", force=force, threads=threads)

@@ -1,18 +1,21 @@
 """From parallel text to the tables of Moses and Marian."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
+from typing import Unpack
 
-from syntalign.corpus.reading import Corpus, as_bitext
+from syntalign.alignment.registry import flag
+from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
+from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError, check_choice
-from syntalign.linking.given import Links
-from syntalign.linking.glossary import Glossary
-from syntalign.linking.source import LinkSource, Trained
-from syntalign.runtime.output import PathName, check_folder_writable, check_not_an_input, open_output, output_folder
+from syntalign.runtime.fingerprint import fingerprint
+from syntalign.runtime.output import PathName, open_output, output_folder
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.progress import log
 from syntalign.translation_tables import moses
 from syntalign.translation_tables.phrase_table import MAX_PHRASE_LENGTH, PhraseSource
 from syntalign.translation_tables.word_table import count_words
@@ -24,22 +27,25 @@ FILES = {
     "phrase-table": ("phrase-table",),
 }
 USUAL_KINDS = ("lex", "shortlist", "phrase-table")
+_USED_BY = {"max_length": ("phrase-table", "extract"), "top": ("shortlist",), "memory": ("phrase-table",)}
 
 
+class _Options(LinkOptions, TextOptions):
+    pass
+
+
+@shared_options
 def tables(
     source: Corpus,
     target: Corpus | None = None,
     *,
     output: PathName,
     kinds: str | Iterable[str] = USUAL_KINDS,
-    max_length: int = 7,
-    top: int = 100,
-    memory: int = 512,
-    links: Links | None = None,
-    load: Trained | None = None,
-    glossary: Glossary | None = None,
-    seed: int = 0,
-    threads: int | None = None,
+    max_length: int | None = None,
+    top: int | None = None,
+    memory: int | None = None,
+    force: bool = False,
+    **options: Unpack[_Options],
 ) -> list[Path]:
     """Write translation tables into a folder, all of them or none, and return their paths.
 
@@ -49,20 +55,22 @@ def tables(
         output: The folder. Sorting takes room there for a while.
         kinds: Any of "lex" (Moses's lex.f2e and lex.e2f), "shortlist" (Marian's lex.s2t and lex.t2s), "extract" (every
             phrase pair, in extract and extract.inv) and "phrase-table".
-        max_length: The most words in a phrase.
-        top: The most translations of a word in a shortlist.
-        memory: About how many megabytes the phrase table may take beside the corpus and its links.
-        links: The corpus's links. Without them or `load`, the default aligner is trained.
-        load: A trained aligner, or its folder.
-        glossary: Terms that guide the training.
-        seed: The same seed gives the same tables.
-        threads: How many cores to use; all by default.
+        max_length: The most words in a phrase; 7 by default.
+        top: The most translations of a word in a shortlist; 100 by default.
+        memory: About how many megabytes the phrase table may take beside the corpus and its links; 512 by default.
+        force: Replace files in the folder that are not ours, or were edited.
     """
-    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads)
-    job = Tables(Path(output), named_kinds(kinds), max_length, top, memory)
-    job.check_output(*linking.files, *(side for side in (source, target) if isinstance(side, str | os.PathLike)))
-    bitext = as_bitext(source, target)
-    return job.write(bitext, linking.alignments(bitext))
+    limits = {"max_length": max_length, "top": top, "memory": memory}
+    given = {name: value for name, value in limits.items() if value is not None}
+    job = Tables(Path(output), named_kinds(kinds), **given)
+    for name in given:
+        if not set(job.kinds) & set(_USED_BY[name]):
+            log.warning(f"{flag(name)} changes nothing here, since it is for --kinds {' or '.join(_USED_BY[name])}.")
+    linking = link_source(options)
+    with guard_outputs(inputs=[source, target, linking], folders={output: job.names}, force=force):
+        bitext = linking.read(source, target)
+        job.write(bitext, linking.alignments(bitext))
+    return [Path(output, name) for name in job.names]
 
 
 def named_kinds(kinds: str | Iterable[str]) -> tuple[str, ...]:
@@ -76,9 +84,9 @@ class Tables:
 
     folder: Path
     kinds: tuple[str, ...]
-    max_length: int
-    top: int
-    memory: int
+    max_length: int = 7
+    top: int = 100
+    memory: int = 512
 
     def __post_init__(self) -> None:
         for kind in self.kinds or ("",):
@@ -89,21 +97,17 @@ class Tables:
             raise UsageError(f"top and memory must be 1 or more, not {min(self.top, self.memory)}")
 
     @property
-    def paths(self) -> list[Path]:
-        return [self.folder / name for kind in self.kinds for name in FILES[kind]]
+    def names(self) -> list[str]:
+        return [name for kind in self.kinds for name in FILES[kind]]
 
-    def check_output(self, *inputs: PathName | None) -> None:
-        check_folder_writable(self.folder)
-        for path in self.paths:
-            check_not_an_input(path, *inputs)
-
-    def write(self, bitext: Bitext, alignments: Alignments) -> list[Path]:
-        with output_folder(self.folder) as partial:
+    def write(self, bitext: Bitext, alignments: Alignments) -> None:
+        """Tables of other kinds stay in the folder only if they are of the same corpus and links."""
+        every, origin = list(chain(*FILES.values())), fingerprint((bitext, alignments.links, alignments.offsets))
+        with output_folder(self.folder, supersedes=every, origin=origin) as partial:
             if "shortlist" in self.kinds:
                 self._write_shortlists(bitext, alignments, partial)
             if self.kinds != ("shortlist",):
                 self._write_for_moses(bitext, alignments, partial)
-        return self.paths
 
     def _write_shortlists(self, bitext: Bitext, alignments: Alignments, folder: Path) -> None:
         as_written = [moses.in_sorted_order(text.vocabulary, str) for text in (bitext.source, bitext.target)]

@@ -175,7 +175,7 @@ class Viewing:
 def report_of(
     bitext: Bitext,
     links: Alignments,
-    model: Model,
+    model: Model | None,
     vectors: BilingualVectors,
     title: str,
     seed: int,

@@ -16,7 +16,6 @@ from syntalign import __version__
 from syntalign.cli import compat, evaluate
 from syntalign.cli.align import align, weights
 from syntalign.cli.convert import convert
-from syntalign.cli.demo import demo
 from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
 from syntalign.cli.filtering import filter_pairs, score
@@ -25,7 +24,7 @@ from syntalign.cli.prepare import prepare
 from syntalign.cli.project import project
 from syntalign.cli.reproduce import reproduce
 from syntalign.cli.retokenize import retokenize
-from syntalign.cli.run import run
+from syntalign.cli.run import demo, run
 from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.tables import tables
 from syntalign.cli.translate import translate

@@ -1,7 +1,7 @@
 """The options of every command that reads a corpus, declared once."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from functools import wraps
 from pathlib import Path
@@ -36,11 +36,6 @@ class Reading:
         from syntalign.corpus.reading import read
 
         return read(source, target, threads=threads, keep_text=keep_text, **asdict(self))
-
-    def batches(self, source: Path, target: Path | None, **options: Any) -> Iterator["Bitext"]:
-        from syntalign.corpus.streaming import read_batches
-
-        return read_batches(source, target, **options, **asdict(self))
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,7 +1,11 @@
-"""`syntalign run`."""
+"""`syntalign run` and `syntalign demo`."""
 
+import shlex
+from pathlib import Path
+from typing import Any
+
+import syntalign
 from syntalign.cli.jobs import Cluster, Resume, Sample
-from syntalign.cli.linking import GlossaryFile
 from syntalign.cli.options import (
     Binary,
     KeepCase,
@@ -9,50 +13,77 @@ from syntalign.cli.options import (
     OutputFolder,
     Preset,
     Quiet,
-    Seed,
     Source,
     Target,
     Threads,
-    Threshold,
 )
-from syntalign.cli.reading import Reading, with_reading
+from syntalign.cli.outputs import Force
+from syntalign.cli.shared_options import LINKS, TEXT, TREES, with_options
+from syntalign.cli.translate import print_lookups
+from syntalign.runtime.progress import log
+
+_SHOWN_PAIRS = 3
+_SHOWN_WORDS = ("house", "dog", "small", "Wasser")
 
 
-@with_reading
+@with_options(LINKS, TEXT, TREES)
 def run(
     source: Source,
-    output: OutputFolder,
     target: Target = None,
-    glossary: GlossaryFile = None,
-    threshold: Threshold = None,
+    *,
+    output: OutputFolder,
     preset: Preset = None,
     min_count: MinCount = None,
     keep_case: KeepCase = False,
     binary: Binary = False,
-    *,
+    force: Force = False,
     sample: Sample = None,
     resume: Resume = False,
     cluster: Cluster = None,
-    reading: Reading,
-    threads: Threads = None,
-    seed: Seed = 0,
     quiet: Quiet = False,
+    **options: Any,
 ) -> None:
     """Do it all: links, a model, word vectors, a dictionary and a report.
 
     DIR gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html. Trees are used where there are
     any.
     """
-    from syntalign.api.run import REPORT_FILE, Job
-    from syntalign.api.view import title_of
-    from syntalign.linking.source import LinkSource
-    from syntalign.report.characters import counted
-    from syntalign.runtime.jobs import long_job
-    from syntalign.runtime.progress import log
+    from syntalign.api.run import REPORT_FILE
 
-    linking = LinkSource(glossary=glossary, sample=sample, seed=seed, threads=threads, encoding=reading.encoding)
-    job = Job(output, linking, threshold, preset, min_count, keep_case, binary)
-    with long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads):
-        results = job.run(reading.read(source, target, threads=threads), title_of(source, target))
-    log.info(f"Wrote {counted(len(results.links.links), 'link')}, the model, vectors and a dictionary to {output}.")
+    results = syntalign.run(
+        source,
+        target,
+        output=output,
+        preset=preset,
+        min_count=min_count,
+        keep_case=keep_case,
+        binary=binary,
+        force=force,
+        sample=sample,
+        resume=resume,
+        cluster=cluster,
+        **options,
+    )
+    links, model = len(results.links.links), "the model, " * (options["links"] is None)
+    log.info(f"Wrote {links:,} link{'s' * (links != 1)}, {model}vectors and a dictionary to {output}.")
     log.info(f"Open {output / REPORT_FILE} in a browser to explore them.")
+
+
+def demo(
+    output: OutputFolder = Path("syntalign-demo"), force: Force = False, threads: Threads = None, quiet: Quiet = False
+) -> None:
+    """Try the main job on a small English-German sample."""
+    from syntalign.api.run import REPORT_FILE, read_sample
+
+    results, bitext = syntalign.demo(output, force=force, threads=threads), read_sample()
+    print(f"Learned from {len(bitext):,} model-written English-German sentence pairs, and nothing else.\n\nLinks\n")
+    for pair in range(_SHOWN_PAIRS):
+        source, target, links = bitext.source.sentence(pair), bitext.target.sentence(pair), results.links[pair]
+        print(f"  {' '.join(source)}\n  {' '.join(target)}")
+        print("  " + " ".join(f"{i}-{j}" for i, j in links))
+        print("  " + "  ".join(f"{source[i]}={target[j]}" for i, j in links), end="\n\n")
+    print("Translations\n")
+    print_lookups(syntalign.translate(output, _SHOWN_WORDS, top=3))
+    print(f"\nThe links, model, vectors and dictionary are in {output}.")
+    print(f"Open {output / REPORT_FILE} in a browser to explore them, or try:")
+    print(f"  syntalign translate {shlex.quote(str(output))} garden Zug")

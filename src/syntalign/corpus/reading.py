@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from syntalign.corpus.files import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
@@ -27,6 +27,28 @@ from syntalign.text.notices import notice_in_raw, notice_in_tokenized
 # One language: a file, token lists, or a text that is already read.
 Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
 Corpus: TypeAlias = Sentences | Bitext
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How the user wants a corpus read: the arguments of `read`. A `tokenize` of None leaves that to a loaded model."""
+
+    languages: str | Sequence[str] | None = None
+    tokenize: bool | None = None
+    encoding: str = "utf-8"
+    source_parser: PathName | None = None
+    target_parser: PathName | None = None
+    source_trees: PathName | None = None
+    target_trees: PathName | None = None
+    threads: int | None = None
+
+    @property
+    def files(self) -> list[PathName | None]:
+        """The inputs that the options name."""
+        return [self.source_trees, self.target_trees]
+
+    def read(self, source: Corpus, target: Corpus | None = None, *, keep_text: bool = False) -> Bitext:
+        return read(source, target, keep_text=keep_text, **asdict(replace(self, tokenize=bool(self.tokenize))))
 
 
 class _Options(NamedTuple):
@@ -246,7 +268,8 @@ def tokenized(side: Side, tokenize: bool, *, notices: bool = True) -> Text:
     text = tokenizing.split_words(side.text, tokenizing.tokenize)
     if notices:
         notice_in_raw(text, side.name)
-    return replace(text, was_split=side.text.was_split or len(text.tokens.values) != len(side.text.tokens.values))
+    was_split = side.text.was_split or len(text.tokens.values) != len(side.text.tokens.values)
+    return replace(text, tokenizer=tokenizing.DEFAULT_TOKENIZER, was_split=was_split)
 
 
 def _size(side: Side) -> str:

@@ -1,11 +1,14 @@
 """Reading a corpus from pipes a batch at a time, for a model that is already trained."""
 
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import cast
 
 from syntalign.corpus.bilingual import find_table
 from syntalign.corpus.files import Opened, Side, both_sides_of, check_one_side, is_pipe, open_corpus
-from syntalign.corpus.reading import check_two_pipes, read, tokenized
+from syntalign.corpus.reading import Corpus, Reading, check_two_pipes, tokenized
 from syntalign.corpus.streams import batches_of_one, batches_of_two
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
@@ -17,50 +20,28 @@ _PAIRS_IN_A_BATCH = 1 << 15
 
 
 def read_batches(
-    source: PathName,
-    target: PathName | None,
-    *,
-    one_by_one: bool,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    source_parser: PathName | None = None,
-    target_parser: PathName | None = None,
-    source_trees: PathName | None = None,
-    target_trees: PathName | None = None,
-    keep_text: bool = False,
-    threads: int | None = None,
+    source: Corpus, target: Corpus | None, reading: Reading, *, one_by_one: bool = False, keep_text: bool = False
 ) -> Iterator[Bitext]:
     """What `read` gives, in pieces if it comes through a pipe. `one_by_one` yields each pair as soon as it arrives."""
-
-    def finished(first: PathName | Bitext, second: PathName | None = None, *, raw: bool = False) -> Bitext:
-        return read(
-            first,
-            second,
-            languages=languages,
-            tokenize=raw,
-            encoding=encoding,
-            source_parser=source_parser,
-            target_parser=target_parser,
-            source_trees=source_trees,
-            target_trees=target_trees,
-            keep_text=keep_text,
-            threads=threads,
-        )
-
-    has_tree_files = source_trees is not None or target_trees is not None
-    if one_by_one and has_tree_files:
+    if one_by_one and any(reading.files):
         raise UsageError("--flush cannot follow a file of trees; give that side as CoNLL-U, or use a parser")
-    if has_tree_files or not (one_by_one or is_pipe(source) or (target is not None and is_pipe(target))):
-        yield finished(source, target, raw=tokenize)
+    are_files = isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike | None)
+    if not are_files or any(reading.files) or not (one_by_one or is_streamed(source, target)):
+        yield reading.read(source, target, keep_text=keep_text)
         return
-    check_encoding(encoding)
+    check_encoding(reading.encoding)
     size, number = 1 if one_by_one else _PAIRS_IN_A_BATCH, -1
-    for number, sides in enumerate(_sides(source, target, size, encoding, keep_text, languages)):
+    files = cast(tuple[PathName, PathName | None], (source, target))
+    for number, sides in enumerate(_sides(*files, size, reading.encoding, keep_text, reading.languages)):
         # What looks wrong with the text is said of the first batch alone.
-        yield finished(Bitext(*(tokenized(side, tokenize, notices=number == 0) for side in sides)))
+        batch = Bitext(*(tokenized(side, bool(reading.tokenize), notices=number == 0) for side in sides))
+        yield replace(reading, tokenize=False).read(batch, keep_text=keep_text)
     if number < 0 and not one_by_one:
-        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(source))
+        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(files[0]))
+
+
+def is_streamed(*sides: object) -> bool:
+    return any(isinstance(side, str | os.PathLike) and is_pipe(side) for side in sides)
 
 
 def _sides(

@@ -32,6 +32,7 @@ class Text:
     written: Sequence[str] | None = None
     markup: Sequence[str] | None = None
     language: str | None = None  # A code such as "en" or "pt-BR", where the file or its user gave one.
+    tokenizer: str | None = None  # The name of the one that read raw text; None if the text came as tokens.
     was_split: bool = False  # By the tokenizer, so that the tokens with spaces between them are not the raw text.
 
     def __post_init__(self) -> None:

@@ -1,51 +1,49 @@
 """A trained model as users hold it: aligning with it, saving and loading it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
 
 from syntalign.alignment.contract import Iteration, Model, Weighted
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.registry import load_model, with_encoder
+from syntalign.alignment.registry import FAMILIES, restore_model, with_encoder
 from syntalign.alignment.searching import Searching
-from syntalign.corpus.reading import Corpus, as_bitext
+from syntalign.corpus.reading import Corpus, Reading, as_bitext
 from syntalign.data.alignments import Alignments, Link
-from syntalign.data.bitext import Bitext
-from syntalign.data.vocabulary import fold
-from syntalign.errors import UsageError
-from syntalign.formats.jsonl import write_jsonl
-from syntalign.formats.pharaoh import write_links
+from syntalign.errors import InputError, UsageError
+from syntalign.linking.profile import Profile
 from syntalign.runtime import store
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
-from syntalign.runtime.progress import log
-from syntalign.runtime.remarks import Remarks
-
-if TYPE_CHECKING:
-    pass
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.record import newest
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
-
-FORMATS = ("pharaoh", "jsonl", "offsets")
-
-_COMPARED_WORDS = 2000
+MODEL_FILES = (store.ARCHIVE, f"{MODEL_FOLDER}/{store.ARCHIVE}")
 
 
 class Aligner:
     """A trained model, from `train` or `load`. A pair's links depend on the model and on that pair alone."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, profile: Profile | None = None) -> None:
         self._model = model
+        self._profile = profile or Profile()
 
     def __repr__(self) -> str:
-        return f"<Aligner: {self.model}>"
+        languages = " for {} and {}".format(*self.languages) if all(self.languages) else ""
+        return f"<Aligner: {self.model}{languages}>"
 
     @property
     def model(self) -> str:
         """The model's name."""
         return self._model.name
+
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        """The codes of its source and target language; None where the training text named none."""
+        return self._profile.languages
 
     @property
     def history(self) -> list[Iteration]:
@@ -73,54 +71,47 @@ class Aligner:
         tree_side: str | None = None,
         threads: int | None = None,
     ) -> Alignments:
-        """Align a corpus, without learning from it. The arguments are those of `syntalign.align`."""
+        """Align a corpus, without learning from it. The arguments are those of `syntalign.align`.
+
+        What is left open is done as in training, and files are read as the training text was.
+        """
         searching = Searching(search, prune, cohesion_penalty, tree_side)
-        decoding = Decoding(direction, symmetrize, threshold, searching=searching)
-        return all_links(self._model, as_bitext(source, target), decoding, thread_count(threads))
+        decoding = Decoding(direction, symmetrize, threshold, searching=searching).over(self._profile.decoding)
+        if isinstance(source, str | os.PathLike):
+            bitext = self._profile.read(Reading(threads=threads), source, target)
+            self._profile.notice_other_words(bitext)
+        else:
+            bitext = as_bitext(source, target)
+        self._profile.check_languages(bitext)
+        return Alignments.concatenate(
+            links for _, links in decode(self._model, bitext, decoding, thread_count(threads))
+        )
 
     def align_pair(self, source: Sequence[str], target: Sequence[str], *, threshold: float | None = None) -> list[Link]:
         """The links of one pair of token lists, as (source position, target position)."""
         return self.align([source], [target], threshold=threshold, threads=1)[0]
 
-    def save(self, folder: PathName) -> None:
-        """Store the model in a folder, replacing any model there."""
-        store.save(self._model.stored(), folder)
+    def save(self, folder: PathName, *, force: bool = False) -> None:
+        """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
+        with guard_outputs(folders={folder: [store.ARCHIVE]}, force=force):
+            store.save(replace(self._model.stored(), profile=self._profile.as_settings()), folder)
 
 
-def stored_model(folder: PathName, encoder: PathName | None = None) -> Model:
-    """The model in this folder, or else the one that `run` put below it."""
-    below = Path(folder, MODEL_FOLDER)
-    model = load_model(below if not Path(folder, store.ARCHIVE).exists() and below.is_dir() else folder)
-    return model if encoder is None else with_encoder(model, os.fspath(encoder))
+def load_aligner(folder: PathName) -> Aligner:
+    """The model in this folder, or the one that `run` put below it if that is newer."""
+    place = Path(folder, name).parent if (name := newest(folder, MODEL_FILES)) else folder
+    stored = store.load(place, {kind: family.version for kind, family in FAMILIES.items()})
+    try:
+        return Aligner(restore_model(stored), Profile.restore(stored, place))
+    except InputError:
+        raise
+    except (KeyError, OverflowError, TypeError, ValueError) as error:
+        raise store.damaged(place, error) from error
 
 
-def notice_swapped(model: Model, bitext: Bitext) -> None:
-    """A model takes the other language's words for unknown ones, and links them by spelling and position alone."""
-    known = model.stored().words
-    if "source" not in known:
-        return
-    source, target = (set(known[side][:_COMPARED_WORDS]) for side in ("source", "target"))
-    first, second = (set(map(fold, text.vocabulary.words[:_COMPARED_WORDS])) for text in (bitext.source, bitext.target))
-    only_source, only_target = source - target, target - source
-    straight = len(first & only_source) + len(second & only_target)
-    if len(first & only_target) + len(second & only_source) > 4 * straight + 3:
-        log.warning("The model knows SOURCE's words as target words, and TARGET's as source words; exchange the two.")
-
-
-def write_decoded(
-    model: Model, batches: Iterable[Bitext], decoding: Decoding, threads: int, stream: IO[bytes], form: str = "pharaoh"
-) -> None:
-    """Write links as they are found, so that a large corpus's are never all in memory. Each batch is flushed."""
-    remarks = Remarks()
-    for bitext in batches:
-        for chunk, links in decode(model, bitext, decoding, threads, remarks):
-            if form == "pharaoh":
-                write_links(links, stream)
-            else:
-                write_jsonl(bitext, links, stream, chunk.start, offsets=form == "offsets")
-        stream.flush()
-    remarks.report()
-
-
-def all_links(model: Model, bitext: Bitext, decoding: Decoding, threads: int) -> Alignments:
-    return Alignments.concatenate(links for _, links in decode(model, bitext, decoding, threads))
+def adapted(aligner: Aligner, encoder: PathName | None, decoding: Decoding) -> Aligner:
+    """The same model with another encoder or other ways to choose links, once it is certain that those suit it."""
+    model = aligner._model if encoder is None else with_encoder(aligner._model, os.fspath(encoder))
+    decoding = decoding.over(aligner._profile.decoding)
+    decoding.settled(model)
+    return Aligner(model, replace(aligner._profile, decoding=decoding))

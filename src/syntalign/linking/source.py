@@ -1,60 +1,128 @@
-"""Where a job that starts from links gets them: a file, a stored model, or the default aligner trained on the spot."""
+"""Where a job gets its links: from a file, from a stored model, or from an aligner that it trains on the spot."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from syntalign.alignment.contract import Model, Training
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.registry import DEFAULT_MODEL, plan_training, train_model
-from syntalign.data.alignments import Alignments
+from syntalign.alignment.registry import check_loaded, flag, plan_training, train_model
+from syntalign.alignment.searching import Searching
+from syntalign.corpus.reading import Corpus, Reading
+from syntalign.corpus.streaming import read_batches
+from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
-from syntalign.errors import UsageError
-from syntalign.linking.aligner import MODEL_FOLDER, Aligner, notice_swapped, stored_model
-from syntalign.linking.given import Links, links_for
+from syntalign.data.link_file import LinkFile
+from syntalign.data.link_sets import picked
+from syntalign.errors import InputError, UsageError
+from syntalign.evaluation.link_faults import check_links
+from syntalign.formats import naacl
+from syntalign.linking.aligner import MODEL_FILES, Aligner, adapted, load_aligner
+from syntalign.linking.given import Links, as_link_file, check_one_standard_input, links_for, notice_base
 from syntalign.linking.glossary import Glossary, check_exists, guided
+from syntalign.linking.profile import Profile
 from syntalign.runtime.chunks import Chunk, thread_count
 from syntalign.runtime.output import PathName
-from syntalign.runtime.store import ARCHIVE
+from syntalign.runtime.progress import log
 
 # A folder that holds a model, or what `train` or `load` returned.
 Trained = PathName | Aligner
+
+FEW_PAIRS = 1000
+
+_FOR_DECODING_ONLY = ("symmetrize", "cohesion_penalty")
 
 
 @dataclass(frozen=True, kw_only=True)
 class LinkSource:
     """Make this before reading the corpus: it refuses options that do not go together, and files that are missing.
 
-    `encoding` is that of the files of links and of the glossary.
+    The fields are the public options of those names. `aligner_options` holds those that only `align` and `train` take.
     """
 
     links: Links | None = None
     load: Trained | None = None
+    encoder: PathName | None = None
+    gold: Links | None = None
     glossary: Glossary | None = None
+    threshold: float | None = None
     sample: int | None = None
     seed: int = 0
     threads: int | None = None
     encoding: str = "utf-8"
+    reading: Reading = field(default_factory=Reading)
+    aligner_options: Mapping[str, Any] = field(default_factory=dict)
+    keeps_model: bool = True  # Whether the model outlives the job, and may meet another search.
+    job_uses_seed: bool = False
 
     def __post_init__(self) -> None:
-        if self.links is not None and self.load is not None:
-            raise UsageError("--links and --load each supply the links; give one of the two")
-        if self.glossary is not None and not (self.links is None and self.load is None):
-            raise UsageError("a glossary guides training, and with --links or --load nothing is trained; leave one out")
-        _ = self._training
+        check_one_standard_input(*self.files)
         for file in (self.links, self.glossary):
             check_exists(file)
-        _ = self.loaded
+        _ = self.decoding
+        if self.links is not None:
+            self._check_given_links()
+        elif self.loaded is None:
+            self.decoding.check_for(self._training.model)
+        if self.seed and not (self.trains or self.job_uses_seed):
+            log.warning("--seed changes nothing here, since nothing is trained.")
+
+    @property
+    def trains(self) -> bool:
+        return self.links is None and self.load is None
 
     @property
     def files(self) -> list[PathName]:
-        """The inputs, which no output may replace."""
-        files: list[PathName] = [file for file in (self.links, self.glossary) if isinstance(file, str | os.PathLike)]
+        """The inputs besides the corpus, which no output may replace."""
+        given = [self.links, self.glossary, self.gold, self.aligner_options.get("vectors"), *self.reading.files]
         if isinstance(self.load, str | os.PathLike):
-            files += [Path(self.load, ARCHIVE), Path(self.load, MODEL_FOLDER, ARCHIVE)]
-        return files
+            given += [self.load] if Path(self.load).is_file() else [Path(self.load, name) for name in MODEL_FILES]
+        return [file for file in given if isinstance(file, str | os.PathLike)]
+
+    @cached_property
+    def decoding(self) -> Decoding:
+        """What the user chose now. A loaded model fills in the rest."""
+        given = self.aligner_options.get
+        searching = Searching(given("search"), given("prune"), given("cohesion_penalty"), given("tree_side"))
+        return Decoding(given("direction"), given("symmetrize"), self.threshold, searching=searching)
+
+    @cached_property
+    def loaded(self) -> Aligner | None:
+        if self.load is None:
+            return None
+        aligner = self.load if isinstance(self.load, Aligner) else load_aligner(self.load)
+        check_loaded(aligner._model, self.aligner_options.get("model"), self._training_options, sample=self.sample)
+        return adapted(aligner, self.encoder, self.decoding)
+
+    def reading_for(self, source: Corpus, target: Corpus | None = None) -> Reading:
+        """The reading options, with a loaded model's languages and tokenization where the user left those open."""
+        return self.reading if self.loaded is None else self.loaded._profile.reading_for(self.reading, source, target)
+
+    def read(self, source: Corpus, target: Corpus | None = None, *, keep_text: bool = False) -> Bitext:
+        check_one_standard_input(source, *self.files)
+        if self.loaded is None:
+            return self.reading.read(source, target, keep_text=keep_text)
+        return self.loaded._profile.read(self.reading, source, target, keep_text=keep_text)
+
+    def batches(self, source: Corpus, target: Corpus | None, *, one_by_one: bool, keep_text: bool) -> Iterator[Bitext]:
+        """The corpus in pieces if it comes through a pipe, and no training needs it whole."""
+        if self.loaded is None:
+            return iter([self.read(source, target, keep_text=keep_text)])
+        check_one_standard_input(source, *self.files)
+        reading = self.reading_for(source, target)
+        batches = read_batches(source, target, reading, one_by_one=one_by_one, keep_text=keep_text)
+        with self.loaded._profile.explaining(self.reading, reading):
+            first = next(batches, None)
+        if first is None:
+            return batches
+        self.loaded._profile.notice_split(self.reading, reading, first)
+        return chain([first], batches)
 
     def alignments(self, bitext: Bitext, *, confidences: bool = False) -> Alignments:
         """Links that fit the text. Given links keep the confidences that they have, or have not."""
@@ -63,22 +131,99 @@ class LinkSource:
     def chunks(self, bitext: Bitext, *, confidences: bool = False) -> Iterator[tuple[Chunk, Alignments]]:
         """The same, for a run of pairs at a time. Any training is done before this returns."""
         if self.links is not None:
-            return iter([(Chunk(0, len(bitext)), links_for(bitext, self.links, encoding=self.encoding))])
-        return decode(self.model(bitext), bitext, Decoding(confidences=confidences), thread_count(self.threads))
+            return iter([(Chunk(0, len(bitext)), self._given_links(self.links, bitext))])
+        aligner = self.aligner(bitext)
+        decoding = replace(aligner._profile.decoding, confidences=confidences)
+        return decode(aligner._model, bitext, decoding, thread_count(self.threads))
+
+    def aligner(self, bitext: Bitext) -> Aligner:
+        """The loaded model, once it is known to be for this text; or else a new one, trained by each call."""
+        if self.loaded is not None:
+            self.loaded._profile.check_languages(bitext)
+            self.loaded._profile.notice_other_words(bitext)
+            return self.loaded
+        self.decoding.searching.trees(bitext)
+        training = replace(self._training, gold=self._fitting_gold(bitext))
+        training = guided(training, self.glossary, bitext, encoding=self.encoding)
+        model = train_model(bitext, training)
+        if self.encoder is None:
+            notice_few_pairs(bitext, self.sample)
+        return Aligner(model, Profile.of(bitext, self.decoding))
 
     def model(self, bitext: Bitext) -> Model:
-        """The loaded model, or else the default one, trained on this text by each call."""
-        if self.loaded is not None:
-            notice_swapped(self.loaded, bitext)
-            return self.loaded
-        return train_model(bitext, guided(self._training, self.glossary, bitext, encoding=self.encoding))
+        return self.aligner(bitext)._model
 
     @property
-    def _training(self) -> Training:
-        return plan_training(DEFAULT_MODEL, {}, threads=thread_count(self.threads), seed=self.seed, sample=self.sample)
+    def _training_options(self) -> dict[str, Any]:
+        own = {
+            name: value for name, value in self.aligner_options.items() if name not in ("model", *_FOR_DECODING_ONLY)
+        }
+        return own | {"gold": self.gold, "glossary": self.glossary, "encoder": self.encoder}
 
     @cached_property
-    def loaded(self) -> Model | None:
-        if isinstance(self.load, Aligner):
-            return self.load._model
-        return None if self.load is None else stored_model(self.load)
+    def _training(self) -> Training:
+        """All that does not depend on the corpus, so that whatever would fail later is refused now."""
+        training = plan_training(
+            self.aligner_options.get("model"),
+            self._training_options,
+            threads=thread_count(self.threads),
+            seed=self.seed,
+            sample=self.sample,
+            saved=self.keeps_model,
+        )
+        if (vectors := training.options.get("vectors")) is not None:
+            from syntalign.embedding.bilingual import BilingualVectors
+
+            vectors = vectors if isinstance(vectors, BilingualVectors) else BilingualVectors.load(vectors)
+            training = replace(training, options={**training.options, "vectors": (vectors.source, vectors.target)})
+        if self._gold is not None and not self._gold.sure.any():
+            raise InputError("there are no sure links to learn from; write them as 0-0 1-2", self._gold.name)
+        if self.encoder is not None:
+            from syntalign.alignment.encoder.encoding import open_encoder
+
+            open_encoder(os.fspath(self.encoder))
+        return training
+
+    @cached_property
+    def _gold(self) -> LinkFile | None:
+        return None if self.gold is None else naacl.placed(as_link_file(self.gold, "the gold", None, self.encoding))
+
+    def _fitting_gold(self, bitext: Bitext) -> Gold | None:
+        if self._gold is None:
+            return None
+        # Empty lines at the end mark no pair as unlinked; an editor may have left them.
+        linked = int(self._gold.links.pair_numbers()[-1]) + 1
+        gold = self._gold.covering(self._gold.first_number, linked)
+        if len(gold) > len(bitext):
+            raise InputError(
+                f"there are links for {len(gold):,} pairs, and the corpus has {len(bitext):,}; "
+                "put the gold's sentences first in the corpus",
+                gold.name,
+            )
+        check_links(gold.covering(gold.first_number, len(bitext)), bitext)
+        notice_base(gold, None, "syntalign convert --base")
+        return gold.gold()
+
+    def _check_given_links(self) -> None:
+        if self.load is not None:
+            raise UsageError("--links and --load each supply the links; give one of the two")
+        for name in ("glossary", "gold", "encoder", "sample"):
+            if getattr(self, name) is not None:
+                raise UsageError(f"{flag(name)} is for aligning, and with --links nothing is aligned; leave one out")
+
+    def _given_links(self, given: Links, bitext: Bitext) -> Alignments:
+        links = links_for(bitext, given, encoding=self.encoding)
+        if self.threshold is None:
+            return links
+        if links.scores is None:
+            raise UsageError("these links have no confidences for --threshold; give those of `align --format jsonl`")
+        return picked(links, np.flatnonzero(links.scores > self.threshold))
+
+
+def notice_few_pairs(bitext: Bitext, sample: int | None = None) -> None:
+    pairs = min(int(np.count_nonzero(bitext.alignable_lengths()[0])), sample or len(bitext))
+    if pairs < FEW_PAIRS:
+        log.warning(
+            f"Training on {pairs:,} pair{'s' * (pairs != 1)} is too few for good links. Add --encoder "
+            "google-bert/bert-base-multilingual-cased, which needs no corpus, or use a model of more text."
+        )

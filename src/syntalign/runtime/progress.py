@@ -8,7 +8,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
 
@@ -90,3 +90,8 @@ class _LogLines:
         else:
             state = f"{self.done:,.0f} so far"
         print(f"{self.description}: {state}", file=sys.stderr, flush=True)
+
+
+def printing(output: object) -> AbstractContextManager[None]:
+    """Hide progress while results go to the terminal, where a bar would be drawn into their lines."""
+    return showing_progress(False) if str(output) == "-" and sys.stdout.isatty() else nullcontext()

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from syntalign.errors import InputError
-from syntalign.runtime.output import PathName, check_folder_writable, open_output
+from syntalign.runtime.output import PathName, open_output, output_folder
 
 ARCHIVE = "model.zip"
 _HEADER = "header.json"
@@ -39,6 +39,7 @@ class Stored:
     settings: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     words: dict[str, list[str]] = field(default_factory=dict)
+    profile: dict[str, Any] | None = None  # What the model is for. It is alike for all kinds, and has its own version.
 
     def array(self, name: str, dtype: type, *shape: int | None) -> np.ndarray:
         """The named array, checked for what kernels take on trust. None in `shape` allows any length."""
@@ -50,9 +51,14 @@ class Stored:
 
 
 def save(stored: Stored, folder: PathName) -> None:
-    check_folder_writable(folder)
     header = {"format": _FORMAT, "kind": stored.kind, "version": stored.version, "settings": stored.settings}
-    with open_output(Path(folder, ARCHIVE)) as stream, zipfile.ZipFile(stream, "w") as archive:
+    if stored.profile is not None:
+        header["profile"] = stored.profile
+    with (
+        output_folder(folder) as staged,
+        open_output(staged / ARCHIVE) as stream,
+        zipfile.ZipFile(stream, "w") as archive,
+    ):
         # A ZipInfo carries a fixed date, so the same model gives the same bytes.
         archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, indent=1))
         for name, words in stored.words.items():
@@ -85,7 +91,7 @@ def load(folder: PathName, versions: dict[str, int]) -> Stored:
                     "upgrade syntalign to load it",
                     folder,
                 )
-            stored = Stored(header["kind"], header["version"], header["settings"])
+            stored = Stored(header["kind"], header["version"], header["settings"], profile=header.get("profile"))
             for name in archive.namelist():
                 _read_member(archive, name, stored)
             return stored

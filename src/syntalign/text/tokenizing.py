@@ -79,6 +79,11 @@ def tokenize(raw: str) -> list[str]:
     return [raw[found.start() : found.end()] for found in _token_pattern().finditer(shape_of(raw))]
 
 
+# Models and prepared corpora store these names, so other rules need another name.
+TOKENIZERS = {"rules-1": tokenize}
+DEFAULT_TOKENIZER = "rules-1"
+
+
 @cache
 def _token_pattern() -> re.Pattern[str]:
     return re.compile(_TOKEN, re.VERBOSE)

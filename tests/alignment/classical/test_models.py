@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import syntalign
 from syntalign.alignment.classical import by_word, corpus
 from syntalign.alignment.classical.model import KIND, VERSION, restore
 from syntalign.alignment.classical.options import USUAL, parse_schedule
 from syntalign.alignment.classical.training import train
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
-from syntalign.alignment.registry import load_model
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError
 from syntalign.runtime import store
@@ -194,4 +194,4 @@ def test_damaged_settings_are_refused(key, tmp_path):
     for value in (None, 3, "x", [[]]):
         store.save(replace(stored, settings=stored.settings | {key: value}), tmp_path)
         with pytest.raises(InputError, match="damaged"):
-            load_model(tmp_path)
+            syntalign.load(tmp_path)

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import syntalign
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
 from syntalign.alignment.encoder import model as encoder_model
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
 from syntalign.alignment.joint.evidence import Evidence
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD
-from syntalign.alignment.registry import load_model
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.errors import InputError
@@ -127,7 +127,7 @@ def test_version_1_still_aligns_as_it_did(monkeypatch):
     monkeypatch.setattr(encoder_model, "open_encoder", {expected["encoder"]: Recorded()}.get)
     bitext = Bitext.from_tokens([expected["source"]], [expected["target"]])
     for name in ("assisted", "alone"):
-        links = load_model(FIXTURE / f"{name}-v1.zip").scorer(bitext).symmetric_links(Chunk(0, 1), None)
+        links = syntalign.load(FIXTURE / f"{name}-v1.zip")._model.scorer(bitext).symmetric_links(Chunk(0, 1), None)
         assert [list(link) for link in links[0]] == expected[name]["links"]
         assert links.confidences(0) == pytest.approx(expected[name]["confidences"], abs=1e-3)
 
@@ -142,8 +142,8 @@ def test_version_1_still_aligns_as_it_did(monkeypatch):
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage):
-    stored = load_model(FIXTURE / "assisted-v1.zip").stored()
+    stored = syntalign.load(FIXTURE / "assisted-v1.zip")._model.stored()
     damage(stored.settings)
     store.save(stored, tmp_path)
     with pytest.raises(InputError, match="damaged"):
-        load_model(tmp_path)
+        syntalign.load(tmp_path)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.alignment.contract import Training
-from syntalign.alignment.registry import load_model, train_model
+from syntalign.alignment.registry import train_model
 from syntalign.alignment.syntactic import forest, training
 from syntalign.alignment.syntactic.options import MODELS
 from syntalign.cli.main import app
@@ -98,7 +98,7 @@ def test_a_damaged_model_is_refused(damage, tmp_path):
     damage(stored)
     store.save(stored, tmp_path)
     with pytest.raises(InputError, match="damaged"):
-        load_model(tmp_path)
+        syntalign.load(tmp_path)
 
 
 @pytest.mark.parametrize("heads", [lambda n, _: [-1] + [0] * (n - 1), lambda n, _: [*range(1, n), -1]])

@@ -1,0 +1,150 @@
+"""What a model is for: the languages and tokens that it learned from, and how it chooses links."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from syntalign.alignment.decoding import Decoding
+from syntalign.corpus.prepared import is_prepared
+from syntalign.corpus.reading import Corpus, Reading
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.vocabulary import fold
+from syntalign.errors import InputError
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
+from syntalign.runtime.store import Stored
+from syntalign.text.languages import base_of, same_language
+from syntalign.text.tokenizing import TOKENIZERS
+
+VERSION = 1
+
+_SIDES = ("source", "target")
+# A language shows in its commonest words, whatever the subject: in another text of it, they are at least common.
+_COMMONEST, _COMMON = 20, 500
+_LEAST_SHARED = 0.35
+_FEWEST_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Profile:
+    languages: tuple[str | None, str | None] = (None, None)
+    tokenizer: str | None = None  # None if the text came as tokens.
+    decoding: Decoding = field(default_factory=Decoding)
+    common_words: tuple[list[str], list[str]] = ([], [])  # Of each side, from the commonest down.
+
+    @classmethod
+    def of(cls, bitext: Bitext, decoding: Decoding) -> "Profile":
+        tokenizer = bitext.source.tokenizer or bitext.target.tokenizer
+        return cls(bitext.languages, tokenizer, decoding, (_common_words(bitext.source), _common_words(bitext.target)))
+
+    def as_settings(self) -> dict[str, Any]:
+        return {
+            "version": VERSION,
+            "languages": self.languages,
+            "tokenizer": self.tokenizer,
+            "decoding": self.decoding.as_settings(),
+            "common_words": self.common_words,
+        }
+
+    @classmethod
+    def restore(cls, stored: Stored, folder: PathName) -> "Profile":
+        """Raises KeyError, TypeError or ValueError for damage."""
+        if (held := stored.profile) is None:  # Release 0.1.0 stored none, but its word lists start with common words.
+            source, target = (list(filter(_is_word, stored.words.get(side, [])[:_COMMON])) for side in _SIDES)
+            return cls(common_words=(source, target))
+        if held["version"] > VERSION or held["tokenizer"] not in (None, *TOKENIZERS):
+            raise InputError("a newer syntalign saved this model; upgrade syntalign to load it", folder)
+        (source_language, target_language), (source, target) = held["languages"], held["common_words"]
+        if not all(isinstance(name, str) for name in (source_language or "", target_language or "", *source, *target)):
+            raise ValueError("a language or a word is no text")
+        decoding = Decoding.from_settings(held["decoding"])
+        return cls((source_language or None, target_language or None), held["tokenizer"], decoding, (source, target))
+
+    def reading_for(self, reading: Reading, source: Corpus, target: Corpus | None) -> Reading:
+        """Files are read as the training text was, unless the user says otherwise. Other text is in tokens already."""
+        if not isinstance(source, str | os.PathLike) or is_prepared(source):
+            return reading
+        if reading.tokenize is None and isinstance(target, str | os.PathLike | None):
+            reading = replace(reading, tokenize=self.tokenizer is not None)
+        first, second = self.languages
+        if reading.languages is None and target is None and first and second:
+            # Any variety will do, unless the model is for two of one language.
+            bases = base_of(first), base_of(second)
+            reading = replace(reading, languages=bases if bases[0] != bases[1] else (first, second))
+        return reading
+
+    def read(self, given: Reading, source: Corpus, target: Corpus | None, *, keep_text: bool = False) -> Bitext:
+        reading = self.reading_for(given, source, target)
+        with self.explaining(given, reading):
+            bitext = reading.read(source, target, keep_text=keep_text)
+        self.notice_split(given, reading, bitext)
+        return bitext
+
+    @contextmanager
+    def explaining(self, given: Reading, reading: Reading) -> Iterator[None]:
+        """Say where the languages came from that a file turns out to lack."""
+        try:
+            yield
+        except InputError as error:
+            if reading.languages != given.languages and " and ".join(reading.languages or ()) in str(error):
+                error.args = (
+                    "{}. The model is for {} and {}; load another, or train one".format(error, *self.languages),
+                )
+            raise
+
+    def notice_split(self, given: Reading, reading: Reading, bitext: Bitext) -> None:
+        if reading.tokenize and given.tokenize is None and (bitext.source.was_split or bitext.target.was_split):
+            log.info("The text is tokenized as the model's was. If its lines hold tokens already, pass --no-tokenize.")
+
+    def check_languages(self, bitext: Bitext) -> None:
+        """Refuse text that names another language than the model does."""
+        for side, ours, theirs in zip(_SIDES, self.languages, bitext.languages, strict=True):
+            if ours and theirs and not same_language(ours, theirs):
+                swapped = all(
+                    a and b and same_language(a, b) for a, b in zip(self.languages[::-1], bitext.languages, strict=True)
+                )
+                remedy = "exchange the two sides" if swapped else "load a model of these languages, or train one"
+                raise InputError(f"the model's {side} language is {ours}, and this text's is {theirs}; {remedy}")
+
+    def notice_other_words(self, bitext: Bitext) -> None:
+        """A model takes another language's words for unknown ones, and links them by spelling and position alone."""
+        found = _common_words(bitext.source), _common_words(bitext.target)
+        source, target = map(set, self.common_words)
+        first, second = map(set, found)
+        straight = len(first & (source - target)) + len(second & (target - source))
+        if len(first & (target - source)) + len(second & (source - target)) > 4 * straight + 3:
+            log.warning(
+                "The model knows SOURCE's words as target words, and TARGET's as source words; exchange the two."
+            )
+            return
+        for side, known, words in zip(_SIDES, self.common_words, found, strict=True):
+            if min(len(known), len(words)) >= _FEWEST_WORDS and _likeness(known, words) < _LEAST_SHARED:
+                log.warning(
+                    f"The model does not fit this text: its commonest {side} words are {', '.join(known[:4])}, and the "
+                    f"text's are {', '.join(words[:4])}. If that is another language, the results will be poor; "
+                    "load a model of these languages, or train one."
+                )
+
+
+def _likeness(known: list[str], words: list[str]) -> float:
+    """The share of one list's commonest words that the other list has, whichever way round gives more."""
+    return max(
+        len(set(one[:_COMMONEST]) & set(other)) / len(one[:_COMMONEST])
+        for one, other in ((known, words), (words, known))
+    )
+
+
+def _common_words(text: Text) -> list[str]:
+    counts = text.word_counts()
+    ids = np.argsort(-counts, kind="stable")[: min(2 * _COMMON, np.count_nonzero(counts))]
+    folded = (fold(text.vocabulary.words[word]) for word in ids.tolist())
+    return list(dict.fromkeys(filter(_is_word, folded)))[:_COMMON]
+
+
+def _is_word(token: str) -> bool:
+    """Numbers and punctuation are the same in most languages."""
+    return token[:1].isalpha()
