@@ -81,6 +81,8 @@ def packed(between):
         "2 2\nab 1 -0.5 \nçd 0.25 2 \n".encode(),
         "\ufeff2 2\r\nab 1.0 -5e-1\r\n\r\nçd  0.25 2\r\n\r\n".encode(),
         "2\t2\rab\t1\t-.5\rçd\t0.25\t+2\r".encode(),
+        "  ab 1 -0.5\n  çd 0.25 2\n".encode(),
+        "2 2\r\nab 1 -0.5\r\nçd 0.25 2\r\n".encode("utf-16"),
         "3 2\nab 1 -0.5\nab 9 9\nçd 0.25 2\n".encode(),
     ],
 )
@@ -107,6 +109,7 @@ def test_other_writers_forms(saved, data):
         (packed(b"")[:-1], "ends after 1"),
         (packed(b"") + b"more", "does not fit"),
         (b"999999999999 999999\na \0\0", "ends after 0"),
+        ("a 1 2\ngröße 3 4\n".encode("latin-1"), "word 2 is not UTF-8; save"),
         (b"1 1\n\xff " + struct.pack("<f", 1), "word 1 is not UTF-8"),
     ],
 )
@@ -138,3 +141,37 @@ def test_glove_has_words_with_spaces(saved):
 def test_a_limit_reads_only_the_first_rows(saved, data):
     vectors = read_vectors(saved(data), limit=1)
     assert (vectors.words, vectors.matrix.tolist()) == (["ab"], [[1, -0.5]])
+
+
+@given(
+    words=st.lists(st.text("a7.é\ufeff\xa0\x85\u2028\x0c\x1b", max_size=3), min_size=1, max_size=4, unique=True),
+    values=st.lists(st.floats(-(2.0**60), 2.0**60, width=32), min_size=12, max_size=12),
+    style=st.sampled_from(["%.2e", "%.1E", "%.6f", "%+.6f", "%.6e", "%.3f", "%g", "%r", "%.0f"]),
+    end=st.sampled_from(["\n", " \n", "\r\n"]),
+)
+def test_any_text_file_is_read_as_gensim_reads_it(tmp_path_factory, words, values, style, end):
+    rows = [" ".join([word, *(style % value for value in values[3 * k : 3 * k + 3])]) for k, word in enumerate(words)]
+    path = tmp_path_factory.getbasetemp() / "any.vec"
+    path.write_bytes(end.join([f"{len(words)} 3", *rows, ""]).encode())
+    ours, theirs = read_vectors(path), KeyedVectors.load_word2vec_format(path)
+    assert ours.words == theirs.index_to_key == words
+    np.testing.assert_allclose(ours.matrix, theirs.vectors, rtol=2e-7)
+
+
+def test_an_exponent_is_not_taken_for_decimals(saved):
+    vectors = read_vectors(saved(b"2 2\nthe 1.25e-01 3.50e-02\ncat 2.00e+00 -4.10e-01\n"))
+    np.testing.assert_array_equal(vectors.matrix, np.float32([[0.125, 0.035], [2, -0.41]]))
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_byte_order_mark_is_a_mark_only_at_the_start(saved, binary):
+    words = ["\ufeffthe", "\ufeff", "the"]
+    assert read_vectors(saved(written(Vectors(words, np.eye(3)), binary))).words == words
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_word_cut_inside_a_character_costs_only_that_word(saved, caplog, binary):
+    data = written(Vectors(["cat", "éé", "dog"], np.eye(3)), binary)
+    vectors = read_vectors(saved(data.replace("éé".encode(), "éé".encode()[:-1])))
+    assert (vectors.words, vectors.matrix.tolist()) == (["cat", "dog"], [[1, 0, 0], [0, 0, 1]])
+    assert "ignoring 1 of its words" in caplog.text

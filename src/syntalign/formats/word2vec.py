@@ -7,9 +7,10 @@ A word cannot hold a space, a tab or a line end there, so these are written as i
 A percent sign stays as it is, unless it would read as one of these or as `%25`; then it becomes `%25`.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
 from itertools import chain, islice
 from typing import IO
@@ -20,17 +21,19 @@ from syntalign.data.vectors import Vectors
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.text.lines import blocks_in, display_name, lines_in, read_pieces
+from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_pieces
 
 MAX_DIMENSIONS = 1 << 20
 
 _TO_ESCAPE = re.compile(r"[ \t\n\r]|%(?=20|09|0A|0D|25)")
 _ESCAPED = re.compile(r"%(20|09|0A|0D|25)")
 _HEADER = re.compile(r"\s*(\d{1,18})[ \t]+(\d{1,9})\s*")
-_TEXT_ROW = re.compile(r"[ \t]*([^ \t]+)[ \t]*(.*)", re.DOTALL)
+_TEXT_ROW = re.compile(r"([^ \t]*)[ \t]*(.*)", re.DOTALL)
+_GAP = re.compile(r"([ \t]+)")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _BINARY_WORD = re.compile(rb"\n?([^ ]*) ")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-_DECIMALS = re.compile(rb"[^ \t]+(?:[ \t]+[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+\s*")
+_DECIMALS = re.compile(rb"[^ \t]*((?:[ \t]+[-+]?[\d.,]+(?:[eE][-+]?\d+)?)+)\s*")
 _DIGITS = re.compile(r"[-+.,]*\d[-+.,\deE]*")
 _FLOAT = np.dtype("<f4")
 _MAX_WORD_BYTES = 1 << 16
@@ -69,16 +72,29 @@ def read_vectors(path: PathName, *, limit: int | None = None) -> Vectors:
         if _is_binary(start[:_SNIFFED_BYTES]):
             words, matrix = _read_binary(pieces, name, limit)
         else:
-            words, matrix = _read_text(lines_in(blocks_in(pieces, "utf-8", name)), name, limit)
+            words, matrix = _read_text(_lines(pieces, start, name), name, limit)
     if not (finite := np.isfinite(matrix).all(axis=1)).all():
         raise InputError(f"the vector of {words[finite.argmin()]!r} holds NaN or infinity; train again", name)
     rows: dict[str, int] = {}
-    for row, word in enumerate(words):
-        rows.setdefault(_unescaped(word), row)
-    if len(rows) < len(words):
-        log.warning(f"{name}: ignoring {len(words) - len(rows):,} rows whose word was listed before")
-        matrix = matrix[list(rows.values())]
-    return Vectors(list(rows), matrix)
+    whole = [row for row, word in enumerate(words) if not _is_cut(word, row, name)]
+    for row in whole:
+        rows.setdefault(_unescaped(words[row]), row)
+    if cut := len(words) - len(whole):
+        log.warning(f"{name}: ignoring {cut:,} of its words, cut short inside a character, as word2vec cuts long ones")
+    if repeated := len(whole) - len(rows):
+        log.warning(f"{name}: ignoring {repeated:,} rows whose word was listed before")
+    return Vectors(list(rows), matrix[list(rows.values())] if cut or repeated else matrix)
+
+
+def _is_cut(word: str, row: int, name: str) -> bool:
+    """Whether the word's bytes end inside a character. Any other fault in them speaks of another encoding."""
+    if word.isascii() or not _UNDECODED.search(word):
+        return False
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(word.encode(errors="surrogateescape"))
+    except UnicodeDecodeError:
+        raise InputError(f"word {row + 1:,} is not UTF-8; save the vectors again as UTF-8 text", name) from None
+    return True
 
 
 def _escaped(word: str) -> str:
@@ -117,8 +133,8 @@ def _is_binary(start: bytes) -> bool:
     header, _, rows = start.partition(b"\n")
     if not (size := _HEADER.fullmatch(header.decode("latin-1"))):
         return False
-    first_row = rows.lstrip().partition(b"\n")[0]
-    if _DECIMALS.fullmatch(first_row) and len(first_row.split()) > int(size[2]):
+    first_row = rows.lstrip(b"\r\n").partition(b"\n")[0]
+    if (decimals := _DECIMALS.fullmatch(first_row)) and len(decimals[1].split()) >= int(size[2]):
         return False
     # A text file whose first row is faulty should get the text reader's message.
     return bool(_CONTROL_BYTE.search(rows)) or not rows.partition(b" ")[2][: _FLOAT.itemsize * int(size[2])].isascii()
@@ -139,31 +155,43 @@ def _read_binary(pieces: Iterator[bytes], name: str, limit: int | None) -> tuple
         word = _BINARY_WORD.match(data, at, at + _MAX_WORD_BYTES)
         if not word or (at := word.end() + size) > len(data):
             raise InputError(f"the header promises {count:,} vectors, and the file ends after {len(words):,}", name)
-        try:
-            words.append(word[1].decode())
-        except UnicodeDecodeError:
-            raise InputError(f"word {len(words) + 1:,} is not UTF-8; the file may be damaged", name) from None
+        words.append(word[1].decode(errors="surrogateescape"))
         values += data[word.end() : at]
     if not count or not dimensions or (len(words) == count and (data[at:] + next(pieces, b"")).strip()):
         raise InputError(f"the header promises {count:,} vectors of {dimensions}, which the rest does not fit", name)
     return words, np.frombuffer(values, _FLOAT).reshape(len(words), dimensions)
 
 
+def _lines(pieces: Iterator[bytes], start: bytes, name: str) -> Iterator[str]:
+    """Unlike a corpus's lines, these may start with a U+FEFF that is a word, or hold a word that is not UTF-8."""
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    end, rest = "\r" if b"\r" in start and b"\n" not in start else "\n", ""
+    for text in codecs.iterdecode(pieces, *(("utf-16", "replace") if is_utf16 else ("utf-8-sig", "surrogateescape"))):
+        *lines, rest = (rest + text).split(end)
+        yield from lines
+        if len(rest) > MAX_LINE_BYTES:
+            raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB; give a file of word vectors", name)
+    yield rest
+
+
 def _read_text(text: Iterator[str], name: str, limit: int | None) -> tuple[list[str], np.ndarray]:
-    lines = ((number, line) for number, line in enumerate(text, 1) if line.strip(" \t"))
-    first = next(lines, None)
-    header = first and _HEADER.fullmatch(first[1])
-    if first and not header:
-        lines = (line for line in chain([first], lines))
-    dimensions = int(header[2]) if header else None
+    lines = ((number, kept) for number, line in enumerate(text, 1) if (kept := line.rstrip(" \t\r")))
+    if (first := next(lines, None)) is None:
+        raise InputError("the file holds no vectors", name)
+    header = _HEADER.fullmatch(first[1])
+    dimensions = int(header[2]) if header else len(_GAP.findall(first[1].lstrip(" \t")))
+    rows = islice(lines if header else chain([first], lines), limit)
     words: list[str] = []
     blocks = []
-    for block in _blocks(islice(lines, limit), words):
-        dimensions = dimensions or len(block[0][1].split())
-        matrix = _matrix([values for _, values in block], dimensions)
-        if matrix is None:
-            block = _with_spaced_words(block, words, dimensions)
-        blocks.append(_parsed(block, dimensions, name) if matrix is None else matrix)
+    while block := list(islice(rows, 1024)):
+        parts = [_TEXT_ROW.findall(line)[0] for _, line in block]
+        if (matrix := _matrix([values for _, values in parts], dimensions)) is None:
+            parts = [_word_and_values(line, dimensions) for _, line in block]
+            if (matrix := _matrix([values for _, values in parts], dimensions)) is None:
+                row = next(row for row, (_, values) in enumerate(parts) if _matrix([values], dimensions) is None)
+                raise InputError(_row_fault(parts[row][1], dimensions), name, block[row][0])
+        words += (word for word, _ in parts)
+        blocks.append(matrix)
     if not words:
         raise InputError("the file holds no vectors", name)
     if header and len(words) not in (int(header[1]), limit):
@@ -175,59 +203,40 @@ def _read_text(text: Iterator[str], name: str, limit: int | None) -> tuple[list[
     return words, np.concatenate(blocks)
 
 
-def _blocks(lines: Iterator[tuple[int, str]], words: list[str]) -> Iterator[list[tuple[int, str]]]:
-    """Move each line's word to `words`, and yield the rest of the lines, many at a time."""
-    block: list[tuple[int, str]] = []
-    for number, line in lines:
-        word, values = _TEXT_ROW.findall(line)[0]
-        words.append(word)
-        block.append((number, values))
-        if len(block) == 1024:
-            yield block
-            block = []
-    if block:
-        yield block
+def _word_and_values(line: str, dimensions: int) -> tuple[str, str]:
+    """A row with too many fields may be indented, or have spaces in its word, as GloVe's `. . .` has."""
+    parts = _GAP.split(line)  # Fields, with the gaps between them.
+    word = parts[: -2 * dimensions]
+    if word and (len(word) == 1 or not "".join(word[:-1]).strip() or not _DIGITS.fullmatch(word[-1])):
+        return "".join(word).lstrip(" \t"), "".join(parts[len(word) :])
+    return parts[0], "".join(parts[1:])
 
 
-def _with_spaced_words(block: list[tuple[int, str]], words: list[str], dimensions: int) -> list[tuple[int, str]]:
-    """Move what is no number from the front of rows that are too long to their words, as GloVe's `. . .` needs."""
-    mended = []
-    for row, (number, values) in enumerate(block, len(words) - len(block)):
-        fields = values.split()
-        extra = fields[:-dimensions] if dimensions else []
-        if extra and not _DIGITS.fullmatch(extra[-1]):
-            words[row], values = " ".join([words[row], *extra]), " ".join(fields[-dimensions:])
-        mended.append((number, values))
-    return mended
-
-
-def _parsed(block: list[tuple[int, str]], dimensions: int, name: str) -> np.ndarray:
-    if (matrix := _matrix([values for _, values in block], dimensions)) is not None:
-        return matrix
-    number, values = next(line for line in block if _matrix([line[1]], dimensions) is None)
+def _row_fault(values: str, dimensions: int) -> str:
     found = len(values.split())
+    problem = f"expected a word and {dimensions or 'its'} numbers, and found {found} fields after the word"
     if found == dimensions and found:
         problem = "a value is not a number such as -0.25"
-    else:
-        problem = f"expected a word and {dimensions or 'its'} numbers, and found {found} fields after the word"
-    raise InputError(f"{problem}; word2vec text has a word and its vector on each line", name, number)
+    return f"{problem}; word2vec text has a word and its vector on each line"
 
 
 def _matrix(rows: list[str], dimensions: int) -> np.ndarray | None:
     if any(not row or row.isspace() for row in rows):
         return None
-    try:
+    with suppress(ValueError):
         if _have_six_decimals(rows):  # As ours do. Whole numbers parse three times faster.
             millionths = np.loadtxt([row.replace(".", "") for row in rows], np.int64, comments=None, ndmin=2)
-            matrix = (millionths / 1e6).astype(np.float32)
-        else:
-            matrix = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
-    except ValueError:
-        return None
-    return matrix if matrix.shape == (len(rows), dimensions) else None
+            return (millionths / 1e6).astype(np.float32) if millionths.shape == (len(rows), dimensions) else None
+    with suppress(ValueError):
+        matrix = np.loadtxt(rows, np.float32, comments=None, ndmin=2)
+        return matrix if matrix.shape == (len(rows), dimensions) else None
+    return None
 
 
 def _have_six_decimals(rows: list[str]) -> bool:
-    text = np.frombuffer(" ".join([*rows, ""]).encode(), np.uint8)
-    points, ends = text == ord("."), text <= ord(" ")
-    return not ends[:7].any() and np.array_equal(points[:-7], ends[7:]) and not points[-7:].any()
+    """Whether each value ends in a point and six digits, and has no other point."""
+    text = np.frombuffer(" ".join([*rows, ""]).encode("ascii"), np.uint8)
+    points, ends, others = text == ord("."), text <= ord(" "), (text < ord("0")) | (text > ord("9"))
+    if ends[:7].any() or points[-7:].any() or not np.array_equal(points[:-7], ends[7:]):
+        return False
+    return not any((points[:-7] & others[place : place - 7]).any() for place in range(1, 7))
