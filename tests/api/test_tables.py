@@ -16,6 +16,7 @@ from tests.naive import tables as naive
 from tests.toy_corpus import toy_corpus, write_lines
 
 EVERYTHING = list(recipe.FILES)
+SPELLED = {None: "NULL", "NULL": "&#78;ULL"}
 
 
 def random_corpus(seed, pairs=40, longest=8):
@@ -50,7 +51,8 @@ def test_every_table_agrees_with_its_definition(tmp_path, monkeypatch, seed, lon
     files = written(corpus, tmp_path, max_length=longest, memory=1)
 
     for name, table in zip(("lex.f2e", "lex.e2f"), naive.lexical_tables(corpus), strict=True):
-        assert sorted(files[name]) == sorted(f"{word} {given} {p:.7f}" for (word, given), p in table.items())
+        rows = (" ".join(SPELLED.get(word, word) for word in words) + f" {p:.7f}" for words, p in table.items())
+        assert sorted(files[name]) == sorted(rows)
     pairs = list(naive.extract(corpus, longest))
     assert sorted(files["extract"]) == sorted(extract_line(*pair) for pair in pairs)
     inverted = (extract_line(e, f, [link[::-1] for link in links]) for f, e, links in pairs)
@@ -114,6 +116,13 @@ def test_a_shortlist_has_the_best_words_and_no_null(tmp_path):
         "lex.s2t": ["z a 0.3750000", "y a 0.2500000"],
         "lex.t2s": ["a x 1.0000000", "a y 1.0000000", "a z 1.0000000"],
     }
+
+
+def test_the_word_null_is_not_the_empty_word(tmp_path):
+    files = written([(["NULL"], ["NULL"], [(0, 0)]), (["a"], ["der", "b"], [(0, 1)])], tmp_path)
+    assert files["lex.f2e"] == ["&#78;ULL &#78;ULL 1.0000000", "der NULL 1.0000000", "b a 1.0000000"]
+    assert files["lex.s2t"] == ["NULL NULL 1.0000000", "b a 1.0000000"]
+    assert files["phrase-table"][0] == "NULL ||| NULL ||| 1 1 1 1 ||| 0-0 ||| 1 1 1 |||"
 
 
 @pytest.mark.parametrize("pair", [(["a"], ["b"], []), (["a"], [], [])])

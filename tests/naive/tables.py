@@ -22,20 +22,20 @@ def extract(corpus, longest):
 
 
 def lexical_tables(corpus):
-    """p(e|f) and p(f|e), each by (word, given word)."""
+    """p(e|f) and p(f|e), each by (word, given word). None is the empty word."""
     counts = Counter()
     for source, target, links in corpus:
         if source and target:
             counts.update((source[i], target[j]) for i, j in links)
-            counts.update((f, "NULL") for i, f in enumerate(source) if all(i != link[0] for link in links))
-            counts.update(("NULL", e) for j, e in enumerate(target) if all(j != link[1] for link in links))
+            counts.update((f, None) for i, f in enumerate(source) if all(i != link[0] for link in links))
+            counts.update((None, e) for j, e in enumerate(target) if all(j != link[1] for link in links))
     f2e = {(e, f): n / sum(m for pair, m in counts.items() if pair[0] == f) for (f, e), n in counts.items()}
     e2f = {(f, e): n / sum(m for pair, m in counts.items() if pair[1] == e) for (f, e), n in counts.items()}
     return f2e, e2f
 
 
 def lexical_weight(words, given, links, table):
-    partners = [[given[i] for i, j in links if j == place] or ["NULL"] for place in range(len(words))]
+    partners = [[given[i] for i, j in links if j == place] or [None] for place in range(len(words))]
     return math.prod(sum(table[word, one] for one in own) / len(own) for word, own in zip(words, partners, strict=True))
 
 

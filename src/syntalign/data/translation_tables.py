@@ -6,11 +6,12 @@ import numpy as np
 
 from syntalign.data.vocabulary import Vocabulary
 
-NULL = "NULL"
+# Stands for the empty word, and differs from the word NULL: no word in a table has a space.
+EMPTY_WORD = "NULL "
 
 
 class WordTable(NamedTuple):
-    """How often words are linked, in order of source and then target id. A word without a link counts with NULL."""
+    """How often words are linked, by source and then target id. A word without a link pairs with the empty word."""
 
     words: tuple[Vocabulary, Vocabulary]
     sources: np.ndarray

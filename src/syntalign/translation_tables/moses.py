@@ -7,9 +7,10 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from syntalign.data.ragged import offsets_from
-from syntalign.data.translation_tables import NULL, PhraseRows, WordTable
+from syntalign.data.translation_tables import EMPTY_WORD, PhraseRows, WordTable
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import inlined, kernel, subroutine
+from syntalign.runtime.progress import log
 
 DIVIDER = "|||"
 
@@ -27,20 +28,27 @@ def escaped(word: str) -> str:
 
 
 def in_sorted_order(vocabulary: Vocabulary, form: Callable[[str], str]) -> tuple[Vocabulary, np.ndarray]:
-    """The words' forms with NULL and the divider, and each old id's new one. Lines sort by bytes as their ids do."""
+    """The words' forms, the empty word and the divider, and each old id's new one. Lines sort as their ids do."""
     forms = [form(word) for word in vocabulary.words]
-    ordered = Vocabulary(sorted({*forms, NULL, DIVIDER}, key=lambda word: word + " "))
+    ordered = Vocabulary(sorted({*forms, EMPTY_WORD, DIVIDER}, key=lambda word: word + " "))
     return ordered, ordered.ids(forms)
 
 
 def write_lexical_table(table: WordTable, given_side: int, stream: IO[bytes]) -> None:
-    """`word given p(word|given)`: lex.f2e if the source, side 0, is given, and otherwise lex.e2f."""
-    _write_words(table, given_side, _best_first(table, given_side), stream)
+    """`word given p(word|given)`: lex.f2e if the source, side 0, is given, and otherwise lex.e2f.
+
+    Moses takes NULL for the empty word in these files alone, so here the word NULL has an entity for its first letter.
+    """
+    spelled = {EMPTY_WORD: "NULL", "NULL": "&#78;ULL"}
+    source, target = (Vocabulary([spelled.get(word, word) for word in side.words]) for side in table.words)
+    _write_words(table._replace(words=(source, target)), given_side, _best_first(table, given_side), stream)
 
 
 def write_shortlist(table: WordTable, given_side: int, top: int, stream: IO[bytes]) -> None:
-    """The same for each word's likeliest translations. Marian skips NULL, and would stop at a word with a space."""
-    usable = [np.array([word != NULL and not _SPACE.search(word) for word in side.words]) for side in table.words]
+    """The same for each word's likeliest translations, without the empty word. Marian would stop at a space."""
+    if given_side == 0 and any("NULL" in side for side in table.words):
+        log.warning("The text has the word NULL. The shortlists hold it, but Marian skips every row that does.")
+    usable = [np.array([not _SPACE.search(word) for word in side.words]) for side in table.words]
     rows = _best_first(table, given_side)
     rows = rows[usable[0][table.sources[rows]] & usable[1][table.targets[rows]]]
     given = (table.sources, table.targets)[given_side][rows]

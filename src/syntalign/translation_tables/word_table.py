@@ -8,17 +8,17 @@ from syntalign.counting.stretches import Stretch, stretches
 from syntalign.counting.tally import Tally, pair_keys, split_keys, tallied
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.data.translation_tables import NULL, WordTable
+from syntalign.data.translation_tables import EMPTY_WORD, WordTable
 from syntalign.data.vocabulary import Vocabulary
 
-# A side's new vocabulary, which holds NULL, and the id there of each of the text's words.
+# A side's new vocabulary, which holds the empty word, and the id there of each of the text's words.
 Renaming = tuple[Vocabulary, np.ndarray]
 
 
 def count_words(bitext: Bitext, alignments: Alignments, renamings: Sequence[Renaming]) -> WordTable:
     """A pair that has no links because it is too long, or has an empty side, says nothing about NULL."""
     counted = (bitext.alignable_lengths()[0] > 0) | (np.diff(alignments.offsets) > 0)
-    source_null, target_null = (np.array(words.index[NULL]) for words, _ in renamings)
+    source_null, target_null = (np.array(words.index[EMPTY_WORD]) for words, _ in renamings)
 
     def links() -> Iterator[Tally]:
         for stretch in stretches(bitext, alignments):
@@ -49,7 +49,7 @@ class LexicalWeights:
     def __init__(self, table: WordTable) -> None:
         self._keys = pair_keys(table.sources, table.targets)
         self._probabilities = table.probabilities(given_side=1), table.probabilities(given_side=0)
-        self._nulls = [np.array(words.index[NULL]) for words in table.words]
+        self._nulls = [np.array(words.index[EMPTY_WORD]) for words in table.words]
 
     def factors(self, stretch: Stretch, words: Sequence[np.ndarray]) -> list[np.ndarray]:
         links = self._rows(words[0][stretch.source.ends], words[1][stretch.target.ends])
