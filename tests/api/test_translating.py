@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from syntalign.api.translate import Lookup, translate
+from syntalign.api.translate import translate
 from syntalign.errors import InputError, UsageError
+from syntalign.terminology.lookup import Lookup
 
 # A folder in the first release's formats, which every later one must read.
 FOLDER = Path(__file__).parents[1] / "fixtures" / "translate-0.1"
@@ -80,3 +81,10 @@ def test_faulty_folders(copy, tmp_path):
 def test_bad_options(options):
     with pytest.raises(UsageError):
         translate(FOLDER, "house", **options)
+
+
+def test_a_word_is_found_in_any_letter_case_and_its_own_wins(tmp_path):
+    path = tmp_path / "terms.tsv"
+    path.write_text("source\ttarget\tscore\tcount\nMay\tMai\t0.4\t4\nmay\tdarf\t0.5\t5\n")
+    found = [lookup.translations for lookup in translate(path, ["May", "MAY", "mai"])]
+    assert found == [[("May", "Mai", 0.4, 4)], [("may", "darf", 0.5, 5)], [("Mai", "May", 0.4, 4)]]

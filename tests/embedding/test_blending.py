@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from syntalign.data.lexicon import Lexicon
 from syntalign.data.ngrams import ngrams
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.embedding.blending import LinkCounts, with_spelling, with_translations
@@ -43,8 +42,7 @@ def test_an_unseen_word_gets_a_vector_from_its_spelling():
 
 def test_translations_weigh_as_their_count_squared():
     english, german = vectors_of(["unlinked", "big"]), vectors_of(["riesig", "groß"], 1)
-    lexicon = Lexicon.from_entries([("big", "groß", 0.5, 3), ("big", "riesig", 1 / 6, 1), ("big", "rare", 1 / 3, 2)])
-    source, target = with_translations([english, german], LinkCounts.of(lexicon, [english.words, german.words]))
+    source, target = with_translations([english, german], LinkCounts(np.int32([[1, 1], [1, 0]]), np.float32([3, 1])))
     (unlinked, big), (riesig, gross) = unit_length(english.matrix), unit_length(german.matrix)
     np.testing.assert_allclose(source.matrix, [unlinked, unit_length(big + 0.9 * gross + 0.1 * riesig)], atol=1e-6)
     np.testing.assert_allclose(target["riesig"], unit_length(riesig + big), atol=1e-6)

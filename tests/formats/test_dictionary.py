@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntalign.data.lexicon import Lexicon
+from syntalign.data.terms import Term
 from syntalign.errors import InputError
-from syntalign.formats.dictionary import read_dictionary, write_dictionary
+from syntalign.formats.dictionary import read_dictionary, write_run_dictionary
 
 ENTRIES = [("the", "die", 0.5, 12345), ("for", "für", 0.25, 3)]
 CLEAN = "source\ttarget\tscore\tcount\nthe\tdie\t0.500000\t12345\nfor\tfür\t0.250000\t3\n"
@@ -28,9 +28,10 @@ CELLS = {
 }
 
 
-def written(entries):
+def written(entries, keep_case=True):
     stream = io.BytesIO()
-    write_dictionary(Lexicon.from_entries(entries), stream)
+    terms = [Term(source, target, score, 1, 0.5, count, "A", "=B") for source, target, score, count in entries]
+    write_run_dictionary(terms, stream, keep_case=keep_case)
     return stream.getvalue().decode()
 
 
@@ -39,13 +40,16 @@ def read_back(folder, text):
     return list(read_dictionary(folder / "dictionary.tsv"))
 
 
-def test_layout():
-    assert written(ENTRIES) == CLEAN
+def test_the_dictionary_of_run_starts_with_its_four_columns():
+    assert written([("For", "FÜR", 0.25, 3)], keep_case=False).splitlines() == [
+        "source\ttarget\tscore\tcount\tp(target|source)\tp(source|target)\tsource_example\ttarget_example",
+        "for\tfür\t0.250000\t3\t1.000000\t0.500000\tA\t'=B",
+    ]
 
 
 def test_splitting_and_csv_readers_see_the_same_guarded_cells():
     text = written([(word, word, 1.0, 1) for word in CELLS])
-    expected = [[cell, cell, "1.000000", "1"] for cell in CELLS.values()]
+    expected = [[cell, cell, "1.000000", "1", "1.000000", "0.500000", "A", "'=B"] for cell in CELLS.values()]
     assert [line.split("\t") for line in text.splitlines()[1:]] == expected
     assert list(csv.reader(io.StringIO(text), delimiter="\t"))[1:] == expected
 

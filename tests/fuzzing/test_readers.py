@@ -92,7 +92,7 @@ def table(path):
 
 
 def dictionary(path):
-    assert np.isfinite(read_dictionary(path).scores).all()
+    assert all(0 <= entry.score <= 1 for entry in read_dictionary(path))
 
 
 SAMPLES = {

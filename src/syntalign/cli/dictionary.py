@@ -47,11 +47,11 @@ def dictionary(
 
     from syntalign.api.dictionary import build_dictionary, opened_vectors
     from syntalign.errors import UsageError
-    from syntalign.formats.terms import format_for
+    from syntalign.formats.dictionary import format_for
     from syntalign.linking.source import LinkSource
     from syntalign.runtime.output import check_file_writable, check_not_an_input, is_file_name
     from syntalign.runtime.progress import log
-    from syntalign.terminology.terms import Limits
+    from syntalign.terminology.dictionary import Limits
 
     form, limits = format_for(output, form), Limits(min_count, min_length, max_length, top)
     if form == "muse":

@@ -11,7 +11,7 @@ import typer
 from syntalign.cli.options import Quiet
 
 if TYPE_CHECKING:
-    from syntalign.api.translate import Lookup
+    from syntalign.terminology.lookup import Lookup
 
 _DIRECTION_HELP = "forward takes the words as source words, reverse as target words; both tries each."
 _FOLDER_HELP = "A folder that run or embed wrote, or the TSV or CSV file that dictionary wrote."

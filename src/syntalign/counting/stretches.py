@@ -15,7 +15,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import release
+from syntalign.runtime.mapped import release, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +48,6 @@ class Stretch(NamedTuple):
     def halves(self) -> tuple[Half, Half]:
         return self.source, self.target
 
-    def link_weights(self) -> np.ndarray:
-        """1, or less for a link within a group, which joins only part of a translation."""
-        weights: np.ndarray = (
-            1 / (self.source.fertility[self.source.ends] * self.target.fertility[self.target.ends]) ** 2
-        )
-        return weights
-
 
 class Phrases(NamedTuple):
     """Each phrase's first token and length."""
@@ -70,6 +63,15 @@ class Phrases(NamedTuple):
         places = np.arange(width)
         rows = values.take(self.starts[:, None] + places, mode="clip")
         rows[places >= self.lengths[:, None]] = padding
+        return rows
+
+    def gathered(self, ids: np.ndarray, width: int) -> np.ndarray:
+        """`spread`, with -1 for padding, for phrases from all over a text that may not fit in memory."""
+        rows, order = np.empty((len(self.starts), width), ids.dtype), np.argsort(self.starts)
+        starts = self.starts[order]
+        for span in spans(len(ids)):
+            near = order[slice(*np.searchsorted(starts, [span.start, span.stop]))]
+            rows[near] = self.taken(near).spread(ids, width, -1)
         return rows
 
 
@@ -138,8 +140,3 @@ def _counted_out(most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's number beside each count from 0 to its `most`."""
     rows = np.repeat(np.arange(len(most)), most + 1)
     return rows, np.arange(len(rows)) - offsets_from(most + 1)[rows]
-
-
-def joined(parts: Sequence[Phrases]) -> Phrases:
-    nothing = Phrases(np.zeros(0, np.int64), np.zeros(0, np.int64))
-    return Phrases(*map(np.concatenate, zip(nothing, *parts, strict=True)))

@@ -1,4 +1,4 @@
-"""An entry of a dictionary of words and multiword terms."""
+"""Entries of a dictionary of words and multiword terms."""
 
 from typing import NamedTuple
 
@@ -25,3 +25,12 @@ class Term(NamedTuple):
     count: int  # type: ignore[assignment]
     source_example: str
     target_example: str
+
+
+class Translation(NamedTuple):
+    """The part of a `Term` that every dictionary file has."""
+
+    source: str
+    target: str
+    score: float
+    count: int  # type: ignore[assignment]

@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.data.lexicon import Lexicon
+from syntalign.counting.linked_words import count_links
+from syntalign.counting.tally import totals
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext
 from syntalign.data.ngrams import Ngrams
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
@@ -23,11 +26,15 @@ class LinkCounts(NamedTuple):
     counts: np.ndarray = np.zeros(0, np.float32)
 
     @classmethod
-    def of(cls, lexicon: Lexicon, words: Sequence[list[str]]) -> "LinkCounts":
-        """The entries between these source and target words, by their numbers."""
-        counts = lexicon.scores * np.bincount(lexicon.sources, lexicon.counts)[lexicon.sources]
-        every = cls(np.column_stack([lexicon.sources, lexicon.targets]), counts.astype(np.float32))
-        return every.renumbered([lexicon.source_words.words, lexicon.target_words.words], words)
+    def of(cls, bitext: Bitext, links: Alignments, words: Sequence[list[str]]) -> "LinkCounts":
+        """The links between these source and target words, by their numbers. Their confidences play no part."""
+        linked = count_links(bitext, Alignments(links.links, links.offsets)).without_strays()
+        # The rounding and the order decide the vectors' last bits, which a seed must keep from release to release.
+        of_source, of_target = (totals(side, linked.counts) for side in (linked.sources, linked.targets))
+        shares = np.round(linked.weights / of_source, 6)
+        order = np.lexsort((-of_target, -linked.counts, -shares, linked.sources, -of_source))
+        every = cls(np.column_stack(linked[:2])[order], (shares * of_source)[order].astype(np.float32))
+        return every.renumbered([bitext.source.vocabulary.words, bitext.target.vocabulary.words], words)
 
     def renumbered(self, old: Sequence[list[str]], new: Sequence[list[str]]) -> "LinkCounts":
         pairs = np.column_stack([Vocabulary(new[side]).ids(old[side])[self.pairs[:, side]] for side in (0, 1)])

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
+from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.blending import LinkCounts
@@ -83,8 +83,9 @@ class Training:
     def _link_counts(self, trained: VectorModel, earlier: VectorModel) -> LinkCounts:
         if self.links is None:
             return LinkCounts()
-        bitext, words = Bitext(*(each.text for each in self.languages)), [side.words for side in trained.words[0]]
-        counts = LinkCounts.of(build_lexicon(bitext, self.links, keep_case=trained.keep_case), words)
+        bitext = Bitext(*(each.text.merged(word_form(trained.keep_case)) for each in self.languages))
+        words = [side.words for side in trained.words[0]]
+        counts = LinkCounts.of(bitext, self.links, words)
         if not earlier.words:
             return counts
         return counts.plus(earlier.links.renumbered([side.words for side in earlier.words[0]], words))

@@ -1,58 +1,105 @@
-"""The dictionary as a table: a header, then source, target, score and count, divided by tabs.
+"""The dictionary's files: a table with a header as TSV or CSV, TBX, or MUSE's two words a line.
 
 A spreadsheet would run a cell that starts with `=`, `+`, `-` or `@`, and CSV readers take a leading `"` as quoting.
-Such a word gets an apostrophe before it, as does a word with a space at either end, and one that would read as
-already guarded. All other words stand as they are, so splitting lines at tabs and a CSV reader give the same cells.
-The one exception is a word that holds a tab or a line end, which is quoted as in CSV.
+Such a cell gets an apostrophe before it, as does one with a space at either end, and one that would read as already
+guarded. All others stand as they are, so splitting TSV at tabs and a CSV reader give the same cells. The one exception
+is a word that holds a tab or a line end, which is quoted as in CSV.
 """
 
+import codecs
 import csv
 import math
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import islice
+from operator import itemgetter
+from pathlib import Path
 from typing import IO
 
-from syntalign.data.lexicon import Lexicon
-from syntalign.errors import InputError
+from syntalign.data.terms import Term, Translation
+from syntalign.data.vocabulary import fold
+from syntalign.errors import InputError, UsageError, check_choice
+from syntalign.formats.tbx import write_tbx
+from syntalign.formats.word_pairs import write_word_pairs
 from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
+from syntalign.text.languages import as_code
 from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
 
 DICTIONARY_FILE = "dictionary.tsv"
-COLUMNS = ("source", "target", "score", "count")
+FORMATS = ("tsv", "csv", "tbx", "muse")
+COLUMNS = (
+    *("source", "target", "score", "p(target|source)", "p(source|target)", "count"),
+    *("source_example", "target_example"),
+)
 
+_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+_SPREADSHEETS = ("xlsx", "xls", "ods")
 _NEEDS_GUARD = re.compile(r"""'*[-=+@"\s]|.* \Z""", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"[\t\n\r]")
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[.,'’\s]\d{3})+(?:[.,]00?)?")
 _SEPARATORS = "\t,;"
 _LINES_ABOVE_HEADER = 20
-_ROWS_AT_ONCE = 1 << 16
 
 
-def write_dictionary(lexicon: Lexicon, stream: IO[bytes]) -> None:
-    source_cells, target_cells = (
-        list(map(tab_cell, side.words)) for side in (lexicon.source_words, lexicon.target_words)
-    )
-    stream.write(("\t".join(COLUMNS) + "\n").encode())
-    for start in range(0, len(lexicon), _ROWS_AT_ONCE):
-        columns = (lexicon.sources, lexicon.targets, lexicon.scores, lexicon.counts)
-        rows = zip(*(column[start : start + _ROWS_AT_ONCE].tolist() for column in columns), strict=True)
-        lines = [f"{source_cells[s]}\t{target_cells[t]}\t{score:.6f}\t{count}\n" for s, t, score, count in rows]
-        stream.write("".join(lines).encode())
+def format_for(path: PathName | None, named: str | None) -> str:
+    """The format that was asked for, or else that of the file's suffix, or else TSV."""
+    if named is not None:
+        check_choice("format", named.lower(), FORMATS)
+        return named.lower()
+    suffixes = [suffix for suffix in Path(str(path).lower()).suffixes if suffix not in _COMPRESSIONS]
+    suffix = suffixes[-1][1:] if suffixes else ""
+    if suffix in _SPREADSHEETS:
+        raise UsageError(f"{suffix} files cannot be written; name the output .csv, which spreadsheets open")
+    return suffix if suffix in FORMATS else "tsv"
 
 
-def read_dictionary(path: PathName, encoding: str = "utf-8") -> Lexicon:
-    """Read the table, also as a spreadsheet saves it again: with other separators, columns, titles or number forms."""
-    return Lexicon.from_entries(_entries(path, encoding))
+def write_terms(terms: Iterable[Term], form: str, languages: Sequence[str | None], stream: IO[bytes]) -> None:
+    if form == "tbx":
+        source, target = map(as_code, languages)
+        if not (source and target):
+            log.warning("TBX names each term's language; give --languages, as in en,de, for tools to see them.")
+        write_tbx(terms, (source or "x-source", target or "x-target"), stream)
+    elif form == "muse":  # Single words in lower case.
+        pairs = ((fold(term.source), fold(term.target)) for term in terms)
+        write_word_pairs(dict.fromkeys(pair for pair in pairs if len(" ".join(pair).split()) == 2), stream)
+    elif form == "csv":  # Excel takes a file for UTF-8 only if it starts with a byte order mark.
+        stream.write(codecs.BOM_UTF8 + f"{','.join(COLUMNS)}\r\n".encode())
+        writer = csv.writer(codecs.getwriter("utf-8")(stream), quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in term] for term in terms)
+    else:
+        _write_tsv(terms, COLUMNS, stream)
+
+
+def write_dictionary(entries: Iterable[tuple[str, str, float, int]], stream: IO[bytes]) -> None:
+    terms = (Term(source, target, score, 0, 0, count, "", "") for source, target, score, count in entries)
+    _write_tsv(terms, Translation._fields, stream)
+
+
+def write_run_dictionary(terms: Iterable[Term], stream: IO[bytes], *, keep_case: bool) -> None:
+    """The TSV of `run`. It starts with source, target, score and count, and spells terms as the vectors beside it do."""
+    if not keep_case:
+        terms = (Term(fold(term.source), fold(term.target), *term[2:]) for term in terms)
+    _write_tsv(terms, list(dict.fromkeys([*Translation._fields, *COLUMNS])), stream)
+
+
+def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes]) -> None:
+    stream.write(("\t".join(columns) + "\n").encode())
+    in_order, cell = itemgetter(*map(COLUMNS.index, columns)), lru_cache(1 << 16)(_tab_cell)
+    for source, target, score, forward, reverse, count, *examples in terms:
+        numbers = f"{score:.6f}", f"{forward:.6f}", f"{reverse:.6f}", str(count)
+        stream.write(
+            ("\t".join(in_order([cell(source), cell(target), *numbers, *map(cell, examples)])) + "\n").encode()
+        )
 
 
 def guarded(text: str) -> str:
     return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
 
-def tab_cell(word: str) -> str:
+def _tab_cell(word: str) -> str:
     cell = guarded(word)
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
@@ -67,10 +114,11 @@ def _is_guarded(cell: str) -> bool:
     return cell.startswith("'") and _NEEDS_GUARD.match(cell, 1) is not None
 
 
-def _entries(path: PathName, encoding: str) -> Iterator[tuple[str, str, float, int]]:
+def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[Translation]:
+    """Read the table, also as a spreadsheet saves it again: with other separators, columns, titles or number forms."""
     name, lines = display_name(path), read_lines(path, encoding)
     header_line, separator, names = _header(lines, name)
-    source, target, score, count = map(names.index, COLUMNS)
+    source, target, score, count = map(names.index, Translation._fields)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
     as_word, as_score, as_count = cache(unguarded), cache(parsed_score), cache(_count)
@@ -84,7 +132,7 @@ def _entries(path: PathName, encoding: str) -> Iterator[tuple[str, str, float, i
                 word, translation = as_word(row[source]), as_word(row[target])
                 if not word or not translation:
                     raise ValueError("a row needs a source word and a target word")
-                yield word, translation, as_score(row[score]), as_count(row[count])
+                yield Translation(word, translation, as_score(row[score]), as_count(row[count]))
             line = header_line + rows.line_num
     except InputError:
         raise
@@ -99,9 +147,9 @@ def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER + 1), 1):
         for separator in _SEPARATORS:
             names = [cell.strip(' "').lower() for cell in line.split(separator)]
-            if set(COLUMNS) <= set(names):
+            if set(Translation._fields) <= set(names):
                 return number, separator, names
-    raise InputError(f"found no header; the table must begin with a row that names {', '.join(COLUMNS)}", name)
+    raise InputError("found no header; the table must begin with a row that names source, target, score, count", name)
 
 
 def parsed_score(cell: str) -> float:

@@ -5,10 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.counting.linked_words import count_links
+from syntalign.counting.tally import totals
+from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import bitext_rows, link_rows
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import fold
 from syntalign.report.characters import visible
 from syntalign.report.subject import Subject
+from syntalign.terminology.ranking import Entries, reverse_scores, scores
+from syntalign.terminology.word_kinds import have_letters
 
 TRANSLATIONS = 6
 
@@ -16,7 +21,7 @@ TRANSLATIONS = 6
 class Entry(NamedTuple):
     occurrences: int
     links: int
-    translations: list[tuple[str, int]]  # With their links; the most first.
+    translations: list[tuple[str, int]]  # With their links; the best first.
 
 
 def form_of(word: str) -> str:
@@ -25,30 +30,25 @@ def form_of(word: str) -> str:
 
 
 class Translations:
-    """The links of some rows, counted by their two words. The earlier a row is given, the sooner it is an example."""
+    """The links of some rows, counted and ranked as for the dictionary. An earlier row is sooner an example."""
 
     def __init__(self, subject: Subject, rows: np.ndarray) -> None:
-        bitext, links = bitext_rows(subject.bitext, rows), link_rows(subject.links, rows)
-        self.pairs = len(rows)
-        self._forms: list[Vocabulary] = []
-        self._occurrences: list[np.ndarray] = []
-        pairs, codes = links.pair_numbers(), np.zeros(len(links.links), np.int64)
-        for side, written in enumerate((bitext.source, bitext.target)):
-            text = written.merged(form_of)
-            self._forms.append(text.vocabulary)
-            self._occurrences.append(text.word_counts())
-            codes = codes << 32 | text.tokens.values[text.tokens.offsets[pairs] + links.links[:, side]]
-        codes, firsts, self._counts = np.unique(codes, return_index=True, return_counts=True)
-        self._words = (codes >> 32, codes & 0xFFFFFFFF)
-        self._examples = rows[pairs[firsts]]
+        bitext = bitext_rows(subject.bitext, rows)
+        texts = bitext.source.merged(form_of), bitext.target.merged(form_of)
+        linked = count_links(Bitext(*texts), link_rows(subject.links, rows))
+        self.pairs, self._forms = len(rows), [text.vocabulary for text in texts]
+        self._occurrences = [text.word_counts() for text in texts]
+        self._words, self._counts, self._examples = linked[:2], linked.counts, rows[linked.examples]
+        occurrences = (counts[words] for counts, words in zip(self._occurrences, self._words, strict=True))
+        score = scores(Entries(*linked[:4], *occurrences), self._forms, None)
+        self._scores = score, reverse_scores(score, linked.counts, *self._words)
 
     def examples(self) -> np.ndarray:
         """A row for each translation that is listed, the frequent and usual ones first. Punctuation needs none."""
         listed = np.union1d(self._listed(0), self._listed(1))
         for forms, words in zip(self._forms, self._words, strict=True):
-            lettered = np.array([any(map(str.isalpha, form)) for form in forms.words], bool)
-            listed = listed[lettered[words[listed]]]
-        shares = [self._counts / np.bincount(words, self._counts)[words] for words in self._words]
+            listed = listed[have_letters(forms.words)[words[listed]]]
+        shares = [self._counts / totals(words, self._counts) for words in self._words]
         weights = self._counts * np.sqrt(shares[0] * shares[1])
         return self._examples[listed[np.argsort(-weights[listed], kind="stable")]]
 
@@ -68,6 +68,6 @@ class Translations:
 
     def _listed(self, side: int) -> np.ndarray:
         """Where each word's best translations are, word by word and the best first."""
-        order = np.lexsort((-self._counts, self._words[side]))
+        order = np.lexsort((-self._counts, -self._scores[side], self._words[side]))
         words = self._words[side][order]
         return order[np.arange(len(order)) - np.searchsorted(words, words) < TRANSLATIONS]

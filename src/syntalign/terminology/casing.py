@@ -10,7 +10,8 @@ from syntalign.counting.tally import ranks_within
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary, fold
-from syntalign.runtime.chunks import split_by_cost
+from syntalign.runtime.chunks import split_long
+from syntalign.runtime.mapped import long_zeros, release, spans
 from syntalign.text.tokenizing import shape_of
 
 _TOKENS_AT_ONCE = 1 << 20
@@ -36,21 +37,24 @@ def cased(text: Text) -> Cased:
         np.array([test(word) for word in written], bool)
         for test in (lambda word: word != word.lower(), str.islower, _OPENERS.__contains__)
     )
-    telling, votes = np.empty(len(tokens.values), bool), np.zeros(len(written))
-    for first, stop in split_by_cost(tokens.lengths, _TOKENS_AT_ONCE):
+    spellings, votes = long_zeros(len(tokens.values), np.int32), np.zeros(len(written))
+    for first, stop in split_long(len(text), tokens.lengths_in, _TOKENS_AT_ONCE):
         span, offsets = slice(*tokens.offsets[[first, stop]]), tokens.offsets[first : stop + 1] - tokens.offsets[first]
         own, lengths = tokens.values[span], np.diff(offsets)
         capitals, smalls = (np.diff(offsets_from(kind[own])[offsets]) for kind in (is_capital, is_small))
         tells = np.repeat((capitals > 0) & (smalls > 0), lengths)
         tells[1:] &= ~is_opener[own[:-1]]
         tells[offsets[:-1][lengths > 0]] = False
-        telling[span] = tells
+        spellings[span] = np.where(tells, own, -1)
         votes += np.bincount(own[tells], minlength=len(written))
+        release()
     # With no vote at all, a spelling in lower case is the likelier.
     winners = np.flatnonzero(ranks_within(word_of, votes, is_small * 1, text.word_counts()) == 0)
     usual = np.empty(len(words), np.int32)
     usual[word_of[winners]] = winners
-    return Cased(words, word_of, usual, np.where(telling, tokens.values, usual[word_of][tokens.values]))
+    for span in spans(len(spellings)):
+        spellings[span] = np.where(spellings[span] < 0, usual[word_of[tokens.values[span]]], spellings[span])
+    return Cased(words, word_of, usual, spellings)
 
 
 def written_term(tokens: Sequence[str]) -> str:

@@ -5,16 +5,19 @@ term on both sides. It is kept if it recurs, if each phrase is a fair share of t
 is a chance meeting of words or a piece of a longer term.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.stretches import Half, PhrasePairs, Phrases, Stretch, joined, phrase_pairs, stretches
-from syntalign.counting.tally import pair_keys, ranks_within, split_keys
+from syntalign.counting.stretches import Half, Phrases, Stretch, phrase_pairs, stretches
+from syntalign.counting.tally import Tally, pair_keys, ranks_within, split_keys, tallied
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
-from syntalign.runtime.chunks import split_by_cost
+from syntalign.runtime.chunks import split_long
+from syntalign.runtime.mapped import Column, long_zeros, release, spans
 from syntalign.terminology.casing import Cased
+from syntalign.terminology.ranking import Entries
 from syntalign.terminology.word_kinds import JOINER, MODIFIER, NOUN, OTHER, STOP
 
 LEAST_COUNT = 2
@@ -38,47 +41,77 @@ class Language(NamedTuple):
     counts: np.ndarray  # By word.
 
 
-class Multiword(NamedTuple):
-    """Where the kept pairs occur, by the whole text's token numbers."""
-
-    phrases: PhrasePairs
-    entries: np.ndarray  # For each occurrence, its pair's number from 0.
-    terms: tuple[np.ndarray, np.ndarray]  # For each pair: a word's id, or a number past those for a longer term.
-    occurrences: tuple[np.ndarray, np.ndarray]  # For each pair, how often each of its terms occurs at all.
+class TermPairs(NamedTuple):
+    entries: Entries
+    spellings: tuple[np.ndarray, np.ndarray]  # A row of the text's own ids for each entry, filled up with -1.
+    examples: np.ndarray  # The least rank of the sentence pairs that have the entry.
 
 
-def find_multiword(bitext: Bitext, alignments: Alignments, languages: list[Language], max_length: int) -> Multiword:
-    parts = [_candidates(stretch, languages, max_length) for stretch in stretches(bitext, alignments, _TOKENS_AT_ONCE)]
-    found = [joined([pairs[side] for pairs, _ in parts]) for side in (0, 1)]
-    tight = np.concatenate([np.zeros(0, bool), *(tight for _, tight in parts)])
-    hashes = [phrase_hashes(phrases, language.words) for phrases, language in zip(found, languages, strict=True)]
-    _, firsts, pairs, counts = np.unique(
-        _mixed(hashes[0]) ^ hashes[1], return_index=True, return_inverse=True, return_counts=True
-    )
-    recurring = np.flatnonzero(counts >= LEAST_COUNT)
-    firsts = firsts[recurring]
-    is_tight = 2 * np.bincount(pairs, tight)[recurring] >= counts[recurring]
-    terms, occurrences, cohesive, whole = zip(
-        *(_judged(found[side].taken(firsts), hashes[side][firsts], languages[side]) for side in (0, 1)), strict=True
-    )
+def find_multiword(
+    bitext: Bitext, alignments: Alignments, languages: list[Language], ranks: np.ndarray, width: int
+) -> tuple[TermPairs, np.ndarray]:
+    """The pairs of up to `width` words a side, and the source tokens that they pair with a single word as a whole."""
+    column = Column(np.int64, 6)
+    for stretch in stretches(bitext, alignments, _TOKENS_AT_ONCE):
+        column.add(_candidates(stretch, languages, width))
+    candidates = column.array()
+    keys, terms, occurrences = _sound_pairs(candidates, languages, width)
+
+    def kept() -> Iterator[tuple[np.ndarray, Phrases, Phrases]]:
+        """Where the sound pairs occur, and which of them each is."""
+        for span in spans(len(candidates) if len(keys) else 0):
+            numbers = np.searchsorted(keys[:-1], candidates[span, 0])
+            is_kept = keys[numbers] == candidates[span, 0]
+            columns = candidates[span][is_kept].T
+            yield numbers[is_kept], Phrases(*columns[2:4]), Phrases(*columns[4:])
+
+    in_whole = long_zeros(len(bitext.source.tokens.values), bool)
+    counts, examples = np.zeros(len(keys), np.int64), np.full(len(keys), np.iinfo(np.int64).max)
+    for numbers, source, target in kept():
+        whole = source.taken(np.minimum(source.lengths, target.lengths) == 1)
+        for place in range(width):
+            in_whole[whole.starts[whole.lengths > place] + place] = True
+        pairs = np.searchsorted(bitext.source.tokens.offsets, source.starts, side="right") - 1
+        np.add.at(counts, numbers, 1)
+        np.minimum.at(examples, numbers, ranks[pairs])
+    sources = _commonest_spellings(((numbers, phrases) for numbers, phrases, _ in kept()), languages[0], width)
+    targets = _commonest_spellings(((numbers, phrases) for numbers, _, phrases in kept()), languages[1], width)
+    return TermPairs(Entries(*terms, counts, counts, *occurrences), (sources, targets), examples), in_whole
+
+
+def _sound_pairs(candidates: np.ndarray, languages: list[Language], width: int) -> tuple[np.ndarray, Tally, Tally]:
+    """Their rising hashes; each side's term, as a word's id or a number past those; and how often those occur."""
+    parts = (candidates[span].T for span in spans(len(candidates)))
+    sums = tallied(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
+    keys, counts, tight, *places = (column[sums[1] >= LEAST_COUNT] for column in sums)
+    sides = zip((Phrases(*places[:2]), Phrases(*places[2:])), languages, strict=True)
+    terms, occurrences, cohesive, whole = zip(*(_judged(*side, width) for side in sides), strict=True)
     # Without trees, a neighbour may be a verb; so where one side has them, that side decides.
     judges = [side for side in (0, 1) if languages[side].text.trees is not None] or [0, 1]
-    sound = np.all([*cohesive, *(whole[side] for side in judges)], axis=0)
-    usual = np.maximum(*occurrences)
+    usual, is_tight = np.maximum(*occurrences), 2 * tight >= counts
     least = np.where(is_tight, _LEAST_SHARE * usual, np.maximum(_LEAST_LOOSE_SHARE * usual, _LEAST_LOOSE_COUNT))
-    kept = np.flatnonzero(sound & (counts[recurring] >= least))
-    numbers = np.full(len(counts), -1)
-    numbers[recurring[kept]] = np.arange(len(kept))
-    rows = np.flatnonzero(numbers[pairs] >= 0)
-    return Multiword(
-        (found[0].taken(rows), found[1].taken(rows)),
-        numbers[pairs[rows]],
-        (terms[0][kept], terms[1][kept]),
-        (occurrences[0][kept], occurrences[1][kept]),
-    )
+    kept = np.all([*cohesive, *(whole[side] for side in judges), counts >= least], axis=0)
+    return keys[kept], tuple(side[kept] for side in terms), tuple(side[kept] for side in occurrences)
 
 
-def phrase_hashes(phrases: Phrases, ids: np.ndarray) -> np.ndarray:
+def _commonest_spellings(found: Iterator[tuple[np.ndarray, Phrases]], language: Language, width: int) -> np.ndarray:
+    def variants() -> Iterator[Tally]:
+        for numbers, phrases in found:
+            hashes = _hashes(phrases, language.cased.spellings)
+            keys = _as_keys(_mixed(numbers.astype(np.uint64)) ^ hashes)
+            yield keys, np.ones_like(keys), numbers, _as_keys(hashes), *phrases
+
+    _, counts, numbers, hashes, *places = tallied(variants(), [np.add] + [np.minimum] * 4)
+    best = np.flatnonzero(ranks_within(numbers, counts, ~hashes) == 0)
+    return Phrases(*places).taken(best[np.argsort(numbers[best])]).gathered(language.cased.spellings, width)
+
+
+def _as_keys(hashes: np.ndarray) -> np.ndarray:
+    """Signed, in the same order."""
+    return (hashes ^ np.uint64(1 << 63)).view(np.int64)
+
+
+def _hashes(phrases: Phrases, ids: np.ndarray) -> np.ndarray:
     """64 bits for each sequence of ids."""
     hashes = np.zeros(len(phrases.starts), np.uint64)
     for place in range(phrases.lengths.max(initial=0)):
@@ -93,8 +126,11 @@ def _mixed(values: np.ndarray) -> np.ndarray:
     return mixed
 
 
-def _candidates(stretch: Stretch, languages: list[Language], max_length: int) -> tuple[PhrasePairs, np.ndarray]:
-    """The candidates, and whether all their content words have links. Only a single word may pair with a looser one."""
+def _candidates(stretch: Stretch, languages: list[Language], max_length: int) -> np.ndarray:
+    """A row for each: its hash, whether all its content words have links, and each phrase's start and length.
+
+    Only a single word may pair with a phrase that has an unlinked content word.
+    """
     kinds = [language.kinds[half.span] for language, half in zip(languages, stretch.halves, strict=True)]
     content = np.minimum(kinds[0][stretch.source.ends], kinds[1][stretch.target.ends]) > JOINER
     halves = [_in_pieces(half, own, content) for half, own in zip(stretch.halves, kinds, strict=True)]
@@ -115,10 +151,11 @@ def _candidates(stretch: Stretch, languages: list[Language], max_length: int) ->
             doubtful |= (phrases.lengths == 1) & loose[at] & (whole.sentences[at] == whole.sentences[phrases.starts])
     rows = np.flatnonzero(tight | (~doubtful & (np.minimum(source.lengths, target.lengths) == 1)))
     source, target = (
-        Phrases(phrases.starts[rows] + half.span.start, phrases.lengths[rows].astype(np.int8))
+        Phrases(phrases.starts[rows] + half.span.start, phrases.lengths[rows])
         for phrases, half in zip((source, target), stretch.halves, strict=True)
     )
-    return (source, target), tight[rows]
+    hashes = _mixed(_hashes(source, languages[0].words)) ^ _hashes(target, languages[1].words)
+    return np.column_stack([_as_keys(hashes), tight[rows], *source, *target])
 
 
 def _in_pieces(half: Half, kinds: np.ndarray, links: np.ndarray) -> Half:
@@ -152,42 +189,55 @@ def _shaped_like_terms(phrases: Phrases, language: Language, half: Half, width: 
     return kept
 
 
-def _judged(phrases: Phrases, hashes: np.ndarray, language: Language) -> tuple[np.ndarray, ...]:
+def _judged(phrases: Phrases, language: Language, width: int) -> tuple[np.ndarray, ...]:
     """Each phrase's term number, how often it occurs, whether its words belong together, and whether it is whole."""
-    terms = language.words[phrases.starts].astype(np.int64)
+    words = phrases.gathered(language.words, width)
+    terms = words[:, 0].astype(np.int64)
     occurrences, cohesive, whole = language.counts[terms], np.ones(len(terms), bool), np.ones(len(terms), bool)
     rows = np.flatnonzero(phrases.lengths > 1)
     if not len(rows):
         return terms, occurrences, cohesive, whole
-    distinct, firsts, numbers = np.unique(hashes[rows], return_index=True, return_inverse=True)
-    samples = phrases.taken(rows[firsts])
-    places, which = _occurrences(samples, distinct, language)
-    counts = np.bincount(which)
-    words = samples.spread(language.words, int(samples.lengths.max()), -1)
-    rarest = np.where(words < 0, len(language.words), language.counts[words]).min(axis=1)
-    beside = np.maximum(*(_with_one_neighbour(places, which, language, step) for step in (-1, 1)))
-    terms[rows], occurrences[rows] = len(language.counts) + numbers, counts[numbers]
-    cohesive[rows] = (counts >= _LEAST_COHESION * rarest)[numbers]
-    whole[rows] = (beside < _MOST_WITH_A_NEIGHBOUR * counts)[numbers]
+    distinct, numbers = np.unique(
+        _hashes(Phrases(rows * width, phrases.lengths[rows]), words.ravel()), return_inverse=True
+    )
+    counts, beside = (column[numbers] for column in _count_in_text(words[rows], distinct, language))
+    rarest = np.where(words[rows] < 0, len(language.words), language.counts[words[rows]]).min(axis=1)
+    terms[rows], occurrences[rows] = len(language.counts) + numbers, counts
+    cohesive[rows], whole[rows] = counts >= _LEAST_COHESION * rarest, beside < _MOST_WITH_A_NEIGHBOUR * counts
     return terms, occurrences, cohesive, whole
 
 
-def _occurrences(samples: Phrases, hashes: np.ndarray, language: Language) -> tuple[Phrases, np.ndarray]:
-    """Every place in the text of the phrases that have these rising hashes, and which of them stands there."""
-    tokens, words, found, which = language.text.tokens, language.words, [], []
-    may_begin = np.zeros(len(language.counts), bool)
-    may_begin[words[samples.starts]] = True
-    for first, stop in split_by_cost(tokens.lengths, _TOKENS_AT_ONCE):
-        offsets = tokens.offsets[first : stop + 1]
-        starts = offsets[0] + np.flatnonzero(may_begin[words[offsets[0] : offsets[-1]]])
-        room = offsets[np.searchsorted(offsets, starts, side="right")] - starts
-        for length in np.unique(samples.lengths).tolist():
-            phrases = Phrases(starts[room >= length], np.full(np.count_nonzero(room >= length), length))
-            own = phrase_hashes(phrases, words)
-            places = np.searchsorted(hashes[:-1], own)
-            found.append(phrases.taken(hashes[places] == own))
-            which.append(places[hashes[places] == own])
-    return joined(found), np.concatenate(which)
+def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: Language) -> tuple[np.ndarray, np.ndarray]:
+    """How often the phrases with these rising hashes occur, and how often beside their commonest noun or modifier."""
+    tokens, words, counts = language.text.tokens, language.words, np.zeros(len(hashes), np.int64)
+    may_begin, lengths = np.zeros(len(language.counts), bool), np.unique((samples >= 0).sum(axis=1)).tolist()
+    may_begin[samples[:, 0]] = True
+
+    def neighbours() -> Iterator[Tally]:
+        for first, stop in split_long(len(tokens), tokens.lengths_in, _TOKENS_AT_ONCE):
+            offsets = tokens.offsets[first : stop + 1]
+            starts = offsets[0] + np.flatnonzero(may_begin[words[offsets[0] : offsets[-1]]])
+            sentences = np.searchsorted(offsets, starts, side="right")
+            for length in lengths:
+                rows = np.flatnonzero(offsets[sentences] - starts >= length)
+                phrases = Phrases(starts[rows], np.full(len(rows), length))
+                own = _hashes(phrases, words)
+                which = np.searchsorted(hashes[:-1], own)
+                known = hashes[which] == own
+                phrases, which, sentence = phrases.taken(known), which[known], sentences[rows[known]]
+                np.add.at(counts, which, 1)
+                for step in (-1, 1):
+                    at = _beside(phrases, language.kinds, step)
+                    found = (offsets[sentence - 1] <= at) & (at < offsets[sentence])
+                    found &= language.kinds.take(at, mode="clip") >= MODIFIER
+                    keys = pair_keys(2 * which[found] + (step > 0), words[at[found]])
+                    yield keys, np.ones_like(keys)
+            release()
+
+    keys, times = tallied(neighbours(), (np.add,))
+    beside = np.zeros_like(counts)
+    np.maximum.at(beside, split_keys(keys)[0] // 2, times)
+    return counts, beside
 
 
 def _beside(phrases: Phrases, kinds: np.ndarray, step: int) -> np.ndarray:
@@ -196,16 +246,3 @@ def _beside(phrases: Phrases, kinds: np.ndarray, step: int) -> np.ndarray:
     for _ in range(_MOST_JOINERS_IN_A_ROW):
         at = at + step * (kinds.take(at, mode="clip") == JOINER)
     return at
-
-
-def _with_one_neighbour(places: Phrases, which: np.ndarray, language: Language, step: int) -> np.ndarray:
-    """For each phrase, how often its commonest neighbour on one side is there, of those that are nouns or modifiers."""
-    offsets = language.text.tokens.offsets
-    sentences = np.searchsorted(offsets, places.starts, side="right")
-    at = _beside(places, language.kinds, step)
-    inside = (offsets[sentences - 1] <= at) & (at < offsets[sentences])
-    rows = np.flatnonzero(inside & (language.kinds.take(at, mode="clip") >= MODIFIER))
-    keys, counts = np.unique(pair_keys(which[rows], language.words[at[rows]]), return_counts=True)
-    phrases = split_keys(keys)[0]
-    best = ranks_within(phrases, counts) == 0
-    return np.bincount(phrases[best], counts[best], which.max() + 1)

@@ -77,6 +77,12 @@ def scores(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Vect
     return score
 
 
+def reverse_scores(score: np.ndarray, counts: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Scores from target to source: each is made a share of the target term's links."""
+    turned: np.ndarray = score * totals(sources, counts).clip(1) / totals(targets, counts).clip(1)
+    return turned.clip(0, 1)
+
+
 def worth_listing(entries: Entries, score: np.ndarray) -> np.ndarray:
     best = totals(entries.sources, score * (ranks_within(entries.sources, score) == 0))
     listed: np.ndarray = score >= best * np.where(entries.counts > 1, _LEAST_LISTED, _LEAST_LISTED_ONCE)

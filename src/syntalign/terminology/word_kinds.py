@@ -13,6 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import fold
+from syntalign.runtime.mapped import long_zeros, looked_up, spans
 
 # Function words and punctuation that no term holds; those that may stand inside one; content words that no term holds,
 # such as verbs; and the words that terms are made of.
@@ -56,8 +57,15 @@ def word_kinds(bitext: Bitext, alignments: Alignments) -> list[np.ndarray]:
     texts = bitext.source, bitext.target
     known = [_known_kinds(text) for text in texts]
     unaided = all(kinds is None for kinds in known)
-    guesses = [_guessed(text, unaided) if kinds is None else kinds for text, kinds in zip(texts, known, strict=True)]
-    return [_learned(bitext, alignments, side, guesses) if kinds is None else kinds for side, kinds in enumerate(known)]
+
+    def learned(side: int) -> np.ndarray:
+        other, guess = known[1 - side], _guessed(texts[side], unaided)
+        if other is None:
+            other = looked_up(_guessed(texts[1 - side], unaided), texts[1 - side].tokens.values)
+        is_function = _are_function_words(bitext, alignments, side, other)
+        return looked_up(np.where(is_function, np.minimum(guess, JOINER), guess), texts[side].tokens.values)
+
+    return [learned(side) if kinds is None else kinds for side, kinds in enumerate(known)]
 
 
 def _known_kinds(text: Text) -> np.ndarray | None:
@@ -72,14 +80,19 @@ def _known_kinds(text: Text) -> np.ndarray | None:
 
 
 def _from_tags(text: Text, trees: Trees) -> np.ndarray:
-    kinds = np.array([_TAGS.get(tag, STOP) for tag in trees.tag_names.words], np.uint8)[trees.tags]
-    is_verb = np.array([tag.startswith("V") for tag in trees.tag_names.words], bool)[trees.tags]
-    kinds[is_verb & _among(trees.relation_names.words, _ATTRIBUTES)[trees.relations]] = MODIFIER
-    words, tokens = [fold(word) for word in text.vocabulary.words], text.tokens.values
+    tags, words = trees.tag_names.words, [fold(word) for word in text.vocabulary.words]
+    of_tag = np.array([_TAGS.get(tag, STOP) for tag in tags], np.uint8)
+    is_verb = np.array([tag.startswith("V") for tag in tags], bool)
+    is_attribute = _among(trees.relation_names.words, _ATTRIBUTES)
     # Taggers call `many` and `other` adjectives, and `this` a determiner like `the`.
-    kinds[(kinds != NOUN) & _among(words, _ENGLISH - {*_JOINERS.split(), "a", "in"})[tokens]] = STOP
-    kinds[~_has_letter(words)[tokens]] = STOP
-    kinds[_among(words, [*_HYPHENS, "'s", "’s"])[tokens]] = JOINER
+    is_listed = _among(words, _ENGLISH - {*_JOINERS.split(), "a", "in"})
+    is_word, joins = have_letters(words), _among(words, [*_HYPHENS, "'s", "’s"])
+    kinds = long_zeros(len(trees.tags), np.uint8)
+    for span in spans(len(kinds)):
+        own, tokens = of_tag[trees.tags[span]], text.tokens.values[span]
+        own[is_verb[trees.tags[span]] & is_attribute[trees.relations[span]]] = MODIFIER
+        own[((own != NOUN) & is_listed[tokens]) | ~is_word[tokens]] = STOP
+        kinds[span] = np.where(joins[tokens], JOINER, own)
     return kinds
 
 
@@ -87,43 +100,43 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
     """A word is taken for a verb if it follows pronouns and auxiliaries more often than articles and prepositions."""
     tokens = text.tokens.values
     forms, form_of = text.vocabulary.merged(fold)
-    verbal, nominal = (
-        np.bincount(form_of[tokens[1:][_among(words, cues.split())[tokens[:-1]]]], minlength=len(forms))[form_of]
-        for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)
-    )
+    cues, after = [_among(words, cues.split()) for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)], np.zeros((2, len(forms)))
+    for span in spans(len(tokens) - 1):
+        for counts, is_cue in zip(after, cues, strict=True):
+            counts += np.bincount(form_of[tokens[1:][span][is_cue[tokens[span]]]], minlength=len(forms))
+    verbal, nominal = after[:, form_of]
     is_adverb = np.array([len(word) > 5 and word.endswith("ly") and word[:-2] in forms for word in words], bool)
     is_participle = np.array([len(word) > 4 and word.endswith("ed") and word[-3] != "e" for word in words], bool)
     kinds = np.select([(verbal > nominal) | is_adverb, is_participle], [OTHER, MODIFIER], NOUN).astype(np.uint8)
-    kinds[_among(words, _ENGLISH) | ~_has_letter(words)] = STOP
+    kinds[_among(words, _ENGLISH) | ~have_letters(words)] = STOP
     kinds[_among(words, [*_JOINERS.split(), *_HYPHENS])] = JOINER
-    by_token: np.ndarray = kinds[tokens]
-    return by_token
+    return looked_up(kinds, tokens)
 
 
 def _guessed(text: Text, unaided: bool) -> np.ndarray:
-    """With nothing known of either language, frequent short words in lower case are the first function words."""
+    """Each word's kind. With neither language known, frequent short words in lower case are function words."""
     words, counts = text.vocabulary.words, text.word_counts()
-    kinds = np.where(_has_letter(words), NOUN, STOP).astype(np.uint8)
+    kinds = np.where(have_letters(words), NOUN, STOP).astype(np.uint8)
     kinds[_among(words, _HYPHENS)] = JOINER
     if unaided:
         is_short = np.array([len(word) <= _SHORT and word.islower() for word in words], bool)
         kinds[is_short & _is_frequent(counts)] = JOINER
-    by_token: np.ndarray = kinds[text.tokens.values]
-    return by_token
+    return kinds
 
 
-def _learned(bitext: Bitext, alignments: Alignments, side: int, guesses: list[np.ndarray]) -> np.ndarray:
-    text = (bitext.source, bitext.target)[side].merged(fold)
-    size, counts = len(text.vocabulary), text.word_counts()
-    with_function, with_content = np.zeros(size), np.zeros(size)
+def _are_function_words(bitext: Bitext, alignments: Alignments, side: int, other_kinds: np.ndarray) -> np.ndarray:
+    text = (bitext.source, bitext.target)[side]
+    forms, form_of = text.vocabulary.merged(fold)
+    counts = np.bincount(form_of, text.word_counts(), len(forms))
+    with_function, with_content = np.zeros(len(forms)), np.zeros(len(forms))
     for stretch in stretches(bitext, alignments):
         own, other = stretch.halves[side], stretch.halves[1 - side]
-        words, is_content = text.tokens.values[own.span][own.ends], guesses[1 - side][other.span][other.ends] > JOINER
-        with_content += np.bincount(words[is_content], minlength=size)
-        with_function += np.bincount(words[~is_content], minlength=size)
+        words = form_of[text.tokens.values[own.span][own.ends]]
+        is_content = other_kinds[other.span][other.ends] > JOINER
+        with_content += np.bincount(words[is_content], minlength=len(forms))
+        with_function += np.bincount(words[~is_content], minlength=len(forms))
     # A rare word without links was only hard to align.
-    is_function = with_content < np.where(_is_frequent(counts), counts - with_content, with_function)
-    return np.where(is_function[text.tokens.values], np.minimum(guesses[side], JOINER), guesses[side])
+    return (with_content < np.where(_is_frequent(counts), counts - with_content, with_function))[form_of]
 
 
 def _is_frequent(counts: np.ndarray) -> np.ndarray:
@@ -135,8 +148,8 @@ def _among(words: Sequence[str], chosen: "Sequence[str] | frozenset[str]") -> np
     return np.array(list(map(frozenset(chosen).__contains__, words)), bool)
 
 
-def _has_letter(words: Sequence[str]) -> np.ndarray:
-    return np.array([has_letter(word) for word in words], bool)
+def have_letters(words: Sequence[str]) -> np.ndarray:
+    return np.array(list(map(has_letter, words)), bool)
 
 
 def has_letter(word: str) -> bool:

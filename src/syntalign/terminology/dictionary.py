@@ -1,0 +1,184 @@
+"""The dictionary of words and multiword terms, and how links give it."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from syntalign.counting.linked_words import LinkedWords, count_links
+from syntalign.counting.tally import pair_keys, ranks_within, split_keys, tallied
+from syntalign.data.alignments import Alignments
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import Ragged
+from syntalign.data.terms import Term
+from syntalign.data.vectors import Vectors
+from syntalign.data.vocabulary import fold
+from syntalign.errors import UsageError
+from syntalign.formats.dictionary import format_for, write_terms
+from syntalign.runtime.mapped import long_zeros, looked_up, release, spans
+from syntalign.runtime.output import PathName, open_output
+from syntalign.terminology.casing import cased, written_term
+from syntalign.terminology.multiword import Language, TermPairs, find_multiword
+from syntalign.terminology.ranking import Entries, scores, worth_listing
+from syntalign.terminology.word_kinds import JOINER, have_letters, word_kinds
+
+MAX_TERM_LENGTH = 12
+
+_EXAMPLE_TOKENS = 10
+_PAIR_BITS = 36
+_COMPARED_WORDS = 2000
+# A pair that is seen less often has no letter case of its own, unlike `May` beside `Mai` and `may` beside `darf`.
+_COUNT_FOR_OWN_CASE = 3
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_count: int = 1
+    min_length: int = 1  # Of an entry's longer side.
+    max_length: int = 5
+    top: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_count < 1 or (self.top is not None and self.top < 1):
+            raise UsageError("--min-count and --top must be 1 or more")
+        if not 1 <= self.min_length <= self.max_length <= MAX_TERM_LENGTH:
+            raise UsageError(f"--min-length and --max-length must lie from 1 to {MAX_TERM_LENGTH}, in that order")
+
+
+class Dictionary(Sequence[Term]):
+    """What `dictionary` found: the commonest source terms first, function words last, and best translations first."""
+
+    def __init__(self, terms: list[Term], languages: tuple[str | None, str | None]) -> None:
+        self._terms, self._languages = terms, languages
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    @overload
+    def __getitem__(self, index: int) -> Term: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Term]: ...
+    def __getitem__(self, index: int | slice) -> Term | list[Term]:
+        return self._terms[index]
+
+    def __repr__(self) -> str:
+        return f"<Dictionary: {len(self):,} entries>"
+
+    def translations(self, term: str) -> list[Term]:
+        """A source term's entries, the best first. Letter case does not matter."""
+        return list(self._by_source.get(fold(" ".join(term.split())), ()))
+
+    def save(self, path: PathName | None = None, *, format: str | None = None) -> None:
+        """Write "tsv", "csv", "tbx" or "muse" to a file or standard output. The default goes by the file's suffix."""
+        form = format_for(path, format)
+        with open_output(path) as stream:
+            write_terms(self._terms, form, self._languages, stream)
+
+    @cached_property
+    def _by_source(self) -> dict[str, list[Term]]:
+        by_source = defaultdict(list)
+        for term in self._terms:
+            by_source[fold(term.source)].append(term)
+        return by_source
+
+
+def extract_dictionary(
+    bitext: Bitext, alignments: Alignments, limits: Limits | None = None, vectors: Sequence[Vectors] | None = None
+) -> Dictionary:
+    """The links must fit the text. Memory follows the distinct pairs of words and phrases, not the text's length."""
+    limits, texts = limits or Limits(), (bitext.source, bitext.target)
+    languages = [_language(text, kinds) for text, kinds in zip(texts, word_kinds(bitext, alignments), strict=True)]
+    found = _term_pairs(bitext, alignments, languages, limits.max_length)
+    entries = found.entries
+    score = scores(entries, [language.cased.words for language in languages], vectors and _in_order_of(texts, vectors))
+    lengths = np.maximum(*((spellings >= 0).sum(axis=1) for spellings in found.spellings))
+    rows = np.flatnonzero((worth_listing(entries, score) | (lengths > 1)) & (entries.counts >= limits.min_count))
+    rows = rows[lengths[rows] >= limits.min_length]
+    ranks = ranks_within(entries.sources[rows], score[rows], entries.counts[rows])
+    sources = entries.sources[rows]
+    order = np.lexsort((ranks, sources, -entries.source_occurrences[rows], _is_function_word(sources, languages[0])))
+    rows = rows[order[ranks[order] < (limits.top or len(rows))]]
+
+    terms = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
+    numbers = (np.round(column[rows], 6).tolist() for column in (score, *entries.probabilities()))
+    examples = (_sentences(text, found.examples[rows] % (1 << _PAIR_BITS)) for text in texts)
+    return Dictionary(list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples)), bitext.languages)
+
+
+def _language(text: Text, kinds: np.ndarray) -> Language:
+    case = cased(text)
+    counts = np.bincount(case.word_of, text.word_counts(), len(case.words)).astype(np.int64)
+    return Language(text, case, kinds, looked_up(case.word_of, text.tokens.values), counts)
+
+
+def _in_order_of(texts: Sequence[Text], vectors: Sequence[Vectors]) -> Sequence[Vectors]:
+    """The two languages' vectors in the corpus's order, whichever way round they were trained."""
+    source, target = (text.vocabulary.words[:_COMPARED_WORDS] for text in texts)
+    return max(
+        [vectors, vectors[::-1]],
+        key=lambda pair: sum(word in pair[0] for word in source) + sum(word in pair[1] for word in target),
+    )
+
+
+def _is_function_word(terms: np.ndarray, language: Language) -> np.ndarray:
+    uses = np.zeros(len(language.counts), np.int64)
+    for span in spans(len(language.words)):
+        np.add.at(uses, language.words[span][language.kinds[span] <= JOINER], 1)
+    return np.isin(terms, np.flatnonzero(2 * uses > language.counts))
+
+
+def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
+    """Least for short sentences that are translated word for word. A rank's low bits are its pair's number."""
+    ranks = long_zeros(len(bitext), np.int64)
+    for span in spans(len(bitext)):
+        lengths = np.maximum(bitext.source.tokens.lengths_in(span), bitext.target.tokens.lengths_in(span)).clip(1)
+        linked = np.minimum(np.diff(alignments.offsets[span.start : span.stop + 1]) / lengths, 1)
+        costs = np.abs(np.log(lengths / _EXAMPLE_TOKENS)) - 2 * linked
+        ranks[span] = (np.rint(costs * 1e6).astype(np.int64) << _PAIR_BITS) + np.arange(span.start, span.stop)
+    return ranks
+
+
+def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[Language], width: int) -> TermPairs:
+    ranks = _example_ranks(bitext, alignments)
+    longer, in_whole = find_multiword(bitext, alignments, languages, ranks, width)
+    spelled = (replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages)
+    # A word that is translated by several as a whole is not also translated by each of them.
+    words = _word_pairs(count_links(Bitext(*spelled), alignments, ranks, skipped=in_whole), languages, width)
+    entries = Entries(*map(np.concatenate, zip(words.entries, longer.entries, strict=True)))
+    sources, targets = map(np.concatenate, zip(words.spellings, longer.spellings, strict=True))
+    return TermPairs(entries, (sources, targets), np.concatenate([words.examples, longer.examples]))
+
+
+def _word_pairs(links: LinkedWords, languages: list[Language], width: int) -> TermPairs:
+    """Sum the links over letter case, and leave out numbers and punctuation."""
+    is_word = [have_letters(language.text.vocabulary.words) for language in languages]
+    links = links.taken(is_word[0][links.sources] & is_word[1][links.targets])
+    folded = pair_keys(languages[0].cased.word_of[links.sources], languages[1].cased.word_of[links.targets])
+    commonest = np.flatnonzero(ranks_within(folded, links.counts) == 0)
+    commonest = commonest[np.argsort(folded[commonest])]
+    has_own_case = links.counts[commonest] >= _COUNT_FOR_OWN_CASE
+    pairs, counts, weights, examples = tallied([(folded, *links[2:])], (np.add, np.add, np.minimum))
+    words = split_keys(pairs)
+    spellings = np.full((2, len(pairs), width), -1, np.int32)
+    for side, language in enumerate(languages):
+        spellings[side, :, 0] = np.where(has_own_case, links[side][commonest], language.cased.usual[words[side]])
+    occurrences = (language.counts[ids] for language, ids in zip(languages, words, strict=True))
+    return TermPairs(Entries(*words, counts, weights, *occurrences), (spellings[0], spellings[1]), examples)
+
+
+def _written(text: Text, spellings: np.ndarray) -> Iterator[str]:
+    words = text.vocabulary.words
+    for row in spellings.tolist():
+        yield unicodedata.normalize("NFC", written_term([words[word] for word in row if word >= 0]))
+
+
+def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
+    sentences = {}
+    for number in np.unique(numbers).tolist():
+        sentences[number] = " ".join(text.sentence(number) if text.written is None else text.written[number].split())
+        release()
+    return map(sentences.__getitem__, numbers.tolist())
