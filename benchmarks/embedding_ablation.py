@@ -19,25 +19,24 @@ import numpy as np
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import UNKNOWN
-from syntalign.embedding.contexts import Spans, TreeContexts, WindowContexts
-from syntalign.embedding.language import Language, Passage
-from syntalign.embedding.models import ContextKind, Model
-from syntalign.embedding.settings import Settings
+from syntalign.embedding.contexts import ContextSpans, Passage, TrainingText, TreeContexts, WindowContexts
+from syntalign.embedding.models import Architecture, ContextKind
+from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.trained import VectorModel
-from syntalign.embedding.training import Training
+from syntalign.embedding.training import VectorTraining
 from syntalign.runtime.chunks import Chunk
 
 COMMON, RARE = 100, 3000
-SETTINGS = Settings(dimensions=96, epochs=5)
+SETTINGS = VectorSettings(dimensions=96, epochs=5)
 
 
 class UnthinnedWindow(WindowContexts):
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans:
         return super().at(passage._replace(kept=passage.words != UNKNOWN), positions, random)
 
 
 class Tree(TreeContexts):
-    def __init__(self, language: Language, settings: Settings, *, labelled: bool, thinned: bool) -> None:
+    def __init__(self, language: TrainingText, settings: VectorSettings, *, labelled: bool, thinned: bool) -> None:
         self._thinned = False
         super().__init__(language, settings)
         self._thinned, self._names = thinned, super().names()
@@ -48,7 +47,7 @@ class Tree(TreeContexts):
     def names(self) -> list[str]:
         return self._names
 
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans:
         if self._thinned:
             passage = passage._replace(words=np.where(passage.kept, passage.words, np.int32(UNKNOWN)))
         return super().at(passage, positions, random)
@@ -64,7 +63,7 @@ KINDS: dict[str, ContextKind] = {
 }
 
 
-def context_figures(kind: ContextKind, language: Language) -> list[float]:
+def context_figures(kind: ContextKind, language: TrainingText) -> list[float]:
     """Contexts for each kept word, and the share of common ones."""
     contexts, random = kind(language, SETTINGS), np.random.default_rng(0)
     passage = language.passage(Chunk(0, len(language.text)), random)
@@ -75,8 +74,8 @@ def context_figures(kind: ContextKind, language: Language) -> list[float]:
 
 
 def measure(name: str, data: Path, bitext: Bitext, links: Alignments, seed: int, threads: int) -> None:
-    languages = [Language(text, SETTINGS) for text in (bitext.source, bitext.target)]
-    training = Training(Model([KINDS[name]]), languages, links, SETTINGS)
+    languages = [TrainingText(text, SETTINGS) for text in (bitext.source, bitext.target)]
+    training = VectorTraining(Architecture([KINDS[name]]), languages, links, SETTINGS)
     model = training.run(VectorModel("biskip", [], []), seed=seed, threads=threads)
     vectors, entries = model.vectors(), sets.dev_dictionary(data)
     rare = set(vectors.source.words[RARE:])

@@ -17,22 +17,22 @@ import gensim
 
 from syntalign.corpus.reading import read_text
 from syntalign.data.vectors import Vectors
-from syntalign.embedding.language import Language
+from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.models import MODELS
-from syntalign.embedding.settings import PRESETS, Settings
+from syntalign.embedding.settings import PRESETS, VectorSettings
 from syntalign.embedding.trained import VectorModel
-from syntalign.embedding.training import Training
+from syntalign.embedding.training import VectorTraining
 from syntalign.evaluation.similarity import score_similarity
 from syntalign.formats.ratings import read_ratings
 from syntalign.text.lines import read_lines
 
 
-def with_syntalign(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
-    training = Training(MODELS["sgns"], [Language(read_text(path), settings)], None, settings)
+def with_syntalign(path: Path, settings: VectorSettings, threads: int, seed: int) -> Vectors:
+    training = VectorTraining(MODELS["sgns"], [TrainingText(read_text(path), settings)], None, settings)
     return training.run(VectorModel("sgns", [], []), seed=seed, threads=threads).words[0][0]
 
 
-def with_gensim(path: Path, settings: Settings, threads: int, seed: int) -> Vectors:
+def with_gensim(path: Path, settings: VectorSettings, threads: int, seed: int) -> Vectors:
     model = gensim.models.Word2Vec(
         corpus_file=str(path),
         sg=1,
@@ -60,13 +60,15 @@ def main() -> None:
     parser.add_argument("--negatives", type=int, nargs="+", default=[5, 30])
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    paper = Settings(**PRESETS["paper"])
+    paper = VectorSettings(**PRESETS["paper"])
     lines = [line.lower() for line in read_lines(options.data / sets.CORPUS / "train.en.xz")]
     words = paper.epochs * sum(len(line.split()) for line in lines)
     ratings = [read_ratings(options.data / "similarity" / sets.RATINGS[name]) for name in ("SimLex", "SCWS", "RW")]
 
     print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs\n")
-    print("| Negatives | Trainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |")
+    print(
+        "| Negatives | SkipGramTrainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |"
+    )
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "english.txt")

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 import syntalign
 from syntalign.api import tables as recipe
 from syntalign.cli.main import app
-from syntalign.data.translation_tables import PhraseRows
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.translation_tables import moses
+from syntalign.translation_tables.word_table import PhraseRows
 from tests.naive import tables as naive
 from tests.toy_corpus import toy_corpus, write_lines
 
@@ -45,7 +45,7 @@ def extract_line(source, target, links):
 
 @pytest.mark.parametrize(("seed", "longest"), [(0, 1), (1, 3), (2, 7), (3, 20)])
 def test_every_table_agrees_with_its_definition(tmp_path, monkeypatch, seed, longest):
-    monkeypatch.setattr("syntalign.translation_tables.phrase_table._MOST_PAIRS_IN_A_STRETCH", 5 * longest**3)
+    monkeypatch.setattr("syntalign.translation_tables.phrase_table._MOST_PAIRS_IN_A_CHUNK", 5 * longest**3)
     monkeypatch.setattr("syntalign.translation_tables.phrase_table._RUNS_IN_MEMORY", 500)
     corpus = random_corpus(seed, longest=12 if longest > 7 else 8)
     files = written(corpus, tmp_path, max_length=longest, memory=1)

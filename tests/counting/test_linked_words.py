@@ -6,7 +6,7 @@ import pytest
 
 from syntalign.counting import linked_words
 from syntalign.counting.linked_words import count_links
-from syntalign.counting.stretches import stretches
+from syntalign.counting.phrase_pairs import aligned_chunks
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 
@@ -50,7 +50,7 @@ def test_no_links_give_no_rows(sentences):
 
 
 def test_counts_and_examples_are_those_of_a_plain_loop_across_chunks(monkeypatch):
-    monkeypatch.setattr(linked_words, "stretches", partial(stretches, tokens=7))
+    monkeypatch.setattr(linked_words, "aligned_chunks", partial(aligned_chunks, tokens=7))
     random = np.random.default_rng(0)
     sides = [random.choice(list("abcdefghi"), (30, length)).tolist() for length in (3, 5)]
     links = Alignments.from_lists([random.integers(0, (3, 5), (random.integers(6), 2)).tolist() for _ in range(30)])

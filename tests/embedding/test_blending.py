@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from syntalign.data.ngrams import ngrams
-from syntalign.data.vectors import Vectors, unit_length
+from syntalign.data.vectors import Vectors, ngrams, unit_length
 from syntalign.embedding.blending import LinkCounts, with_spelling, with_translations
 
 WORDS = ["walk", "walked", "talked", "a", "banana", "talk"]

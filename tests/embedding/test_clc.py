@@ -5,9 +5,9 @@ import pytest
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.embedding import clc, clc_counts
-from syntalign.embedding.language import Language
-from syntalign.embedding.settings import Settings
+from syntalign.embedding import clc
+from syntalign.embedding.contexts import TrainingText
+from syntalign.embedding.settings import VectorSettings
 from syntalign.evaluation.induction import score_induction
 from tests.naive import measures as naive
 from tests.toy_corpus import toy_corpus
@@ -15,19 +15,19 @@ from tests.toy_corpus import toy_corpus
 
 def languages_of(source, target, settings):
     bitext = Bitext.from_tokens(source, target)
-    return [Language(text, settings) for text in (bitext.source, bitext.target)]
+    return [TrainingText(text, settings) for text in (bitext.source, bitext.target)]
 
 
 @pytest.mark.parametrize(("linked", "window"), list(product([True, False], [1, 3, 50])))
 def test_counts_match_the_slow_twin(linked, window, monkeypatch):
-    monkeypatch.setattr(clc_counts, "_PAIRS_AT_ONCE", 200)
+    monkeypatch.setattr(clc, "_PAIRS_AT_ONCE", 200)
     source, target, links = toy_corpus(pairs=25, words=40)
     source[3], links[3] = [], []
     links[4] = [*links[4][1:], (1, 0), (1, 2)]
     links = Alignments.from_lists(links) if linked else None
-    languages = languages_of(source, target, Settings(min_count=3))
+    languages = languages_of(source, target, VectorSettings(min_count=3))
     assert len(languages[0]) < len({word for sentence in source for word in sentence})
-    for (a, b), matrix in clc_counts.cooccurrences(languages, links, window).items():
+    for (a, b), matrix in clc.cooccurrences(languages, links, window).items():
         counts = naive.cooccurrences((source, target), links, window, a, b)
         expected = [[counts[w, c] for c in languages[b].vocabulary.words] for w in languages[a].vocabulary.words]
         np.testing.assert_allclose(matrix.toarray(), expected)
@@ -65,7 +65,7 @@ def test_a_step_follows_the_finite_difference_gradient(seed):
 @pytest.mark.parametrize("linked", [True, False])
 def test_translations_meet_and_a_seed_repeats(linked):
     source, target, links = toy_corpus(pairs=600, words=40)
-    settings = Settings(dimensions=36, epochs=60, window=5)
+    settings = VectorSettings(dimensions=36, epochs=60, window=5)
     languages = languages_of(source, target, settings)
     given = Alignments.from_lists(links) if linked else None
     first, second = (clc.train_clc(languages, given, settings, seed=1, threads=1) for _ in range(2))
@@ -76,7 +76,7 @@ def test_translations_meet_and_a_seed_repeats(linked):
 
 
 def test_sentences_of_one_word_and_no_links_give_finite_vectors():
-    settings = Settings(dimensions=4, min_count=1)
+    settings = VectorSettings(dimensions=4, min_count=1)
     languages = languages_of([["a"], ["b"]], [["x"], []], settings)
     source, target = clc.train_clc(languages, Alignments.from_lists([[], []]), settings, seed=0, threads=2)
     assert (source.words, target.words) == (["a", "b"], ["x"])

@@ -5,12 +5,12 @@ import pytest
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.vectors import Vectors
-from syntalign.embedding.language import Language
+from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.models import MODELS
-from syntalign.embedding.noise import Noise
-from syntalign.embedding.settings import Settings
+from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.trained import VectorModel
-from syntalign.embedding.training import Training
+from syntalign.embedding.trainer import NegativeSampler
+from syntalign.embedding.training import VectorTraining
 from tests.embedding.test_streams import parsed
 from tests.naive import embedding as naive
 
@@ -18,15 +18,15 @@ WORDS = [[["we", "read", "old", "words"], ["read", "words"]], [["wir", "wörter"
 HEADS = [[[1, -1, 3, 1], [-1, 0]], [[2, 2, -1], [-1, 2, 0]]]
 RELATIONS = [[["subj", "root", "amod", "obj"], ["root", "obj"]], [["sb", "oa", "root"], ["root", "nk", "oa"]]]
 LINKS = [[(0, 0), (1, 2), (2, 1), (3, 1)], [(0, 0), (1, 2)]]
-SETTINGS = Settings(dimensions=3, epochs=1, negatives=2, window=1, min_count=1, subsampling=1.0, rate=1e-4)
+SETTINGS = VectorSettings(dimensions=3, epochs=1, negatives=2, window=1, min_count=1, subsampling=1.0, rate=1e-4)
 # Every batch draws these two rows equally often.
 NEGATIVES = [0, 1]
 
 
 def trained(name, start):
-    languages = [Language(parsed(*side), SETTINGS) for side in zip(WORDS, HEADS, RELATIONS, strict=True)]
+    languages = [TrainingText(parsed(*side), SETTINGS) for side in zip(WORDS, HEADS, RELATIONS, strict=True)]
     links = Alignments.from_lists(LINKS) if MODELS[name].bilingual else None
-    return Training(MODELS[name], languages, links, SETTINGS).run(start, seed=0, threads=1)
+    return VectorTraining(MODELS[name], languages, links, SETTINGS).run(start, seed=0, threads=1)
 
 
 def window_contexts(side, pair, position):
@@ -84,7 +84,7 @@ def objective(model, kinds, words, contexts):
     ],
 )
 def test_a_small_step_follows_the_gradient(name, kinds, monkeypatch):
-    monkeypatch.setattr(Noise, "draw", lambda self, shape, random: np.resize(np.int32(NEGATIVES), shape))
+    monkeypatch.setattr(NegativeSampler, "draw", lambda self, shape, random: np.resize(np.int32(NEGATIVES), shape))
     shape, random = trained(name, VectorModel(name, [], [])), np.random.default_rng(0)
     start = [
         [[Vectors(side.words, random.normal(0, 0.5, side.matrix.shape)) for side in pair] for pair in pairs]

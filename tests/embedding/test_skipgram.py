@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from syntalign.data.ragged import offsets_from
-from syntalign.embedding.noise import Noise
-from syntalign.embedding.skipgram import MAX_STEP, Examples, Matrices, descend, new_matrix
+from syntalign.embedding.skipgram import MAX_STEP, SkipGramExamples, SkipGramMatrices, descend, new_matrix
+from syntalign.embedding.trainer import NegativeSampler
 from syntalign.runtime.simd import padded
 from tests.naive import embedding as naive
 
@@ -16,7 +16,7 @@ def problem(seed, *, size, dimensions, negatives, spread=1.0):
     for matrix in (words, contexts):
         matrix[:, :dimensions] = random.normal(0, spread / dimensions**0.5, (len(matrix), dimensions))
     bounds = offsets_from(random.integers(0, 12, size))
-    examples = Examples(
+    examples = SkipGramExamples(
         random.integers(0, WORDS, size, np.int32),
         random.choice([1, 4], size).astype(np.float32),
         bounds[:-1],
@@ -28,7 +28,7 @@ def problem(seed, *, size, dimensions, negatives, spread=1.0):
 
 
 def run_kernel(words, contexts, examples, drawn, negatives, rate):
-    descend(Matrices(words, contexts, np.ones(len(words), np.float32)), examples, drawn, negatives, rate)
+    descend(SkipGramMatrices(words, contexts, np.ones(len(words), np.float32)), examples, drawn, negatives, rate)
 
 
 @pytest.mark.parametrize("size", [0, 1, 4, 10, 37])
@@ -40,9 +40,9 @@ def test_kernel_agrees_with_its_twin(size, dimensions, negatives, rate, spread):
     words, contexts, examples, drawn = problem(
         size, size=size, dimensions=dimensions, negatives=negatives, spread=spread
     )
-    paces = np.resize(np.float32([1, 0.25, 0]), WORDS)
-    twin = Matrices(words.astype(float), contexts.astype(float), paces)
-    descend(Matrices(words, contexts, paces), examples, drawn, negatives, rate)
+    rate_factors = np.resize(np.float32([1, 0.25, 0]), WORDS)
+    twin = SkipGramMatrices(words.astype(float), contexts.astype(float), rate_factors)
+    descend(SkipGramMatrices(words, contexts, rate_factors), examples, drawn, negatives, rate)
     naive.descend(twin, examples, drawn, negatives, rate)
     np.testing.assert_allclose(words, twin.words, atol=2e-3)
     np.testing.assert_allclose(contexts, twin.contexts, atol=2e-3)
@@ -54,7 +54,7 @@ def test_contexts_that_share_their_last_bits_each_get_their_own_step():
     words, contexts = new_matrix(1, 8), new_matrix(1 << 16, 8)
     words[:] = 0.1
     listed = np.int32([5, 5 + (1 << 15), 5, 5 + (1 << 15), 5])
-    examples = Examples(np.int32([0]), np.float32([1]), np.int64([0]), np.int64([5]), listed)
+    examples = SkipGramExamples(np.int32([0]), np.float32([1]), np.int64([0]), np.int64([5]), listed)
     run_kernel(words, contexts, examples, np.zeros((1, 8), np.int32), 1, 0.01)
     assert contexts[listed[:2], 0] == pytest.approx([3 * 0.0005, 2 * 0.0005], rel=1e-3)
 
@@ -75,7 +75,7 @@ def test_settings_far_past_the_papers_stay_finite():
 
 @pytest.mark.parametrize("counts", [[7], [5, 5, 5], [10_000, 300, 81, 16, 16, 1]])
 def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
-    drawn = Noise(np.array(counts), np.random.default_rng(1)).draw((50_000, 8), np.random.default_rng(0))
+    drawn = NegativeSampler(np.array(counts), np.random.default_rng(1)).draw((50_000, 8), np.random.default_rng(0))
     expected = np.array(counts) ** 0.75
     assert drawn.dtype == np.int32
     np.testing.assert_allclose(np.bincount(drawn.ravel()) / drawn.size, expected / expected.sum(), rtol=0.1)

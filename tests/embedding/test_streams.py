@@ -8,14 +8,13 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.embedding.contexts import MAX_RELATIONS, MixedContexts, TreeContexts, WindowContexts
-from syntalign.embedding.language import Language
-from syntalign.embedding.settings import Settings
+from syntalign.embedding.contexts import MAX_RELATIONS, MixedContexts, TrainingText, TreeContexts, WindowContexts
+from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.streams import Stream, monotonic_links
 from syntalign.runtime.chunks import Chunk
 from tests.naive import embedding as naive
 
-EVERY_WORD = Settings(min_count=1, subsampling=1.0, window=1)
+EVERY_WORD = VectorSettings(min_count=1, subsampling=1.0, window=1)
 
 
 def parsed(sentences, heads, relations):
@@ -46,13 +45,13 @@ class FullReach:
 
 def test_words_are_folded_counted_and_ranked():
     text = Text.from_tokens([["b", "The", "e\u0301"], ["the", "THE", "é", "c"]])
-    language = Language(text, Settings(min_count=2))
+    language = TrainingText(text, VectorSettings(min_count=2))
     assert (language.vocabulary.words, language.counts.tolist()) == (["the", "é"], [3, 2])
-    assert Language(text, Settings(min_count=2), keep_case=True).vocabulary.words == ["é"]
+    assert TrainingText(text, VectorSettings(min_count=2), keep_case=True).vocabulary.words == ["é"]
 
 
 def test_subsampling_thins_frequent_words_and_drops_rare_ones():
-    language = Language(Text.from_tokens([["a"] * 9_990 + ["b"] * 10 + ["rare"]]), Settings(subsampling=0.01))
+    language = TrainingText(Text.from_tokens([["a"] * 9_990 + ["b"] * 10 + ["rare"]]), VectorSettings(subsampling=0.01))
     kept = language.passage(Chunk(0, 1), np.random.default_rng(0)).kept
     assert kept[:9_990].mean() == pytest.approx(0.1 + 0.01, abs=0.01)
     assert kept[9_990:].tolist() == [True] * 10 + [False]
@@ -62,8 +61,8 @@ def test_subsampling_thins_frequent_words_and_drops_rare_ones():
 def test_windows_agree_with_their_twin(window):
     random = np.random.default_rng(window)
     sentences, _, _ = random_corpus(random)
-    settings, chunk = Settings(min_count=2, subsampling=0.05, window=window), Chunk(3, 35)
-    language = Language(Text.from_tokens(sentences), settings)
+    settings, chunk = VectorSettings(min_count=2, subsampling=0.05, window=window), Chunk(3, 35)
+    language = TrainingText(Text.from_tokens(sentences), settings)
     passage = language.passage(chunk, random)
     positions, places = np.repeat(np.arange(len(passage.words)), 2), places_of(sentences, chunk)
     found = rows_of(WindowContexts(language, settings).at(passage, positions, FullReach()))
@@ -78,8 +77,8 @@ def test_windows_agree_with_their_twin(window):
 def test_mixed_contexts_are_the_window_the_neighbours_and_the_word_itself(has_trees):
     random = np.random.default_rng(0)
     sentences, heads, relations = random_corpus(random)
-    settings, chunk = Settings(min_count=2, subsampling=0.05, window=2), Chunk(3, 35)
-    language = Language(parsed(sentences, heads, relations) if has_trees else Text.from_tokens(sentences), settings)
+    settings, chunk = VectorSettings(min_count=2, subsampling=0.05, window=2), Chunk(3, 35)
+    language = TrainingText(parsed(sentences, heads, relations) if has_trees else Text.from_tokens(sentences), settings)
     passage, places = language.passage(chunk, random), places_of(sentences, chunk)
     positions, kept = np.sort(random.integers(0, len(places), 300)), Ragged(passage.kept, passage.offsets)
     found = rows_of(MixedContexts(language, settings).at(passage, positions, FullReach()))
@@ -92,8 +91,8 @@ def test_mixed_contexts_are_the_window_the_neighbours_and_the_word_itself(has_tr
 
 
 def test_a_windows_reach_is_drawn_evenly():
-    settings = Settings(subsampling=1.0, window=3)
-    language, random = Language(Text.from_tokens([["a"] * 3006]), settings), np.random.default_rng(0)
+    settings = VectorSettings(subsampling=1.0, window=3)
+    language, random = TrainingText(Text.from_tokens([["a"] * 3006]), settings), np.random.default_rng(0)
     spans = WindowContexts(language, settings).at(language.passage(Chunk(0, 1), random), np.arange(3, 3003), random)
     assert Counter(map(len, rows_of(spans))) == pytest.approx({2: 1000, 4: 1000, 6: 1000}, rel=0.1)
 
@@ -102,8 +101,8 @@ def test_a_windows_reach_is_drawn_evenly():
 def test_tree_contexts_agree_with_their_twin(min_count):
     random = np.random.default_rng(min_count)
     sentences, heads, relations = random_corpus(random)
-    settings, chunk = Settings(min_count=min_count), Chunk(3, 35)
-    language = Language(parsed(sentences, heads, relations), settings)
+    settings, chunk = VectorSettings(min_count=min_count), Chunk(3, 35)
+    language = TrainingText(parsed(sentences, heads, relations), settings)
     contexts = TreeContexts(language, settings)
 
     def expected_at(number, position):
@@ -131,13 +130,13 @@ def test_tree_contexts_agree_with_their_twin(min_count):
 def test_rare_relations_share_a_label():
     count = MAX_RELATIONS + 20
     text = parsed([["a", "b"]] * count, [[-1, 0]] * count, [["root", f"r{number}"] for number in range(count)])
-    counts = TreeContexts(Language(text, EVERY_WORD), EVERY_WORD).counts
+    counts = TreeContexts(TrainingText(text, EVERY_WORD), EVERY_WORD).counts
     assert (len(counts), counts.sum()) == (2 * (MAX_RELATIONS - 1), 2 * count)
 
 
 def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     texts = [[["skipped"], ["we", "read", "it"]], [["x", "y"], ["wir", "es", "lesen"]]]
-    languages = [Language(Text.from_tokens(text), EVERY_WORD) for text in texts]
+    languages = [TrainingText(Text.from_tokens(text), EVERY_WORD) for text in texts]
     links = Alignments.from_lists([[(0, 0)], [(0, 0), (1, 2), (1, 1)]])
     random, chunk = np.random.default_rng(0), Chunk(1, 2)
     passages = [language.passage(chunk, random) for language in languages]
@@ -164,7 +163,7 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
 
 def test_tree_contexts_are_named_as_in_word2vecf():
     text = parsed([["red", "house"]] * 2 + [["house"]], [[1, -1]] * 2 + [[-1]], [["amod", "root"]] * 2 + [["root"]])
-    language = Language(text, EVERY_WORD)
+    language = TrainingText(text, EVERY_WORD)
     contexts, random = TreeContexts(language, EVERY_WORD), np.random.default_rng(0)
     rows = rows_of(contexts.at(language.passage(Chunk(0, 1), random), np.arange(2), random))
     assert [[contexts.names()[context] for context in row] for row in rows] == [["amodI_house"], ["amod_red"]]
@@ -172,7 +171,7 @@ def test_tree_contexts_are_named_as_in_word2vecf():
 
 def test_extra_text_and_known_words_share_the_numbering():
     text, extra = Text.from_tokens([["a", "B", "old", "rare"]]), Text.from_tokens([["c", "b", "c", "c"]])
-    language = Language(text, Settings(min_count=2), extra=extra, known={"old", "absent"})
+    language = TrainingText(text, VectorSettings(min_count=2), extra=extra, known={"old", "absent"})
     assert (language.vocabulary.words, language.counts.tolist()) == (["c", "b", "old"], [3, 2, 1])
     random = np.random.default_rng(0)
     assert language.passage(Chunk(0, 1), random).words.tolist() == [-1, 1, 2, -1]

@@ -142,8 +142,8 @@ def test_of_a_large_corpus_only_a_sample_and_the_wanted_pairs_are_aligned(monkey
     source, target, links = toy_corpus()
     aligner = syntalign.train(source, target)
     scores = score_pairs(aligner._model, syntalign.read(source, target), 1)
-    monkeypatch.setattr("syntalign.report.choosing.STUDIED_PAIRS", 50)
-    monkeypatch.setattr("syntalign.report.choosing._FIRST_PAIRS", 5)
+    monkeypatch.setattr("syntalign.report.corpus.MOST_ALIGNED_PAIRS", 50)
+    monkeypatch.setattr("syntalign.report.corpus._FIRST_PAIRS", 5)
     options = {"load": aligner, "pairs": [299, 123], "compare": links, "vectors": False}
     view = syntalign.view(source, target, output=tmp_path / "page.html", **options)
     assert str(syntalign.view(source, target, **options)) == str(view)

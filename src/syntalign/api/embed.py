@@ -11,12 +11,12 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.embedding.language import Language
+from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.models import MODELS, SIDES, check_trees
-from syntalign.embedding.settings import Settings, chosen_settings, settings_for
+from syntalign.embedding.settings import VectorSettings, chosen_settings, settings_for
 from syntalign.embedding.streams import monotonic_links
 from syntalign.embedding.trained import VectorModel
-from syntalign.embedding.training import Training
+from syntalign.embedding.training import VectorTraining
 from syntalign.errors import InputError, check_choice
 from syntalign.linking.given import Links
 from syntalign.linking.glossary import Glossary
@@ -139,7 +139,7 @@ def carry_out(plan: Plan, corpus: Bitext | Text) -> BilingualVectors:
 
         source, target = train_clc(languages, links, settings, seed=plan.seed, threads=plan.thread_count)
         return BilingualVectors(source, target)
-    trained = Training(model, languages, links, settings).run(
+    trained = VectorTraining(model, languages, links, settings).run(
         start, pretrained, seed=plan.seed, threads=plan.thread_count
     )
     if start.name == "depbiwe-wv":
@@ -167,15 +167,15 @@ def _texts(name: str, corpus: Bitext | Text) -> list[Text]:
 
 def _languages(
     plan: Plan, texts: Sequence[Text], extras: Sequence[Text | None], chosen: dict[str, float]
-) -> tuple[Settings, list[Language]]:
+) -> tuple[VectorSettings, list[TrainingText]]:
     tokens = sum(len(text.tokens.values) for text in texts) // len(texts)
     if (preset := plan.asked["preset"]) is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
         log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
     known = [set(side.words) for side in plan.start.words[0]] if plan.start.words else [set(), set()]
 
-    def languages_with(settings: Settings) -> list[Language]:
+    def languages_with(settings: VectorSettings) -> list[TrainingText]:
         return [
-            Language(text, settings, keep_case=plan.start.keep_case, extra=extra, known=words)
+            TrainingText(text, settings, keep_case=plan.start.keep_case, extra=extra, known=words)
             for text, extra, words in zip(texts, extras, known, strict=False)
         ]
 

@@ -12,7 +12,7 @@ from syntalign.corpus.reading import Sentences, read_text
 from syntalign.data.bitext import Text
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.models import DEFAULT_MODEL, MODELS
-from syntalign.embedding.settings import Settings, chosen_settings
+from syntalign.embedding.settings import VectorSettings, chosen_settings
 from syntalign.embedding.trained import VectorModel, check_matrix
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.word2vec import read_vectors
@@ -80,7 +80,7 @@ class Plan:
         if self.keep_case and not loaded.keep_case:
             raise UsageError("the loaded model has its words in lower case; leave out --keep-case, or --load")
         # A small text gets no extra epochs here: they would pull its words away from those that it lacks.
-        chosen = {**loaded.chosen, "epochs": Settings().epochs, **asked, "dimensions": loaded.dimensions}
+        chosen = {**loaded.chosen, "epochs": VectorSettings().epochs, **asked, "dimensions": loaded.dimensions}
         return replace(loaded, chosen=chosen)
 
     @cached_property

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from syntalign.data.spelling import close_spellings
-from syntalign.data.terms import Translation
+from syntalign.data.terms import DictionaryRow
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
 from syntalign.errors import InputError, UsageError, check_choice
@@ -49,7 +49,7 @@ def translate(
     return lookups
 
 
-def _read_folder(folder: Path, encoding: str) -> tuple[list[Translation], list[Vectors]]:
+def _read_folder(folder: Path, encoding: str) -> tuple[list[DictionaryRow], list[Vectors]]:
     remedy = "give the folder that `syntalign run` or `syntalign embed` wrote, or a file of `syntalign dictionary`"
     if not folder.exists():
         raise InputError(f"no such folder; {remedy}", folder)

@@ -26,8 +26,7 @@ from syntalign.linking.given import Links, as_link_file, check_one_standard_inpu
 from syntalign.linking.glossary import Glossary
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.quality.scoring import can_score, score_pairs
-from syntalign.report.choosing import Choice, studied_pairs
-from syntalign.report.subject import Reference, Subject, linked_shares
+from syntalign.report.corpus import PairSelection, Reference, ScoredCorpus, linked_shares, pairs_to_align
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input
@@ -81,7 +80,7 @@ def view(
         threads: How many cores to use; all by default.
     """
     linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads)
-    viewing = Viewing(linking, Choice.of(pairs, word, lowest), gold, compare, vectors, sample)
+    viewing = Viewing(linking, PairSelection.of(pairs, word, lowest), gold, compare, vectors, sample)
     viewing.check(output, source, target)
     result = viewing.of(read(source, target, threads=threads), title_of(source, target), output)
     if output is not None:
@@ -94,7 +93,7 @@ class Viewing:
     """The options of `view`."""
 
     linking: LinkSource
-    choice: Choice
+    choice: PairSelection
     gold: Links | None = None
     compare: Links | None = None
     vectors: MapVectors | None = None
@@ -133,7 +132,7 @@ class Viewing:
 
         references = tuple(_reference(file, is_gold, numbers) for file, is_gold in files)
         scores, by_model = _scores(model, studied, links, self.linking.threads)
-        subject = Subject(studied, links, scores, by_model, numbers, len(bitext), references)
+        subject = ScoredCorpus(studied, links, scores, by_model, numbers, len(bitext), references)
         vectors: Callable[[], Sequence[Vectors] | None] = cache(partial(self._map_vectors, subject, loaded))
         return View(subject, self.choice.rows(subject, matches), title, vectors, self.sample, self.linking.seed)
 
@@ -141,7 +140,7 @@ class Viewing:
         """Pairs besides the needed ones serve only to train on, to choose from, and for a page's word counts."""
         if self.linking.load is not None and self.choice.spans is not None and form != "html":
             return np.unique(np.concatenate(needed))
-        numbers = studied_pairs(total, needed, self.linking.seed)
+        numbers = pairs_to_align(total, needed, self.linking.seed)
         if len(numbers) < total:
             log.warning(f"Aligning a sample of {len(numbers):,} of the {total:,} pairs; to see them all, give --links.")
         return numbers
@@ -162,7 +161,7 @@ class Viewing:
             return None
         return self.vectors if isinstance(self.vectors, BilingualVectors) else BilingualVectors.load(self.vectors)
 
-    def _map_vectors(self, subject: Subject, vectors: BilingualVectors | None) -> Sequence[Vectors] | None:
+    def _map_vectors(self, subject: ScoredCorpus, vectors: BilingualVectors | None) -> Sequence[Vectors] | None:
         if vectors is None and self.vectors is None:
             folder = self.linking.load
             if isinstance(folder, str | os.PathLike) and Path(folder, SOURCE_FILE).exists():
@@ -182,10 +181,10 @@ def report_of(
     threads: int | None,
 ) -> View:
     """The view that `run` saves."""
-    total, numbers = len(bitext), studied_pairs(len(bitext), [], seed)
+    total, numbers = len(bitext), pairs_to_align(len(bitext), [], seed)
     if len(numbers) < total:
         bitext, links = bitext_rows(bitext, numbers), link_rows(links, numbers)
-    subject = Subject(bitext, links, *_scores(model, bitext, links, threads), numbers, total)
+    subject = ScoredCorpus(bitext, links, *_scores(model, bitext, links, threads), numbers, total)
     return View(subject, np.arange(len(subject)), title, lambda: (vectors.source, vectors.target), _seed=seed)
 
 
@@ -208,7 +207,7 @@ def _reference(file: LinkFile, is_gold: bool, numbers: np.ndarray) -> Reference:
     return Reference(Path(file.name).name, is_gold, Gold(*(link_rows(part, rows) for part in links)))
 
 
-def _trained_vectors(subject: Subject, linking: LinkSource) -> BilingualVectors | None:
+def _trained_vectors(subject: ScoredCorpus, linking: LinkSource) -> BilingualVectors | None:
     lengths = subject.bitext.alignable_lengths()[0]
     rows = np.random.default_rng(linking.seed).permutation(np.flatnonzero(lengths))
     rows = np.sort(rows[np.cumsum(lengths[rows]) <= _MOST_TOKENS_FOR_A_MAP])

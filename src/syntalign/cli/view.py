@@ -62,13 +62,13 @@ def view(
     """
     from syntalign.api.view import Viewing, title_of
     from syntalign.linking.source import LinkSource
-    from syntalign.report.choosing import Choice
+    from syntalign.report.corpus import PairSelection
     from syntalign.runtime.progress import log
 
     if no_map and vectors is not None:
         raise UsageError("--vectors are for the map, and --no-map leaves it out; give one of the two")
     output = None if str(output) == "-" else output
-    choice = Choice(None if pairs is None else _spans(pairs), word, lowest)
+    choice = PairSelection(None if pairs is None else _spans(pairs), word, lowest)
     linking = LinkSource(
         links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
     )

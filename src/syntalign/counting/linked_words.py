@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.stretches import stretches
-from syntalign.counting.tally import Tally, pair_keys, split_keys, tallied, totals
+from syntalign.counting.phrase_pairs import aligned_chunks
+from syntalign.counting.tally import Tally, pair_keys, split_keys, sum_by_key, totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 
@@ -49,8 +49,8 @@ def count_links(
     """
 
     def parts() -> Iterator[Tally]:
-        for stretch in stretches(bitext, alignments):
-            source, target = stretch.halves
+        for chunk in aligned_chunks(bitext, alignments):
+            source, target = chunk.sides
             keys = pair_keys(
                 bitext.source.tokens.values[source.span][source.ends],
                 bitext.target.tokens.values[target.span][target.ends],
@@ -58,11 +58,11 @@ def count_links(
             # A link within a group, as from `rainy` and `season` to `Regenzeit`, joins only part of a translation.
             weights = 1 / (source.fertility[source.ends] * target.fertility[target.ends]) ** 2
             if alignments.scores is not None:
-                weights *= alignments.scores[slice(*alignments.offsets[list(stretch.pairs)])] ** _CONFIDENCE_POWER
-            pairs = stretch.pairs.start + source.sentences[source.ends]
+                weights *= alignments.scores[slice(*alignments.offsets[list(chunk.pairs)])] ** _CONFIDENCE_POWER
+            pairs = chunk.pairs.start + source.sentences[source.ends]
             columns = keys, np.ones_like(keys), weights, pairs if ranks is None else ranks[pairs]
             counted = slice(None) if skipped is None else ~skipped[source.span][source.ends]
             yield tuple(column[counted] for column in columns)
 
-    keys, *columns = tallied(parts(), (np.add, np.add, np.minimum))
+    keys, *columns = sum_by_key(parts(), (np.add, np.add, np.minimum))
     return LinkedWords(*split_keys(keys), *columns)

@@ -8,7 +8,7 @@ import numpy as np
 Tally = tuple[np.ndarray, ...]
 
 
-def tallied(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
+def sum_by_key(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
     """The distinct keys in order, and each column folded by its ufunc, such as `np.add`.
 
     Parts wait until they outgrow the sum so far, which keeps time near linear and memory near the result's.

@@ -27,7 +27,7 @@ class Term(NamedTuple):
     target_example: str
 
 
-class Translation(NamedTuple):
+class DictionaryRow(NamedTuple):
     """The part of a `Term` that every dictionary file has."""
 
     source: str

@@ -14,8 +14,7 @@ from syntalign.counting.linked_words import count_links
 from syntalign.counting.tally import totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.data.ngrams import Ngrams
-from syntalign.data.vectors import Vectors, unit_length
+from syntalign.data.vectors import Ngrams, Vectors, unit_length
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 
 

@@ -1,14 +1,18 @@
 """What a word is asked to predict: the words around it, its neighbours in the dependency tree, or a mix."""
 
+import copy
+from collections.abc import Container
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from syntalign.data.bitext import Text
+from syntalign.data.spelling import word_form
 from syntalign.data.trees import ROOT, Trees
-from syntalign.data.vocabulary import UNKNOWN
-from syntalign.embedding.language import Language, Passage
-from syntalign.embedding.settings import Settings
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
+from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime import mapped
+from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import inlined, kernel
 
 # Rarer relations share one label. The table of contexts then stays smaller than the word vectors.
@@ -18,7 +22,69 @@ _COUNTING_TOKENS = 1 << 20
 _NONE = -1
 
 
-class Spans(NamedTuple):
+class Passage(NamedTuple):
+    """A chunk of sentences in one epoch. Positions count from its first token."""
+
+    first_token: int  # in the whole text
+    offsets: np.ndarray  # int64: where each sentence starts, and where the last one ends
+    words: np.ndarray  # int32, or UNKNOWN for a rare word
+    kept: np.ndarray  # bool: the word is known, and survived subsampling
+
+    def in_order(self, positions: np.ndarray) -> np.ndarray:
+        """A stable argsort of positions. NumPy sorts 16-bit numbers by radix, which is several times faster."""
+        return np.argsort(positions.astype(np.uint16) if len(self.words) <= 1 << 16 else positions, kind="stable")
+
+
+class TrainingText:
+    """The words of a text that get a vector, numbered from the most frequent.
+
+    The words of an `extra` text count too, and `self.extra` reads that text by the same numbers. Words that are `known`
+    from earlier training are kept however rare they are.
+    """
+
+    def __init__(
+        self,
+        text: Text,
+        settings: VectorSettings,
+        *,
+        keep_case: bool = False,
+        extra: Text | None = None,
+        known: Container[str] = (),
+    ) -> None:
+        texts = [text] if extra is None else [text, extra]
+        spellings = Vocabulary([word for each in texts for word in each.vocabulary.words])
+        forms, form_ids = spellings.merged(word_form(keep_case))
+        counts = np.concatenate([each.word_counts() for each in texts])
+        counts = np.bincount(form_ids, counts, len(forms)).astype(np.int64)
+        least = np.array([1 if form in known else settings.min_count for form in forms.words])
+        frequent = np.argsort(-counts, kind="stable")
+        frequent = frequent[(counts >= least)[frequent]]
+        ranks = np.full(len(forms), UNKNOWN, np.int32)
+        ranks[frequent] = np.arange(len(frequent))
+
+        self.text = text
+        self.vocabulary = Vocabulary([forms[form] for form in frequent.tolist()])
+        self.counts = counts[frequent]
+        self._word_ids = ranks[form_ids]
+        # word2vec's rule as its code has it. The last entry serves UNKNOWN.
+        ratio = settings.subsampling * self.counts.sum() / self.counts
+        self.keep_rates = np.append(np.minimum(np.sqrt(ratio) + ratio, 1), 0).astype(np.float32)
+        self.extra: TrainingText | None = None
+        if extra is not None:
+            self.extra = copy.copy(self)
+            self.extra.text, self.extra._word_ids = extra, self._word_ids[len(text.vocabulary) :]
+
+    def __len__(self) -> int:
+        return len(self.vocabulary)
+
+    def passage(self, chunk: Chunk, random: np.random.Generator) -> Passage:
+        offsets = self.text.tokens.offsets[chunk.start : chunk.stop + 1]
+        words = self._word_ids.take(self.text.tokens.values[offsets[0] : offsets[-1]])
+        kept = random.random(len(words), np.float32) < self.keep_rates.take(words)
+        return Passage(int(offsets[0]), offsets - offsets[0], words, kept)
+
+
+class ContextSpans(NamedTuple):
     """The contexts of the k-th position asked for are `contexts[starts[k]:stops[k]]`."""
 
     starts: np.ndarray  # int64
@@ -33,16 +99,16 @@ class Contexts(Protocol):
 
     def names(self) -> list[str]: ...
 
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans: ...
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans: ...
 
 
-class _Window(NamedTuple):
+class _SampledWindows(NamedTuple):
     kept_words: np.ndarray
     kept_before: np.ndarray  # by token
     reaches: np.ndarray  # by token
 
     @classmethod
-    def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_Window":
+    def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_SampledWindows":
         """Linked words get the same reach, and with it the same contexts, which draws them closer."""
         kept_before = np.zeros(len(passage.words) + 1, np.int32)
         np.cumsum(passage.kept, out=kept_before[1:])
@@ -50,7 +116,7 @@ class _Window(NamedTuple):
         return cls(passage.words.compress(passage.kept), kept_before, reaches)
 
 
-class _Tree(NamedTuple):
+class _Arcs(NamedTuple):
     """A passage's arcs. A neighbour is the context `context_ids[word, label]`, with the label plus 1 for a head."""
 
     heads: np.ndarray
@@ -60,29 +126,29 @@ class _Tree(NamedTuple):
     siblings: np.ndarray  # scratch, by token: its head's next modifier
 
     @classmethod
-    def of(cls, passage: Passage, trees: Trees, labels: np.ndarray, context_ids: np.ndarray) -> "_Tree":
+    def of(cls, passage: Passage, trees: Trees, labels: np.ndarray, context_ids: np.ndarray) -> "_Arcs":
         tokens = slice(passage.first_token, passage.first_token + len(passage.words))
         scratch = np.full((2, len(passage.words)), _NONE, np.int32)
         return cls(trees.heads.values[tokens].copy(), labels.take(trees.relations[tokens]), context_ids, *scratch)
 
 
 _EMPTY = np.zeros(0, np.int32)
-_NO_WINDOW = _Window(_EMPTY, _EMPTY, _EMPTY)
-_NO_TREE = _Tree(_EMPTY, _EMPTY, _EMPTY.reshape(0, 0), _EMPTY, _EMPTY)
+_NO_WINDOW = _SampledWindows(_EMPTY, _EMPTY, _EMPTY)
+_NO_TREE = _Arcs(_EMPTY, _EMPTY, _EMPTY.reshape(0, 0), _EMPTY, _EMPTY)
 
 
 class WindowContexts:
     """word2vec's window: the kept words on each side, as far as a reach drawn evenly from 1 to `window`."""
 
-    def __init__(self, language: Language, settings: Settings) -> None:
+    def __init__(self, language: TrainingText, settings: VectorSettings) -> None:
         self.counts = language.counts
         self._words, self._window = language.vocabulary.words, settings.window
 
     def names(self) -> list[str]:
         return self._words
 
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        return _spans(passage, positions, _Window.drawn(passage, self._window, random), _NO_TREE)
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans:
+        return _spans(passage, positions, _SampledWindows.drawn(passage, self._window, random), _NO_TREE)
 
 
 class MixedContexts(WindowContexts):
@@ -91,21 +157,21 @@ class MixedContexts(WindowContexts):
     By that last one, a word predicts the very word that it is linked to.
     """
 
-    def __init__(self, language: Language, settings: Settings) -> None:
+    def __init__(self, language: TrainingText, settings: VectorSettings) -> None:
         super().__init__(language, settings)
         self._trees = language.text.trees
         self._labels = np.zeros(len(self._trees.relation_names) if self._trees else 0, np.int32)
         self._context_ids = np.arange(len(language), dtype=np.int32).repeat(2).reshape(-1, 2)
 
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        tree = _Tree.of(passage, self._trees, self._labels, self._context_ids) if self._trees else _NO_TREE
-        return _spans(passage, positions, _Window.drawn(passage, self._window, random), tree, itself=True)
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans:
+        tree = _Arcs.of(passage, self._trees, self._labels, self._context_ids) if self._trees else _NO_TREE
+        return _spans(passage, positions, _SampledWindows.drawn(passage, self._window, random), tree, itself=True)
 
 
 class TreeContexts:
     """Levy and Goldberg's contexts: each modifier with its relation, and the head with the inverse relation."""
 
-    def __init__(self, language: Language, settings: Settings) -> None:
+    def __init__(self, language: TrainingText, settings: VectorSettings) -> None:
         trees = language.text.trees
         if trees is None:
             raise ValueError("tree contexts need trees")
@@ -138,20 +204,24 @@ class TreeContexts:
         labels = [relation + mark for relation in self._relations for mark in ("_", "I_")]
         return [labels[label] + self._words[word] for word, label in np.argwhere(self._context_ids != UNKNOWN).tolist()]
 
-    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> Spans:
-        return _spans(passage, positions, _NO_WINDOW, _Tree.of(passage, self._trees, self._labels, self._context_ids))
+    def at(self, passage: Passage, positions: np.ndarray, random: np.random.Generator) -> ContextSpans:
+        return _spans(passage, positions, _NO_WINDOW, _Arcs.of(passage, self._trees, self._labels, self._context_ids))
 
 
-def _spans(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree, *, itself: bool = False) -> Spans:
+def _spans(
+    passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, *, itself: bool = False
+) -> ContextSpans:
     room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + 1
     starts, stops = np.empty((2, len(positions)), np.int64)
-    spans = Spans(starts, stops, np.empty(room, np.int32))
+    spans = ContextSpans(starts, stops, np.empty(room, np.int32))
     _fill(passage, positions, window, tree, itself, spans)
     return spans
 
 
 @kernel
-def _fill(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree, itself: bool, spans: Spans) -> None:
+def _fill(
+    passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, itself: bool, spans: ContextSpans
+) -> None:
     words, offsets, out = passage.words, passage.offsets, spans.contexts
     if len(tree.heads):
         _list_modifiers(offsets, tree)
@@ -172,7 +242,7 @@ def _fill(passage: Passage, positions: np.ndarray, window: _Window, tree: _Tree,
 
 
 @inlined
-def _list_modifiers(offsets: np.ndarray, tree: _Tree) -> None:
+def _list_modifiers(offsets: np.ndarray, tree: _Arcs) -> None:
     for sentence in range(len(offsets) - 1):
         for modifier in range(offsets[sentence], offsets[sentence + 1]):
             if tree.heads[modifier] != ROOT:
@@ -181,7 +251,7 @@ def _list_modifiers(offsets: np.ndarray, tree: _Tree) -> None:
 
 
 @inlined
-def _add_window(window: _Window, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
+def _add_window(window: _SampledWindows, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
     kept_before, reach = window.kept_before, window.reaches[position]
     left, right = kept_before[position], kept_before[position + 1]
     for place in range(max(left - reach, kept_before[start]), min(right + reach, kept_before[stop])):
@@ -192,7 +262,7 @@ def _add_window(window: _Window, position: int, start: int, stop: int, out: np.n
 
 
 @inlined
-def _add_neighbours(words: np.ndarray, tree: _Tree, position: int, start: int, out: np.ndarray, filled: int) -> int:
+def _add_neighbours(words: np.ndarray, tree: _Arcs, position: int, start: int, out: np.ndarray, filled: int) -> int:
     if tree.heads[position] != ROOT and words[start + tree.heads[position]] != UNKNOWN:
         out[filled] = tree.context_ids[words[start + tree.heads[position]], tree.labels[position] + 1]
         filled += out[filled] != UNKNOWN

@@ -15,23 +15,22 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from syntalign.data.bitext import Text
-from syntalign.embedding.contexts import Contexts, MixedContexts, TreeContexts, WindowContexts
-from syntalign.embedding.language import Language
-from syntalign.embedding.settings import Settings
+from syntalign.embedding.contexts import Contexts, MixedContexts, TrainingText, TreeContexts, WindowContexts
+from syntalign.embedding.settings import VectorSettings
 from syntalign.errors import InputError
 
 SIDES = ("source", "target")
 
-ContextKind = Callable[[Language, Settings], Contexts]
+ContextKind = Callable[[TrainingText, VectorSettings], Contexts]
 
 
-class Model(NamedTuple):
+class Architecture(NamedTuple):
     contexts: Sequence[ContextKind]  # one for each space that is trained
     spaces: int = 1
     bilingual: bool = True
     phrases: bool = False
     blends: bool = False
-    min_draws: int = Settings.min_draws
+    min_draws: int = VectorSettings.min_draws
 
     @property
     def uses_trees(self) -> bool:
@@ -41,15 +40,15 @@ class Model(NamedTuple):
 DEFAULT_MODEL = "mixed"
 MODELS = {
     # Half the draws pay for its extra contexts.
-    "mixed": Model([MixedContexts], blends=True, min_draws=8),
-    "biskip": Model([WindowContexts]),
-    "depbiwe": Model([TreeContexts]),
-    "depbiwe-r": Model([TreeContexts], phrases=True),
-    "depbiwe-wv": Model([TreeContexts], spaces=2),
-    "depbow": Model([TreeContexts, WindowContexts], spaces=2),
-    "sgns": Model([WindowContexts], bilingual=False),
-    "depwe": Model([TreeContexts], bilingual=False),
-    "clc": Model([]),
+    "mixed": Architecture([MixedContexts], blends=True, min_draws=8),
+    "biskip": Architecture([WindowContexts]),
+    "depbiwe": Architecture([TreeContexts]),
+    "depbiwe-r": Architecture([TreeContexts], phrases=True),
+    "depbiwe-wv": Architecture([TreeContexts], spaces=2),
+    "depbow": Architecture([TreeContexts, WindowContexts], spaces=2),
+    "sgns": Architecture([WindowContexts], bilingual=False),
+    "depwe": Architecture([TreeContexts], bilingual=False),
+    "clc": Architecture([]),
 }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.trees import ROOT, Trees
-from syntalign.embedding.language import Passage
+from syntalign.embedding.contexts import Passage
 from syntalign.embedding.streams import linked_positions
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
@@ -19,7 +19,7 @@ from syntalign.runtime.simd import LANES, broadcast, load, store
 
 
 @dataclass(frozen=True)
-class Phrases:
+class PhraseRegulariser:
     trees: Sequence[Trees]
     links: Alignments
     weight: float
@@ -45,7 +45,7 @@ def _heads(trees: Trees, passage: Passage, positions: np.ndarray) -> np.ndarray:
 
 @kernel
 def draw_together(words: np.ndarray, phrases: np.ndarray, scale: float) -> None:
-    """One gradient step for each row of `Phrases.rows`. `scale` is the rate times the weight."""
+    """One gradient step for each row of `PhraseRegulariser.rows`. `scale` is the rate times the weight."""
     width = words.shape[1]
     for number in range(len(phrases)):
         word, head = phrases[number, 0] * width, phrases[number, 1] * width

@@ -7,7 +7,7 @@ import numpy as np
 from syntalign.data.alignments import Alignments
 from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors, unit_length
-from syntalign.embedding.language import Language
+from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.streams import linked_positions
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
@@ -43,7 +43,9 @@ def copy_known(vectors: Vectors, side: str, words: Sequence[str], matrix: np.nda
     return found
 
 
-def rotation(languages: Sequence[Language], links: Alignments, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+def rotation(
+    languages: Sequence[TrainingText], links: Alignments, source: np.ndarray, target: np.ndarray
+) -> np.ndarray:
     """The orthogonal map that best turns the target's vectors onto those of the source words linked to them.
 
     Vectors that were trained apart lie at any angle to each other, which slow fine-tuning would never undo. This is

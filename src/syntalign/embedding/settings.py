@@ -16,7 +16,7 @@ _MOST_EPOCHS = 100
 
 
 @dataclass(frozen=True)
-class Settings:
+class VectorSettings:
     dimensions: int = 200
     epochs: int = 10
     negatives: int = 5
@@ -64,13 +64,13 @@ def chosen_settings(preset: str | None, window_rate: float | None = None, **aske
     return chosen
 
 
-def settings_for(tokens: int, chosen: dict[str, Any]) -> Settings:
+def settings_for(tokens: int, chosen: dict[str, Any]) -> VectorSettings:
     """Fill the open settings for a corpus with so many tokens a side.
 
     On a small corpus the usual ones learn nothing: subsampling at 1e-4 thins out even the rarest words, and ten
     epochs are too few steps to leave the random start.
     """
-    usual = Settings()
+    usual = VectorSettings()
     shortfall = max(_LARGE_CORPUS / max(tokens, 1), 1)
     epochs = min(round(usual.epochs * math.sqrt(shortfall)), _MOST_EPOCHS)
-    return replace(Settings(epochs=epochs, subsampling=usual.subsampling * shortfall), **chosen)
+    return replace(VectorSettings(epochs=epochs, subsampling=usual.subsampling * shortfall), **chosen)

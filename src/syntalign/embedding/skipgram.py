@@ -45,7 +45,7 @@ _RECENT = 1024
 BLOCK = 8
 
 
-class Examples(NamedTuple):
+class SkipGramExamples(NamedTuple):
     """Word `words[e]` is to predict each of `contexts[starts[e]:stops[e]]`, with `weights[e]` on each pair."""
 
     words: np.ndarray  # int32 rows of the word matrix
@@ -59,12 +59,12 @@ class Examples(NamedTuple):
         return -(-len(self.words) // BATCH)
 
 
-class Matrices(NamedTuple):
-    """What a step changes. A word moves at its entry of `paces` times the rate."""
+class SkipGramMatrices(NamedTuple):
+    """What a step changes. A word moves at its entry of `rate_factors` times the rate."""
 
     words: np.ndarray
     contexts: np.ndarray
-    paces: np.ndarray
+    rate_factors: np.ndarray
 
 
 class _Tile(NamedTuple):
@@ -85,7 +85,9 @@ def new_matrix(rows: int, dimensions: int) -> np.ndarray:
     return aligned_zeros(rows, padded(dimensions))
 
 
-def descend(matrices: Matrices, examples: Examples, drawn: np.ndarray, negatives: int, rate: float) -> None:
+def descend(
+    matrices: SkipGramMatrices, examples: SkipGramExamples, drawn: np.ndarray, negatives: int, rate: float
+) -> None:
     """Take one gradient step for each batch of the examples.
 
     Row b of `drawn` holds batch b's negatives, in whole blocks. Together they weigh as much as `negatives`.
@@ -107,9 +109,14 @@ def descend(matrices: Matrices, examples: Examples, drawn: np.ndarray, negatives
 
 @kernel
 def _descend(
-    matrices: Matrices, examples: Examples, drawn: np.ndarray, draw_weight: float, rate: float, tile: _Tile
+    matrices: SkipGramMatrices,
+    examples: SkipGramExamples,
+    drawn: np.ndarray,
+    draw_weight: float,
+    rate: float,
+    tile: _Tile,
 ) -> None:
-    words, contexts, paces = matrices
+    words, contexts, rate_factors = matrices
     for batch in range(len(drawn)):
         first = batch * BATCH
         count = min(BATCH, len(examples.words) - first)
@@ -124,11 +131,11 @@ def _descend(
             _move(contexts, start, stop, tile)
         for slot in range(count):
             word = examples.words[first + slot]
-            _add_step(tile.steps, slot, paces[word], words, word)
+            _add_step(tile.steps, slot, rate_factors[word], words, word)
 
 
 @inlined
-def _lay_out(examples: Examples, drawn: np.ndarray, batch: int, width: int, tile: _Tile) -> int:
+def _lay_out(examples: SkipGramExamples, drawn: np.ndarray, batch: int, width: int, tile: _Tile) -> int:
     """List a batch's rows, add its weights to the zeros in `pulls`, and return the number of rows."""
     rows, recent, draws = tile.rows, tile.recent, drawn.shape[1]
     for draw in unsigned_range(0, draws):
@@ -149,7 +156,9 @@ def _lay_out(examples: Examples, drawn: np.ndarray, batch: int, width: int, tile
 
 
 @inlined
-def _take_words(words: np.ndarray, examples: Examples, first: int, count: int, draw_weight: float, tile: _Tile) -> None:
+def _take_words(
+    words: np.ndarray, examples: SkipGramExamples, first: int, count: int, draw_weight: float, tile: _Tile
+) -> None:
     """A short batch is filled up with its last word, at no weight."""
     width = words.shape[1]
     for slot in range(BATCH):
@@ -165,7 +174,7 @@ def _take_words(words: np.ndarray, examples: Examples, first: int, count: int, d
 
 
 @inlined
-def _fetch_two_words(words: np.ndarray, examples: Examples, first: int) -> None:
+def _fetch_two_words(words: np.ndarray, examples: SkipGramExamples, first: int) -> None:
     width = words.shape[1]
     for example in range(first, min(first + 2, len(examples.words))):
         for at in range(0, width, _CACHE_LINE):

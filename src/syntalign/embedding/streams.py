@@ -9,9 +9,8 @@ import numpy as np
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
-from syntalign.embedding.contexts import Contexts
-from syntalign.embedding.language import Passage
-from syntalign.embedding.skipgram import Examples
+from syntalign.embedding.contexts import Contexts, Passage
+from syntalign.embedding.skipgram import SkipGramExamples
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.mapped import long_zeros, release
 
@@ -20,7 +19,7 @@ SOURCE, TARGET = 0, 1
 _LINKING_TOKENS = 1 << 20
 
 
-class Space(NamedTuple):
+class WeightedSpace(NamedTuple):
     """One vector for every word: where these start in the word matrix, and their weight on a stream."""
 
     first_row: int
@@ -35,11 +34,11 @@ class Stream:
     contexts: Contexts
     links: Alignments | None = None
     cross_weight: float = 1.0
-    spaces: Sequence[Space] = (Space(0, 1.0),)
+    spaces: Sequence[WeightedSpace] = (WeightedSpace(0, 1.0),)
 
     def examples(
         self, chunk: Chunk, passages: Sequence[Passage], first_rows: Sequence[int], random: np.random.Generator
-    ) -> Examples:
+    ) -> SkipGramExamples:
         """The chunk's examples in the order of the text. In a space, a side's words start at its `first_rows`."""
         own = passages[self.side]
         positions = np.flatnonzero(own.kept)
@@ -49,17 +48,17 @@ class Stream:
             other = 1 - self.side
             linked = linked_positions(self.links, chunk, passages)
             kept = np.flatnonzero(passages[other].kept.take(linked[other]))
-            guests = passages[other].words.take(linked[other].take(kept)) + first_rows[other]
+            linked_words = passages[other].words.take(linked[other].take(kept)) + first_rows[other]
             positions = np.concatenate([positions, linked[self.side].take(kept)])
-            words = np.concatenate([words, guests])
-            weights = np.concatenate([weights, np.full(len(guests), self.cross_weight, np.float32)])
+            words = np.concatenate([words, linked_words])
+            weights = np.concatenate([weights, np.full(len(linked_words), self.cross_weight, np.float32)])
             order = own.in_order(positions)
             positions, words, weights = positions.take(order), words.take(order), weights.take(order)
         starts, stops, contexts = self.contexts.at(own, positions, random)
         useful = np.flatnonzero(stops > starts)
         words, weights = words.take(useful), weights.take(useful)
         useful = np.repeat(useful, len(self.spaces)) if len(self.spaces) > 1 else useful
-        return Examples(
+        return SkipGramExamples(
             np.stack([words + space.first_row for space in self.spaces], axis=1).ravel(),
             np.stack([weights * space.weight for space in self.spaces], axis=1).ravel(),
             starts.take(useful),

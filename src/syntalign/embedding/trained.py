@@ -21,7 +21,7 @@ KIND, VERSION = "vectors", 1
 MATRICES = ("sum", "tree", "window")
 
 # The source's and the target's.
-Pair = Sequence[Vectors]
+VectorPair = Sequence[Vectors]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,8 +33,8 @@ class VectorModel:
     """
 
     name: str
-    words: Sequence[Pair]
-    contexts: Sequence[Pair]
+    words: Sequence[VectorPair]
+    contexts: Sequence[VectorPair]
     keep_case: bool = False
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that the user fixed
     pretrained: Sequence[list[str]] = ([], [])  # each side's words whose window vector came from outside
@@ -117,7 +117,7 @@ def _checked(chosen: dict[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def _pair(stored: store.Stored, name: str, dimensions: int) -> Pair:
+def _pair(stored: store.Stored, name: str, dimensions: int) -> VectorPair:
     keys = [f"{side}_{name}" for side in SIDES]
     pair = [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
     if any(np.abs(side.matrix).max(initial=0) > 2 * LARGEST_VALUE for side in pair):
@@ -125,7 +125,7 @@ def _pair(stored: store.Stored, name: str, dimensions: int) -> Pair:
     return pair
 
 
-def _links(stored: store.Stored, words: Pair) -> LinkCounts:
+def _links(stored: store.Stored, words: VectorPair) -> LinkCounts:
     pairs = stored.array("link_pairs", np.int32, None, 2)
     for side, vectors in enumerate(words):
         check_ids(pairs[:, side], len(vectors))

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.embedding.contexts import Contexts
-from syntalign.embedding.language import Language
-from syntalign.embedding.noise import Noise
-from syntalign.embedding.phrases import Phrases, draw_together
-from syntalign.embedding.settings import Settings
-from syntalign.embedding.skipgram import BLOCK, Matrices, descend, new_matrix
+from syntalign.embedding.contexts import Contexts, TrainingText
+from syntalign.embedding.phrases import PhraseRegulariser, draw_together
+from syntalign.embedding.settings import VectorSettings
+from syntalign.embedding.skipgram import BLOCK, SkipGramMatrices, descend, new_matrix
 from syntalign.embedding.streams import Stream
 from syntalign.runtime.checkpoints import Step, expect
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
@@ -24,15 +22,38 @@ _STEPS_AT_ONCE = 1000
 _LAST_RATE_SHARE = 1e-4
 # Each use of the seed has random numbers of its own, so an epoch needs nothing from those before it.
 _STARTING, _NOISE, _ORDER, _STEP = range(4)
+_POWER = 0.75
+_SLOTS_PER_CONTEXT = 64
+_FEWEST_SLOTS = 1 << 16
 
 
-class Part(NamedTuple):
+class NegativeSampler:
+    """word2vec's table, in which each context fills its share of the slots, but shuffled: a draw is then a slice."""
+
+    def __init__(self, counts: np.ndarray, random: np.random.Generator) -> None:
+        running = np.cumsum(counts.astype(np.float64) ** _POWER)
+        size = max(_SLOTS_PER_CONTEXT * len(counts), _FEWEST_SLOTS)
+        slots = np.diff(np.rint(running * (size / running[-1])).astype(np.int64), prepend=0)
+        self._table = np.repeat(np.arange(len(counts), dtype=np.int32), slots)
+        random.shuffle(self._table)
+
+    def draw(self, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:
+        drawn, filled = np.empty(shape[0] * shape[1], np.int32), 0
+        start = int(random.integers(len(self._table)))
+        while filled < len(drawn):
+            piece = self._table[start : start + len(drawn) - filled]
+            drawn[filled : filled + len(piece)] = piece
+            start, filled = 0, filled + len(piece)
+        return drawn.reshape(shape)
+
+
+class TrainingCorpus(NamedTuple):
     """Text to learn from: one language, or two in parallel. Their words start at `first_rows` of the word matrix."""
 
-    languages: Sequence[Language]
+    languages: Sequence[TrainingText]
     first_rows: Sequence[int]
     streams: Sequence[Stream]
-    phrases: Phrases | None = None
+    phrases: PhraseRegulariser | None = None
 
 
 class Weights(NamedTuple):
@@ -42,21 +63,23 @@ class Weights(NamedTuple):
     contexts: Mapping[Contexts, np.ndarray]  # in the order in which the streams name them
 
 
-class Trainer:
-    """`paces` has an entry for each row of the word matrix: the share of the learning rate at which it moves."""
+class SkipGramTrainer:
+    """`rate_factors` has an entry for each row of the word matrix: the share of the learning rate at which it moves."""
 
-    def __init__(self, parts: Sequence[Part], paces: np.ndarray, settings: Settings, seed: int) -> None:
-        self._parts, self._paces, self._settings, self._seed = parts, paces, settings, seed
+    def __init__(
+        self, parts: Sequence[TrainingCorpus], rate_factors: np.ndarray, settings: VectorSettings, seed: int
+    ) -> None:
+        self._parts, self._rate_factors, self._settings, self._seed = parts, rate_factors, settings, seed
         self._contexts = list(dict.fromkeys(stream.contexts for part in parts for stream in part.streams))
         random = self._random(_NOISE)
-        self._noises = {kind: Noise(kind.counts, random) for kind in self._contexts if len(kind.counts)}
+        self._noises = {kind: NegativeSampler(kind.counts, random) for kind in self._contexts if len(kind.counts)}
         self._draws = -(-max(settings.negatives, settings.min_draws) // BLOCK) * BLOCK
         self._chunks = [(part, chunk) for part in parts for chunk in _chunks(part)]
 
     def start(self) -> Weights:
         """Small random word vectors, and context vectors of zero."""
         dimensions = self._settings.dimensions
-        words = new_matrix(len(self._paces), dimensions)
+        words = new_matrix(len(self._rate_factors), dimensions)
         self._random(_STARTING).random(dtype=np.float32, out=words)
         words -= 0.5
         words *= 1 / dimensions
@@ -71,7 +94,7 @@ class Trainer:
             expect("corpus", [language.text for language in part.languages])
             expect("alignment", part.streams[0].links)
         kinds = [type(kind).__name__ for kind in self._contexts], self._parts[0].phrases is None
-        expect("way to train vectors", (self._settings, self._seed, self._paces, kinds, matrices))
+        expect("way to train vectors", (self._settings, self._seed, self._rate_factors, kinds, matrices))
         kept = Step("training vectors")
         done = _restore(kept, matrices, steps)
         with progress("Training vectors", steps) as advance:
@@ -97,14 +120,14 @@ class Trainer:
             advance(1)
         return len(order)
 
-    def _take(self, weights: Weights, part: Part, chunk: Chunk, step: int) -> None:
+    def _take(self, weights: Weights, part: TrainingCorpus, chunk: Chunk, step: int) -> None:
         settings, random = self._settings, self._random(_STEP, step)
         rate = settings.rate * (1 - step / (settings.epochs * len(self._chunks)) * (1 - _LAST_RATE_SHARE))
         passages = [language.passage(chunk, random) for language in part.languages]
         for stream in part.streams:
             if noise := self._noises.get(stream.contexts):
                 examples = stream.examples(chunk, passages, part.first_rows, random)
-                matrices = Matrices(weights.words, weights.contexts[stream.contexts], self._paces)
+                matrices = SkipGramMatrices(weights.words, weights.contexts[stream.contexts], self._rate_factors)
                 descend(
                     matrices, examples, noise.draw((examples.batches, self._draws), random), settings.negatives, rate
                 )
@@ -117,7 +140,7 @@ class Trainer:
         return np.random.default_rng([self._seed, use, number])
 
 
-def _chunks(part: Part) -> list[Chunk]:
+def _chunks(part: TrainingCorpus) -> list[Chunk]:
     texts = [language.text.tokens for language in part.languages]
     return split_long(
         len(texts[0]), lambda span: np.sum([text.lengths_in(span) for text in texts], axis=0), _CHUNK_TOKENS

@@ -12,15 +12,14 @@ from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.blending import LinkCounts
-from syntalign.embedding.contexts import Contexts
-from syntalign.embedding.language import Language
-from syntalign.embedding.models import SIDES, Model
-from syntalign.embedding.phrases import Phrases
+from syntalign.embedding.contexts import Contexts, TrainingText
+from syntalign.embedding.models import SIDES, Architecture
+from syntalign.embedding.phrases import PhraseRegulariser
 from syntalign.embedding.pretrained import copy_known, rotation
-from syntalign.embedding.settings import Settings
-from syntalign.embedding.streams import Space, Stream
-from syntalign.embedding.trained import Pair, VectorModel
-from syntalign.embedding.trainer import Part, Trainer, Weights
+from syntalign.embedding.settings import VectorSettings
+from syntalign.embedding.streams import Stream, WeightedSpace
+from syntalign.embedding.trained import VectorModel, VectorPair
+from syntalign.embedding.trainer import SkipGramTrainer, TrainingCorpus, Weights
 
 # Section 4.4 of Xu et al. (2018).
 PRETRAINED_RATE = 2.5e-5
@@ -29,7 +28,7 @@ _WINDOW_SPACE = 1
 
 
 @dataclass(frozen=True)
-class _Table:
+class _NamedRows:
     """One side's words or contexts, and a view of their rows of the weights."""
 
     names: list[str]
@@ -47,25 +46,25 @@ class _Table:
         return Vectors(names, np.concatenate([self.matrix, earlier.matrix[absent]]))
 
 
-_Tables = list[list[_Table]]  # by space, then by side
+_RowsBySpace = list[list[_NamedRows]]  # by space, then by side
 
 
 @dataclass(frozen=True)
-class Training:
+class VectorTraining:
     """The word matrix holds the source's words, then the target's, and the same again for a second space."""
 
-    model: Model
-    languages: Sequence[Language]
+    model: Architecture
+    languages: Sequence[TrainingText]
     links: Alignments | None
-    settings: Settings
+    settings: VectorSettings
 
     def run(
         self, earlier: VectorModel, pretrained: Sequence[Vectors | None] = (None, None), *, seed: int, threads: int
     ) -> VectorModel:
         """Train on from a model, which may be empty. Its words and contexts that the text lacks stay as they are."""
         kinds = [[kind(language, self.settings) for language in self.languages] for kind in self.model.contexts]
-        paces = np.ones(len(kinds) * sum(map(len, self.languages)), np.float32)
-        trainer = Trainer(self._parts(kinds), paces, self.settings, seed)
+        rate_factors = np.ones(len(kinds) * sum(map(len, self.languages)), np.float32)
+        trainer = SkipGramTrainer(self._parts(kinds), rate_factors, self.settings, seed)
         weights = trainer.start()
         words, contexts = self._tables(weights, kinds)
         for tables, pairs in ((words, earlier.words), (contexts, earlier.contexts)):
@@ -75,7 +74,7 @@ class Training:
         if len(kinds) > _WINDOW_SPACE:
             if any(pretrained):
                 earlier = replace(earlier, pretrained=self._start_window(words[1], pretrained, earlier.keep_case))
-            self._set_window_paces(paces, earlier.pretrained)
+            self._set_window_rates(rate_factors, earlier.pretrained)
         trainer.train(weights, threads)
         trained = replace(earlier, words=_pairs(words, earlier.words), contexts=_pairs(contexts, earlier.contexts))
         return replace(trained, links=self._link_counts(trained, earlier)) if self.model.blends else trained
@@ -94,12 +93,12 @@ class Training:
         bounds = [0, *accumulate(map(len, self.languages))]
         return slice(space * bounds[-1] + bounds[side], space * bounds[-1] + bounds[side + 1])
 
-    def _parts(self, kinds: list[list[Contexts]]) -> list[Part]:
+    def _parts(self, kinds: list[list[Contexts]]) -> list[TrainingCorpus]:
         settings, sides = self.settings, range(len(self.languages))
         first_rows = [self._rows(0, side).start for side in sides]
         spaces = [
             [
-                Space(self._rows(space, 0).start, 1.0 if space == own else settings.coupling)
+                WeightedSpace(self._rows(space, 0).start, 1.0 if space == own else settings.coupling)
                 for space in range(len(kinds))
             ]
             for own in range(len(kinds))
@@ -112,29 +111,31 @@ class Training:
         phrases = None
         if self.model.phrases and self.links is not None:
             trees = [language.text.trees for language in self.languages if language.text.trees]
-            phrases = Phrases(trees, self.links, settings.phrase_weight)
+            phrases = PhraseRegulariser(trees, self.links, settings.phrase_weight)
         return [
-            Part(self.languages, first_rows, streams, phrases),
+            TrainingCorpus(self.languages, first_rows, streams, phrases),
             *(
-                Part([extra], [first_rows[side]], [Stream(0, kinds[-1][side], spaces=spaces[-1])])
+                TrainingCorpus([extra], [first_rows[side]], [Stream(0, kinds[-1][side], spaces=spaces[-1])])
                 for side in sides
                 if (extra := self.languages[side].extra) is not None
             ),
         ]
 
-    def _tables(self, weights: Weights, kinds: list[list[Contexts]]) -> tuple[_Tables, _Tables]:
+    def _tables(self, weights: Weights, kinds: list[list[Contexts]]) -> tuple[_RowsBySpace, _RowsBySpace]:
         columns = slice(self.settings.dimensions)
         words = [
             [
-                _Table(language.vocabulary.words, weights.words[self._rows(space, side), columns])
+                _NamedRows(language.vocabulary.words, weights.words[self._rows(space, side), columns])
                 for side, language in enumerate(self.languages)
             ]
             for space in range(len(kinds))
         ]
-        return words, [[_Table(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds]
+        return words, [
+            [_NamedRows(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds
+        ]
 
     def _start_window(
-        self, tables: list[_Table], pretrained: Sequence[Vectors | None], keep_case: bool
+        self, tables: list[_NamedRows], pretrained: Sequence[Vectors | None], keep_case: bool
     ) -> list[list[str]]:
         """Put pretrained vectors into the window space, and return each side's words that got one."""
         found = [np.zeros(len(table.names), bool) for table in tables]
@@ -146,14 +147,14 @@ class Training:
             tables[1].matrix[:] = tables[1].matrix @ rotation(self.languages, self.links, *known)
         return [[table.names[row] for row in np.flatnonzero(mask)] for table, mask in zip(tables, found, strict=True)]
 
-    def _set_window_paces(self, paces: np.ndarray, pretrained: Sequence[list[str]]) -> None:
+    def _set_window_rates(self, rate_factors: np.ndarray, pretrained: Sequence[list[str]]) -> None:
         """The window rate is for pretrained vectors, since the other words would never leave their random start.
 
         With no pretrained vectors at all, it is for the whole space.
         """
         rate = self.settings.window_rate
         for side, language in enumerate(self.languages):
-            own = paces[self._rows(_WINDOW_SPACE, side)]
+            own = rate_factors[self._rows(_WINDOW_SPACE, side)]
             if any(pretrained):
                 rows = language.vocabulary.ids(pretrained[side])
                 own[rows[rows != UNKNOWN]] = (PRETRAINED_RATE if rate is None else rate) / self.settings.rate
@@ -161,9 +162,9 @@ class Training:
                 own[:] = rate / self.settings.rate
 
 
-def _pairs(tables: _Tables, earlier: Sequence[Pair]) -> list[Pair]:
+def _pairs(tables: _RowsBySpace, earlier: Sequence[VectorPair]) -> list[VectorPair]:
     nothing = Vectors([], tables[0][0].matrix[:0])
-    pairs: list[Pair] = []
+    pairs: list[VectorPair] = []
     for sides, old in zip(tables, earlier or [[nothing, nothing]] * len(tables), strict=False):
         pairs.append([sides[side].followed_by(old[side]) if side < len(sides) else old[side] for side in (0, 1)])
     return pairs

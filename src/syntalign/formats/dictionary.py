@@ -18,7 +18,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
-from syntalign.data.terms import Term, Translation
+from syntalign.data.terms import DictionaryRow, Term
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.tbx import write_tbx
@@ -75,14 +75,14 @@ def write_terms(terms: Iterable[Term], form: str, languages: Sequence[str | None
 
 def write_dictionary(entries: Iterable[tuple[str, str, float, int]], stream: IO[bytes]) -> None:
     terms = (Term(source, target, score, 0, 0, count, "", "") for source, target, score, count in entries)
-    _write_tsv(terms, Translation._fields, stream)
+    _write_tsv(terms, DictionaryRow._fields, stream)
 
 
 def write_run_dictionary(terms: Iterable[Term], stream: IO[bytes], *, keep_case: bool) -> None:
-    """The TSV of `run`. It starts with source, target, score and count, and spells terms as the vectors beside it do."""
+    """The TSV of `run`. It starts with source, target, score and count, and has the letter case of its vectors."""
     if not keep_case:
         terms = (Term(fold(term.source), fold(term.target), *term[2:]) for term in terms)
-    _write_tsv(terms, list(dict.fromkeys([*Translation._fields, *COLUMNS])), stream)
+    _write_tsv(terms, list(dict.fromkeys([*DictionaryRow._fields, *COLUMNS])), stream)
 
 
 def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes]) -> None:
@@ -114,11 +114,11 @@ def _is_guarded(cell: str) -> bool:
     return cell.startswith("'") and _NEEDS_GUARD.match(cell, 1) is not None
 
 
-def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[Translation]:
+def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[DictionaryRow]:
     """Read the table, also as a spreadsheet saves it again: with other separators, columns, titles or number forms."""
     name, lines = display_name(path), read_lines(path, encoding)
     header_line, separator, names = _header(lines, name)
-    source, target, score, count = map(names.index, Translation._fields)
+    source, target, score, count = map(names.index, DictionaryRow._fields)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
     as_word, as_score, as_count = cache(unguarded), cache(parsed_score), cache(_count)
@@ -132,7 +132,7 @@ def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[Transla
                 word, translation = as_word(row[source]), as_word(row[target])
                 if not word or not translation:
                     raise ValueError("a row needs a source word and a target word")
-                yield Translation(word, translation, as_score(row[score]), as_count(row[count]))
+                yield DictionaryRow(word, translation, as_score(row[score]), as_count(row[count]))
             line = header_line + rows.line_num
     except InputError:
         raise
@@ -147,7 +147,7 @@ def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
     for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER + 1), 1):
         for separator in _SEPARATORS:
             names = [cell.strip(' "').lower() for cell in line.split(separator)]
-            if set(Translation._fields) <= set(names):
+            if set(DictionaryRow._fields) <= set(names):
                 return number, separator, names
     raise InputError("found no header; the table must begin with a row that names source, target, score, count", name)
 

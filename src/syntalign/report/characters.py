@@ -1,20 +1,17 @@
 """Corpus text made fit to show."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 
-LONGEST_WORD = 60
+from syntalign.runtime.terminal import spelled_out
 
-# Control characters, line separators, the characters that turn the direction of the text after them, and what XML
-# forbids. The joiners and direction marks that ordinary Persian or Hebrew text has are harmless, and stay.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+LONGEST_WORD = 60
 
 
 def visible(word: str, longest: int = LONGEST_WORD) -> str:
     """The word with unsafe characters spelled out as Python would, and cut if it is very long."""
     if not word.isprintable():
-        word = _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], word)
+        word = spelled_out(word, lines=False)
     return word if len(word) <= longest else word[: longest - 1] + "…"
 
 

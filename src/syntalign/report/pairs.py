@@ -12,7 +12,7 @@ from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.trees import ROOT
 from syntalign.evaluation.cohesion import classify_phrases
 from syntalign.report.characters import is_right_to_left, visible
-from syntalign.report.subject import Reference, Subject
+from syntalign.report.corpus import Reference, ScoredCorpus
 
 COLOURS = 8
 
@@ -28,7 +28,7 @@ class Violation(NamedTuple):
     intruders: list[int]
 
 
-class Sentence(NamedTuple):
+class ShownSentence(NamedTuple):
     """The lists of a tree are empty if there is none."""
 
     words: list[str]
@@ -47,11 +47,11 @@ class Differences(NamedTuple):
     possible: list[Link]  # Only possible in the reference, found or not.
 
 
-class Pair(NamedTuple):
+class ShownPair(NamedTuple):
     number: int  # In the corpus, from 0.
     score: float
-    source: Sentence
-    target: Sentence
+    source: ShownSentence
+    target: ShownSentence
     links: list[Link]
     confidences: list[float] | None
     colours: list[int]  # For each link. Links that share a word have the same.
@@ -62,22 +62,22 @@ class Pair(NamedTuple):
         return {link[side]: colour for link, colour in zip(self.links, self.colours, strict=True)}
 
 
-def pairs_of(subject: Subject, rows: np.ndarray) -> Iterator[Pair]:
+def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
     for start in range(0, len(rows), _PAIRS_AT_ONCE):
         some = rows[start : start + _PAIRS_AT_ONCE]
-        bitext, links = bitext_rows(subject.bitext, some), link_rows(subject.links, some)
+        bitext, links = bitext_rows(corpus.bitext, some), link_rows(corpus.links, some)
         sources, targets = _sentences(bitext.source, links), _sentences(bitext.target, transposed(links))
         for place, (row, source, target) in enumerate(zip(some.tolist(), sources, targets, strict=True)):
             every, confidences = links[place], links.confidences(place)
             found = _within_limit(every)
             if confidences is not None:
                 confidences = [value for link, value in zip(every, confidences, strict=True) if max(link) < MAX_LENGTH]
-            differences = [_differences(found, each, row) for each in subject.references if row < len(each.links.sure)]
-            number, score = int(subject.numbers[row]), float(subject.scores[row])
-            yield Pair(number, score, source, target, found, confidences, _colours(found), differences)
+            differences = [_differences(found, each, row) for each in corpus.references if row < len(each.links.sure)]
+            number, score = int(corpus.numbers[row]), float(corpus.scores[row])
+            yield ShownPair(number, score, source, target, found, confidences, _colours(found), differences)
 
 
-def _sentences(text: Text, links: Alignments) -> Iterator[Sentence]:
+def _sentences(text: Text, links: Alignments) -> Iterator[ShownSentence]:
     """The links' first side is this text."""
     trees, offsets = text.trees, text.tokens.offsets.tolist()
     if trees:
@@ -86,7 +86,7 @@ def _sentences(text: Text, links: Alignments) -> Iterator[Sentence]:
         start, end = offsets[row : row + 2]
         shown = slice(start, min(end, start + MAX_LENGTH))
         words = [visible(text.vocabulary[word]) for word in text.tokens.values[shown].tolist()]
-        sentence = Sentence(words, end - shown.stop, is_right_to_left(words), [], [], [], [])
+        sentence = ShownSentence(words, end - shown.stop, is_right_to_left(words), [], [], [], [])
         if trees:
             sentence.heads.extend(head if head < MAX_LENGTH else ROOT for head in trees.heads.values[shown].tolist())
             sentence.relations.extend(visible(trees.relation_names[name]) for name in trees.relations[shown].tolist())

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from syntalign.data.alignments import Link
 from syntalign.data.trees import ROOT
-from syntalign.report.pairs import Pair, Sentence
+from syntalign.report.pairs import ShownPair, ShownSentence
 
 # For each colour: a line's, and the tint behind a word.
 _COLOURS = [
@@ -26,14 +26,14 @@ _INK, _FAINT, _PLAIN, _EXTRA, _MISSING, _VIOLATION = "#1d2330", "#667085", "#f1f
 _MARGIN, _WORD_HEIGHT, _BAND, _LEVEL, _GAP, _LEGEND = 22, 28, 90, 18, 12, 24
 
 
-class _Row(NamedTuple):
+class _WordRow(NamedTuple):
     centres: list[float]
     widths: list[float]
     y: float  # Of its middle.
     outward: int  # Away from the other row: -1 is up.
 
 
-def pair_svg(pair: Pair) -> str:
+def pair_svg(pair: ShownPair) -> str:
     """Differences are from the first reference, and take the place of the links' colours."""
     sentences = (pair.source, pair.target)
     widths = [[_width(word) for word in sentence.words] for sentence in sentences]
@@ -41,8 +41,8 @@ def pair_svg(pair: Pair) -> str:
     levels = [_levels(sentence.heads) for sentence in sentences]
     above, below = (_LEVEL * max(each, default=0) + _WORD_HEIGHT / 2 + _MARGIN for each in levels)
     rows = [
-        _Row(_centres(widths[0], inner, pair.source.right_to_left), widths[0], above, -1),
-        _Row(_centres(widths[1], inner, pair.target.right_to_left), widths[1], above + _WORD_HEIGHT + _BAND, 1),
+        _WordRow(_centres(widths[0], inner, pair.source.right_to_left), widths[0], above, -1),
+        _WordRow(_centres(widths[1], inner, pair.target.right_to_left), widths[1], above + _WORD_HEIGHT + _BAND, 1),
     ]
     width, height = round(inner + 2 * _MARGIN), round(rows[1].y + below + (_LEGEND if pair.differences else 0))
     title = f"Pair {pair.number + 1:,}: {' '.join(pair.source.words)} / {' '.join(pair.target.words)}"
@@ -88,7 +88,7 @@ def _levels(heads: list[int]) -> list[int]:
     return levels
 
 
-def _links(pair: Pair, source: _Row, target: _Row) -> Iterator[str]:
+def _links(pair: ShownPair, source: _WordRow, target: _WordRow) -> Iterator[str]:
     top, bottom = source.y + _WORD_HEIGHT / 2, target.y - _WORD_HEIGHT / 2
     middle = (top + bottom) / 2
 
@@ -106,7 +106,7 @@ def _links(pair: Pair, source: _Row, target: _Row) -> Iterator[str]:
         yield curve(link, _MISSING, 'stroke-width="2" stroke-dasharray="5 4"')
 
 
-def _words(sentence: Sentence, row: _Row, colours: dict[int, int]) -> Iterator[str]:
+def _words(sentence: ShownSentence, row: _WordRow, colours: dict[int, int]) -> Iterator[str]:
     direction = ' direction="rtl"' if sentence.right_to_left else ""
     for position, (word, x, width) in enumerate(zip(sentence.words, row.centres, row.widths, strict=True)):
         tint = _COLOURS[colours[position]][1] if position in colours else _PLAIN
@@ -115,7 +115,7 @@ def _words(sentence: Sentence, row: _Row, colours: dict[int, int]) -> Iterator[s
         yield f'<text x="{x}" y="{row.y + 5}" fill="{_INK}"{direction}>{escape(word)}</text>'
 
 
-def _arcs(sentence: Sentence, row: _Row, levels: list[int]) -> Iterator[str]:
+def _arcs(sentence: ShownSentence, row: _WordRow, levels: list[int]) -> Iterator[str]:
     violated = {violation.head for violation in sentence.violations}
     base = row.y + row.outward * (_WORD_HEIGHT / 2 + 1)
     for word, head in enumerate(sentence.heads):

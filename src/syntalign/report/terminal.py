@@ -6,7 +6,7 @@ from rich.text import Text
 
 from syntalign.data.alignments import Link
 from syntalign.report.characters import counted
-from syntalign.report.pairs import Pair, Sentence
+from syntalign.report.pairs import ShownPair, ShownSentence
 
 # Of the 256, these middle tones can be read on a light background and on a dark one.
 _COLOURS = [f"color({number})" for number in (33, 166, 35, 135, 136, 37, 168, 64)]
@@ -15,7 +15,7 @@ _GAP = 3
 _DOUBTFUL = 0.9
 
 
-def pair_lines(pair: Pair, width: int) -> Iterator[Text]:
+def pair_lines(pair: ShownPair, width: int) -> Iterator[Text]:
     """Both sentences; the links, as many on a line as fit; then the differences and violations."""
     yield Text.assemble((f"Pair {pair.number + 1:,}", "bold"), (f"  score {pair.score:.2f}", "dim"))
     for side, (name, sentence) in enumerate((("source", pair.source), ("target", pair.target))):
@@ -41,14 +41,14 @@ def pair_lines(pair: Pair, width: int) -> Iterator[Text]:
     yield from _labelled("cohesion", [line for side in (pair.source, pair.target) for line in _violations(side)])
 
 
-def _link(pair: Pair, link: Link, style: str) -> Text:
+def _link(pair: ShownPair, link: Link, style: str) -> Text:
     i, j = link
     return Text.assemble(
         (f"{i}-{j}".ljust(5) + " ", "dim"), (f"{pair.source.words[i]} = {pair.target.words[j]}", style)
     )
 
 
-def _violations(sentence: Sentence) -> Iterator[Text]:
+def _violations(sentence: ShownSentence) -> Iterator[Text]:
     for _, start, stop, intruders in sentence.violations:
         phrase = sentence.words[start:stop]
         shortened = " ".join(phrase if len(phrase) <= 7 else [*phrase[:3], "…", *phrase[-3:]])

@@ -12,11 +12,10 @@ from syntalign.data.alignments import Link
 from syntalign.data.vectors import Vectors
 from syntalign.errors import UsageError
 from syntalign.report.characters import counted
-from syntalign.report.contents import page_contents
-from syntalign.report.page import page_html
-from syntalign.report.pairs import Pair, pairs_of
+from syntalign.report.corpus import ScoredCorpus
+from syntalign.report.page import page_contents, page_html
+from syntalign.report.pairs import ShownPair, pairs_of
 from syntalign.report.sampling import sample_of
-from syntalign.report.subject import Subject
 from syntalign.report.svg import pair_svg
 from syntalign.report.terminal import pair_lines
 from syntalign.runtime.output import PathName, open_output
@@ -39,7 +38,7 @@ def form_of_file(path: PathName) -> str:
 class PairView:
     """One pair with its links. It displays itself in Jupyter, `print` shows it as text, and `save` writes SVG."""
 
-    def __init__(self, pair: Pair) -> None:
+    def __init__(self, pair: ShownPair) -> None:
         self._pair = pair
 
     @property
@@ -78,7 +77,7 @@ class PairView:
 class View(Sequence[PairView]):
     """The pairs that `view` chose, each a `PairView`. Jupyter displays the first few; a slice is a `View` too."""
 
-    _subject: Subject
+    _corpus: ScoredCorpus
     _rows: np.ndarray
     _title: str
     _vectors: Callable[[], Sequence[Vectors] | None]  # Called only for a page, since it may train them.
@@ -95,10 +94,10 @@ class View(Sequence[PairView]):
     def __getitem__(self, index: int | slice) -> "PairView | View":
         if isinstance(index, slice):
             return replace(self, _rows=self._rows[index])
-        return PairView(next(pairs_of(self._subject, self._rows[[range(len(self))[index]]])))
+        return PairView(next(pairs_of(self._corpus, self._rows[[range(len(self))[index]]])))
 
     def __iter__(self) -> Iterator[PairView]:
-        return map(PairView, pairs_of(self._subject, self._rows))
+        return map(PairView, pairs_of(self._corpus, self._rows))
 
     def __repr__(self) -> str:
         return f"<View: {counted(len(self), 'pair')}>"
@@ -108,8 +107,8 @@ class View(Sequence[PairView]):
 
     def html(self) -> str:
         """The whole page."""
-        sample = sample_of(self._subject, self._rows, self._sample, self._seed)
-        return page_html(self._title, page_contents(self._subject, sample, len(self), self._vectors()))
+        sample = sample_of(self._corpus, self._rows, self._sample, self._seed)
+        return page_html(self._title, page_contents(self._corpus, sample, len(self), self._vectors()))
 
     def save(self, path: PathName) -> None:
         """Write the page to an .html file, the text to a .txt file, or a view of just one pair to an .svg file."""
@@ -127,7 +126,7 @@ class View(Sequence[PairView]):
         from rich.text import Text
 
         console = Console(soft_wrap=True)
-        for pair in pairs_of(self._subject, self._rows):
+        for pair in pairs_of(self._corpus, self._rows):
             console.print(Text("\n").join(pair_lines(pair, console.width)), end="\n\n")
 
     def _repr_html_(self) -> str:

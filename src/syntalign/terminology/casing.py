@@ -20,7 +20,7 @@ _OPENERS = frozenset([*'.!?:"“„«»‘(¿¡-–—•*', "...", "``"])
 _NO_SPACE = re.compile(r"(?<=\w') (?=\w)| (?='(?:s|clock)\b)| (?=- )|(?<= -) |(?<=[\u3013\u303f]) (?=[\u3013\u303f])")
 
 
-class Cased(NamedTuple):
+class Casing(NamedTuple):
     """A text's words without regard to case, and how they are spelled. Spellings are the text's own ids."""
 
     words: Vocabulary
@@ -29,7 +29,7 @@ class Cased(NamedTuple):
     spellings: np.ndarray  # By token: its own where that says something about the word, and else the usual one.
 
 
-def cased(text: Text) -> Cased:
+def cased(text: Text) -> Casing:
     """Case says nothing at the start of a sentence, or in one that is all in lower case, capitals or title case."""
     words, word_of = text.vocabulary.merged(fold)
     tokens, written = text.tokens, text.vocabulary.words
@@ -54,7 +54,7 @@ def cased(text: Text) -> Cased:
     usual[word_of[winners]] = winners
     for span in spans(len(spellings)):
         spellings[span] = np.where(spellings[span] < 0, usual[word_of[tokens.values[span]]], spellings[span])
-    return Cased(words, word_of, usual, spellings)
+    return Casing(words, word_of, usual, spellings)
 
 
 def written_term(tokens: Sequence[str]) -> str:

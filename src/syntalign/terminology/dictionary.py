@@ -10,7 +10,7 @@ from typing import overload
 import numpy as np
 
 from syntalign.counting.linked_words import LinkedWords, count_links
-from syntalign.counting.tally import pair_keys, ranks_within, split_keys, tallied
+from syntalign.counting.tally import pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
@@ -22,7 +22,7 @@ from syntalign.formats.dictionary import format_for, write_terms
 from syntalign.runtime.mapped import long_zeros, looked_up, release, spans
 from syntalign.runtime.output import PathName, open_output
 from syntalign.terminology.casing import cased, written_term
-from syntalign.terminology.multiword import Language, TermPairs, find_multiword
+from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
 from syntalign.terminology.ranking import Entries, scores, worth_listing
 from syntalign.terminology.word_kinds import JOINER, have_letters, word_kinds
 
@@ -109,10 +109,10 @@ def extract_dictionary(
     return Dictionary(list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples)), bitext.languages)
 
 
-def _language(text: Text, kinds: np.ndarray) -> Language:
+def _language(text: Text, kinds: np.ndarray) -> AnnotatedText:
     case = cased(text)
     counts = np.bincount(case.word_of, text.word_counts(), len(case.words)).astype(np.int64)
-    return Language(text, case, kinds, looked_up(case.word_of, text.tokens.values), counts)
+    return AnnotatedText(text, case, kinds, looked_up(case.word_of, text.tokens.values), counts)
 
 
 def _in_order_of(texts: Sequence[Text], vectors: Sequence[Vectors]) -> Sequence[Vectors]:
@@ -124,7 +124,7 @@ def _in_order_of(texts: Sequence[Text], vectors: Sequence[Vectors]) -> Sequence[
     )
 
 
-def _is_function_word(terms: np.ndarray, language: Language) -> np.ndarray:
+def _is_function_word(terms: np.ndarray, language: AnnotatedText) -> np.ndarray:
     uses = np.zeros(len(language.counts), np.int64)
     for span in spans(len(language.words)):
         np.add.at(uses, language.words[span][language.kinds[span] <= JOINER], 1)
@@ -142,7 +142,7 @@ def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
     return ranks
 
 
-def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[Language], width: int) -> TermPairs:
+def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[AnnotatedText], width: int) -> TermPairs:
     ranks = _example_ranks(bitext, alignments)
     longer, in_whole = find_multiword(bitext, alignments, languages, ranks, width)
     spelled = (replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages)
@@ -153,7 +153,7 @@ def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[Language
     return TermPairs(entries, (sources, targets), np.concatenate([words.examples, longer.examples]))
 
 
-def _word_pairs(links: LinkedWords, languages: list[Language], width: int) -> TermPairs:
+def _word_pairs(links: LinkedWords, languages: list[AnnotatedText], width: int) -> TermPairs:
     """Sum the links over letter case, and leave out numbers and punctuation."""
     is_word = [have_letters(language.text.vocabulary.words) for language in languages]
     links = links.taken(is_word[0][links.sources] & is_word[1][links.targets])
@@ -161,7 +161,7 @@ def _word_pairs(links: LinkedWords, languages: list[Language], width: int) -> Te
     commonest = np.flatnonzero(ranks_within(folded, links.counts) == 0)
     commonest = commonest[np.argsort(folded[commonest])]
     has_own_case = links.counts[commonest] >= _COUNT_FOR_OWN_CASE
-    pairs, counts, weights, examples = tallied([(folded, *links[2:])], (np.add, np.add, np.minimum))
+    pairs, counts, weights, examples = sum_by_key([(folded, *links[2:])], (np.add, np.add, np.minimum))
     words = split_keys(pairs)
     spellings = np.full((2, len(pairs), width), -1, np.int32)
     for side, language in enumerate(languages):

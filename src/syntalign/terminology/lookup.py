@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from syntalign.data.spelling import known_form
-from syntalign.data.terms import Translation
+from syntalign.data.terms import DictionaryRow
 from syntalign.data.vectors import Neighbour, Vectors
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.terminology.ranking import reverse_scores
@@ -29,7 +29,7 @@ class Lookup:
 
     word: str
     direction: Literal["forward", "reverse"] | None
-    translations: list[Translation] = field(default_factory=list)
+    translations: list[DictionaryRow] = field(default_factory=list)
     nearest: list[Neighbour] = field(default_factory=list)
     suggestions: list[str] = field(default_factory=list)
 
@@ -38,7 +38,7 @@ class Translator:
     """A dictionary's entries and the source and target vectors, if any, turned to translate in one direction."""
 
     def __init__(
-        self, direction: Literal["forward", "reverse"], entries: Sequence[Translation], vectors: Sequence[Vectors]
+        self, direction: Literal["forward", "reverse"], entries: Sequence[DictionaryRow], vectors: Sequence[Vectors]
     ) -> None:
         self._direction, self._entries = direction, entries
         self._side = int(direction == "reverse")
@@ -61,9 +61,9 @@ class Translator:
         spellings = (self._entries[rows[0]][self._side] for rows in self._rows.values())
         return [*(self._vectors[0] if self._vectors else ()), *map(str, spellings)]
 
-    def _entry(self, row: int) -> Translation:
+    def _entry(self, row: int) -> DictionaryRow:
         source, target, _, count = entry = self._entries[row]
-        return Translation(target, source, float(self._reverse_scores[row]), count) if self._side else entry
+        return DictionaryRow(target, source, float(self._reverse_scores[row]), count) if self._side else entry
 
     @cached_property
     def _reverse_scores(self) -> np.ndarray:

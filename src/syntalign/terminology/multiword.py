@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.stretches import Half, Phrases, Stretch, phrase_pairs, stretches
-from syntalign.counting.tally import Tally, pair_keys, ranks_within, split_keys, tallied
+from syntalign.counting.phrase_pairs import AlignedChunk, ChunkSide, PhraseSpans, aligned_chunks, phrase_pairs
+from syntalign.counting.tally import Tally, pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.runtime.chunks import split_long
 from syntalign.runtime.mapped import Column, long_zeros, release, spans
-from syntalign.terminology.casing import Cased
+from syntalign.terminology.casing import Casing
 from syntalign.terminology.ranking import Entries
 from syntalign.terminology.word_kinds import JOINER, MODIFIER, NOUN, OTHER, STOP
 
@@ -33,9 +33,9 @@ _MOST_JOINERS_IN_A_ROW = 2
 _TOKENS_AT_ONCE = 1 << 18
 
 
-class Language(NamedTuple):
+class AnnotatedText(NamedTuple):
     text: Text
-    cased: Cased
+    cased: Casing
     kinds: np.ndarray  # By token.
     words: np.ndarray  # By token: its id in `cased.words`.
     counts: np.ndarray  # By word.
@@ -48,22 +48,22 @@ class TermPairs(NamedTuple):
 
 
 def find_multiword(
-    bitext: Bitext, alignments: Alignments, languages: list[Language], ranks: np.ndarray, width: int
+    bitext: Bitext, alignments: Alignments, languages: list[AnnotatedText], ranks: np.ndarray, width: int
 ) -> tuple[TermPairs, np.ndarray]:
     """The pairs of up to `width` words a side, and the source tokens that they pair with a single word as a whole."""
     column = Column(np.int64, 6)
-    for stretch in stretches(bitext, alignments, _TOKENS_AT_ONCE):
-        column.add(_candidates(stretch, languages, width))
+    for chunk in aligned_chunks(bitext, alignments, _TOKENS_AT_ONCE):
+        column.add(_candidates(chunk, languages, width))
     candidates = column.array()
-    keys, terms, occurrences = _sound_pairs(candidates, languages, width)
+    keys, terms, occurrences = _kept_pairs(candidates, languages, width)
 
-    def kept() -> Iterator[tuple[np.ndarray, Phrases, Phrases]]:
-        """Where the sound pairs occur, and which of them each is."""
+    def kept() -> Iterator[tuple[np.ndarray, PhraseSpans, PhraseSpans]]:
+        """Where the kept pairs occur, and which of them each is."""
         for span in spans(len(candidates) if len(keys) else 0):
             numbers = np.searchsorted(keys[:-1], candidates[span, 0])
             is_kept = keys[numbers] == candidates[span, 0]
             columns = candidates[span][is_kept].T
-            yield numbers[is_kept], Phrases(*columns[2:4]), Phrases(*columns[4:])
+            yield numbers[is_kept], PhraseSpans(*columns[2:4]), PhraseSpans(*columns[4:])
 
     in_whole = long_zeros(len(bitext.source.tokens.values), bool)
     counts, examples = np.zeros(len(keys), np.int64), np.full(len(keys), np.iinfo(np.int64).max)
@@ -79,13 +79,13 @@ def find_multiword(
     return TermPairs(Entries(*terms, counts, counts, *occurrences), (sources, targets), examples), in_whole
 
 
-def _sound_pairs(candidates: np.ndarray, languages: list[Language], width: int) -> tuple[np.ndarray, Tally, Tally]:
+def _kept_pairs(candidates: np.ndarray, languages: list[AnnotatedText], width: int) -> tuple[np.ndarray, Tally, Tally]:
     """Their rising hashes; each side's term, as a word's id or a number past those; and how often those occur."""
     parts = (candidates[span].T for span in spans(len(candidates)))
-    sums = tallied(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
+    sums = sum_by_key(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
     keys, counts, tight, *places = (column[sums[1] >= LEAST_COUNT] for column in sums)
-    sides = zip((Phrases(*places[:2]), Phrases(*places[2:])), languages, strict=True)
-    terms, occurrences, cohesive, whole = zip(*(_judged(*side, width) for side in sides), strict=True)
+    sides = zip((PhraseSpans(*places[:2]), PhraseSpans(*places[2:])), languages, strict=True)
+    terms, occurrences, cohesive, whole = zip(*(_phrase_statistics(*side, width) for side in sides), strict=True)
     # Without trees, a neighbour may be a verb; so where one side has them, that side decides.
     judges = [side for side in (0, 1) if languages[side].text.trees is not None] or [0, 1]
     usual, is_tight = np.maximum(*occurrences), 2 * tight >= counts
@@ -94,16 +94,18 @@ def _sound_pairs(candidates: np.ndarray, languages: list[Language], width: int) 
     return keys[kept], tuple(side[kept] for side in terms), tuple(side[kept] for side in occurrences)
 
 
-def _commonest_spellings(found: Iterator[tuple[np.ndarray, Phrases]], language: Language, width: int) -> np.ndarray:
+def _commonest_spellings(
+    found: Iterator[tuple[np.ndarray, PhraseSpans]], language: AnnotatedText, width: int
+) -> np.ndarray:
     def variants() -> Iterator[Tally]:
         for numbers, phrases in found:
             hashes = _hashes(phrases, language.cased.spellings)
             keys = _as_keys(_mixed(numbers.astype(np.uint64)) ^ hashes)
             yield keys, np.ones_like(keys), numbers, _as_keys(hashes), *phrases
 
-    _, counts, numbers, hashes, *places = tallied(variants(), [np.add] + [np.minimum] * 4)
+    _, counts, numbers, hashes, *places = sum_by_key(variants(), [np.add] + [np.minimum] * 4)
     best = np.flatnonzero(ranks_within(numbers, counts, ~hashes) == 0)
-    return Phrases(*places).taken(best[np.argsort(numbers[best])]).gathered(language.cased.spellings, width)
+    return PhraseSpans(*places).taken(best[np.argsort(numbers[best])]).gathered_rows(language.cased.spellings, width)
 
 
 def _as_keys(hashes: np.ndarray) -> np.ndarray:
@@ -111,7 +113,7 @@ def _as_keys(hashes: np.ndarray) -> np.ndarray:
     return (hashes ^ np.uint64(1 << 63)).view(np.int64)
 
 
-def _hashes(phrases: Phrases, ids: np.ndarray) -> np.ndarray:
+def _hashes(phrases: PhraseSpans, ids: np.ndarray) -> np.ndarray:
     """64 bits for each sequence of ids."""
     hashes = np.zeros(len(phrases.starts), np.uint64)
     for place in range(phrases.lengths.max(initial=0)):
@@ -126,60 +128,60 @@ def _mixed(values: np.ndarray) -> np.ndarray:
     return mixed
 
 
-def _candidates(stretch: Stretch, languages: list[Language], max_length: int) -> np.ndarray:
+def _candidates(chunk: AlignedChunk, languages: list[AnnotatedText], max_length: int) -> np.ndarray:
     """A row for each: its hash, whether all its content words have links, and each phrase's start and length.
 
     Only a single word may pair with a phrase that has an unlinked content word.
     """
-    kinds = [language.kinds[half.span] for language, half in zip(languages, stretch.halves, strict=True)]
-    content = np.minimum(kinds[0][stretch.source.ends], kinds[1][stretch.target.ends]) > JOINER
-    halves = [_in_pieces(half, own, content) for half, own in zip(stretch.halves, kinds, strict=True)]
-    source, target = phrase_pairs(Stretch(stretch.pairs, *halves), max_length)
+    kinds = [language.kinds[side.span] for language, side in zip(languages, chunk.sides, strict=True)]
+    content = np.minimum(kinds[0][chunk.source.ends], kinds[1][chunk.target.ends]) > JOINER
+    sides = [_cut_at_barred_words(side, own, content) for side, own in zip(chunk.sides, kinds, strict=True)]
+    source, target = phrase_pairs(AlignedChunk(chunk.pairs, *sides), max_length)
     rows = np.flatnonzero(source.lengths + target.lengths > 2)
-    for phrases, language, half in zip((source, target), languages, stretch.halves, strict=True):
-        rows = rows[_shaped_like_terms(phrases.taken(rows), language, half, max_length)]
+    for phrases, language, side in zip((source, target), languages, chunk.sides, strict=True):
+        rows = rows[_shaped_like_terms(phrases.taken(rows), language, side, max_length)]
     source, target = source.taken(rows), target.taken(rows)
     tight, doubtful = np.ones(len(rows), bool), np.zeros(len(rows), bool)
-    for phrases, own, half, whole in zip((source, target), kinds, halves, stretch.halves, strict=True):
-        loose = (own > JOINER) & (half.fertility == 0)
-        tight &= ~phrases.spread(loose, max_length, False).any(axis=1)
+    for phrases, own, side, whole in zip((source, target), kinds, sides, chunk.sides, strict=True):
+        loose = (own > JOINER) & (side.fertility == 0)
+        tight &= ~phrases.padded_rows(loose, max_length, False).any(axis=1)
         # `heute` in `heute Abend` belongs to `this`, and not to `evening`.
-        doubtful |= phrases.spread(loose & (whole.fertility > 0), max_length, False).any(axis=1)
+        doubtful |= phrases.padded_rows(loose & (whole.fertility > 0), max_length, False).any(axis=1)
         # In `chest pain` for `douleur dans la poitrine`, an unlinked `poitrine` belongs to an unlinked `chest`.
         for step in (-1, 1):
             at = np.clip(_beside(phrases, own, step), 0, len(whole) - 1)
             doubtful |= (phrases.lengths == 1) & loose[at] & (whole.sentences[at] == whole.sentences[phrases.starts])
     rows = np.flatnonzero(tight | (~doubtful & (np.minimum(source.lengths, target.lengths) == 1)))
     source, target = (
-        Phrases(phrases.starts[rows] + half.span.start, phrases.lengths[rows])
-        for phrases, half in zip((source, target), stretch.halves, strict=True)
+        PhraseSpans(phrases.starts[rows] + side.span.start, phrases.lengths[rows])
+        for phrases, side in zip((source, target), chunk.sides, strict=True)
     )
     hashes = _mixed(_hashes(source, languages[0].words)) ^ _hashes(target, languages[1].words)
     return np.column_stack([_as_keys(hashes), tight[rows], *source, *target])
 
 
-def _in_pieces(half: Half, kinds: np.ndarray, links: np.ndarray) -> Half:
+def _cut_at_barred_words(side: ChunkSide, kinds: np.ndarray, links: np.ndarray) -> ChunkSide:
     """With only these links, and cut around each word that no term holds, so that few phrases are tried in vain."""
-    barred, cuts = (kinds == STOP) | (kinds == OTHER), np.zeros(len(half) + 1, bool)
+    barred, cuts = (kinds == STOP) | (kinds == OTHER), np.zeros(len(side) + 1, bool)
     cuts[:-1] = barred
     cuts[1:] |= barred
-    cuts[half.offsets] = True
-    return Half(half.span, np.flatnonzero(cuts), half.ends[links])
+    cuts[side.offsets] = True
+    return ChunkSide(side.span, np.flatnonzero(cuts), side.ends[links])
 
 
-def _shaped_like_terms(phrases: Phrases, language: Language, half: Half, width: int) -> np.ndarray:
+def _shaped_like_terms(phrases: PhraseSpans, language: AnnotatedText, side: ChunkSide, width: int) -> np.ndarray:
     """The rows with a noun or modifier at each edge. In a tree, all words must hang from one noun among them."""
-    kinds = language.kinds[half.span]
+    kinds = language.kinds[side.span]
     rows = np.flatnonzero(np.minimum(kinds[phrases.starts], kinds[phrases.starts + phrases.lengths - 1]) >= MODIFIER)
     phrases = phrases.taken(rows)
-    inside = phrases.spread(kinds, width, NOUN)
+    inside = phrases.padded_rows(kinds, width, NOUN)
     shaped = ~((inside == STOP) | (inside == OTHER)).any(axis=1)
     for start in range(1, width - _MOST_JOINERS_IN_A_ROW - 1):
         shaped &= (inside[:, start : start + _MOST_JOINERS_IN_A_ROW + 1] != JOINER).any(axis=1)
     if language.text.trees is not None:
-        heads = language.text.trees.heads.values[half.span]
-        heads = np.where(heads < 0, -1, heads + half.offsets[half.sentences])
-        places = phrases.spread(heads, width, -1) - phrases.starts[:, None]
+        heads = language.text.trees.heads.values[side.span]
+        heads = np.where(heads < 0, -1, heads + side.offsets[side.sentences])
+        places = phrases.padded_rows(heads, width, -1) - phrases.starts[:, None]
         lengths = phrases.lengths[:, None]
         leaving = ((places < 0) | (places >= lengths)) & (np.arange(width) < lengths)
         shaped &= (leaving.sum(axis=1) == 1) & (leaving & (inside == NOUN)).any(axis=1)
@@ -189,16 +191,16 @@ def _shaped_like_terms(phrases: Phrases, language: Language, half: Half, width: 
     return kept
 
 
-def _judged(phrases: Phrases, language: Language, width: int) -> tuple[np.ndarray, ...]:
+def _phrase_statistics(phrases: PhraseSpans, language: AnnotatedText, width: int) -> tuple[np.ndarray, ...]:
     """Each phrase's term number, how often it occurs, whether its words belong together, and whether it is whole."""
-    words = phrases.gathered(language.words, width)
+    words = phrases.gathered_rows(language.words, width)
     terms = words[:, 0].astype(np.int64)
     occurrences, cohesive, whole = language.counts[terms], np.ones(len(terms), bool), np.ones(len(terms), bool)
     rows = np.flatnonzero(phrases.lengths > 1)
     if not len(rows):
         return terms, occurrences, cohesive, whole
     distinct, numbers = np.unique(
-        _hashes(Phrases(rows * width, phrases.lengths[rows]), words.ravel()), return_inverse=True
+        _hashes(PhraseSpans(rows * width, phrases.lengths[rows]), words.ravel()), return_inverse=True
     )
     counts, beside = (column[numbers] for column in _count_in_text(words[rows], distinct, language))
     rarest = np.where(words[rows] < 0, len(language.words), language.counts[words[rows]]).min(axis=1)
@@ -207,7 +209,7 @@ def _judged(phrases: Phrases, language: Language, width: int) -> tuple[np.ndarra
     return terms, occurrences, cohesive, whole
 
 
-def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: Language) -> tuple[np.ndarray, np.ndarray]:
+def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedText) -> tuple[np.ndarray, np.ndarray]:
     """How often the phrases with these rising hashes occur, and how often beside their commonest noun or modifier."""
     tokens, words, counts = language.text.tokens, language.words, np.zeros(len(hashes), np.int64)
     may_begin, lengths = np.zeros(len(language.counts), bool), np.unique((samples >= 0).sum(axis=1)).tolist()
@@ -220,7 +222,7 @@ def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: Language) 
             sentences = np.searchsorted(offsets, starts, side="right")
             for length in lengths:
                 rows = np.flatnonzero(offsets[sentences] - starts >= length)
-                phrases = Phrases(starts[rows], np.full(len(rows), length))
+                phrases = PhraseSpans(starts[rows], np.full(len(rows), length))
                 own = _hashes(phrases, words)
                 which = np.searchsorted(hashes[:-1], own)
                 known = hashes[which] == own
@@ -234,13 +236,13 @@ def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: Language) 
                     yield keys, np.ones_like(keys)
             release()
 
-    keys, times = tallied(neighbours(), (np.add,))
+    keys, times = sum_by_key(neighbours(), (np.add,))
     beside = np.zeros_like(counts)
     np.maximum.at(beside, split_keys(keys)[0] // 2, times)
     return counts, beside
 
 
-def _beside(phrases: Phrases, kinds: np.ndarray, step: int) -> np.ndarray:
+def _beside(phrases: PhraseSpans, kinds: np.ndarray, step: int) -> np.ndarray:
     """The token before each phrase, or after it if `step` is 1, past any joiners. It may lie outside the sentence."""
     at: np.ndarray = phrases.starts + (phrases.lengths if step > 0 else -1)
     for _ in range(_MOST_JOINERS_IN_A_ROW):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from syntalign.counting.stretches import stretches
+from syntalign.counting.phrase_pairs import aligned_chunks
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.trees import Trees
@@ -129,8 +129,8 @@ def _are_function_words(bitext: Bitext, alignments: Alignments, side: int, other
     forms, form_of = text.vocabulary.merged(fold)
     counts = np.bincount(form_of, text.word_counts(), len(forms))
     with_function, with_content = np.zeros(len(forms)), np.zeros(len(forms))
-    for stretch in stretches(bitext, alignments):
-        own, other = stretch.halves[side], stretch.halves[1 - side]
+    for chunk in aligned_chunks(bitext, alignments):
+        own, other = chunk.sides[side], chunk.sides[1 - side]
         words = form_of[text.tokens.values[own.span][own.ends]]
         is_content = other_kinds[other.span][other.ends] > JOINER
         with_content += np.bincount(words[is_content], minlength=len(forms))

@@ -7,10 +7,10 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from syntalign.data.ragged import offsets_from
-from syntalign.data.translation_tables import EMPTY_WORD, PhraseRows, WordTable
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import inlined, kernel, subroutine
 from syntalign.runtime.progress import log
+from syntalign.translation_tables.word_table import EMPTY_WORD, PhraseRows, WordTable
 
 DIVIDER = "|||"
 
@@ -67,7 +67,7 @@ def _write_words(table: WordTable, given_side: int, rows: np.ndarray, stream: IO
         stream.write("".join(f"{words[word]} {given_words[given]} {p:.7f}\n" for word, given, p in lines).encode())
 
 
-class _Words(NamedTuple):
+class _EncodedWords(NamedTuple):
     """Each word's UTF-8 with a space after it."""
 
     data: np.ndarray
@@ -90,7 +90,9 @@ class PhraseWriter:
         for vocabulary in vocabularies:
             pieces = [f"{word} ".encode() for word in vocabulary.words]
             data = np.frombuffer(bytearray().join(pieces), np.uint8)
-            self._words.append(_Words(data, offsets_from([len(piece) for piece in pieces]), vocabulary.index[DIVIDER]))
+            self._words.append(
+                _EncodedWords(data, offsets_from([len(piece) for piece in pieces]), vocabulary.index[DIVIDER])
+            )
         self._sizes = [np.diff(words.offsets) for words in self._words]
 
     def write(self, rows: PhraseRows, stream: IO[bytes], *, inverse: bool = False) -> None:
@@ -109,7 +111,7 @@ class PhraseWriter:
 
 @kernel
 def _format(
-    rows: PhraseRows, scores: _Decimals, source: _Words, target: _Words, inverse: bool, text: np.ndarray
+    rows: PhraseRows, scores: _Decimals, source: _EncodedWords, target: _EncodedWords, inverse: bool, text: np.ndarray
 ) -> int:
     # A literal 0 would be a type of its own, and each function that takes it would compile twice.
     at, scored = int(np.int64(0)), rows.counts.shape[1] > 0
@@ -137,7 +139,7 @@ def _format(
 
 
 @subroutine
-def _put_phrase(text: np.ndarray, at: int, ids: np.ndarray, words: _Words) -> int:
+def _put_phrase(text: np.ndarray, at: int, ids: np.ndarray, words: _EncodedWords) -> int:
     for word in ids:
         if word == words.divider:
             break

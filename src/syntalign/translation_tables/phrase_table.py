@@ -12,20 +12,19 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from syntalign.counting.stretches import PhrasePairs, Stretch, phrase_pairs, stretches
+from syntalign.counting.phrase_pairs import AlignedChunk, PhrasePairs, aligned_chunks, phrase_pairs
 from syntalign.counting.tally import totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.data.translation_tables import PhraseRows, WordTable
 from syntalign.runtime.progress import progress
 from syntalign.translation_tables.sorting import as_bytes, begins_group, counts_of, sorted_groups
-from syntalign.translation_tables.word_table import LexicalWeights, Renaming, stretch_words
+from syntalign.translation_tables.word_table import LexicalWeights, PhraseRows, Renaming, WordTable, chunk_words
 
 MAX_PHRASE_LENGTH = 20
 
 _ROWS_AT_ONCE = 1 << 15
 # A sentence with few links has many phrase pairs: for each token, up to a quarter of the longest length cubed.
-_MOST_PAIRS_IN_A_STRETCH = 1 << 21
+_MOST_PAIRS_IN_A_CHUNK = 1 << 21
 _WEIGHT_BYTES = 16
 # Two sorts are under way at once, and each holds a few copies of a run.
 _RUNS_IN_MEMORY = 6
@@ -43,10 +42,10 @@ class PhraseSource:
 
     def occurrences(self) -> Iterator[PhraseRows]:
         """Every phrase pair wherever it stands, without scores, in the order of the text."""
-        for stretch, words in self._stretches("Extracting phrases"):
-            source, target = phrase_pairs(stretch, self.max_length)
+        for chunk, words in self._chunks("Extracting phrases"):
+            source, target = phrase_pairs(chunk, self.max_length)
             order = np.argsort(source.starts, kind="stable")
-            for _, rows in self._rows(stretch, words, (source.taken(order), target.taken(order))):
+            for _, rows in self._rows(chunk, words, (source.taken(order), target.taken(order))):
                 yield rows
 
     def scored(self, table: WordTable, memory: int, folder: Path) -> Iterator[PhraseRows]:
@@ -54,7 +53,7 @@ class PhraseSource:
         phrase, run_bytes = self._phrase_bytes, memory // _RUNS_IN_MEMORY
         with TemporaryFile(dir=folder) as first, TemporaryFile(dir=folder) as second:
             by_target = sorted_groups(self._packed(LexicalWeights(table)), phrase, run_bytes, first)
-            by_source = sorted_groups(map(self._turned, by_target), phrase, run_bytes, second)
+            by_source = sorted_groups(map(self._source_first, by_target), phrase, run_bytes, second)
             for block in by_source:
                 counts = counts_of(block)
                 source_counts = totals(np.cumsum(begins_group(block, phrase)), counts).astype(np.int64)
@@ -70,46 +69,46 @@ class PhraseSource:
     def _phrase_bytes(self) -> int:
         return self.max_length * self._id_bytes
 
-    def _stretches(self, task: str) -> Iterator[tuple[Stretch, list[np.ndarray]]]:
-        tokens = min(8 * _MOST_PAIRS_IN_A_STRETCH // self.max_length**3, 1 << 17)
+    def _chunks(self, task: str) -> Iterator[tuple[AlignedChunk, list[np.ndarray]]]:
+        tokens = min(8 * _MOST_PAIRS_IN_A_CHUNK // self.max_length**3, 1 << 17)
         with progress(task, len(self.bitext)) as advance:
-            for stretch in stretches(self.bitext, self.alignments, tokens):
-                if len(stretch.source.ends):
-                    yield stretch, stretch_words(self.bitext, stretch, self.renamings)
-                advance(stretch.pairs.size)
+            for chunk in aligned_chunks(self.bitext, self.alignments, tokens):
+                if len(chunk.source.ends):
+                    yield chunk, chunk_words(self.bitext, chunk, self.renamings)
+                advance(chunk.pairs.size)
 
     def _rows(
-        self, stretch: Stretch, words: list[np.ndarray], pairs: PhrasePairs
+        self, chunk: AlignedChunk, words: list[np.ndarray], pairs: PhrasePairs
     ) -> Iterator[tuple[PhrasePairs, PhraseRows]]:
         # Each target token's links, as bits counted from the first source token among them.
-        first = np.full(len(stretch.target), len(stretch.source), np.int32)
-        np.minimum.at(first, stretch.target.ends, stretch.source.ends.astype(np.int32))
-        bits = np.zeros(len(stretch.target), np.int32)
-        distances = np.minimum(stretch.source.ends - first[stretch.target.ends], self.max_length).astype(np.int32)
-        np.bitwise_or.at(bits, stretch.target.ends, 1 << distances)
+        first = np.full(len(chunk.target), len(chunk.source), np.int32)
+        np.minimum.at(first, chunk.target.ends, chunk.source.ends.astype(np.int32))
+        bits = np.zeros(len(chunk.target), np.int32)
+        distances = np.minimum(chunk.source.ends - first[chunk.target.ends], self.max_length).astype(np.int32)
+        np.bitwise_or.at(bits, chunk.target.ends, 1 << distances)
         width = self.max_length
         for start in range(0, len(pairs[0].starts), _ROWS_AT_ONCE):
             source, target = (phrases.taken(slice(start, start + _ROWS_AT_ONCE)) for phrases in pairs)
-            shifts = np.clip(target.spread(first, width, 0) - source.starts[:, None].astype(np.int32), 0, width)
-            ids = source.spread(words[0], width, self.ends[0]), target.spread(words[1], width, self.ends[1])
+            shifts = np.clip(target.padded_rows(first, width, 0) - source.starts[:, None].astype(np.int32), 0, width)
+            ids = source.padded_rows(words[0], width, self.ends[0]), target.padded_rows(words[1], width, self.ends[1])
             nothing = np.zeros((len(shifts), 0), np.int64)
-            links = target.spread(bits, width, 0) << shifts
+            links = target.padded_rows(bits, width, 0) << shifts
             yield (source, target), PhraseRows(*ids, links, nothing.astype(np.float64), nothing)
 
     def _packed(self, weights: LexicalWeights) -> Iterator[np.ndarray]:
         """Rows of target, source, links, the two lexical weights, and a count of 1."""
-        for stretch, words in self._stretches("Counting phrases"):
-            factors = weights.factors(stretch, words)
-            for pairs, rows in self._rows(stretch, words, phrase_pairs(stretch, self.max_length)):
+        for chunk, words in self._chunks("Counting phrases"):
+            factors = weights.factors(chunk, words)
+            for pairs, rows in self._rows(chunk, words, phrase_pairs(chunk, self.max_length)):
                 products = [
-                    one.spread(own, self.max_length, 1).prod(1) for one, own in zip(pairs, factors, strict=True)
+                    one.padded_rows(own, self.max_length, 1).prod(1) for one, own in zip(pairs, factors, strict=True)
                 ]
                 fields = [_big_endian(ids, self._id_bytes) for ids in (rows.targets, rows.sources)]
                 fields.append(_big_endian(rows.links, -(-self.max_length // 8)))
                 fields += [as_bytes(np.stack(products, axis=1)), as_bytes(np.ones((len(rows.links), 1), np.int64))]
                 yield np.concatenate(fields, axis=1)
 
-    def _turned(self, block: np.ndarray) -> np.ndarray:
+    def _source_first(self, block: np.ndarray) -> np.ndarray:
         """For each pair: source, target, its commonest links and their weights, the target's count and its own."""
         phrase, counts = self._phrase_bytes, counts_of(block)
         starts = np.flatnonzero(begins_group(block, 2 * phrase))

@@ -32,19 +32,19 @@ def sorted_groups(parts: Iterable[np.ndarray], group: int, run_bytes: int, spill
     Runs of `run_bytes` are sorted and written to the empty file `spill`, and then merged. Rows that share their first
     `group` bytes come in the same block.
     """
-    runs: list[_Run] = []
+    runs: list[_SortedRun] = []
     waiting, size = [], 0
     for part in parts:
         waiting.append(part)
         size += part.nbytes
         if size >= run_bytes:
-            runs.append(_Run(_combined(waiting), spill))
+            runs.append(_SortedRun(_combined(waiting), spill))
             size = 0
     if size and not runs:
         yield _combined(waiting)
         return
     if size:
-        runs.append(_Run(_combined(waiting), spill))
+        runs.append(_SortedRun(_combined(waiting), spill))
     unfinished: list[np.ndarray] = []
     for block in _merged(runs, run_bytes):
         last = np.flatnonzero(begins_group(block, group))[-1]
@@ -56,7 +56,7 @@ def sorted_groups(parts: Iterable[np.ndarray], group: int, run_bytes: int, spill
         yield np.concatenate(unfinished)
 
 
-class _Run:
+class _SortedRun:
     """Distinct sorted rows in a file, of which the next few are in memory."""
 
     def __init__(self, rows: np.ndarray, file: IO[bytes]) -> None:
@@ -78,7 +78,7 @@ class _Run:
         return taken
 
 
-def _merged(runs: list[_Run], memory: int) -> Iterator[np.ndarray]:
+def _merged(runs: list[_SortedRun], memory: int) -> Iterator[np.ndarray]:
     """Each step takes from all runs whatever comes before any row that is still unread."""
     while runs := [run for run in runs if run.unread or len(run.ahead)]:
         width = runs[0].width

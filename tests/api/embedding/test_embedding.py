@@ -10,7 +10,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.embedding import trainer
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.embedding.settings import Settings, chosen_settings, settings_for
+from syntalign.embedding.settings import VectorSettings, chosen_settings, settings_for
 from syntalign.errors import InputError, UsageError
 from tests.naive.embedding import descend_pair_by_pair
 
@@ -168,10 +168,10 @@ def test_the_preset_on_a_small_corpus_gets_a_notice(caplog):
 
 
 def test_defaults_grow_for_small_corpora_and_a_preset_does_not():
-    assert settings_for(2_000_000, {}) == Settings()
-    assert settings_for(10_000, {}) == Settings(epochs=100, subsampling=pytest.approx(0.01))
+    assert settings_for(2_000_000, {}) == VectorSettings()
+    assert settings_for(10_000, {}) == VectorSettings(epochs=100, subsampling=pytest.approx(0.01))
     paper = settings_for(10_000, chosen_settings("paper", dimensions=50, epochs=None))
-    assert paper == Settings(dimensions=50, epochs=10, negatives=30, window=5, subsampling=1e-4, rate=0.025)
+    assert paper == VectorSettings(dimensions=50, epochs=10, negatives=30, window=5, subsampling=1e-4, rate=0.025)
 
 
 @pytest.mark.parametrize("binary", [False, True])

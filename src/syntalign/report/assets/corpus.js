@@ -1,4 +1,4 @@
-// The data that contents.py wrote, and questions about it. A side is 0 for the source and 1 for the target.
+// The data that page.py wrote, and questions about it. A side is 0 for the source and 1 for the target.
 
 const data = JSON.parse(byId("data").textContent);
 const SIDES = [0, 1];

@@ -1,28 +1,76 @@
-"""Which pairs the user asked to see, and which to align for that."""
+"""What a view is of: some or all of a corpus's pairs with their links and scores, and which of them to show."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
 from operator import index
+from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.link_sets import shared
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
 from syntalign.errors import UsageError
-from syntalign.report.subject import Subject
 
 # Of a larger corpus, a view aligns and scores a sample of this size.
-STUDIED_PAIRS = 150_000
+MOST_ALIGNED_PAIRS = 150_000
 
 # A sample always has the first pairs, and the first that have a word.
 _FIRST_PAIRS = 1000
 
 
+class Reference(NamedTuple):
+    """Links to compare with, for the corpus's first pairs: gold ones, or those of a second system."""
+
+    name: str
+    is_gold: bool
+    links: Gold
+
+    def differences(self, found: Alignments) -> np.ndarray:
+        """For each pair that it covers: how many found links it lacks, and how many of its sure ones are not found."""
+        sure, possible = self.links
+        found = found[: len(sure)]
+        pairs = [found.pair_numbers()[~shared(found, possible)], sure.pair_numbers()[~shared(sure, found)]]
+        return np.bincount(np.concatenate(pairs), minlength=len(sure))
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredCorpus:
+    """Row k of the text, links and scores is pair `numbers[k]` of a corpus that has `total` pairs. Numbers rise."""
+
+    bitext: Bitext
+    links: Alignments
+    scores: np.ndarray
+    scored_by_model: bool  # Or else by `linked_shares`.
+    numbers: np.ndarray
+    total: int
+    references: tuple[Reference, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def lowest(self, rows: np.ndarray) -> np.ndarray:
+        """The rows by rising score."""
+        return rows[np.argsort(self.scores[rows], kind="stable")]
+
+
+def linked_shares(bitext: Bitext, links: Alignments) -> np.ndarray:
+    """For each pair, the share of its words that have a link: a score that needs no model."""
+    linked, words, counts = np.zeros(len(bitext)), np.zeros(len(bitext)), np.diff(links.offsets)
+    for side, text in enumerate((bitext.source, bitext.target)):
+        has_link = np.zeros(len(text.tokens.values), bool)
+        has_link[np.repeat(text.tokens.offsets[:-1], counts) + links.links[:, side]] = True
+        linked += np.diff(np.searchsorted(np.flatnonzero(has_link), text.tokens.offsets))
+        words += text.tokens.lengths
+    return linked / np.maximum(words, 1)
+
+
 @dataclass(frozen=True)
-class Choice:
+class PairSelection:
     """A pair must meet every condition that is given. Spans count from 0, and may be cut short by the corpus's end."""
 
     spans: Sequence[range] | None = None
@@ -36,7 +84,7 @@ class Choice:
             raise UsageError("the word is empty")
 
     @classmethod
-    def of(cls, pairs: int | Iterable[int] | None, word: str | None, lowest: int | None) -> "Choice":
+    def of(cls, pairs: int | Iterable[int] | None, word: str | None, lowest: int | None) -> "PairSelection":
         if pairs is None:
             return cls(None, word, lowest)
         if isinstance(pairs, range) and pairs.step == 1:
@@ -62,18 +110,18 @@ class Choice:
         """The matches that no sample may leave out."""
         return matches if self.spans is not None else matches[:_FIRST_PAIRS]
 
-    def rows(self, subject: Subject, matches: np.ndarray) -> np.ndarray:
-        rows = np.searchsorted(subject.numbers, matches[np.isin(matches, subject.numbers)])
-        return rows if self.lowest is None else subject.lowest(rows)[: self.lowest]
+    def rows(self, corpus: ScoredCorpus, matches: np.ndarray) -> np.ndarray:
+        rows = np.searchsorted(corpus.numbers, matches[np.isin(matches, corpus.numbers)])
+        return rows if self.lowest is None else corpus.lowest(rows)[: self.lowest]
 
 
-def studied_pairs(total: int, needed: Sequence[np.ndarray], seed: int) -> np.ndarray:
+def pairs_to_align(total: int, needed: Sequence[np.ndarray], seed: int) -> np.ndarray:
     """The rising numbers of all the pairs, or of the needed ones, the first ones and a random sample."""
-    if total <= STUDIED_PAIRS:
+    if total <= MOST_ALIGNED_PAIRS:
         return np.arange(total)
     taken = np.unique(np.concatenate([np.arange(min(_FIRST_PAIRS, total)), *needed]))
-    drawn = np.random.default_rng(seed).choice(total, STUDIED_PAIRS, replace=False)
-    return np.union1d(taken, drawn[~np.isin(drawn, taken)][: max(STUDIED_PAIRS - len(taken), 0)])
+    drawn = np.random.default_rng(seed).choice(total, MOST_ALIGNED_PAIRS, replace=False)
+    return np.union1d(taken, drawn[~np.isin(drawn, taken)][: max(MOST_ALIGNED_PAIRS - len(taken), 0)])
 
 
 def _have_word(bitext: Bitext, word: str) -> np.ndarray:

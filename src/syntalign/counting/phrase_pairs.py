@@ -4,7 +4,7 @@ Two phrases are *consistent* if a link joins them, and none joins a word of eith
 (Koehn, Och and Marcu 2003).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -19,8 +19,8 @@ from syntalign.runtime.mapped import release, spans
 
 
 @dataclass(frozen=True, eq=False)
-class Half:
-    """One language's half of a stretch. Its tokens are numbered from 0, across sentences."""
+class ChunkSide:
+    """One language's side of a chunk. Its tokens are numbered from 0, across sentences."""
 
     span: slice  # Of the whole text's tokens.
     offsets: np.ndarray  # Of the sentences.
@@ -39,85 +39,85 @@ class Half:
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
-class Stretch(NamedTuple):
+class AlignedChunk(NamedTuple):
     pairs: Chunk
-    source: Half
-    target: Half
+    source: ChunkSide
+    target: ChunkSide
 
     @property
-    def halves(self) -> tuple[Half, Half]:
+    def sides(self) -> tuple[ChunkSide, ChunkSide]:
         return self.source, self.target
 
 
-class Phrases(NamedTuple):
+class PhraseSpans(NamedTuple):
     """Each phrase's first token and length."""
 
     starts: np.ndarray
     lengths: np.ndarray
 
-    def taken(self, rows: np.ndarray | slice) -> "Phrases":
-        return Phrases(self.starts[rows], self.lengths[rows])
+    def taken(self, rows: np.ndarray | slice) -> "PhraseSpans":
+        return PhraseSpans(self.starts[rows], self.lengths[rows])
 
-    def spread(self, values: np.ndarray, width: int, padding: float) -> np.ndarray:
+    def padded_rows(self, values: np.ndarray, width: int, padding: float) -> np.ndarray:
         """A row of its tokens' values for each phrase."""
         places = np.arange(width)
         rows = values.take(self.starts[:, None] + places, mode="clip")
         rows[places >= self.lengths[:, None]] = padding
         return rows
 
-    def gathered(self, ids: np.ndarray, width: int) -> np.ndarray:
-        """`spread`, with -1 for padding, for phrases from all over a text that may not fit in memory."""
+    def gathered_rows(self, ids: np.ndarray, width: int) -> np.ndarray:
+        """`padded_rows`, with -1 for padding, for phrases from all over a text that may not fit in memory."""
         rows, order = np.empty((len(self.starts), width), ids.dtype), np.argsort(self.starts)
         starts = self.starts[order]
         for span in spans(len(ids)):
             near = order[slice(*np.searchsorted(starts, [span.start, span.stop]))]
-            rows[near] = self.taken(near).spread(ids, width, -1)
+            rows[near] = self.taken(near).padded_rows(ids, width, -1)
         return rows
 
 
-PhrasePairs = tuple[Phrases, Phrases]
+PhrasePairs = tuple[PhraseSpans, PhraseSpans]
 
 
-def stretches(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19) -> Iterator[Stretch]:
+def aligned_chunks(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19) -> Iterator[AlignedChunk]:
     """Runs of about so many tokens. The links must fit the text."""
     sides = bitext.source.tokens, bitext.target.tokens
     for pairs in split_long(len(bitext), lambda span: sides[0].lengths_in(span) + sides[1].lengths_in(span), tokens):
         offsets = alignments.offsets[pairs.start : pairs.stop + 1]
         links, counts = alignments.links[offsets[0] : offsets[-1]], np.diff(offsets)
         source, target = (
-            _half(bitext.source, pairs, links[:, 0], counts),
-            _half(bitext.target, pairs, links[:, 1], counts),
+            _side(bitext.source, pairs, links[:, 0], counts),
+            _side(bitext.target, pairs, links[:, 1], counts),
         )
-        yield Stretch(pairs, source, target)
+        yield AlignedChunk(pairs, source, target)
         release()
 
 
-def _half(text: Text, pairs: Chunk, positions: np.ndarray, link_counts: np.ndarray) -> Half:
+def _side(text: Text, pairs: Chunk, positions: np.ndarray, link_counts: np.ndarray) -> ChunkSide:
     offsets = text.tokens.offsets[pairs.start : pairs.stop + 1]
     own = offsets - offsets[0]
-    return Half(slice(int(offsets[0]), int(offsets[-1])), own, np.repeat(own[:-1], link_counts) + positions)
+    return ChunkSide(slice(int(offsets[0]), int(offsets[-1])), own, np.repeat(own[:-1], link_counts) + positions)
 
 
-def phrase_pairs(stretch: Stretch, max_length: int) -> PhrasePairs:
+def phrase_pairs(chunk: AlignedChunk, max_length: int) -> PhrasePairs:
     """Every consistent pair of phrases up to this length, those with unlinked words at their edges included."""
-    source, target = _with_tight_targets(stretch, max_length)
-    half = stretch.target
+    source, target = _with_tight_targets(chunk, max_length)
+    side = chunk.target
     # How far a phrase may grow over unlinked words, before each token and after it.
-    places, linked = np.arange(len(half)), half.fertility > 0
+    places, linked = np.arange(len(side)), side.fertility > 0
     last_linked = np.maximum.accumulate(np.where(linked, places, -1))
-    next_linked = np.minimum.accumulate(np.where(linked, places, len(half))[::-1])[::-1]
-    before = places - np.maximum(np.append(-1, last_linked[:-1]) + 1, half.offsets[half.sentences])
-    after = np.minimum(np.append(next_linked[1:], len(half)), half.offsets[half.sentences + 1]) - places - 1
+    next_linked = np.minimum.accumulate(np.where(linked, places, len(side))[::-1])[::-1]
+    before = places - np.maximum(np.append(-1, last_linked[:-1]) + 1, side.offsets[side.sentences])
+    after = np.minimum(np.append(next_linked[1:], len(side)), side.offsets[side.sentences + 1]) - places - 1
 
-    rows, growth = _counted_out(np.minimum(after[target.starts + target.lengths - 1], max_length - target.lengths))
+    rows, growth = _ranges_up_to(np.minimum(after[target.starts + target.lengths - 1], max_length - target.lengths))
     starts, lengths = target.starts[rows], target.lengths[rows] + growth
-    again, growth = _counted_out(np.minimum(before[starts], max_length - lengths))
-    return source.taken(rows[again]), Phrases(starts[again] - growth, lengths[again] + growth)
+    again, growth = _ranges_up_to(np.minimum(before[starts], max_length - lengths))
+    return source.taken(rows[again]), PhraseSpans(starts[again] - growth, lengths[again] + growth)
 
 
-def _with_tight_targets(stretch: Stretch, max_length: int) -> PhrasePairs:
+def _with_tight_targets(chunk: AlignedChunk, max_length: int) -> PhrasePairs:
     """Grow all source phrases a word at a time. A pair is consistent if both its phrases have as many links."""
-    source, target = stretch.halves
+    source, target = chunk.sides
     first, last = np.full(len(source), len(target)), np.full(len(source), -1)
     np.minimum.at(first, source.ends, target.ends)
     np.maximum.at(last, source.ends, target.ends)
@@ -133,10 +133,10 @@ def _with_tight_targets(stretch: Stretch, max_length: int) -> PhrasePairs:
         growing = np.flatnonzero(narrow & (starts + length < limits[starts]))
         starts, low, high = starts[growing], low[growing], high[growing]
     columns = list(map(np.concatenate, zip(*found, strict=True)))
-    return Phrases(*columns[:2]), Phrases(*columns[2:])
+    return PhraseSpans(*columns[:2]), PhraseSpans(*columns[2:])
 
 
-def _counted_out(most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ranges_up_to(most: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's number beside each count from 0 to its `most`."""
     rows = np.repeat(np.arange(len(most)), most + 1)
     return rows, np.arange(len(rows)) - offsets_from(most + 1)[rows]
