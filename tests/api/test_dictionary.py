@@ -1,5 +1,7 @@
 import csv
 import gzip
+from dataclasses import replace
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,6 +10,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.cli.main import app
+from syntalign.embedding.streams import monotonic_links
 from syntalign.formats.glossary import read_glossary
 from syntalign.terminology.casing import written_term
 from tests.toy_corpus import toy_corpus, write_lines
@@ -234,3 +237,16 @@ def test_of_two_equal_translations_the_one_that_other_words_extend_comes_first()
     torn = [("quiet", "leise", 3), ("quiet", "ruhig", 3)]
     for extended in ("leise", "ruhig"):
         assert found(word_rows(*torn, ("other", f"{extended}er", 1))).translations("quiet")[0].target == extended
+
+
+def test_a_corpus_in_many_spans_and_mapped_files_gives_the_same_entries(monkeypatch):
+    sample = syntalign.read(
+        *(Path(syntalign.__file__).with_name("sample") / f"sample.{x}.conllu" for x in ("en", "de"))
+    )
+    plain = syntalign.Bitext(*(replace(text, trees=None) for text in (sample.source, sample.target)))
+    links = monotonic_links(sample)
+    whole = [list(syntalign.dictionary(corpus, links=links)) for corpus in (sample, plain)]
+    assert all(any(" " in term.source for term in terms) for terms in whole)
+    for name in ("runtime.mapped.SPAN", "runtime.mapped.LARGE", "terminology.multiword._TOKENS_AT_ONCE"):
+        monkeypatch.setattr(f"syntalign.{name}", 150)
+    assert [list(syntalign.dictionary(corpus, links=links)) for corpus in (sample, plain)] == whole

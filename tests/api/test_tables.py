@@ -67,7 +67,7 @@ def test_every_table_agrees_with_its_definition(tmp_path, monkeypatch, seed, lon
         true_counts, true_scores = expected.pop((tuple(source.split(" ")), tuple(target.split(" "))))
         assert tuple(map(int, counts.split(" "))) == true_counts
         assert list(map(float, scores.split(" "))) == pytest.approx(true_scores[as_links(links)], rel=1e-5, abs=0)
-    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(files)
+    assert sorted(path.name for path in tmp_path.glob("[!.]*")) == sorted(files)
 
 
 def test_phrases_are_those_of_nltk(tmp_path):
@@ -136,7 +136,7 @@ def test_the_command_goes_from_text_to_tables(tmp_path):
     texts = write_lines(tmp_path / "a", source), write_lines(tmp_path / "b", target)
     result = CliRunner().invoke(app, ["tables", *texts, "-o", str(tmp_path / "out")])
     assert result.exit_code == 0, result.output
-    names = sorted(path.name for path in (tmp_path / "out").iterdir())
+    names = sorted(path.name for path in (tmp_path / "out").glob("[!.]*"))
     assert names == ["lex.e2f", "lex.f2e", "lex.s2t", "lex.t2s", "phrase-table"]
     i, j = links[0][0]
     assert f"{target[0][j]} {source[0][i]} 1.0000000\n" in (tmp_path / "out" / "lex.f2e").read_text()

@@ -1,10 +1,13 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from syntalign import BilingualVectors, Vectors
 from syntalign.api.translate import translate
 from syntalign.errors import InputError, UsageError
+from syntalign.runtime.output import output_folder
 from syntalign.terminology.lookup import Lookup
 
 # A folder in the first release's formats, which every later one must read.
@@ -88,3 +91,44 @@ def test_a_word_is_found_in_any_letter_case_and_its_own_wins(tmp_path):
     path.write_text("source\ttarget\tscore\tcount\nMay\tMai\t0.4\t4\nmay\tdarf\t0.5\t5\n")
     found = [lookup.translations for lookup in translate(path, ["May", "MAY", "mai"])]
     assert found == [[("May", "Mai", 0.4, 4)], [("may", "darf", 0.5, 5)], [("Mai", "May", 0.4, 4)]]
+
+
+WORDS = [f"w{k}" for k in range(30)]
+ROWS = "source\ttarget\tscore\tcount\n" + "".join(f"{word}\t{word}\t1\t5\n" for word in WORDS)
+
+
+def vectors_of_run(seed):
+    vectors = Vectors(WORDS, np.random.default_rng(seed).normal(size=(len(WORDS), 50)))
+    return BilingualVectors(vectors, vectors)
+
+
+@pytest.fixture
+def runs(tmp_path):
+    for seed in (0, 1):
+        with output_folder(tmp_path / str(seed)) as folder:
+            (folder / "dictionary.tsv").write_text(ROWS)
+            vectors_of_run(seed).save(folder)
+    return tmp_path / "0", tmp_path / "1"
+
+
+def test_another_runs_target_vectors_are_refused_and_both_files_are_served(runs, caplog):
+    shutil.copy(runs[1] / "target.vec", runs[0])
+    for load in (lambda: translate(runs[0], "w1"), lambda: BilingualVectors.load(runs[0])):
+        with pytest.raises(InputError, match="not from one run"):
+            load()
+    shutil.copy(runs[1] / "source.vec", runs[0])
+    lookup = translate(runs[0], "w1")[0]
+    assert (lookup.translations[0].target, lookup.nearest[0].word, caplog.text) == ("w1", "w1", "")
+
+
+def test_without_a_record_the_dictionary_shows_the_mix(runs, caplog):
+    shutil.copy(runs[1] / "target.vec", runs[0])
+    (runs[0] / ".syntalign.json").unlink()
+    translate(runs[0], "w1")
+    assert "are both .vec files from one run?" in caplog.text
+
+
+def test_an_older_runs_dictionary_is_not_read_beside_new_vectors(runs, caplog):
+    vectors_of_run(2).save(runs[0])
+    assert translate(runs[0], "w1")[0].translations == []
+    assert "using only the newer vectors" in caplog.text

@@ -97,3 +97,11 @@ def test_a_dictionary_that_a_spreadsheet_saved_in_another_encoding(tmp_path, enc
 def test_control_characters_do_not_reach_the_terminal(tmp_path):
     (tmp_path / "dictionary.tsv").write_text("source\ttarget\tscore\tcount\nred\t\x1b[31mrot\t1\t1\n")
     assert "\\x1b[31mrot" in run("translate", tmp_path, "red").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_no_answer_turns_or_commands_the_terminal(tmp_path, options):
+    (tmp_path / "dictionary.tsv").write_text("source\ttarget\tscore\tcount\nred\t\x9b1m\u202erot\t1\t1\n", "utf-8")
+    printed = run("translate", tmp_path, "red", *options).stdout
+    assert printed.isascii()
+    assert "1m\\u202erot" in printed

@@ -15,7 +15,7 @@ def embed(*arguments):
 
 
 def written():
-    return sorted(path.name for path in Path("out").iterdir())
+    return sorted(path.name for path in Path("out").glob("[!.]*"))
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,9 @@ from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVec
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.dictionary import DICTIONARY_FILE, read_dictionary
 from syntalign.runtime.output import PathName
-from syntalign.terminology.lookup import Lookup, Translator
+from syntalign.runtime.progress import log
+from syntalign.runtime.record import newest, why_not_ours, written_together
+from syntalign.terminology.lookup import Lookup, Translator, share_a_space
 
 DIRECTIONS = ("both", "forward", "reverse")
 
@@ -34,7 +36,7 @@ def translate(
         A `Lookup` for each word, in order; two for a word that both languages have.
 
     Raises:
-        InputError: The folder holds neither dictionary nor vectors, or one of its files cannot be read.
+        InputError: The folder holds neither dictionary nor vectors, mixes two runs' vectors, or cannot be read.
     """
     check_choice("direction", direction, DIRECTIONS)
     if top < 1:
@@ -59,6 +61,16 @@ def _read_folder(folder: Path, encoding: str) -> tuple[list[DictionaryRow], list
     has_vectors = (folder / SOURCE_FILE).exists() or (folder / TARGET_FILE).exists()
     if not has_dictionary and not has_vectors:
         raise InputError(f"this folder holds neither {DICTIONARY_FILE} nor {SOURCE_FILE}; {remedy}", folder)
+    both = [DICTIONARY_FILE, SOURCE_FILE]
+    # Vectors that the user brought belong to no run.
+    if not written_together(folder, both, editable=both[:1]) and not why_not_ours(folder, SOURCE_FILE):
+        has_vectors = newest(folder, both) == SOURCE_FILE
+        has_dictionary, used = not has_vectors, "vectors" if has_vectors else "dictionary"
+        log.warning(f"{folder}: the dictionary and the vectors are from two runs; using only the newer {used}.")
     entries = list(read_dictionary(folder / DICTIONARY_FILE, encoding)) if has_dictionary else []
-    vectors = BilingualVectors.load(folder) if has_vectors else None
-    return entries, [vectors.source, vectors.target] if vectors else []
+    if not has_vectors:
+        return entries, []
+    vectors = BilingualVectors.load(folder)
+    if not share_a_space(entries, vectors.source, vectors.target):
+        log.warning(f"{folder}: words lie far from their translations; are both .vec files from one run?")
+    return entries, [vectors.source, vectors.target]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from syntalign.cli.options import Quiet
+from syntalign.runtime.terminal import spelled_out
 
 if TYPE_CHECKING:
     from syntalign.terminology.lookup import Lookup
@@ -49,7 +50,7 @@ def translate(
 def print_lookups(lookups: "Iterable[Lookup]") -> None:
     """Print a small table for each known word."""
     tables = [
-        f"{_shown(lookup.word)} ({_HEADINGS[lookup.direction]})\n{_table(lookup)}"
+        f"{spelled_out(lookup.word, lines=False)} ({_HEADINGS[lookup.direction]})\n{_table(lookup)}"
         for lookup in lookups
         if lookup.direction
     ]
@@ -72,18 +73,13 @@ def _lined_up(rows: list[tuple[str, ...]]) -> list[str]:
     """Rows of a word and numbers, as lines of equal width on a terminal."""
     from rich.cells import cell_len, set_cell_size
 
-    words = [_shown(row[0]) for row in rows]
+    words = [spelled_out(row[0], lines=False) for row in rows]
     word_width = max(map(cell_len, words))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)][1:]
     return [
         "  ".join([set_cell_size(word, word_width), *map(str.rjust, row[1:], widths)])
         for word, row in zip(words, rows, strict=True)
     ]
-
-
-def _shown(word: str) -> str:
-    """Control characters in a corpus must not reach the terminal."""
-    return "".join(repr(char)[1:-1] if char < " " or "\x7f" <= char <= "\x9f" else char for char in word)
 
 
 def _as_json(lookup: "Lookup") -> str:
@@ -94,4 +90,5 @@ def _as_json(lookup: "Lookup") -> str:
         "nearest": [{"word": word, "cosine": round(cosine, 6)} for word, cosine in lookup.nearest],
         "suggestions": lookup.suggestions,
     }
-    return json.dumps(answer, ensure_ascii=False)
+    text = json.dumps(answer, ensure_ascii=False)
+    return text if text == spelled_out(text) else json.dumps(answer)  # JSON's own escapes keep a terminal safe.

@@ -8,11 +8,14 @@ from syntalign.data.vectors import Neighbour, Vectors
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.word2vec import read_vectors, write_vectors
 from syntalign.runtime.output import PathName, open_output, output_folder
+from syntalign.runtime.record import RECORD, written_together
 
 if TYPE_CHECKING:
     from syntalign.embedding.trained import VectorModel
 
 SOURCE_FILE, TARGET_FILE = "source.vec", "target.vec"
+# The words' files, then the contexts' of each space.
+VECTOR_FILES = [f"{side}{part}.vec" for part in ("", "-contexts", "-window-contexts") for side in ("source", "target")]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,7 @@ class BilingualVectors:
     @classmethod
     def load(cls, folder: PathName) -> "BilingualVectors":
         """Read a folder's `source.vec` and `target.vec`, each in word2vec's text or binary format."""
+        check_one_run(folder)
         source, target = (read_vectors(Path(folder, name)) for name in (SOURCE_FILE, TARGET_FILE))
         if source.matrix.shape[1] != target.matrix.shape[1]:
             raise InputError(
@@ -39,18 +43,17 @@ class BilingualVectors:
         return cls(source, target)
 
     def save(self, folder: PathName, *, binary: bool = False, contexts: bool = False) -> None:
-        """Write `source.vec` and `target.vec` in word2vec's format. Other files in the folder stay.
+        """Write `source.vec` and `target.vec` in word2vec's format. An earlier run's vectors go; other files stay.
 
         `contexts` adds the model's context vectors, as `source-contexts.vec` and `target-contexts.vec`.
         """
-        files = {SOURCE_FILE: self.source, TARGET_FILE: self.target}
+        sides = [self.source, self.target]
         if contexts:
             if self.model is None or not self.model.contexts:
                 raise UsageError("only vectors that `embed` has just trained, by any model but clc, have contexts")
-            for suffix, (source, target) in zip(("contexts", "window-contexts"), self.model.contexts, strict=False):
-                files |= {f"source-{suffix}.vec": source, f"target-{suffix}.vec": target}
-        with output_folder(folder) as partial:
-            for name, vectors in files.items():
+            sides += (side for pair in self.model.contexts for side in pair)
+        with output_folder(folder, supersedes=VECTOR_FILES) as partial:
+            for name, vectors in zip(VECTOR_FILES, sides, strict=False):
                 if len(vectors):
                     with open_output(partial / name) as stream:
                         write_vectors(vectors, stream, binary=binary)
@@ -61,3 +64,13 @@ class BilingualVectors:
 
     def swapped(self) -> "BilingualVectors":
         return BilingualVectors(self.target, self.source)
+
+
+def check_one_run(folder: PathName) -> None:
+    """Refuse a folder in which only one side's vectors were replaced: each run has a space of its own."""
+    if not written_together(folder, [SOURCE_FILE, TARGET_FILE]):
+        raise InputError(
+            f"{SOURCE_FILE} and {TARGET_FILE} are not from one run, so their vectors cannot be compared; copy both "
+            f"from the same run, or delete {RECORD} here if you only edited one",
+            folder,
+        )

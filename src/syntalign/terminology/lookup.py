@@ -10,9 +10,12 @@ import numpy as np
 
 from syntalign.data.spelling import known_form
 from syntalign.data.terms import DictionaryRow
-from syntalign.data.vectors import Neighbour, Vectors
+from syntalign.data.vectors import Neighbour, Vectors, unit_length
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.terminology.ranking import reverse_scores
+
+_FEWEST_COMPARED, _MOST_COMPARED = 20, 1000
+_LEAST_MEAN_COSINE = 0.25
 
 
 @dataclass(frozen=True)
@@ -70,3 +73,12 @@ class Translator:
         sources, targets, scores, counts = zip(*self._entries, strict=True)
         ids = (Vocabulary.encode(terms)[1] for terms in (sources, targets))
         return reverse_scores(np.array(scores), np.array(counts), *ids)
+
+
+def share_a_space(entries: Sequence[DictionaryRow], source: Vectors, target: Vectors) -> bool:
+    """False if the vectors of the first, sure entries are unrelated. This needs no record of who wrote them."""
+    sure = (entry for entry in entries[:_MOST_COMPARED] if entry.score >= 0.5)
+    pairs = [(source[word], target[other]) for word, other, *_ in sure if word in source and other in target]
+    if len(pairs) < _FEWEST_COMPARED:
+        return True
+    return bool(unit_length(np.array(pairs)).prod(axis=1).sum(axis=1).mean() >= _LEAST_MEAN_COSINE)

@@ -179,6 +179,6 @@ def test_saved_vectors_load_again(tmp_path, binary):
     vectors = embed(*TOY, links=TOY_LINKS, dimensions=5)
     vectors.save(tmp_path / "out", binary=binary)
     loaded = BilingualVectors.load(tmp_path / "out")
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["source.vec", "target.vec"]
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*")) == ["source.vec", "target.vec"]
     assert loaded.target.words == vectors.target.words
     np.testing.assert_allclose(loaded.target.matrix, vectors.target.matrix, atol=1e-6)
