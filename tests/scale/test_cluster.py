@@ -136,11 +136,11 @@ def test_parsing_gives_the_same_trees(dask, tmp_path):
 
 
 def test_a_folder_that_workers_cannot_see_is_named(dask, tmp_path, monkeypatch):
-    from syntalign.runtime.shipping import Shipper
+    from syntalign.runtime.pickled_work import WorkFiles
 
-    pack = Shipper.pack
-    monkeypatch.setattr(Shipper, "pack", lambda *given: pack(*given)._replace(path=str(tmp_path / "not-mounted")))
-    monkeypatch.setattr(Shipper, "discard", lambda *given: None)
+    dump = WorkFiles.dump
+    monkeypatch.setattr(WorkFiles, "dump", lambda *given: dump(*given)._replace(path=str(tmp_path / "not-mounted")))
+    monkeypatch.setattr(WorkFiles, "discard", lambda *given: None)
     with pytest.raises(SyntalignError, match=r"not-mounted.*every worker"), syntalign.cluster(dask.address):
         syntalign.align(corpus())
 

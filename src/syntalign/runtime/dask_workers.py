@@ -15,9 +15,9 @@ from syntalign.errors import OutputError, SyntalignError
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import release
 from syntalign.runtime.passes import Count, Find
+from syntalign.runtime.pickled_work import PickledWork, WorkFiles, load_work
 from syntalign.runtime.progress import log
 from syntalign.runtime.shelves import Arrays
-from syntalign.runtime.shipping import Parcel, Shipper, unpack
 from syntalign.runtime.sums import Counts, Keyed, Shape, Sums
 
 # A pass has about this many batches for each thread, so that they end together.
@@ -36,11 +36,11 @@ class DaskWorkers:
     def __init__(self, client: Client, folder: Path) -> None:
         self.folder = folder
         self._client = client
-        self._shipper = Shipper(folder)
+        self._work_files = WorkFiles(folder)
 
     def results(self, work: Find, chunks: Sequence[Chunk]) -> Iterator[Arrays]:
-        def submit(parcel: Parcel, batches: list[Batch]) -> Any:
-            return self._submit(_find, parcel, batches[0])
+        def submit(pickled: PickledWork, batches: list[Batch]) -> Any:
+            return self._submit(_find, pickled, batches[0])
 
         for _, results in self._run(work, chunks, _MOST_RETURNED_CHUNKS, 1, submit):
             yield from results
@@ -50,8 +50,8 @@ class DaskWorkers:
     ) -> Iterator[tuple[int, list[Counts]]]:
         shapes = [Keyed() if isinstance(shape, Keyed) else shape for shape in shapes]
 
-        def submit(parcel: Parcel, batches: list[Batch]) -> Any:
-            return self._submit(_merge, shapes, *(self._submit(_count, parcel, batch, shapes) for batch in batches))
+        def submit(pickled: PickledWork, batches: list[Batch]) -> Any:
+            return self._submit(_merge, shapes, *(self._submit(_count, pickled, batch, shapes) for batch in batches))
 
         return self._run(work, chunks, _MOST_COUNTED_CHUNKS, _FAN_IN, submit)
 
@@ -61,12 +61,12 @@ class DaskWorkers:
         chunks: Sequence[Chunk],
         most: int,
         together: int,
-        submit: Callable[[Parcel, list[Batch]], Any],
+        submit: Callable[[PickledWork, list[Batch]], Any],
     ) -> Iterator[tuple[int, Any]]:
         """Submit batches in groups, and yield each group's number of chunks and result."""
         if not chunks:
             return
-        parcel = self._shipper.pack(work)
+        pickled = self._work_files.dump(work)
         waiting: deque[tuple[int, Any]] = deque()
         try:
             threads = self._threads()
@@ -74,7 +74,7 @@ class DaskWorkers:
             batches = [chunks[start : start + size] for start in range(0, len(chunks), size)]
             for start in range(0, len(batches), together):
                 group = batches[start : start + together]
-                waiting.append((sum(map(len, group)), submit(parcel, group)))
+                waiting.append((sum(map(len, group)), submit(pickled, group)))
                 if (len(waiting) - 1) * together > _BATCHES_FOR_A_THREAD * threads:
                     yield self._next(waiting)
             while waiting:
@@ -86,7 +86,7 @@ class DaskWorkers:
         except (CancelledError, OSError) as error:
             raise _lost_scheduler() from error
         finally:
-            self._shipper.discard(parcel)
+            self._work_files.discard(pickled)
 
     def _submit(self, task: Callable[..., Any], *arguments: Any) -> Any:
         """Dask looks for futures inside plain arguments, which is slow for long lists; a partial hides the rest."""
@@ -128,16 +128,16 @@ def _failed_worker(error: OSError) -> SyntalignError:
     return SyntalignError(f"a Dask worker failed ({cause}); see its log")
 
 
-def _find(parcel: Parcel, batch: Batch) -> list[Arrays]:
-    work, results = unpack(parcel), []
+def _find(pickled: PickledWork, batch: Batch) -> list[Arrays]:
+    work, results = load_work(pickled), []
     for chunk in batch:
         results.append(work(chunk))
         release()
     return results
 
 
-def _count(parcel: Parcel, batch: Batch, shapes: Sequence[Shape]) -> list[Counts]:
-    work, sums = unpack(parcel), Sums(shapes)
+def _count(pickled: PickledWork, batch: Batch, shapes: Sequence[Shape]) -> list[Counts]:
+    work, sums = load_work(pickled), Sums(shapes)
     for chunk in batch:
         sums.add(work(chunk))
         release()

@@ -26,11 +26,11 @@ from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.mapped import Mapping, map_file, mapping_of, spans
 from syntalign.runtime.temporary import writing_scratch
 
-_SMALLEST_FILED = 1 << 16
-_unpacking = threading.Lock()
+_SMALLEST_IN_A_FILE = 1 << 16
+_loading = threading.Lock()
 
 
-class Parcel(NamedTuple):
+class PickledWork(NamedTuple):
     """All that a task needs to find its work. The digest makes sure that nobody else wrote the file."""
 
     path: str
@@ -38,38 +38,38 @@ class Parcel(NamedTuple):
     version: str
 
 
-class Shipper:
+class WorkFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._copies: weakref.WeakKeyDictionary[Mapping, Path] = weakref.WeakKeyDictionary()
-        self._users: dict[Path, int] = {}  # How many parcels need each file.
-        self._contents: dict[Parcel, set[Path]] = {}
+        self._users: dict[Path, int] = {}  # How many passes need each file.
+        self._contents: dict[PickledWork, set[Path]] = {}
         self._sent = 0
 
-    def pack(self, work: object) -> Parcel:
+    def dump(self, work: object) -> PickledWork:
         files: set[Path] = set()
         buffer = io.BytesIO()
         self._sent += 1
         path = self._folder / f"work-{self._sent}"
         with writing_scratch(self._folder):
-            _Pickler(buffer, lambda array: self._filed(array, files)).dump(work)
+            _Pickler(buffer, lambda array: self._in_file(array, files)).dump(work)
             path.write_bytes(buffer.getvalue())
         files.add(path)
-        parcel = Parcel(str(path), hashlib.sha256(buffer.getvalue()).hexdigest(), __version__)
-        self._contents[parcel] = files
+        pickled = PickledWork(str(path), hashlib.sha256(buffer.getvalue()).hexdigest(), __version__)
+        self._contents[pickled] = files
         for file in files:
             self._users[file] = self._users.get(file, 0) + 1
         # Only now, so that what the last pass shares with this one is not written again.
         for file in [file for file, users in self._users.items() if not users]:
             file.unlink(missing_ok=True)
             del self._users[file]
-        return parcel
+        return pickled
 
-    def discard(self, parcel: Parcel) -> None:
-        for file in self._contents.pop(parcel):
+    def discard(self, pickled: PickledWork) -> None:
+        for file in self._contents.pop(pickled):
             self._users[file] -= 1
 
-    def _filed(self, array: np.ndarray, files: set[Path]) -> tuple[Any, ...]:
+    def _in_file(self, array: np.ndarray, files: set[Path]) -> tuple[Any, ...]:
         """The arguments of `_view`, once the array is in a file."""
         mapping = mapping_of(array) if array.flags.c_contiguous else None
         if mapping is None:
@@ -88,20 +88,20 @@ class Shipper:
         return str(mapping.path or self._copies[mapping]), start, array.dtype, array.shape, True
 
 
-def unpack(parcel: Parcel) -> Any:
+def load_work(pickled: PickledWork) -> Any:
     """The work, which a process reads once however many tasks it runs."""
-    with _unpacking:
-        return _unpacked(parcel)
+    with _loading:
+        return _loaded(pickled)
 
 
 @lru_cache(maxsize=2)
-def _unpacked(parcel: Parcel) -> Any:
-    if parcel.version != __version__:
-        raise SyntalignError(f"a worker has syntalign {__version__} and this is {parcel.version}; install the same")
+def _loaded(pickled: PickledWork) -> Any:
+    if pickled.version != __version__:
+        raise SyntalignError(f"a worker has syntalign {__version__} and this is {pickled.version}; install the same")
     try:
-        content = Path(parcel.path).read_bytes()
-        if hashlib.sha256(content).hexdigest() != parcel.digest:
-            raise SyntalignError(f"{parcel.path} was changed while the cluster worked; let nobody else write there")
+        content = Path(pickled.path).read_bytes()
+        if hashlib.sha256(content).hexdigest() != pickled.digest:
+            raise SyntalignError(f"{pickled.path} was changed while the cluster worked; let nobody else write there")
         return pickle.loads(content)
     except OSError as error:
         raise SyntalignError(
@@ -111,13 +111,13 @@ def _unpacked(parcel: Parcel) -> Any:
 
 
 class _Pickler(cloudpickle.Pickler):
-    def __init__(self, file: io.BytesIO, filed: Callable[[np.ndarray], tuple[Any, ...]]) -> None:
+    def __init__(self, file: io.BytesIO, in_file: Callable[[np.ndarray], tuple[Any, ...]]) -> None:
         super().__init__(file)
-        self._filed = filed
+        self._in_file = in_file
 
     def reducer_override(self, value: Any) -> Any:
-        if type(value) is np.ndarray and value.nbytes >= _SMALLEST_FILED and not value.dtype.hasobject:
-            return _view, self._filed(value)
+        if type(value) is np.ndarray and value.nbytes >= _SMALLEST_IN_A_FILE and not value.dtype.hasobject:
+            return _view, self._in_file(value)
         # Numba would send a kernel's source, and each worker would compile it without the cache.
         if is_jitted(value):
             module, name = value.__module__, value.__name__
