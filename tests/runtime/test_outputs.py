@@ -181,14 +181,14 @@ with temporary_folder(pathlib.Path("one")), guard_outputs():
 """
 
 
-@pytest.mark.parametrize("done", [0, 2])
-def test_the_next_run_undoes_a_killed_one(done):
+@pytest.mark.parametrize(("done", "role"), [(0, "files"), (2, "files"), (1, "inputs")])
+def test_the_next_run_undoes_a_killed_one(done, role):
     write("one/x", "old")
     write("two/y", "old")
     before = contents()
     assert subprocess.run([sys.executable, "-c", KILLED, str(done)]).returncode == 9
     assert Path("one/x").read_text() == ("new" if done else "old")
-    with guard_outputs(files=["two/y"]):
+    with guard_outputs(**{role: ["two/y"]}):
         assert Path("one/x").read_text() == "old"
     with guard_outputs(files=["one/x"]):
         assert contents() == before

@@ -19,6 +19,8 @@ def main() -> None:
         from syntalign.cli.commands import app
 
         app(prog_name="syntalign")
+    except KeyboardInterrupt:
+        stopping.number = stopping.number or signal.SIGINT
     finally:
         # Whatever has become of the interruption: an extension that is being imported turns it into an ImportError.
         if stopping.number:

@@ -75,6 +75,10 @@ def _announce(job: Transaction, outputs: list[Output]) -> None:
             job.visit(place.parent)
         if output.folder or place not in job.announced:
             job.announced[place] = output
+    for path in job.inputs.paths:  # A killed run may have replaced only one of them.
+        with suppress(OSError, ValueError):
+            if path.exists():
+                job.visit(real_path(path if path.is_dir() else path.parent))
     with suppress(OSError):  # There may be no usable TMPDIR, and no need of one.
         job.visit(scratch_folder())
     job.check(*job.announced.values())

@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import time
-import zipfile
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -102,6 +101,8 @@ def encode_record(entries: dict[str, Entry]) -> bytes:
 
 def _is_model(file: Path) -> bool:
     """A stored model says by itself that it is ours."""
+    import zipfile
+
     if file.suffix != ".zip" or not file.is_file():
         return False
     try:

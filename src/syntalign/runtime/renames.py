@@ -2,7 +2,7 @@
 
 New files wait in staging folders beside their places. Before the first rename, each of those folders gets a journal of
 all the renames, and a replaced file stays in one until the last is done. A failure is undone at once, and a kill by the
-next run that writes in any of the places.
+next run that reads or writes in any of the places.
 """
 
 import json
@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import remove_abandoned
 
 STAGING_PREFIX = ".partial-syntalign-"
@@ -28,7 +29,7 @@ class Rename(NamedTuple):
 
     @classmethod
     def of(cls, new: Path | None, final: Path, backup: Path) -> "Rename":
-        return cls(new and str(new), str(final), str(backup), new and _state(new))
+        return cls(str(new) if new else None, str(final), str(backup), _state(new) if new else None)
 
 
 def rename_together(renames: Sequence[Rename], stagings: Collection[Path]) -> None:
@@ -74,6 +75,7 @@ def _recover(staging: Path) -> None:
         return  # No rename comes before the journals are whole.
     if any(rename.new and os.path.lexists(rename.new) for rename in renames):
         _undo(renames)
+        log.warning(f"A run was killed while it put its results in {staging.parent}; the earlier files are back.")
     _remove_journals(list(map(Path, journal["stagings"])))
 
 
