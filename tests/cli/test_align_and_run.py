@@ -105,7 +105,7 @@ def test_the_same_output_in_the_c_locale(tmp_path):
 def test_run_writes_everything_and_its_model_loads(files, links, tmp_path):
     folder = tmp_path / "out"
     assert invoke("run", *files, "-o", folder).exit_code == 0
-    written = sorted(path.name for path in folder.iterdir())
+    written = sorted(path.name for path in folder.glob("[!.]*"))
     assert written == ["dictionary.tsv", "links.txt", "model", "report.html", "source.vec", "target.vec"]
     assert (folder / "links.txt").read_text() == pharaoh(links) == invoke("align", *files, "--load", folder).stdout
     source, target = SOURCE[0][0], TARGET[0][TRUTH[0][0][1]]

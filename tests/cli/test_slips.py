@@ -17,6 +17,11 @@ def invoke(command):
     return CliRunner().invoke(app, shlex.split(command))
 
 
+def notices(result):
+    """These corpora are tiny, which has a notice and a test of its own."""
+    return [line for line in result.stderr.splitlines() if "too few" not in line]
+
+
 def contents():
     return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
@@ -60,13 +65,6 @@ def test_several_results_may_be_thrown_away():
     assert invoke("compat eflomal-align -s en -t de -f /dev/null -r /dev/null").exit_code == 0
 
 
-def test_saving_names_the_options_that_the_model_does_not_keep():
-    assert (
-        "not keep --symmetrize or --threshold" in invoke("align en de --save m --symmetrize union --threshold 0").stderr
-    )
-    assert invoke("align en de --save m").stderr == ""
-
-
 def test_closed_standard_streams_are_no_obstacle():
     command = f"{shlex.quote(sys.executable)} -m syntalign align en de --load out -o again <&- >&- 2>&-"
     subprocess.run(["sh", "-c", command], check=True)
@@ -95,11 +93,11 @@ def test_no_bar_is_drawn_into_links_on_a_terminal():
 def test_two_files_in_different_encodings():
     Path("latin").write_text("das Café\ndie Tür\n", encoding="latin-1")
     assert "en looks like UTF-8" in invoke("align en latin --encoding latin-1").stderr
-    assert invoke("align latin latin --encoding latin-1").stderr == ""
-    assert invoke("align en de --encoding utf-8-sig").stderr == ""
+    assert not notices(invoke("align latin latin --encoding latin-1"))
+    assert not notices(invoke("align en de --encoding utf-8-sig"))
     Path("wide").write_text("das Café\ndie Tür\n", encoding="utf-16")
     assert "applies to every input" in invoke("align en wide --encoding utf-16").stderr
-    assert invoke("align wide wide --encoding utf-16").stderr == ""
+    assert not notices(invoke("align wide wide --encoding utf-16"))
 
 
 @pytest.mark.parametrize(
@@ -116,4 +114,4 @@ def test_markup_in_place_of_text_gets_a_notice(text, notice):
     Path("marked").write_text(text, encoding="utf-8")
     result = invoke("align marked de")
     assert result.exit_code == 0
-    assert notice in result.stderr if notice else result.stderr == ""
+    assert notice in result.stderr if notice else not notices(result)

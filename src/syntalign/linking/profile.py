@@ -25,7 +25,7 @@ VERSION = 1
 _SIDES = ("source", "target")
 # A language shows in its commonest words, whatever the subject: in another text of it, they are at least common.
 _COMMONEST, _COMMON = 20, 500
-_LEAST_SHARED = 0.35
+_LEAST_SHARED = 0.5
 _FEWEST_WORDS = 12
 
 
@@ -122,7 +122,7 @@ class Profile:
             )
             return
         for side, known, words in zip(_SIDES, self.common_words, found, strict=True):
-            if min(len(known), len(words)) >= _FEWEST_WORDS and _likeness(known, words) < _LEAST_SHARED:
+            if _are_other_languages(known, words):
                 log.warning(
                     f"The model does not fit this text: its commonest {side} words are {', '.join(known[:4])}, and the "
                     f"text's are {', '.join(words[:4])}. If that is another language, the results will be poor; "
@@ -130,10 +130,12 @@ class Profile:
                 )
 
 
-def _likeness(known: list[str], words: list[str]) -> float:
-    """The share of one list's commonest words that the other list has, whichever way round gives more."""
-    return max(
-        len(set(one[:_COMMONEST]) & set(other)) / len(one[:_COMMONEST])
+def _are_other_languages(known: list[str], words: list[str]) -> bool:
+    """Whether each list lacks most of the other's commonest words. A short list may lack more of them by chance."""
+    shorter = min(len(known), len(words))
+    least = _LEAST_SHARED * (shorter / _COMMON) ** 0.5
+    return shorter >= _FEWEST_WORDS and all(
+        len(set(one[:_COMMONEST]) & set(other)) < least * len(one[:_COMMONEST])
         for one, other in ((known, words), (words, known))
     )
 

@@ -63,13 +63,13 @@ class LinkSource:
 
     def __post_init__(self) -> None:
         check_one_standard_input(*self.files)
-        for file in (self.links, self.glossary):
-            check_exists(file)
         _ = self.decoding
         if self.links is not None:
             self._check_given_links()
         elif self.loaded is None:
             self.decoding.check_for(self._training.model)
+        for file in (self.links, self.glossary):
+            check_exists(file)
         if self.seed and not (self.trains or self.job_uses_seed):
             log.warning("--seed changes nothing here, since nothing is trained.")
 
