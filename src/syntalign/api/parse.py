@@ -10,8 +10,9 @@ from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.bitext import Text
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.outputs import check_suffix, guard_outputs
 from syntalign.text.lines import check_encoding
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model
@@ -25,6 +26,8 @@ def parse(
     languages: str | Sequence[str] | None = None,
     tokenize: bool = False,
     encoding: str = "utf-8",
+    resume: bool = False,
+    cluster: str | None = None,
     threads: int | None = None,
 ) -> Text:
     """Give each sentence one dependency tree, keeping its tokens. The result can stand for a side of a corpus.
@@ -36,12 +39,18 @@ def parse(
         languages: For a file with both sides, such as TMX: the language to parse and the other one, as "en,de".
         tokenize: The text is raw: split punctuation from words. A list may then hold a string for each sentence.
         encoding: The encoding of the file.
+        resume: Go on from the checkpoint of an interrupted call with this `output`.
+        cluster: The address of a Dask scheduler to work on; "local" starts one.
         threads: How many cores to use; all by default. The trees do not depend on it.
     """
-    threads = thread_count(threads)
-    with guard_outputs(inputs=[text], files=[output]):
+    check_suffix(output, "CoNLL-U", [".conllu"])
+    with (
+        guard_outputs(inputs=[text], files=[output]),
+        long_job(output, resume=resume, cluster=cluster, threads=threads),
+    ):
         model = find_model(parser)
-        parsed = with_trees(_read_as_written(text, languages, tokenize, encoding), model, threads, "Parsing")
+        words = _read_as_written(text, languages, tokenize, encoding)
+        parsed = with_trees(words, model, thread_count(threads), "Parsing")
         if output is not None:
             with open_output(output) as stream:
                 write_conllu(parsed, stream)

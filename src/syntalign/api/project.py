@@ -4,34 +4,35 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.files import CONLLU, Side, open_corpus
 from syntalign.corpus.plain import read_plain
-from syntalign.corpus.reading import Sentences, read, tokenized
+from syntalign.corpus.reading import Sentences, tokenized
 from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.written import Written
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.jsonl import JSON_OBJECT
-from syntalign.linking.given import Links, check_one_standard_input
-from syntalign.linking.glossary import Glossary
-from syntalign.linking.source import LinkSource, Trained
+from syntalign.linking.given import check_one_standard_input
+from syntalign.linking.source import LinkSource
 from syntalign.projection.bio import BioLabels, has_label_column
 from syntalign.projection.conllu import Treebank
 from syntalign.projection.spans import CharacterSpans
 from syntalign.projection.tags import InlineTags, has_tags
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import guard_outputs
-from syntalign.runtime.progress import progress
+from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.progress import log, progress
 from syntalign.text.lines import display_name, lines_in, read_lines
 
 FORMATS = ("tags", "bio", "spans", "conllu")
 
 _Annotation = InlineTags | BioLabels | CharacterSpans | Treebank
+_SUFFIXES = {InlineTags: (".html", ".xml"), Treebank: (".conllu",)}
 _SAMPLE_LINES = 100
 _LINES_IN_A_BLOCK = 2000
 
@@ -41,20 +42,18 @@ class _Translation(NamedTuple):
     conllu_lines: list[str]  # Empty for any other format.
 
 
+class _Options(LinkOptions, TextOptions):
+    pass
+
+
+@shared_options
 def project(
     source: PathName | Sequence[str],
     target: Sentences | Sequence[str] | None = None,
     *,
     output: PathName | None = None,
     format: str | None = None,
-    links: Links | None = None,
-    load: Trained | None = None,
-    glossary: Glossary | None = None,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    threads: int | None = None,
+    **options: Unpack[_Options],
 ) -> list[str]:
     """Carry each sentence's annotation to its translation, and return each translation in the source's format.
 
@@ -69,16 +68,21 @@ def project(
     """
     if format is not None:
         check_choice("format", format, FORMATS)
-    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=encoding)
-    check_one_standard_input(source, target, linking.links, linking.glossary)
+    # Given links count the tokens that the user made. Else text with tags or spans is raw, whatever a model's was.
+    is_raw = options.get("tokenize")
+    if is_raw is None:
+        is_raw = options.get("links") is None and options.get("gold") is None
+    linking = link_source(options if target is not None else {**options, "tokenize": is_raw})
+    check_one_standard_input(source, target, *linking.files)
     with guard_outputs(inputs=[source, target, linking], files=[output]):
         annotation: _Annotation
         if target is not None:
-            annotation, bitext = _read_two(source, target, format, linking, tokenize)
+            annotation, bitext = _read_two(source, target, format, linking, is_raw)
         elif format in (None, "tags") and isinstance(source, str | os.PathLike):
-            annotation, bitext = _read_both_sides(source, linking, tokenize, languages)
+            annotation, bitext = _read_both_sides(source, linking, is_raw)
         else:
             raise UsageError("the translation is missing; only a file with inline tags can hold both sides")
+        check_suffix(output, "the annotated translations alone", _SUFFIXES.get(type(annotation), ()))
         found, results = linking.alignments(bitext), []
         with progress("Projecting", len(bitext)) as advance:
             for result in annotation.project(bitext, found):
@@ -95,7 +99,7 @@ def _read_two(
     target: Sentences | Sequence[str],
     format: str | None,
     linking: LinkSource,
-    tokenize: bool,
+    is_raw: bool,
 ) -> tuple[_Annotation, Bitext]:
     if isinstance(source, str | os.PathLike):
         name, lines = display_name(source), list(read_lines(source, linking.encoding))
@@ -118,11 +122,10 @@ def _read_two(
     else:
         annotation = Treebank(read_conllu(_blocks(lines), name), lines, name, translation.conllu_lines)
 
-    text = annotation.source
-    if not isinstance(text, Text):
-        tokenize = tokenize or linking.links is None
-        text = tokenized(_raw_side(text, name), tokenize)
-    other = tokenized(translation.side, tokenize)
+    if isinstance(annotation.source, Text):
+        text, other = annotation.source, _tokens_of(translation.side, target, linking)
+    else:
+        text, other = tokenized(_raw_side(annotation.source, name), is_raw), tokenized(translation.side, is_raw)
     # Blank lines at the end of either side are dropped where the other has ended.
     count = min(len(text), len(other))
     if not count or any(side.tokens.offsets[count] != side.tokens.offsets[-1] for side in (text, other)):
@@ -131,16 +134,26 @@ def _read_two(
             "each sentence needs exactly one translation, on a line of its own. "
             f"The source was read with --format {format}"
         )
-    return annotation, Bitext(_first(text, count), _first(other, count))
+    return annotation, replace(linking.reading, tokenize=False).read(_first(text, count), _first(other, count))
 
 
-def _read_both_sides(path: PathName, linking: LinkSource, tokenize: bool, languages: Any) -> tuple[InlineTags, Bitext]:
-    tokenize = tokenize or linking.links is None
-    both = read(path, languages=languages, tokenize=tokenize, encoding=linking.encoding, keep_text=True)
+def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource) -> Text:
+    """The translation of a source that is in tokens. Lines are split as a loaded model's were."""
+    tokenize = linking.reading.tokenize
+    if tokenize is not None or not (isinstance(given, str | os.PathLike) or _are_lines(given)):
+        return tokenized(side, bool(tokenize))
+    text = tokenized(side, bool(linking.reading_for(side.name, side.name).tokenize))
+    if text.tokenizer and text.was_split:
+        log.info(f"{side.name} is tokenized as the model's text was. If it holds tokens already, pass --no-tokenize.")
+    return text
+
+
+def _read_both_sides(path: PathName, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
+    both = linking.read(path, keep_text=True)
     name, markup = display_name(path), both.source.markup
     tags = InlineTags(markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup))
     if markup is None:  # Plain lines were read with their tags as words.
-        source = tokenized(_raw_side(tags.source, name), tokenize, notices=False)
+        source = tokenized(_raw_side(tags.source, name), is_raw, notices=False)
         both = Bitext(replace(source, language=both.source.language), both.target)
     return tags, both
 
@@ -150,7 +163,7 @@ def _read_translation(given: Any, encoding: str) -> _Translation:
     name = "the target"
     if isinstance(given, Text):
         return _Translation(Side(given, name, is_plain=given.trees is None), [])
-    if isinstance(given, list | tuple) and all(isinstance(line, str) for line in given):
+    if _are_lines(given):
         return _Translation(_raw_side(given, name), [])
     if not isinstance(given, str | os.PathLike):
         return _Translation(Side(read_token_lists(given, name, raw=True, keep_text=True), name, is_plain=True), [])
@@ -161,6 +174,10 @@ def _read_translation(given: Any, encoding: str) -> _Translation:
     if kind:
         raise InputError(f"a {kind} file holds both languages; give it alone, to project its inline tags", name)
     return _Translation(Side(read_plain(blocks, keep_text=True), name, is_plain=True), [])
+
+
+def _are_lines(given: object) -> bool:
+    return isinstance(given, list | tuple) and all(isinstance(line, str) for line in given)
 
 
 def _format_of(name: str, lines: list[str], translation: Text) -> str:

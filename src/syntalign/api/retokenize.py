@@ -1,23 +1,27 @@
 """Links in the user's own units: characters of the raw text, or the tokens of another tokenizer."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
+from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.files import read_side
-from syntalign.corpus.reading import Corpus, Sentences, read, read_text
+from syntalign.corpus.reading import Corpus, Sentences, read_text
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import picked
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import InputError, UsageError, missing_extra
-from syntalign.linking.given import Links, check_one_standard_input, links_for
-from syntalign.linking.source import LinkSource, Trained
+from syntalign.formats.pharaoh import write_links
+from syntalign.linking.given import check_one_standard_input
+from syntalign.linking.source import LinkSource
 from syntalign.projection.retokenizing import Cover, Tokenization, cover, moved
 from syntalign.runtime.chunks import Chunk, split_by_cost
-from syntalign.runtime.output import PathName
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import check_suffix, guard_outputs
 from syntalign.runtime.progress import log, progress
 from syntalign.text.lines import display_name, open_input
 from syntalign.text.spans import Span, check_written, link_spans, written_sentence
@@ -27,44 +31,31 @@ _TOKENS_IN_A_CHUNK = 1 << 19
 _MOST_DIFFERING = 0.1  # With a larger share of different sentences, a file is of another text or out of step.
 
 
-def link_offsets(
-    source: Corpus,
-    target: Corpus | None = None,
-    *,
-    links: Links | None = None,
-    load: Trained | None = None,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    threads: int | None = None,
-) -> list[list[tuple[Span, Span]]]:
-    """Each pair's links as ((source start, source end), (target start, target end)), to slice its raw sentences with.
+class _Options(LinkOptions, TextOptions):
+    pass
 
-    The links come from `links`, from the model `load`, or else from training. The other arguments are those of `read`.
-    """
-    linking = LinkSource(links=links, load=load, seed=seed, threads=threads, encoding=encoding)
-    bitext = read(
-        source, target, languages=languages, tokenize=tokenize, encoding=encoding, keep_text=True, threads=threads
-    )
+
+@shared_options
+def link_offsets(
+    source: Corpus, target: Corpus | None = None, **options: Unpack[_Options]
+) -> list[list[tuple[Span, Span]]]:
+    """Each pair's links as ((source start, source end), (target start, target end)), to slice its sentences with."""
+    linking = link_source(options)
+    bitext = linking.read(source, target, keep_text=True)
     check_written(bitext.source, bitext.target)
     return [link_spans(bitext, pair, found) for pair, found in enumerate(linking.alignments(bitext))]
 
 
+@shared_options
 def retokenize(
     source: Corpus,
     target: Corpus | None = None,
     *,
     to_source: Sentences | None = None,
     to_target: Sentences | None = None,
-    links: Links | None = None,
-    load: Trained | None = None,
+    output: PathName | None = None,
     drop_eos: bool = False,
-    languages: str | Sequence[str] | None = None,
-    tokenize: bool = False,
-    encoding: str = "utf-8",
-    seed: int = 0,
-    threads: int | None = None,
+    **options: Unpack[_Options],
 ) -> Alignments:
     """A corpus's links, moved onto another tokenization of the same text.
 
@@ -74,72 +65,33 @@ def retokenize(
         to_source: The source in the new tokens (a file or token lists), or a SentencePiece model, named *.model or
             *.spm, to split it with. Without it, the source keeps its tokens.
         to_target: The same for the target.
-        links: The corpus's links. Without them it is aligned, by the model `load` or else by training.
+        output: A file to write the links to as well; "-" is standard output.
         drop_eos: Allow links to the position after a sentence's last token, as Marian writes them, and drop them.
     """
-    job = Retokenizing(
-        LinkSource(links=links, load=load, seed=seed, threads=threads, encoding=encoding),
-        to_source,
-        to_target,
-        drop_eos,
-    )
-    check_one_standard_input(source, target, links, to_source, to_target)
-    bitext = read(
-        source,
-        target,
-        languages=languages,
-        tokenize=tokenize,
-        encoding=encoding,
-        keep_text=job.needs_text(target),
-        threads=threads,
-    )
-    return Alignments.concatenate(list(job.chunks(bitext)))
-
-
-class Retokenizing:
-    """Make this before reading the corpus: it reads the new tokenizations, and refuses what does not go together."""
-
-    def __init__(
-        self, linking: LinkSource, to_source: Sentences | None, to_target: Sentences | None, drop_eos: bool
-    ) -> None:
-        if to_source is None and to_target is None:
-            raise UsageError("give the new tokens, or a SentencePiece model, with --to-source, --to-target or both")
-        if drop_eos and linking.links is None:
-            raise UsageError("--drop-eos applies to the links of a translation system; give them with --links")
-        self._linking, self._drop_eos = linking, drop_eos
-        self._sides = [
+    if to_source is None and to_target is None:
+        raise UsageError("give the new tokens, or a SentencePiece model, with --to-source, --to-target or both")
+    if drop_eos and options.get("links") is None:
+        raise UsageError("--drop-eos applies to the links of a translation system; give them with --links")
+    linking = link_source(options)
+    check_one_standard_input(source, target, to_source, to_target, *linking.files)
+    with guard_outputs(inputs=[source, target, to_source, to_target, linking], files=[output]):
+        check_suffix(output, "links")
+        sides = [
             None if given is None else _NewTokens(given, side, linking.encoding)
             for side, given in (("source", to_source), ("target", to_target))
         ]
-
-    def needs_text(self, target: Corpus | None) -> bool:
-        """SentencePiece splits the text as written, and either of two files may be CoNLL-U."""
-        return isinstance(target, str | os.PathLike) or any(side.splits for side in self._sides if side)
-
-    def chunks(self, bitext: Bitext) -> Iterator[Alignments]:
-        texts = bitext.source, bitext.target
-        for side, text in zip(self._sides, texts, strict=True):
+        # SentencePiece splits the text as written, and either of two files may be CoNLL-U.
+        keep_text = isinstance(target, str | os.PathLike) or any(side.splits for side in sides if side)
+        bitext = linking.read(source, target, keep_text=keep_text)
+        for side, text in zip(sides, (bitext.source, bitext.target), strict=True):
             if side:
                 side.bind(text)
-        links = self._links(bitext)
-        with progress("Moving links", len(bitext)) as advance:
-            for chunk in split_by_cost(texts[0].tokens.lengths + texts[1].tokens.lengths + 1, _TOKENS_IN_A_CHUNK):
-                covers = (
-                    side.cover(chunk) if side else Cover.unchanged(text, chunk)
-                    for side, text in zip(self._sides, texts, strict=True)
-                )
-                yield moved(links[chunk.start : chunk.stop], *covers)
-                advance(chunk.size)
-        for side in filter(None, self._sides):
-            side.notice_differing()
-
-    def _links(self, bitext: Bitext) -> Alignments:
-        if not self._drop_eos or self._linking.links is None:
-            return self._linking.alignments(bitext)
-        texts = bitext.source, bitext.target
-        links = links_for(Bitext(*map(_one_longer, texts)), self._linking.links, encoding=self._linking.encoding)
-        lengths = np.column_stack([text.tokens.lengths for text in texts])[links.pair_numbers()]
-        return picked(links, np.flatnonzero((links.links < lengths).all(axis=1)))
+        links = _without_eos(linking, bitext) if drop_eos else linking.alignments(bitext)
+        result = Alignments.concatenate(_moved_chunks(links, bitext, sides))
+        if output is not None:
+            with open_output(output) as stream:
+                write_links(result, stream)
+    return result
 
 
 class _NewTokens:
@@ -208,6 +160,27 @@ class _SentencePiece:
 
     def split(self, sentences: list[str]) -> Text:
         return Text.from_tokens([self._processor.encode(sentence, out_type=str) for sentence in sentences])
+
+
+def _moved_chunks(links: Alignments, bitext: Bitext, sides: list[_NewTokens | None]) -> Iterator[Alignments]:
+    texts = bitext.source, bitext.target
+    with progress("Moving links", len(bitext)) as advance:
+        for chunk in split_by_cost(texts[0].tokens.lengths + texts[1].tokens.lengths + 1, _TOKENS_IN_A_CHUNK):
+            covers = (
+                side.cover(chunk) if side else Cover.unchanged(text, chunk)
+                for side, text in zip(sides, texts, strict=True)
+            )
+            yield moved(links[chunk.start : chunk.stop], *covers)
+            advance(chunk.size)
+    for side in filter(None, sides):
+        side.notice_differing()
+
+
+def _without_eos(linking: LinkSource, bitext: Bitext) -> Alignments:
+    texts = bitext.source, bitext.target
+    links = linking.alignments(Bitext(*map(_one_longer, texts)))
+    lengths = np.column_stack([text.tokens.lengths for text in texts])[links.pair_numbers()]
+    return picked(links, np.flatnonzero((links.links < lengths).all(axis=1)))
 
 
 def _one_longer(text: Text) -> Text:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import syntalign
 from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.options import Encoding, OutputFile, Quiet, Threads, Tokenize
 
@@ -34,16 +35,14 @@ def parse(
     quiet: Quiet = False,
 ) -> None:
     """Parse text with spaCy into CoNLL-U, one tree for each line."""
-    from syntalign.api import parse as parsing
-    from syntalign.runtime.jobs import long_job
-
-    with long_job(output, resume=resume, cluster=cluster, threads=threads):
-        parsing.parse(
-            text,
-            parser=parser,
-            output=output or "-",
-            languages=languages,
-            tokenize=tokenize,
-            encoding=encoding,
-            threads=threads,
-        )
+    syntalign.parse(
+        text,
+        parser=parser,
+        output=output or "-",
+        languages=languages,
+        tokenize=tokenize,
+        encoding=encoding,
+        resume=resume,
+        cluster=cluster,
+        threads=threads,
+    )

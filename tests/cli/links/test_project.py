@@ -117,6 +117,24 @@ def test_from_raw_files_without_links(run):
     assert sum(a == b for a, b in zip(found, expected, strict=True)) > 290
 
 
+def test_a_loaded_models_tokens_and_languages_apply(run):
+    source, target, _ = toy_corpus()
+    raw = [[" ".join(words) + "." for words in side] for side in (source, target)]
+    syntalign.train(syntalign.read(*raw, tokenize=True, languages="en,de"), threads=1).save("model")
+    files = {"s": "".join(f"{word} O\n" for word in source[0]), "t": f"{raw[1][0]}\n"}
+    assert run("project s t --load model", **files).stdout.split()[::2] == [*target[0], "."]
+    assert run("project s t --load model --no-tokenize").stdout.split()[::2] == raw[1][0].split()
+    assert "target language is de" in run("project s t --load model --languages en,fr").stderr
+
+
+@pytest.mark.parametrize(("output", "message"), [("t", "also an input"), ("l", "also an input"), ("o.xlf", "promises")])
+def test_outputs_that_are_refused(run, tmp_path, output, message):
+    files = {"s": "<b>a</b>\n", "t": "A\n", "l": "0-0\n"}
+    assert message in run(f"project s t --links l -o {output}", **files).stderr
+    assert message in run(f"retokenize s t --to-target t --links l -o {output}").stderr
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files
+
+
 def test_translators_files(run):
     unit = '<trans-unit id="1"><source><g id="1">a</g> b</source><target>B &amp; A</target></trans-unit>'
     xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
