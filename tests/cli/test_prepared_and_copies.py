@@ -44,10 +44,10 @@ def test_a_filtered_table_opens_in_a_spreadsheet_as_its_original_did(encoding, o
     assert "convert" not in result.stderr
 
 
-def test_a_name_that_promises_another_format_gets_a_notice(tmp_path):
+def test_a_name_that_promises_another_format_is_refused(tmp_path):
     (tmp_path / "in.csv").write_bytes(TABLE.encode())
     for command in ("filter", "project"):
-        assert ".tmx does not convert" in invoke(command, tmp_path / "in.csv", "-o", tmp_path / "out.TMX").stderr
+        assert ".tmx promises" in invoke(command, tmp_path / "in.csv", "-o", tmp_path / "out.TMX").stderr
 
 
 def test_translate_reads_the_file_that_dictionary_wrote(tmp_path):
