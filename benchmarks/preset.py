@@ -15,12 +15,12 @@ from corpora import write_set
 import syntalign
 from syntalign.alignment.contract import Training
 from syntalign.alignment.discriminative import stacking
-from syntalign.alignment.discriminative.examples import Examples
+from syntalign.alignment.discriminative.examples import GoldCells
 from syntalign.alignment.discriminative.groups import NEUTRAL
 from syntalign.alignment.discriminative.model import DiscriminativeModel
-from syntalign.alignment.discriminative.preset import Preset
+from syntalign.alignment.discriminative.stacking import Preset
 from syntalign.alignment.discriminative.training import gather
-from syntalign.alignment.discriminative.view import Reader, View
+from syntalign.alignment.discriminative.view import BoundEvidence, ChunkView
 from syntalign.alignment.searching import Searching
 from syntalign.data.alignments import Gold
 from syntalign.linking.given import read_gold
@@ -42,8 +42,8 @@ class Set:
         self.evidence = gather(bitext, Training("discriminative", threads=threads), NEUTRAL)
         self.scored = leading(bitext, len(self.gold.sure))
         pairs = DEV_PAIRS.get(name, 1)
-        view = View(Reader(self.evidence, leading(dev_text, pairs)), Chunk(0, pairs))
-        self.examples = Examples.of(view, Gold(*(links[:pairs] for links in dev_gold)))
+        view = ChunkView(BoundEvidence(self.evidence, leading(dev_text, pairs)), Chunk(0, pairs))
+        self.examples = GoldCells.of(view, Gold(*(links[:pairs] for links in dev_gold)))
 
     def error(self, preset: Preset | None) -> float:
         model = self.evidence.models["joint"]

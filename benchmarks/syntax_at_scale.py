@@ -14,7 +14,7 @@ from corpora import SETS, write_set
 from markdown_tables import print_header, print_row
 
 import syntalign
-from syntalign.alignment.syntactic.agreement import train_basic_hmm
+from syntalign.alignment.syntactic.training import train_basic_hmm
 from syntalign.data.sampling import bitext_rows
 
 NAMES = ("hansards-10k", "hansards-100k", "hansards-all")

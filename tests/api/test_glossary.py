@@ -5,9 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 import syntalign
-from syntalign.alignment.classical.known import known_pairs
-from syntalign.alignment.classical.lexicon import WordCounts
 from syntalign.alignment.contract import Training
+from syntalign.alignment.shared.lexicon import WordCounts, known_pairs
 from syntalign.cli.main import app
 from syntalign.data.bitext import Bitext
 from syntalign.data.priors import Priors

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 
-from syntalign.alignment.classical import fertility, hmm, ibm5, offsets
+from syntalign.alignment.classical import climbing, fertility, hmm, ibm5
 
 
 def alignments(e, f):
@@ -71,11 +71,11 @@ def centre(cept):
 
 def offset_events(stage, e, f, a):
     """Model 4's (context, class, offset) for each word that is placed."""
-    events, context, origin = [], offsets.FIRST_CEPT, -1
+    events, context, origin = [], climbing.FIRST_CEPT, -1
     for word, cept in zip(e, cepts(e, a), strict=True):
         if cept:
             events.append((context, stage.generated_classes[f[cept[0]]], cept[0] - origin))
-            events += [(offsets.SAME_CEPT, stage.generated_classes[f[j]], j - k) for k, j in pairwise(cept)]
+            events += [(climbing.SAME_CEPT, stage.generated_classes[f[j]], j - k) for k, j in pairwise(cept)]
             context, origin = stage.given_classes[word], centre(cept)
     return events
 
@@ -88,7 +88,7 @@ def vacancy_events(stage, e, f, a):
             base = sum(position <= (cept[k - 1] if k else origin) for position in vacant)
             roomy = vacant[: len(vacant) - (len(cept) - k - 1)]
             steps = [number - base for number, position in enumerate(roomy, 1) if k == 0 or position > cept[k - 1]]
-            word_class = stage.guide.generated_classes[f[j]]
+            word_class = stage.model4.generated_classes[f[j]]
             events.append((ibm5.LATER if k else ibm5.HEAD, word_class, vacant.index(j) + 1 - base, steps))
             vacant.remove(j)
         origin = centre(cept)
@@ -96,7 +96,7 @@ def vacancy_events(stage, e, f, a):
 
 
 def column(offset):
-    return min(max(offset + offsets.REACH + 1, 0), offsets.SPAN - 1)
+    return min(max(offset + climbing.REACH + 1, 0), climbing.SPAN - 1)
 
 
 def word_fertility(stage, word, phi):
@@ -145,7 +145,7 @@ def _ibm3(stage, e, f, a):
 def _ibm4(stage, e, f, a):
     result = _fertilities(stage, e, a)
     for context, word_class, offset in offset_events(stage, e, f, a):
-        choices = len(f) if context == offsets.SAME_CEPT else 2 * len(f)
+        choices = len(f) if context == climbing.SAME_CEPT else 2 * len(f)
         learned = float(stage.offsets[context, word_class, column(offset)])
         result *= (1 - stage.smoothing) * learned + stage.smoothing / choices
     return result

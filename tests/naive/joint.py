@@ -6,10 +6,9 @@ from collections import Counter
 
 import numpy as np
 
-from syntalign.alignment.joint import jumps as layout
-from syntalign.alignment.joint.spelling import spell
+from syntalign.alignment.joint import chain as layout
 from syntalign.alignment.joint.table import ONE_LINK
-from syntalign.alignment.joint.words import stem
+from syntalign.alignment.joint.words import spell, stem
 
 
 def common_subsequence(first, second):

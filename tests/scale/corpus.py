@@ -6,8 +6,8 @@ from syntalign.data.sampling import sampled
 
 SMALL_CHUNKS = {
     "syntalign.alignment.joint.training._CELLS_IN_A_CHUNK": 400,
-    "syntalign.alignment.classical.corpus.CELLS_A_CHUNK": 5000,
-    "syntalign.alignment.classical.by_word._CELLS_A_CHUNK": 5000,
+    "syntalign.alignment.shared.corpus.CELLS_A_CHUNK": 5000,
+    "syntalign.alignment.shared.em._CELLS_A_CHUNK": 5000,
     "syntalign.alignment.syntactic.training._CELLS_A_CHUNK": 4000,
     "syntalign.alignment.decoding._CELLS_IN_A_CHUNK": 3000,
     "syntalign.alignment.decoding._CELLS_IN_A_SEARCHED_CHUNK": 3000,

@@ -21,6 +21,7 @@ BOTH = "both"
 DIRECTIONS = (FORWARD, REVERSE, BOTH)
 PRUNINGS = ("posterior", "tic-tac-toe", "none")
 TREE_SIDES = ("source", "target")
+MOST_ITERATIONS = 1000  # Of one model in a schedule.
 
 
 # A checkpoint leaves out the settings that have these values, so that spelling out a default changes nothing.
@@ -32,7 +33,7 @@ class Training:
     """How to train. `registry.plan_training` makes one from a user's options, and checks them."""
 
     model: str
-    options: Mapping[str, Any] = field(default_factory=dict)  # A family reads its own with `Options.of`.
+    options: Mapping[str, Any] = field(default_factory=dict)  # A family reads its own with `FamilyOptions.of`.
     threads: int = 1
     seed: int = 0
     sample: int | None = None  # How many pairs to train on, if not all.
@@ -57,7 +58,7 @@ def without_defaults(settings: Mapping[str, object]) -> dict[str, object]:
 
 @dataclass(frozen=True)
 class FamilyOptions:
-    """The base of each family's `Options`, whose fields are named as in `syntalign.align` and checked on creation."""
+    """The base of each family's options, whose fields are named as in `syntalign.align` and checked on creation."""
 
     model: str
 

@@ -1,6 +1,6 @@
 """Every family of aligners, and the one way from a user's options to a trained or loaded model.
 
-A family is a package with `options.Options`, `training.train` and `model.restore`, and a row in `FAMILIES`. Its code is
+A family is a row in `FAMILIES` and a package with `options`, `training.train` and `model.restore`. Its code is
 imported only when it is used.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import replace
 from importlib import import_module
 from numbers import Integral
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from syntalign.alignment.association.options import MODELS as ASSOCIATIONS
 from syntalign.alignment.classical.options import USUAL
@@ -20,8 +20,8 @@ from syntalign.alignment.syntactic import options as syntactic
 from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
-from syntalign.runtime import store
 from syntalign.runtime.checkpoints import expect, expect_whole
+from syntalign.runtime.store import Stored
 
 DEFAULT_MODEL = "joint"
 DISCRIMINATIVE = "discriminative"
@@ -30,12 +30,18 @@ ENCODER = "encoder"
 
 class Family(NamedTuple):
     package: str  # Also the kind of its stored models.
+    options: str  # The name of its `FamilyOptions`.
     version: int  # The newest stored format that this release reads.
     models: tuple[str, ...]
     # How the directions are joined unless the user says otherwise; None if there is a `SymmetricScorer`.
     symmetrize: str | None = None
     undirected: bool = False  # The scores are the same in both directions.
     one_way: tuple[str, ...] = ()  # The models that cannot be trained in both directions at once.
+
+    @property
+    def options_class(self) -> type[FamilyOptions]:
+        found: type[FamilyOptions] = getattr(self.module("options"), self.options)
+        return found
 
     def module(self, name: str) -> ModuleType:
         return import_module(f"syntalign.alignment.{self.package}.{name}")
@@ -44,12 +50,19 @@ class Family(NamedTuple):
 FAMILIES = {
     family.package: family
     for family in (
-        Family("joint", 1, (DEFAULT_MODEL,)),
-        Family("classical", 1, tuple(USUAL), "grow-diag-final-and"),
-        Family("syntactic", 1, syntactic.MODELS, "soft-union-competitive", one_way=syntactic.CHART_MODELS),
-        Family("association", 1, ASSOCIATIONS, "soft-union", undirected=True),
-        Family("discriminative", 1, (DISCRIMINATIVE,), undirected=True),
-        Family("encoder", 1, (ENCODER,)),
+        Family("joint", "JointOptions", 1, (DEFAULT_MODEL,)),
+        Family("classical", "ClassicalOptions", 1, tuple(USUAL), "grow-diag-final-and"),
+        Family(
+            "syntactic",
+            "SyntacticOptions",
+            1,
+            syntactic.MODELS,
+            "soft-union-competitive",
+            one_way=syntactic.CHART_MODELS,
+        ),
+        Family("association", "AssociationOptions", 1, ASSOCIATIONS, "soft-union", undirected=True),
+        Family("discriminative", "DiscriminativeOptions", 1, (DISCRIMINATIVE,), undirected=True),
+        Family("encoder", "EncoderOptions", 1, (ENCODER,)),
     )
 }
 MODELS = {model: family for family in FAMILIES.values() for model in family.models}
@@ -97,7 +110,7 @@ def plan_training(
     if sample is not None and (not isinstance(sample, Integral) or sample < 1):
         raise UsageError(f"the sample must be a whole number of pairs from 1, not {sample}")
     searching = Searching(given.get("search"), given.get("prune"), tree_side=given.get("tree_side"))
-    kind: type[FamilyOptions] = MODELS[model].module("options").Options
+    kind = MODELS[model].options_class
     completed = kind.completed(given, saved=saved)
     planned = {name: value for name, value in completed.items() if name not in ("gold", "glossary")}
     training = Training(model, planned, threads, seed, sample)
@@ -160,6 +173,38 @@ def with_encoder(model: Model, encoder: str) -> Model:
     return assisted
 
 
-def restore_model(stored: store.Stored) -> Model:
+def restore_model(stored: Stored) -> Model:
     model: Model = FAMILIES[stored.kind].module("model").restore(stored)
     return model
+
+
+# Storing one model inside another: an aligner that prunes the other's charts, or gives it features.
+
+INNER = "guide"  # The name under which it is stored, unless there are several.
+
+Value = TypeVar("Value")
+
+
+def store_inside(stored: Stored, model: Model | None, name: str = INNER) -> Stored:
+    if model is not None:
+        inner = model.stored()
+        stored.settings[name] = {"kind": inner.kind, "version": inner.version, "settings": inner.settings}
+        stored.arrays.update(prefixed(name, inner.arrays))
+        stored.words.update(prefixed(name, inner.words))
+    return stored
+
+
+def restore_inside(stored: Stored, name: str = INNER) -> Model:
+    header = stored.settings[name]
+    if header["version"] > FAMILIES[header["kind"]].version:
+        raise ValueError("a newer syntalign saved the aligner inside it")
+    arrays, words = _within(name, stored.arrays), _within(name, stored.words)
+    return restore_model(Stored(header["kind"], header["version"], header["settings"], arrays, words))
+
+
+def prefixed(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:
+    return {f"{prefix}.{name}": value for name, value in named.items()}
+
+
+def _within(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:
+    return {name.removeprefix(f"{prefix}."): value for name, value in named.items() if name.startswith(f"{prefix}.")}

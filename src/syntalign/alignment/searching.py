@@ -24,7 +24,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.remarks import remark
 from syntalign.search.phrases import phrases_of
-from syntalign.search.spaces import SOFT_D_ITG, Found, Search, search_links
+from syntalign.search.spaces import SOFT_D_ITG, Search, SearchResult, search_links
 
 # A link's score is its posterior less this, unless a threshold is given.
 POSTERIOR_THRESHOLD = 0.5
@@ -116,7 +116,7 @@ class BoundSearch:
         self._search, self._trees = searching.chosen(), searching.trees(bitext)
         self._swapped = self._trees is not None and searching.tree_side == "target"
 
-    def find(self, chunk: Chunk, scores: Matrices, **penalties: float) -> Found:
+    def find(self, chunk: Chunk, scores: Matrices, **penalties: float) -> SearchResult:
         """The best links of the chunk's pairs. Penalties are named as in `Search`, and replace the usual ones."""
         search = replace(self._search, **penalties)  # type: ignore[arg-type]
         phrases = None if self._trees is None else phrases_of(self._trees, *chunk)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from syntalign.data.alignments import Alignments, Link
-from syntalign.data.link_sets import normalized, shared, transposed
+from syntalign.data.link_sets import normalized, shared
 from syntalign.errors import InputError
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.runtime.output import PathName, open_output
@@ -37,7 +37,7 @@ def run(command: str, inputs: list[str], output: PathName | None) -> None:
             if command == "display":
                 _display(batch[0], stream)
             elif command in ONE_FILE_COMMANDS:
-                write_links(transposed(batch[0]) if command == "invert" else batch[0], stream)
+                write_links(normalized(batch[0].inverted()) if command == "invert" else batch[0], stream)
             else:
                 write_links(symmetrize(batch[0], batch[1], command), stream)
             stream.flush()

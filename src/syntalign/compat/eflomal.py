@@ -11,7 +11,6 @@ from syntalign.corpus.plain import TextBuilder, read_plain
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import transposed
 from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats.pharaoh import read_parts, write_links
@@ -98,7 +97,7 @@ def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], 
 
 
 def _in_target_order(links: Alignments) -> Alignments:
-    return Alignments(transposed(links).links[:, ::-1], links.offsets)
+    return Alignments(links.inverted().links[:, ::-1], links.offsets)
 
 
 def _score_lines(log_likelihoods: np.ndarray, lengths: np.ndarray) -> bytes:

@@ -9,14 +9,12 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_word import Totals, expect_by_word
-from syntalign.alignment.classical.corpus import CELLS_A_CHUNK, Corpus, languages
-from syntalign.alignment.classical.diagonal import Diagonal, Rows
-from syntalign.alignment.classical.grid import cell_counts
-from syntalign.alignment.classical.lexicon import LEAST_PROBABILITY, Lexicon
-from syntalign.alignment.classical.scoring import word_ids
-from syntalign.alignment.classical.sentences import Sentences
-from syntalign.alignment.classical.slant import MAX_TENSION, NULL_AS_A_WORD
+from syntalign.alignment.classical.diagonal import Diagonal, PositionGroups
+from syntalign.alignment.shared.corpus import CELLS_A_CHUNK, Corpus, corpus_sides
+from syntalign.alignment.shared.em import PassTotals, e_step_by_word
+from syntalign.alignment.shared.grid import MAX_TENSION, NULL_AS_A_WORD, Sentences, cell_counts
+from syntalign.alignment.shared.lexicon import LEAST_PROBABILITY, LexicalTable
+from syntalign.alignment.shared.scoring import word_ids
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.ragged import offsets_from
@@ -32,7 +30,7 @@ _UNSEEN = 1e-9
 
 
 @dataclass(frozen=True)
-class Settings:
+class FastAlignSettings:
     """fast_align's options, under their long names."""
 
     input: str
@@ -79,7 +77,7 @@ class _Model(NamedTuple):
     given: Vocabulary
     generated: Vocabulary
     stage: Diagonal
-    lexicon: Lexicon
+    lexicon: LexicalTable
     length_ratio: float
 
 
@@ -91,18 +89,18 @@ class _Aligned(NamedTuple):
     log_likelihood: float
 
 
-def run(settings: Settings) -> None:
+def run(settings: FastAlignSettings) -> None:
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     threads = thread_count(int(asked) or None if asked.isdecimal() else None)
     (_force_align if settings.force_align else _train_and_align)(settings, threads)
 
 
-def _train_and_align(settings: Settings, threads: int) -> None:
+def _train_and_align(settings: FastAlignSettings, threads: int) -> None:
     if settings.conditional_probabilities:
         check_file_writable(settings.conditional_probabilities)
         check_not_an_input(settings.conditional_probabilities, settings.input)
     bitext = files.read_corpus(settings.input)
-    corpus = Corpus(*languages(bitext.swapped() if settings.reverse else bitext, str), threads)
+    corpus = Corpus(*corpus_sides(bitext.swapped() if settings.reverse else bitext, str), threads)
     _notice_unalignable(bitext, 0)
     with progress("Aligning", settings.iterations) as advance, open_output(None) as output:
         corpus = replace(corpus, advance=advance)
@@ -117,37 +115,39 @@ def _train_and_align(settings: Settings, threads: int) -> None:
                 _write(output, [f"{' '.join(_spelt(links))} ||| {score:g}\n" for links, score in lines])
             else:
                 write_links(aligned.links, output)
-        _report(Totals(log_likelihood, 0.0, 0.0), corpus)
+        _report(PassTotals(log_likelihood, 0.0, 0.0), corpus)
     if settings.conditional_probabilities:
         _say(f"conditional probabilities: {settings.conditional_probabilities}")
         with open_output(settings.conditional_probabilities) as stream:
             files.write_table(_as_table(model, settings.beam_threshold), stream)
 
 
-def _train(settings: Settings, corpus: Corpus) -> _Model:
+def _train(settings: FastAlignSettings, corpus: Corpus) -> _Model:
     """All iterations but the last, which only aligns."""
     given, generated = corpus.given, corpus.generated
     ratio = float(np.mean(generated.sentences.lengths / given.sentences.lengths))
     _say("INITIAL PASS ", f"expected target length = source length * {ratio:g}")
     stage, words = settings.first_stage(), len(generated.sentences.words)
-    lexicon = Lexicon.constant(len(given.vocabulary), len(generated.vocabulary), _UNSEEN)
+    lexicon = LexicalTable.constant(len(given.vocabulary), len(generated.vocabulary), _UNSEEN)
     for iteration in range(1, settings.iterations):
         _say(f"ITERATION {iteration}")
-        counts, totals = expect_by_word(lexicon, corpus, stage.tension, stage.null, origin=0.0)
+        counts, totals = e_step_by_word(lexicon, corpus, stage.tension, stage.null, origin=0.0)
         _report(totals._replace(log_likelihood=totals.log_likelihood + words * settings.loss_a_word), corpus)
         if settings.favor_diagonal and settings.optimize_tension and iteration > 1:
-            stage = replace(stage, tension=_next_tension(Rows.of(corpus), stage.tension, totals.distance / words))
+            stage = replace(
+                stage, tension=_next_tension(PositionGroups.of(corpus), stage.tension, totals.distance / words)
+            )
         lexicon = stage.estimate(counts, corpus.threads)
     return _Model(given.vocabulary, generated.vocabulary, stage, lexicon.indexed(), ratio)
 
 
-def _next_tension(rows: Rows, tension: float, mean_distance: float) -> float:
+def _next_tension(rows: PositionGroups, tension: float, mean_distance: float) -> float:
     """fast_align's gradient steps with their known slips, since its links depend on where they end.
 
     It measures distances from one position too early (hence `origin=0`), and divides by the Z of exchanged lengths,
     in which a negative number of terms wraps around.
     """
-    exchanged = Rows.at(rows.generated, rows.given, rows.position, rows.words)
+    exchanged = PositionGroups.at(rows.generated, rows.given, rows.position, rows.words)
     exchanged = exchanged._replace(above=exchanged.above % 2**32)
     for step in range(1, 9):
         usable = max(tension, 1e-3)
@@ -158,7 +158,7 @@ def _next_tension(rows: Rows, tension: float, mean_distance: float) -> float:
     return tension
 
 
-def _force_align(settings: Settings, threads: int) -> None:
+def _force_align(settings: FastAlignSettings, threads: int) -> None:
     table = files.read_table(settings.force_align)
     _say(f"Loaded {len(table.given)} translation parameters.")
     lexicon, ratio = _as_lexicon(table).indexed(), settings.mean_srclen_multiplier
@@ -180,7 +180,7 @@ def _force_align(settings: Settings, threads: int) -> None:
     _say(f"TOTAL LOG PROB {total:g}")
 
 
-def _align(bitext: Bitext, model: _Model, settings: Settings, threads: int) -> Iterator[_Aligned]:
+def _align(bitext: Bitext, model: _Model, settings: FastAlignSettings, threads: int) -> Iterator[_Aligned]:
     bitext = bitext.swapped() if settings.reverse else bitext
     lengths = bitext.alignable_lengths()
     kept = lengths[0] > 0
@@ -226,16 +226,16 @@ def _as_table(model: _Model, beam_threshold: float) -> files.Table:
     return files.Table(given_words, model.generated, lexicon.given[rows], generated, logs[rows])
 
 
-def _as_lexicon(table: files.Table) -> Lexicon:
-    blank = Lexicon.constant(len(table.given_words), len(table.generated_words), _UNSEEN)
+def _as_lexicon(table: files.Table) -> LexicalTable:
+    blank = LexicalTable.constant(len(table.given_words), len(table.generated_words), _UNSEEN)
     given = np.where(table.given == table.given_words.index.get(files.NULL_WORD), blank.null, table.given)
     order = np.argsort(table.generated, kind="stable")
     starts = offsets_from(np.bincount(table.generated, minlength=len(blank.starts) - 1))
     probabilities = np.maximum(np.exp(table.log_probabilities[order]), LEAST_PROBABILITY)
-    return Lexicon(starts, given[order].astype(np.uint32), probabilities.astype(np.float32), blank.unlisted)
+    return LexicalTable(starts, given[order].astype(np.uint32), probabilities.astype(np.float32), blank.unlisted)
 
 
-def _report(totals: Totals, corpus: Corpus) -> None:
+def _report(totals: PassTotals, corpus: Corpus) -> None:
     words, bits = len(corpus.generated.sentences.words), totals.log_likelihood / math.log(2)
     _say(
         f"  log_e likelihood: {totals.log_likelihood:g}",

@@ -19,7 +19,7 @@ def run(tables: Sequence[str], logs: Sequence[str], heuristic: str = "grow-diag-
     for reverse, path, log in zip((False, True), tables, logs, strict=True):
         tension, ratio = read_log(log)
         try:
-            settings = fast_align.Settings("-", reverse, favor_diagonal=True, diagonal_tension=tension)
+            settings = fast_align.FastAlignSettings("-", reverse, favor_diagonal=True, diagonal_tension=tension)
         except InputError as error:
             raise InputError(f"its final tension cannot be used: {error}", log) from None
         table = read_table(path)

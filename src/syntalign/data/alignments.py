@@ -94,7 +94,12 @@ class Alignments:
 
     def sorted(self) -> "Alignments":
         """Each pair's links in order of source position, then target position."""
-        return self._taken(np.lexsort((self.links[:, 1], self.links[:, 0], self.pair_numbers())), self.offsets)
+        keys = (self.links[:, 1], self.links[:, 0], self.pair_numbers())
+        size = 1 + int(self.links.max(initial=0))
+        if len(self) * size * size >= 2**63:
+            return self._taken(np.lexsort(keys), self.offsets)
+        # One key sorts several times faster than three.
+        return self._taken(np.argsort((keys[2] * size + keys[1]) * size + keys[0], kind="stable"), self.offsets)
 
     def chunks(self, links: int) -> list[Chunk]:
         """Runs of pairs with about so many links, a pair itself counting as one."""
@@ -109,7 +114,9 @@ class Alignments:
         return slice(self.offsets[pair], self.offsets[pair + 1])
 
     def _taken(self, picked: np.ndarray, offsets: np.ndarray) -> "Alignments":
-        return Alignments(self.links[picked], offsets, None if self.scores is None else self.scores[picked])
+        return Alignments(
+            self.links.take(picked, axis=0), offsets, None if self.scores is None else self.scores[picked]
+        )
 
 
 class Gold(NamedTuple):

@@ -27,11 +27,6 @@ def normalized(alignments: Alignments) -> Alignments:
     return alignments if order is None else picked(alignments, order)
 
 
-def transposed(alignments: Alignments) -> Alignments:
-    """Source and target exchanged, and normalized. One key sorts several times faster than `inverted`'s three."""
-    return normalized(Alignments(alignments.links[:, ::-1], alignments.offsets, alignments.scores))
-
-
 def picked(alignments: Alignments, numbers: np.ndarray) -> Alignments:
     """The links with these numbers, which must come pair by pair."""
     # Within a pair the numbers may be in any order: each still lies on the right side of every offset.

@@ -9,18 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.model import JointModel
-from syntalign.alignment.joint.passes import Pass
+from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.soft_links import no_links, unpack
-from syntalign.alignment.joint.table import ONE_LINK
-from syntalign.alignment.joint.words import WORD, Language, Sentences, Statistics
+from syntalign.alignment.joint.table import ONE_LINK, no_links, unpack
+from syntalign.alignment.joint.words import WORD, EncodedText, JointVocabulary, Statistics
 from syntalign.data.bitext import Bitext, Text
 from syntalign.runtime.chunks import Chunk
 
 # A word without a link adds its usual rate of links and this to a gap; a word with one takes _LINKED off.
 _UNLINKED = 0.3
 _LINKED = 0.7
-_ONE_ROUND = Pass(rounds=1)  # More rounds give better links, but no better scores.
+_ONE_ROUND = PassSettings(rounds=1)  # More rounds give better links, but no better scores.
 
 
 class Tokens(NamedTuple):
@@ -76,8 +75,8 @@ class Examiner:
         self.usual_share = float(model.pairs.counts.sum() / ONE_LINK * (1 / source[0] + 1 / target[0]) / 2)
 
     def __call__(self, chunk: Chunk) -> tuple[Evidence, Evidence]:
-        own = self._scorer.expect(chunk, _ONE_ROUND, no_links(chunk.size), count_jumps=False).links
-        found = self._scorer.expect(chunk, _ONE_ROUND, own, count_jumps=False)
+        own = self._scorer.e_step(chunk, _ONE_ROUND, no_links(chunk.size), count_jumps=False).links
+        found = self._scorer.e_step(chunk, _ONE_ROUND, own, count_jumps=False)
         rows, columns, counts = unpack.py_func(found.links.packed)  # type: ignore[attr-defined]
         pairs = np.repeat(np.arange(chunk.size), np.diff(found.links.offsets))
         forward, reverse = found.log_likelihoods
@@ -98,7 +97,7 @@ class _Ends(NamedTuple):
 
 class _Side:
     def __init__(
-        self, text: Text, sentences: Sentences, language: Language, statistics: Statistics, scale: np.ndarray
+        self, text: Text, sentences: EncodedText, language: JointVocabulary, statistics: Statistics, scale: np.ndarray
     ) -> None:
         self.text = text
         self.scale = scale
@@ -128,7 +127,7 @@ class _Side:
         )
 
 
-def _size(language: Language) -> np.ndarray:
+def _size(language: JointVocabulary) -> np.ndarray:
     """The words and the letters of the training text."""
     letters = np.fromiter(map(len, language.words.words), np.int32, len(language.words))
     return np.array([language.occurrences.sum(), max((language.occurrences * letters).sum(), 1)])

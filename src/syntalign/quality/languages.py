@@ -10,7 +10,7 @@ import numpy as np
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.words import STEM, Language, Sentences, Statistics
+from syntalign.alignment.joint.words import STEM, EncodedText, JointVocabulary, Statistics
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.quality.evidence import Tokens
@@ -104,10 +104,10 @@ class _Side:
         return np.where(capital, ~is_first | before_capital, is_particle)
 
 
-def _familiar(statistics: Statistics, sentences: Sentences) -> np.ndarray:
+def _familiar(statistics: Statistics, sentences: EncodedText) -> np.ndarray:
     """Whether each word's stem occurs more than once in the training text. The last entry is the unknown one."""
     return np.asarray(statistics.rarity[sentences.entries[:, STEM]] < statistics.rarity[-1])
 
 
-def _occurrences(language: Language, forms: Vocabulary) -> np.ndarray:
+def _occurrences(language: JointVocabulary, forms: Vocabulary) -> np.ndarray:
     return np.append(language.occurrences, 0)[language.words.ids(forms.words)]  # UNKNOWN is -1.

@@ -7,7 +7,7 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import MAX_LENGTH, Text
-from syntalign.data.link_sets import transposed
+from syntalign.data.link_sets import normalized
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.trees import ROOT
 from syntalign.evaluation.cohesion import classify_phrases
@@ -66,7 +66,7 @@ def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
     for start in range(0, len(rows), _PAIRS_AT_ONCE):
         some = rows[start : start + _PAIRS_AT_ONCE]
         bitext, links = bitext_rows(corpus.bitext, some), link_rows(corpus.links, some)
-        sources, targets = _sentences(bitext.source, links), _sentences(bitext.target, transposed(links))
+        sources, targets = _sentences(bitext.source, links), _sentences(bitext.target, normalized(links.inverted()))
         for place, (row, source, target) in enumerate(zip(some.tolist(), sources, targets, strict=True)):
             every, confidences = links[place], links.confidences(place)
             found = _within_limit(every)

@@ -62,7 +62,7 @@ _PERPLEXITIES = [
 
 
 def figure_2(run: Run) -> Table:
-    from syntalign.alignment.syntactic.agreement import train_basic_hmm
+    from syntalign.alignment.syntactic.training import train_basic_hmm
 
     french, eastern = hansards(run, _FIGURE_2_PAIRS), _short_japanese(run)
     published = {"Basic HMM": (6.5, 19.8), "Syntactic HMM": (6.4, 20.5), "IBM Model 4, intersected": (8.6, 29.7)}

@@ -11,7 +11,7 @@ import numpy as np
 
 from syntalign.data.trees import ROOT
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.search.phrases import Tree
+from syntalign.search.phrases import PhraseTree
 
 # A node with more units is cut into pieces, which are bracketed on their own and then joined in any ITG order.
 MOST_UNITS = 128
@@ -19,7 +19,7 @@ _SHORTEST_PIECE = 24
 _LONGEST_PIECE = 48
 
 
-class Grammar(NamedTuple):
+class BracketRules(NamedTuple):
     head_driven: bool
     invalid_penalty: float  # For each bracket that is not a valid span; infinity forbids them.
     inversion_penalty: float
@@ -39,7 +39,7 @@ class Brackets(NamedTuple):
 
 
 @kernel
-def fill_brackets(scores: np.ndarray, tree: Tree, grammar: Grammar, brackets: Brackets) -> bool:
+def fill_brackets(scores: np.ndarray, tree: PhraseTree, grammar: BracketRules, brackets: Brackets) -> bool:
     """Returns whether spans were given up to bound the work. Those that remain keep any hard constraint."""
     words = len(tree.parents)
     for span in range((words + 1) ** 2):

@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.runtime.jit import inlined
 
 
-class Cells(NamedTuple):
+class ChartCells(NamedTuple):
     starts: np.ndarray
     stops: np.ndarray
     scores: np.ndarray
@@ -21,12 +21,12 @@ class Cells(NamedTuple):
     seconds: np.ndarray
 
     @classmethod
-    def sized(cls, count: int) -> "Cells":
+    def sized(cls, count: int) -> "ChartCells":
         starts, stops, firsts, seconds = np.empty((4, count), np.int32)
         return cls(starts, stops, np.empty(count), firsts, seconds)
 
 
-class Table(NamedTuple):
+class OfferTable(NamedTuple):
     """The best offer for each start and stop. Between spans, every score is minus infinity and every flag is off."""
 
     scores: np.ndarray
@@ -38,7 +38,7 @@ class Table(NamedTuple):
     best_within: np.ndarray  # For each of those, the best score so far that ends there or sooner.
 
     @classmethod
-    def sized(cls, columns: int) -> "Table":
+    def sized(cls, columns: int) -> "OfferTable":
         size = columns + 1
         firsts, seconds = np.empty((2, size, size), np.int32)
         has_start, has_stop = np.zeros((2, size), np.bool_)
@@ -47,7 +47,7 @@ class Table(NamedTuple):
 
 
 @inlined
-def offer(table: Table, start: int, stop: int, score: float, first: int, second: int) -> None:
+def offer(table: OfferTable, start: int, stop: int, score: float, first: int, second: int) -> None:
     if score > table.scores[start, stop]:
         table.scores[start, stop] = score
         table.firsts[start, stop], table.seconds[start, stop] = first, second
@@ -55,7 +55,7 @@ def offer(table: Table, start: int, stop: int, score: float, first: int, second:
 
 
 @inlined
-def offer_alone(table: Table, cells: Cells, listed: range, rest: float) -> None:
+def offer_alone(table: OfferTable, cells: ChartCells, listed: range, rest: float) -> None:
     """Offer one half's cells with the other half unlinked, which scores `rest`."""
     for cell in listed:
         start, stop = cells.starts[cell], cells.stops[cell]
@@ -63,7 +63,7 @@ def offer_alone(table: Table, cells: Cells, listed: range, rest: float) -> None:
 
 
 @inlined
-def offer_joined(table: Table, cells: Cells, early: range, late: range, penalty: float) -> int:
+def offer_joined(table: OfferTable, cells: ChartCells, early: range, late: range, penalty: float) -> int:
     """Offer each late cell with the best early cell, of each start, that ends before it. Returns the steps taken."""
     steps, group = 0, early.start
     while group < early.stop:
@@ -85,7 +85,7 @@ def offer_joined(table: Table, cells: Cells, early: range, late: range, penalty:
 
 
 @inlined
-def collect(table: Table, columns: int, unlinked: float, cells: Cells, count: int) -> int:
+def collect(table: OfferTable, columns: int, unlinked: float, cells: ChartCells, count: int) -> int:
     """Empty the table into the list, leaving out what a smaller cell or no link at all matches. Returns its length."""
     stops = 0
     for stop in range(columns + 1):
@@ -112,6 +112,6 @@ def collect(table: Table, columns: int, unlinked: float, cells: Cells, count: in
 
 
 @inlined
-def move(cells: Cells, old: int, new: int) -> None:
+def move(cells: ChartCells, old: int, new: int) -> None:
     cells.starts[new], cells.stops[new], cells.scores[new] = cells.starts[old], cells.stops[old], cells.scores[old]
     cells.firsts[new], cells.seconds[new] = cells.firsts[old], cells.seconds[old]

@@ -13,8 +13,8 @@ import numpy as np
 
 from syntalign.data.matrices import Matrices
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.search.brackets import MOST_UNITS, Brackets, Grammar, fill_brackets
-from syntalign.search.cells import Cells, Table, collect, move, offer, offer_alone, offer_joined
+from syntalign.search.brackets import MOST_UNITS, BracketRules, Brackets, fill_brackets
+from syntalign.search.cells import ChartCells, OfferTable, collect, move, offer, offer_alone, offer_joined
 from syntalign.search.phrases import Phrases, tree_at
 from syntalign.search.tic_tac_toe import Corners, choose_span, fill_corners, source_credit, target_credit
 
@@ -30,14 +30,14 @@ _FAILED = -2
 _NO_LINKS = -1
 
 
-class Pruning(NamedTuple):
+class BeamLimits(NamedTuple):
     least_merit: float
     margin: float
     most_cells: int  # In one span.
     most_steps: int
 
 
-class Chart(NamedTuple):
+class SearchChart(NamedTuple):
     """Span (s, t) is number s * (rows + 1) + t."""
 
     begins: np.ndarray  # Where each span's cells begin and end in the list.
@@ -45,35 +45,40 @@ class Chart(NamedTuple):
     unlinked: np.ndarray  # Each span's best score without any link.
     merits: np.ndarray  # Of one span's cells.
     leading: np.ndarray  # The highest of those, in order.
-    cells: Cells
-    table: Table
+    cells: ChartCells
+    table: OfferTable
     corners: Corners
     brackets: Brackets
 
     @classmethod
-    def sized(cls, rows: int, columns: int, exact: bool) -> "Chart":
+    def sized(cls, rows: int, columns: int, exact: bool) -> "SearchChart":
         in_a_span = (columns + 1) ** 2
         pruned = BEAM_CELLS * rows * min(rows, 2 * MOST_UNITS)
         cells = max(pruned, min(MOST_CELLS, rows**2 * in_a_span)) if exact else pruned
         begins, ends = np.empty((2, (rows + 1) ** 2), np.int32)
         unlinked, merits, leading = np.empty((rows + 1) ** 2), np.empty(in_a_span), np.empty(BEAM_CELLS)
-        parts = Cells.sized(cells + in_a_span), Table.sized(columns), Corners.sized(rows, columns), Brackets.sized(rows)
+        parts = (
+            ChartCells.sized(cells + in_a_span),
+            OfferTable.sized(columns),
+            Corners.sized(rows, columns),
+            Brackets.sized(rows),
+        )
         return cls(begins, ends, unlinked, merits, leading, *parts)
 
 
-class Parsed(NamedTuple):
+class ParseTotals(NamedTuple):
     """A value for each pair."""
 
     fell_back: np.ndarray  # Whether it was too large to be searched as asked.
     totals: np.ndarray  # Its links' scores, less their penalties.
 
 
-def parse(scores: Matrices, phrases: Phrases, grammar: Grammar, exact: bool, chosen: np.ndarray) -> Parsed:
+def parse(scores: Matrices, phrases: Phrases, grammar: BracketRules, exact: bool, chosen: np.ndarray) -> ParseTotals:
     """Set `chosen` for each pair's best links."""
-    chart = Chart.sized(int(scores.rows.max()), int(scores.columns.max()), exact)
-    beam = Pruning(-np.inf, BEAM_MARGIN, BEAM_CELLS, np.iinfo(np.int64).max)
-    full = Pruning(-np.inf, np.inf, MOST_CELLS, MOST_STEPS if exact else 0)
-    parsed = Parsed(np.zeros(len(scores.rows), np.bool_), np.zeros(len(scores.rows)))
+    chart = SearchChart.sized(int(scores.rows.max()), int(scores.columns.max()), exact)
+    beam = BeamLimits(-np.inf, BEAM_MARGIN, BEAM_CELLS, np.iinfo(np.int64).max)
+    full = BeamLimits(-np.inf, np.inf, MOST_CELLS, MOST_STEPS if exact else 0)
+    parsed = ParseTotals(np.zeros(len(scores.rows), np.bool_), np.zeros(len(scores.rows)))
     _parse_all(scores, phrases, grammar, (beam, full), chart, chosen, parsed)
     return parsed
 
@@ -82,11 +87,11 @@ def parse(scores: Matrices, phrases: Phrases, grammar: Grammar, exact: bool, cho
 def _parse_all(
     matrices: Matrices,
     phrases: Phrases,
-    grammar: Grammar,
-    passes: tuple[Pruning, Pruning],
-    chart: Chart,
+    grammar: BracketRules,
+    passes: tuple[BeamLimits, BeamLimits],
+    chart: SearchChart,
     chosen: np.ndarray,
-    parsed: Parsed,
+    parsed: ParseTotals,
 ) -> None:
     beam, full = passes
     fell_back, totals = parsed
@@ -101,13 +106,13 @@ def _parse_all(
         highest = 0.0
         for score in matrices.values[first:last]:
             highest = max(highest, score)
-        pruning = Pruning(beam.least_merit, beam.margin * highest, beam.most_cells, beam.most_steps)
+        pruning = BeamLimits(beam.least_merit, beam.margin * highest, beam.most_cells, beam.most_steps)
         best = _fill(scores, grammar, pruning, chart)
         _mark(chart, best, links)
         totals[pair] = chart.unlinked[rows] if best == _NO_LINKS else chart.cells.scores[best]
         if full.most_steps and highest > 0 and not fell_back[pair]:
             least = totals[pair] - _ROUNDING * highest * rows
-            best = _fill(scores, grammar, Pruning(least, full.margin, full.most_cells, full.most_steps), chart)
+            best = _fill(scores, grammar, BeamLimits(least, full.margin, full.most_cells, full.most_steps), chart)
             if best == _FAILED:
                 fell_back[pair] = True
             else:
@@ -116,7 +121,7 @@ def _parse_all(
 
 
 @kernel
-def _fill(scores: np.ndarray, grammar: Grammar, pruning: Pruning, chart: Chart) -> int:
+def _fill(scores: np.ndarray, grammar: BracketRules, pruning: BeamLimits, chart: SearchChart) -> int:
     """Returns the best cell of the whole source."""
     (rows, columns), costs, cells = scores.shape, chart.brackets.costs, chart.cells
     count = steps = 0
@@ -150,7 +155,7 @@ def _fill(scores: np.ndarray, grammar: Grammar, pruning: Pruning, chart: Chart) 
 
 
 @inlined
-def _offer_split(chart: Chart, left: int, right: int, inversion_penalty: float) -> int:
+def _offer_split(chart: SearchChart, left: int, right: int, inversion_penalty: float) -> int:
     lefts, rights = _listed(chart, left), _listed(chart, right)
     offer_alone(chart.table, chart.cells, lefts, chart.unlinked[right])
     offer_alone(chart.table, chart.cells, rights, chart.unlinked[left])
@@ -159,12 +164,12 @@ def _offer_split(chart: Chart, left: int, right: int, inversion_penalty: float) 
 
 
 @inlined
-def _listed(chart: Chart, span: int) -> range:
+def _listed(chart: SearchChart, span: int) -> range:
     return range(np.int64(chart.begins[span]), np.int64(chart.ends[span]))
 
 
 @inlined
-def _offer_blocks(scores: np.ndarray, s: int, t: int, longest: int, table: Table) -> None:
+def _offer_blocks(scores: np.ndarray, s: int, t: int, longest: int, table: OfferTable) -> None:
     """Offer to link all these source words to each run of up to `longest` target words, if every link gains."""
     columns = scores.shape[1]
     for start in range(columns):
@@ -176,7 +181,7 @@ def _offer_blocks(scores: np.ndarray, s: int, t: int, longest: int, table: Table
 
 
 @inlined
-def _prune(scores: np.ndarray, s: int, t: int, listed: range, pruning: Pruning, chart: Chart) -> int:
+def _prune(scores: np.ndarray, s: int, t: int, listed: range, pruning: BeamLimits, chart: SearchChart) -> int:
     """Close up the span's list over the cells that are dropped. Returns its new end."""
     (rows, columns), cells, corners, merits = scores.shape, chart.cells, chart.corners, chart.merits
     if len(listed) == 0:
@@ -219,7 +224,7 @@ def _rank(leading: np.ndarray, count: int, merit: float) -> int:
 
 
 @kernel
-def _mark(chart: Chart, best: int, links: np.ndarray) -> None:
+def _mark(chart: SearchChart, best: int, links: np.ndarray) -> None:
     """Make the links those of this cell."""
     for row in range(links.shape[0]):
         for column in range(links.shape[1]):

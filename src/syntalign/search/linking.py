@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.data.matrices import Matrices
 from syntalign.data.trees import ROOT
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.search.phrases import Phrases, Tree, holds, tree_at
+from syntalign.search.phrases import Phrases, PhraseTree, holds, tree_at
 
 BEAM_WIDTH = 8
 # After this much work on a pair, the beam search settles for the best that it has.
@@ -74,7 +74,7 @@ class _Problem(NamedTuple):
     first: int
     last: int
     columns: int
-    tree: Tree
+    tree: PhraseTree
     penalty: float  # For each phrase that is not cohesive; 0 ignores the tree.
 
 

@@ -21,7 +21,7 @@ class Phrases(NamedTuple):
     offsets: np.ndarray  # int64, by sentence
 
 
-class Tree(NamedTuple):
+class PhraseTree(NamedTuple):
     """One sentence's part of `Phrases`."""
 
     parents: np.ndarray
@@ -44,13 +44,13 @@ def phrases_from_heads(heads: np.ndarray, offsets: np.ndarray) -> Phrases:
 
 
 @inlined
-def tree_at(phrases: Phrases, sentence: int) -> Tree:
+def tree_at(phrases: Phrases, sentence: int) -> PhraseTree:
     first, last = phrases.offsets[sentence], phrases.offsets[sentence + 1]
-    return Tree(phrases.parents[first:last], phrases.lefts[first:last], phrases.rights[first:last])
+    return PhraseTree(phrases.parents[first:last], phrases.lefts[first:last], phrases.rights[first:last])
 
 
 @inlined
-def holds(tree: Tree, phrase: int, word: int) -> bool:
+def holds(tree: PhraseTree, phrase: int, word: int) -> bool:
     return tree.lefts[phrase] <= word < tree.rights[phrase]
 
 

@@ -14,7 +14,7 @@ from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import UsageError, check_choice
 from syntalign.search import itg, linking
-from syntalign.search.brackets import Grammar
+from syntalign.search.brackets import BracketRules
 from syntalign.search.phrases import Phrases, phrases_from_heads
 from syntalign.search.posteriors import links_above
 
@@ -23,21 +23,25 @@ LONGEST_BLOCK = 4
 THRESHOLD, SOFT_D_ITG = "threshold", "soft-d-itg"
 
 
-class Space(NamedTuple):
+class SearchSpace(NamedTuple):
     needs_tree: bool = False
     chart: bool = False
     head_driven: bool = False
     longest_block: int = 1
 
 
-_CHARTS = {"itg": Space(chart=True), "d-itg": Space(True, True), "hd-itg": Space(True, True, head_driven=True)}
+_CHARTS = {
+    "itg": SearchSpace(chart=True),
+    "d-itg": SearchSpace(True, True),
+    "hd-itg": SearchSpace(True, True, head_driven=True),
+}
 SPACES = {
-    **dict.fromkeys(("greedy", "beam", "matching"), Space()),
-    "dependency": Space(needs_tree=True),
+    **dict.fromkeys(("greedy", "beam", "matching"), SearchSpace()),
+    "dependency": SearchSpace(needs_tree=True),
     **_CHARTS,
     **{f"block-{name}": space._replace(longest_block=LONGEST_BLOCK) for name, space in _CHARTS.items()},
 }
-SEARCHES = {THRESHOLD: Space(), **SPACES, SOFT_D_ITG: SPACES["d-itg"]}
+SEARCHES = {THRESHOLD: SearchSpace(), **SPACES, SOFT_D_ITG: SPACES["d-itg"]}
 
 
 @dataclass(frozen=True)
@@ -56,23 +60,25 @@ class Search:
                 raise UsageError(f"a penalty must be 0 or more, not {penalty}")
 
     @property
-    def space(self) -> Space:
+    def space(self) -> SearchSpace:
         return SEARCHES[self.name]
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     links: Alignments
     chosen: np.ndarray  # Whether each cell of the matrices is a link.
     fell_back: np.ndarray  # Whether each pair was too large to be searched as asked.
     totals: np.ndarray | None = None  # From a chart: each pair's score, less its penalties.
 
 
-def search_links(scores: Matrices, search: Search, phrases: Phrases | None = None) -> Found:
+def search_links(scores: Matrices, search: Search, phrases: Phrases | None = None) -> SearchResult:
     """Each pair's best links. `phrases` are those of the rows' side; a pair without rows may have any."""
     space = search.space
     if search.name == THRESHOLD:
         links = links_above(scores, 0)
-        return Found(Alignments(links.links, links.offsets), scores.values > 0, np.zeros(len(scores.rows), np.bool_))
+        return SearchResult(
+            Alignments(links.links, links.offsets), scores.values > 0, np.zeros(len(scores.rows), np.bool_)
+        )
     if not space.needs_tree:
         phrases = phrases_from_heads(np.full(scores.rows.sum(), -1, np.int32), offsets_from(scores.rows))
     if phrases is None or ((np.diff(phrases.offsets) != scores.rows) & (scores.rows > 0)).any():
@@ -85,13 +91,13 @@ def search_links(scores: Matrices, search: Search, phrases: Phrases | None = Non
         _match(scores, chosen)
     elif len(chosen) and space.chart:
         invalid = float(search.cohesion_penalty) if space.needs_tree else math.inf
-        grammar = Grammar(space.head_driven, invalid, float(search.inversion_penalty), space.longest_block)
+        grammar = BracketRules(space.head_driven, invalid, float(search.inversion_penalty), space.longest_block)
         fell_back, totals = itg.parse(scores, phrases, grammar, search.exact, chosen)
     elif len(chosen):
         penalty = float(search.cohesion_penalty) if space.needs_tree else 0.0
         fell_back = linking.link(scores, phrases, penalty, 0 if search.name == "greedy" else linking.BEAM_WIDTH, chosen)
     links = links_above(scores._replace(values=chosen), 0)
-    return Found(Alignments(links.links, links.offsets), chosen, fell_back, totals)
+    return SearchResult(Alignments(links.links, links.offsets), chosen, fell_back, totals)
 
 
 def _match(scores: Matrices, chosen: np.ndarray) -> None:

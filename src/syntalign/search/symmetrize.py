@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.link_sets import normalized, picked, transposed
+from syntalign.data.link_sets import normalized, picked
 from syntalign.errors import InputError, check_choice
 from syntalign.runtime.jit import inlined, kernel
 
@@ -50,7 +50,7 @@ def symmetrize(forward: Alignments, reverse: Alignments, method: str) -> Alignme
         raise InputError(f"the forward links cover {len(forward):,} pairs and the reverse links {len(reverse):,}")
     moses = method.startswith(_MOSES)
     if moses:
-        forward, reverse = transposed(forward), transposed(reverse)
+        forward, reverse = forward.inverted(), reverse.inverted()
     union, states = _union(forward, reverse)
     if method == "union":
         return union
@@ -62,7 +62,7 @@ def symmetrize(forward: Alignments, reverse: Alignments, method: str) -> Alignme
     growth = _Growth(union.links, states, words, np.full((words.max(initial=0) + 1, 2), -1, np.int64))
     _grow(growth, union.offsets, moses, _FREE_WORDS_NEEDED[method.removeprefix(_MOSES)])
     grown = picked(union, (states & _ACCEPTED).nonzero()[0])
-    return transposed(grown) if moses else grown
+    return grown.inverted() if moses else grown
 
 
 def _union(forward: Alignments, reverse: Alignments) -> tuple[Alignments, np.ndarray]:

@@ -9,16 +9,14 @@ import pytest
 from pytest import approx
 
 from syntalign.alignment.classical import diagonal, hmm
-from syntalign.alignment.classical.by_pair import expect_by_pair
-from syntalign.alignment.classical.by_word import expect_by_word
-from syntalign.alignment.classical.corpus import Corpus, languages
-from syntalign.alignment.classical.diagonal import Diagonal, Rows
+from syntalign.alignment.classical.diagonal import Diagonal, PositionGroups
 from syntalign.alignment.classical.hmm import Hmm
 from syntalign.alignment.classical.ibm1 import Ibm1
-from syntalign.alignment.classical.ibm2 import Ibm2
-from syntalign.alignment.classical.lexicon import Lexicon, variational
-from syntalign.alignment.classical.positions import Positions
+from syntalign.alignment.classical.ibm2 import Ibm2, Positions
 from syntalign.alignment.classical.training import uniform_lexicon
+from syntalign.alignment.shared.corpus import Corpus, corpus_sides
+from syntalign.alignment.shared.em import e_step_by_pair, e_step_by_word
+from syntalign.alignment.shared.lexicon import LexicalTable, variational
 from syntalign.data.bitext import Bitext
 from tests.alignment.classical.toy import cipher, matrix, pairs_of, tiny, whole_grid
 from tests.naive import classical as naive
@@ -76,7 +74,7 @@ def test_variational_weights_follow_the_digamma_formula():
 
     stage, lexicon, corpus = tiny("diagonal")
     counts = np.delete(word_counts("diagonal")[:, :-1], -2, axis=0) + 0.3
-    weights = naive.dense(variational(expect_by_word(lexicon, corpus, stage.tension, stage.null)[0], 0.3, 1))
+    weights = naive.dense(variational(e_step_by_word(lexicon, corpus, stage.tension, stage.null)[0], 0.3, 1))
     expected = np.exp(digamma(counts) - digamma(counts.sum(axis=1, keepdims=True)))
     assert np.delete(weights[:, :-1], -2, axis=0) == approx(expected, rel=1e-4)
 
@@ -89,7 +87,7 @@ def test_jump_counts_match_enumeration():
         for a, score in scores.items():
             for previous, i in naive.jumps(e, a):
                 expected[hmm.STAY + i - previous] += score / total
-    assert expect_by_pair(stage.expect, [len(expected)], lexicon, corpus).tables[0] == approx(expected, abs=1e-4)
+    assert e_step_by_pair(stage.e_step, [len(expected)], lexicon, corpus).tables[0] == approx(expected, abs=1e-4)
 
 
 def test_position_counts_match_enumeration():
@@ -110,14 +108,14 @@ def test_the_tension_matches_the_posteriors_distance_from_the_diagonal():
             found, links = found + row[:-1] @ distances, links + row[:-1].sum()
             priors.append(naive.slanted(tension, 0, len(e), len(f), j)[:-1] @ distances)
     assert diagonal.LOOSEST + 0.1 < tension < diagonal.TIGHTEST
-    assert Rows.of(corpus).mean_distance(tension) == approx(np.mean(priors))
+    assert PositionGroups.of(corpus).mean_distance(tension) == approx(np.mean(priors))
     assert np.mean(priors) == approx(found / links, abs=1e-4)
 
 
 # Smoothing, variational Bayes and the HMM's usual estimate of jumps all step outside plain EM, and are left out.
 @pytest.mark.parametrize("model", EXACT)
 def test_plain_em_never_lowers_the_likelihood(model):
-    corpus = Corpus(*languages(Bitext.from_tokens(*cipher(150, longest=5)), str))
+    corpus = Corpus(*corpus_sides(Bitext.from_tokens(*cipher(150, longest=5)), str))
     lexicon, likelihoods = uniform_lexicon(corpus, listed=True), []
     stage = first = {
         "ibm1": Ibm1(added_count=0),
@@ -133,20 +131,20 @@ def test_plain_em_never_lowers_the_likelihood(model):
 
 
 def test_rows_sum_to_one_when_a_word_repeats():
-    corpus = Corpus(*languages(Bitext.from_tokens([["a", "."], ["b", "b", "."]], [["X", "."], ["Z", "."]]), str))
+    corpus = Corpus(*corpus_sides(Bitext.from_tokens([["a", "."], ["b", "b", "."]], [["X", "."], ["Z", "."]]), str))
     lexicon = Ibm1().iterate(uniform_lexicon(corpus, listed=False), corpus).lexicon
     assert naive.dense(lexicon)[:, :-1].sum(axis=1) == approx(np.ones(5))
 
 
 def test_counts_stay_exact_past_two_to_the_24():
     pairs, length = 17_000, 1023
-    source, target = languages(Bitext.from_tokens([["a"]], [["x"]]), str)
+    source, target = corpus_sides(Bitext.from_tokens([["a"]], [["x"]]), str)
     starts = np.arange(pairs + 1)
     source = replace(source, sentences=source.sentences._make((np.zeros(pairs, np.uint32), starts)))
     target = replace(target, sentences=target.sentences._make((np.zeros(pairs * length, np.uint32), starts * length)))
     corpus = Corpus(source, target)
-    lexicon = Lexicon(np.array([0, 1, 1]), np.zeros(1, np.uint32), np.ones(1, np.float32), np.ones(3, np.float32))
-    by_word = expect_by_word(lexicon, corpus, 0.0, 0.0)[0]
-    by_pair = expect_by_pair(lambda grid: (Diagonal(0.0, 0.0).infer(grid), []), [], lexicon, corpus).words
+    lexicon = LexicalTable(np.array([0, 1, 1]), np.zeros(1, np.uint32), np.ones(1, np.float32), np.ones(3, np.float32))
+    by_word = e_step_by_word(lexicon, corpus, 0.0, 0.0)[0]
+    by_pair = e_step_by_pair(lambda grid: (Diagonal(0.0, 0.0).infer(grid), []), [], lexicon, corpus).words
     assert by_word.counts.tolist() == by_pair.counts.tolist() == [pairs * length]
     assert pairs * length > 2**24

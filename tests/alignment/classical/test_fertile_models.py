@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from syntalign.alignment.classical import fertility, offsets
-from syntalign.alignment.classical.corpus import Corpus, languages
+from syntalign.alignment.classical import climbing, fertility
 from syntalign.alignment.classical.hmm import Hmm
+from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from tests.alignment.classical.toy import matrix, noise, pairs_of, tiny, whole_grid
 from tests.naive import classical as naive
 
@@ -26,7 +26,7 @@ def scrambled(model):
     generator = np.random.default_rng(1)
 
     def distributions(like):
-        return offsets.distributions(generator.exponential(size=like.shape), np.ones(offsets.SPAN), 0.1)
+        return climbing.distributions(generator.exponential(size=like.shape), np.ones(climbing.SPAN), 0.1)
 
     stage = tiny(model)[0]
     table = generator.dirichlet(np.ones(fertility.MOST + 1), len(stage.fertility.table)).astype(np.float32)
@@ -34,14 +34,14 @@ def scrambled(model):
     if model == "ibm4":
         return replace(stage, offsets=distributions(stage.offsets))
     if model == "ibm5":
-        guide = replace(stage.guide, offsets=distributions(stage.guide.offsets), fertility=stage.fertility)
-        return replace(stage, guide=guide, weights=distributions(stage.weights))
+        model4 = replace(stage.model4, offsets=distributions(stage.model4.offsets), fertility=stage.fertility)
+        return replace(stage, model4=model4, weights=distributions(stage.weights))
     return stage
 
 
 def search(stage, lexicon, shapes):
     """The grid, the search's result, and for each pair its words and the ratio of each alignment found."""
-    grid = whole_grid(lexicon, Corpus(*languages(noise(shapes, seed=2), str)))
+    grid = whole_grid(lexicon, Corpus(*corpus_sides(noise(shapes, seed=2), str)))
     found, results = stage.search(grid), []
     for pair, (e, f) in enumerate(pairs_of(grid)):
         ratios = {}
@@ -70,7 +70,7 @@ def test_move_and_swap_ratios_match_full_rescoring(model):
 @pytest.mark.parametrize("model", FERTILE)
 def test_the_climb_ends_at_a_peak_and_lists_all_its_neighbours(model):
     stage, lexicon = scrambled(model), tiny(model)[1]
-    climber, t = stage.guide if model == "ibm5" else stage, naive.dense(lexicon)
+    climber, t = stage.model4 if model == "ibm5" else stage, naive.dense(lexicon)
     grid, found, results = search(stage, lexicon, SMALL)
     assert (found.peaks != stage.seed.best_links(grid)).any()
     for e, f, ratios in results:
@@ -104,7 +104,7 @@ def test_posteriors_and_counts_sum_over_the_neighbourhood(model):
             if model != "ibm3":
                 events = (naive.offset_events if model == "ibm4" else naive.vacancy_events)(stage, e, f, a)
                 for context, word_class, offset, *_ in events:
-                    table = placements.reshape(-1, offsets.CLASSES, offsets.SPAN)
+                    table = placements.reshape(-1, climbing.CLASSES, climbing.SPAN)
                     table[context, word_class, naive.column(offset)] += ratio / total
         by_shape[len(e), len(f)] = by_shape.get((len(e), len(f)), 0) + expected
         assert matrix(grid, inference.posteriors, pair) == approx(expected, abs=1e-5)
@@ -142,9 +142,9 @@ def test_model_5_alone_is_not_deficient(e, length):
 
 def test_tables_are_distributions():
     stage = tiny("ibm5")[0]
-    for table in (stage.fertility.table, stage.guide.offsets, stage.weights):
+    for table in (stage.fertility.table, stage.model4.offsets, stage.weights):
         np.testing.assert_allclose(table.sum(axis=-1), 1, atol=1e-5)
-    assert not stage.guide.offsets[offsets.SAME_CEPT, :, : offsets.REACH + 2].any()
+    assert not stage.model4.offsets[climbing.SAME_CEPT, :, : climbing.REACH + 2].any()
 
 
 def test_the_cutoff_drops_only_weak_neighbours():

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.classical import by_word, corpus
 from syntalign.alignment.classical.model import KIND, VERSION, restore
 from syntalign.alignment.classical.options import USUAL, parse_schedule
 from syntalign.alignment.classical.training import train
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.shared import corpus, em
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError
 from syntalign.runtime import store
@@ -89,7 +89,7 @@ def test_reverse_is_forward_on_the_exchanged_corpus():
 @pytest.mark.parametrize("name", ["diagonal", "ibm2", "ibm3", "ibm5"])
 def test_any_number_of_threads_gives_the_same_bytes(name, monkeypatch):
     monkeypatch.setattr(corpus, "CELLS_A_CHUNK", 2000)
-    monkeypatch.setattr(by_word, "_CELLS_A_CHUNK", 1000)
+    monkeypatch.setattr(em, "_CELLS_A_CHUNK", 1000)
     one, three = (train(Bitext.from_tokens(SOURCE, TARGET), Training(name, threads=threads)) for threads in (1, 3))
     assert contents(one) == contents(three)
 

@@ -4,9 +4,9 @@ import random
 from functools import cache
 from itertools import pairwise
 
-from syntalign.alignment.classical.corpus import Corpus, languages
 from syntalign.alignment.classical.training import train
 from syntalign.alignment.contract import FORWARD, Training
+from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from syntalign.data.bitext import Bitext
 
 
@@ -44,7 +44,7 @@ def tiny(model):
     schedule = {"ibm1": "ibm1:1", "diagonal": "diagonal:1", "ibm2": "ibm2:2", "hmm": "hmm:2", "ibm3": "hmm:1,ibm3:1"}
     schedule |= {"ibm4": "ibm1:1,ibm4:1", "ibm5": "diagonal:1,hmm:1,ibm3:1,ibm4:1,ibm5:1"}
     stage, lexicon = train(TINY, Training(model, {"schedule": schedule[model], "direction": FORWARD})).learned[FORWARD]
-    return stage, lexicon, Corpus(*languages(TINY, str))
+    return stage, lexicon, Corpus(*corpus_sides(TINY, str))
 
 
 def rows(sentences):

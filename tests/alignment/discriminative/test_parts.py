@@ -6,16 +6,15 @@ from scipy.special import expit
 
 from syntalign.alignment.contract import Training
 from syntalign.alignment.discriminative import network
-from syntalign.alignment.discriminative.cells import Cells
-from syntalign.alignment.discriminative.columns import Columns, Inputs, Labels
+from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Labels
 from syntalign.alignment.discriminative.examples import Calibration
+from syntalign.alignment.discriminative.features import likenesses, link_counts
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
 from syntalign.alignment.discriminative.margin import bracket_counts
 from syntalign.alignment.discriminative.training import gather
-from syntalign.alignment.discriminative.view import Reader, View
-from syntalign.alignment.discriminative.word_pairs import likenesses, link_counts
-from syntalign.alignment.joint.spelling import spell, spellings_of
+from syntalign.alignment.discriminative.view import BoundEvidence, Cells, ChunkView
 from syntalign.alignment.joint.table import ONE_LINK
+from syntalign.alignment.joint.words import spell, spellings_of
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.runtime.chunks import Chunk
@@ -29,7 +28,7 @@ from tests.toy_corpus import toy_corpus
 
 
 def viewed(bitext, groups, pairs):
-    return View(Reader(gather(bitext, Training("discriminative"), groups), bitext), Chunk(0, pairs))
+    return ChunkView(BoundEvidence(gather(bitext, Training("discriminative"), groups), bitext), Chunk(0, pairs))
 
 
 @pytest.fixture
@@ -37,7 +36,7 @@ def small():
     random = np.random.default_rng(0)
     labels = np.column_stack([random.integers(0, 3, 9), random.integers(3, 5, 9)]).astype(np.int32)
     networks = random.normal(0, 0.3, (2, network.size(7, 5), network.HIDDEN)).astype(np.float32)
-    return networks, Inputs(random.normal(size=(9, 7)).astype(np.float32), labels)
+    return networks, FeatureRows(random.normal(size=(9, 7)).astype(np.float32), labels)
 
 
 def test_networks_predict_as_their_twin(small):
@@ -49,8 +48,8 @@ def test_networks_predict_as_their_twin(small):
 def test_a_pass_descends_as_its_twin(small):
     (trained, _), inputs = small
     starts, targets, stakes = np.linspace(-1, 1, 9), np.arange(9) % 2, np.linspace(0.1, 1, 9)
-    lessons = network.Lessons(inputs, *(values.astype(np.float32) for values in (starts, targets, stakes)))
-    pace, order, expected = network.Pace(0.05, 0.2, 0.1, 0.3), np.array([3, 0, 8, 3, 5]), trained.astype(float)
+    lessons = network.TrainingSet(inputs, *(values.astype(np.float32) for values in (starts, targets, stakes)))
+    pace, order, expected = network.LearningRates(0.05, 0.2, 0.1, 0.3), np.array([3, 0, 8, 3, 5]), trained.astype(float)
     for step, cell in enumerate(order):
         share = 0.9 - 0.5 * step / len(order)
         expected = naive.step(expected, *inputs.where(cell), starts[cell], targets[cell], stakes[cell], pace, share)

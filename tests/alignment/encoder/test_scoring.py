@@ -10,7 +10,7 @@ import syntalign
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
 from syntalign.alignment.encoder import model as encoder_model
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
-from syntalign.alignment.joint.evidence import Evidence
+from syntalign.alignment.joint.emissions import Evidence
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD
 from syntalign.data.bitext import Bitext

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
-from syntalign.alignment.joint import chain, jumps, spelling, table
+from syntalign.alignment.joint import chain, table, words
 from syntalign.alignment.joint.emissions import fill_emissions
-from syntalign.alignment.joint.passes import Pass
-from syntalign.alignment.joint.soft_links import no_links
+from syntalign.alignment.joint.passes import PassSettings
+from syntalign.alignment.joint.table import no_links
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD, stem
 from syntalign.data.bitext import Bitext
@@ -50,14 +50,14 @@ def test_forward_backward_against_every_alignment(steps, positions):
     random = np.random.default_rng(steps * positions)
     weights = np.exp(random.normal(0, 2, (steps, positions))).astype(np.float32)
     nulls, classes = random.random(steps), random.integers(0, 3, steps)
-    factors = (random.random(jumps.no_counts().shape) + 0.05).astype(np.float32)
+    factors = (random.random(chain.no_counts().shape) + 0.05).astype(np.float32)
     width = padded(positions + 2)
     buffers = chain.new_chain(max(width, padded(steps + 2)))
     framed(buffers.weights, steps, positions)[:] = weights
     buffers.weights[(steps + 1) * width + positions + 1] = 1
     buffers.nulls[1 : steps + 1] = nulls
-    buffers.classes[: steps + 2] = [jumps.BOUNDARY, *classes, jumps.BOUNDARY]
-    counts = jumps.no_counts()
+    buffers.classes[: steps + 2] = [chain.BOUNDARY, *classes, chain.BOUNDARY]
+    counts = chain.no_counts()
 
     forward_backward(buffers, steps + 2, positions + 2, factors, counts)
 
@@ -106,7 +106,7 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
     forward, reverse = naive_posteriors(model, scorer, source, target)
 
     found = scorer.posteriors(Chunk(0, 1), [FORWARD, REVERSE])
-    links = scorer.expect(Chunk(0, 1), Pass(model.settings.rounds), no_links(1), count_jumps=False).links
+    links = scorer.e_step(Chunk(0, 1), PassSettings(model.settings.rounds), no_links(1), count_jumps=False).links
 
     np.testing.assert_allclose(found[0].matrix(0), forward, atol=1e-4)
     np.testing.assert_allclose(found[1].matrix(0), reverse, atol=1e-4)
@@ -118,16 +118,16 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
 
 @kernel
 def likeness_of_two(spellings, positions):
-    spelling.mark_letters(spellings, 0, positions)
-    share = spelling.likeness(positions, spellings.offsets[1], spellings, 1)
-    spelling.mark_letters(spellings, 0, positions)
+    words.mark_letters(spellings, 0, positions)
+    share = words.likeness(positions, spellings.offsets[1], spellings, 1)
+    words.mark_letters(spellings, 0, positions)
     return share
 
 
 @given(st.text("abcé1", min_size=1, max_size=60), st.text("abce2", min_size=1, max_size=60))
 def test_likeness_against_the_textbook_recurrence(first, second):
-    positions = np.zeros(spelling.ALPHABET, np.int64)
-    spellings = spelling.spellings_of([spelling.spell(first), spelling.spell(second)])
+    positions = np.zeros(words.ALPHABET, np.int64)
+    spellings = words.spellings_of([words.spell(first), words.spell(second)])
     assert likeness_of_two(spellings, positions) == naive.likeness(first, second)
     assert not positions.any()
 

@@ -8,15 +8,13 @@ from math import prod
 import numpy as np
 import pytest
 
-from syntalign.alignment.classical.corpus import languages
-from syntalign.alignment.classical.grid import Grid
+from syntalign.alignment.shared.corpus import corpus_sides
+from syntalign.alignment.shared.grid import Grid
 from syntalign.alignment.syntactic import tree_to_string, tree_to_tree, walk
-from syntalign.alignment.syntactic.grammar import Grammar
-from syntalign.alignment.syntactic.parser import Parser, sides_phrases
-from syntalign.alignment.syntactic.phrases import labelled_phrases
-from syntalign.alignment.syntactic.pruning import usual_pruning
+from syntalign.alignment.syntactic.chart import usual_pruning
+from syntalign.alignment.syntactic.parser import Grammar, Parser, sides_phrases
 from syntalign.alignment.syntactic.rules import Rules
-from syntalign.alignment.syntactic.sequences import LONGEST_SEQUENCE
+from syntalign.alignment.syntactic.tree import LONGEST_SEQUENCE, labelled_phrases
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.chunks import Chunk
 from tests.alignment.syntactic.toy import nested, parsed, random_heads
@@ -35,7 +33,7 @@ def one_pair(given, generated, seed, heads=None):
         for length, chosen in ((given, heads), (generated, None))
     ]
     bitext = Bitext(*texts)
-    grid = Grid.blank(*(language.sentences for language in languages(bitext, str)))
+    grid = Grid.blank(*(language.sentences for language in corpus_sides(bitext, str)))
     matrix(grid, grid.emissions)[:] = np.random.default_rng(seed).uniform(0.05, 1, (generated, given + 1))
     return bitext, grid
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import syntalign
 from syntalign.alignment.contract import Training
 from syntalign.alignment.registry import train_model
-from syntalign.alignment.syntactic import forest, training
+from syntalign.alignment.syntactic import chart, training
 from syntalign.alignment.syntactic.options import MODELS
 from syntalign.cli.main import app
 from syntalign.data.bitext import Bitext, Text
@@ -58,7 +58,7 @@ def test_em_raises_the_likelihood(model):
 @pytest.mark.parametrize("model", MODELS)
 def test_threads_and_storage_change_nothing(model, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "_CELLS_A_CHUNK", 500)
-    monkeypatch.setattr("syntalign.alignment.classical.corpus.CELLS_A_CHUNK", 500)
+    monkeypatch.setattr("syntalign.alignment.shared.corpus.CELLS_A_CHUNK", 500)
     bitext = copied([4, 9, 0, 1, 12] * 20)
     for threads in (1, 3):
         aligner = syntalign.train(bitext, model=model, threads=threads)
@@ -113,7 +113,7 @@ def test_a_long_flat_or_deep_pair_is_aligned_and_counted(model, heads, caplog):
 @pytest.mark.parametrize("model", CHARTS)
 def test_a_full_forest_splits_the_pair(model, monkeypatch, caplog):
     aligner = syntalign.train(copied([6] * 200), model=model, prune="none")
-    monkeypatch.setattr(forest, "MOST_EDGES", 1500)
+    monkeypatch.setattr(chart, "MOST_EDGES", 1500)
     assert aligner.align(copied([12], seed=1))[0] == [(i, i) for i in range(12)]
     assert "split at confident links" in caplog.text
 

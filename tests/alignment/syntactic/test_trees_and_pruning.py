@@ -3,10 +3,17 @@ import random
 import numpy as np
 import pytest
 
-from syntalign.alignment.syntactic.forest import NULL_WORD
-from syntalign.alignment.syntactic.phrases import labelled_phrases
-from syntalign.alignment.syntactic.pruning import POSTERIOR, TIC_TAC_TOE, Evidence, Piece, keep_spans, summarise
-from syntalign.alignment.syntactic.splitting import split
+from syntalign.alignment.syntactic.chart import (
+    NULL_WORD,
+    POSTERIOR,
+    TIC_TAC_TOE,
+    PruningScores,
+    SubPair,
+    keep_spans,
+    summarise,
+)
+from syntalign.alignment.syntactic.parser import split
+from syntalign.alignment.syntactic.tree import labelled_phrases
 from tests.alignment.syntactic.toy import nested, parsed, random_heads
 
 
@@ -53,7 +60,7 @@ def test_any_forest_becomes_a_tree_within_the_limit(most_children):
 @pytest.mark.parametrize("method", [POSTERIOR, TIC_TAC_TOE])
 def test_pruning_keeps_the_spans_within_the_beam(method):
     given, generated, beam = 5, 7, 1.2
-    evidence, piece = Evidence.empty(), Piece(0, 0, given, 0, generated, method, beam)
+    evidence, piece = PruningScores.empty(), SubPair(0, 0, given, 0, generated, method, beam)
     scores = evidence.scores
     scores[:] = np.random.default_rng(0).uniform(0, 1, scores.shape) ** 4 * 2
     summarise(evidence, piece)

@@ -11,7 +11,7 @@ MODELS = ("phi2", "dice", "phi2-sentences")
 
 
 @dataclass(frozen=True)
-class Options(FamilyOptions):
+class AssociationOptions(FamilyOptions):
     prune: str = "posterior"  # This one trains the default aligner too.
 
     @classmethod

@@ -2,27 +2,26 @@
 
 import numpy as np
 
-from syntalign.alignment.association.counts import Counts, count
-from syntalign.alignment.association.model import AssociationModel
-from syntalign.alignment.association.options import Options
-from syntalign.alignment.classical.corpus import languages
-from syntalign.alignment.classical.known import KnownPairs, known_pairs
+from syntalign.alignment.association.model import AssociationModel, Cooccurrences, count
+from syntalign.alignment.association.options import AssociationOptions
 from syntalign.alignment.contract import Training
 from syntalign.alignment.registry import train_default
+from syntalign.alignment.shared.corpus import corpus_sides
+from syntalign.alignment.shared.lexicon import KnownPairs, known_pairs
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
 
 
 def train(bitext: Bitext, training: Training) -> AssociationModel:
-    source, target = languages(bitext, fold)
-    guide = train_default(bitext, training) if Options.of(training).prune == "posterior" else None
+    source, target = corpus_sides(bitext, fold)
+    pruning_model = train_default(bitext, training) if AssociationOptions.of(training).prune == "posterior" else None
     counts, events = count(source, target, training.model == "phi2", training.threads)
     if known := known_pairs(training.priors, source.vocabulary, target.vocabulary, forward=True):
         counts, events = _with_known(counts, events, known)
-    return AssociationModel(training.model, source.vocabulary, target.vocabulary, events, counts, guide)
+    return AssociationModel(training.model, source.vocabulary, target.vocabulary, events, counts, pruning_model)
 
 
-def _with_known(counts: Counts, events: int, known: KnownPairs) -> tuple[Counts, int]:
+def _with_known(counts: Cooccurrences, events: int, known: KnownPairs) -> tuple[Cooccurrences, int]:
     """Each whole pseudo-count is one more event, which holds the two words and no other."""
     from scipy.sparse import csr_array
 
@@ -32,4 +31,4 @@ def _with_known(counts: Counts, events: int, known: KnownPairs) -> tuple[Counts,
     together.sort_indices()
     alone = counts.source + added.sum(axis=1), counts.target + added.sum(axis=0)
     table = together.indptr.astype(np.int64), together.indices.astype(np.int32), together.data.astype(np.float32)
-    return Counts(*alone, *table), events + int(added.sum())
+    return Cooccurrences(*alone, *table), events + int(added.sum())

@@ -15,14 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_word import expect_by_word
-from syntalign.alignment.classical.corpus import Corpus
-from syntalign.alignment.classical.grid import Grid
 from syntalign.alignment.classical.ibm1 import IndependentLinks
-from syntalign.alignment.classical.lexicon import Lexicon, WordCounts, smoothed, variational
-from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.alignment.classical.slant import MAX_TENSION, slanted_priors
-from syntalign.alignment.classical.stage import Stage, Step
+from syntalign.alignment.shared.corpus import Corpus
+from syntalign.alignment.shared.em import Stage, StageUpdate, e_step_by_word
+from syntalign.alignment.shared.grid import MAX_TENSION, Grid, diagonal_priors
+from syntalign.alignment.shared.lexicon import Arrays, LexicalTable, StoredDirection, WordCounts, smoothed, variational
 from syntalign.data.ragged import offsets_from
 
 # Likelihood alone would go on tightening, at a cost of 1 to 3 points of AER on the development sets.
@@ -30,7 +27,7 @@ LOOSEST, TIGHTEST = 0.1, 6.0
 _BISECTIONS = 12
 
 
-class Rows(NamedTuple):
+class PositionGroups(NamedTuple):
     """Generated words that have the same prior, in groups."""
 
     given: np.ndarray  # I
@@ -41,12 +38,12 @@ class Rows(NamedTuple):
     above: np.ndarray  # and how many after it.
 
     @classmethod
-    def at(cls, given: np.ndarray, generated: np.ndarray, position: np.ndarray, words: np.ndarray) -> "Rows":
+    def at(cls, given: np.ndarray, generated: np.ndarray, position: np.ndarray, words: np.ndarray) -> "PositionGroups":
         below = position * given // generated
         return cls(given, generated, position, words, below, given - below)
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Rows":
+    def of(cls, corpus: Corpus) -> "PositionGroups":
         given, generated, pairs = (np.repeat(column, corpus.shapes[1]) for column in corpus.shapes)
         starts = offsets_from(corpus.shapes[1])
         return cls.at(given, generated, np.arange(1, starts[-1] + 1) - np.repeat(starts[:-1], corpus.shapes[1]), pairs)
@@ -77,30 +74,30 @@ class Diagonal(IndependentLinks):
     prior: float | None = 0.01  # None asks for plain relative frequencies.
 
     @classmethod
-    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> "Diagonal":
+    def start(cls, previous: Stage | None, lexicon: LexicalTable, corpus: Corpus) -> "Diagonal":
         return cls()
 
     @classmethod
-    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Diagonal":
-        return cls(shelf.number("diagonal.tension", 0, MAX_TENSION), shelf.number("diagonal.null", 0, 1))
+    def restore(cls, saved: StoredDirection, seed: Stage | None) -> "Diagonal":
+        return cls(saved.number("diagonal.tension", 0, MAX_TENSION), saved.number("diagonal.null", 0, 1))
 
     def arrays(self) -> Arrays:
         return {"diagonal.tension": np.array([self.tension]), "diagonal.null": np.array([self.null])}
 
     def priors(self, grid: Grid) -> np.ndarray:
-        return slanted_priors(grid, self.tension, self.null)
+        return diagonal_priors(grid, self.tension, self.null)
 
-    def iterate(self, lexicon: Lexicon, corpus: Corpus) -> Step:
-        counts, totals = expect_by_word(lexicon, corpus, self.tension, self.null)
+    def iterate(self, lexicon: LexicalTable, corpus: Corpus) -> StageUpdate:
+        counts, totals = e_step_by_word(lexicon, corpus, self.tension, self.null)
         links = len(corpus.generated.sentences.words) - totals.null_links
-        tension = _fit_tension(Rows.of(corpus), totals.distance / links) if links > 0 else self.tension
-        return Step(replace(self, tension=tension), self.estimate(counts, corpus.threads), totals.log_likelihood)
+        tension = _fit_tension(PositionGroups.of(corpus), totals.distance / links) if links > 0 else self.tension
+        return StageUpdate(replace(self, tension=tension), self.estimate(counts, corpus.threads), totals.log_likelihood)
 
-    def estimate(self, counts: WordCounts, threads: int) -> Lexicon:
+    def estimate(self, counts: WordCounts, threads: int) -> LexicalTable:
         return smoothed(counts, 0.0) if self.prior is None else variational(counts, self.prior, threads)
 
 
-def _fit_tension(rows: Rows, mean_distance: float) -> float:
+def _fit_tension(rows: PositionGroups, mean_distance: float) -> float:
     """The tension under which links lie as far from the diagonal as the posteriors say."""
     loose, tight = LOOSEST, TIGHTEST
     if rows.mean_distance(tight) >= mean_distance:

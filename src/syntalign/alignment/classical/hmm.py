@@ -15,13 +15,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.by_pair import expect_by_pair
-from syntalign.alignment.classical.corpus import Corpus
-from syntalign.alignment.classical.grid import Grid, Shape, shape_of
-from syntalign.alignment.classical.lexicon import Lexicon, smoothed
-from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.alignment.classical.stage import Inference, Stage, Step
-from syntalign.alignment.classical.trellis import Trellis, backward, count_flows, forward, viterbi
+from syntalign.alignment.shared.corpus import Corpus
+from syntalign.alignment.shared.em import Inference, Stage, StageUpdate, e_step_by_pair
+from syntalign.alignment.shared.grid import Grid, Shape, shape_of
+from syntalign.alignment.shared.lexicon import Arrays, LexicalTable, StoredDirection, smoothed
+from syntalign.alignment.shared.trellis import Trellis, backward, count_flows, forward, viterbi
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.sums import Counts
 
@@ -45,15 +43,15 @@ class Hmm(Stage):
     added_count: float = 0.002
 
     @classmethod
-    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> "Hmm":
+    def start(cls, previous: Stage | None, lexicon: LexicalTable, corpus: Corpus) -> "Hmm":
         # At first, a step to the next word is the likeliest jump.
         weights = 1 / (1 + np.abs(np.arange(_JUMPS) - STAY - 1))
         return cls(Jumps(weights.astype(np.float32), null=0.25, smoothing=0.3))
 
     @classmethod
-    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Hmm":
-        weights = shelf.numbers("hmm.weights", _JUMPS, least=1e-20)
-        return cls(Jumps(weights, shelf.number("hmm.null", 1e-6, 0.99), shelf.number("hmm.smoothing", 1e-6, 1)))
+    def restore(cls, saved: StoredDirection, seed: Stage | None) -> "Hmm":
+        weights = saved.numbers("hmm.weights", _JUMPS, least=1e-20)
+        return cls(Jumps(weights, saved.number("hmm.null", 1e-6, 0.99), saved.number("hmm.smoothing", 1e-6, 1)))
 
     def arrays(self) -> Arrays:
         return {f"hmm.{name}": np.atleast_1d(value) for name, value in self.jumps._asdict().items()}
@@ -61,20 +59,23 @@ class Hmm(Stage):
     def infer(self, grid: Grid) -> Inference:
         return self._infer(grid, np.zeros(0))
 
-    def expect(self, grid: Grid) -> tuple[Inference, list[Counts]]:
+    def e_step(self, grid: Grid) -> tuple[Inference, list[Counts]]:
         jump_counts = np.zeros(_JUMPS)
         return self._infer(grid, jump_counts), [Counts.of(jump_counts)]
 
-    def iterate(self, lexicon: Lexicon, corpus: Corpus) -> Step:
-        words, (counts,), log_likelihood = expect_by_pair(self.expect, [_JUMPS], lexicon, corpus)
+    def iterate(self, lexicon: LexicalTable, corpus: Corpus) -> StageUpdate:
+        words, (counts,), log_likelihood = e_step_by_pair(self.e_step, [_JUMPS], lexicon, corpus)
         counts += _ADDED_JUMPS
         stage = replace(self, jumps=self.jumps._replace(weights=(counts / counts.sum()).astype(np.float32)))
-        return Step(stage, smoothed(words, self.added_count), log_likelihood)
+        return StageUpdate(stage, smoothed(words, self.added_count), log_likelihood)
 
     def best_links(self, grid: Grid) -> np.ndarray:
         links = np.zeros(len(grid.generated.words), np.int64)
         _best_links(grid, self.jumps, Trellis.fitting(grid), links)
         return links
+
+    def decode(self, grid: Grid) -> tuple[np.ndarray, Inference]:
+        return self.best_links(grid), self.infer(grid)
 
     def _infer(self, grid: Grid, jump_counts: np.ndarray) -> Inference:
         inference = Inference(grid.cells(), np.zeros(grid.pairs))

@@ -11,13 +11,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from syntalign.alignment.classical.by_word import expect_by_word
-from syntalign.alignment.classical.corpus import Corpus
-from syntalign.alignment.classical.grid import Grid, independent_posteriors, likeliest_links
-from syntalign.alignment.classical.lexicon import Lexicon, smoothed
-from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.alignment.classical.slant import NULL_AS_A_WORD, slanted_priors
-from syntalign.alignment.classical.stage import Inference, Stage, Step
+from syntalign.alignment.shared.corpus import Corpus
+from syntalign.alignment.shared.em import Inference, Stage, StageUpdate, e_step_by_word
+from syntalign.alignment.shared.grid import (
+    NULL_AS_A_WORD,
+    Grid,
+    diagonal_priors,
+    independent_posteriors,
+    likeliest_links,
+)
+from syntalign.alignment.shared.lexicon import Arrays, LexicalTable, StoredDirection, smoothed
 
 
 class IndependentLinks(Stage):
@@ -28,9 +31,6 @@ class IndependentLinks(Stage):
 
     def infer(self, grid: Grid) -> Inference:
         return Inference(*independent_posteriors(grid, self.priors(grid)))
-
-    def best_links(self, grid: Grid) -> np.ndarray:
-        return self.decode(grid)[0]
 
     def decode(self, grid: Grid) -> tuple[np.ndarray, Inference]:
         inference = self.infer(grid)
@@ -44,19 +44,19 @@ class Ibm1(IndependentLinks):
     added_count: float = 0.005
 
     @classmethod
-    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> "Ibm1":
+    def start(cls, previous: Stage | None, lexicon: LexicalTable, corpus: Corpus) -> "Ibm1":
         return cls()
 
     @classmethod
-    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Ibm1":
+    def restore(cls, saved: StoredDirection, seed: Stage | None) -> "Ibm1":
         return cls()
 
     def arrays(self) -> Arrays:
         return {}
 
     def priors(self, grid: Grid) -> np.ndarray:
-        return slanted_priors(grid, 0.0, NULL_AS_A_WORD)
+        return diagonal_priors(grid, 0.0, NULL_AS_A_WORD)
 
-    def iterate(self, lexicon: Lexicon, corpus: Corpus) -> Step:
-        counts, totals = expect_by_word(lexicon, corpus, 0.0, NULL_AS_A_WORD)
-        return Step(self, smoothed(counts, self.added_count), totals.log_likelihood)
+    def iterate(self, lexicon: LexicalTable, corpus: Corpus) -> StageUpdate:
+        counts, totals = e_step_by_word(lexicon, corpus, 0.0, NULL_AS_A_WORD)
+        return StageUpdate(self, smoothed(counts, self.added_count), totals.log_likelihood)

@@ -18,43 +18,43 @@ from typing import Self
 
 import numpy as np
 
-from syntalign.alignment.classical.cepts import END, Cepts, arrange, centre
-from syntalign.alignment.classical.classes import CLASSES
-from syntalign.alignment.classical.corpus import Corpus
-from syntalign.alignment.classical.fertile import Fertile, seed_of
-from syntalign.alignment.classical.fertility import Fertility
-from syntalign.alignment.classical.grid import Grid, shape_of
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.neighbours import Neighbours, spell_out
-from syntalign.alignment.classical.offsets import (
+from syntalign.alignment.classical.climbing import (
+    END,
     FIRST_CEPT,
     REACH,
     SAME_CEPT,
     SHAPE,
     SPAN,
-    Offsets,
+    Cepts,
+    Distortions,
+    arrange,
+    centre,
     distributions,
     entry,
 )
-from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.alignment.classical.stage import Stage
+from syntalign.alignment.classical.fertility import Fertility, Neighbours, spell_out
+from syntalign.alignment.classical.ibm3 import FertilityStage, seed_of
+from syntalign.alignment.shared.corpus import Corpus
+from syntalign.alignment.shared.em import Stage
+from syntalign.alignment.shared.grid import Grid, plain, shape_of
+from syntalign.alignment.shared.lexicon import Arrays, LexicalTable, StoredDirection
+from syntalign.alignment.shared.word_classes import CLASSES
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.sums import Counts
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ibm4(Fertile):
+class Ibm4(FertilityStage):
     name = "ibm4"
 
     given_classes: np.ndarray  # By word.
     generated_classes: np.ndarray
-    offsets: np.ndarray  # d1 and d>1; see `offsets.SHAPE`.
+    offsets: np.ndarray  # d1 and d>1; see `climbing.SHAPE`.
     smoothing: float = 0.2
     prior_count: float = 50.0
 
     @classmethod
-    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> Stage:
+    def start(cls, previous: Stage | None, lexicon: LexicalTable, corpus: Corpus) -> Stage:
         blank = cls(
             seed=seed_of(previous),
             fertility=Fertility.start(corpus),
@@ -65,14 +65,14 @@ class Ibm4(Fertile):
         return blank.learn_from(previous or blank.seed, lexicon, corpus).stage
 
     @classmethod
-    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Ibm4":
+    def restore(cls, saved: StoredDirection, seed: Stage | None) -> "Ibm4":
         return Ibm4(
             seed=seed_of(seed),
-            fertility=Fertility.restore(shelf),
-            given_classes=shelf.ids("ibm4.given_classes", shelf.given_words + 1, CLASSES),
-            generated_classes=shelf.ids("ibm4.generated_classes", shelf.generated_words + 1, CLASSES),
-            offsets=shelf.numbers("ibm4.offsets", *SHAPE),
-            smoothing=shelf.number("ibm4.smoothing", 1e-6, 1),
+            fertility=Fertility.restore(saved),
+            given_classes=saved.ids("ibm4.given_classes", saved.given_words + 1, CLASSES),
+            generated_classes=saved.ids("ibm4.generated_classes", saved.generated_words + 1, CLASSES),
+            offsets=saved.numbers("ibm4.offsets", *SHAPE),
+            smoothing=saved.number("ibm4.smoothing", 1e-6, 1),
         )
 
     def arrays(self) -> Arrays:
@@ -101,14 +101,14 @@ class Ibm4(Fertile):
             tables.append(distributions(part, by_class, self.prior_count))
         return replace(self, offsets=np.concatenate(tables))
 
-    def _offsets(self, grid: Grid) -> Offsets:
+    def _offsets(self, grid: Grid) -> Distortions:
         classes = self.given_classes[grid.given.words], self.generated_classes[grid.generated.words]
-        return Offsets(self.offsets.ravel(), self.smoothing, *classes)
+        return Distortions(self.offsets.ravel(), self.smoothing, *classes)
 
 
 @kernel
 def _count_offsets(
-    grid: Grid, offsets: Offsets, neighbours: Neighbours, shares: np.ndarray, cepts: Cepts, counts: np.ndarray
+    grid: Grid, offsets: Distortions, neighbours: Neighbours, shares: np.ndarray, cepts: Cepts, counts: np.ndarray
 ) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)

@@ -18,18 +18,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from syntalign.alignment.classical.cepts import END, Cepts, arrange, centre
-from syntalign.alignment.classical.classes import CLASSES
-from syntalign.alignment.classical.corpus import Corpus
-from syntalign.alignment.classical.fertile import Fertile
-from syntalign.alignment.classical.grid import Grid, Shape, shape_of
+from syntalign.alignment.classical.climbing import END, SPAN, Cepts, arrange, centre, distributions, entry
+from syntalign.alignment.classical.fertility import Neighbours, spell_out
+from syntalign.alignment.classical.ibm3 import FertilityStage
 from syntalign.alignment.classical.ibm4 import Ibm4
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.neighbours import Neighbours, spell_out
-from syntalign.alignment.classical.offsets import SPAN, distributions, entry
-from syntalign.alignment.classical.shelf import Arrays, Shelf
-from syntalign.alignment.classical.stage import Stage
+from syntalign.alignment.shared.corpus import Corpus
+from syntalign.alignment.shared.em import Stage
+from syntalign.alignment.shared.grid import Grid, Shape, plain, shape_of
+from syntalign.alignment.shared.lexicon import Arrays, LexicalTable, StoredDirection
+from syntalign.alignment.shared.word_classes import CLASSES
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
@@ -50,31 +47,31 @@ class _Placing(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ibm5(Fertile):
+class Ibm5(FertilityStage):
     name = "ibm5"
 
-    guide: Ibm4  # Its fertilities are replaced by this model's.
+    model4: Ibm4  # Its fertilities are replaced by this model's.
     weights: np.ndarray  # Of SHAPE.
     smoothing: float = 0.1
     prior_count: float = 50.0
 
     @classmethod
-    def start(cls, previous: Stage | None, lexicon: Lexicon, corpus: Corpus) -> Stage:
+    def start(cls, previous: Stage | None, lexicon: LexicalTable, corpus: Corpus) -> Stage:
         if not isinstance(previous, Ibm4):
             raise ValueError("Model 5 needs Model 4 before it")
         weights = np.zeros(SHAPE, np.float32)
-        blank = cls(seed=previous.seed, fertility=previous.fertility, guide=previous, weights=weights)
+        blank = cls(seed=previous.seed, fertility=previous.fertility, model4=previous, weights=weights)
         return blank.learn_from(previous, lexicon, corpus).stage
 
     @classmethod
-    def restore(cls, shelf: Shelf, seed: Stage | None) -> "Ibm5":
-        guide = Ibm4.restore(shelf, seed)
-        weights, smoothing = shelf.numbers("ibm5.weights", *SHAPE), shelf.number("ibm5.smoothing", 1e-6, 1)
-        return cls(seed=guide.seed, fertility=guide.fertility, guide=guide, weights=weights, smoothing=smoothing)
+    def restore(cls, saved: StoredDirection, seed: Stage | None) -> "Ibm5":
+        model4 = Ibm4.restore(saved, seed)
+        weights, smoothing = saved.numbers("ibm5.weights", *SHAPE), saved.number("ibm5.smoothing", 1e-6, 1)
+        return cls(seed=model4.seed, fertility=model4.fertility, model4=model4, weights=weights, smoothing=smoothing)
 
     def arrays(self) -> Arrays:
         own = {"ibm5.weights": self.weights, "ibm5.smoothing": np.array([self.smoothing])}
-        return self.guide.arrays() | self.fertility.arrays() | own
+        return self.model4.arrays() | self.fertility.arrays() | own
 
     def search(self, grid: Grid) -> Neighbours:
         neighbours = self._climber.search(grid)
@@ -96,14 +93,14 @@ class Ibm5(Fertile):
 
     @cached_property
     def _climber(self) -> Ibm4:
-        return replace(self.guide, fertility=self.fertility, cutoff=self.cutoff)
+        return replace(self.model4, fertility=self.fertility, cutoff=self.cutoff)
 
     @cached_property
     def _running(self) -> np.ndarray:
         return np.cumsum(self.weights, axis=-1, dtype=np.float64).ravel()
 
     def _placing(self, grid: Grid) -> _Placing:
-        classes = self.guide.generated_classes[grid.generated.words]
+        classes = self.model4.generated_classes[grid.generated.words]
         scratch = np.empty(MAX_LENGTH + 1, np.int32), np.empty(MAX_LENGTH, np.int64)
         return _Placing(self._running, self.smoothing, classes, Cepts.scratch(), *scratch)
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from syntalign.alignment.contract import BOTH, DIRECTIONS, FamilyOptions
+from syntalign.alignment.contract import BOTH, DIRECTIONS, MOST_ITERATIONS, FamilyOptions
 from syntalign.errors import UsageError, check_choice
 
 USUAL = {
@@ -16,14 +16,13 @@ USUAL = {
     "ibm4": "ibm1:5,hmm:5,ibm3:3,ibm4:3",
     "ibm5": "ibm1:5,hmm:5,ibm3:3,ibm4:3,ibm5:3",
 }
-FERTILE = ("ibm3", "ibm4", "ibm5")
-MOST_ITERATIONS = 1000
+WITH_FERTILITY = ("ibm3", "ibm4", "ibm5")
 
-_LEG = re.compile(r"(\w+)\s*:\s*([0-9]{1,9})")
+_ENTRY = re.compile(r"(\w+)\s*:\s*([0-9]{1,9})")
 
 
 @dataclass(frozen=True)
-class Options(FamilyOptions):
+class ClassicalOptions(FamilyOptions):
     schedule: str | None = None
     direction: str = BOTH
 
@@ -32,16 +31,18 @@ class Options(FamilyOptions):
         check_choice("direction", self.direction, DIRECTIONS)
 
 
-class Leg(NamedTuple):
+class ScheduleEntry(NamedTuple):
     model: str
     iterations: int
 
 
-def parse_schedule(model: str, schedule: str | None = None) -> list[Leg]:
+def parse_schedule(model: str, schedule: str | None = None) -> list[ScheduleEntry]:
     """The schedule for a model, or else its usual one."""
     check_choice("model", model, USUAL)
-    legs = [_parse_leg(text.strip(), model) for text in (USUAL[model] if schedule is None else schedule).split(",")]
-    names = [leg.model for leg in legs]
+    entries = [
+        _parse_entry(text.strip(), model) for text in (USUAL[model] if schedule is None else schedule).split(",")
+    ]
+    names = [entry.model for entry in entries]
     if names[-1] != model:
         raise UsageError(
             f"the schedule ends in {names[-1]}, but the model is {model}; choose the model {names[-1]}, "
@@ -49,22 +50,22 @@ def parse_schedule(model: str, schedule: str | None = None) -> list[Leg]:
         )
     if len(set(names)) < len(names):
         raise UsageError(f"the schedule names a model twice; name each once, as in {USUAL[model]}")
-    fertile = [name for name in names if name in FERTILE]
-    if names[0] in FERTILE or names[len(names) - len(fertile) :] != sorted(fertile):
+    fertile = [name for name in names if name in WITH_FERTILITY]
+    if names[0] in WITH_FERTILITY or names[len(names) - len(fertile) :] != sorted(fertile):
         raise UsageError(
             f"ibm3, ibm4 and ibm5 come last in a schedule, in that order, after a simpler model, as in {USUAL['ibm5']}"
         )
     if model == "ibm5" and "ibm4" not in names:
         raise UsageError(f"ibm5 weighs the alignments that ibm4 finds, so train that first, as in {USUAL['ibm5']}")
-    return legs
+    return entries
 
 
-def _parse_leg(text: str, model: str) -> Leg:
-    match = _LEG.fullmatch(text)
+def _parse_entry(text: str, model: str) -> ScheduleEntry:
+    match = _ENTRY.fullmatch(text)
     if match is None:
         raise UsageError(f"cannot read {text!r} in the schedule; write MODEL:ITERATIONS, as in {USUAL[model]}")
-    leg = Leg(match[1].lower(), int(match[2]))
-    check_choice("model in the schedule", leg.model, USUAL)
-    if not 1 <= leg.iterations <= MOST_ITERATIONS:
-        raise UsageError(f"{leg.model} needs from 1 to {MOST_ITERATIONS:,} iterations, not {leg.iterations:,}")
-    return leg
+    entry = ScheduleEntry(match[1].lower(), int(match[2]))
+    check_choice("model in the schedule", entry.model, USUAL)
+    if not 1 <= entry.iterations <= MOST_ITERATIONS:
+        raise UsageError(f"{entry.model} needs from 1 to {MOST_ITERATIONS:,} iterations, not {entry.iterations:,}")
+    return entry

@@ -2,16 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from syntalign.alignment.classical.by_word import expect_by_word
-from syntalign.alignment.classical.corpus import Corpus, languages
-from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.model import STAGES, ClassicalModel
-from syntalign.alignment.classical.options import FERTILE, Leg, Options, parse_schedule
-from syntalign.alignment.classical.scoring import Direction
-from syntalign.alignment.classical.slant import NULL_AS_A_WORD
+from syntalign.alignment.classical.model import STAGES, ClassicalModel, TrainedDirection
+from syntalign.alignment.classical.options import WITH_FERTILITY, ClassicalOptions, ScheduleEntry, parse_schedule
 from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Iteration, Training
+from syntalign.alignment.shared.corpus import Corpus, corpus_sides
+from syntalign.alignment.shared.em import uniform_lexicon
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
 from syntalign.runtime.progress import Advance, progress
@@ -26,12 +21,12 @@ _LEAST_BY_PAIR = 1e-12
 
 def train(bitext: Bitext, training: Training) -> ClassicalModel:
     """Nothing here is random, so the seed has no effect."""
-    options = Options.of(training)
+    options = ClassicalOptions.of(training)
     schedule = parse_schedule(options.model, options.schedule)
-    source, target = languages(bitext, fold)
+    source, target = corpus_sides(bitext, fold)
     directions = (FORWARD, REVERSE) if options.direction == BOTH else (options.direction,)
-    cost = sum(_PASS_COSTS[leg.model] * (leg.iterations + (leg.model in FERTILE)) for leg in schedule)
-    learned: dict[str, Direction] = {}
+    cost = sum(_PASS_COSTS[entry.model] * (entry.iterations + (entry.model in WITH_FERTILITY)) for entry in schedule)
+    learned: dict[str, TrainedDirection] = {}
     history: list[Iteration] = []
     with progress(f"Training {training.model}", cost * len(directions)) as advance:
         for direction in directions:
@@ -42,7 +37,9 @@ def train(bitext: Bitext, training: Training) -> ClassicalModel:
     return ClassicalModel(schedule, source.vocabulary, target.vocabulary, learned, history)
 
 
-def _follow(schedule: list[Leg], corpus: Corpus, advance: Advance) -> tuple[Direction, list[tuple[str, float]]]:
+def _follow(
+    schedule: list[ScheduleEntry], corpus: Corpus, advance: Advance
+) -> tuple[TrainedDirection, list[tuple[str, float]]]:
     """The trained direction, and each iteration's model and log-likelihood."""
     lexicon = uniform_lexicon(corpus, listed=schedule[0].model not in _BY_WORD)
     stage, passes = None, []
@@ -55,14 +52,4 @@ def _follow(schedule: list[Leg], corpus: Corpus, advance: Advance) -> tuple[Dire
             stage, lexicon, log_likelihood = stage.iterate(lexicon, corpus)
             passes.append((model, log_likelihood))
     assert stage is not None
-    return Direction(stage, lexicon.indexed()), passes
-
-
-def uniform_lexicon(corpus: Corpus, listed: bool) -> Lexicon:
-    """Every translation is as likely. If `listed`, each pair of words that occur together has an entry."""
-    words = len(corpus.generated.vocabulary)
-    lexicon = Lexicon.constant(len(corpus.given.vocabulary), words, 1 / words)
-    if not listed:
-        return lexicon
-    counts = expect_by_word(lexicon, corpus, 0.0, NULL_AS_A_WORD)[0]
-    return Lexicon(counts.starts, counts.given, np.full(len(counts.given), 1 / words, np.float32), lexicon.unlisted)
+    return TrainedDirection(stage, lexicon.indexed()), passes

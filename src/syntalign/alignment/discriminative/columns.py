@@ -54,14 +54,14 @@ def stacked(several: Sequence[Features]) -> Features:
     return {name: np.concatenate([features[name] for features in several]) for name in several[0]}
 
 
-class Inputs(NamedTuple):
+class FeatureRows(NamedTuple):
     """A row for each cell."""
 
     numbers: np.ndarray  # float32, standardized
     labels: np.ndarray  # int32 rows of the label weights
 
-    def where(self, kept: np.ndarray | slice) -> "Inputs":
-        return Inputs(self.numbers[kept], self.labels[kept])
+    def where(self, kept: np.ndarray | slice) -> "FeatureRows":
+        return FeatureRows(self.numbers[kept], self.labels[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ class Columns:
         spreads = [max(v.std(dtype=np.float64), np.ptp(v.astype(float)) / _FURTHEST) or 1 for v in numeric.values()]
         return cls(list(numeric), means, np.array(spreads, np.float32), list(labelled), rows)
 
-    def inputs(self, features: Features, cells: int) -> Inputs:
+    def inputs(self, features: Features, cells: int) -> FeatureRows:
         if missing := [name for name in (*self.numeric, *self.labelled) if name not in features]:
             raise UsageError(f"the model was trained with the feature {missing[0]}, which its group no longer gives")
         centred, numbers = (
@@ -102,7 +102,7 @@ class Columns:
             ids, names = features[name]
             known = self._known[name]
             labels[:, column] = np.array([known.get(label, column) for label in names], np.int32)[ids]
-        return Inputs(numbers, labels)
+        return FeatureRows(numbers, labels)
 
     @cached_property
     def _known(self) -> dict[str, dict[str, int]]:

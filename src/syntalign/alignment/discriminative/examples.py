@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from syntalign.alignment.discriminative.view import View
+from syntalign.alignment.discriminative.view import ChunkView
 from syntalign.data.alignments import Gold
 from syntalign.runtime.store import Stored
 
@@ -15,17 +15,17 @@ _LEAST_SLOPE = 0.05
 _PRIOR = 2.0
 
 
-class Examples(NamedTuple):
+class GoldCells(NamedTuple):
     """The view's cells with their gold. A pair without any gold link counts as not annotated."""
 
-    view: View
+    view: ChunkView
     sure: np.ndarray
     possible: np.ndarray  # The sure cells are possible too.
     annotated: np.ndarray
     sure_links: int  # Those that are no candidates count too.
 
     @classmethod
-    def of(cls, view: View, gold: Gold) -> "Examples":
+    def of(cls, view: ChunkView, gold: Gold) -> "GoldCells":
         cells = view.cells
         annotated = (np.diff(gold.possible.offsets) > 0)[cells.pairs]
         sure_links = int(np.diff(gold.sure.offsets)[cells.rows > 0].sum())

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from syntalign.alignment.discriminative import features, link_features, paper_features
-from syntalign.alignment.discriminative.cells import Cells
+from syntalign.alignment.discriminative import features, paper_features
 from syntalign.alignment.discriminative.columns import Features
-from syntalign.alignment.discriminative.evidence import (
+from syntalign.alignment.discriminative.view import (
     DICE,
     ENCODER,
     IBM4,
@@ -21,8 +20,9 @@ from syntalign.alignment.discriminative.evidence import (
     SOURCE_TREES,
     TARGET_TREES,
     VECTORS,
+    Cells,
+    ChunkView,
 )
-from syntalign.alignment.discriminative.view import View
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError, check_choice
 
@@ -31,19 +31,19 @@ PairFeatures = Callable[[list[str], list[str]], Mapping[str, ArrayLike]]
 
 class Group(NamedTuple):
     needs: tuple[str, ...] = ()
-    of_words: Callable[[View], Features] | None = None
-    of_links: Callable[[View, Cells, np.ndarray], Features] | None = None
+    of_words: Callable[[ChunkView], Features] | None = None
+    of_links: Callable[[ChunkView, Cells, np.ndarray], Features] | None = None
 
 
 GROUPS = {
     "posteriors": Group((JOINT,), features.best_posteriors),
-    "neighbours": Group((JOINT,), of_links=link_features.neighbours),
+    "neighbours": Group((JOINT,), of_links=features.neighbours),
     "stems": Group((JOINT,), features.stems),
     "shapes": Group((JOINT,), features.shapes),
     "words": Group((), features.words),
-    "source-tree": Group((JOINT, SOURCE_TREES), features.source_syntax, link_features.source_heads),
-    "target-tree": Group((JOINT, TARGET_TREES), features.target_syntax, link_features.target_heads),
-    "both-trees": Group((JOINT, SOURCE_TREES, TARGET_TREES), features.paired_syntax, link_features.both_heads),
+    "source-tree": Group((JOINT, SOURCE_TREES), features.source_syntax, features.source_heads),
+    "target-tree": Group((JOINT, TARGET_TREES), features.target_syntax, features.target_heads),
+    "both-trees": Group((JOINT, SOURCE_TREES, TARGET_TREES), features.paired_syntax, features.both_heads),
     "vectors": Group((VECTORS,), features.vectors),
     "encoder": Group((JOINT, ENCODER), features.encoder),
     "dice": Group((DICE,), paper_features.dice),
@@ -136,7 +136,7 @@ def _trees_of(bitext: Bitext) -> set[str]:
     return {trees for side, trees in _TREES.items() if getattr(bitext, side).trees is not None}
 
 
-def features_of_words(groups: Sequence[str], view: View) -> Features:
+def features_of_words(groups: Sequence[str], view: ChunkView) -> Features:
     """The features of the view's cells that do not depend on other links."""
     found = Features()
     for name in groups:
@@ -145,7 +145,7 @@ def features_of_words(groups: Sequence[str], view: View) -> Features:
     return found
 
 
-def features_of_links(groups: Sequence[str], view: View, cells: Cells, links: np.ndarray) -> Features:
+def features_of_links(groups: Sequence[str], view: ChunkView, cells: Cells, links: np.ndarray) -> Features:
     """The features that follow from these probabilities of the cells."""
     found = Features()
     for name in groups:
@@ -158,8 +158,8 @@ def _prefixed(group: str, found: Features) -> Features:
     return {f"{group}: {name}": values for name, values in found.items()}
 
 
-def _by_pair(group: str, function: PairFeatures, view: View) -> Features:
-    cells, bitext = view.cells, view.reader.bitext
+def _by_pair(group: str, function: PairFeatures, view: ChunkView) -> Features:
+    cells, bitext = view.cells, view.bound.bitext
     found: dict[str, np.ndarray] = {}
     for count, pair in enumerate(np.flatnonzero(cells.rows).tolist()):
         number, part = view.chunk.start + pair, slice(cells.starts[pair], cells.starts[pair + 1])

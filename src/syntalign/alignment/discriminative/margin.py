@@ -19,16 +19,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.discriminative.cells import Cells
-from syntalign.alignment.discriminative.columns import Columns, Features, Inputs
-from syntalign.alignment.discriminative.examples import Calibration, Decision, Examples
+from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Features
+from syntalign.alignment.discriminative.examples import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
-from syntalign.alignment.discriminative.view import View
+from syntalign.alignment.discriminative.view import Cells, ChunkView
 from syntalign.alignment.searching import BoundSearch, Searching
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.progress import progress
 from syntalign.runtime.store import Stored
-from syntalign.search.spaces import SOFT_D_ITG, Found
+from syntalign.search.spaces import SOFT_D_ITG, SearchResult
 
 MISS_COST, WRONG_COST = 3.0, 1.0
 
@@ -49,7 +48,7 @@ class Linear:
     columns: Columns
     weights: np.ndarray  # float64
 
-    def scores(self, groups: Sequence[str], view: View) -> tuple[Cells, np.ndarray]:
+    def scores(self, groups: Sequence[str], view: ChunkView) -> tuple[Cells, np.ndarray]:
         return view.cells, _scores(self.weights, self.columns.inputs(_features(groups, view), len(view.cells)))
 
     def penalties(self, searching: Searching) -> dict[str, float]:
@@ -82,29 +81,29 @@ class Linear:
 class _Batch(NamedTuple):
     chunk: Chunk
     cells: Cells
-    inputs: Inputs
+    inputs: FeatureRows
     sure: np.ndarray
     possible: np.ndarray
 
 
-def fit(examples: Examples, groups: Sequence[str], searching: Searching, seed: int) -> tuple[Linear, Decision]:
+def fit(examples: GoldCells, groups: Sequence[str], searching: Searching, seed: int) -> tuple[Linear, Decision]:
     view, random = examples.view, np.random.default_rng(seed)
     features = _features(groups, view)
     columns = Columns.fit(features, view.cells.pairs)
     batches = _batches(examples, columns.inputs(features, len(view.cells)))
     weights = np.zeros(_FIRST + len(columns.numeric) + len(columns.rows))
     weights[[_BIAS, _INVALID]] = -1, -_LEAST_PENALTY
-    legs = [(searching, _STEPS)]
+    phases = [(searching, _STEPS)]
     if searching.chosen().space != Searching().chosen().space:
-        legs = [(Searching("matching"), _STEPS), (searching, _CHART_STEPS)]
+        phases = [(Searching("matching"), _STEPS), (searching, _CHART_STEPS)]
     squares = np.full(len(weights), 1e-8)
-    with progress("Learning from the gold", len(legs)) as advance:
-        for leg, steps in legs:
-            search, mean = BoundSearch(view.reader.bitext, leg), np.zeros(len(weights))
+    with progress("Learning from the gold", len(phases)) as advance:
+        for phase, steps in phases:
+            search, mean = BoundSearch(view.bound.bitext, phase), np.zeros(len(weights))
             epochs = range(math.ceil(steps / len(batches)))
             order = np.concatenate([random.permutation(len(batches)) for _ in epochs])
             for step, batch in enumerate(order.tolist(), 1):
-                gradient = _gradient(weights, batches[batch], search, leg)
+                gradient = _gradient(weights, batches[batch], search, phase)
                 gradient[_FIRST:] += _DECAY / len(batches) * weights[_FIRST:]
                 squares += gradient**2
                 weights -= _RATE * gradient / np.sqrt(squares)
@@ -138,7 +137,7 @@ def _counts(
     return counts
 
 
-def bracket_counts(found: Found, scores: np.ndarray, penalties: dict[str, float]) -> tuple[int, int]:
+def bracket_counts(found: SearchResult, scores: np.ndarray, penalties: dict[str, float]) -> tuple[int, int]:
     """The inversions and invalid spans of the best parses, as far as they are charged for.
 
     One bracket joins each two successive links, and it is inverted if they cross. What else the parses lost went on
@@ -157,21 +156,21 @@ def _penalties(weights: np.ndarray, searching: Searching) -> dict[str, float]:
     return penalties | ({"cohesion_penalty": -float(weights[_INVALID])} if searching.search == SOFT_D_ITG else {})
 
 
-def _scores(weights: np.ndarray, inputs: Inputs) -> np.ndarray:
+def _scores(weights: np.ndarray, inputs: FeatureRows) -> np.ndarray:
     """Summed without BLAS, whose rounding may depend on a cell's place in the chunk."""
     numeric, labels = np.split(weights[_FIRST:].astype(np.float32), [inputs.numbers.shape[1]])
     scores: np.ndarray = (inputs.numbers * numeric).sum(axis=1) + labels[inputs.labels].sum(axis=1)
     return scores + np.float32(weights[_BIAS])
 
 
-def _features(groups: Sequence[str], view: View) -> Features:
+def _features(groups: Sequence[str], view: ChunkView) -> Features:
     features, guess = features_of_words(groups, view), view.first_guess
     return (
         features if guess is None else features | features_of_links(groups, view, view.cells, guess[view.cells.places])
     )
 
 
-def _batches(examples: Examples, inputs: Inputs) -> list[_Batch]:
+def _batches(examples: GoldCells, inputs: FeatureRows) -> list[_Batch]:
     cells, batches = examples.view.cells, []
     for start in range(0, len(cells.rows), _PAIRS_IN_A_STEP):
         chunk = Chunk(start, min(start + _PAIRS_IN_A_STEP, len(cells.rows)))

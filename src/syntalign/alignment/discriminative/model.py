@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Chunking, Iteration, Model
-from syntalign.alignment.discriminative.evidence import ENCODER, JOINT, Evidence
 from syntalign.alignment.discriminative.examples import Decision
 from syntalign.alignment.discriminative.groups import GROUPS, check_text, missing_evidence
 from syntalign.alignment.discriminative.margin import Linear
 from syntalign.alignment.discriminative.options import MARGIN, MODEL, NETWORK
 from syntalign.alignment.discriminative.stacking import Stack
-from syntalign.alignment.discriminative.view import Reader, View
+from syntalign.alignment.discriminative.view import ENCODER, JOINT, BoundEvidence, ChunkView, CorpusEvidence
 from syntalign.alignment.searching import BoundSearch, Searching
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -30,7 +29,7 @@ _NEVER = -1e4  # The score of a cell that is no candidate.
 
 @dataclass(frozen=True, eq=False)
 class DiscriminativeModel:
-    evidence: Evidence
+    evidence: CorpusEvidence
     groups: list[str]
     learner: Stack | Linear
     decision: Decision
@@ -57,7 +56,7 @@ class DiscriminativeModel:
 
     def scorer(self, bitext: Bitext) -> "DiscriminativeScorer":
         check_text(self.groups, bitext)
-        return DiscriminativeScorer(self, Reader(self.evidence, bitext), BoundSearch(bitext, self.searching))
+        return DiscriminativeScorer(self, BoundEvidence(self.evidence, bitext), BoundSearch(bitext, self.searching))
 
     def stored(self) -> Stored:
         settings = {
@@ -75,13 +74,13 @@ class DiscriminativeModel:
 @dataclass(frozen=True, eq=False)
 class DiscriminativeScorer:
     model: DiscriminativeModel
-    reader: Reader
+    bound: BoundEvidence
     search: BoundSearch
 
     def chunks(self) -> list[Chunk]:
-        if isinstance(assisted := self.reader.scorers.get(ENCODER), Chunking):
+        if isinstance(assisted := self.bound.scorers.get(ENCODER), Chunking):
             return assisted.chunks()
-        rows, columns = self.reader.source.lengths, self.reader.target.lengths
+        rows, columns = self.bound.source.lengths, self.bound.target.lengths
         return split_long(len(rows), lambda pairs: rows[pairs] * columns[pairs] + 1, _CELLS_IN_A_CHUNK)
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
@@ -100,7 +99,7 @@ class DiscriminativeScorer:
         return Alignments(found.links.links, found.links.offsets, calibration.confidences(scores.values[found.chosen]))
 
     def _scores(self, chunk: Chunk) -> Matrices:
-        view = View(self.reader, chunk)
+        view = ChunkView(self.bound, chunk)
         if not len(view.cells):
             return view.cells.spread(np.empty(0), _NEVER)
         cells, scores = self.model.learner.scores(self.model.groups, view)
@@ -118,7 +117,7 @@ def with_encoder(model: Model, encoder: str) -> Model:
 
 
 def restore(stored: Stored) -> DiscriminativeModel:
-    settings, evidence = stored.settings, Evidence.restore(stored)
+    settings, evidence = stored.settings, CorpusEvidence.restore(stored)
     groups = [str(name) for name in settings["groups"]]
     if missing_evidence([name for name in groups if name in GROUPS], evidence.held):
         raise ValueError("what its features need is missing")

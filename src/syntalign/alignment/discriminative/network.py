@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.discriminative.columns import Inputs
+from syntalign.alignment.discriminative.columns import FeatureRows
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, aligned_zeros, broadcast, load, maximum, multiply_add, store, total
 
@@ -20,14 +20,14 @@ HIDDEN = 4 * LANES
 _OUTPUT, _BIAS, _FIRST = 0, 1, 2
 
 
-class Lessons(NamedTuple):
-    inputs: Inputs
+class TrainingSet(NamedTuple):
+    inputs: FeatureRows
     starts: np.ndarray  # float32 log-odds
     targets: np.ndarray  # float32: 1 for a link, and otherwise 0
-    stakes: np.ndarray  # float32: how much each cell counts
+    importance: np.ndarray  # float32: how much each cell counts
 
 
-class Pace(NamedTuple):
+class LearningRates(NamedTuple):
     rate: float
     label_rate: float
     decay: float  # of every weight, at each step
@@ -39,26 +39,28 @@ def size(numbers: int, labels: int) -> int:
     return _FIRST + numbers + labels
 
 
-def fit(lessons: Lessons, cells: np.ndarray, labels: int, epochs: int, pace: Pace, seed: list[int]) -> np.ndarray:
+def fit(
+    data: TrainingSet, cells: np.ndarray, labels: int, epochs: int, rates: LearningRates, seed: list[int]
+) -> np.ndarray:
     """A network trained on some of the cells, at a rate that falls to 0."""
-    random, numbers = np.random.default_rng(seed), lessons.inputs.numbers.shape[1]
+    random, numbers = np.random.default_rng(seed), data.inputs.numbers.shape[1]
     network = aligned_zeros(size(numbers, labels), HIDDEN)
     network[_FIRST : _FIRST + numbers] = random.normal(0, 0.5 / math.sqrt(max(numbers, 1)), (numbers, HIDDEN))
     network[_BIAS] = random.normal(0, 0.1, HIDDEN)
     hidden = aligned_zeros(HIDDEN)
     for epoch in range(epochs):
-        _descend(network, lessons, random.permutation(cells), pace, (1 - epoch / epochs, 1 / epochs), hidden)
+        _descend(network, data, random.permutation(cells), rates, (1 - epoch / epochs, 1 / epochs), hidden)
     return network
 
 
-def changes(networks: np.ndarray, inputs: Inputs) -> np.ndarray:
+def changes(networks: np.ndarray, inputs: FeatureRows) -> np.ndarray:
     """What the networks add to each cell's log-odds, on average."""
     result = np.empty(len(inputs.numbers), np.float32)
     _predict(networks, inputs, aligned_zeros(HIDDEN), result)
     return result
 
 
-def slopes(networks: np.ndarray, inputs: Inputs, attention: np.ndarray) -> np.ndarray:
+def slopes(networks: np.ndarray, inputs: FeatureRows, attention: np.ndarray) -> np.ndarray:
     """How fast `changes` rises with each number, averaged over the cells with these weights."""
     numbers, result = inputs.numbers.shape[1], []
     for network in networks:
@@ -72,7 +74,7 @@ def slopes(networks: np.ndarray, inputs: Inputs, attention: np.ndarray) -> np.nd
 
 
 @kernel
-def _predict(networks: np.ndarray, inputs: Inputs, hidden: np.ndarray, result: np.ndarray) -> None:
+def _predict(networks: np.ndarray, inputs: FeatureRows, hidden: np.ndarray, result: np.ndarray) -> None:
     for cell in range(len(result)):
         change = 0.0
         for member in range(len(networks)):
@@ -82,25 +84,30 @@ def _predict(networks: np.ndarray, inputs: Inputs, hidden: np.ndarray, result: n
 
 @kernel
 def _descend(
-    network: np.ndarray, lessons: Lessons, order: np.ndarray, pace: Pace, fall: tuple[float, float], hidden: np.ndarray
+    network: np.ndarray,
+    data: TrainingSet,
+    order: np.ndarray,
+    rates: LearningRates,
+    fall: tuple[float, float],
+    hidden: np.ndarray,
 ) -> None:
     """One pass against the cross-entropy. `fall` is the share of the rates at its start, and how much it loses."""
-    inputs, numbers = lessons.inputs, lessons.inputs.numbers.shape[1]
+    inputs, numbers = data.inputs, data.inputs.numbers.shape[1]
     for step in range(len(order)):
         cell, share = order[step], fall[0] - fall[1] * step / len(order)
-        log_odds = lessons.starts[cell] + _forward(network, inputs, cell, hidden)
-        error = share * lessons.stakes[cell] * (lessons.targets[cell] - 1 / (1 + math.exp(-log_odds)))
-        kept = 1 - share * pace.rate * pace.decay
+        log_odds = data.starts[cell] + _forward(network, inputs, cell, hidden)
+        error = share * data.importance[cell] * (data.targets[cell] - 1 / (1 + math.exp(-log_odds)))
+        kept = 1 - share * rates.rate * rates.decay
         for unit in range(HIDDEN):
             output, active = network[_OUTPUT, unit], hidden[unit]
-            network[_OUTPUT, unit] = kept * output + pace.rate * error * active
+            network[_OUTPUT, unit] = kept * output + rates.rate * error * active
             hidden[unit] = error * output if active > 0 else 0
-        _move(network, _BIAS, 1.0, pace.rate, hidden)
+        _move(network, _BIAS, 1.0, rates.rate, hidden)
         for number in range(numbers):
-            _move(network, _FIRST + number, kept, pace.rate * inputs.numbers[cell, number], hidden)
-        kept = 1 - share * pace.label_rate * pace.label_decay
+            _move(network, _FIRST + number, kept, rates.rate * inputs.numbers[cell, number], hidden)
+        kept = 1 - share * rates.label_rate * rates.label_decay
         for column in range(inputs.labels.shape[1]):
-            _move(network, _FIRST + numbers + inputs.labels[cell, column], kept, pace.label_rate, hidden)
+            _move(network, _FIRST + numbers + inputs.labels[cell, column], kept, rates.label_rate, hidden)
 
 
 @inlined
@@ -111,7 +118,7 @@ def _move(network: np.ndarray, row: int, kept: float, step: float, direction: np
 
 
 @inlined
-def _forward(network: np.ndarray, inputs: Inputs, cell: int, hidden: np.ndarray) -> float:
+def _forward(network: np.ndarray, inputs: FeatureRows, cell: int, hidden: np.ndarray) -> float:
     """Fill the hidden layer, and return the change in log-odds. The layer is summed in four registers."""
     numbers, at = inputs.numbers.shape[1], _BIAS * HIDDEN
     a, b = load(network, at), load(network, at + LANES)

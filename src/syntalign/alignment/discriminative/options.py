@@ -18,7 +18,7 @@ PRESETS = ("accurate",)
 
 
 @dataclass(frozen=True)
-class Options(FamilyOptions):
+class DiscriminativeOptions(FamilyOptions):
     preset: str | None = None  # Shipped weights, in place of gold.
     features: tuple[str, ...] | None = None
     learner: str | None = None

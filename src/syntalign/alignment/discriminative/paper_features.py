@@ -8,12 +8,10 @@ from itertools import islice
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE
-from syntalign.alignment.discriminative.cells import Cells, or_zero
 from syntalign.alignment.discriminative.columns import Features, Labels
-from syntalign.alignment.discriminative.evidence import DICE, IBM4, PHI2
-from syntalign.alignment.discriminative.view import Language, View
-from syntalign.alignment.discriminative.word_pairs import likenesses
-from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
+from syntalign.alignment.discriminative.features import likenesses
+from syntalign.alignment.discriminative.view import DICE, IBM4, PHI2, Cells, ChunkView, TextSide, or_zero
+from syntalign.alignment.joint.words import Spellings, spell, spellings_of
 from syntalign.data.vocabulary import Vocabulary
 
 _COMMON_WORDS = 5
@@ -21,11 +19,11 @@ _SHORT = 3  # letters; the paper gives no figure
 _VOWELS = re.compile("[aeiouy]")
 
 
-def dice(view: View) -> Features:
+def dice(view: ChunkView) -> Features:
     return _association(view.cells, view.posteriors(DICE)[0].values)
 
 
-def dice_rivals(view: View) -> Features:
+def dice_rivals(view: ChunkView) -> Features:
     """Not in the paper. Any two common words have a high Dice score, so these say how much one stands out."""
     scores = np.maximum(view.posteriors(DICE)[0].values[view.cells.places], 0)
     sides = view.sides(view.cells)
@@ -36,25 +34,25 @@ def dice_rivals(view: View) -> Features:
     return features
 
 
-def phi2(view: View) -> Features:
+def phi2(view: ChunkView) -> Features:
     """The root is the correlation coefficient, which is spread more evenly."""
     return _association(view.cells, np.sqrt(np.maximum(view.posteriors(PHI2)[0].values, 0)))
 
 
-def link_probability(view: View) -> Features:
+def link_probability(view: ChunkView) -> Features:
     """Its root, which did better on the dev pairs."""
-    table, every = view.reader.evidence.link_probabilities, Cells.every(view.cells.rows, view.cells.columns)
+    table, every = view.bound.evidence.link_probabilities, Cells.every(view.cells.rows, view.cells.columns)
     assert table is not None
     ranks = [words.language.ranks[words.ids][axis.words] for _, words, axis in view.sides(every)]
     return _association(view.cells, np.sqrt(table.of(*ranks)))
 
 
-def position(view: View) -> Features:
+def position(view: ChunkView) -> Features:
     distances = _distances(view.cells)
     return {"distance": distances, "square": distances * distances, "root": np.sqrt(distances)}
 
 
-def spelling(view: View) -> Features:
+def spelling(view: ChunkView) -> Features:
     (source, source_ids), (target, target_ids) = (
         (words.language, words.ids[axis.words]) for _, words, axis in view.sides(view.cells)
     )
@@ -70,7 +68,7 @@ def spelling(view: View) -> Features:
     }
 
 
-def common_words(view: View) -> Features:
+def common_words(view: ChunkView) -> Features:
     """Which two of each language's five commonest words these are, punctuation aside."""
     source, target = (
         words.language.table(_commonest).at(words.ids[axis.words]) for _, words, axis in view.sides(view.cells)
@@ -79,10 +77,10 @@ def common_words(view: View) -> Features:
     return {"pair": source._replace(ids=source.ids * both).paired(target._replace(ids=target.ids * both))}
 
 
-def ibm4(view: View) -> Features:
+def ibm4(view: ChunkView) -> Features:
     cells = view.cells
     forward, reverse = (
-        cells.holding(links) for links in view.reader.scorers[IBM4].best_links(view.chunk, (FORWARD, REVERSE))
+        cells.holding(links) for links in view.bound.scorers[IBM4].best_links(view.chunk, (FORWARD, REVERSE))
     )
     return {"forward": forward, "reverse": reverse, "both": forward & reverse}
 
@@ -103,7 +101,7 @@ def _distances(cells: Cells) -> np.ndarray:
     return distances
 
 
-def _keys(language: Language, form: Callable[[str], str]) -> np.ndarray:
+def _keys(language: TextSide, form: Callable[[str], str]) -> np.ndarray:
     """Numbers that are equal where the forms are, in either language, and 0 for an empty form. None is stored."""
     return np.array([hash(form(word)) for word in language.forms], np.int64)
 
@@ -112,27 +110,27 @@ def _without_accents(word: str) -> str:
     return "".join(letter for letter in unicodedata.normalize("NFD", word) if not unicodedata.combining(letter))
 
 
-def _forms(language: Language) -> np.ndarray:
+def _forms(language: TextSide) -> np.ndarray:
     return _keys(language, str)
 
 
-def _bare(language: Language) -> np.ndarray:
+def _bare(language: TextSide) -> np.ndarray:
     return _keys(language, _without_accents)
 
 
-def _consonants(language: Language) -> np.ndarray:
+def _consonants(language: TextSide) -> np.ndarray:
     return _keys(language, lambda word: _VOWELS.sub("", _without_accents(word)))
 
 
-def _spellings(language: Language) -> Spellings:
+def _spellings(language: TextSide) -> Spellings:
     return spellings_of([spell(form) for form in language.forms])
 
 
-def _short(language: Language) -> np.ndarray:
+def _short(language: TextSide) -> np.ndarray:
     return np.array([len(form) <= _SHORT for form in language.forms], np.bool_)
 
 
-def _commonest(language: Language) -> Labels:
+def _commonest(language: TextSide) -> Labels:
     """Label 0 is for all the other words."""
     common = list(islice((word for word in language.known.words if any(map(str.isalnum, word))), _COMMON_WORDS))
     return Labels(Vocabulary(common).ids(language.forms) + 1, ["(other)", *common])

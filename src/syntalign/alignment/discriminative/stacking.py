@@ -10,18 +10,19 @@ possible links count for little in training, and a link is worth having if its o
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from syntalign.alignment.discriminative import network
-from syntalign.alignment.discriminative.cells import Cells
 from syntalign.alignment.discriminative.columns import Columns, Features, stacked, where
-from syntalign.alignment.discriminative.examples import Calibration, Decision, Examples
+from syntalign.alignment.discriminative.examples import Calibration, Decision, GoldCells
+from syntalign.alignment.discriminative.features import log_odds
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
-from syntalign.alignment.discriminative.link_features import log_odds
-from syntalign.alignment.discriminative.view import View
+from syntalign.alignment.discriminative.view import Cells, ChunkView
+from syntalign.runtime import store
 from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.progress import progress
 from syntalign.runtime.simd import aligned_zeros
@@ -29,26 +30,26 @@ from syntalign.runtime.store import Stored
 
 STAGES = 2
 FOLDS = 4
-_PACE = network.Pace(rate=0.03, label_rate=0.25, decay=3e-4, label_decay=0.015)
+_RATES = network.LearningRates(rate=0.03, label_rate=0.25, decay=3e-4, label_decay=0.015)
 # A network takes about so many steps, within these numbers of passes over its cells.
 _STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 400_000, 5, 12
-_POSSIBLE_STAKE = 0.04
+_POSSIBLE_WEIGHT = 0.04
 _HOPELESS = -5.0  # A later stage looks only at the cells above these log-odds.
 _TEMPER = 0.45  # The default aligner's posteriors are too sure by about this power.
 _UNKNOWN = -3.0  # The log-odds of a link of which nothing is known.
 _TRUSTS = np.arange(11) / 10
 
 
-class Stage(NamedTuple):
+class StackLevel(NamedTuple):
     columns: Columns
     networks: np.ndarray
     trust: float  # How far the scores move towards the networks'.
 
 
-class Pass:
+class Rescoring:
     """One view's cells on their way through the stages. Networks correct the `anchors`, and so move the `scores`."""
 
-    def __init__(self, groups: Sequence[str], view: View, base: "Stack | None") -> None:
+    def __init__(self, groups: Sequence[str], view: ChunkView, base: "Stack | None") -> None:
         self.groups, self.view, self.cells = groups, view, view.cells
         self._of_words = features_of_words(groups, view)
         if view.first_guess is None:
@@ -72,7 +73,7 @@ class Pass:
         self.scores = self.scores + np.float32(trust) * (self.anchors + changes - self.scores)
         self._links = expit(self.scores)
 
-    def follow(self, stages: Sequence[Stage]) -> None:
+    def follow(self, stages: Sequence[StackLevel]) -> None:
         for number, stage in enumerate(stages):
             if number:
                 self.keep(self.scores > _HOPELESS)
@@ -82,12 +83,12 @@ class Pass:
 
 @dataclass(frozen=True, eq=False)
 class Stack:
-    stages: list[Stage]
+    stages: list[StackLevel]
     base: "Stack | None" = None  # Shipped weights, from whose scores the stages start.
 
-    def scores(self, groups: Sequence[str], view: View) -> tuple[Cells, np.ndarray]:
+    def scores(self, groups: Sequence[str], view: ChunkView) -> tuple[Cells, np.ndarray]:
         """The cells that may be links, and their log-odds."""
-        state = Pass(groups, view, self.base)
+        state = Rescoring(groups, view, self.base)
         state.follow(self.stages)
         return state.cells, state.scores
 
@@ -108,7 +109,7 @@ class Stack:
             networks = stored.array(f"{name}{number}.networks", np.float32, None, rows, network.HIDDEN)
             if not len(networks) or not 0 <= trust <= 1:
                 raise ValueError("a network cannot be read")
-            stages.append(Stage(columns, _aligned(networks), float(trust)))
+            stages.append(StackLevel(columns, _aligned(networks), float(trust)))
         return cls(stages, cls.restore(stored, "base") if name != "base" and "base" in stored.settings else None)
 
 
@@ -120,7 +121,7 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    corpora: Sequence[Examples],
+    corpora: Sequence[GoldCells],
     groups: Sequence[str],
     *,
     base: Stack | None = None,
@@ -129,8 +130,8 @@ def fit(
     threads: int = 1,
 ) -> Fitted:
     """With several corpora, a fold is made of whole corpora, and the features can have no labels."""
-    passes = [Pass(groups, examples.view, base) for examples in corpora]
-    learned: list[Stage] = []
+    passes = [Rescoring(groups, examples.view, base) for examples in corpora]
+    learned: list[StackLevel] = []
     weights: dict[str, float] = {}
     with progress("Learning from the gold", stages) as advance:
         for number in range(stages):
@@ -156,31 +157,31 @@ def fit(
 
 
 def _fit_stage(
-    passes: list[Pass], corpora: Sequence[Examples], seed: list[int], threads: int
-) -> tuple[Stage, np.ndarray]:
+    passes: list[Rescoring], corpora: Sequence[GoldCells], seed: list[int], threads: int
+) -> tuple[StackLevel, np.ndarray]:
     """Train a stage, and move the passes by it. Also returns its slope for a unit of each number, where it matters."""
     features, (sure, possible) = stacked([state.features() for state in passes]), _gold_of(passes, corpora)
     pairs, anchors, scores = map(
         np.concatenate, zip(*[(p.cells.pairs, p.anchors, p.scores) for p in passes], strict=True)
     )
     columns, sizes = Columns.fit(features, pairs), [len(state.cells) for state in passes]
-    stakes = np.where(possible & ~sure, _POSSIBLE_STAKE, 1).astype(np.float32)
-    lessons = network.Lessons(columns.inputs(features, len(pairs)), anchors, possible.astype(np.float32), stakes)
+    importance = np.where(possible & ~sure, _POSSIBLE_WEIGHT, 1).astype(np.float32)
+    data = network.TrainingSet(columns.inputs(features, len(pairs)), anchors, possible.astype(np.float32), importance)
     folds = _folds(pairs if len(passes) == 1 else np.repeat(np.arange(len(passes)), sizes))
     epochs = min(max(_STEPS // len(pairs), _FEWEST_EPOCHS), _MOST_EPOCHS)
 
     def learn(fold: int) -> np.ndarray:
-        return network.fit(lessons, np.flatnonzero(folds != fold), len(columns.rows), epochs, _PACE, [*seed, fold])
+        return network.fit(data, np.flatnonzero(folds != fold), len(columns.rows), epochs, _RATES, [*seed, fold])
 
     networks = _aligned(np.stack(list(map_in_order(learn, range(FOLDS), threads))))
     changes = np.empty(len(pairs), np.float32)
     for fold in range(FOLDS):
-        changes[folds == fold] = network.changes(networks[fold : fold + 1], lessons.inputs.where(folds == fold))
-    trust = _trust(lessons, scores, anchors + changes - scores)
+        changes[folds == fold] = network.changes(networks[fold : fold + 1], data.inputs.where(folds == fold))
+    trust = _trust(data, scores, anchors + changes - scores)
     for state, own in zip(passes, np.split(changes, np.cumsum(sizes)), strict=False):
         state.move(own, trust)
     doubt = expit(anchors + changes) * expit(-anchors - changes) + 1e-9
-    return Stage(columns, networks, trust), trust * network.slopes(networks, lessons.inputs, doubt) / columns.spreads
+    return StackLevel(columns, networks, trust), trust * network.slopes(networks, data.inputs, doubt) / columns.spreads
 
 
 def _folds(units: np.ndarray) -> np.ndarray:
@@ -190,7 +191,7 @@ def _folds(units: np.ndarray) -> np.ndarray:
     return folds
 
 
-def _gold_of(passes: list[Pass], corpora: Sequence[Examples]) -> tuple[np.ndarray, np.ndarray]:
+def _gold_of(passes: list[Rescoring], corpora: Sequence[GoldCells]) -> tuple[np.ndarray, np.ndarray]:
     """Which of the cells that remain are sure, and which possible."""
     parts = []
     for state, examples in zip(passes, corpora, strict=True):
@@ -200,12 +201,12 @@ def _gold_of(passes: list[Pass], corpora: Sequence[Examples]) -> tuple[np.ndarra
     return sure, possible
 
 
-def _trust(lessons: network.Lessons, scores: np.ndarray, moves: np.ndarray) -> float:
+def _trust(data: network.TrainingSet, scores: np.ndarray, moves: np.ndarray) -> float:
     """The share of the moves that predicts best. With too little gold to learn from, it is near 0."""
 
     def loss(trust: float) -> float:
         moved = scores + trust * moves.astype(np.float64)
-        return float((lessons.stakes * (np.logaddexp(0, moved) - lessons.targets * moved)).sum())
+        return float((data.importance * (np.logaddexp(0, moved) - data.targets * moved)).sum())
 
     return float(min(_TRUSTS, key=loss))
 
@@ -224,3 +225,28 @@ def _aligned(networks: np.ndarray) -> np.ndarray:
     copy = aligned_zeros(*networks.shape)
     copy[:] = networks
     return copy
+
+
+# The shipped weights: a network over language-neutral features, fitted to the gold links of six language pairs.
+#
+# `benchmarks/preset.py` fits them again, and `docs/discriminative.md` credits the gold.
+
+FOLDER = Path(__file__).with_name("accurate")
+_KIND, _VERSION = "preset", 1
+
+
+class Preset(NamedTuple):
+    stack: Stack
+    decision: Decision
+    weights: dict[str, float]
+
+    @classmethod
+    def shipped(cls) -> "Preset":
+        stored = store.load(FOLDER, {_KIND: _VERSION})
+        return cls(Stack.restore(stored), Decision.restore(stored), stored.settings["weights"])
+
+    def save(self) -> None:
+        stored = store.Stored(_KIND, _VERSION, {"weights": self.weights})
+        self.stack.store(stored)
+        self.decision.store(stored)
+        store.save(stored, FOLDER)

@@ -10,22 +10,23 @@ from syntalign.alignment.association.model import AssociationModel
 from syntalign.alignment.contract import Model, Training
 from syntalign.alignment.decoding import Decoding, decode
 from syntalign.alignment.discriminative import margin, stacking
-from syntalign.alignment.discriminative.evidence import (
+from syntalign.alignment.discriminative.examples import GoldCells
+from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, check_text, chosen_groups, needs
+from syntalign.alignment.discriminative.model import DiscriminativeModel
+from syntalign.alignment.discriminative.options import MARGIN, NETWORK, DiscriminativeOptions
+from syntalign.alignment.discriminative.stacking import Preset
+from syntalign.alignment.discriminative.view import (
     DICE,
     IBM4,
     JOINT,
     LINK_PROBABILITIES,
     PHI2,
-    Evidence,
+    BoundEvidence,
+    ChunkView,
+    CorpusEvidence,
     LinkProbabilities,
 )
-from syntalign.alignment.discriminative.examples import Examples
-from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, check_text, chosen_groups, needs
-from syntalign.alignment.discriminative.model import DiscriminativeModel
-from syntalign.alignment.discriminative.options import MARGIN, NETWORK, Options
-from syntalign.alignment.discriminative.preset import Preset
-from syntalign.alignment.discriminative.view import Reader, View
-from syntalign.alignment.joint.words import Language, count_words
+from syntalign.alignment.joint.words import JointVocabulary, count_words
 from syntalign.alignment.registry import train_model
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import MAX_LENGTH, Bitext
@@ -43,7 +44,7 @@ _AER_OF_OTHER_TEXT = 75
 
 
 def train(bitext: Bitext, training: Training) -> DiscriminativeModel:
-    options = Options.of(training)
+    options = DiscriminativeOptions.of(training)
     if options.preset is not None:
         stack, decision, weights = Preset.shipped()
         evidence = gather(bitext, training, NEUTRAL)
@@ -55,15 +56,15 @@ def train(bitext: Bitext, training: Training) -> DiscriminativeModel:
     return learn(bitext, training, groups, gather(bitext, training, groups))
 
 
-def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> Evidence:
+def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> CorpusEvidence:
     """What the groups need."""
-    needed, options = needs(groups), Options.of(training)
+    needed, options = needs(groups), DiscriminativeOptions.of(training)
     models = {name: _helper(bitext, training, name) for name in (JOINT, DICE, PHI2, IBM4) if name in needed}
     source, target = (
-        Language.from_counts(count_words(text, lengths)).words
+        JointVocabulary.from_counts(count_words(text, lengths)).words
         for text, lengths in zip((bitext.source, bitext.target), bitext.alignable_lengths(), strict=True)
     )
-    evidence = Evidence(source, target, models, None, options.vectors)
+    evidence = CorpusEvidence(source, target, models, None, options.vectors)
     if options.encoder is not None:
         from syntalign.alignment.encoder.encoding import lasting_name
 
@@ -73,12 +74,12 @@ def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> Evidenc
     return evidence
 
 
-def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: Evidence) -> DiscriminativeModel:
-    options = Options.of(training)
+def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: CorpusEvidence) -> DiscriminativeModel:
+    options = DiscriminativeOptions.of(training)
     gold, searching = _usable_gold(bitext, training), options.searching
     if len(gold.sure) < len(cast(Gold, training.gold).sure):
         log.warning(f"Learning from the first {len(gold.sure):,} gold pairs; more would only take memory.")
-    examples = Examples.of(View(Reader(evidence, bitext), Chunk(0, len(gold.sure))), gold)
+    examples = GoldCells.of(ChunkView(BoundEvidence(evidence, bitext), Chunk(0, len(gold.sure))), gold)
     if not examples.sure.any():
         raise InputError("no gold link is anywhere near a likely one; the gold must be of the corpus's first lines")
     if (usual := examples.unsupervised_error()) is not None and usual > _AER_OF_OTHER_TEXT:
@@ -120,15 +121,15 @@ def _link_probabilities(
     from scipy.sparse import csr_array
 
     phi2 = cast(AssociationModel, _helper(bitext, training, PHI2))
-    evidence = Evidence(source, target, {PHI2: phi2})
+    evidence = CorpusEvidence(source, target, {PHI2: phi2})
     matching = replace(training, options={**training.options, "search": "matching", "learner": MARGIN})
     model = learn(bitext, matching, ("phi2", *PAPER_SHARED), evidence)
-    reader, found = Reader(evidence, bitext), []
+    bound, found = BoundEvidence(evidence, bitext), []
     for chunk, links in decode(model, bitext, Decoding(), training.threads):
         pairs = chunk.start + links.pair_numbers()
         sources, targets = (
             side.ranks[side.text.tokens.values[side.text.tokens.offsets[pairs] + positions]]
-            for side, positions in zip((reader.source, reader.target), links.links.T, strict=True)
+            for side, positions in zip((bound.source, bound.target), links.links.T, strict=True)
         )
         found.append(LinkProbabilities.key(sources, targets))
     keys, links_of_keys = np.unique(np.concatenate(found), return_counts=True)

@@ -1,20 +1,190 @@
-"""Evidence applied to a bitext, and to one chunk of it: what a feature group is handed."""
+"""What a feature group is handed: evidence from the corpus, applied to the candidate links of a chunk of pairs."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Scorer
-from syntalign.alignment.discriminative.cells import Axis, Cells
-from syntalign.alignment.discriminative.evidence import ENCODER, JOINT, Evidence
-from syntalign.alignment.registry import with_encoder
+from syntalign.alignment.contract import FORWARD, REVERSE, Model, Scorer
+from syntalign.alignment.registry import restore_inside, store_inside, with_encoder
+from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
+from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.store import Stored
+
+
+class Axis(NamedTuple):
+    """One language's part of each cell. The chunk's words are numbered through, leaving out pairs without a matrix."""
+
+    positions: np.ndarray
+    lengths: np.ndarray  # of its sentence
+    words: np.ndarray
+    size: int  # How many words the chunk has.
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each word, over its cells."""
+        return np.bincount(self.words, values, self.size).astype(np.float32)
+
+    def maxima(self, values: np.ndarray) -> np.ndarray:
+        """For each word, over its cells and 0."""
+        maxima = np.zeros(self.size, values.dtype)
+        np.maximum.at(maxima, self.words, values)
+        return maxima
+
+    def beside(self, word_values: np.ndarray, step: int, outside: float = 0) -> np.ndarray:
+        """For each cell, the value of the word that many places on."""
+        inside = self.positions >= -step if step < 0 else self.positions + step < self.lengths
+        return np.where(inside, word_values.take(self.words + step, mode="clip"), word_values.dtype.type(outside))
+
+
+class Cells:
+    """Some cells of the pairs' matrices. `places` are where they lie in the flat values, in rising order."""
+
+    def __init__(self, rows: np.ndarray, columns: np.ndarray, places: np.ndarray) -> None:
+        self.rows, self.columns, self.places = rows, columns, places
+        self.offsets = offsets_from(rows * columns)
+        self._around: dict[tuple[int, int], np.ndarray] = {}
+        self.starts = places.searchsorted(self.offsets)  # Each pair's first cell.
+        self.pairs = np.repeat(np.arange(len(rows)), np.diff(self.starts))
+        positions = np.divmod((places - self.offsets[self.pairs]).astype(np.int32), columns[self.pairs])
+        self.source, self.target = (
+            Axis(at, lengths[self.pairs], offsets_from(lengths)[self.pairs] + at, int(lengths.sum()))
+            for at, lengths in zip(positions, (rows, columns), strict=True)
+        )
+
+    @classmethod
+    def every(cls, rows: np.ndarray, columns: np.ndarray) -> "Cells":
+        return cls(rows, columns, np.arange((rows * columns).sum()))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def where(self, kept: np.ndarray) -> "Cells":
+        return Cells(self.rows, self.columns, self.places[kept])
+
+    def spread(self, values: np.ndarray, rest: float = 0) -> Matrices:
+        """Matrices with these values in the cells."""
+        flat = np.full(self.offsets[-1], rest, np.float32)
+        flat[self.places] = values
+        return Matrices(flat, self.offsets, self.rows, self.columns)
+
+    def holding(self, links: Alignments) -> np.ndarray:
+        """Whether each cell is one of the links. Those of a pair without a matrix are ignored."""
+        pairs, held = links.pair_numbers(), np.zeros(self.offsets[-1], np.bool_)
+        places = self.offsets[pairs] + links.links[:, 0] * self.columns[pairs] + links.links[:, 1]
+        held[places[self.rows[pairs] > 0]] = True
+        return held[self.places]
+
+    def moved(self, down: np.ndarray | int, right: np.ndarray | int) -> np.ndarray:
+        """The place that lies so many source and target words from each cell, or -1 outside its matrix."""
+        inside = np.ones(len(self), np.bool_)
+        for axis, step in ((self.source, down), (self.target, right)):
+            if isinstance(step, np.ndarray) or step:
+                inside &= (axis.positions + step).astype(np.uint32) < axis.lengths.view(np.uint32)
+        return np.where(inside, self.places + (down * self.target.lengths + right), -1)
+
+    def around(self, down: int, right: int) -> np.ndarray:
+        """The number of the cell at that step from each cell. Each pass asks again, so the answer is kept."""
+        if (down, right) not in self._around:
+            self._around[down, right] = self.numbers(self.moved(down, right))
+        return self._around[down, right]
+
+    def numbers(self, places: np.ndarray) -> np.ndarray:
+        """The cell at each place, or `len(self)` if none is there."""
+        found: np.ndarray = self._numbers.take(places)
+        return found
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        numbers = np.full(self.offsets[-1] + 1, len(self), np.int32)
+        numbers[self.places] = np.arange(len(self))
+        return numbers
+
+
+def or_zero(values: np.ndarray) -> np.ndarray:
+    """The values and then a 0, which answers for what `Cells.moved` and `Cells.numbers` do not find."""
+    return np.append(values, values.dtype.type(0))
+
+
+# What the features know beyond the pair itself: all of it comes from the unlabelled corpus, or from the user.
+
+JOINT, DICE, PHI2, IBM4 = "joint", "dice", "phi2", "ibm4"
+LINK_PROBABILITIES, VECTORS, ENCODER = "link probabilities", "vectors", "encoder"
+SOURCE_TREES, TARGET_TREES = "source trees", "target trees"
+SIDES = ("source", "target")
+
+
+class LinkProbabilities(NamedTuple):
+    """How often two words are linked when they occur together."""
+
+    keys: np.ndarray  # int64 and rising: the source word's rank << 32 | the target word's
+    values: np.ndarray  # float32
+
+    @staticmethod
+    def key(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        keys: np.ndarray = sources.astype(np.int64) << 32 | targets
+        return keys
+
+    def of(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        keys = self.key(sources, targets)
+        if not len(self.keys):
+            return np.zeros(len(keys), np.float32)
+        places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        probabilities: np.ndarray = self.values[places] * (self.keys[places] == keys)
+        return probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class CorpusEvidence:
+    source: Vocabulary  # Folded words, the commonest first.
+    target: Vocabulary
+    models: dict[str, Model] = field(default_factory=dict)  # by their names
+    link_probabilities: LinkProbabilities | None = None
+    vectors: tuple[Vectors, Vectors] | None = None
+    encoder: str | None = None
+
+    @property
+    def held(self) -> set[str]:
+        parts = {LINK_PROBABILITIES: self.link_probabilities, VECTORS: self.vectors, ENCODER: self.encoder}
+        return {*self.models, *(name for name, part in parts.items() if part is not None)}
+
+    def store(self, stored: Stored) -> None:
+        stored.words.update(source=self.source.words, target=self.target.words)
+        stored.settings.update(models=list(self.models), encoder=self.encoder)
+        for name, model in self.models.items():
+            store_inside(stored, model, name)
+        if self.link_probabilities is not None:
+            stored.arrays["link_keys"], stored.arrays["link_probabilities"] = self.link_probabilities
+        for side, vectors in zip(SIDES, self.vectors or (), strict=False):
+            stored.words[f"vectors.{side}"], stored.arrays[f"vectors.{side}"] = vectors.words, vectors.matrix
+
+    @classmethod
+    def restore(cls, stored: Stored) -> "CorpusEvidence":
+        models = {name: restore_inside(stored, name) for name in stored.settings["models"]}
+        if any(model.name != name or len(model.directions) != 2 for name, model in models.items()):
+            raise ValueError("a model inside it is not what it should be")
+        if JOINT in models and stored.settings[JOINT]["kind"] != JOINT:
+            raise ValueError("the default aligner inside it is not what it should be")
+        links = vectors = None
+        if "link_keys" in stored.arrays:
+            keys = stored.array("link_keys", np.int64, None)
+            links = LinkProbabilities(keys, stored.array("link_probabilities", np.float32, len(keys)))
+        if "vectors.source" in stored.arrays:
+            source = stored.array("vectors.source", np.float32, None, None)
+            target = stored.array("vectors.target", np.float32, None, source.shape[1])
+            vectors = Vectors(stored.words["vectors.source"], source), Vectors(stored.words["vectors.target"], target)
+        encoder = stored.settings["encoder"]
+        source_words, target_words = (Vocabulary(stored.words[side]) for side in SIDES)
+        return cls(source_words, target_words, models, links, vectors, None if encoder is None else str(encoder))
+
+
+# Evidence applied to a bitext, and to one chunk of it: what a feature group is handed.
 
 Value = TypeVar("Value")
 
@@ -25,7 +195,7 @@ _LIKELY = 0.15
 _BESIDE = ((0, -1), (0, 1), (-1, 0), (1, 0), (0, -2), (0, 2), (-2, 0), (2, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 
 
-class Language:
+class TextSide:
     """One side of a bitext. Its tables have a value for each word of the text's own vocabulary."""
 
     def __init__(self, name: str, text: Text, lengths: np.ndarray, known: Vocabulary) -> None:
@@ -33,9 +203,9 @@ class Language:
         self.forms = [fold(word) for word in text.vocabulary.words]
         ranks = known.ids(self.forms)
         self.ranks = np.where(ranks < 0, len(known), ranks)  # by frequency; an unknown word comes last
-        self._tables: dict[Callable[[Language], Any], Any] = {}
+        self._tables: dict[Callable[[TextSide], Any], Any] = {}
 
-    def table(self, make: Callable[["Language"], Value]) -> Value:
+    def table(self, make: Callable[["TextSide"], Value]) -> Value:
         """`make(self)`, computed once for all chunks."""
         if make not in self._tables:
             self._tables[make] = make(self)
@@ -43,10 +213,10 @@ class Language:
         return value
 
 
-class Words:
+class ChunkWords:
     """One language's words in a chunk, numbered as an `Axis` does."""
 
-    def __init__(self, language: Language, chunk: Chunk) -> None:
+    def __init__(self, language: TextSide, chunk: Chunk) -> None:
         self.language = language
         lengths, tokens = language.lengths[chunk.start : chunk.stop], language.text.tokens
         starts = offsets_from(lengths)
@@ -55,29 +225,29 @@ class Words:
         self.ids = tokens.values[self.places]
 
 
-class Reader:
+class BoundEvidence:
     """Threads call it at once."""
 
-    def __init__(self, evidence: Evidence, bitext: Bitext) -> None:
+    def __init__(self, evidence: CorpusEvidence, bitext: Bitext) -> None:
         self.evidence, self.bitext = evidence, bitext
         source_lengths, target_lengths = bitext.alignable_lengths()
-        self.source = Language("source", bitext.source, source_lengths, evidence.source)
-        self.target = Language("target", bitext.target, target_lengths, evidence.target)
+        self.source = TextSide("source", bitext.source, source_lengths, evidence.source)
+        self.target = TextSide("target", bitext.target, target_lengths, evidence.target)
         self.scorers: dict[str, Scorer] = {name: model.scorer(bitext) for name, model in evidence.models.items()}
         if evidence.encoder is not None:
             self.scorers[ENCODER] = with_encoder(evidence.models[JOINT], evidence.encoder).scorer(bitext)
 
 
-class View:
-    def __init__(self, reader: Reader, chunk: Chunk) -> None:
-        self.reader, self.chunk = reader, chunk
-        self.source, self.target = Words(reader.source, chunk), Words(reader.target, chunk)
+class ChunkView:
+    def __init__(self, bound: BoundEvidence, chunk: Chunk) -> None:
+        self.bound, self.chunk = bound, chunk
+        self.source, self.target = ChunkWords(bound.source, chunk), ChunkWords(bound.target, chunk)
         self._posteriors: dict[str, list[Matrices]] = {}
 
     def posteriors(self, model: str) -> list[Matrices]:
         """Forward and reverse."""
         if model not in self._posteriors:
-            self._posteriors[model] = self.reader.scorers[model].posteriors(self.chunk, (FORWARD, REVERSE))
+            self._posteriors[model] = self.bound.scorers[model].posteriors(self.chunk, (FORWARD, REVERSE))
         return self._posteriors[model]
 
     def mean_posteriors(self, model: str) -> np.ndarray:
@@ -88,7 +258,7 @@ class View:
     @cached_property
     def first_guess(self) -> np.ndarray | None:
         """For every place, the best probability that there is without gold."""
-        model = next((model for model in (ENCODER, JOINT) if model in self.reader.scorers), None)
+        model = next((model for model in (ENCODER, JOINT) if model in self.bound.scorers), None)
         return None if model is None else self.mean_posteriors(model)
 
     @cached_property
@@ -104,5 +274,5 @@ class View:
             kept[likely.moved(down, right)] = True
         return Cells(rows, columns, np.flatnonzero(kept[:-1]))
 
-    def sides(self, cells: Cells) -> tuple[tuple[str, Words, Axis], ...]:
+    def sides(self, cells: Cells) -> tuple[tuple[str, ChunkWords, Axis], ...]:
         return ("source", self.source, cells.source), ("target", self.target, cells.target)

@@ -6,8 +6,8 @@ from functools import partial
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
 from syntalign.alignment.encoder.encoding import lasting_name, open_encoder
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer, EncoderSettings
-from syntalign.alignment.guide import GUIDE, add_guide, restore_guide
 from syntalign.alignment.joint.model import JointModel
+from syntalign.alignment.registry import INNER, restore_inside, store_inside
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
 from syntalign.runtime.store import Stored
@@ -49,7 +49,7 @@ class EncoderModel:
         stored = Stored(KIND, VERSION, {"encoder": self.encoder, "constants": self.settings._asdict()})
         if self.joint:  # Where every model keeps them, so that a corpus with its sides exchanged is noticed.
             stored.words.update(source=self.joint.source.words.words, target=self.joint.target.words.words)
-        return add_guide(stored, self.joint)
+        return store_inside(stored, self.joint)
 
 
 def with_encoder(model: Model, encoder: str) -> EncoderModel:
@@ -66,7 +66,7 @@ def restore(stored: Stored) -> EncoderModel:
     settings = EncoderSettings(*(float(constants[name]) for name in EncoderSettings._fields))
     if not all(0 < value <= _LARGEST_FACTORS.get(name, _LARGEST_SETTING) for name, value in settings._asdict().items()):
         raise ValueError("a weight is out of range")
-    joint = restore_guide(stored) if GUIDE in stored.settings else None
+    joint = restore_inside(stored) if INNER in stored.settings else None
     if not isinstance(encoder, str) or not (joint is None or isinstance(joint, JointModel)):
         raise ValueError("its settings cannot be read")
     return EncoderModel(encoder, joint, settings)

@@ -7,7 +7,7 @@ from syntalign.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Options(FamilyOptions):
+class EncoderOptions(FamilyOptions):
     encoder: str | None = None  # Its name or folder.
 
     def __post_init__(self) -> None:

@@ -9,10 +9,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from syntalign.alignment.contract import FORWARD, REVERSE
-from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD
-from syntalign.alignment.joint.evidence import Evidence
-from syntalign.alignment.joint.jumps import BACK, CURRENT
-from syntalign.alignment.joint.scoring import JointScorer
+from syntalign.alignment.joint.chain import BACK, CURRENT
+from syntalign.alignment.joint.emissions import Evidence
+from syntalign.alignment.joint.scoring import DEFAULT_THRESHOLD, JointScorer
 from syntalign.alignment.joint.words import WORD
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices

@@ -5,6 +5,6 @@ posteriors in the two directions. To that it adds
 
 - words backed off to stems, and stems to spelling (`emissions`);
 - leave-one-out counts, so that a rare word cannot explain its own sentence (`emissions`);
-- jumps and NULL weights that depend on the words being generated (`jumps`, `words`);
-- further rounds of inference, in which each direction hears the other and avoids crowded words (`inference`).
+- jumps and NULL weights that depend on the words being generated (`chain`, `words`);
+- further rounds of inference, in which each direction hears the other and avoids crowded words (`passes`).
 """

@@ -10,24 +10,124 @@ Both directions use the same counts. In training, the counts leave out what this
 """
 
 import math
+import threading
+from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.jumps import BOUNDARY
-from syntalign.alignment.joint.settings import Settings
-from syntalign.alignment.joint.soft_links import unpack
-from syntalign.alignment.joint.spelling import letters_needed, likeness, mark_letters, may_be_alike
-from syntalign.alignment.joint.table import ONE_LINK, Table, fetch_ahead, fetch_all, look_up
-from syntalign.alignment.joint.words import CLASS, STEM, WORD, Sentences, Statistics
-from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace, clear, transpose
+from syntalign.alignment.joint.chain import BOUNDARY, Chain, new_chain
+from syntalign.alignment.joint.options import JointSettings
+from syntalign.alignment.joint.table import ONE_LINK, CountTable, fetch_ahead, fetch_all, look_up, unpack
+from syntalign.alignment.joint.words import (
+    ALPHABET,
+    CLASS,
+    STEM,
+    WORD,
+    EncodedText,
+    Statistics,
+    letters_needed,
+    likeness,
+    mark_letters,
+    may_be_alike,
+)
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, subroutine
-from syntalign.runtime.simd import LANES, broadcast, load, maximum, padded, store
+from syntalign.runtime.simd import LANES, aligned_zeros, broadcast, load, maximum, padded, store, transpose_block
+
+# The boundary words that frame each sentence.
+FRAME = 2
+
+_kept = threading.local()
+
+
+class Parameters(NamedTuple):
+    settings: JointSettings
+    table: CountTable
+    source: Statistics
+    target: Statistics
+    forward_jumps: np.ndarray
+    reverse_jumps: np.ndarray
+
+
+class SentenceBuffers(NamedTuple):
+    """One framed sentence, and the direction that generates it. Its matrices have a row for each of its words."""
+
+    chain: Chain
+    emissions: np.ndarray  # matrix
+    mirror: np.ndarray  # matrix: something of the other side's, transposed
+    # Each of these has a row for WORD and one for STEM.
+    entries: np.ndarray
+    rarity: np.ndarray
+    trust: np.ndarray  # 1 over the entry's links and smoothing
+    counts: np.ndarray  # of its pairs with one word of the other side
+    # These have one value a word.
+    signatures: np.ndarray
+    letters_needed: np.ndarray
+    own_links: np.ndarray
+    likeness: np.ndarray  # to one word of the other side
+    candidates: np.ndarray  # the positions that may have a count with that word, or be like it
+
+
+class Workspace(NamedTuple):
+    source: SentenceBuffers
+    target: SentenceBuffers
+    letter_positions: np.ndarray
+    no_counts: np.ndarray
+
+
+def workspace_for(length: int) -> Workspace:
+    """This thread's buffers, for sentences of up to this length. Making new ones would slow down a single pair."""
+    longest = padded(length + FRAME)
+    work: Workspace | None = getattr(_kept, "workspace", None)
+    if work is None or len(work.source.signatures) < longest:
+        source, target = _new_side(longest), _new_side(longest)
+        work = _kept.workspace = Workspace(
+            source, target, np.zeros(ALPHABET, np.int64), np.zeros((0, 0, 0), np.float32)
+        )
+    return work
+
+
+def _new_side(longest: int) -> SentenceBuffers:
+    matrices, floats, integers = (
+        aligned_zeros(2, longest**2),
+        aligned_zeros(8, longest),
+        np.zeros((5, longest), np.int64),
+    )
+    return SentenceBuffers(
+        new_chain(longest),
+        emissions=matrices[0],
+        mirror=matrices[1],
+        entries=integers[:2],
+        rarity=floats[:2],
+        trust=floats[2:4],
+        counts=floats[4:6],
+        signatures=integers[2],
+        letters_needed=integers[3],
+        own_links=floats[6],
+        likeness=floats[7],
+        candidates=integers[4],
+    )
+
+
+@subroutine
+def transpose(matrix: np.ndarray, rows: int, columns: int, result: np.ndarray) -> None:
+    """Transpose a matrix with padded rows. The result's padding is 0, and so the matrix's spare rows become."""
+    height, width = padded(rows), padded(columns)
+    clear(matrix, rows * width, height * width)
+    for row in range(0, height, LANES):
+        for column in range(0, width, LANES):
+            transpose_block(matrix, row * width + column, width, result, column * height + row, height)
+
+
+@inlined
+def clear(values: np.ndarray, start: int, stop: int) -> None:
+    for index in range(start, stop, LANES):
+        store(values, index, broadcast(0))
 
 
 @subroutine
 def fill_emissions(
-    work: Workspace, parameters: Parameters, source: Sentences, target: Sentences, pair: int, own_links: np.ndarray
+    work: Workspace, parameters: Parameters, source: EncodedText, target: EncodedText, pair: int, own_links: np.ndarray
 ) -> None:
     """Fill both sides' emissions, NULL weights and jump classes. `own_links` are the pair's packed soft links."""
     rows, columns = source.lengths[pair] + FRAME, target.lengths[pair] + FRAME
@@ -61,7 +161,9 @@ def _spread_own_links(work: Workspace, own_links: np.ndarray, rows: int, columns
 
 
 @subroutine
-def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statistics, settings: Settings) -> None:
+def _describe_words(
+    side: SentenceBuffers, text: EncodedText, pair: int, statistics: Statistics, settings: JointSettings
+) -> None:
     length = text.lengths[pair]
     for level in range(2):  # Boundaries and padding emit nothing.
         row = level * side.trust.shape[1]
@@ -85,7 +187,7 @@ def _describe_words(side: Side, text: Sentences, pair: int, statistics: Statisti
 
 
 @inlined
-def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
+def _look_up_row(work: Workspace, table: CountTable, row: int, columns: int) -> None:
     """Two words have a count only if their stems have one, and five in six pairs of stems have none."""
     others, hits = work.target, 0
     _fetch_row(others, table, work.source.entries[STEM, row + 1], columns)
@@ -103,7 +205,7 @@ def _look_up_row(work: Workspace, table: Table, row: int, columns: int) -> None:
 
 
 @inlined
-def _fetch_row(others: Side, table: Table, stem: int, columns: int) -> None:
+def _fetch_row(others: SentenceBuffers, table: CountTable, stem: int, columns: int) -> None:
     first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
     if buckets < columns:
         fetch_all(table, first, buckets)
@@ -114,7 +216,7 @@ def _fetch_row(others: Side, table: Table, stem: int, columns: int) -> None:
 
 @inlined
 def _compare_spellings(
-    work: Workspace, source: Sentences, target: Sentences, pair: int, row: int, settings: Settings
+    work: Workspace, source: EncodedText, target: EncodedText, pair: int, row: int, settings: JointSettings
 ) -> None:
     """Fill `work.target.likeness` with the spelling term for one source word."""
     others = work.target
@@ -140,7 +242,7 @@ def _compare_spellings(
 
 
 @inlined
-def _smooth_row(work: Workspace, row: int, width: int, own: np.ndarray, settings: Settings) -> None:
+def _smooth_row(work: Workspace, row: int, width: int, own: np.ndarray, settings: JointSettings) -> None:
     """Write one source word's reverse emissions, and its forward ones to the mirror."""
     source, target = work.source, work.target
     for column in range(0, width, LANES):
@@ -164,3 +266,28 @@ def _frame(emissions: np.ndarray, rows: int, columns: int) -> None:
     for row in range(1, rows - 1):
         emissions[row * width] = emissions[row * width + columns - 1] = 0
     emissions[(rows - 1) * width + columns - 1] = 1
+
+
+# What another model says about each link, weighed into the emissions before inference.
+
+
+class Evidence(NamedTuple):
+    """An emission e becomes `e ** power * factor`."""
+
+    factors: np.ndarray  # float32, by direction; a chunk's matrices end to end, or nothing
+    power: float
+
+
+NO_EVIDENCE = Evidence(np.zeros((2, 0), np.float32), 1.0)
+
+
+@inlined
+def weigh_in(work: Workspace, evidence: Evidence, rows: int, columns: int, cell: int) -> None:
+    """Change the emissions of a framed pair whose factors start at `cell`."""
+    forward, reverse, power = work.target.emissions, work.source.emissions, np.float32(evidence.power)
+    for row in range(1, rows - 1):
+        for column in range(1, columns - 1):
+            by_target, by_source = column * padded(rows) + row, row * padded(columns) + column
+            forward[by_target] = forward[by_target] ** power * evidence.factors[0, cell]
+            reverse[by_source] = reverse[by_source] ** power * evidence.factors[1, cell]
+            cell += 1

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, restore_history
-from syntalign.alignment.joint.jumps import CLASSES, COLUMNS
+from syntalign.alignment.joint.chain import CLASSES, COLUMNS
+from syntalign.alignment.joint.emissions import Parameters
+from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.settings import Settings
 from syntalign.alignment.joint.table import ONE_LINK, PairCounts, build_table
-from syntalign.alignment.joint.words import Language
-from syntalign.alignment.joint.workspace import Parameters
+from syntalign.alignment.joint.words import JointVocabulary
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import check_ids
 from syntalign.runtime.store import Stored
@@ -24,9 +24,9 @@ _MOST_ROUNDS = 100
 
 @dataclass(frozen=True, eq=False)
 class JointModel:
-    settings: Settings
-    source: Language
-    target: Language
+    settings: JointSettings
+    source: JointVocabulary
+    target: JointVocabulary
     pairs: PairCounts
     jumps: np.ndarray  # The forward table, then the reverse one.
     history: list[Iteration]
@@ -74,7 +74,9 @@ def restore(stored: Stored) -> JointModel:
     check_ids(pairs.targets, len(target.words))
     jumps = stored.array("jumps", np.float32, 2, 2, CLASSES, COLUMNS)
     constants = stored.settings["constants"]
-    settings = Settings(**{name: type(usual)(constants[name]) for name, usual in Settings()._asdict().items()})
+    settings = JointSettings(
+        **{name: type(usual)(constants[name]) for name, usual in JointSettings()._asdict().items()}
+    )
     if (counts < 0).any() or (jumps <= 0).any() or not all(0 <= value < np.inf for value in settings):
         raise ValueError("a count or a weight is out of range")
     if not 1 <= settings.rounds <= _MOST_ROUNDS:
@@ -82,9 +84,9 @@ def restore(stored: Stored) -> JointModel:
     return JointModel(settings, source, target, pairs, jumps, restore_history(stored))
 
 
-def _restore_language(stored: Stored, side: str) -> Language:
+def _restore_language(stored: Stored, side: str) -> JointVocabulary:
     words = stored.words[side]
     occurrences = stored.array(f"{side}_occurrences", np.float64, len(words))
     if not words or occurrences.min() <= 0:
         raise ValueError(f"the {side} has no words, or a word that never occurs")
-    return Language(words, occurrences)
+    return JointVocabulary(words, occurrences)

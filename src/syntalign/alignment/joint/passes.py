@@ -1,34 +1,90 @@
-"""The loop over a chunk of pairs, for a training pass or for decoding."""
+"""Link posteriors of one pair in both directions, over several rounds.
+
+An HMM knows neither how many words already link to a position nor what the other direction found. So each round after
+the first runs forward-backward again, with every emission multiplied by
+
+- support: the other direction's posterior for the link, or for a link next to it, as within a phrase;
+- fertility: a factor that falls with the expected number of the position's other links.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import log_product, log_weight
-from syntalign.alignment.joint.emissions import fill_emissions
-from syntalign.alignment.joint.evidence import NO_EVIDENCE, Evidence, weigh_in
-from syntalign.alignment.joint.inference import infer
-from syntalign.alignment.joint.soft_links import SoftLinks, pack
-from syntalign.alignment.joint.table import scatter
-from syntalign.alignment.joint.words import WORD, Sentences
-from syntalign.alignment.joint.workspace import FRAME, Parameters, Side, Workspace
-from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.simd import LANES, load, padded, store, total
+from syntalign.alignment.joint.chain import forward_backward, log_product, log_weight
+from syntalign.alignment.joint.emissions import (
+    FRAME,
+    NO_EVIDENCE,
+    Evidence,
+    Parameters,
+    SentenceBuffers,
+    Workspace,
+    fill_emissions,
+    transpose,
+    weigh_in,
+)
+from syntalign.alignment.joint.options import JointSettings
+from syntalign.alignment.joint.table import SoftLinks, pack, scatter
+from syntalign.alignment.joint.words import WORD, EncodedText
+from syntalign.runtime.jit import inlined, kernel, subroutine
+from syntalign.runtime.simd import LANES, broadcast, load, minimum, multiply_add, padded, square_root, store, total
 
 
-class Job(NamedTuple):
+@subroutine
+def infer(work: Workspace, parameters: Parameters, rows: int, columns: int, rounds: int, counts: np.ndarray) -> None:
+    """From the emissions of a framed pair, fill each side's posteriors, and its mirror with the other side's.
+
+    The last round's expected jumps are added to `counts`: the forward direction's, then the reverse one's.
+    """
+    source, target = work.source, work.target
+    for cell in range(0, padded(rows) * padded(columns), LANES):
+        store(source.chain.weights, cell, load(source.emissions, cell))
+        store(target.chain.weights, cell, load(target.emissions, cell))
+    for remaining in range(rounds - 1, -1, -1):
+        forward_counts, reverse_counts = (work.no_counts, work.no_counts) if remaining else (counts[0], counts[1])
+        forward_backward(target.chain, columns, rows, parameters.forward_jumps, forward_counts)
+        forward_backward(source.chain, rows, columns, parameters.reverse_jumps, reverse_counts)
+        transpose(target.chain.posteriors, columns, rows, source.mirror)
+        if remaining:
+            transpose(source.chain.posteriors, rows, columns, target.mirror)
+            _reweigh(target, columns, padded(rows), parameters.settings)
+            _reweigh(source, rows, padded(columns), parameters.settings)
+
+
+@inlined
+def _reweigh(side: SentenceBuffers, steps: int, width: int, settings: JointSettings) -> None:
+    posteriors, other = side.chain.posteriors, side.mirror
+    one, least, lent = broadcast(1), broadcast(settings.least_support), broadcast(settings.neighbour_support)
+    scale = broadcast(1 / settings.even_support)
+    for lane in range(0, width, LANES):
+        fertility = broadcast(0)
+        for step in range(1, steps - 1):
+            fertility += load(posteriors, step * width + lane)
+        for step in range(1, steps - 1):
+            cell = step * width + lane
+            support = multiply_add(load(other, cell - width) + load(other, cell + width), lent, load(other, cell))
+            crowding = multiply_add(minimum(fertility - load(posteriors, cell), one), broadcast(settings.crowding), one)
+            store(
+                side.chain.weights, cell, load(side.emissions, cell) * square_root((support + least) * scale) / crowding
+            )
+
+
+# The loop over a chunk of pairs, for a training pass or for decoding.
+
+
+class ChunkInput(NamedTuple):
     """The chunk's pairs are numbered from `start`."""
 
     work: Workspace
     parameters: Parameters
-    source: Sentences
-    target: Sentences
+    source: EncodedText
+    target: EncodedText
     start: int
     evidence: Evidence = NO_EVIDENCE  # for decoding only
 
 
-class Pass(NamedTuple):
+class PassSettings(NamedTuple):
     rounds: int
     # A tentative pass counts a link by the geometric mean of its posteriors instead of by their product, and keeps a
     # fair sample of the links below `least_count` instead of none.
@@ -37,7 +93,7 @@ class Pass(NamedTuple):
     seed: int = 0
 
 
-class Found(NamedTuple):
+class ChunkResults(NamedTuple):
     """Where a chunk's results go. An empty array is a result that is not wanted."""
 
     links: SoftLinks  # with room for one link more than the chunk has cells
@@ -48,7 +104,7 @@ class Found(NamedTuple):
 
 
 @kernel
-def sweep(job: Job, rule: Pass, own: SoftLinks, found: Found) -> None:
+def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResults) -> None:
     """`own` holds the links to leave out of the counts. Training and decoding share this kernel, to compile once."""
     work, links = job.work, found.links
     cell = 0
@@ -71,13 +127,13 @@ def sweep(job: Job, rule: Pass, own: SoftLinks, found: Found) -> None:
             known += _count_known(work.target, columns, len(job.parameters.target.links) - 1)
             found.known[number] = known / (rows + columns - 2 * FRAME)
         elif rule.tentative:
-            links.offsets[number + 1] += _guess(work.source, rows, columns, rule, links.packed[size:])
+            links.offsets[number + 1] += _sample_links(work.source, rows, columns, rule, links.packed[size:])
         else:
             links.offsets[number + 1] += _agree(work.source, rows, columns, rule, links.packed[size:])
 
 
 @inlined
-def _agree(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+def _agree(side: SentenceBuffers, rows: int, columns: int, rule: PassSettings, packed: np.ndarray) -> int:
     """Write the links that both directions support, and return their number."""
     forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
     least, size = np.float32(rule.least_count), 0
@@ -93,7 +149,7 @@ def _agree(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) 
 
 
 @inlined
-def _guess(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) -> int:
+def _sample_links(side: SentenceBuffers, rows: int, columns: int, rule: PassSettings, packed: np.ndarray) -> int:
     """Write a tentative pass's links, and return their number."""
     forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
     least, size = np.float32(rule.least_count), 0
@@ -116,13 +172,13 @@ def _guess(side: Side, rows: int, columns: int, rule: Pass, packed: np.ndarray) 
 
 
 @inlined
-def _log_likelihood(side: Side, steps: int) -> float:
+def _log_likelihood(side: SentenceBuffers, steps: int) -> float:
     """Emissions are ratios to the words' plain frequencies, which come back in here."""
     return log_weight(side.chain, steps) - log_product(side.rarity[WORD], 1, steps - 1)
 
 
 @inlined
-def _copy_posteriors(side: Side, rows: int, columns: int, posteriors: np.ndarray, start: int) -> int:
+def _copy_posteriors(side: SentenceBuffers, rows: int, columns: int, posteriors: np.ndarray, start: int) -> int:
     """Write both directions' posteriors without frame and padding, and return where they end."""
     for row in range(1, rows - 1):
         first = row * padded(columns) + 1
@@ -135,7 +191,7 @@ def _copy_posteriors(side: Side, rows: int, columns: int, posteriors: np.ndarray
 
 
 @inlined
-def _count_known(side: Side, steps: int, unknown: int) -> int:
+def _count_known(side: SentenceBuffers, steps: int, unknown: int) -> int:
     known = 0
     for step in range(1, steps - 1):
         known += side.entries[WORD, step] != unknown

@@ -6,19 +6,49 @@ from dataclasses import dataclass
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD
-from syntalign.alignment.joint.confidence import DEFAULT_THRESHOLD, confident_links
-from syntalign.alignment.joint.evidence import NO_EVIDENCE, Evidence
-from syntalign.alignment.joint.jumps import no_counts
-from syntalign.alignment.joint.passes import Found, Job, Pass, sweep
-from syntalign.alignment.joint.soft_links import SoftLinks, no_links
-from syntalign.alignment.joint.words import Sentences
-from syntalign.alignment.joint.workspace import Parameters, workspace_for
+from syntalign.alignment.joint.chain import no_counts
+from syntalign.alignment.joint.emissions import NO_EVIDENCE, Evidence, Parameters, workspace_for
+from syntalign.alignment.joint.passes import ChunkInput, ChunkResults, PassSettings, sweep
+from syntalign.alignment.joint.table import SoftLinks, no_links
+from syntalign.alignment.joint.words import EncodedText
 from syntalign.data.alignments import Alignments
+from syntalign.data.link_sets import picked
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.simd import LANES
 from syntalign.search.posteriors import links_above
+
+# The default aligner's own symmetric links, and their confidences.
+#
+# A link's score is the mean of its two posteriors. That is too sure of itself, since the directions have heard each
+# other, so its odds are tempered; the two constants make it about the share of such links that are right in the dev
+# sets.
+
+DEFAULT_THRESHOLD = 0.45
+
+_TEMPER = 0.45
+_ODDS_FACTOR = 0.85
+# A pair with a smaller share of known words than this rests on spelling and position. Its links stay, but their
+# confidences sink towards the default threshold, keeping at least _LEAST_TRUST of their lead over it.
+_ENOUGH_KNOWN = 0.5
+_LEAST_TRUST = 0.05
+_TINY = 1e-6  # float32 posteriors are no more exact than this.
+
+
+def confident_links(forward: Matrices, reverse: Matrices, known: np.ndarray, threshold: float) -> Alignments:
+    """The links with a confidence above the threshold. `known` is each pair's share of words that the model knows."""
+    least_odds = (threshold / max(1 - threshold, _TINY) / _ODDS_FACTOR) ** (1 / _TEMPER)
+    means = forward._replace(values=(forward.values + reverse.values) * np.float32(0.5))
+    links = links_above(means, least_odds / (1 + least_odds))
+    assert links.scores is not None
+    odds = _ODDS_FACTOR * (links.scores / np.maximum(1 - links.scores, _TINY)) ** _TEMPER
+    scores = odds / (1 + odds)
+    if known.min() < _ENOUGH_KNOWN:
+        trust = np.clip(known / _ENOUGH_KNOWN, _LEAST_TRUST, 1).astype(np.float32)[links.pair_numbers()]
+        scores -= (1 - trust) * np.maximum(scores - DEFAULT_THRESHOLD, 0)
+    return picked(Alignments(links.links, links.offsets, scores), np.flatnonzero(scores > threshold))
+
 
 _OVER_A_HALF = 0.5001  # with room for rounding
 
@@ -26,8 +56,8 @@ _OVER_A_HALF = 0.5001  # with room for rounding
 @dataclass(frozen=True, eq=False)
 class JointScorer:
     parameters: Parameters
-    source: Sentences
-    target: Sentences
+    source: EncodedText
+    target: EncodedText
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
         forward, reverse, _ = self._decode(chunk)
@@ -53,36 +83,36 @@ class JointScorer:
         forward, reverse = self._decode(chunk)[2].log_likelihoods
         return [forward if direction == FORWARD else reverse for direction in directions]
 
-    def expect(self, chunk: Chunk, rule: Pass, own: SoftLinks, *, count_jumps: bool) -> Found:
+    def e_step(self, chunk: Chunk, rule: PassSettings, own: SoftLinks, *, count_jumps: bool) -> ChunkResults:
         """A training pass over the chunk, with its `own` links of the last pass left out of the counts."""
         rows, columns = self._lengths(chunk)
-        found = _room(chunk.size, links=int((rows * columns).sum()) + 1)
+        found = _empty_results(chunk.size, links=int((rows * columns).sum()) + 1)
         if count_jumps:
             found = found._replace(jumps=np.stack([no_counts()] * 2))
         sweep(self.job(chunk), rule, own, found)
         packed, offsets = found.links
         return found._replace(links=SoftLinks(packed[: offsets[-1]].copy(), offsets))
 
-    def job(self, chunk: Chunk) -> Job:
+    def job(self, chunk: Chunk) -> ChunkInput:
         rows, columns = self._lengths(chunk)
         work = workspace_for(int(np.maximum(rows, columns).max()))
-        return Job(work, self.parameters, self.source, self.target, chunk.start)
+        return ChunkInput(work, self.parameters, self.source, self.target, chunk.start)
 
     def _lengths(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         return self.source.lengths[chunk.start : chunk.stop], self.target.lengths[chunk.start : chunk.stop]
 
-    def _decode(self, chunk: Chunk, evidence: Evidence = NO_EVIDENCE) -> tuple[Matrices, Matrices, Found]:
+    def _decode(self, chunk: Chunk, evidence: Evidence = NO_EVIDENCE) -> tuple[Matrices, Matrices, ChunkResults]:
         rows, columns = self._lengths(chunk)
         offsets = offsets_from(rows * columns)
-        found = _room(chunk.size, cells=offsets[-1] + LANES)
+        found = _empty_results(chunk.size, cells=offsets[-1] + LANES)
         job = self.job(chunk)._replace(evidence=evidence)
-        sweep(job, Pass(self.parameters.settings.rounds), no_links(chunk.size), found)
+        sweep(job, PassSettings(self.parameters.settings.rounds), no_links(chunk.size), found)
         forward, reverse = found.posteriors[:, :-LANES]
         return Matrices(forward, offsets, rows, columns), Matrices(reverse, offsets, rows, columns), found
 
 
-def _room(pairs: int, *, links: int = 0, cells: int = 0) -> Found:
-    return Found(
+def _empty_results(pairs: int, *, links: int = 0, cells: int = 0) -> ChunkResults:
+    return ChunkResults(
         links=SoftLinks(np.empty(links, np.uint32), np.zeros(pairs + 1, np.int64)),
         jumps=np.zeros((2, 0, 0, 0), np.float32),
         posteriors=np.empty((2, cells), np.float32),

@@ -1,10 +1,13 @@
 """Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.data.ragged import offsets_from
+from syntalign.alignment.joint.words import WORD, EncodedText
+from syntalign.data.bitext import MAX_LENGTH
+from syntalign.data.ragged import check_offsets, offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import LANES, aligned_zeros, first_equal
@@ -34,7 +37,7 @@ def pair_key(source: int, target: int) -> np.int64:
     return np.int64(source) << 32 | target
 
 
-class Table(NamedTuple):
+class CountTable(NamedTuple):
     """A small hash table for each source entry, so that a sentence's look-ups stay in cache."""
 
     rows: np.ndarray  # int64: each source entry's first bucket
@@ -42,14 +45,14 @@ class Table(NamedTuple):
     counts: np.ndarray  # float32, in links: the same memory as `keys`
 
 
-def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.ndarray, size: int) -> Table:
+def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.ndarray, size: int) -> CountTable:
     """The counts of the word pairs and of their stems' pairs. `size` is the number of source entries."""
     word_pairs = np.bincount(pairs.sources, minlength=len(source_stems))
     row_pairs = np.bincount(source_stems, word_pairs, size).astype(np.int64)
     row_pairs[: len(word_pairs)] = word_pairs
     rows = offsets_from(row_pairs // _PAIRS_PER_BUCKET + 1)
     counts = aligned_zeros(rows[-1] * _BUCKET)
-    table = Table(rows, counts.view(np.int32), counts)
+    table = CountTable(rows, counts.view(np.int32), counts)
     _insert(table, pairs)
     _insert(table, PairCounts(source_stems[pairs.sources], target_stems[pairs.targets], pairs.counts))
     return table
@@ -62,7 +65,7 @@ def scatter(target: int) -> int:
 
 
 @inlined
-def look_up(table: Table, first: int, buckets: int, target: int) -> float:
+def look_up(table: CountTable, first: int, buckets: int, target: int) -> float:
     """The count of a target entry in the row that has these buckets. Hits and misses take the same branch."""
     bucket = scatter(target) * buckets >> 32
     while True:
@@ -74,19 +77,19 @@ def look_up(table: Table, first: int, buckets: int, target: int) -> float:
 
 
 @inlined
-def fetch_ahead(table: Table, first: int, buckets: int, target: int) -> None:
+def fetch_ahead(table: CountTable, first: int, buckets: int, target: int) -> None:
     """Start loading what `look_up` will read."""
     prefetch(table.keys, (first + (scatter(target) * buckets >> 32)) * _BUCKET)
 
 
 @inlined
-def fetch_all(table: Table, first: int, buckets: int) -> None:
+def fetch_all(table: CountTable, first: int, buckets: int) -> None:
     for bucket in range(first, first + buckets):
         prefetch(table.keys, bucket * _BUCKET)
 
 
 @kernel
-def _insert(table: Table, pairs: PairCounts) -> None:
+def _insert(table: CountTable, pairs: PairCounts) -> None:
     for pair in range(len(pairs.counts)):
         first = table.rows[pairs.sources[pair]]
         buckets = table.rows[pairs.sources[pair] + 1] - first
@@ -101,3 +104,65 @@ def _insert(table: Table, pairs: PairCounts) -> None:
             bucket = bucket + 1 if bucket + 1 < buckets else 0
         table.keys[start + slot] = key
         table.counts[start + LANES + slot] += pairs.counts[pair] / ONE_LINK
+
+
+# A training pass's result: each pair's links with their fractional counts, four bytes a link.
+#
+# The next pass's table is their sum, and that pass takes each pair's own links out of the table again.
+
+_POSITION_BITS = (MAX_LENGTH - 1).bit_length()
+_COUNT_BITS = ONE_LINK.bit_length()
+
+
+class SoftLinks(NamedTuple):
+    """The links of one chunk's pairs."""
+
+    packed: np.ndarray  # uint32: source position, target position, count
+    offsets: np.ndarray  # int64
+
+
+def no_links(pairs: int) -> SoftLinks:
+    return SoftLinks(np.zeros(0, np.uint32), np.zeros(pairs + 1, np.int64))
+
+
+def checked_links(arrays: Sequence[np.ndarray], rows: np.ndarray, columns: np.ndarray) -> SoftLinks:
+    """Stored links for pairs of these lengths. Raises ValueError if they do not fit."""
+    packed, offsets = arrays
+    if packed.dtype != np.uint32 or packed.ndim != 1 or offsets.shape != (len(rows) + 1,):
+        raise ValueError("the links have the wrong type or shape")
+    check_offsets(offsets, len(packed))
+    if not _links_fit(links := SoftLinks(packed, offsets), rows, columns):
+        raise ValueError("a link lies outside its pair")
+    return links
+
+
+@inlined
+def pack(source: int, target: int, count: float) -> int:
+    return (source << _POSITION_BITS | target) << _COUNT_BITS | min(int(count * ONE_LINK + 0.5), ONE_LINK)
+
+
+@inlined
+def unpack(packed: np.uint32) -> tuple[np.int64, np.int64, np.int64]:
+    link = np.int64(packed)
+    return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK
+
+
+@kernel
+def _links_fit(links: SoftLinks, rows: np.ndarray, columns: np.ndarray) -> bool:
+    fit = True
+    for pair in range(len(rows)):
+        for link in range(links.offsets[pair], links.offsets[pair + 1]):
+            row, column, _ = unpack(links.packed[link])
+            fit &= (row < rows[pair]) & (column < columns[pair])
+    return fit
+
+
+@kernel
+def word_pairs(links: SoftLinks, source: EncodedText, target: EncodedText, start: int, result: np.ndarray) -> None:
+    """Fill the rows of `result` with each link's word pair and count. The chunk's first pair is `start`."""
+    for number in range(len(links.offsets) - 1):
+        source_start, target_start = source.offsets[start + number], target.offsets[start + number]
+        for link in range(links.offsets[number], links.offsets[number + 1]):
+            row, column, result[1, link] = unpack(links.packed[link])
+            source_word = source.entries[source.tokens[source_start + row], WORD]
+            result[0, link] = pair_key(source_word, target.entries[target.tokens[target_start + column], WORD])

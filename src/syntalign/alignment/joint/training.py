@@ -1,29 +1,74 @@
 """Training the default aligner."""
 
+import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Training
-from syntalign.alignment.joint.jumps import estimate_jumps, initial_jumps
+from syntalign.alignment.joint.chain import BACK, CURRENT, FAR, NEAR, RARE, estimate_jumps, initial_jumps, no_counts
 from syntalign.alignment.joint.model import JointModel
-from syntalign.alignment.joint.passes import Pass
-from syntalign.alignment.joint.priors import PseudoCounts, pseudo_counts, with_prior_words
+from syntalign.alignment.joint.options import JointSettings
+from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.settings import Settings
-from syntalign.alignment.joint.soft_links import SoftLinks, checked_links, no_links, word_pairs
-from syntalign.alignment.joint.table import PairCounts
-from syntalign.alignment.joint.words import Language, Sentences, count_words
+from syntalign.alignment.joint.table import ONE_LINK, PairCounts, SoftLinks, checked_links, no_links, word_pairs
+from syntalign.alignment.joint.words import EncodedText, JointVocabulary, count_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
 from syntalign.data.ragged import check_ids
+from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.passes import shelf_between_passes, sum_over
 from syntalign.runtime.progress import Advance, progress
 from syntalign.runtime.shelves import Shelf, damaged
 from syntalign.runtime.sums import Counts, Keyed, Sums, as_table
+
+# Keeps sums of counts, in fixed point, within int64.
+_LARGEST_COUNT = 1e12
+
+
+class PseudoCounts(NamedTuple):
+    keys: np.ndarray
+    counts: np.ndarray
+    jumps: np.ndarray  # The forward counts, then the reverse ones.
+
+
+def with_prior_words(source: Counter[str], target: Counter[str], priors: Priors) -> list[Counter[str]]:
+    """Each side's word counts, with the occurrences that the priors imply.
+
+    Lexical counts are links, and fertility counts are tokens; where both know a word, the larger sum stands.
+    """
+    sides = []
+    for side, (counts, fertility) in enumerate([(source, priors.source_fertility), (target, priors.target_fertility)]):
+        linked = _summed((pair[side], count) for pair, count in priors.lexical.items())
+        sides.append(counts + (linked | _summed((word, count) for (word, _), count in fertility.items())))
+    return sides
+
+
+def pseudo_counts(priors: Priors, source: JointVocabulary, target: JointVocabulary) -> PseudoCounts:
+    keys, counts = [], []
+    for (source_word, target_word), count in priors.lexical.items():
+        if source_word is not None and target_word is not None and count > 0:
+            keys.append(source.words.index[fold(source_word)] << 32 | target.words.index[fold(target_word)])
+            counts.append(round(min(count, _LARGEST_COUNT) * ONE_LINK))
+    jumps = np.stack([no_counts()] * 2).astype(np.float64)
+    for direction, prior_jumps in enumerate([priors.forward_jumps, priors.reverse_jumps]):
+        for jump, count in prior_jumps.items():
+            jumps[direction, CURRENT, RARE, jump + BACK if 0 <= jump + BACK < NEAR else FAR] += count
+    return PseudoCounts(np.array(keys, np.int64), np.array(counts, np.int64), jumps)
+
+
+def _summed(counts: Iterable[tuple[str | None, float]]) -> Counter[str]:
+    sums: Counter[str] = Counter()
+    for word, count in counts:
+        if word is not None:
+            sums[fold(word)] += math.ceil(min(count, _LARGEST_COUNT))
+    return sums
+
 
 _CELLS_IN_A_CHUNK = 1 << 19
 # Each chunk leaves a file, so a corpus of more chunks than this gets larger ones, as far as Ctrl-C allows.
@@ -34,20 +79,20 @@ _SAMPLE_CHUNKS = 14
 _WIDEST_SPACING = 48
 
 
-class Stage(NamedTuple):
+class ScheduledPass(NamedTuple):
     """One pass. Frequent words and jumps need little text, so early passes and all jump counts take a sample."""
 
     name: str
-    rule: Pass
+    rule: PassSettings
     sampled: bool
 
 
-_LEXICAL = Pass(rounds=1, tentative=True, least_count=0.03)
-_AGREEMENT = Pass(rounds=2)
+_LEXICAL = PassSettings(rounds=1, tentative=True, least_count=0.03)
+_AGREEMENT = PassSettings(rounds=2)
 SCHEDULE = (
-    *[Stage("lexical", _LEXICAL, sampled=True)] * 3,
-    Stage("agreement", _AGREEMENT, sampled=True),
-    *[Stage("agreement", _AGREEMENT, sampled=False)] * 2,
+    *[ScheduledPass("lexical", _LEXICAL, sampled=True)] * 3,
+    ScheduledPass("agreement", _AGREEMENT, sampled=True),
+    *[ScheduledPass("agreement", _AGREEMENT, sampled=False)] * 2,
 )
 
 
@@ -58,13 +103,13 @@ def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> J
     if not counts[0].total():
         raise InputError(f"nothing to train on: no pair has from 1 to {MAX_LENGTH:,} tokens on both sides")
     priors = priors or training.priors or Priors()
-    source, target = map(Language.from_counts, with_prior_words(*counts, priors))
+    source, target = map(JointVocabulary.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)
     sentences = source.sentences(bitext.source, source_lengths), target.sentences(bitext.target, target_lengths)
     pairs = _pair_counts(Counts(known.keys[:0], known.counts[:0]), known, source, target)
-    model = JointModel(Settings(), source, target, pairs, np.stack([initial_jumps()] * 2), [])
+    model = JointModel(JointSettings(), source, target, pairs, np.stack([initial_jumps()] * 2), [])
     # Compiles now, so that the estimate of the time left leaves that out.
-    JointScorer(model.parameters, *sentences).expect(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
+    JointScorer(model.parameters, *sentences).e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
     trainer = _Trainer(*sentences, _chunks(bitext), known, training)
     cost = sum(len(trainer.chunks_of(stage)) * _cost(stage) for stage in SCHEDULE)
     large = len(trainer.chunks) > _MOST_CHUNKS_IN_MEMORY
@@ -80,17 +125,17 @@ def _chunks(bitext: Bitext) -> list[Chunk]:
     return chunks if growth == 1 else bitext.chunks(growth * _CELLS_IN_A_CHUNK)
 
 
-def _cost(stage: Stage) -> int:
+def _cost(stage: ScheduledPass) -> int:
     """Finding the emissions takes about as long as a round."""
     return 1 + stage.rule.rounds
 
 
 @dataclass(frozen=True)
-class _Expectation:
+class _EStep:
     """One pass's work. Each chunk leaves its soft links on a shelf, where the next pass finds them."""
 
     scorer: JointScorer
-    rule: Pass
+    rule: PassSettings
     earlier: Shelf
     later: Shelf | None
     visited: frozenset[int]  # The starts of the chunks that the last pass took,
@@ -99,7 +144,7 @@ class _Expectation:
     def __call__(self, chunk: Chunk) -> list[Counts]:
         """The counts of word pairs, of jumps, and of each direction's log-likelihood and generated words."""
         source, target = self.scorer.source, self.scorer.target
-        found = self.scorer.expect(chunk, self.rule, self._own_links(chunk), count_jumps=chunk.start in self.jumping)
+        found = self.scorer.e_step(chunk, self.rule, self._own_links(chunk), count_jumps=chunk.start in self.jumping)
         if self.later is not None:
             self.later.save(str(chunk.start), found.links)
         pairs = np.empty((2, len(found.links.packed)), np.int64)
@@ -119,8 +164,8 @@ class _Expectation:
 
 @dataclass(frozen=True)
 class _Trainer:
-    source: Sentences
-    target: Sentences
+    source: EncodedText
+    target: EncodedText
     chunks: list[Chunk]
     known: PseudoCounts
     training: Training
@@ -129,12 +174,12 @@ class _Trainer:
     def sample(self) -> list[Chunk]:
         return self.chunks[:: min(max(len(self.chunks) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING)]
 
-    def chunks_of(self, stage: Stage) -> list[Chunk]:
+    def chunks_of(self, stage: ScheduledPass) -> list[Chunk]:
         return self.sample if stage.sampled else self.chunks
 
     def iterate(self, model: JointModel, number: int, shelf: Shelf, advance: Advance) -> JointModel:
         stage, chunks = SCHEDULE[number], self.chunks_of(SCHEDULE[number])
-        work, cost = self._expectation(model, number, shelf), len(chunks) * _cost(stage)
+        work, cost = self._e_step(model, number, shelf), len(chunks) * _cost(stage)
         pairs, jumps, totals = sum_over(
             chunks,
             work,
@@ -152,13 +197,13 @@ class _Trainer:
         counted = _pair_counts(pairs, self.known, model.source, model.target)
         return replace(model, pairs=counted, history=model.history + history)
 
-    def _expectation(self, model: JointModel, number: int, shelf: Shelf) -> _Expectation:
+    def _e_step(self, model: JointModel, number: int, shelf: Shelf) -> _EStep:
         rule = SCHEDULE[number].rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
         visited = self.chunks_of(SCHEDULE[number - 1]) if number else []
         # Tentative or sampled counts do not tell how often a word goes unlinked.
         complete = len(visited) == len(self.chunks) and not SCHEDULE[number - 1].rule.tentative
         settings = model.settings if complete else model.settings._replace(null_power=0.0)
-        return _Expectation(
+        return _EStep(
             JointScorer(replace(model, settings=settings).parameters, self.source, self.target),
             rule,
             earlier=shelf.part(str(number)),
@@ -168,7 +213,7 @@ class _Trainer:
         )
 
 
-def _pair_counts(found: Counts, known: PseudoCounts, source: Language, target: Language) -> PairCounts:
+def _pair_counts(found: Counts, known: PseudoCounts, source: JointVocabulary, target: JointVocabulary) -> PairCounts:
     if len(known.keys):
         sums = Sums([Keyed(len(found.indices) + len(known.keys))])
         sums.add([found])

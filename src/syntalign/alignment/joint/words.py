@@ -1,4 +1,4 @@
-"""What the model knows of one language's words, and a text's words in the model's terms."""
+"""What the model knows of one language's words: their spellings, stems and statistics."""
 
 import re
 import unicodedata
@@ -6,14 +6,90 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from anyascii import anyascii
 
-from syntalign.alignment.joint.jumps import COMMON_ENDINGS, COMMON_WORDS, RARE
-from syntalign.alignment.joint.settings import Settings
-from syntalign.alignment.joint.spelling import Spellings, spell, spellings_of
+from syntalign.alignment.joint.chain import COMMON_ENDINGS, COMMON_WORDS, RARE
+from syntalign.alignment.joint.options import JointSettings
 from syntalign.data.bitext import Text
-from syntalign.data.ragged import row_places
+from syntalign.data.ragged import offsets_from, row_places
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import spans
+from syntalign.runtime.simd import count_ones
+
+# A spelling is cut here, so that its positions fit the bits of one integer.
+MAX_LETTERS = 48
+# Shorter words are alike by chance too often, so they count only when equal.
+SHORTEST_INEXACT = 3
+ALPHABET = 256
+
+
+class Spellings(NamedTuple):
+    letters: np.ndarray  # uint8, all words end to end
+    offsets: np.ndarray  # int64
+    signatures: np.ndarray  # int64: a bit for the first and for the second use of each letter
+
+
+def spell(word: str) -> bytes:
+    return (word if word.isascii() else anyascii(word).lower() or word).encode(errors="replace")[:MAX_LETTERS]
+
+
+def spellings_of(spelled: list[bytes]) -> Spellings:
+    letters = np.frombuffer(bytearray().join(spelled), np.uint8)
+    spellings = Spellings(letters, offsets_from(list(map(len, spelled))), np.zeros(len(spelled), np.int64))
+    _sign(spellings)
+    return spellings
+
+
+@kernel
+def _sign(spellings: Spellings) -> None:
+    for word in range(len(spellings.signatures)):
+        signature = 0
+        for position in range(spellings.offsets[word], spellings.offsets[word + 1]):
+            bit = 1 << (spellings.letters[position] & 31)
+            signature |= bit | (signature & bit) << 32
+        spellings.signatures[word] = signature
+
+
+@inlined
+def letters_needed(spellings: Spellings, word: int, least: float) -> int:
+    """A word's part, in sixteenths, of the letters that it must share with another one to be alike."""
+    if spellings.offsets[word + 1] - spellings.offsets[word] < SHORTEST_INEXACT:
+        return 16 * MAX_LETTERS
+    return int(8 * least * count_ones(spellings.signatures[word]))
+
+
+@inlined
+def may_be_alike(signature: int, other: int, needed: int) -> bool:
+    """A quick test that two words share the letters that they need together, in any order."""
+    return (16 * count_ones(signature & other) > needed) | (signature == other)
+
+
+@inlined
+def mark_letters(spellings: Spellings, word: int, positions: np.ndarray) -> None:
+    """Toggle, for each letter, the bits of its positions in the word; a second call clears them."""
+    start = spellings.offsets[word]
+    for position in range(spellings.offsets[word + 1] - start):
+        positions[spellings.letters[start + position]] ^= 1 << position
+
+
+@inlined
+def likeness(positions: np.ndarray, length: int, spellings: Spellings, word: int) -> float:
+    """The share of their letters that the marked word, of this length, and another one have in common, in order."""
+    start, stop = spellings.offsets[word], spellings.offsets[word + 1]
+    unmatched = -1  # The bit-parallel recurrence of Crochemore, Iliopoulos, Pinzon and Reid (2001).
+    for position in unsigned_range(start, stop):
+        matches = unmatched & positions[spellings.letters[position]]
+        unmatched = (unmatched + matches) | (unmatched - matches)
+    common = count_ones(~unmatched)
+    both = length + stop - start
+    if common == 0 or (min(length, stop - start) < SHORTEST_INEXACT and 2 * common < both):
+        return 0.0
+    return 2 * common / both
+
+
+# What the model knows of one language's words, and a text's words in the model's terms.
 
 STEM_LETTERS = 4
 ENDING_LETTERS = 2
@@ -41,7 +117,7 @@ def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     return Counter(dict(zip(forms.words, np.bincount(ids, written).astype(np.int64).tolist(), strict=True)))
 
 
-class Sentences(NamedTuple):
+class EncodedText(NamedTuple):
     """A text for the kernels. Tokens keep the text's own ids, which index `entries` and `spellings`."""
 
     tokens: np.ndarray  # int32
@@ -59,7 +135,7 @@ class Statistics(NamedTuple):
     null: np.ndarray  # the weight of leaving it unlinked
 
 
-class Language:
+class JointVocabulary:
     """Numbers one language's entries: its words from the commonest down, their stems, and last the unknown."""
 
     def __init__(self, words: list[str], occurrences: np.ndarray) -> None:
@@ -74,12 +150,12 @@ class Language:
         self._entries = np.column_stack([np.arange(len(words)), self.stem_entries, classes]).astype(np.int32)
 
     @classmethod
-    def from_counts(cls, counts: Counter[str]) -> "Language":
+    def from_counts(cls, counts: Counter[str]) -> "JointVocabulary":
         words = sorted(word for word, count in counts.items() if count > 0)
         words.sort(key=counts.__getitem__, reverse=True)
         return cls(words, np.array([counts[word] for word in words], np.float64))
 
-    def sentences(self, text: Text, lengths: np.ndarray) -> Sentences:
+    def sentences(self, text: Text, lengths: np.ndarray) -> EncodedText:
         forms = list(map(fold, text.vocabulary.words))
         words = self.words.ids(forms)
         entries = self._entries[words]
@@ -87,12 +163,12 @@ class Language:
             stem_entry = len(self.words) + self._stems.index.get(stem(forms[row]), len(self._stems))
             entries[row] = self.size - 1, stem_entry, self._ending_class(forms[row])
         spellings = spellings_of(list(map(spell, forms)))
-        return Sentences(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
+        return EncodedText(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
 
     def _ending_class(self, word: str) -> int:
         return self._endings.get(word[-ENDING_LETTERS:], RARE)
 
-    def statistics(self, word_links: np.ndarray, settings: Settings) -> Statistics:
+    def statistics(self, word_links: np.ndarray, settings: JointSettings) -> Statistics:
         occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)
         tokens = self.occurrences.sum()
         unlinked = self._for_entries(np.maximum(self.occurrences - word_links, 0))

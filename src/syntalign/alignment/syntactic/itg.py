@@ -17,11 +17,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
-from syntalign.alignment.syntactic.forest import EDGES, LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow, is_full
-from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
-from syntalign.alignment.syntactic.rules import NO_RULE, Table
+from syntalign.alignment.shared.grid import plain
+from syntalign.alignment.syntactic.chart import (
+    DROP,
+    EDGES,
+    LONGEST,
+    NULL_WORD,
+    ONE,
+    TRANSLATE,
+    ZERO,
+    Batch,
+    Chart,
+    Forest,
+    ParseResults,
+    SubPair,
+    begin,
+    emission,
+    finish,
+    grow,
+    is_full,
+    keep_spans,
+    lowest,
+)
+from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import count_ones
 
@@ -31,14 +49,14 @@ START, BINARY, TERMINAL = 1, 2, 3
 _MOST_CELLS = 1 << 20
 
 
-def tables() -> list[Table]:
+def tables() -> list[RuleTable]:
     """In "binary", row A or B has the outcome 3 * X + Y."""
     children = np.array([[second != parent for _ in range(3) for second in range(3)] for parent in (A, B)], np.float64)
-    binary = Table("binary", children, np.arange(2))
-    return [Table.alike("start", 1, [1, 1, 1, 0.01]), binary, Table.alike("terminal", 1, [9, 1])]
+    binary = RuleTable("binary", children, np.arange(2))
+    return [RuleTable.alike("start", 1, [1, 1, 1, 0.01]), binary, RuleTable.alike("terminal", 1, [9, 1])]
 
 
-class Cells(NamedTuple):
+class ItgWorkspace(NamedTuple):
     """The chart. Its first three arrays are indexed by the given span's start and stop, and the generated start."""
 
     kept: np.ndarray  # Masks of the generated stops that pruning kept,
@@ -50,7 +68,7 @@ class Cells(NamedTuple):
     inserted: np.ndarray  # or its generated words.
 
     @classmethod
-    def empty(cls) -> "Cells":
+    def empty(cls) -> "ItgWorkspace":
         size = LONGEST + 1
         openings, dropped, inserted = np.zeros((3, size, size), np.int64)
         kept, built, firsts = np.zeros((3, size, size, size), np.int64)
@@ -58,12 +76,12 @@ class Cells(NamedTuple):
 
 
 @inlined
-def _cell(cells: Cells, s: int, t: int, u: int, v: int) -> int:
+def _cell(cells: ItgWorkspace, s: int, t: int, u: int, v: int) -> int:
     return cells.firsts[s, t, u] + count_ones(cells.kept[s, t, u] & (1 << v) - 1)
 
 
 @kernel
-def _add_unlinked_runs(chart: Chart, piece: Piece, cells: Cells, starts: np.ndarray) -> int:
+def _add_unlinked_runs(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray) -> int:
     """Also return the node for the choice of a terminal with a given word."""
     forest = chart.forest
     given = grow(forest, ZERO, ONE, ONE, starts[TERMINAL] + GIVEN)
@@ -80,7 +98,9 @@ def _add_unlinked_runs(chart: Chart, piece: Piece, cells: Cells, starts: np.ndar
 
 
 @kernel
-def _add_terminals(forest: Forest, cells: Cells, s: int, t: int, length: int, given: int, translate: int) -> None:
+def _add_terminals(
+    forest: Forest, cells: ItgWorkspace, s: int, t: int, length: int, given: int, translate: int
+) -> None:
     before = grow(forest, ZERO, cells.dropped[s, t - 1], given, translate)
     for u in range(length):
         stops = cells.kept[s, t, u] & ~(1 << u)
@@ -93,7 +113,7 @@ def _add_terminals(forest: Forest, cells: Cells, s: int, t: int, length: int, gi
 
 
 @kernel
-def _add_binary(forest: Forest, cells: Cells, s: int, t: int, rules: int) -> None:
+def _add_binary(forest: Forest, cells: ItgWorkspace, s: int, t: int, rules: int) -> None:
     nodes = cells.nodes
     for middle in range(s + 1, t):
         for parent in range(2):
@@ -121,7 +141,7 @@ def _add_binary(forest: Forest, cells: Cells, s: int, t: int, rules: int) -> Non
 
 
 @kernel
-def _build(chart: Chart, piece: Piece, cells: Cells, starts: np.ndarray) -> int:
+def _build(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray) -> int:
     forest, length, used = chart.forest, piece.generated, 0
     given = _add_unlinked_runs(chart, piece, cells, starts)
     goal = grow(forest, ZERO, cells.dropped[0, piece.given], cells.inserted[0, length], starts[START] + NOTHING)
@@ -152,7 +172,7 @@ def _build(chart: Chart, piece: Piece, cells: Cells, starts: np.ndarray) -> int:
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, cells: Cells, starts: np.ndarray, results: Results) -> None:
+def parse(batch: Batch, chart: Chart, cells: ItgWorkspace, starts: np.ndarray, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
         goal = _build(chart, piece, cells, starts)

@@ -2,23 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from syntalign.alignment.classical.hmm import Hmm
-from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.scoring import ClassicalScorer, Direction
-from syntalign.alignment.classical.shelf import Shelf
-from syntalign.alignment.classical.stage import Stage
 from syntalign.alignment.contract import FORWARD, PRUNINGS, REVERSE, Iteration, restore_history
-from syntalign.alignment.guide import add_guide, prefixed, restore_guide
-from syntalign.alignment.syntactic.grammar import Grammar
-from syntalign.alignment.syntactic.options import HMM, MODELS, TO_STRING, Options, tree_direction
-from syntalign.alignment.syntactic.parser import ChunkParser, Parser
-from syntalign.alignment.syntactic.phrases import MOST_LABELS, labelled_phrases, trees_of
-from syntalign.alignment.syntactic.pruning import POSTERIOR, Pruning
+from syntalign.alignment.registry import prefixed, restore_inside, store_inside
+from syntalign.alignment.shared.em import GridModel
+from syntalign.alignment.shared.lexicon import LexicalTable, StoredDirection
+from syntalign.alignment.shared.scoring import GridScorer
+from syntalign.alignment.syntactic.chart import POSTERIOR, Pruning
+from syntalign.alignment.syntactic.options import HMM, MODELS, TO_STRING, SyntacticOptions, tree_direction
+from syntalign.alignment.syntactic.parser import ChunkParser, Grammar, Parser
 from syntalign.alignment.syntactic.rules import Rules
+from syntalign.alignment.syntactic.tree import MOST_LABELS, labelled_phrases, trees_of
 from syntalign.alignment.syntactic.walk import Walk, walk_tables
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
@@ -31,12 +29,12 @@ VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class SyntacticParameters:
     """What every syntactic model has."""
 
     source: Vocabulary
     target: Vocabulary
-    lexicons: dict[str, Lexicon]  # By direction.
+    lexicons: dict[str, LexicalTable]  # By direction.
     rules: Rules
     history: list[Iteration]
 
@@ -48,17 +46,8 @@ class Learned:
         words = {"source": self.source.words, "target": self.target.words, "labels": labels.words}
         return Stored(KIND, VERSION, settings | {"history": [list(row) for row in self.history]}, arrays, words)
 
-
-class SyntacticScorer(ClassicalScorer):
-    """Takes each chunk's inference from `stage_for`, since that needs the chunk's trees."""
-
-    def __init__(self, bitext: Bitext, learned: Learned, stage_for: Callable[[Chunk, str], object]) -> None:
-        directions = {name: Direction(cast(Stage, None), lexicon) for name, lexicon in learned.lexicons.items()}
-        super().__init__(bitext, learned.source, learned.target, directions)
-        self._stage_for = stage_for
-
-    def _stage(self, chunk: Chunk, direction: str) -> Stage:
-        return cast(Stage, self._stage_for(chunk, direction))
+    def scorer(self, bitext: Bitext, stage: Callable[[Chunk, str], GridModel]) -> GridScorer:
+        return GridScorer(bitext, self.source, self.target, self.lexicons, stage)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +57,7 @@ class SyntacticHmm:
     tree_side: str
     labels: Vocabulary
     plain: Hmm
-    learned: Learned
+    learned: SyntacticParameters
 
     name = HMM
     directions = (FORWARD, REVERSE)
@@ -80,7 +69,7 @@ class SyntacticHmm:
     def keeps(self, option: str, value: str) -> bool:
         return (option, value) == ("tree_side", self.tree_side)
 
-    def scorer(self, bitext: Bitext) -> SyntacticScorer:
+    def scorer(self, bitext: Bitext) -> GridScorer:
         kept = bitext.alignable_lengths()[0] > 0
         phrases = labelled_phrases(trees_of(bitext, self.tree_side, HMM), kept, self.labels)[0]
         walk = Walk(self.learned.rules, self.plain.jumps.null, self.plain.jumps.smoothing, phrases)
@@ -91,7 +80,7 @@ class SyntacticHmm:
                 return self.plain
             return walk.part(Chunk(kept_before[chunk.start], kept_before[chunk.stop]))
 
-        return SyntacticScorer(bitext, self.learned, stage_for)
+        return self.learned.scorer(bitext, stage_for)
 
     def stored(self) -> Stored:
         walked = tree_direction(self.tree_side)
@@ -103,7 +92,7 @@ class SyntacticHmm:
 @dataclass(frozen=True, eq=False)
 class ChartModel:
     grammar: Grammar
-    learned: Learned
+    learned: SyntacticParameters
 
     @property
     def name(self) -> str:
@@ -122,16 +111,16 @@ class ChartModel:
             return value == PRUNINGS[self.grammar.pruning.method]
         return tree_direction(value) == self.grammar.direction
 
-    def scorer(self, bitext: Bitext) -> SyntacticScorer:
+    def scorer(self, bitext: Bitext) -> GridScorer:
         parser, rules = Parser(self.grammar, bitext), self.learned.rules
-        return SyntacticScorer(bitext, self.learned, lambda chunk, _: ChunkParser(parser, rules, chunk))
+        return self.learned.scorer(bitext, lambda chunk, _: ChunkParser(parser, rules, chunk))
 
     def stored(self) -> Stored:
         grammar = self.grammar
         settings = {"model": self.name, "direction": grammar.direction, "pruning": list(grammar.pruning)}
         stored = self.learned.stored(settings | {"insertion": grammar.insertion}, grammar.direction, grammar.labels)
         stored.arrays["sequences"] = grammar.keys
-        return add_guide(stored, grammar.guide)
+        return store_inside(stored, grammar.pruning_model)
 
 
 def opposite(direction: str) -> str:
@@ -143,30 +132,32 @@ def restore(stored: Stored) -> SyntacticHmm | ChartModel:
     source, target, labels = (Vocabulary(stored.words[name]) for name in ("source", "target", "labels"))
     if settings["model"] not in MODELS or len(labels) > MOST_LABELS:
         raise ValueError("its name or its labels cannot be read")
-    shelves = {
-        FORWARD: Shelf(stored, FORWARD, len(source), len(target)),
-        REVERSE: Shelf(stored, REVERSE, len(target), len(source)),
+    saved = {
+        FORWARD: StoredDirection(stored, FORWARD, len(source), len(target)),
+        REVERSE: StoredDirection(stored, REVERSE, len(target), len(source)),
     }
 
-    def learned(directions: list[str], rules: Rules) -> Learned:
-        lexicons = {name: Lexicon.restore(shelves[name]).indexed() for name in directions}
-        return Learned(source, target, lexicons, rules, restore_history(stored))
+    def learned(directions: list[str], rules: Rules) -> SyntacticParameters:
+        lexicons = {name: LexicalTable.restore(saved[name]).indexed() for name in directions}
+        return SyntacticParameters(source, target, lexicons, rules, restore_history(stored))
 
     if settings["model"] == HMM:
-        Options(HMM, tree_side=settings["tree_side"])
+        SyntacticOptions(HMM, tree_side=settings["tree_side"])
         walked = tree_direction(settings["tree_side"])
-        rules = Rules.initial(walk_tables(len(labels) + 1)).restored(shelves[walked])
-        plain = Hmm.restore(shelves[opposite(walked)], None)
+        rules = Rules.initial(walk_tables(len(labels) + 1)).restored(saved[walked])
+        plain = Hmm.restore(saved[opposite(walked)], None)
         return SyntacticHmm(settings["tree_side"], labels, plain, learned([FORWARD, REVERSE], rules))
     name, direction, insertion = (settings[key] for key in ("model", "direction", "insertion"))
     if insertion is not None and name not in TO_STRING:
         raise ValueError("it cannot have an insertion probability")
-    Options(name, insertion_probability=insertion)
+    SyntacticOptions(name, insertion_probability=insertion)
     method, beam, least_link = settings["pruning"]
     pruning = Pruning(int(method), float(beam), float(least_link))
     if not (0 <= pruning.method < len(PRUNINGS) and pruning.beam >= 0 and 0 <= pruning.least_link < 1):
         raise ValueError("its pruning cannot be read")
-    guide = restore_guide(stored) if pruning.method == POSTERIOR else None
-    grammar = Grammar(name, direction, pruning, insertion, labels, stored.array("sequences", np.int64, None), guide)
-    rules = grammar.initial_rules(shelves[direction].given_words).restored(shelves[direction])
+    pruning_model = restore_inside(stored) if pruning.method == POSTERIOR else None
+    grammar = Grammar(
+        name, direction, pruning, insertion, labels, stored.array("sequences", np.int64, None), pruning_model
+    )
+    rules = grammar.initial_rules(saved[direction].given_words).restored(saved[direction])
     return ChartModel(grammar, learned([direction], rules))

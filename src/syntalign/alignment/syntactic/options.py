@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from syntalign.alignment.classical.options import MOST_ITERATIONS
-from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, TREE_SIDES, FamilyOptions
+from syntalign.alignment.contract import BOTH, FORWARD, MOST_ITERATIONS, REVERSE, TREE_SIDES, FamilyOptions
 from syntalign.errors import UsageError, check_choice
 
 HMM = "syntactic-hmm"
@@ -39,7 +38,7 @@ def parse_schedule(model: str, schedule: str | None) -> Schedule:
 
 
 @dataclass(frozen=True)
-class Options(FamilyOptions):
+class SyntacticOptions(FamilyOptions):
     schedule: str | None = None
     direction: str = BOTH
     tree_side: str = "source"

@@ -2,10 +2,10 @@
 
 A pair whose pruned chart holds no derivation is tried again with a wider beam. One that still has none, or is too big
 for a chart, is split in two, as often as it takes. A piece with one word on a side cannot be split: if that fails too,
-it gets its likeliest link under the guide, if that is over a half; with cloning, all such links.
+it gets its likeliest link by the *rough* posteriors, if that is over a half; with cloning, all such links.
 
-The guide is the default aligner where its posteriors prune. Otherwise it is the model's own lexicon with a
-preference for the diagonal.
+The rough posteriors are the default aligner's where those prune. Otherwise they come from the model's own lexicon with
+a preference for the diagonal.
 """
 
 from dataclasses import dataclass
@@ -13,26 +13,89 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.alignment.classical.grid import Grid, independent_posteriors, shape_of
-from syntalign.alignment.classical.slant import slanted_priors
-from syntalign.alignment.classical.stage import Inference
-from syntalign.alignment.contract import FORWARD, REVERSE, TREE_SIDES
+from syntalign.alignment.contract import FORWARD, REVERSE, TREE_SIDES, Model
+from syntalign.alignment.shared.em import Inference
+from syntalign.alignment.shared.grid import Grid, diagonal_priors, independent_posteriors, shape_of
 from syntalign.alignment.syntactic import itg, tree_to_string, tree_to_tree
-from syntalign.alignment.syntactic.batch import PARSED, UNPARSED, Batch, Chart, Results
-from syntalign.alignment.syntactic.forest import LONGEST
-from syntalign.alignment.syntactic.grammar import Grammar
+from syntalign.alignment.syntactic.chart import (
+    LONGEST,
+    NONE,
+    PARSED,
+    TIC_TAC_TOE,
+    UNPARSED,
+    Batch,
+    Chart,
+    ParseResults,
+    Pruning,
+    word_table,
+)
 from syntalign.alignment.syntactic.options import ITG, TO_STRING, TO_TREE
-from syntalign.alignment.syntactic.phrases import Phrases, labelled_phrases, trees_of
-from syntalign.alignment.syntactic.pruning import NONE, TIC_TAC_TOE, Pruning
 from syntalign.alignment.syntactic.rules import Rules
-from syntalign.alignment.syntactic.sequences import Syntax
-from syntalign.alignment.syntactic.splitting import Bounds, split
+from syntalign.alignment.syntactic.tree import LabelledSpans, Syntax, labelled_phrases, trees_of
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.remarks import remark
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    name: str
+    direction: str
+    pruning: Pruning
+    insertion: float | None
+    labels: Vocabulary
+    keys: np.ndarray  # The common sequences of child labels.
+    pruning_model: Model | None  # The default aligner, if its posteriors prune.
+
+    @property
+    def cloning(self) -> bool:
+        return self.name.endswith("-clone")
+
+    def initial_rules(self, given_words: int) -> Rules:
+        if self.name == ITG:
+            tables = itg.tables()
+        elif self.name in TO_STRING:
+            tables = tree_to_string.tables(len(self.labels) + 1, self.keys, self.insertion)
+        else:
+            tables = tree_to_tree.tables(self.keys)
+        return Rules.initial([word_table(given_words), *tables])
+
+
+# Cutting a pair that no chart holds into two smaller ones.
+
+# The pair's number, and the start and stop of its given and of its generated words.
+Bounds = tuple[int, int, int, int, int]
+
+# Among equally good cuts, prefer the one nearest the diagonal.
+_DIAGONAL_PULL = 1e-3
+
+
+def split(bounds: Bounds, rough: np.ndarray) -> list[Bounds]:
+    """Cut after the confident link that the fewest others cross; the halves may change places.
+
+    `rough` has the pair's link probabilities by generated and given word. Each side needs two words at least. The
+    longer side is cut within its middle half, so that a few cuts are enough for any pair.
+    """
+    pair, s, t, u, v = bounds
+    links = rough[u:v, s:t].T.astype(np.float64)
+    given, generated = links.shape
+    sums = links.cumsum(axis=0).cumsum(axis=1)
+    corner, rows, columns = sums[:-1, :-1], sums[:-1, -1:], sums[-1:, :-1]
+    crossing = rows + columns - 2 * corner
+    along, across = np.ogrid[1:given, 1:generated]
+    along, across = along / given, across / generated
+    straight = crossing - links[:-1, :-1] + _DIAGONAL_PULL * abs(along - across)
+    inverted = sums[-1, -1] - crossing - links[:-1, 1:] + _DIAGONAL_PULL * (1 + abs(along + across - 1))
+    off_centre = abs((along if given >= generated else across) - 0.5) > 0.25
+    costs = np.where(off_centre, np.inf, np.stack([straight, inverted]))
+    inverts, i, j = (int(index) for index in np.unravel_index(costs.argmin(), costs.shape))
+    first, second = (u, u + j + 1), (u + j + 1, v)
+    first, second = (second, first) if inverts else (first, second)
+    return [(pair, s, s + i + 1, *first), (pair, s + i + 1, t, *second)]
+
 
 _WAS_SPLIT = "were split at confident links, being too long or too bushy for one chart, or without a derivation"
 _FELL_BACK = "had no derivation for some words, which got their likeliest links instead"
@@ -44,12 +107,12 @@ _LARGEST = {(ITG, NONE): 18 * 18, (ITG, TIC_TAC_TOE): 45 * 45, **{(name, NONE): 
 
 def sides_phrases(
     name: str, direction: str, bitext: Bitext, labels: Vocabulary | None
-) -> tuple[Phrases, Phrases, Vocabulary]:
+) -> tuple[LabelledSpans, LabelledSpans, Vocabulary]:
     """The given and the generated side's phrases, where the model needs them, and the given side's labels."""
     if name == ITG:
-        return Phrases.none(), Phrases.none(), Vocabulary([])
+        return LabelledSpans.none(), LabelledSpans.none(), Vocabulary([])
     given_side, generated_side = TREE_SIDES if direction == FORWARD else TREE_SIDES[::-1]
-    kept, generated = bitext.alignable_lengths()[0] > 0, Phrases.none()
+    kept, generated = bitext.alignable_lengths()[0] > 0, LabelledSpans.none()
     given, labels = labelled_phrases(trees_of(bitext, given_side, name), kept, labels, flat=name in TO_STRING)
     if name in TO_TREE:
         generated = labelled_phrases(trees_of(bitext, generated_side, name), kept, Vocabulary([]))[0]
@@ -57,31 +120,33 @@ def sides_phrases(
 
 
 class Parser:
-    """A grammar bound to a bitext. It remarks on which pairs were split, and which fell back on the guide."""
+    """A grammar bound to a bitext. It remarks on which pairs were split, and which fell back on rough posteriors."""
 
     def __init__(self, grammar: Grammar, bitext: Bitext) -> None:
         self.grammar = grammar
         self._given, self._generated, _ = sides_phrases(grammar.name, grammar.direction, bitext, grammar.labels)
         kept = bitext.alignable_lengths()[0] > 0
         self._kept_before, self._pair_numbers = offsets_from(kept), np.flatnonzero(kept)
-        self._guide = None if grammar.guide is None else grammar.guide.scorer(bitext)
+        self._pruning_scorer = None if grammar.pruning_model is None else grammar.pruning_model.scorer(bitext)
         self._charts = PerThread(lambda: Chart.empty(np.ones(0, np.float32)))
-        room = (
-            itg.Cells if grammar.name == ITG else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room
+        work = (
+            itg.ItgWorkspace
+            if grammar.name == ITG
+            else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room
         )
-        self._rooms: PerThread[Any] = PerThread(room.empty)
+        self._workspaces: PerThread[Any] = PerThread(work.empty)
 
     def kept(self, chunk: Chunk) -> Chunk:
         """The chunk's place among the alignable pairs."""
         return Chunk(int(self._kept_before[chunk.start]), int(self._kept_before[chunk.stop]))
 
-    def parse(self, rules: Rules, chunk: Chunk, grid: Grid, *, best: bool) -> Results:
+    def parse(self, rules: Rules, chunk: Chunk, grid: Grid, *, best: bool) -> ParseResults:
         """The results for the chunk's alignable pairs, which the grid holds."""
         links = np.zeros(len(grid.generated.words) if best else 0, np.int64)
-        results = Results(
+        results = ParseResults(
             np.zeros(0, np.int64), grid.cells(), np.zeros(grid.pairs), np.zeros(len(rules.weights)), links
         )
-        guide, usual, kept = self._guide_for(chunk, grid), self.grammar.pruning, self.kept(chunk)
+        rough, usual, kept = self._rough_posteriors(chunk, grid), self.grammar.pruning, self.kept(chunk)
         numbers = self._pair_numbers[kept.start : kept.stop]
         prunings = [usual] if usual.method == NONE else [usual, Pruning(usual.method, usual.beam * _WIDENING, 0.0)]
         largest = _LARGEST.get((self.grammar.name, usual.method), LONGEST * LONGEST)
@@ -92,40 +157,40 @@ class Parser:
             fits = (np.maximum(given, generated) <= LONGEST) & (given * generated <= largest)
             failed, waiting = [pieces[~fits]], pieces[fits]
             for pruning in prunings:
-                outcomes = self._run(rules, kept, Batch(grid, guide, pruning, waiting), results)
+                outcomes = self._run(rules, kept, Batch(grid, rough, pruning, waiting), results)
                 failed.append(waiting[(outcomes != PARSED) & (outcomes != UNPARSED)])
                 waiting = waiting[outcomes == UNPARSED]
             halves: list[Bounds] = []
             for pair, s, t, u, v in np.concatenate([*failed, waiting]).tolist():
                 if min(t - s, v - u) > 1:
                     remark(_WAS_SPLIT, numbers[pair : pair + 1])
-                    halves += split((pair, s, t, u, v), _matrix(grid, guide, pair))
+                    halves += split((pair, s, t, u, v), _matrix(grid, rough, pair))
                 else:
                     remark(_FELL_BACK, numbers[pair : pair + 1])
-                    _follow_guide(grid, guide, (pair, s, t, u, v), results, self.grammar.cloning)
+                    _link_roughly(grid, rough, (pair, s, t, u, v), results, self.grammar.cloning)
             pieces = np.array(halves, np.int64)
         return results
 
-    def _run(self, rules: Rules, kept: Chunk, batch: Batch, results: Results) -> np.ndarray:
+    def _run(self, rules: Rules, kept: Chunk, batch: Batch, results: ParseResults) -> np.ndarray:
         name, chart = self.grammar.name, self._charts.get()
         chart = chart._replace(forest=chart.forest._replace(weights=rules.weights))
         results = results._replace(outcomes=np.zeros(len(batch.pieces), np.int64))
         if name == ITG:
-            itg.parse(batch, chart, self._rooms.get(), rules.starts, results)
+            itg.parse(batch, chart, self._workspaces.get(), rules.starts, results)
         else:
             phrases = self._given.part(kept), self._generated.part(kept)
             syntax = Syntax(*phrases, self.grammar.keys, rules.starts, self.grammar.cloning)
             parse = tree_to_string.parse if name in TO_STRING else tree_to_tree.parse
-            parse(batch, chart, self._rooms.get(), syntax, results)
+            parse(batch, chart, self._workspaces.get(), syntax, results)
         return results.outcomes
 
-    def _guide_for(self, chunk: Chunk, grid: Grid) -> np.ndarray:
-        if self._guide is None:
-            return independent_posteriors(grid, slanted_priors(grid, _TENSION, _NULL))[0]
-        forward, reverse = self._guide.posteriors(chunk, (FORWARD, REVERSE))
-        guide = grid.cells()
-        _fill_guide(grid, (forward.values + reverse.values) / np.float32(2), self.grammar.direction == REVERSE, guide)
-        return guide
+    def _rough_posteriors(self, chunk: Chunk, grid: Grid) -> np.ndarray:
+        if self._pruning_scorer is None:
+            return independent_posteriors(grid, diagonal_priors(grid, _TENSION, _NULL))[0]
+        forward, reverse = self._pruning_scorer.posteriors(chunk, (FORWARD, REVERSE))
+        rough = grid.cells()
+        _fill_rough(grid, (forward.values + reverse.values) / np.float32(2), self.grammar.direction == REVERSE, rough)
+        return rough
 
 
 @dataclass(frozen=True)
@@ -151,11 +216,11 @@ def _matrix(grid: Grid, cells: np.ndarray, pair: int) -> np.ndarray:
     return cells[grid.starts[pair] : grid.starts[pair + 1]].reshape(rows, -1)
 
 
-def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Results, cloning: bool) -> None:
+def _link_roughly(grid: Grid, rough: np.ndarray, bounds: Bounds, results: ParseResults, cloning: bool) -> None:
     """These words count towards the likelihood as in Model 1."""
     pair, s, t, u, v = bounds
     null = grid.given.starts[pair + 1] - grid.given.starts[pair]
-    shares, posteriors = _matrix(grid, guide, pair)[u:v, s:t], _matrix(grid, results.posteriors, pair)[u:v]
+    shares, posteriors = _matrix(grid, rough, pair)[u:v, s:t], _matrix(grid, results.posteriors, pair)[u:v]
     shares = shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
     posteriors[:, s:t], posteriors[:, null] = shares, np.maximum(1 - shares.sum(axis=1), 0)
     emissions = _matrix(grid, grid.emissions, pair)[u:v, [*range(s, t), null]]
@@ -168,12 +233,12 @@ def _follow_guide(grid: Grid, guide: np.ndarray, bounds: Bounds, results: Result
 
 
 @kernel
-def _fill_guide(grid: Grid, values: np.ndarray, reverse: bool, guide: np.ndarray) -> None:
+def _fill_rough(grid: Grid, values: np.ndarray, reverse: bool, rough: np.ndarray) -> None:
     start = 0
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         given_step, generated_step = (1, shape.given) if reverse else (shape.generated, 1)
         for j in range(shape.generated):
             for i in range(shape.given):
-                guide[shape.first_cell + j * shape.width + i] = values[start + i * given_step + j * generated_step]
+                rough[shape.first_cell + j * shape.width + i] = values[start + i * given_step + j * generated_step]
         start += shape.given * shape.generated

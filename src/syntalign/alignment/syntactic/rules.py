@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.shelf import Arrays, Shelf
+from syntalign.alignment.shared.lexicon import Arrays, StoredDirection
 from syntalign.data.ragged import offsets_from
 
 # The first weight is always 1, for steps that involve no choice.
@@ -13,7 +13,7 @@ NO_RULE = 0
 _LEAST = 1e-5
 
 
-class Table(NamedTuple):
+class RuleTable(NamedTuple):
     """Each row is a distribution, smoothed towards that of all the rows in its group."""
 
     name: str
@@ -23,7 +23,7 @@ class Table(NamedTuple):
     fixed: bool = False
 
     @classmethod
-    def alike(cls, name: str, rows: int, initial: list[float], fixed: bool = False) -> "Table":
+    def alike(cls, name: str, rows: int, initial: list[float], fixed: bool = False) -> "RuleTable":
         return cls(name, np.array([initial], np.float64), np.zeros(rows, np.int64), fixed=fixed)
 
     @property
@@ -49,12 +49,12 @@ def _normalised(rows: np.ndarray) -> np.ndarray:
 class Rules:
     """Outcome k of row r in table t has the weight `weights[starts[t] + r * width + k]`."""
 
-    tables: list[Table]
+    tables: list[RuleTable]
     starts: np.ndarray  # int64
     weights: np.ndarray  # float32
 
     @classmethod
-    def initial(cls, tables: list[Table]) -> "Rules":
+    def initial(cls, tables: list[RuleTable]) -> "Rules":
         starts = 1 + offsets_from([table.shape[0] * table.shape[1] for table in tables])
         return cls(tables, starts, np.ones(0, np.float32)).estimated(np.zeros(starts[-1]))
 
@@ -68,8 +68,8 @@ class Rules:
     def arrays(self) -> Arrays:
         return {f"rules.{table.name}": self.rows(number, self.weights) for number, table in enumerate(self.tables)}
 
-    def restored(self, shelf: Shelf) -> "Rules":
-        rules = self._holding([shelf.numbers(f"rules.{table.name}", *table.shape) for table in self.tables])
+    def restored(self, saved: StoredDirection) -> "Rules":
+        rules = self._holding([saved.numbers(f"rules.{table.name}", *table.shape) for table in self.tables])
         if (rules.weights[self.weights > 0] < _LEAST / 2).any():
             raise ValueError("a rule has no probability")
         return rules

@@ -17,20 +17,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
-from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow, is_full
-from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
-from syntalign.alignment.syntactic.rules import NO_RULE, Table
-from syntalign.alignment.syntactic.sequences import (
+from syntalign.alignment.shared.grid import plain
+from syntalign.alignment.syntactic.chart import (
+    DROP,
+    LONGEST,
+    NULL_WORD,
+    ONE,
+    TRANSLATE,
+    ZERO,
+    Batch,
+    Chart,
+    Forest,
+    ParseResults,
+    SubPair,
+    begin,
+    emission,
+    finish,
+    grow,
+    is_full,
+    keep_spans,
+    lowest,
+)
+from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
+from syntalign.alignment.syntactic.tree import (
     LONGEST_SEQUENCE,
     UNMERGED,
     Syntax,
+    Tree,
+    build_tree,
     list_children,
     row_lengths,
     table_row,
 )
-from syntalign.alignment.syntactic.tree import Tree, build_tree
 from syntalign.runtime.jit import inlined, kernel
 
 MOST_CHILDREN = 4
@@ -44,13 +62,13 @@ _EMPTY, _WORDS, _CLONES, _CORE, _PREFIXES = range(2 * LONGEST, 2 * LONGEST + 5)
 _LAYERS = _PREFIXES + 2 * (MOST_CHILDREN + 1)
 
 
-def tables(labels: int, keys: np.ndarray, insertion: float | None) -> list[Table]:
+def tables(labels: int, keys: np.ndarray, insertion: float | None) -> list[RuleTable]:
     orders = [[order < factorial(length) for order in range(ORDERS)] for length in range(LONGEST_SEQUENCE + 1)]
     side = (insertion or 0.2) / 2
     return [
-        Table("reorder", np.array(orders, np.float64), row_lengths(keys)),
-        Table.alike("insert", labels * labels, [1 - 2 * side, side, side], fixed=insertion is not None),
-        Table.alike("clone", 1, [9, 1]),
+        RuleTable("reorder", np.array(orders, np.float64), row_lengths(keys)),
+        RuleTable.alike("insert", labels * labels, [1 - 2 * side, side, side], fixed=insertion is not None),
+        RuleTable.alike("clone", 1, [9, 1]),
     ]
 
 
@@ -59,7 +77,7 @@ class Layers(NamedTuple):
     built: np.ndarray  # By layer and start: a mask of the stops that have a node.
 
 
-class Room(NamedTuple):
+class ToStringWorkspace(NamedTuple):
     tree: Tree
     layers: Layers
     kept: np.ndarray  # The spans that may be built: for a node, for its core, and for its first children.
@@ -67,7 +85,7 @@ class Room(NamedTuple):
     orders: np.ndarray  # By number of children: their permutations, in alphabetical order.
 
     @classmethod
-    def empty(cls) -> "Room":
+    def empty(cls) -> "ToStringWorkspace":
         size = LONGEST + 1
         layers = Layers(np.zeros((_LAYERS, size, size), np.int32), np.zeros((_LAYERS, size), np.int64))
         orders = np.full((MOST_CHILDREN + 1, ORDERS + 1, MOST_CHILDREN), -1, np.int64)
@@ -114,13 +132,13 @@ def _copy(forest: Forest, layers: Layers, into: int, layer: int, factor: int, ru
 
 
 @kernel
-def _reorder(forest: Forest, room: Room, count: int, rules: int, clone_rules: int, length: int) -> None:
+def _reorder(forest: Forest, work: ToStringWorkspace, count: int, rules: int, clone_rules: int, length: int) -> None:
     """Fill the core of a phrase. `clone_rules` is NO_RULE where it can take no copy.
 
     Orders share the layers of their first children: two for each number of them, without a copy and with one.
     """
-    layers, orders, cloning, free = room.layers, room.orders[count], clone_rules != NO_RULE, plain(NO_RULE)
-    whole, partial = room.kept[1, : length + 1], room.kept[2, : length + 1]
+    layers, orders, cloning, free = work.layers, work.orders[count], clone_rules != NO_RULE, plain(NO_RULE)
+    whole, partial = work.kept[1, : length + 1], work.kept[2, : length + 1]
     core, empty, clones = plain(_CORE), plain(_EMPTY), plain(_CLONES)
     without = grow(forest, ZERO, ONE, ONE, clone_rules)
     with_copy = grow(forest, ZERO, ONE, count + 1, clone_rules + 1) if cloning else ZERO
@@ -130,7 +148,7 @@ def _reorder(forest: Forest, room: Room, count: int, rules: int, clone_rules: in
         while order and orders[order, shared] == orders[order - 1, shared]:
             shared += 1
         for placed in range(shared + 1, count + 1):
-            layer, below = _PREFIXES + 2 * placed, room.children[orders[order, placed - 1]]
+            layer, below = _PREFIXES + 2 * placed, work.children[orders[order, placed - 1]]
             kept = whole if placed == count else partial
             _wipe(layers, layer, length)
             _join(forest, layers, layer, layer - 2 if placed > 1 else empty, below, free, partial if cloning else kept)
@@ -145,9 +163,9 @@ def _reorder(forest: Forest, room: Room, count: int, rules: int, clone_rules: in
 
 
 @kernel
-def _keep(chart: Chart, piece: Piece, room: Room, node: int, is_goal: bool) -> None:
-    kept, length = room.kept, piece.generated
-    keep_spans(chart.evidence, piece, room.tree.starts[node], room.tree.stops[node], kept[0])
+def _keep(chart: Chart, piece: SubPair, work: ToStringWorkspace, node: int, is_goal: bool) -> None:
+    kept, length = work.kept, piece.generated
+    keep_spans(chart.evidence, piece, work.tree.starts[node], work.tree.stops[node], kept[0])
     for k in range(length + 1):
         kept[0, k] = plain(k == 0) << length if is_goal else kept[0, k] | 1 << k
         kept[1, k] = bits = (kept[0, k] | kept[0, k] >> 1 | (kept[0, k - 1] if k else 0)) >> k << k
@@ -157,22 +175,22 @@ def _keep(chart: Chart, piece: Piece, room: Room, node: int, is_goal: bool) -> N
 
 
 @kernel
-def _add_node(chart: Chart, piece: Piece, room: Room, syntax: Syntax, node: int, cloning: bool) -> None:
-    forest, layers, tree, length = chart.forest, room.layers, room.tree, piece.generated
+def _add_node(chart: Chart, piece: SubPair, work: ToStringWorkspace, syntax: Syntax, node: int, cloning: bool) -> None:
+    forest, layers, tree, length = chart.forest, work.layers, work.tree, piece.generated
     core, words, one = plain(_CORE), plain(_WORDS), plain(ONE)
     _wipe(layers, core, length)
     if node < piece.given:
         for k in range(length + 1):
             _add(forest, layers, (core, k, k), one, one, chart.word_rules[node] + DROP)
-            if room.kept[1, k] >> k & 2:
+            if work.kept[1, k] >> k & 2:
                 _add(forest, layers, (core, k, k + 1), emission(node, k), one, chart.word_rules[node] + TRANSLATE)
     else:
-        count = list_children(tree, node, plain(UNMERGED), room.children)
-        rules = syntax.starts[REORDER] + ORDERS * table_row(syntax.keys, tree, room.children, count)
-        _reorder(forest, room, count, rules, syntax.starts[CLONE] if cloning else NO_RULE, length)
+        count = list_children(tree, node, plain(UNMERGED), work.children)
+        rules = syntax.starts[REORDER] + ORDERS * table_row(syntax.keys, tree, work.children, count)
+        _reorder(forest, work, count, rules, syntax.starts[CLONE] if cloning else NO_RULE, length)
     above = syntax.given.other if tree.parents[node] == node else tree.labels[tree.parents[node]]
     rules = syntax.starts[INSERT] + 3 * (above * (syntax.given.other + 1) + tree.labels[node])
-    kept = room.kept[0, : length + 1]
+    kept = work.kept[0, : length + 1]
     _wipe(layers, node, length)
     _copy(forest, layers, node, core, one, rules + NO_WORD, kept)
     _join(forest, layers, node, words, core, rules + LEFT, kept)
@@ -180,9 +198,9 @@ def _add_node(chart: Chart, piece: Piece, room: Room, syntax: Syntax, node: int,
 
 
 @kernel
-def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
-    layers, length, start = room.layers, piece.generated, piece.given_start
-    nodes = build_tree(syntax.given, piece.pair, start, start + piece.given, plain(MOST_CHILDREN), room.tree)
+def _build(chart: Chart, piece: SubPair, work: ToStringWorkspace, syntax: Syntax) -> int:
+    layers, length, start = work.layers, piece.generated, piece.given_start
+    nodes = build_tree(syntax.given, piece.pair, start, start + piece.given, plain(MOST_CHILDREN), work.tree)
     for k in range(length + 1):
         layers.nodes[_EMPTY, k, k], layers.built[_EMPTY, k] = ONE, 1 << k
         layers.built[_WORDS, k] = layers.built[_CLONES, k] = 0
@@ -191,10 +209,10 @@ def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
     # With cloning, a first pass translates each node as a copy.
     for remaining in range(1 if syntax.cloning else 0, -1, -1):
         for node in range(nodes):
-            _keep(chart, piece, room, node, remaining == 0 and node == nodes - 1)
-            _add_node(chart, piece, room, syntax, node, syntax.cloning and remaining == 0)
+            _keep(chart, piece, work, node, remaining == 0 and node == nodes - 1)
+            _add_node(chart, piece, work, syntax, node, syntax.cloning and remaining == 0)
             if remaining:
-                kept = room.kept[0, : length + 1]
+                kept = work.kept[0, : length + 1]
                 for k in range(length + 1):
                     kept[k] &= ~(1 << k)
                 _copy(chart.forest, layers, plain(_CLONES), node, nodes, plain(NO_RULE), kept)
@@ -202,8 +220,8 @@ def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, room: Room, syntax: Syntax, results: Results) -> None:
+def parse(batch: Batch, chart: Chart, work: ToStringWorkspace, syntax: Syntax, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
-        goal = _build(chart, piece, room, syntax)
+        goal = _build(chart, piece, work, syntax)
         results.outcomes[number] = finish(batch.grid, piece, chart.forest, chart.scales, goal, results)

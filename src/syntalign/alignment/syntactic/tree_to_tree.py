@@ -14,20 +14,39 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.syntactic.batch import DROP, TRANSLATE, Batch, Chart, Results, begin, finish
-from syntalign.alignment.syntactic.forest import LONGEST, NULL_WORD, ONE, ZERO, Forest, emission, grow
-from syntalign.alignment.syntactic.pruning import Piece, keep_spans, lowest
-from syntalign.alignment.syntactic.rules import NO_RULE, Table
-from syntalign.alignment.syntactic.sequences import (
+from syntalign.alignment.shared.grid import plain
+from syntalign.alignment.syntactic.chart import (
+    DROP,
+    LONGEST,
+    NULL_WORD,
+    ONE,
+    TRANSLATE,
+    ZERO,
+    Batch,
+    Chart,
+    Forest,
+    ParseResults,
+    SubPair,
+    begin,
+    emission,
+    finish,
+    grow,
+    keep_spans,
+    lowest,
+)
+from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
+from syntalign.alignment.syntactic.tree import (
     LONGEST_SEQUENCE,
     UNMERGED,
     Syntax,
+    Tree,
+    build_tree,
+    child,
+    fan_out,
     list_children,
     row_lengths,
     table_row,
 )
-from syntalign.alignment.syntactic.tree import Tree, build_tree, child, fan_out
 from syntalign.runtime.jit import kernel
 
 MOST_CHILDREN = 3
@@ -38,7 +57,7 @@ INSERT, END, STEPS = range(LONGEST_SEQUENCE, LONGEST_SEQUENCE + 3)
 SUBSETS = 1 << LONGEST_SEQUENCE
 
 
-def tables(keys: np.ndarray) -> list[Table]:
+def tables(keys: np.ndarray) -> list[RuleTable]:
     lengths, every_length = row_lengths(keys), range(LONGEST_SEQUENCE + 1)
     merges = [[merged < length for merged in range(UNMERGED, MOST_CHILDREN)] for length in every_length]
     steps = [
@@ -47,9 +66,9 @@ def tables(keys: np.ndarray) -> list[Table]:
         for placed in range(SUBSETS)
     ]
     return [
-        Table("merge", np.array(merges, np.float64), lengths),
-        Table("align", np.array(steps, np.float64), (lengths[:, None] * SUBSETS + np.arange(SUBSETS)).ravel()),
-        Table.alike("clone", 1, [1, 1]),
+        RuleTable("merge", np.array(merges, np.float64), lengths),
+        RuleTable("align", np.array(steps, np.float64), (lengths[:, None] * SUBSETS + np.arange(SUBSETS)).ravel()),
+        RuleTable.alike("clone", 1, [1, 1]),
     ]
 
 
@@ -64,14 +83,14 @@ class Nodes(NamedTuple):
     rows: np.ndarray  # The children of the given and of the generated elementary tree.
 
 
-class Room(NamedTuple):
+class ToTreeWorkspace(NamedTuple):
     given: Tree
     generated: Tree
     nodes: Nodes
     kept: np.ndarray  # By given node.
 
     @classmethod
-    def empty(cls) -> "Room":
+    def empty(cls) -> "ToTreeWorkspace":
         size = 2 * LONGEST
         shapes = [(size, size), (size,), (size,), (size,), (2, SUBSETS), (2, LONGEST_SEQUENCE)]
         nodes = Nodes(*(np.zeros(shape, np.int64) for shape in shapes))
@@ -109,20 +128,20 @@ def _align_children(forest: Forest, nodes: Nodes, given: int, generated: int, ru
 
 
 @kernel
-def _pair(forest: Forest, room: Room, syntax: Syntax, a: int, b: int) -> int:
+def _pair(forest: Forest, work: ToTreeWorkspace, syntax: Syntax, a: int, b: int) -> int:
     """The node for beta(a, b), where at least one of the two is a phrase."""
-    xs, ys, total, merges = room.nodes.rows[0], room.nodes.rows[1], plain(ZERO), 0
-    for merged in range(UNMERGED, fan_out(room.given, a)):
-        given = list_children(room.given, a, merged, xs)
+    xs, ys, total, merges = work.nodes.rows[0], work.nodes.rows[1], plain(ZERO), 0
+    for merged in range(UNMERGED, fan_out(work.given, a)):
+        given = list_children(work.given, a, merged, xs)
         if given:
-            row = table_row(syntax.keys, room.given, xs, given)
+            row = table_row(syntax.keys, work.given, xs, given)
             if merged == UNMERGED:
                 merges = syntax.starts[MERGE] + (MOST_CHILDREN + 1) * row - UNMERGED
-            for other in range(UNMERGED, fan_out(room.generated, b)):
-                generated = list_children(room.generated, b, other, ys)
+            for other in range(UNMERGED, fan_out(work.generated, b)):
+                generated = list_children(work.generated, b, other, ys)
                 if generated:
                     rules = syntax.starts[ALIGN] + row * SUBSETS * STEPS
-                    aligned = _align_children(forest, room.nodes, given, generated, rules)
+                    aligned = _align_children(forest, work.nodes, given, generated, rules)
                     total = grow(forest, total, aligned, ONE, merges + merged)
     return total
 
@@ -137,27 +156,27 @@ def _multiply_up(forest: Forest, tree: Tree, words: int, count: int, products: n
 
 
 @kernel
-def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
-    forest, nodes, most = chart.forest, room.nodes, plain(MOST_CHILDREN)
+def _build(chart: Chart, piece: SubPair, work: ToTreeWorkspace, syntax: Syntax) -> int:
+    forest, nodes, most = chart.forest, work.nodes, plain(MOST_CHILDREN)
     s, u = piece.given_start, piece.generated_start
-    given = build_tree(syntax.given, piece.pair, s, s + piece.given, most, room.given)
-    generated = build_tree(syntax.generated, piece.pair, u, u + piece.generated, most, room.generated)
+    given = build_tree(syntax.given, piece.pair, s, s + piece.given, most, work.given)
+    generated = build_tree(syntax.generated, piece.pair, u, u + piece.generated, most, work.generated)
     for i in range(piece.given):
         nodes.dropped[i] = grow(forest, ZERO, ONE, ONE, chart.word_rules[i] + DROP)
     for j in range(piece.generated):
         nodes.inserted[j] = emission(plain(NULL_WORD), j)
-    _multiply_up(forest, room.given, piece.given, given, nodes.dropped)
-    _multiply_up(forest, room.generated, piece.generated, generated, nodes.inserted)
+    _multiply_up(forest, work.given, piece.given, given, nodes.dropped)
+    _multiply_up(forest, work.generated, piece.generated, generated, nodes.inserted)
     for a in range(given):
-        keep_spans(chart.evidence, piece, room.given.starts[a], room.given.stops[a], room.kept[a])
+        keep_spans(chart.evidence, piece, work.given.starts[a], work.given.stops[a], work.kept[a])
     for b in range(generated):
         fresh = grow(forest, ZERO, nodes.inserted[b], ONE, syntax.starts[CLONE] if syntax.cloning else NO_RULE)
         nodes.added[b] = fresh
         for a in range(given):
             if a < piece.given and b < piece.generated:
                 nodes.paired[b, a] = grow(forest, ZERO, emission(a, b), ONE, chart.word_rules[a] + TRANSLATE)
-            elif room.kept[a, room.generated.starts[b]] >> room.generated.stops[b] & 1:
-                nodes.paired[b, a] = _pair(forest, room, syntax, a, b)
+            elif work.kept[a, work.generated.starts[b]] >> work.generated.stops[b] & 1:
+                nodes.paired[b, a] = _pair(forest, work, syntax, a, b)
             else:
                 nodes.paired[b, a] = ZERO
         if syntax.cloning:
@@ -168,8 +187,8 @@ def _build(chart: Chart, piece: Piece, room: Room, syntax: Syntax) -> int:
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, room: Room, syntax: Syntax, results: Results) -> None:
+def parse(batch: Batch, chart: Chart, work: ToTreeWorkspace, syntax: Syntax, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
-        goal = _build(chart, piece, room, syntax)
+        goal = _build(chart, piece, work, syntax)
         results.outcomes[number] = finish(batch.grid, piece, chart.forest, chart.scales, goal, results)

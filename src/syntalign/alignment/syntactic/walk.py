@@ -13,13 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.grid import Grid, Shape, shape_of
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.classical.stage import Inference
-from syntalign.alignment.classical.trellis import Trellis, backward, count_flows, forward, viterbi
-from syntalign.alignment.syntactic.phrases import Phrases
-from syntalign.alignment.syntactic.rules import Rules, Table
-from syntalign.alignment.syntactic.tree import Tree, build_tree, child, fan_out
+from syntalign.alignment.shared.em import Inference
+from syntalign.alignment.shared.grid import Grid, Shape, plain, shape_of
+from syntalign.alignment.shared.trellis import Trellis, backward, count_flows, forward, viterbi
+from syntalign.alignment.syntactic.rules import Rules, RuleTable
+from syntalign.alignment.syntactic.tree import LabelledSpans, Tree, build_tree, child, fan_out
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
@@ -31,12 +29,12 @@ STOP, POP = 0, 1
 LEAST_END = 1e-6
 
 
-def walk_tables(labels: int) -> list[Table]:
+def walk_tables(labels: int) -> list[RuleTable]:
     """At first the walk tends to go on to the next word."""
     moves = [0.0 if offset == 0 else 1 / (1 + abs(offset - 1)) ** 2 for offset in range(-FAR, FAR + 1)]
-    pops = Table("pop", np.array([[3.0, 1], [1, 3], [1, 9]]), np.tile(np.arange(3), labels))
+    pops = RuleTable("pop", np.array([[3.0, 1], [1, 3], [1, 9]]), np.tile(np.arange(3), labels))
     pushes = [1 / (1 + index) ** 2 for index in range(FAR + 1)]
-    return [pops, Table.alike("move", labels, moves), Table.alike("push", labels, pushes)]
+    return [pops, RuleTable.alike("move", labels, moves), RuleTable.alike("push", labels, pushes)]
 
 
 class Steps(NamedTuple):
@@ -58,7 +56,7 @@ class Walk:
     rules: Rules
     null: float
     smoothing: float  # The share of each transition that is spread evenly over the sentence.
-    phrases: Phrases
+    phrases: LabelledSpans
 
     def part(self, chunk: Chunk) -> "Walk":
         return replace(self, phrases=self.phrases.part(chunk))
@@ -73,13 +71,13 @@ class Walk:
     def _run(self, grid: Grid, counts: np.ndarray | None, links: np.ndarray) -> Inference:
         inference, longest = Inference(grid.cells(), np.zeros(grid.pairs)), int(grid.given.lengths.max())
         (ups, downs), row = np.zeros((2, 2 * longest)), np.zeros(longest + LANES, np.float32)
-        room = _Room(Tree.fitting(longest), Trellis.fitting(grid), ups, downs, row, self.null, self.smoothing)
+        work = _WalkWorkspace(Tree.fitting(longest), Trellis.fitting(grid), ups, downs, row, self.null, self.smoothing)
         tally = Steps(*np.zeros((3, 0, 0))) if counts is None else Steps.of(self.rules, counts)
-        _infer(grid, self.phrases, Steps.of(self.rules, self.rules.weights), room, inference, tally, links)
+        _infer(grid, self.phrases, Steps.of(self.rules, self.rules.weights), work, inference, tally, links)
         return inference
 
 
-class _Room(NamedTuple):
+class _WalkWorkspace(NamedTuple):
     tree: Tree
     trellis: Trellis
     ups: np.ndarray
@@ -116,9 +114,9 @@ def _push_weight(steps: Steps, label: int, index: int, children: int) -> float:
 
 
 @kernel
-def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
+def _fill_walks(work: _WalkWorkspace, nodes: int, steps: Steps, shape: Shape) -> None:
     """Fill the transitions with the walks' probabilities, and `ups` with that of ending from each word."""
-    tree, transitions, ups, downs = room.tree, room.trellis.transitions, room.ups, room.downs
+    tree, transitions, ups, downs = work.tree, work.trellis.transitions, work.ups, work.downs
     width = np.uintp(shape.width)
     for cell in range(0, (shape.given + 1) * shape.width, LANES):
         store(transitions, cell, broadcast(0))
@@ -151,26 +149,26 @@ def _fill_walks(room: _Room, nodes: int, steps: Steps, shape: Shape) -> None:
 
 
 @kernel
-def _finish_transitions(room: _Room, shape: Shape) -> None:
+def _finish_transitions(work: _WalkWorkspace, shape: Shape) -> None:
     """Normalise, smooth, and fold the ending in: along any path, the ratios end(i) / end(k) leave end(last link)."""
-    transitions, ends, width = room.trellis.transitions, room.row, shape.width
+    transitions, ends, width = work.trellis.transitions, work.row, shape.width
     for word in range(width):
-        ends[word] = max(room.ups[word], LEAST_END) if word < shape.given else 0.0
+        ends[word] = max(work.ups[word], LEAST_END) if word < shape.given else 0.0
     for state in range(shape.given + 1):
         row, sums = state * width, broadcast(0)
         for i in range(0, width, LANES):
             sums += load(transitions, row + i)
-        kept = (1 - room.null) / (ends[state] if state < shape.given else 1.0)
-        scale = broadcast(kept * (1 - room.smoothing) / total(sums))
-        even = broadcast(kept * room.smoothing / shape.given)
+        kept = (1 - work.null) / (ends[state] if state < shape.given else 1.0)
+        scale = broadcast(kept * (1 - work.smoothing) / total(sums))
+        even = broadcast(kept * work.smoothing / shape.given)
         for i in range(0, width, LANES):
             store(transitions, row + i, multiply_add(scale, load(transitions, row + i), even) * load(ends, i))
 
 
 @kernel
-def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
+def _count_steps(work: _WalkWorkspace, nodes: int, shape: Shape, counts: Steps) -> None:
     """Credit each transition's flow to every step of its walk."""
-    tree, flows, leaving, entering = room.tree, room.trellis.flows, room.ups, room.downs
+    tree, flows, leaving, entering = work.tree, work.trellis.flows, work.ups, work.downs
     width = np.uintp(shape.width)
     for k in range(shape.given):
         counts.pops[3 * tree.labels[k] + 2, STOP] += flows[k * shape.width + k]
@@ -179,12 +177,12 @@ def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
         sums = broadcast(0)
         for state in range(shape.given + 1):
             sums += load(flows, state * shape.width + i)
-        store(room.row, i, sums)
+        store(work.row, i, sums)
     for k in range(shape.given):
         sums = broadcast(0)
         for i in range(0, shape.width, LANES):
             sums += load(flows, k * shape.width + i)
-        leaving[k], entering[k] = total(sums) + room.trellis.states[shape.generated * shape.width + k], room.row[k]
+        leaving[k], entering[k] = total(sums) + work.trellis.states[shape.generated * shape.width + k], work.row[k]
         counts.pops[3 * tree.labels[k] + 2, POP] += leaving[k]
     for node in range(shape.given, nodes):
         label, children = tree.labels[node], fan_out(tree, node)
@@ -212,19 +210,25 @@ def _count_steps(room: _Room, nodes: int, shape: Shape, counts: Steps) -> None:
 
 @kernel
 def _infer(
-    grid: Grid, phrases: Phrases, steps: Steps, room: _Room, inference: Inference, counts: Steps, links: np.ndarray
+    grid: Grid,
+    phrases: LabelledSpans,
+    steps: Steps,
+    work: _WalkWorkspace,
+    inference: Inference,
+    counts: Steps,
+    links: np.ndarray,
 ) -> None:
     """Steps are counted, and the best links found, unless `counts` or `links` is empty."""
-    null = room.null
+    null = work.null
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
-        nodes = build_tree(phrases, pair, plain(0), shape.given, shape.given, room.tree)
-        _fill_walks(room, nodes, steps, shape)
-        _finish_transitions(room, shape)
-        inference.log_likelihoods[pair] = forward(room.trellis, grid.emissions, shape, null, inference.posteriors)
-        backward(room.trellis, grid.emissions, shape, null, inference.posteriors)
+        nodes = build_tree(phrases, pair, plain(0), shape.given, shape.given, work.tree)
+        _fill_walks(work, nodes, steps, shape)
+        _finish_transitions(work, shape)
+        inference.log_likelihoods[pair] = forward(work.trellis, grid.emissions, shape, null, inference.posteriors)
+        backward(work.trellis, grid.emissions, shape, null, inference.posteriors)
         if len(counts.pops):
-            count_flows(room.trellis, shape)
-            _count_steps(room, nodes, shape, counts)
+            count_flows(work.trellis, shape)
+            _count_steps(work, nodes, shape, counts)
         if len(links):
-            viterbi(room.trellis, grid.emissions, shape, null, links)
+            viterbi(work.trellis, grid.emissions, shape, null, links)

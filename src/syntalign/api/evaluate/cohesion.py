@@ -6,7 +6,7 @@ from syntalign.alignment.contract import TREE_SIDES
 from syntalign.corpus.tree_files import read_tree_file
 from syntalign.data.bitext import Text
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import extents, transposed
+from syntalign.data.link_sets import extents
 from syntalign.data.trees import Trees
 from syntalign.errors import InputError, check_choice
 from syntalign.evaluation.cohesion import Cohesion, measure_cohesion
@@ -57,7 +57,7 @@ def cohesion_of(file: LinkFile, pairs: int, parsed: Parsed) -> Cohesion:
     lengths = parsed.trees.heads.lengths[:pairs]
     if len(lengths) < pairs:
         raise InputError(f"there are {len(lengths):,} trees, and each of the {pairs:,} pairs needs one", parsed.name)
-    links = file.links[:pairs] if parsed.side == "source" else transposed(file.links[:pairs])
+    links = file.links[:pairs] if parsed.side == "source" else file.links[:pairs].inverted()
     needed = extents(links)[:, 0]
     if (needed > lengths).any():
         pair = int((needed > lengths).argmax())

@@ -93,9 +93,9 @@ def fast_align(context: typer.Context) -> None:
     for flag in sorted(given & unused.keys()):
         log.warning(f"-{flag} has no effect {unused[flag]}.")
 
-    from syntalign.compat.fast_align import Settings, run
+    from syntalign.compat.fast_align import FastAlignSettings, run
 
-    settings = Settings(**options)
+    settings = FastAlignSettings(**options)
     table = None if settings.force_align else settings.conditional_probabilities or None
     with guard_outputs(inputs=[settings.input], files=[table]), printing(None):
         run(settings)

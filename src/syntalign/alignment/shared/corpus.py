@@ -7,11 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.classes import induce_classes
-from syntalign.alignment.classical.grid import cell_counts
-from syntalign.alignment.classical.known import KnownPairs, known_pairs
-from syntalign.alignment.classical.lexicon import WordCounts
-from syntalign.alignment.classical.sentences import Sentences, number_words
+from syntalign.alignment.shared.grid import Sentences, cell_counts, number_words
+from syntalign.alignment.shared.lexicon import KnownPairs, WordCounts, known_pairs
+from syntalign.alignment.shared.word_classes import induce_classes
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
 from syntalign.data.ragged import offsets_from
@@ -28,7 +26,7 @@ _PAIRS_A_CALL = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
-class Language:
+class CorpusSide:
     vocabulary: Vocabulary
     sentences: Sentences
 
@@ -37,12 +35,12 @@ class Language:
         return induce_classes(self.sentences, len(self.vocabulary))
 
 
-def languages(bitext: Bitext, form: Callable[[str], str]) -> tuple[Language, Language]:
+def corpus_sides(bitext: Bitext, form: Callable[[str], str]) -> tuple[CorpusSide, CorpusSide]:
     """The source and target of the alignable pairs, with each word known by its form."""
     kept = bitext.alignable_lengths()[0] > 0
     if not kept.any():
         raise InputError(f"there is nothing to train on: no pair has from 1 to {MAX_LENGTH:,} words on both sides")
-    return Language(*number_words(bitext.source, kept, form)), Language(*number_words(bitext.target, kept, form))
+    return CorpusSide(*number_words(bitext.source, kept, form)), CorpusSide(*number_words(bitext.target, kept, form))
 
 
 class Occurrences(NamedTuple):
@@ -58,15 +56,17 @@ class Occurrences(NamedTuple):
 class Corpus:
     """The text as one direction sees it. Each pass over it calls `advance` with amounts that add up to 1."""
 
-    given: Language
-    generated: Language
+    given: CorpusSide
+    generated: CorpusSide
     threads: int = 1
     advance: Advance = lambda amount: None
     known: KnownPairs | None = None
     task: str = "training"  # What a checkpoint calls the pass.
 
     @classmethod
-    def of(cls, source: Language, target: Language, threads: int, priors: Priors | None, *, forward: bool) -> "Corpus":
+    def of(
+        cls, source: CorpusSide, target: CorpusSide, threads: int, priors: Priors | None, *, forward: bool
+    ) -> "Corpus":
         given, generated = (source, target) if forward else (target, source)
         known = known_pairs(priors, given.vocabulary, generated.vocabulary, forward=forward)
         return cls(

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.integers import plain
-from syntalign.alignment.classical.sentences import Sentences
+from syntalign.alignment.shared.grid import Sentences, plain
 from syntalign.data.ragged import Ragged
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import release
@@ -26,7 +25,7 @@ _TOKENS_A_BLOCK = 1 << 22
 _TABULATED = 1 << 16
 
 
-class _Neighbours(NamedTuple):
+class _AdjacentWords(NamedTuple):
     """The words on one side of each word, with counts, as compressed sparse rows."""
 
     starts: np.ndarray
@@ -61,7 +60,7 @@ def induce_classes(sentences: Sentences, words: int) -> np.ndarray:
     return np.concatenate([classes[:placed], np.full(words + 1 - placed, RARE)]).astype(np.uint32)
 
 
-def _count_bigrams(sentences: Sentences, placed: int) -> tuple[_Neighbours, _Neighbours]:
+def _count_bigrams(sentences: Sentences, placed: int) -> tuple[_AdjacentWords, _AdjacentWords]:
     """Right and left neighbours. Id `placed` stands for every rare word, and the next for a sentence's edge."""
     from scipy.sparse import csr_array
 
@@ -73,7 +72,7 @@ def _count_bigrams(sentences: Sentences, placed: int) -> tuple[_Neighbours, _Nei
         matrix += csr_array((np.ones(len(block) - 1, np.int64), (block[:-1], block[1:])), shape=shape)
         release()
     right, left = (
-        _Neighbours(side.indptr.astype(np.int64), side.indices.astype(np.int64), side.data)
+        _AdjacentWords(side.indptr.astype(np.int64), side.indices.astype(np.int64), side.data)
         for side in (matrix, matrix.T.tocsr())
     )
     return right, left
@@ -89,7 +88,7 @@ def _growth(tabulated: np.ndarray, count: int, added: int) -> float:
 
 
 @inlined
-def _gather(neighbours: _Neighbours, classes: np.ndarray, word: int, by_class: np.ndarray) -> tuple[int, int]:
+def _gather(neighbours: _AdjacentWords, classes: np.ndarray, word: int, by_class: np.ndarray) -> tuple[int, int]:
     """Count the word's other neighbours by class. Return how often it follows itself, and how often it occurs."""
     repeats = occurrences = 0
     for other in range(CLASSES + 1):
@@ -114,7 +113,7 @@ def _shift(clustering: _Clustering, home: int, repeats: int, occurrences: int, s
 
 
 @kernel
-def _exchange(clustering: _Clustering, left: _Neighbours, right: _Neighbours, start: int, stop: int) -> None:
+def _exchange(clustering: _Clustering, left: _AdjacentWords, right: _AdjacentWords, start: int, stop: int) -> None:
     classes, bigrams, sizes, tabulated, before, after, gains = clustering
     for word in range(start, stop):
         _gather(left, classes, word, before)

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.grid import Grid, Shape, largest
-from syntalign.alignment.classical.integers import plain
+from syntalign.alignment.shared.grid import Grid, Shape, largest, plain
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, broadcast, load, maximum, multiply_add, padded, store, total
 
 
 class Trellis(NamedTuple):
-    """Room for any pair of a grid. Matrices are flat, with the current pair's width."""
+    """Buffers for any pair of a grid. Matrices are flat, with the current pair's width."""
 
     # By state and next link: the caller fills it, with zeros from column I on. A row sums to 1 - P(NULL).
     transitions: np.ndarray

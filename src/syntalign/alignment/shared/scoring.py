@@ -1,21 +1,20 @@
 """Aligning text with a trained model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.grid import Grid, shape_of
-from syntalign.alignment.classical.lexicon import Lexicon
-from syntalign.alignment.classical.sentences import Sentences
-from syntalign.alignment.classical.stage import Stage
 from syntalign.alignment.contract import REVERSE
+from syntalign.alignment.shared.em import GridModel
+from syntalign.alignment.shared.grid import Grid, Sentences, shape_of
+from syntalign.alignment.shared.lexicon import LexicalTable
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
-from syntalign.runtime.chunks import Chunk, PerThread
+from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
 
 # t(f | e) for two words that are spelt alike, where training saw at most one of them.
@@ -26,14 +25,7 @@ _UNKNOWN_TRUST = 0.6
 _UNLIKE = 0
 
 
-class Direction(NamedTuple):
-    """All that one direction has learned."""
-
-    stage: Stage
-    lexicon: Lexicon
-
-
-class _Side(NamedTuple):
+class _ScoredText(NamedTuple):
     sentences: Sentences
     unknown: int  # The id of every unknown word.
     # Words spelt alike on the two sides, of which the model lacks at least one, have the same number here; the others
@@ -41,18 +33,14 @@ class _Side(NamedTuple):
     spellings: Sentences | None
 
     @classmethod
-    def of(cls, text: Text, kept: np.ndarray, forms: list[str], vocabulary: Vocabulary, alike: Vocabulary) -> "_Side":
+    def of(
+        cls, text: Text, kept: np.ndarray, forms: list[str], vocabulary: Vocabulary, alike: Vocabulary
+    ) -> "_ScoredText":
         spellings = Sentences.select(text, kept, alike.ids(forms) - UNKNOWN + _UNLIKE) if len(alike) else None
         return cls(Sentences.select(text, kept, word_ids(forms, vocabulary)), len(vocabulary), spellings)
 
-    def part(self, chunk: Chunk) -> "_Side":
-        return _Side(self.sentences.part(chunk), self.unknown, self.spellings and self.spellings.part(chunk))
-
-
-class _Inferred(NamedTuple):
-    chunk: Chunk
-    grid: Grid
-    posteriors: np.ndarray
+    def part(self, chunk: Chunk) -> "_ScoredText":
+        return _ScoredText(self.sentences.part(chunk), self.unknown, self.spellings and self.spellings.part(chunk))
 
 
 def word_ids(words: list[str], vocabulary: Vocabulary) -> np.ndarray:
@@ -62,21 +50,26 @@ def word_ids(words: list[str], vocabulary: Vocabulary) -> np.ndarray:
     return ids
 
 
-class ClassicalScorer:
+class GridScorer:
+    """`stage` gives the rest of the model for a chunk and a direction; a syntactic one needs the chunk's trees."""
+
     def __init__(
-        self, bitext: Bitext, source: Vocabulary, target: Vocabulary, directions: Mapping[str, Direction]
+        self,
+        bitext: Bitext,
+        source: Vocabulary,
+        target: Vocabulary,
+        lexicons: Mapping[str, LexicalTable],
+        stage: Callable[[Chunk, str], GridModel],
     ) -> None:
-        self._directions = directions
+        self._lexicons, self._stage = lexicons, stage
         self._lengths = bitext.alignable_lengths()
         kept = self._lengths[0] > 0
         self._kept_before = offsets_from(kept)
-        # Callers that want confidences ask for a chunk's posteriors right after its best links.
-        self._latest: PerThread[dict[str, _Inferred]] = PerThread(dict)
         forms = [[fold(word) for word in text.vocabulary.words] for text in (bitext.source, bitext.target)]
         shared = set(forms[1])
         alike = Vocabulary([form for form in forms[0] if form in shared and not (form in source and form in target)])
-        self._source = _Side.of(bitext.source, kept, forms[0], source, alike)
-        self._target = _Side.of(bitext.target, kept, forms[1], target, alike)
+        self._source = _ScoredText.of(bitext.source, kept, forms[0], source, alike)
+        self._target = _ScoredText.of(bitext.target, kept, forms[1], target, alike)
 
     def posteriors(self, chunk: Chunk, directions: Sequence[str]) -> list[Matrices]:
         return [self._posteriors(chunk, direction) for direction in directions]
@@ -87,13 +80,11 @@ class ClassicalScorer:
     def _posteriors(self, chunk: Chunk, direction: str) -> Matrices:
         matrices = Matrices.zeros(*(lengths[chunk.start : chunk.stop] for lengths in self._lengths))
         if len(matrices.values):
-            inferred = self._latest.get().get(direction)
-            if inferred is None or inferred.chunk != chunk:
-                given, generated = self._sides(chunk, direction)
-                grid = self._grid(given, generated, direction)
-                inferred = _Inferred(chunk, grid, self._stage(chunk, direction).infer(grid).posteriors)
-                _distrust_unknown(grid, given.unknown, generated.unknown, inferred.posteriors)
-            _fill_matrices(inferred.grid, inferred.posteriors, direction == REVERSE, matrices.values)
+            given, generated = self._sides(chunk, direction)
+            grid = self._grid(given, generated, direction)
+            posteriors = self._stage(chunk, direction).infer(grid).posteriors
+            _distrust_unknown(grid, given.unknown, generated.unknown, posteriors)
+            _fill_matrices(grid, posteriors, direction == REVERSE, matrices.values)
         return matrices
 
     def _best_links(self, chunk: Chunk, direction: str) -> Alignments:
@@ -109,17 +100,14 @@ class ClassicalScorer:
         offsets = found.starts[kept_before - kept_before[0]]
         return Alignments(found.links[: offsets[-1]], offsets, found.confidences[: offsets[-1]])
 
-    def _stage(self, chunk: Chunk, direction: str) -> Stage:
-        return self._directions[direction].stage
-
-    def _sides(self, chunk: Chunk, direction: str) -> tuple[_Side, _Side]:
+    def _sides(self, chunk: Chunk, direction: str) -> tuple[_ScoredText, _ScoredText]:
         """The given and generated sides of the chunk's alignable pairs."""
         kept = Chunk(self._kept_before[chunk.start], self._kept_before[chunk.stop])
         source, target = self._source.part(kept), self._target.part(kept)
         return (target, source) if direction == REVERSE else (source, target)
 
-    def _grid(self, given: _Side, generated: _Side, direction: str) -> Grid:
-        grid = self._directions[direction].lexicon.look_up(given.sentences, generated.sentences)[0]
+    def _grid(self, given: _ScoredText, generated: _ScoredText, direction: str) -> Grid:
+        grid = self._lexicons[direction].look_up(given.sentences, generated.sentences)[0]
         if given.spellings and generated.spellings:
             _match_spellings(grid, given.spellings.words, generated.spellings.words)
         return grid
