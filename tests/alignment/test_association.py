@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.association import counts
+from syntalign.alignment.association import model as association
 from syntalign.alignment.contract import FORWARD, Training
 from syntalign.alignment.registry import ASSOCIATIONS, restore_model, train_model
 from syntalign.data.bitext import Bitext
@@ -32,7 +32,7 @@ def naive_score(name, source, target, e, f):
 
 @pytest.mark.parametrize("name", ASSOCIATIONS)
 def test_scores_follow_the_formulas(monkeypatch, name):
-    monkeypatch.setattr(counts, "_WORD_PAIRS_IN_A_CHUNK", 50)
+    monkeypatch.setattr(association, "_WORD_PAIRS_IN_A_CHUNK", 50)
     source, target = corpus()
     model = train_model(Bitext.from_tokens([*source, ["w1"]], [*target, []]), Training(name, {"prune": "none"}, 2))
     es, fs = [f"w{word}" for word in range(1, 12)] + ["new"], [f"w{word}" for word in range(1, 15)]

@@ -103,6 +103,11 @@ _WIDENING = 2.5
 _TENSION, _NULL = 2.0, 0.08
 # Larger pieces, in given times generated words, would only fill the forest before they were split.
 _LARGEST = {(ITG, NONE): 18 * 18, (ITG, TIC_TAC_TOE): 45 * 45, **{(name, NONE): 40 * 40 for name in TO_STRING}}
+_WORKSPACES: dict[str, Any] = {
+    ITG: itg.ItgWorkspace,
+    **dict.fromkeys(TO_STRING, tree_to_string.ToStringWorkspace),
+    **dict.fromkeys(TO_TREE, tree_to_tree.ToTreeWorkspace),
+}
 
 
 def sides_phrases(
@@ -129,12 +134,7 @@ class Parser:
         self._kept_before, self._pair_numbers = offsets_from(kept), np.flatnonzero(kept)
         self._pruning_scorer = None if grammar.pruning_model is None else grammar.pruning_model.scorer(bitext)
         self._charts = PerThread(lambda: Chart.empty(np.ones(0, np.float32)))
-        work = (
-            itg.ItgWorkspace
-            if grammar.name == ITG
-            else (tree_to_string if grammar.name in TO_STRING else tree_to_tree).Room
-        )
-        self._workspaces: PerThread[Any] = PerThread(work.empty)
+        self._workspaces: PerThread[Any] = PerThread(_WORKSPACES[grammar.name].empty)
 
     def kept(self, chunk: Chunk) -> Chunk:
         """The chunk's place among the alignable pairs."""

@@ -104,7 +104,7 @@ def run_pass(
     stages: list[tuple[str, int]],
     advance: Advance,
 ) -> list[np.ndarray]:
-    """Estimate each learner's lexicon anew, and return the counts of its rules. `stages` has their name and number."""
+    """Estimate each direction's lexicon anew, and return the counts of its rules. `stages` has their name and number."""
 
     def work(chunk: Chunk) -> list[Counts]:
         return [counts for one in count(chunk) for counts in (one.words, one.rules, Counts.each(one.log_likelihood))]
@@ -140,7 +140,7 @@ class _DirectionCells(NamedTuple):
     grid: Grid
     slots: np.ndarray
     posteriors: np.ndarray
-    listed: np.ndarray  # Room for the slots of the agreed links.
+    listed: np.ndarray  # For the slots of the agreed links.
 
 
 class _JumpTransitions:
