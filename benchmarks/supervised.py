@@ -21,7 +21,7 @@ from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import shared
 from syntalign.linking.given import read_gold
-from syntalign.reproduction.corpora import Run, hansards, leading
+from syntalign.reproduction.corpora import Setup, hansards, leading
 
 HANSARDS_GOLD = 100
 TIMED_PAIRS = 20_000
@@ -34,7 +34,7 @@ def part(gold, start, stop=None):
 
 
 def what_to_run(data, encoder, threads):
-    trees, gold = hansards(Run(data, None, threads, ""), 100_000)
+    trees, gold = hansards(Setup(data, None, threads, ""), 100_000)
     text = Bitext(*(replace(side, trees=None) for side in (trees.source, trees.target)))
     first = {"gold": part(gold, 0, HANSARDS_GOLD)}
     rows = [

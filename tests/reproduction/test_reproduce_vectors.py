@@ -115,6 +115,7 @@ def test_other_settings_or_data_do_not_meet_kept_scores(data, trained, tmp_path)
         file.write_text("[")
     with pytest.raises(syntalign.InputError, match="damaged; delete it"):
         trainings()
+    assert [trainings(force=True), trainings()] == [1, 0]
 
 
 def test_the_command(data, tmp_path):

@@ -1,9 +1,10 @@
 """Reading, writing, converting, combining and checking links."""
 
-import os
 from dataclasses import replace
+from typing import Unpack
 
-from syntalign.corpus.reading import Corpus, as_bitext, read
+from syntalign.api.options import TextOptions, reading_of, shared_options
+from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
@@ -20,7 +21,8 @@ from syntalign.linking.given import (
     notice_base,
     whole_link_file,
 )
-from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input, open_output
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.search import symmetrize as search
 from syntalign.search.posteriors import COMBINATIONS
@@ -39,6 +41,7 @@ def write_links(links: Links, path: PathName | None = None) -> None:
     convert(links, path)
 
 
+@shared_options
 def convert(
     links: Links,
     output: PathName | None = None,
@@ -51,12 +54,12 @@ def convert(
     possible_mark: str = "?",
     source: Corpus | None = None,
     target: Corpus | None = None,
-    encoding: str = "utf-8",
+    **options: Unpack[TextOptions],
 ) -> None:
     """Write links as "pharaoh", "naacl", "giza", "jsonl" or "offsets", to a file or to standard output.
 
     The last three hold the sentences, which come from `source` and `target` or else from the links' own file. They are
-    the source and target of the links as given; `invert` exchanges them too. `encoding` is that of the links' file.
+    the source and target of the links as given; `invert` exchanges them too.
     """
     check_choice("format", to, (*FORMATS, "offsets"))
     check_choice("mark for possible links", possible_mark, pharaoh.POSSIBLE_MARKS)
@@ -64,36 +67,39 @@ def convert(
     if to == "naacl" and output_base == 0:
         raise UsageError("the naacl format counts from 1, since 0 is the NULL word; give no output base")
     if source is None and target is not None:
-        raise UsageError("a target needs its source")
-    check_file_writable(output)
-    check_not_an_input(output, *(text for text in (source, target) if isinstance(text, str | os.PathLike)))
+        raise UsageError("--target needs --source")
+    if possible_mark != "?" and (to != "pharaoh" or sure_only):
+        log.warning(f"--possible-mark has no effect with {'--sure-only' if sure_only else f'--to {to}'}.")
+    reading = reading_of(options)
+    if source is None and (reading.languages or reading.tokenize is not None):
+        log.warning(f"--{'languages' if reading.languages else 'tokenize'} has no effect without --source.")
+    check_one_standard_input(links, source, target)
+    check_suffix(output, "links")
     needs_text = to in ("giza", "jsonl", "offsets")
-    if source is None:
-        file = whole_link_file(links, "links", base, encoding, with_text=needs_text)
-    else:
-        file, bitext = _beside_text(as_link_file(links, "links", base, encoding), _text_for(to, source, target))
-        file = replace(file, text=bitext)
-    if file.text is not None:
-        check_links(file, file.text)
-    elif needs_text:
-        raise UsageError(f"the {to} format holds the sentences, and {file.name} has none; give --source and --target")
-    file = file.only_sure() if sure_only else file
-    file = file.inverted() if invert else file
-    if needs_text and not file.sure.all():
-        log.warning(f"The {to} format cannot mark possible links, so they become sure; --sure-only leaves them out.")
-    with open_output(output) as stream:
-        if to == "giza" and file.text is not None:
-            giza.write_giza(file.links, file.text, stream)
-        elif needs_text and file.text is not None:
-            jsonl.write_jsonl(file.text, file.links, stream, offsets=to == "offsets")
-        elif to == "naacl":
-            naacl.write_naacl(file, stream)
+    with guard_outputs(inputs=[links, source, target], files=[output]):
+        if source is None:
+            file = whole_link_file(links, "links", base, reading.encoding, with_text=needs_text)
         else:
-            pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
-
-
-def _text_for(format: str, source: Corpus, target: Corpus | None) -> Bitext:
-    return read(source, target, keep_text=True) if format == "offsets" else as_bitext(source, target)
+            bitext = reading.read(source, target, keep_text=to == "offsets")
+            file, bitext = _beside_text(as_link_file(links, "links", base, reading.encoding), bitext)
+            file = replace(file, text=bitext)
+        if file.text is not None:
+            check_links(file, file.text)
+        elif needs_text:
+            raise UsageError(f"{to} output holds the sentences, and {file.name} has none; give --source and --target")
+        file = file.only_sure() if sure_only else file
+        file = file.inverted() if invert else file
+        if needs_text and not file.sure.all():
+            log.warning(f"{to} output cannot mark possible links, so they become sure; --sure-only leaves them out.")
+        with open_output(output) as stream:
+            if to == "giza" and file.text is not None:
+                giza.write_giza(file.links, file.text, stream)
+            elif needs_text and file.text is not None:
+                jsonl.write_jsonl(file.text, file.links, stream, offsets=to == "offsets")
+            elif to == "naacl":
+                naacl.write_naacl(file, stream)
+            else:
+                pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
 
 
 def symmetrize(
@@ -101,11 +107,12 @@ def symmetrize(
     reverse: Links,
     *,
     method: str = "grow-diag-final-and",
+    output: PathName | None = None,
     base: int | None = None,
     invert_reverse: bool = False,
     encoding: str = "utf-8",
 ) -> Alignments:
-    """Combine the links of two directions.
+    """Combine the links of two directions, and write them to `output` if that is a file or "-" for standard output.
 
     `method` is "intersect", "union", or "grow-diag", "grow-diag-final" or "grow-diag-final-and" as atools does them,
     or one of those three after "moses-". Both directions are (source, target), unless `invert_reverse` says that the
@@ -115,20 +122,30 @@ def symmetrize(
         raise UsageError(f"{method} needs every link's probability; use `syntalign align --symmetrize {method}`")
     check_choice("symmetrization", method, search.HEURISTICS)
     check_one_standard_input(forward, reverse)
-    first = as_link_file(forward, "the forward links", base, encoding)
-    second = as_link_file(reverse, "the reverse links", base, encoding)
-    first, second = _of_the_same_pairs(first, second)
+    check_suffix(output, "links")
+    with guard_outputs(inputs=[forward, reverse], files=[output]):
+        first = as_link_file(forward, "the forward links", base, encoding)
+        second = as_link_file(reverse, "the reverse links", base, encoding)
+        first, second = _in_the_same_order(*_of_the_same_pairs(first, second), invert_reverse)
+        for file in (first, second):
+            notice_base(file, base, "--base")
+        both = search.symmetrize(first.links, second.links, method)
+        if output is not None:
+            with open_output(output) as stream:
+                pharaoh.write_links(both, stream)
+    return both
+
+
+def _in_the_same_order(first: LinkFile, second: LinkFile, invert_reverse: bool) -> tuple[LinkFile, LinkFile]:
     if invert_reverse or _are_opposite_giza_runs(first, second):
         second = second.inverted()
     misreading = find_misreading(first, second)
-    if misreading and misreading.reading.inverted:
+    if misreading and misreading.mismatch.inverted:
         advice = f"{'leave out' if invert_reverse else 'pass'} --invert-reverse"
         log.warning(f"{second.name} seems to have source and target the other way round; if so, {advice}.")
     elif misreading:
         log.warning(f"{first.name} and {second.name} would agree far better if shifted; check their bases and lines.")
-    for file in (first, second):
-        notice_base(file, base, "--base")
-    return search.symmetrize(first.links, second.links, method)
+    return first, second
 
 
 def _of_the_same_pairs(first: LinkFile, second: LinkFile) -> tuple[LinkFile, LinkFile]:
@@ -154,16 +171,20 @@ def _are_opposite_giza_runs(first: LinkFile, second: LinkFile) -> bool:
     return bool(shared(second.inverted().links, first.links).sum() >= shared(second.links, first.links).sum())
 
 
+@shared_options
 def validate(
-    source: Corpus, target: Corpus | None, links: Links, *, base: int | None = None, encoding: str = "utf-8"
+    source: Corpus, target: Corpus | None, links: Links, *, base: int | None = None, **options: Unpack[TextOptions]
 ) -> list[InputError]:
     """Every fault of the links, in the order of their lines; none if they fit the text.
 
-    Each has a `file` and a `line`, and reads as a message. `encoding` is that of the links' file.
+    Each has a `file` and a `line`, and reads as a message.
     """
     faults: list[InputError] = []
-    file = as_link_file(links, "links", base, encoding, with_text=True, on_fault=faults.append)
-    file, bitext = _beside_text(file, as_bitext(source, target))
+    check_one_standard_input(source, target, links)
+    reading = reading_of(options)
+    bitext = reading.read(source, target)
+    file = as_link_file(links, "links", base, reading.encoding, with_text=True, on_fault=faults.append)
+    file, bitext = _beside_text(file, bitext)
     faults += link_faults(file, bitext)
     if cause := likely_cause(file, bitext):
         log.warning(f"{file.name}: {cause}.")

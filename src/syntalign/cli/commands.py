@@ -15,20 +15,18 @@ from typer.core import TyperGroup
 from syntalign import __version__
 from syntalign.cli import compat, evaluate
 from syntalign.cli.align import align, weights
-from syntalign.cli.convert import convert
 from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
 from syntalign.cli.filtering import filter_pairs, score
+from syntalign.cli.links import convert, symmetrize, validate
 from syntalign.cli.parse import parse
 from syntalign.cli.prepare import prepare
 from syntalign.cli.project import project
 from syntalign.cli.reproduce import reproduce
 from syntalign.cli.retokenize import retokenize
 from syntalign.cli.run import demo, run
-from syntalign.cli.symmetrize import symmetrize
 from syntalign.cli.tables import tables
 from syntalign.cli.translate import translate
-from syntalign.cli.validate import validate
 from syntalign.cli.view import view
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+import syntalign
 from syntalign.cli.options import Quiet, Seed, Threads
 from syntalign.cli.outputs import folder_name
 
@@ -36,6 +37,7 @@ def reproduce(
     keep: Annotated[
         Path | None, typer.Option("--keep", metavar="DIR", readable=False, callback=folder_name, help=_KEEP_HELP)
     ] = None,
+    force: Annotated[bool, typer.Option("--force", help="With --keep: make damaged files there again.")] = False,
     parser: Annotated[str, typer.Option("--parser", metavar="MODEL", help=_PARSER_HELP)] = "en_core_web_sm",
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each table.")] = False,
     threads: Threads = None,
@@ -47,21 +49,7 @@ def reproduce(
     They are the figures of Hanneman (2008), "Towards Syntactically Constrained Statistical Word Alignment", and
     tables 2 to 5 of Xu et al. (2018), on bilingual vectors. With neither --figure nor --table, all are made.
     """
-    from syntalign.reproduction import reproduce
-
-    for table in reproduce(
-        data,
-        figures=figures,
-        tables=tables,
-        language=language,
-        pairs=pairs,
-        seeds=seeds,
-        dimensions=dimensions,
-        epochs=epochs,
-        negatives=negatives,
-        keep=keep,
-        parser=parser,
-        seed=seed,
-        threads=threads,
-    ):
+    options: dict[str, Any] = {"language": language, "pairs": pairs, "parser": parser, "keep": keep, "force": force}
+    options |= {"seeds": seeds, "seed": seed, "dimensions": dimensions, "epochs": epochs, "negatives": negatives}
+    for table in syntalign.reproduce(data, figures=figures, tables=tables, threads=threads, **options):
         print(json.dumps(asdict(table)) if as_json else f"{table}\n", flush=True)

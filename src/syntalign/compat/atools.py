@@ -1,22 +1,23 @@
 """What atools does. Each line is answered as soon as it arrives, since scripts talk to atools through pipes."""
 
-import codecs
 import io
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.link_sets import normalized, shared
 from syntalign.errors import InputError
+from syntalign.formats.fast_align import BYTES, blocks_of
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.outputs import guard_outputs
 from syntalign.search.symmetrize import HEURISTICS, symmetrize
-from syntalign.text.lines import MAX_LINE_BYTES, display_name, open_input
+from syntalign.text.lines import display_name, open_input
 
 ONE_FILE_COMMANDS = ("convert", "display", "invert")
 TWO_FILE_COMMANDS = ("fmeasure", *HEURISTICS)
@@ -50,7 +51,6 @@ class _LineReader:
         self.name = display_name(path)
         self.waiting: list[bytes] = []
         self.taken = 0
-        self._unfinished = b""
         # Looking for compression would wait for the first bytes of a pipe, whose writer may wait for the other pipe.
         if path == "-":
             stream: IO[bytes] = sys.stdin.buffer
@@ -58,22 +58,14 @@ class _LineReader:
             stream = opened.enter_context(Path(path).open("rb"))  # noqa: SIM115
         else:
             stream = opened.enter_context(open_input(path))
-        self._stream = cast(io.BufferedIOBase, stream)
+        self._blocks = blocks_of(iter(partial(cast(io.BufferedIOBase, stream).read1, _READ_BYTES), b""), self.name)
 
     def wait_for(self, count: int) -> None:
-        while len(self.waiting) < count:
-            piece = self._stream.read1(_READ_BYTES)
-            if not piece:
-                self.waiting += [self._unfinished] if self._unfinished else []
-                self._unfinished = b""
-                return
-            *lines, self._unfinished = (self._unfinished + piece).split(b"\n")
-            self.waiting += lines
-            if len(self._unfinished) > MAX_LINE_BYTES:
-                raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB; give each pair a line", self.name)
+        while len(self.waiting) < count and (block := next(self._blocks, None)):
+            self.waiting += block.decode().encode(BYTES).split(b"\n")[:-1]
 
     def take(self, count: int) -> Alignments:
-        block = b"\n".join([*self.waiting[:count], b""]).removeprefix(codecs.BOM_UTF8)
+        block = b"\n".join([*self.waiting[:count], b""])
         (part,) = read_parts([block], self.name, first_line=self.taken + 1)
         del self.waiting[:count]
         self.taken += count

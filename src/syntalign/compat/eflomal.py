@@ -6,15 +6,16 @@ from contextlib import ExitStack
 import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Training
-from syntalign.compat.priors import count_priors
 from syntalign.corpus.plain import TextBuilder, read_plain
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
+from syntalign.data.priors import Priors
 from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.formats.priors import read_priors, write_priors
+from syntalign.linking.source import notice_few_pairs
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.progress import log, progress
@@ -73,6 +74,7 @@ def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], 
         raise InputError(f"the corpus has no pair with 1 to {MAX_LENGTH:,} tokens on both sides")
     if skipped := np.count_nonzero(source_lengths == 0):
         log.warning(f"{skipped:,} pairs have a side that is empty or over {MAX_LENGTH:,} tokens, and get no links.")
+    notice_few_pairs(bitext)
     threads = thread_count(None)
     model = train(bitext, Training(model="joint", threads=threads), read_priors(priors) if priors else None)
     scorer = model.scorer(bitext)
@@ -116,3 +118,51 @@ def _links_as_written(path: PathName, bitext: Bitext) -> Alignments:
     links = Alignments.concatenate([part.links for part in read_parts(_blocks(path), display_name(path))])
     check_links(LinkFile.all_sure(display_name(path), links), bitext)
     return links
+
+
+def count_priors(bitext: Bitext, forward: Alignments, reverse: Alignments) -> Priors:
+    """Count links that fit the text. Word pairs come from the forward links, and nothing is counted for NULL."""
+    source, target = bitext.source, bitext.target
+    linked = source.tokens.values[_tokens(source, forward, 0)], target.tokens.values[_tokens(target, forward, 1)]
+    return Priors(
+        lexical={(source.vocabulary[i], target.vocabulary[j]): count for i, j, count in _count_pairs(*linked)},
+        forward_jumps=_jumps(source, forward, 0),
+        reverse_jumps=_jumps(target, reverse, 1),
+        source_fertility=_fertilities(source, forward, 0),
+        target_fertility=_fertilities(target, reverse, 1),
+    )
+
+
+def _tokens(text: Text, links: Alignments, side: int) -> np.ndarray:
+    """Where in the whole text each link's token on that side stands."""
+    tokens: np.ndarray = text.tokens.offsets[links.pair_numbers()] + links.links[:, side]
+    return tokens
+
+
+def _count_pairs(first: np.ndarray, second: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    keys, counts = np.unique(first.astype(np.int64) << 32 | second, return_counts=True)
+    return zip((keys >> 32).tolist(), (keys & 0xFFFFFFFF).tolist(), counts.tolist(), strict=True)
+
+
+def _fertilities(text: Text, links: Alignments, side: int) -> dict[tuple[str, int], float]:
+    tokens, fertilities = np.unique(_tokens(text, links, side), return_counts=True)
+    counted = _count_pairs(text.tokens.values[tokens], fertilities)
+    return {(text.vocabulary[word], fertility): count for word, fertility, count in counted}
+
+
+def _jumps(text: Text, links: Alignments, side: int) -> dict[int, float]:
+    """The steps through `text` while the other side is read in order, from before its first word to past its last.
+
+    A word with several links is entered at the first of them in the file, and left from the last.
+    """
+    pairs = links.pair_numbers()
+    order = np.lexsort((links.links[:, 1 - side], pairs))
+    positions, generated = links.links[order, side], links.links[order, 1 - side]
+    starts_pair = np.diff(pairs, prepend=-1) != 0
+    starts_word = starts_pair | (np.diff(generated, prepend=-1) != 0)
+    steps = positions - np.where(starts_pair, -1, np.roll(positions, 1))
+    last_positions = np.full(len(links), -1)
+    linked = np.diff(links.offsets) > 0
+    last_positions[linked] = positions[links.offsets[1:][linked] - 1]
+    jumps, counts = np.unique(np.append(steps[starts_word], text.tokens.lengths - last_positions), return_counts=True)
+    return dict(zip(jumps.tolist(), counts.tolist(), strict=True))

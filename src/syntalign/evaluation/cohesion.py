@@ -10,7 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from syntalign.data.alignments import Alignments
+from syntalign.data.link_file import LinkFile
+from syntalign.data.link_sets import extents
 from syntalign.data.trees import ROOT, Trees
+from syntalign.errors import InputError
 from syntalign.runtime.jit import kernel
 from syntalign.search.phrases import Phrases, phrases_of, tree_at
 
@@ -54,6 +57,24 @@ def measure_cohesion(links: Alignments, trees: Trees) -> Cohesion:
         extractable=int(extractable.sum()),
         extractable_multiword=int(extractable[phrases.rights - phrases.lefts > 1].sum()),
     )
+
+
+def cohesion_of(file: LinkFile, pairs: int, trees: Trees, name: str, side: str) -> Cohesion:
+    """The cohesion of the first pairs' links, once it is certain that they fit the trees."""
+    lengths = trees.heads.lengths[:pairs]
+    if len(lengths) < pairs:
+        raise InputError(f"there are {len(lengths):,} trees, and each of the {pairs:,} pairs needs one", name)
+    links = file.links[:pairs] if side == "source" else file.links[:pairs].inverted()
+    needed = extents(links)[:, 0]
+    if (needed > lengths).any():
+        pair = int((needed > lengths).argmax())
+        raise InputError(
+            f"pair {pair + 1:,} needs {needed[pair]} {side} words, but its tree in {name} has "
+            f"{lengths[pair]}; the trees must be of the same tokens, and of the side that --tree-side names",
+            file.name,
+            file.line_of(file.links.offsets[pair]),
+        )
+    return measure_cohesion(links, trees)
 
 
 @kernel

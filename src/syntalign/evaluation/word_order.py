@@ -4,13 +4,14 @@ Take a link, and a neighbour of one of its words: another word of the sentence, 
 neighbour is kept if it is linked to a neighbour of the link's other word. The measure is the share that are kept.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
+from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.jit import kernel
 
@@ -19,17 +20,30 @@ WINDOW = 5
 _TOKENS_AT_ONCE = 1 << 18
 
 
-class Neighbours(NamedTuple):
-    """Counts over both ends of all links."""
+@dataclass(frozen=True)
+class WordOrder:
+    """`kept` is the percentage of linked words' `neighbours` that are linked into the partner's window.
 
-    total: int
-    linked: int
-    kept: int
+    Neighbours without links lower it, so it depends on the aligner. `kept_of_linked` leaves those out.
+    """
+
+    kept: float
+    kept_of_linked: float
+    neighbours: int
+    links: int
+    window: int
 
 
-def count_neighbours(bitext: Bitext, alignments: Alignments, window: int = WINDOW) -> Neighbours:
-    """The links must fit the text."""
-    counts = np.zeros(len(Neighbours._fields), np.int64)
+def word_order(bitext: Bitext, links: Alignments, window: int = WINDOW) -> WordOrder:
+    total, linked, kept = count_neighbours(bitext, links, int(window))
+    if not linked:
+        raise InputError("no linked word has a linked neighbour, so there is no order to compare")
+    return WordOrder(100 * kept / total, 100 * kept / linked, total, len(links.links), int(window))
+
+
+def count_neighbours(bitext: Bitext, alignments: Alignments, window: int = WINDOW) -> tuple[int, ...]:
+    """All, linked and kept neighbours, over both ends of all links. The links must fit the text."""
+    counts = np.zeros(3, np.int64)
     for side, text in enumerate((bitext.source, bitext.target)):
         for start, stop in split_by_cost(text.tokens.lengths, _TOKENS_AT_ONCE):
             links = alignments[start:stop]
@@ -37,7 +51,7 @@ def count_neighbours(bitext: Bitext, alignments: Alignments, window: int = WINDO
             tokens = sentences[links.pair_numbers()] + links.links[:, side]
             partners = links.links[np.argsort(tokens, kind="stable"), 1 - side]
             _count(sentences, offsets_from(np.bincount(tokens, minlength=sentences[-1])), partners, window, counts)
-    return Neighbours(*counts.tolist())
+    return tuple(counts.tolist())
 
 
 @kernel

@@ -7,13 +7,9 @@ Latin-1, which has one character for each byte.
 import codecs
 import math
 import re
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
-from io import BufferedIOBase
 from itertools import chain
-from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -24,7 +20,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_blocks, read_lines
+from syntalign.text.lines import blocks_in, display_name, read_lines, read_pieces
 
 BYTES = "latin-1"
 NULL_WORD = "<eps>"
@@ -46,7 +42,7 @@ class Table(NamedTuple):
 
 def read_corpus(path: PathName) -> Bitext:
     """A line's first free-standing `|||` or tab divides it. A line with neither has an empty target."""
-    name, bitext = display_name(path), divide_lines(_blocks(path))
+    name, bitext = display_name(path), divide_lines(blocks_on_arrival(path))
     lengths = bitext.source.tokens.lengths
     if not len(bitext.target.tokens.values) and lengths.any():
         first = int(np.flatnonzero(lengths)[0])
@@ -70,19 +66,12 @@ def divide_lines(blocks: Iterable[bytes]) -> Bitext:
 
 def blocks_on_arrival(path: PathName) -> Iterator[bytes]:
     """Blocks for `divide_lines`. A pipe's lines are yielded at once, since its writer may be waiting for answers."""
-    if not is_pipe(path):
-        yield from _blocks(path)
-        return
-    rest = b""
-    with nullcontext(sys.stdin.buffer) if str(path) == "-" else Path(path).open("rb") as stream:
-        while piece := cast(BufferedIOBase, stream).read1(1 << 16):
-            lines, line_end, rest = (rest + piece).rpartition(b"\n")
-            if len(rest) > MAX_LINE_BYTES:
-                raise InputError(f"a line is longer than {MAX_LINE_BYTES >> 20} MiB", display_name(path))
-            if line_end:
-                yield _clean((lines + line_end).decode(BYTES).encode())
-    if rest:
-        yield _clean((rest + b"\n").decode(BYTES).encode())
+    return blocks_of(read_pieces(path, eager=is_pipe(path)), display_name(path))
+
+
+def blocks_of(pieces: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Blocks of whole lines, with a character for each of the file's bytes."""
+    return (block.removeprefix(_MARK).replace(b"\n" + _MARK, b"\n") for block in blocks_in(pieces, BYTES, name))
 
 
 def write_table(table: Table, stream: IO[bytes]) -> None:
@@ -96,7 +85,7 @@ def write_table(table: Table, stream: IO[bytes]) -> None:
 def read_table(path: PathName) -> Table:
     name, lines_before = display_name(path), 0
     given, generated, numbers = TextBuilder(), TextBuilder(), []
-    for block in _blocks(path):
+    for block in blocks_on_arrival(path):
         fields = _fields(block)
         try:
             numbers.append(_log_probabilities(fields))
@@ -125,14 +114,6 @@ def read_log(path: PathName) -> tuple[float, float]:
             remedy = "give what `fast_align -d -o -v -p TABLE` wrote to standard error, with 3 or more iterations"
             raise InputError(f"found no {label}; {remedy}", display_name(path))
     return values[0], values[1]
-
-
-def _blocks(path: PathName) -> Iterator[bytes]:
-    return map(_clean, read_blocks(path, BYTES))
-
-
-def _clean(block: bytes) -> bytes:
-    return block.removeprefix(_MARK).replace(b"\n" + _MARK, b"\n").replace(b"\r\n", b"\n")
 
 
 def _divide(line: bytes) -> list[bytes]:

@@ -29,7 +29,7 @@ _TOKEN = re.compile(r"[^ \t]+")
 _WORD_AND_POSITIONS = re.compile(r"[ \t]*([^ \t]+)[ \t]+\(\{((?:[ \t]+[0-9]{1,9})*)[ \t]+\}\)")
 
 
-class _Pair(NamedTuple):
+class _GizaRecord(NamedTuple):
     number: int
     line: int
     source: list[str]
@@ -66,7 +66,7 @@ def read_giza(lines: Iterable[str], name: str, *, with_text: bool = False) -> Li
     ).normalized()
 
 
-def _pairs(lines: Iterable[str], name: str) -> Iterator[_Pair]:
+def _pairs(lines: Iterable[str], name: str) -> Iterator[_GizaRecord]:
     numbered = enumerate(lines, 1)
     for number, line in numbered:
         if not line.strip():
@@ -82,7 +82,7 @@ def _pairs(lines: Iterable[str], name: str) -> Iterator[_Pair]:
             source, links = _source_and_links(rest[1], len(target))
         except ValueError as error:
             raise InputError(str(error), name, number + 2) from None
-        yield _Pair(int(header[1]), number + 2, source, target, links)
+        yield _GizaRecord(int(header[1]), number + 2, source, target, links)
 
 
 def _source_and_links(line: str, target_length: int) -> tuple[list[str], list[Link]]:

@@ -131,16 +131,16 @@ def _explain(block: bytes, position: int, base: int) -> str:
     return f"the link {word} has a position above the limit of {LARGEST_POSITION:,}"
 
 
-class _Parsed(NamedTuple):
+class _ParsedLinks(NamedTuple):
     links: np.ndarray
     sure: np.ndarray
     offsets: np.ndarray
     faults: np.ndarray  # For each line, the byte at which it stopped making sense, or -1.
 
 
-def _parsed(block: bytes, base: int) -> _Parsed:
+def _parsed(block: bytes, base: int) -> _ParsedLinks:
     lines, most_links = block.count(b"\n"), len(block) // len("0-0 ")
-    parsed = _Parsed(
+    parsed = _ParsedLinks(
         np.empty((most_links, 2), np.int32),
         np.empty(most_links, bool),
         np.zeros(lines + 1, np.int64),
@@ -151,7 +151,7 @@ def _parsed(block: bytes, base: int) -> _Parsed:
 
 
 @kernel
-def _parse_links(text: np.ndarray, base: int, parsed: _Parsed) -> None:
+def _parse_links(text: np.ndarray, base: int, parsed: _ParsedLinks) -> None:
     """Read lines that each end in a newline, which also stops every look ahead."""
     position = count = parsed.offsets[0]
     for line in range(len(parsed.faults)):

@@ -28,7 +28,7 @@ _ROWS_ABOVE_DATA = 30
 _SCWS_CONTEXT = 5
 
 
-class _Columns(NamedTuple):
+class _RatingColumns(NamedTuple):
     first: int
     second: int
     rating: int
@@ -54,24 +54,24 @@ def _number(cell: str) -> float | None:
     return float(cell.replace(",", ".").replace("−", "-")) if _NUMBER.fullmatch(cell) else None
 
 
-def _usual_columns(rows: list[Row]) -> _Columns | None:
+def _usual_columns(rows: list[Row]) -> _RatingColumns | None:
     """The columns that most of the first rows suggest."""
     votes = Counter(filter(None, (_suggested(row.cells) for row in rows[:SAMPLE_LINES])))
     return votes.most_common(1)[0][0] if 4 * votes.total() >= min(len(rows), SAMPLE_LINES) > 0 else None
 
 
-def _suggested(cells: list[str]) -> _Columns | None:
+def _suggested(cells: list[str]) -> _RatingColumns | None:
     """The first two words, and the first number after them, or else the last before them."""
     if len(cells) > 7 and "<b>" in cells[_SCWS_CONTEXT]:
-        return _Columns(1, 3, 7)
+        return _RatingColumns(1, 3, 7)
     numbers = [column for column, cell in enumerate(cells) if _NUMBER.fullmatch(cell)]
     words = [column for column, cell in enumerate(cells) if cell and not _NUMBER.fullmatch(cell)]
     if len(words) < 2 or not numbers:
         return None
-    return _Columns(words[0], words[1], next((column for column in numbers if column > words[1]), numbers[-1]))
+    return _RatingColumns(words[0], words[1], next((column for column in numbers if column > words[1]), numbers[-1]))
 
 
-def _rated_rows(rows: list[Row], usual: _Columns, name: str) -> list[Rating]:
+def _rated_rows(rows: list[Row], usual: _RatingColumns, name: str) -> list[Rating]:
     first = next(index for index, row in enumerate(rows) if _rating(row.cells, usual))
     above = rows[:first] if first <= _ROWS_ABOVE_DATA else []
     header = next((row for row in reversed(above) if len(row.cells) > 2 and any(map(_is_title, row.cells))), None)
@@ -94,7 +94,7 @@ def _rated_rows(rows: list[Row], usual: _Columns, name: str) -> list[Rating]:
     return ratings
 
 
-def _rating(cells: list[str], columns: _Columns) -> Rating | None:
+def _rating(cells: list[str], columns: _RatingColumns) -> Rating | None:
     if len(cells) <= max(columns):
         return None
     first, second, rating = cells[columns.first], cells[columns.second], _number(cells[columns.rating])
@@ -105,7 +105,7 @@ def _is_rule(cells: list[str]) -> bool:
     return not "".join(cells).strip("-= ")
 
 
-def _is_faulty(cells: list[str], columns: _Columns) -> bool:
+def _is_faulty(cells: list[str], columns: _RatingColumns) -> bool:
     """Whether a row without a rating is a pair that has lost it, and no title."""
     if len(cells) <= max(columns) or not (cells[columns.first] and cells[columns.second]):
         return False
@@ -120,7 +120,7 @@ def _is_title(cell: str) -> bool:
     return _title(cell) in _RATING_TITLES or bool(_WORD_TITLE.fullmatch(_title(cell)))
 
 
-def _named_columns(header: Row, first: Row, usual: _Columns, name: str) -> _Columns:
+def _named_columns(header: Row, first: Row, usual: _RatingColumns, name: str) -> _RatingColumns:
     titles = list(map(_title, header.cells))
     words = {found[1]: column for column, title in enumerate(titles) if (found := _WORD_TITLE.fullmatch(title))}
     rating = next((titles.index(title) for title in _RATING_TITLES if title in titles), None)
@@ -130,7 +130,7 @@ def _named_columns(header: Row, first: Row, usual: _Columns, name: str) -> _Colu
         numeric = [title for title, cell in zip(header.cells, first.cells, strict=False) if _NUMBER.fullmatch(cell)]
         if len(numeric := [title for title in numeric if _title(title) not in ("", "id", "index")]) > 1:
             raise InputError(f"any of {', '.join(numeric)} may be the rating; name its column score", name, header.line)
-    return _Columns(
+    return _RatingColumns(
         words.get("1", usual.first), words.get("2", usual.second), usual.rating if rating is None else rating
     )
 

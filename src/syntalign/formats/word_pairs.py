@@ -96,6 +96,8 @@ def _entries(rows: list[Row], languages: LanguagePair | None, name: str) -> tupl
     if header := find_header(rows[:_ROWS_OF_A_TITLE], languages, name):
         below = [row for row in rows[header.index + 1 :] if row.cells != rows[header.index].cells]
         return below, (header.source, header.target)
+    if languages:
+        log.warning(f"--languages has no effect on {name}, which has no header; its first column is the source.")
     if titles := next((index for index, row in enumerate(rows[:_ROWS_OF_A_TITLE]) if len(row.cells) > 1), 0):
         log.warning(f"{name}: skipping what stands above line {rows[titles].line}, as a title")
         rows = rows[titles:]

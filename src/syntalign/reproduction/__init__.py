@@ -1,4 +1,4 @@
-"""Published tables, regenerated. To add one, write a function from a `Run` to a `Table` and list it in FIGURES.
+"""Published tables, regenerated. To add one, write a function from a `Setup` to a `ResultTable` and list it in FIGURES.
 
 Those are the survey's. The embedding paper's tables share their trained models, and are planned in `vector_tables`.
 """
@@ -9,20 +9,21 @@ from pathlib import Path
 
 from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.reproduction.corpora import Run
-from syntalign.reproduction.keeping import Keeper
+from syntalign.reproduction.cache import ResultCache
+from syntalign.reproduction.corpora import Setup
 from syntalign.reproduction.searches import figure_6a, figure_7a, figure_7b
 from syntalign.reproduction.supervised import figure_6b, taskar
-from syntalign.reproduction.table import Table
+from syntalign.reproduction.table import ResultTable
 from syntalign.reproduction.trained import figure_2, figure_3, figure_4, perplexities
 from syntalign.reproduction.vector_data import LANGUAGES
 from syntalign.reproduction.vector_runs import Experiment
-from syntalign.reproduction.vector_tables import TABLES, Plan, filled
+from syntalign.reproduction.vector_tables import TABLES, TablePlan, filled
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, check_folder_writable
+from syntalign.runtime.output import PathName
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.progress import log
 
-FIGURES: dict[str, Callable[[Run], Table]] = {
+FIGURES: dict[str, Callable[[Setup], ResultTable]] = {
     "figure-2": figure_2,
     "figure-3": figure_3,
     "figure-4": figure_4,
@@ -33,6 +34,9 @@ FIGURES: dict[str, Callable[[Run], Table]] = {
     "figure-7b": figure_7b,
     "taskar": taskar,
 }
+_PARSER = "en_core_web_sm"
+# Their English-Japanese corpus comes without trees.
+_PARSING_FIGURES = {"figure-2", "figure-3", "figure-4", "perplexities"}
 
 
 def reproduce(
@@ -47,10 +51,11 @@ def reproduce(
     epochs: int | None = None,
     negatives: int | None = None,
     keep: PathName | None = None,
-    parser: PathName = "en_core_web_sm",
+    force: bool = False,
+    parser: PathName = _PARSER,
     seed: int = 0,
     threads: int | None = None,
-) -> Iterator[Table]:
+) -> Iterator[ResultTable]:
     """Regenerate the figures of Hanneman's (2008) survey and the tables of Xu et al. (2018), and yield each in turn.
 
     Args:
@@ -64,6 +69,7 @@ def reproduce(
         epochs: Passes over the corpus, in place of the paper's 10.
         negatives: Negative samples, in place of the paper's 30.
         keep: A folder for the scores, links and trees of the embedding tables. A later run goes on from there.
+        force: Replace the files there that have been damaged, where they would stop the run.
         parser: The spaCy model for English text that comes without trees.
         seed: The same seed gives the same figures, and with one thread the same tables.
         threads: How many cores to use; all by default. The survey's figures do not depend on it.
@@ -77,13 +83,26 @@ def reproduce(
     settings = chosen_settings(None, dimensions=dimensions, epochs=epochs, negatives=negatives)
     if not Path(data).is_dir():
         raise InputError("no such folder; give the one that holds the corpora, such as hansards-en-fr", data)
-    if keep is not None:
-        check_folder_writable(keep)
+    with guard_outputs(folders={keep: []}, force=force):
+        cache = ResultCache(
+            None if keep is None else Path(keep), force
+        )  # Its files appear one by one, to outlast a kill.
     names = list(dict.fromkeys(names)) or _all_names(Path(data))
     plans = {name: TABLES[name](language) for name in names if name in TABLES}
+    parses = _PARSING_FIGURES.intersection(names) or any(
+        not LANGUAGES[system.language].has_trees for plan in plans.values() for system in plan.systems
+    )
+    for_tables = {"language": language, "seeds": seeds != 3, "keep": keep, **settings}
+    unused = {"force": force and keep is None, "parser": not parses and parser != _PARSER} | (
+        {} if plans else for_tables
+    )
+    for option in filter(unused.get, unused):
+        log.warning(
+            f"--{option} has no effect {'without --keep' if option == 'force' else 'on these figures and tables'}."
+        )
 
-    run = Run(Path(data), pairs, thread_count(threads), str(parser), seed)
-    experiment = Experiment(run, range(seed, seed + seeds), settings, Keeper(None if keep is None else Path(keep)))
+    setup = Setup(Path(data), pairs, thread_count(threads), str(parser), seed)
+    experiment = Experiment(setup, range(seed, seed + seeds), settings, cache)
     experiment.check(system for plan in plans.values() for system in plan.systems)
     return _regenerated(names, plans, experiment)
 
@@ -107,10 +126,10 @@ def _all_names(data: Path) -> list[str]:
     return list(FIGURES)
 
 
-def _regenerated(names: list[str], plans: dict[str, Plan], experiment: Experiment) -> Iterator[Table]:
+def _regenerated(names: list[str], plans: dict[str, TablePlan], experiment: Experiment) -> Iterator[ResultTable]:
     for name in names:
         if name in plans:
             experiment.finish(system for plan in plans.values() for system in plan.systems)
             yield filled(plans[name], experiment)
         else:
-            yield FIGURES[name](experiment.run)
+            yield FIGURES[name](experiment.setup)

@@ -1,7 +1,7 @@
 """The corpora in a data folder. Each begins with its test pairs, which the gold links cover, and then its dev pairs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from syntalign.corpus.reading import read
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.sampling import bitext_rows
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
@@ -22,7 +23,7 @@ _KYOTO = "kftt-en-ja"
 
 
 @dataclass(frozen=True)
-class Run:
+class Setup:
     """What the user asked for."""
 
     data: Path
@@ -51,49 +52,38 @@ class Run:
         return read(*files, threads=self.threads)
 
 
-def hansards(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
+def hansards(setup: Setup, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
     """English and French with trees, ending in the first `pairs` training pairs of up to `longest` words a side."""
-    parts = [run.hansards_part("test"), run.hansards_part("dev")]
+    parts = [setup.hansards_part("test"), setup.hansards_part("dev")]
     if pairs:
-        parts.append(leading(run.hansards_training, min(pairs, run.pairs or pairs), longest))
-    return _joined(parts), run.gold(_HANSARDS)
+        parts.append(leading(setup.hansards_training, min(pairs, setup.pairs or pairs), longest))
+    return _joined(parts), setup.gold(_HANSARDS)
 
 
-def all_hansards(run: Run) -> tuple[Bitext, Gold]:
+def all_hansards(setup: Setup) -> tuple[Bitext, Gold]:
     """English and French without trees, ending in every training pair."""
-    test, dev, training = _plain_parts(run, _HANSARDS, "fr")
-    return _joined([test, dev, leading(training, run.pairs or len(training))]), run.gold(_HANSARDS)
+    test, dev, training = _plain_parts(setup, _HANSARDS, "fr")
+    return _joined([test, dev, leading(training, setup.pairs or len(training))]), setup.gold(_HANSARDS)
 
 
-def _plain_parts(run: Run, folder: str, language: str) -> list[Bitext]:
+def _plain_parts(setup: Setup, folder: str, language: str) -> list[Bitext]:
     return [
-        read(run.file(folder, f"{part}.en"), run.file(folder, f"{part}.{language}"), threads=run.threads)
+        read(setup.file(folder, f"{part}.en"), setup.file(folder, f"{part}.{language}"), threads=setup.threads)
         for part in ("test", "dev", "train")
     ]
 
 
-def japanese(run: Run, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
+def japanese(setup: Setup, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
     """English, parsed, and Japanese; cut as `hansards` is."""
-    test, dev, training = _plain_parts(run, _KYOTO, "ja")
-    bitext = _joined([test, dev, leading(training, min(pairs, run.pairs or pairs), longest)])
-    return Bitext(parse(bitext.source, parser=run.parser, threads=run.threads), bitext.target), run.gold(_KYOTO)
+    test, dev, training = _plain_parts(setup, _KYOTO, "ja")
+    bitext = _joined([test, dev, leading(training, min(pairs, setup.pairs or pairs), longest)])
+    return Bitext(parse(bitext.source, parser=setup.parser, threads=setup.threads), bitext.target), setup.gold(_KYOTO)
 
 
 def leading(bitext: Bitext, pairs: int, longest: int | None = None) -> Bitext:
     """The first pairs, of those with up to `longest` words a side."""
     lengths = np.maximum(bitext.source.tokens.lengths, bitext.target.tokens.lengths)
-    kept = lengths <= (longest or np.inf)
-    kept &= np.cumsum(kept) <= pairs
-    return Bitext(_selected(bitext.source, kept), _selected(bitext.target, kept))
-
-
-def _selected(text: Text, kept: np.ndarray) -> Text:
-    tokens, offsets = np.repeat(kept, text.tokens.lengths), offsets_from(text.tokens.lengths[kept])
-    trees = text.trees
-    if trees is not None:
-        heads = Ragged(trees.heads.values[tokens], offsets)
-        trees = replace(trees, heads=heads, relations=trees.relations[tokens], tags=trees.tags[tokens])
-    return Text(Ragged(text.tokens.values[tokens], offsets), text.vocabulary, trees)
+    return bitext_rows(bitext, np.flatnonzero(lengths <= (longest or np.inf))[:pairs])
 
 
 def _joined(parts: Sequence[Bitext]) -> Bitext:

@@ -9,8 +9,8 @@ from syntalign.data.link_sets import shared
 from syntalign.data.matrices import Matrices
 from syntalign.evaluation.cohesion import measure_cohesion
 from syntalign.evaluation.links import score_links
-from syntalign.reproduction.corpora import Run, hansards, leading
-from syntalign.reproduction.table import Table, Value
+from syntalign.reproduction.corpora import Setup, hansards, leading
+from syntalign.reproduction.table import ResultTable, Value
 from syntalign.search.phrases import phrases_of
 from syntalign.search.spaces import Search, search_links
 
@@ -23,10 +23,10 @@ _PUBLISHED_7A = {"matching": 19.2, "itg": 17.4, "dependency": 13.4, "d-itg": 13.
 _PUBLISHED_7B = {"matching": 162, "itg": 165, "dependency": 260, "d-itg": 232, "hd-itg": 258}
 
 
-def figure_6a(run: Run) -> Table:
-    bitext, gold = hansards(run, _TRAINING_PAIRS)
+def figure_6a(setup: Setup) -> ResultTable:
+    bitext, gold = hansards(setup, _TRAINING_PAIRS)
     by_token, by_sentence = (
-        _searched(run, bitext, gold, model, list(_PUBLISHED_6A)) for model in ("phi2", "phi2-sentences")
+        _searched(setup, bitext, gold, model, list(_PUBLISHED_6A)) for model in ("phi2", "phi2-sentences")
     )
     scored = Gold(gold.sure[_HELD_BACK:], gold.possible[_HELD_BACK:])
     rows: list[list[Value]] = []
@@ -44,13 +44,13 @@ def figure_6a(run: Run) -> Table:
         "Published AER",
     ]
     note = f"Counts from {len(bitext):,} Hansards pairs; scored on the last {len(scored.sure):,} test pairs."
-    return Table("figure-6a", "phi2 scores under ITG and dependency constraints", columns, rows, [note])
+    return ResultTable("figure-6a", "phi2 scores under ITG and dependency constraints", columns, rows, [note])
 
 
-def figure_7a(run: Run) -> Table:
-    bitext, gold = hansards(run, _TRAINING_PAIRS)
+def figure_7a(setup: Setup) -> ResultTable:
+    bitext, gold = hansards(setup, _TRAINING_PAIRS)
     names = ["greedy", "beam", *_PUBLISHED_7A]
-    by_token, by_sentence = (_searched(run, bitext, gold, model, names) for model in ("phi2", "phi2-sentences"))
+    by_token, by_sentence = (_searched(setup, bitext, gold, model, names) for model in ("phi2", "phi2-sentences"))
     assert bitext.source.trees is not None
     rows: list[list[Value]] = []
     for name in names:
@@ -59,12 +59,12 @@ def figure_7a(run: Run) -> Table:
         rows.append([name, *errors, _PUBLISHED_7A.get(name), cohesion.violations, cohesion.extractable_multiword])
     columns = ["Search", "AER", "AER, phi2-sentences", "Published AER", "Violations", "Extractable multiword subtrees"]
     note = f"Counts from {len(bitext):,} Hansards pairs; scored on the {len(gold.sure):,} test pairs."
-    return Table("figure-7a", "phi2 scores in each search space", columns, rows, [note])
+    return ResultTable("figure-7a", "phi2 scores in each search space", columns, rows, [note])
 
 
-def figure_7b(run: Run) -> Table:
+def figure_7b(setup: Setup) -> ResultTable:
     """A sure gold link scores 1, and any other -1."""
-    bitext, gold = hansards(run, 0)
+    bitext, gold = hansards(setup, 0)
     test, sure = leading(bitext, len(gold.sure)), gold.sure
     assert test.source.trees is not None
     scores, pairs = Matrices.zeros(*test.alignable_lengths()), sure.pair_numbers()
@@ -76,12 +76,12 @@ def figure_7b(run: Run) -> Table:
         missed = int(np.count_nonzero(~shared(sure, search_links(scores, Search(name), phrases).links)))
         rows.append([name, missed, _PUBLISHED_7B.get(name)])
     note = f"Of {len(sure.links):,} sure links in the {len(test):,} Hansards test pairs."
-    return Table(
+    return ResultTable(
         "figure-7b", "gold links that each space cannot reach", ["Search", "Missed", "Published"], rows, [note]
     )
 
 
-def _searched(run: Run, bitext: Bitext, gold: Gold, model: str, searches: list[str]) -> dict[str, Alignments]:
+def _searched(setup: Setup, bitext: Bitext, gold: Gold, model: str, searches: list[str]) -> dict[str, Alignments]:
     """The test pairs' links under each search."""
-    aligner, test = train(bitext, model=model, prune="none", threads=run.threads), leading(bitext, len(gold.sure))
-    return {name: aligner.align(test, search=name, prune="none", threads=run.threads) for name in searches}
+    aligner, test = train(bitext, model=model, prune="none", threads=setup.threads), leading(bitext, len(gold.sure))
+    return {name: aligner.align(test, search=name, prune="none", threads=setup.threads) for name in searches}

@@ -11,8 +11,8 @@ from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
 from syntalign.evaluation.links import score_links
 from syntalign.linking.aligner import Aligner
-from syntalign.reproduction.corpora import Run, all_hansards, hansards, leading
-from syntalign.reproduction.table import Table, Value
+from syntalign.reproduction.corpora import Setup, all_hansards, hansards, leading
+from syntalign.reproduction.table import ResultTable, Value
 
 _GOLD_PAIRS = 100
 _CHERRY_LIN_PAIRS = 50_000
@@ -21,44 +21,44 @@ _PUBLISHED_TASKAR = {"taskar": 10.7, "taskar-ibm4": 5.4}
 _COLUMNS = ["Precision", "Recall", "AER", "Published AER"]
 
 
-def figure_6b(run: Run) -> Table:
+def figure_6b(setup: Setup) -> ResultTable:
     from syntalign.alignment.discriminative.groups import SETS
     from syntalign.alignment.discriminative.training import gather, learn
 
-    bitext, gold = hansards(run, _CHERRY_LIN_PAIRS)
-    training, groups = _training(run, gold), SETS["cherry-lin"]
+    bitext, gold = hansards(setup, _CHERRY_LIN_PAIRS)
+    training, groups = _training(setup, gold), SETS["cherry-lin"]
     evidence = gather(bitext, training, groups)
     rows: list[list[Value]] = []
     for search, published in _PUBLISHED_6B.items():
         model = learn(bitext, replace(training, options={**training.options, "search": search}), groups, evidence)
-        rows.append([search, *_measured(run, model, bitext, gold), published])
+        rows.append([search, *_measured(setup, model, bitext, gold), published])
     title = "large-margin training with hard and soft cohesion"
-    return Table("figure-6b", title, ["Search", *_COLUMNS], rows, [_note(bitext, gold)])
+    return ResultTable("figure-6b", title, ["Search", *_COLUMNS], rows, [_note(bitext, gold)])
 
 
-def taskar(run: Run) -> Table:
+def taskar(setup: Setup) -> ResultTable:
     from syntalign.alignment.discriminative.groups import SETS
     from syntalign.alignment.discriminative.training import gather, learn
 
-    bitext, gold = all_hansards(run)
-    training = _training(run, gold)
+    bitext, gold = all_hansards(setup)
+    training = _training(setup, gold)
     evidence = gather(bitext, training, SETS["taskar-ibm4"])
     rows: list[list[Value]] = [
-        ["IBM Model 4, intersected", *_measured(run, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9]
+        ["IBM Model 4, intersected", *_measured(setup, evidence.models["ibm4"], bitext, gold, "intersect"), 6.9]
     ]
     for name, published in _PUBLISHED_TASKAR.items():
         for title, groups in ((name, SETS[name]), (f"{name},dice-rivals", (*SETS[name], "dice-rivals"))):
-            rows.append([title, *_measured(run, learn(bitext, training, groups, evidence), bitext, gold), published])
-    return Table("taskar", "discriminative matching", ["Features", *_COLUMNS], rows, [_note(bitext, gold)])
+            rows.append([title, *_measured(setup, learn(bitext, training, groups, evidence), bitext, gold), published])
+    return ResultTable("taskar", "discriminative matching", ["Features", *_COLUMNS], rows, [_note(bitext, gold)])
 
 
-def _training(run: Run, gold: Gold) -> Training:
+def _training(setup: Setup, gold: Gold) -> Training:
     first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
-    return Training(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, run.threads, run.seed, gold=first)
+    return Training(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, setup.threads, setup.seed, gold=first)
 
 
-def _measured(run: Run, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:
-    links = Aligner(model).align(leading(bitext, len(gold.sure)), symmetrize=symmetrize, threads=run.threads)
+def _measured(setup: Setup, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:
+    links = Aligner(model).align(leading(bitext, len(gold.sure)), symmetrize=symmetrize, threads=setup.threads)
     scores = score_links(Gold(gold.sure[_GOLD_PAIRS:], gold.possible[_GOLD_PAIRS:]), links[_GOLD_PAIRS:])
     return [scores.precision, scores.recall, scores.aer]
 

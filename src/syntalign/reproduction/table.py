@@ -6,7 +6,7 @@ Value = str | int | float | None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     """Each row has a value for each column, of which the first is its name. None is a value that does not exist.
 
     Where values are means over seeds, `spreads` has the shape of `rows`, with each mean's standard deviation.

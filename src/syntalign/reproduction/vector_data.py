@@ -6,22 +6,23 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from syntalign.api.evaluate.classification import Collection, read_collection
-from syntalign.api.evaluate.induction import scaled_cut_off, wordnet_dictionary
-from syntalign.api.evaluate.word_order import word_order
+from syntalign.api.evaluate.vectors import read_document_set, wordnet_dictionary
 from syntalign.api.parse import parse
 from syntalign.corpus.reading import read, read_text
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
+from syntalign.evaluation.classification import DocumentSet
+from syntalign.evaluation.induction import scaled_cut_off
+from syntalign.evaluation.word_order import word_order
 from syntalign.formats.ratings import Rating, read_ratings
 from syntalign.formats.word_pairs import WordPair, read_word_pairs
 from syntalign.linking.given import links_for
 from syntalign.linking.source import LinkSource
-from syntalign.reproduction.corpora import Run, leading
-from syntalign.reproduction.keeping import LINKS, NUMBERS, TREES, Keeper
+from syntalign.reproduction.cache import LINKS, NUMBERS, TREES, ResultCache
+from syntalign.reproduction.corpora import Setup, leading
 
 
-class Sources(NamedTuple):
+class DataLayout(NamedTuple):
     corpus: str
     has_trees: bool
     long_code: str  # In the names of wordnets and of SIB-200's folders.
@@ -30,33 +31,33 @@ class Sources(NamedTuple):
 
 
 LANGUAGES = {
-    "de": Sources("mixed-en-de", True, "deu", "semeval17-en-de.csv"),
-    "fr": Sources("europarl-en-fr", True, "fra", "rg65_EN-FR.txt", "hansards-en-fr"),
-    "es": Sources("europarl-en-es", False, "spa", "semeval17-en-es.csv"),
+    "de": DataLayout("mixed-en-de", True, "deu", "semeval17-en-de.csv"),
+    "fr": DataLayout("europarl-en-fr", True, "fra", "rg65_EN-FR.txt", "hansards-en-fr"),
+    "es": DataLayout("europarl-en-es", False, "spa", "semeval17-en-es.csv"),
 }
 ENGLISH_RATINGS = {"simlex": "SimLex-999.txt", "rw": "rw.txt", "scws": "scws-1762.txt"}
 
 
 @dataclass(frozen=True)
-class LanguagePair:
+class PairData:
     """Each part is read or made when it is first needed, and once."""
 
     language: str
-    run: Run
-    keeper: Keeper
+    setup: Setup
+    cache: ResultCache
 
     @property
     def name(self) -> str:
         return f"en-{self.language}"
 
     @property
-    def sources(self) -> Sources:
+    def sources(self) -> DataLayout:
         return LANGUAGES[self.language]
 
     @cached_property
     def corpus_conditions(self) -> list[object]:
         """All that the text, its trees and its links depend on."""
-        return [_digest(self._corpus_files), self.run.pairs, None if self.sources.has_trees else self.run.parser]
+        return [_digest(self._corpus_files), self.setup.pairs, None if self.sources.has_trees else self.setup.parser]
 
     @cached_property
     def conditions(self) -> list[object]:
@@ -67,26 +68,26 @@ class LanguagePair:
 
     @cached_property
     def more_text_conditions(self) -> list[object]:
-        return [_digest(self._more_text_files or self._corpus_files), self.run.pairs]
+        return [_digest(self._more_text_files or self._corpus_files), self.setup.pairs]
 
     @cached_property
     def bitext(self) -> Bitext:
         """Where the corpus has no trees, the English side is parsed; `embed` projects those trees."""
         english, foreign = self._corpus_files
-        bitext = read(english, foreign, threads=self.run.threads)
-        if self.run.pairs is not None:
-            bitext = leading(bitext, self.run.pairs)
+        bitext = read(english, foreign, threads=self.setup.threads)
+        if self.setup.pairs is not None:
+            bitext = leading(bitext, self.setup.pairs)
         if self.sources.has_trees:
             return bitext
-        parsing = partial(parse, bitext.source, parser=self.run.parser, threads=self.run.threads)
-        return replace(bitext, source=self.keeper.get(TREES, f"{self.name}.trees", self.corpus_conditions, parsing))
+        parsing = partial(parse, bitext.source, parser=self.setup.parser, threads=self.setup.threads)
+        return replace(bitext, source=self.cache.get(TREES, f"{self.name}.trees", self.corpus_conditions, parsing))
 
     @cached_property
     def links(self) -> Alignments:
         def align() -> Alignments:
-            return LinkSource(threads=self.run.threads).alignments(self.bitext, confidences=True)
+            return LinkSource(threads=self.setup.threads).alignments(self.bitext, confidences=True)
 
-        links = self.keeper.get(LINKS, f"{self.name}.links", self.corpus_conditions, align)
+        links = self.cache.get(LINKS, f"{self.name}.links", self.corpus_conditions, align)
         links_for(self.bitext, links)  # Refuses kept links that do not fit.
         return links
 
@@ -94,7 +95,7 @@ class LanguagePair:
         if not self._more_text_files:
             return (self.bitext.source, self.bitext.target)[side]
         text = read_text(self._more_text_files[side])
-        return text if self.run.pairs is None else leading(Bitext(text, text), self.run.pairs).source
+        return text if self.setup.pairs is None else leading(Bitext(text, text), self.setup.pairs).source
 
     @cached_property
     def ratings(self) -> dict[str, list[Rating]]:
@@ -110,9 +111,9 @@ class LanguagePair:
         return read_word_pairs(self._muse_file)
 
     @cached_property
-    def documents(self) -> list[list[Collection]]:
+    def documents(self) -> list[list[DocumentSet]]:
         """The training and test documents from English to the other language, and those for the way back."""
-        return [list(map(read_collection, files)) for files in self._document_files]
+        return [list(map(read_document_set, files)) for files in self._document_files]
 
     @cached_property
     def facts(self) -> dict[str, float]:
@@ -129,7 +130,7 @@ class LanguagePair:
                 "dictionary_pairs": len(self.wordnet),
             }
 
-        return self.keeper.get(NUMBERS, f"{self.name}.corpus", self.conditions, count)
+        return self.cache.get(NUMBERS, f"{self.name}.corpus", self.conditions, count)
 
     @property
     def _corpus_files(self) -> list[Path]:
@@ -140,26 +141,26 @@ class LanguagePair:
         return self._training_files(self.sources.more_text) if self.sources.more_text else []
 
     def _training_files(self, folder: str, suffix: str = "") -> list[Path]:
-        return [self.run.file(folder, f"train.{language}{suffix}") for language in ("en", self.language)]
+        return [self.setup.file(folder, f"train.{language}{suffix}") for language in ("en", self.language)]
 
     @property
     def _rating_files(self) -> dict[str, Path]:
         names = ENGLISH_RATINGS | {"clws": self.sources.cross_lingual_ratings}
-        return {key: self.run.file("similarity", name) for key, name in names.items()}
+        return {key: self.setup.file("similarity", name) for key, name in names.items()}
 
     @property
     def _wordnet_files(self) -> list[Path]:
-        return [self.run.file("dictionaries/omw", f"wn-wikt-{code}.tab") for code in ("eng", self.sources.long_code)]
+        return [self.setup.file("dictionaries/omw", f"wn-wikt-{code}.tab") for code in ("eng", self.sources.long_code)]
 
     @property
     def _muse_file(self) -> Path:
-        return self.run.file("dictionaries/muse", f"{self.name}.0-5000.txt")
+        return self.setup.file("dictionaries/muse", f"{self.name}.0-5000.txt")
 
     @property
     def _document_files(self) -> list[list[Path]]:
         english, foreign = (f"classification/sib200/{code}_Latn" for code in ("eng", self.sources.long_code))
         ways = ((english, foreign), (foreign, english))
-        return [[self.run.file(train, "train.tsv"), self.run.file(test, "test.tsv")] for train, test in ways]
+        return [[self.setup.file(train, "train.tsv"), self.setup.file(test, "test.tsv")] for train, test in ways]
 
 
 def _digest(files: list[Path]) -> list[str]:

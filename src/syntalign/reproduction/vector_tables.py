@@ -6,15 +6,14 @@ from statistics import fmean, stdev
 from typing import NamedTuple
 
 from syntalign.embedding.settings import PRESETS
-from syntalign.reproduction.table import Table, Value
-from syntalign.reproduction.vector_data import LANGUAGES, LanguagePair
-from syntalign.reproduction.vector_runs import PRETRAINING_EPOCHS, Experiment, System
-from syntalign.reproduction.vector_scores import Scores
+from syntalign.reproduction.table import ResultTable, Value
+from syntalign.reproduction.vector_data import LANGUAGES, PairData
+from syntalign.reproduction.vector_runs import PRETRAINING_EPOCHS, Experiment, Scores, System
 
 Published = Sequence[float | None]
 
 
-class Row(NamedTuple):
+class PlannedRow(NamedTuple):
     """With a `rival`, the row is the system's lead over it, seed by seed. Without a system, it is only quoted."""
 
     label: str
@@ -23,11 +22,11 @@ class Row(NamedTuple):
     rival: System | None = None
 
 
-class Plan(NamedTuple):
+class TablePlan(NamedTuple):
     name: str
     title: str
     measures: list[str]
-    rows: list[Row]
+    rows: list[PlannedRow]
     notes: Callable[[Experiment], list[str]]
 
     @property
@@ -94,24 +93,24 @@ _TABLE_5: list[tuple[str, str | None, Published]] = [
 ]
 
 
-def table_2(language: str | None) -> Plan:
+def table_2(language: str | None) -> TablePlan:
     language = language or "de"
     measures = ["simlex", "rw", "scws", "clws", "cldi", "mrr", "muse"]
     title = f"word similarity and dictionary induction, en-{language}"
-    return Plan("table-2", title, measures, _rows(_TABLE_2, language), lambda _: [_MIXED, *_of_german(language)])
+    return TablePlan("table-2", title, measures, _rows(_TABLE_2, language), lambda _: [_MIXED, *_of_german(language)])
 
 
-def table_3(language: str | None) -> Plan:
+def table_3(language: str | None) -> TablePlan:
     language = language or "de"
     note = (
         "Ours is on SIB-200, and the paper's on Reuters. Translation is word by word with our dictionary, where the "
         "paper has a translation system. Rows without figures of ours are quoted."
     )
     title, rows = f"document classification, en-{language}", _rows(_TABLE_3, language)
-    return Plan("table-3", title, ["forward", "backward"], rows, lambda _: [note, _MIXED, *_of_german(language)])
+    return TablePlan("table-3", title, ["forward", "backward"], rows, lambda _: [note, _MIXED, *_of_german(language)])
 
 
-def table_4(language: str | None) -> Plan:
+def table_4(language: str | None) -> TablePlan:
     languages = [language] if language else list(LANGUAGES)
     rows = []
     for each in languages:
@@ -119,9 +118,9 @@ def table_4(language: str | None) -> Plan:
         of_windows, of_trees = ([*figures, fmean(figures)] for figures in _TABLE_4[each])
         leads = [round(one - other, 2) for one, other in zip(of_trees, of_windows, strict=True)]
         rows += [
-            Row(f"en-{each} BiSkip (UA)", windows, of_windows),
-            Row(f"en-{each} DepBiWE+R", trees, of_trees),
-            Row(f"en-{each} improvement", trees, leads, rival=windows),
+            PlannedRow(f"en-{each} BiSkip (UA)", windows, of_windows),
+            PlannedRow(f"en-{each} DepBiWE+R", trees, of_trees),
+            PlannedRow(f"en-{each} improvement", trees, leads, rival=windows),
         ]
 
     def notes(experiment: Experiment) -> list[str]:
@@ -132,15 +131,15 @@ def table_4(language: str | None) -> Plan:
         ]
         return [f"Word order, where higher is more alike: {', '.join(orders)}."]
 
-    return Plan("table-4", "the influence of word order", [*_AVERAGED, "mean"], rows, notes)
+    return TablePlan("table-4", "the influence of word order", [*_AVERAGED, "mean"], rows, notes)
 
 
-def table_5(language: str | None) -> Plan:
+def table_5(language: str | None) -> TablePlan:
     language = language or "fr"
     text = LANGUAGES[language].more_text or "the corpus itself"
     note = f"In place of Wikipedia's, the pretrained vectors are SGNS with {PRETRAINING_EPOCHS} epochs on {text}."
     title, rows = f"joining the tree's space and the window's, en-{language}", _rows(_TABLE_5, language)
-    return Plan(
+    return TablePlan(
         "table-5", title, ["clws", "cldi", "forward", "backward"], rows, lambda _: [note, *_of_german(language)]
     )
 
@@ -148,7 +147,7 @@ def table_5(language: str | None) -> Plan:
 TABLES = {"table-2": table_2, "table-3": table_3, "table-4": table_4, "table-5": table_5}
 
 
-def filled(plan: Plan, experiment: Experiment) -> Table:
+def filled(plan: TablePlan, experiment: Experiment) -> ResultTable:
     """The table of a plan whose systems are finished."""
     languages = list(dict.fromkeys(system.language for system in plan.systems))
     columns = ["Model"]
@@ -164,20 +163,20 @@ def filled(plan: Plan, experiment: Experiment) -> Table:
         rows.append([value for value, _ in cells])
         spreads.append([spread for _, spread in cells])
     corpora = [_corpus_note(experiment.pair(language), plan, experiment) for language in languages]
-    return Table(
+    return ResultTable(
         plan.name, plan.title, columns, rows, [*plan.notes(experiment), *corpora, _settings(experiment)], spreads
     )
 
 
-def _rows(entries: list[tuple[str, str | None, Published]], language: str) -> list[Row]:
-    return [Row(label, System(language, model) if model else None, figures) for label, model, figures in entries]
+def _rows(entries: list[tuple[str, str | None, Published]], language: str) -> list[PlannedRow]:
+    return [PlannedRow(label, System(language, model) if model else None, figures) for label, model, figures in entries]
 
 
 def _of_german(language: str) -> list[str]:
     return [] if language == "de" else ["The paper's figures are for en-de."]
 
 
-def _by_seed(row: Row, measure: str, experiment: Experiment) -> list[float]:
+def _by_seed(row: PlannedRow, measure: str, experiment: Experiment) -> list[float]:
     if row.system is None:
         return []
     values = [_value(scores, measure) for scores in experiment.scores(row.system)]
@@ -196,7 +195,7 @@ def _mean_and_spread(values: list[float]) -> tuple[float | None, float | None]:
     return fmean(values), stdev(values) if len(values) > 1 else None
 
 
-def _corpus_note(pair: LanguagePair, plan: Plan, experiment: Experiment) -> str:
+def _corpus_note(pair: PairData, plan: TablePlan, experiment: Experiment) -> str:
     facts = pair.facts
     note = (
         f"{pair.name}: {facts['pairs']:,.0f} pairs of {pair.sources.corpus} with {facts['tokens']:,.0f} English "

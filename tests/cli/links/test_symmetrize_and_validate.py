@@ -43,7 +43,7 @@ SOURCE, TARGET = "a b\nc\n\nd e f\n", "x\ny z\nw\nv\n"
 
 def test_validate_passes_links_that_fit(run):
     result = run("validate source target links", source=SOURCE, target=TARGET, links="1-0\n0-1\n\n2-0\n")
-    assert (result.exit_code, result.stdout) == (0, "links: the links of all 4 pairs fit the text\n")
+    assert (result.exit_code, result.stdout) == (0, "links: the links of all pairs fit the text\n")
 
 
 def test_validate_names_every_bad_line(run):

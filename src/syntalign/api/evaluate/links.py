@@ -1,39 +1,48 @@
-"""Scoring links against gold links, after making sure that both speak of the same pairs in the same way."""
+"""Scoring links against gold links or trees, and measuring by links how alike two word orders are."""
 
 from dataclasses import replace
-from typing import NamedTuple
+from numbers import Integral
+from typing import TypedDict, Unpack, overload
 
-import numpy as np
-
-from syntalign.api.evaluate.cohesion import cohesion_of, read_trees
-from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Text
-from syntalign.data.link_file import LinkFile
-from syntalign.errors import InputError, UsageError
-from syntalign.evaluation.cohesion import Cohesion
-from syntalign.evaluation.links import LinkComparison, LinkScores, compare_systems, error_rate, score_links
-from syntalign.evaluation.misreadings import Misreading, find_misreading
+from syntalign.alignment.contract import TREE_SIDES
+from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
+from syntalign.corpus.reading import Corpus
+from syntalign.corpus.tree_files import read_tree_file
+from syntalign.data.bitext import MAX_LENGTH, Text
+from syntalign.data.trees import Trees
+from syntalign.errors import InputError, UsageError, check_choice
+from syntalign.evaluation.cohesion import Cohesion, cohesion_of
+from syntalign.evaluation.links import LinkComparison, LinkScores, compare_systems, score_links
+from syntalign.evaluation.misreadings import Conventions, match_to_gold
+from syntalign.evaluation.word_order import WINDOW, WordOrder, word_order
 from syntalign.formats import naacl
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, notice_base
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 
-# Links of unrelated sentences score about 90, and the weakest aligners about 70.
-_AER_OF_UNRELATED_TEXT = 80
 
-
-class _Options(NamedTuple):
+class _ScoringOptions(TypedDict, total=False):
     gold_base: int | None
     links_base: int | None
     invert_gold: bool
-    encoding: str
     trees: PathName | Text | None
     tree_side: str
+    encoding: str
+    seed: int
 
 
+@overload
 def evaluate_links(
-    gold: Links,
+    gold: Links, links: Links, second: None = None, **options: Unpack[_ScoringOptions]
+) -> LinkScores: ...
+@overload
+def evaluate_links(gold: Links, links: Links, second: Links, **options: Unpack[_ScoringOptions]) -> LinkComparison: ...
+@overload
+def evaluate_links(gold: None, links: Links, second: None = None, **options: Unpack[_ScoringOptions]) -> Cohesion: ...
+def evaluate_links(  # type: ignore[misc]
+    gold: Links | None,
     links: Links,
+    second: Links | None = None,
     *,
     gold_base: int | None = None,
     links_base: int | None = None,
@@ -41,15 +50,48 @@ def evaluate_links(
     trees: PathName | Text | None = None,
     tree_side: str = "source",
     encoding: str = "utf-8",
-) -> LinkScores:
+    seed: int = 0,
+) -> LinkScores | LinkComparison | Cohesion:
     """Precision, recall, F and alignment error rate, in percent. The gold may cover only the first pairs of the links.
 
     A base is a file's first position: 0 in Pharaoh files and 1 in NAACL files unless given. `invert_gold` says that
     the gold is (target, source). With one side's `trees`, the result also has the `cohesion` of the scored pairs.
+    With a `second` system's links, the result is that of `compare_links`; with no gold, that of `evaluate_cohesion`.
     """
-    options = _Options(gold_base, links_base, invert_gold, encoding, trees, tree_side)
-    reference, (found,), (cohesion,) = _matched(gold, [links], options)
-    return replace(score_links(reference.gold(), found), cohesion=cohesion)
+    if seed < 0:
+        raise UsageError(f"the seed must be 0 or more, not {seed}")
+    if seed and second is None:
+        log.warning("--seed has no effect without a second system to compare with.")
+    if trees is None and tree_side != "source":
+        raise UsageError("--tree-side says whose trees --trees holds; give the trees, or leave it out")
+    if gold is None:
+        if trees is None or second is not None:
+            raise UsageError("give GOLD and LINKS, or LINKS and --trees")
+        if gold_base is not None or invert_gold:
+            raise UsageError("--gold-base and --invert-gold need GOLD; for LINKS, there is --links-base")
+        return evaluate_cohesion(links, trees, tree_side=tree_side, base=links_base, encoding=encoding)
+
+    check_one_standard_input(gold, links, second, trees)
+    reference, files = match_to_gold(
+        as_link_file(gold, "the gold", gold_base, encoding),
+        [
+            as_link_file(each, "the links", links_base, encoding)
+            for each in ([links] if second is None else [links, second])
+        ],
+        Conventions(gold_base, links_base, invert_gold),
+    )
+    for file in files:
+        notice_base(file, links_base, "--links-base")
+    notice_base(reference, gold_base, "--gold-base")
+    parsed = None if trees is None else _read_trees(trees, tree_side, encoding)
+    cohesions = [cohesion_of(file, len(reference), *parsed, tree_side) if parsed else None for file in files]
+    found = [file.links[: len(reference)] for file in files]
+    if second is None:
+        return replace(score_links(reference.gold(), found[0]), cohesion=cohesions[0])
+    result = compare_systems(reference.gold(), found[0], found[1], seed)
+    return replace(
+        result, first=replace(result.first, cohesion=cohesions[0]), second=replace(result.second, cohesion=cohesions[1])
+    )
 
 
 def compare_links(
@@ -66,107 +108,58 @@ def compare_links(
     seed: int = 0,
 ) -> LinkComparison:
     """Score two systems as `evaluate_links` does, with a paired bootstrap interval for their difference in AER."""
-    if seed < 0:
-        raise UsageError(f"the seed must be 0 or more, not {seed}")
-    options = _Options(gold_base, links_base, invert_gold, encoding, trees, tree_side)
-    reference, found, cohesions = _matched(gold, [first, second], options)
-    result = compare_systems(reference.gold(), found[0], found[1], seed)
-    return replace(
-        result, first=replace(result.first, cohesion=cohesions[0]), second=replace(result.second, cohesion=cohesions[1])
-    )
+    options: _ScoringOptions = {"gold_base": gold_base, "links_base": links_base, "invert_gold": invert_gold}
+    options |= {"trees": trees, "tree_side": tree_side, "encoding": encoding, "seed": seed}
+    return evaluate_links(gold, first, second, **options)
 
 
-def _matched(
-    gold: Links, systems: list[Links], options: _Options
-) -> tuple[LinkFile, list[Alignments], list[Cohesion | None]]:
-    """The gold, and each system's links for just its pairs, and their cohesion."""
-    check_one_standard_input(gold, *systems, options.trees)
-    reference = as_link_file(gold, "the gold", options.gold_base, options.encoding)
-    if len(reference.links.links) == 0:
-        raise InputError("there are no gold links to score against", reference.name)
-    files = [as_link_file(system, "the links", options.links_base, options.encoding) for system in systems]
-    reference = naacl.placed(reference.inverted() if options.invert_gold else reference, _count_hint(reference, files))
-    files = [_lined_up(file, reference) for file in files]
-    reference = _without_surplus_blank_lines(reference, min(map(len, files)))
-    if not reference.sure.any():
-        log.warning(f"{reference.name} has no sure links, so recall and F are 0.")
-    if unlinked := np.count_nonzero(np.diff(reference.links.offsets) == 0):
-        log.warning(f"{unlinked:,} pairs have no links in {reference.name}; any link found there counts as wrong.")
-    found = [_checked(file, reference, options) for file in files]
-    notice_base(reference, options.gold_base, "--gold-base")
-    parsed = None if options.trees is None else read_trees(options.trees, options.tree_side, options.encoding)
-    return reference, found, [cohesion_of(file, len(reference), parsed) if parsed else None for file in files]
+def evaluate_cohesion(
+    links: Links, trees: PathName | Text, *, tree_side: str = "source", base: int | None = None, encoding: str = "utf-8"
+) -> Cohesion:
+    """Count the subtrees whose cohesion the links violate, and those that can be extracted with a translation.
+
+    Args:
+        links: A file of links, or links in memory.
+        trees: A file of trees, or a parsed text. It may cover only the first pairs, or go on past the last.
+        tree_side: Whose trees they are: "source" or "target".
+        base: The first position in the file of links, if it is not that of its format.
+        encoding: The encoding of the files.
+    """
+    check_one_standard_input(links, trees)
+    parsed, name = _read_trees(trees, tree_side, encoding)
+    file = naacl.placed(as_link_file(links, "the links", base, encoding), len(parsed.heads))
+    pairs = min(len(file), len(parsed.heads))
+    if len(file) != len(parsed.heads):
+        sizes = f"{file.name} has {len(file):,} pairs and {name} {len(parsed.heads):,}"
+        log.warning(f"{sizes}; counting the first {pairs:,}.")
+    return cohesion_of(file, pairs, parsed, name, tree_side)
 
 
-def _count_hint(gold: LinkFile, files: list[LinkFile]) -> int | None:
-    """The links' number of pairs, if it shows where numbered gold begins. Pairs past the gold's end are not scored."""
-    counts = (len(file) for file in files if file.format != "naacl")
-    return next((count for count in counts if count in (len(gold), gold.first_number + len(gold) - 1)), None)
+def _read_trees(trees: PathName | Text, tree_side: str, encoding: str) -> tuple[Trees, str]:
+    check_choice("tree side", tree_side, TREE_SIDES)
+    text, name = (trees, "the trees") if isinstance(trees, Text) else read_tree_file(trees, encoding)[:2]
+    if text.trees is None:
+        raise InputError("this text has no trees; `syntalign.parse` adds them", name)
+    return text.trees, name
 
 
-def _lined_up(file: LinkFile, gold: LinkFile) -> LinkFile:
-    if file.format != "naacl" or gold.format != "naacl":
-        return naacl.placed(file, len(gold))
-    first, last = file.first_number, file.first_number + len(file) - 1
-    gold_first, gold_last = gold.first_number, gold.first_number + len(gold) - 1
-    if last < gold_first or first > gold_last:
-        numbers = f"its sentences are numbered {first} to {last}, and those of {gold.name} {gold_first} to {gold_last}"
-        raise InputError(f"{numbers}; number them alike", file.name)
-    if first < gold_first:
-        log.warning(f"{file.name}: sentences before {gold_first} have no gold links and are not scored.")
-    return naacl.reaching(file, gold_first, len(gold))
+class _WordOrderOptions(LinkOptions, TextOptions):
+    pass
 
 
-def _without_surplus_blank_lines(gold: LinkFile, pairs: int) -> LinkFile:
-    if pairs >= len(gold) or gold.links.offsets[pairs] < gold.links.offsets[-1]:
-        return gold
-    log.warning(f"{gold.name}: leaving out the {len(gold) - pairs:,} empty lines past the end of the links.")
-    return gold.covering(gold.first_number, pairs)
+@shared_options
+def evaluate_word_order(
+    source: Corpus, target: Corpus | None = None, *, window: int = WINDOW, **options: Unpack[_WordOrderOptions]
+) -> WordOrder:
+    """The share of a word's neighbours that stay its neighbours in translation. Higher means a more alike word order.
 
-
-def _checked(file: LinkFile, gold: LinkFile, options: _Options) -> Alignments:
-    if len(file) < len(gold):
-        raise InputError(
-            f"there are links for {len(file):,} pairs, and {gold.name} has {len(gold):,}; "
-            "each gold pair needs its line, an empty one if it has no links",
-            file.name,
-        )
-    if len(file) > len(gold):
-        log.warning(
-            f"{gold.name} has {len(gold):,} pairs and {file.name} {len(file):,}; scoring the first {len(gold):,}."
-        )
-    found = file.links[: len(gold)]
-    if len(found.links) == 0:
-        log.warning(f"{file.name} has no links for the gold's pairs.")
-    elif misreading := find_misreading(gold, file):
-        _report(misreading, gold, file, options)
-    elif error_rate(gold.gold(), found) > _AER_OF_UNRELATED_TEXT:
-        log.warning(f"So few links agree that {gold.name} and {file.name} may be of different sentences or tokens.")
-    notice_base(file, options.links_base, "--links-base")
-    return found
-
-
-def _report(misreading: Misreading, gold: LinkFile, file: LinkFile, options: _Options) -> None:
-    """Stop where a file plainly counts from 1 and nobody has said otherwise; give notice of anything less certain."""
-    position_offset, inverted, line_offset = misreading.reading
-    gain = f"AER would be about {misreading.aer:.0f}, not {misreading.aer_as_read:.0f}"
-    if line_offset:
-        place = f"pair {line_offset + 1:,} of {file.name}" if line_offset > 0 else f"the one before {file.name} begins"
-        log.warning(f"The first pair of {gold.name} seems to be {place}: {gain}. Make both start at the same pair.")
-        return
-    order = " (leave out --invert-gold)" if options.invert_gold else " (--invert-gold)"
-    causes = [f"the gold had source and target the other way round{order}"] if inverted else []
-    if position_offset:
-        suspect, option, base = (
-            (gold, "--gold-base", options.gold_base)
-            if position_offset < 0
-            else (file, "--links-base", options.links_base)
-        )
-        if base is None and suspect.seems_one_based():
-            also = f" and {causes[0]}" if causes else ""
-            raise InputError(
-                f"no position is 0. If it were 1-based{also}, {gain}; pass {option} 1, or {option} 0 to insist",
-                suspect.name,
-            )
-        causes.append(f"{suspect.name} were 1-based and the other 0-based (--gold-base, --links-base)")
-    log.warning(f"{file.name}: {gain}, if {' and '.join(causes)}.")
+    Args:
+        source: A file, a list of token lists, or what `read` returned.
+        target: The translation of `source`, unless that holds both sides.
+        window: How many words on each side are neighbours.
+    """
+    if not isinstance(window, Integral) or not 1 <= window <= MAX_LENGTH:
+        raise UsageError(f"window must be a whole number from 1 to {MAX_LENGTH:,}, not {window}")
+    linking = link_source(options)
+    bitext = linking.read(source, target)
+    return word_order(bitext, linking.alignments(bitext), window)

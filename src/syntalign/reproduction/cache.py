@@ -26,7 +26,7 @@ Work = TypeVar("Work")
 
 
 @dataclass(frozen=True)
-class Kind(Generic[Work]):
+class FileFormat(Generic[Work]):
     suffix: str
     write: Callable[[Work, IO[bytes]], object]
     read: Callable[[Path], Work]
@@ -46,37 +46,40 @@ def _read_numbers(path: Path) -> dict[str, float]:
     return {name: float(value) for name, value in dict(json.loads(path.read_bytes())).items()}
 
 
-NUMBERS = Kind(".json", lambda numbers, stream: stream.write(json.dumps(numbers).encode()), _read_numbers)
-LINKS = Kind(".npz", _write_links, _read_links)
-TREES = Kind(".conllu", write_conllu, read_text)
-VECTORS = Kind(".vec", lambda vectors, stream: write_vectors(vectors, stream, binary=True), read_vectors)
+NUMBERS = FileFormat(".json", lambda numbers, stream: stream.write(json.dumps(numbers).encode()), _read_numbers)
+LINKS = FileFormat(".npz", _write_links, _read_links)
+TREES = FileFormat(".conllu", write_conllu, read_text)
+VECTORS = FileFormat(".vec", lambda vectors, stream: write_vectors(vectors, stream, binary=True), read_vectors)
 
 
-class Keeper(NamedTuple):
-    """Without a folder, it keeps nothing."""
+class ResultCache(NamedTuple):
+    """Without a folder, it keeps nothing. A file that is there is replaced only if it is damaged, and by `force`."""
 
     folder: Path | None
+    force: bool = False
 
-    def get(self, kind: Kind[Work], name: str, conditions: object, make: Callable[[], Work]) -> Work:
+    def get(self, kind: FileFormat[Work], name: str, conditions: object, make: Callable[[], Work]) -> Work:
         """The kept work, or else new work, which is then kept."""
         work = self.find(kind, name, conditions)
         if work is None:
             self.put(kind, name, conditions, work := make())
         return work
 
-    def find(self, kind: Kind[Work], name: str, conditions: object) -> Work | None:
+    def find(self, kind: FileFormat[Work], name: str, conditions: object) -> Work | None:
         if not (path := self._path(kind, name, conditions)) or not path.is_file():
             return None
         try:
             return kind.read(path)
         except (ValueError, TypeError, KeyError, EOFError, BadZipFile):
-            raise InputError("this file is damaged; delete it, and it will be made again", path) from None
+            if not self.force:
+                raise InputError("this file is damaged; delete it or pass --force, to make it again", path) from None
+            return None
 
-    def put(self, kind: Kind[Work], name: str, conditions: object, work: Work) -> None:
-        if path := self._path(kind, name, conditions):
+    def put(self, kind: FileFormat[Work], name: str, conditions: object, work: Work) -> None:
+        if (path := self._path(kind, name, conditions)) and self.find(kind, name, conditions) is None:
             with open_output(path) as stream:
                 kind.write(work, stream)
 
-    def _path(self, kind: Kind[Work], name: str, conditions: object) -> Path | None:
+    def _path(self, kind: FileFormat[Work], name: str, conditions: object) -> Path | None:
         digest = hashlib.sha256(json.dumps([__version__, conditions], sort_keys=True).encode()).hexdigest()[:12]
         return self.folder and self.folder / f"{name}.{digest}{kind.suffix}"
