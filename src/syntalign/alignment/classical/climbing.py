@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.classical.fertility import MOST, Neighbours, null_gain, word_gain
+from syntalign.alignment.classical.fertility import MOST, Neighbourhood, null_gain, word_gain
 from syntalign.alignment.shared.grid import Grid, Shape, largest, plain, shape_of
 from syntalign.alignment.shared.word_classes import CLASSES
 from syntalign.data.bitext import MAX_LENGTH
@@ -211,12 +211,12 @@ class _Climb(NamedTuple):
     held: np.ndarray  # By word: 1 over its link's weight.
 
 
-def climb(grid: Grid, model: AlignmentWeights, seeds: np.ndarray) -> Neighbours:
+def climb(grid: Grid, model: AlignmentWeights, seeds: np.ndarray) -> Neighbourhood:
     """Climb from each pair's seed alignment."""
     capacity = _NEIGHBOURS_A_WORD * len(seeds) + grid.pairs
     starts, (words, partners, links) = np.zeros(grid.pairs + 1, np.int64), np.empty((3, capacity), np.int64)
     (log_peaks, log_placements), (ratios, placements) = np.zeros((2, grid.pairs)), np.empty((2, capacity))
-    found = Neighbours(seeds.copy(), log_peaks, starts, words, partners, links, ratios, log_placements, placements)
+    found = Neighbourhood(seeds.copy(), log_peaks, starts, words, partners, links, ratios, log_placements, placements)
     _climb_pairs(grid, model, Cepts.scratch(), np.empty(MAX_LENGTH + 1), np.empty(MAX_LENGTH), found)
     return found._replace(ratios=found.ratios[: starts[-1]])
 
@@ -272,7 +272,7 @@ def _build(model: AlignmentWeights, climb: _Climb, links: np.ndarray) -> tuple[f
 
 
 @inlined
-def _note(found: Neighbours, first: int, used: int, partner: int, link: int, ratio: float, placement: float) -> int:
+def _note(found: Neighbourhood, first: int, used: int, partner: int, link: int, ratio: float, placement: float) -> int:
     """Add a neighbour to the current word's, which start at `first`; when they are full, the weakest gives way."""
     at = used
     if used - first == _NEIGHBOURS_A_WORD:
@@ -300,7 +300,7 @@ def _swap_placement(offsets: Distortions, cepts: Cepts, shape: Shape, j: int, k:
 
 
 @inlined
-def _list_changes(model: AlignmentWeights, climb: _Climb, j: int, found: Neighbours, first: int) -> int:
+def _list_changes(model: AlignmentWeights, climb: _Climb, j: int, found: Neighbourhood, first: int) -> int:
     """List the moves and swaps of the loose word j from entry `first` on, and return where they end."""
     shape, cepts, offsets, used = climb.shape, climb.cepts, model.offsets, first
     own = cepts.links[j]
@@ -333,7 +333,7 @@ def _crowded(climb: _Climb, i: int) -> bool:
 
 @kernel
 def _climb_pairs(
-    grid: Grid, model: AlignmentWeights, cepts: Cepts, gains: np.ndarray, held: np.ndarray, found: Neighbours
+    grid: Grid, model: AlignmentWeights, cepts: Cepts, gains: np.ndarray, held: np.ndarray, found: Neighbourhood
 ) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)

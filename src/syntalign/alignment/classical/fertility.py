@@ -19,7 +19,7 @@ from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.sums import Counts
 
 
-class Neighbours(NamedTuple):
+class Neighbourhood(NamedTuple):
     """Pair k's alignments are entries `starts[k]` to `starts[k + 1]`; the first is the peak itself.
 
     An entry changes the peak: `partner` takes the link of `word`, which then takes `link`. In a move, the word is its
@@ -38,7 +38,7 @@ class Neighbours(NamedTuple):
     placements: np.ndarray
 
     @classmethod
-    def alone(cls, grid: Grid, peaks: np.ndarray) -> "Neighbours":
+    def alone(cls, grid: Grid, peaks: np.ndarray) -> "Neighbourhood":
         """One alignment for each pair."""
         first_words, first_links = np.zeros(grid.pairs, np.int64), peaks[grid.generated.starts[:-1]]
         starts, zeros, ones = np.arange(grid.pairs + 1), np.zeros(grid.pairs), np.ones(grid.pairs)
@@ -66,7 +66,7 @@ class Neighbours(NamedTuple):
 
 
 @inlined
-def spell_out(neighbours: Neighbours, at: int, first_token: int, words: int, links: np.ndarray) -> None:
+def spell_out(neighbours: Neighbourhood, at: int, first_token: int, words: int, links: np.ndarray) -> None:
     """Write one entry's whole alignment to the start of `links`."""
     for j in range(words):
         links[j] = neighbours.peaks[np.uint64(first_token + j)]
@@ -75,7 +75,7 @@ def spell_out(neighbours: Neighbours, at: int, first_token: int, words: int, lin
 
 
 @kernel
-def _add_posteriors(grid: Grid, neighbours: Neighbours, shares: np.ndarray, posteriors: np.ndarray) -> None:
+def _add_posteriors(grid: Grid, neighbours: Neighbourhood, shares: np.ndarray, posteriors: np.ndarray) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         for at in range(neighbours.starts[pair] + 1, neighbours.starts[pair + 1]):
@@ -92,7 +92,7 @@ def _add_posteriors(grid: Grid, neighbours: Neighbours, shares: np.ndarray, post
 
 
 @kernel
-def _choose_best(token_starts: np.ndarray, neighbours: Neighbours, links: np.ndarray) -> None:
+def _choose_best(token_starts: np.ndarray, neighbours: Neighbourhood, links: np.ndarray) -> None:
     for pair in range(len(token_starts) - 1):
         first, token = neighbours.starts[pair], token_starts[pair]
         at = first + largest(neighbours.ratios, first, neighbours.starts[pair + 1] - first)
@@ -125,7 +125,7 @@ class Fertility:
     def arrays(self) -> Arrays:
         return {"fertility.table": self.table, "fertility.spurious": np.array([self.spurious])}
 
-    def count(self, grid: Grid, neighbours: Neighbours) -> Counts:
+    def count(self, grid: Grid, neighbours: Neighbourhood) -> Counts:
         sizes = np.zeros(len(grid.given.words), np.int64)
         fewer, more = np.zeros((2, len(sizes)))
         _count_changes(grid, neighbours, neighbours.shares(), sizes, fewer, more)
@@ -163,7 +163,7 @@ def null_gain(spurious: float, words: int, phi: int) -> float:
 
 @kernel
 def _count_changes(
-    grid: Grid, neighbours: Neighbours, shares: np.ndarray, sizes: np.ndarray, fewer: np.ndarray, more: np.ndarray
+    grid: Grid, neighbours: Neighbourhood, shares: np.ndarray, sizes: np.ndarray, fewer: np.ndarray, more: np.ndarray
 ) -> None:
     """For each given token: its fertility at the peak, and the posteriors of one less and one more."""
     for pair in range(len(grid.starts) - 1):

@@ -16,7 +16,7 @@ from typing import Self
 import numpy as np
 
 from syntalign.alignment.classical.climbing import AlignmentWeights, Distortions, climb
-from syntalign.alignment.classical.fertility import Fertility, Neighbours
+from syntalign.alignment.classical.fertility import Fertility, Neighbourhood
 from syntalign.alignment.classical.ibm2 import Positions
 from syntalign.alignment.shared.corpus import Corpus
 from syntalign.alignment.shared.em import Inference, Stage, StageUpdate, e_step_by_pair
@@ -37,14 +37,14 @@ class FertilityStage(Stage):
     added_count: float = 0.002
     cutoff: float = 1e-3
 
-    def search(self, grid: Grid) -> Neighbours:
+    def search(self, grid: Grid) -> Neighbourhood:
         raise NotImplementedError
 
     def placement_size(self) -> int:
         """The size of the flat table of counts of placements."""
         raise NotImplementedError
 
-    def count_placements(self, grid: Grid, neighbours: Neighbours, posteriors: np.ndarray) -> Counts:
+    def count_placements(self, grid: Grid, neighbours: Neighbourhood, posteriors: np.ndarray) -> Counts:
         raise NotImplementedError
 
     def with_placements(self, counts: np.ndarray) -> Self:
@@ -70,7 +70,7 @@ class FertilityStage(Stage):
             if isinstance(teacher, FertilityStage):
                 neighbours = teacher.search(grid)
             else:
-                neighbours = Neighbours.alone(grid, teacher.best_links(grid))
+                neighbours = Neighbourhood.alone(grid, teacher.best_links(grid))
             inference = neighbours.inference(grid)
             placements = self.count_placements(grid, neighbours, inference.posteriors)
             return inference, [self.fertility.count(grid, neighbours), placements]
@@ -80,7 +80,7 @@ class FertilityStage(Stage):
         stage = replace(self.with_placements(placements), fertility=self.fertility.updated(fertilities, corpus))
         return StageUpdate(stage, smoothed(words, self.added_count), log_likelihood)
 
-    def _climb(self, grid: Grid, weights: np.ndarray, ordered: bool, offsets: Distortions) -> Neighbours:
+    def _climb(self, grid: Grid, weights: np.ndarray, ordered: bool, offsets: Distortions) -> Neighbourhood:
         model = AlignmentWeights(weights, self.fertility.table, self.fertility.spurious, ordered, offsets, self.cutoff)
         return climb(grid, model, self.seed.best_links(grid))
 
@@ -111,7 +111,7 @@ class Ibm3(FertilityStage):
     def arrays(self) -> Arrays:
         return self.seed.arrays() | self.fertility.arrays() | self.positions.arrays(self.name)
 
-    def search(self, grid: Grid) -> Neighbours:
+    def search(self, grid: Grid) -> Neighbourhood:
         weights = self.positions.of_words(grid)
         weights *= grid.emissions
         return self._climb(grid, weights, True, Distortions.none())
@@ -119,7 +119,7 @@ class Ibm3(FertilityStage):
     def placement_size(self) -> int:
         return len(self.positions.counts)
 
-    def count_placements(self, grid: Grid, neighbours: Neighbours, posteriors: np.ndarray) -> Counts:
+    def count_placements(self, grid: Grid, neighbours: Neighbourhood, posteriors: np.ndarray) -> Counts:
         return self.positions.count(grid, posteriors)
 
     def with_placements(self, counts: np.ndarray) -> Self:

@@ -32,7 +32,7 @@ from syntalign.alignment.classical.climbing import (
     distributions,
     entry,
 )
-from syntalign.alignment.classical.fertility import Fertility, Neighbours, spell_out
+from syntalign.alignment.classical.fertility import Fertility, Neighbourhood, spell_out
 from syntalign.alignment.classical.ibm3 import FertilityStage, seed_of
 from syntalign.alignment.shared.corpus import Corpus
 from syntalign.alignment.shared.em import Stage
@@ -80,13 +80,13 @@ class Ibm4(FertilityStage):
         own = {f"ibm4.{field}": np.atleast_1d(getattr(self, field)) for field in fields}
         return self.seed.arrays() | self.fertility.arrays() | own
 
-    def search(self, grid: Grid) -> Neighbours:
+    def search(self, grid: Grid) -> Neighbourhood:
         return self._climb(grid, grid.emissions, False, self._offsets(grid))
 
     def placement_size(self) -> int:
         return self.offsets.size
 
-    def count_placements(self, grid: Grid, neighbours: Neighbours, posteriors: np.ndarray) -> Counts:
+    def count_placements(self, grid: Grid, neighbours: Neighbourhood, posteriors: np.ndarray) -> Counts:
         counts, shares = np.zeros(self.offsets.size), neighbours.shares(self.cutoff)
         _count_offsets(grid, self._offsets(grid), neighbours, shares, Cepts.scratch(), counts)
         return Counts.of(counts)
@@ -108,7 +108,7 @@ class Ibm4(FertilityStage):
 
 @kernel
 def _count_offsets(
-    grid: Grid, offsets: Distortions, neighbours: Neighbours, shares: np.ndarray, cepts: Cepts, counts: np.ndarray
+    grid: Grid, offsets: Distortions, neighbours: Neighbourhood, shares: np.ndarray, cepts: Cepts, counts: np.ndarray
 ) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)

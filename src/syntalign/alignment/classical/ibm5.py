@@ -19,7 +19,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from syntalign.alignment.classical.climbing import END, SPAN, Cepts, arrange, centre, distributions, entry
-from syntalign.alignment.classical.fertility import Neighbours, spell_out
+from syntalign.alignment.classical.fertility import Neighbourhood, spell_out
 from syntalign.alignment.classical.ibm3 import FertilityStage
 from syntalign.alignment.classical.ibm4 import Ibm4
 from syntalign.alignment.shared.corpus import Corpus
@@ -73,7 +73,7 @@ class Ibm5(FertilityStage):
         own = {"ibm5.weights": self.weights, "ibm5.smoothing": np.array([self.smoothing])}
         return self.model4.arrays() | self.fertility.arrays() | own
 
-    def search(self, grid: Grid) -> Neighbours:
+    def search(self, grid: Grid) -> Neighbourhood:
         neighbours = self._climber.search(grid)
         _rescore(grid, self._placing(grid), neighbours)
         return neighbours
@@ -81,7 +81,7 @@ class Ibm5(FertilityStage):
     def placement_size(self) -> int:
         return self.weights.size
 
-    def count_placements(self, grid: Grid, neighbours: Neighbours, posteriors: np.ndarray) -> Counts:
+    def count_placements(self, grid: Grid, neighbours: Neighbourhood, posteriors: np.ndarray) -> Counts:
         counts = np.zeros(self.weights.size)
         _count(grid, self._placing(grid), neighbours, neighbours.shares(self.cutoff), counts)
         return Counts.of(counts)
@@ -124,7 +124,7 @@ def _place(placing: _Placing, shape: Shape, kind: int, j: int, origin: int, wait
 
 
 @kernel
-def _place_all(placing: _Placing, shape: Shape, neighbours: Neighbours, at: int) -> float:
+def _place_all(placing: _Placing, shape: Shape, neighbours: Neighbourhood, at: int) -> float:
     """The log-probability of the placements in one of the alignments, which is left in `placing.cepts`."""
     cepts = placing.cepts
     spell_out(neighbours, at, shape.first_generated, shape.generated, cepts.links)
@@ -145,7 +145,7 @@ def _place_all(placing: _Placing, shape: Shape, neighbours: Neighbours, at: int)
 
 
 @kernel
-def _rescore(grid: Grid, placing: _Placing, neighbours: Neighbours) -> None:
+def _rescore(grid: Grid, placing: _Placing, neighbours: Neighbourhood) -> None:
     """Put these placements where Model 4's were."""
     for pair in range(len(grid.starts) - 1):
         shape, peak = shape_of(grid, pair), neighbours.starts[pair]
@@ -157,7 +157,7 @@ def _rescore(grid: Grid, placing: _Placing, neighbours: Neighbours) -> None:
 
 
 @kernel
-def _count(grid: Grid, placing: _Placing, neighbours: Neighbours, shares: np.ndarray, counts: np.ndarray) -> None:
+def _count(grid: Grid, placing: _Placing, neighbours: Neighbourhood, shares: np.ndarray, counts: np.ndarray) -> None:
     for pair in range(len(grid.starts) - 1):
         shape = shape_of(grid, pair)
         for at in range(neighbours.starts[pair], neighbours.starts[pair + 1]):

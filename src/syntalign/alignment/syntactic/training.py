@@ -104,7 +104,7 @@ def run_pass(
     stages: list[tuple[str, int]],
     advance: Advance,
 ) -> list[np.ndarray]:
-    """Estimate each direction's lexicon anew, and return the counts of its rules. `stages` has their name and number."""
+    """Estimate the lexicons anew, and return the counts of each one's rules. `stages` has their name and number."""
 
     def work(chunk: Chunk) -> list[Counts]:
         return [counts for one in count(chunk) for counts in (one.words, one.rules, Counts.each(one.log_likelihood))]
