@@ -7,15 +7,15 @@ from nltk.translate.phrase_based import phrase_extraction
 from typer.testing import CliRunner
 
 import syntalign
-from syntalign.api import tables as recipe
 from syntalign.cli.main import app
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.translation_tables import moses
 from syntalign.translation_tables.word_table import PhraseRows
+from syntalign.translation_tables.writing import FILES
 from tests.naive import tables as naive
 from tests.toy_corpus import toy_corpus, write_lines
 
-EVERYTHING = list(recipe.FILES)
+EVERYTHING = list(FILES)
 SPELLED = {None: "NULL", "NULL": "&#78;ULL"}
 
 

@@ -1,40 +1,54 @@
 """From parallel text to bilingual word vectors."""
 
 import os
-from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any, Unpack
 
-from syntalign.api.embedding_plan import MONOTONIC, NO_LINKS, Plan, Pretrained
+from syntalign.api.options import (
+    GivenLinksOptions,
+    GoldOptions,
+    TextOptions,
+    TrainOptions,
+    TreeOptions,
+    link_source,
+    shared_options,
+)
+from syntalign.api.parse import parse
 from syntalign.corpus.files import is_pipe
-from syntalign.corpus.reading import Corpus, Sentences, read, read_text
-from syntalign.data.alignments import Alignments
+from syntalign.corpus.reading import Corpus, Reading, Sentences, read_text
+from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.vectors import Vectors
-from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.embedding.contexts import TrainingText
-from syntalign.embedding.models import MODELS, SIDES, check_trees
-from syntalign.embedding.settings import VectorSettings, chosen_settings, settings_for
+from syntalign.embedding.bilingual import VECTOR_FILES, BilingualVectors
+from syntalign.embedding.models import SIDES
+from syntalign.embedding.plan import MONOTONIC, NO_LINKS, EmbeddingPlan, Pretrained
 from syntalign.embedding.streams import monotonic_links
-from syntalign.embedding.trained import VectorModel
-from syntalign.embedding.training import VectorTraining
-from syntalign.errors import InputError, check_choice
-from syntalign.linking.given import Links
-from syntalign.linking.glossary import Glossary
+from syntalign.embedding.trained import KIND, VERSION, VectorModel, holds_other_model
+from syntalign.errors import InputError, UsageError
+from syntalign.linking.aligner import Aligner
+from syntalign.linking.given import check_one_standard_input
+from syntalign.linking.profile import Profile
+from syntalign.linking.source import LinkSource
 from syntalign.projection.trees import with_projected_trees
+from syntalign.runtime import store
+from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.progress import log
 
-# With fewer frequent words than this on a side, a corpus is a toy, and its user wants to see every word.
-_FEWEST_WORDS = 10
-_FEWEST_TOKENS_FOR_PRESET = 100_000
+_FOR_LINKS = ("links", "load", "encoder", "gold", "glossary", "threshold")
 
 
+class _Options(GivenLinksOptions, GoldOptions, TrainOptions, TextOptions, TreeOptions):
+    pass
+
+
+@shared_options
 def embed(
     source: Corpus,
     target: Corpus | None = None,
     *,
-    links: Links | None = None,
-    glossary: Glossary | None = None,
+    output: PathName | None = None,
     model: str | None = None,
     preset: str | None = None,
     dimensions: int | None = None,
@@ -49,18 +63,24 @@ def embed(
     target_vectors: Pretrained | None = None,
     window_rate: float | None = None,
     matrix: str = "sum",
-    load: PathName | VectorModel | None = None,
-    seed: int = 0,
-    threads: int | None = None,
+    binary: bool = False,
+    contexts: bool = False,
+    save: PathName | None = None,
+    load: PathName | VectorModel | Aligner | None = None,
+    force: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
+    **options: Unpack[_Options],
 ) -> BilingualVectors:
     """Train word vectors for both languages in one space.
+
+    `links` may also be "monotonic", for links along the diagonal, or "none", to train "clc" without any. With one
+    thread, the same seed gives the same vectors.
 
     Args:
         source: A file, a list of token lists, or what `read` returned.
         target: The translation of `source`, unless that holds both sides. "sgns" and "depwe" need none.
-        links: The corpus's word links, as a file, `Alignments` or lists. Without them, the default aligner runs first.
-            "monotonic" links words along the diagonal, and "none" trains "clc" without links.
-        glossary: Terms and their translations, to guide the aligner.
+        output: A folder for source.vec and target.vec.
         model: "mixed" (the default), "biskip", "depbiwe", "depbiwe-r", "depbiwe-wv", "depbow", "sgns", "depwe" or
             "clc". If only one side has trees, the links carry them over to the other.
         preset: "paper" for the settings of Xu et al. (2018). A setting that is given overrides it.
@@ -76,125 +96,131 @@ def embed(
         target_vectors: The same for the target.
         window_rate: For "depbow": the window space's first learning rate; 0.000025 for pretrained vectors by default.
         matrix: Which vectors of "depbow" or "depbiwe-wv" to return: "tree", "window" or their "sum".
-        load: A model to train on from: the `model` of earlier vectors, or the folder where it was saved.
-        seed: With one thread, the same seed gives the same vectors.
-        threads: How many cores to use; all by default.
+        binary: Write word2vec's binary format, not its text.
+        contexts: Write the context vectors too.
+        save: A folder to store the model in.
+        load: A model to train on from: the `model` of earlier vectors, or the folder where it was saved. Or a trained
+            aligner or its folder, to get the links from.
+        force: Replace files in the folders that are not ours, or were edited.
+        resume: Go on from the checkpoint of an interrupted run with this `output`.
+        cluster: Parse and align on the Dask cluster of this scheduler; "local" starts one.
 
     Raises:
         InputError: The corpus or the links cannot be used, the model needs trees that are missing, or no word is
             frequent enough.
     """
+    given: dict[str, Any] = dict(options)
+    if isinstance(load, Aligner) or (isinstance(load, str | os.PathLike) and holds_other_model(load)):
+        given["load"], load = load, None
+    rule = (
+        given.pop("links") if isinstance(links := given.get("links"), str) and links in (MONOTONIC, NO_LINKS) else None
+    )
     counts = {"dimensions": dimensions, "epochs": epochs, "negatives": negatives, "window": window}
-    plan = Plan(
+    plan = EmbeddingPlan(
         model=model,
         asked={"preset": preset, **counts, "min_count": min_count, "window_rate": window_rate},
         keep_case=keep_case,
-        links=links,
-        glossary=glossary,
+        link_rule=rule,
+        link_flags=[f"--{name}" for name in _FOR_LINKS if given.get(name) is not None],
         texts=(source_text, target_text),
         vectors=(source_vectors, target_vectors),
         matrix=matrix,
         load=load,
-        seed=seed,
-        threads=threads,
+        seed=given.get("seed", 0),
     )
+    if model == "clc" and (contexts or save):
+        raise UsageError("clc keeps only its word vectors; leave out --contexts and --save")
+    if output is None and (binary or contexts):
+        raise UsageError("`binary` and `contexts` are for the output; give `output` too")
+    linking = link_source(given, job_uses_seed=True)
+    check_one_standard_input(source, *linking.files, *plan.texts, *plan.vectors)
+    names = VECTOR_FILES[: 2 + 2 * len(plan.architecture.contexts) * contexts]
+    with (
+        guard_outputs(
+            inputs=[source, target, linking, *plan.texts, *plan.vectors], folders={output: names}, force=force
+        ),
+        guard_outputs(folders={save: [store.ARCHIVE]}),
+        long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=linking.threads),
+    ):
+        vectors = _trained(source, target, plan, linking)
+        if output is not None:
+            vectors.save(output, binary=binary, contexts=contexts)
+        if save is not None and vectors.model is not None:
+            vectors.model.save(save)
+    return vectors
+
+
+def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking: LinkSource) -> BilingualVectors:
+    earlier, architecture = _profile(plan), plan.architecture
+    reading = earlier.reading_for(linking.reading, source, target) if plan.load else linking.reading_for(source, target)
+    if not architecture.uses_trees and any([*reading.files, reading.source_parser, reading.target_parser]):
+        log.warning(f"Trees change nothing here, since {plan.start.name} uses none.")
     corpus: Bitext | Text
-    if isinstance(source, Bitext):
-        corpus = source if target is None else read(source, target)
-    elif target is None and not plan.bilingual:
-        corpus = pairs_or_text(source, lambda: read(source, threads=threads), lambda: read_text(source))
+    if target is None and not architecture.bilingual and not isinstance(source, Bitext):
+        corpus = _pairs_or_text(source, reading)
     else:
-        corpus = read(source, target, threads=threads)
-    return carry_out(plan, corpus)
+        corpus = earlier.read(linking.reading, source, target) if plan.load else linking.read(source, target)
+    if isinstance(corpus, Bitext):
+        earlier.check_languages(corpus)
+        if plan.load:
+            earlier.notice_other_words(corpus)
+        texts, profile = [corpus.source, corpus.target], Profile.of(corpus, earlier.decoding)
+    else:
+        texts, profile = [corpus], Profile((corpus.language, None), corpus.tokenizer)
+    extras = [
+        None if text is None else read_text(text, tokenize=bool(reading.tokenize), encoding=reading.encoding)
+        for text in plan.texts
+    ]
+    settings, languages = plan.prepared(texts, extras)
+
+    links = None
+    if architecture.bilingual and plan.link_rule != NO_LINKS and isinstance(corpus, Bitext):
+        links = monotonic_links(corpus) if plan.link_rule == MONOTONIC else linking.alignments(corpus)
+        if architecture.uses_trees and (texts[0].trees is None) != (texts[1].trees is None):
+            log.info(
+                f"Only the {SIDES[texts[0].trees is None]} has trees; the links carry them over to the other side."
+            )
+            parsed = with_projected_trees(corpus, links)
+            languages[0].text, languages[1].text = parsed.source, parsed.target
+    first, second = (old or new for old, new in zip(earlier.languages, profile.languages, strict=True))
+    profile = replace(profile, languages=(first, second), tokenizer=earlier.tokenizer or profile.tokenizer)
+    return plan.train(settings, languages, links, profile.as_settings(), thread_count(linking.threads))
 
 
-def pairs_or_text(source: Sentences, read_pairs: Callable[[], Bitext], read_one: Callable[[], Text]) -> Bitext | Text:
+def _profile(plan: EmbeddingPlan) -> Profile:
+    """What the model to train on from is for."""
+    folder = plan.load if isinstance(plan.load, str | os.PathLike) else "the loaded model"
+    try:
+        return Profile.restore(store.Stored(KIND, VERSION, profile=plan.start.profile), folder)
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise store.damaged(folder, error) from error
+
+
+def _pairs_or_text(source: Sentences, reading: Reading) -> Bitext | Text:
     """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
     if isinstance(source, str | os.PathLike) and not is_pipe(source):
         try:
-            return read_pairs()
+            return reading.read(source)
         except InputError:
-            if "|||" in (text := read_one()).vocabulary:
+            if "|||" in (text := _one_language(source, reading)).vocabulary:
                 raise
             return text
-    if "|||" in (text := read_one()).vocabulary:
+    if "|||" in (text := _one_language(source, reading)).vocabulary:
         raise InputError("this input is read as one language, and it holds |||; give the pairs as a file")
     return text
 
 
-def carry_out(plan: Plan, corpus: Bitext | Text) -> BilingualVectors:
-    """`embed`, once the options are checked and the corpus is read."""
-    start, model = plan.start, MODELS[plan.start.name]
-    texts = _texts(start.name, corpus)
-    extras, pretrained = plan.read_texts(), plan.read_vectors()
-    settings, languages = _languages(plan, texts, extras, plan.settings(pretrained))
-    links = _links(plan, corpus) if model.bilingual and isinstance(corpus, Bitext) else None
-    if links is not None and model.uses_trees and (texts[0].trees is None) != (texts[1].trees is None):
-        log.info(f"Only the {SIDES[texts[0].trees is None]} has trees; the links carry them over to the other side.")
-        parsed = with_projected_trees(Bitext(*texts), links)
-        languages[0].text, languages[1].text = parsed.source, parsed.target
-
-    if start.name == "clc":
-        from syntalign.embedding.clc import train_clc
-
-        source, target = train_clc(languages, links, settings, seed=plan.seed, threads=plan.thread_count)
-        return BilingualVectors(source, target)
-    trained = VectorTraining(model, languages, links, settings).run(
-        start, pretrained, seed=plan.seed, threads=plan.thread_count
-    )
-    if start.name == "depbiwe-wv":
-        trained = trained.plus(*(vectors for vectors in pretrained if isinstance(vectors, Vectors)))
-    return trained.vectors(plan.matrix)
-
-
-def check_options(model: str | None, preset: str | None, **settings: int | None) -> None:
-    """Refuse bad options before any long work."""
-    if model is not None:
-        check_choice("model", model, MODELS)
-    chosen_settings(preset, **settings)
-
-
-def _texts(name: str, corpus: Bitext | Text) -> list[Text]:
-    texts = [corpus.source, corpus.target] if isinstance(corpus, Bitext) else [corpus]
-    for side, text in zip(SIDES, texts, strict=False):
-        if not len(text.tokens.values):
-            raise InputError(f"the {side} has no words; vectors need text")
-    check_trees(name, texts)
-    if len(texts) > 1 and not MODELS[name].bilingual:
-        log.info(f"{name} trains each language by itself, so words will not lie near their translations.")
-    return texts
-
-
-def _languages(
-    plan: Plan, texts: Sequence[Text], extras: Sequence[Text | None], chosen: dict[str, float]
-) -> tuple[VectorSettings, list[TrainingText]]:
-    tokens = sum(len(text.tokens.values) for text in texts) // len(texts)
-    if (preset := plan.asked["preset"]) is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
-        log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
-    known = [set(side.words) for side in plan.start.words[0]] if plan.start.words else [set(), set()]
-
-    def languages_with(settings: VectorSettings) -> list[TrainingText]:
-        return [
-            TrainingText(text, settings, keep_case=plan.start.keep_case, extra=extra, known=words)
-            for text, extra, words in zip(texts, extras, known, strict=False)
-        ]
-
-    settings = replace(settings_for(tokens, chosen), min_draws=MODELS[plan.start.name].min_draws)
-    languages = languages_with(settings)
-    if "min_count" not in chosen and min(map(len, languages)) < _FEWEST_WORDS:
-        log.warning(f"Few words occur {settings.min_count} times, so all get a vector. Good vectors need more text.")
-        settings = replace(settings, min_count=1)
-        languages = languages_with(settings)
-    for side, language in zip(SIDES, languages, strict=False):
-        if not len(language):
-            raise InputError(f"no {side} word occurs {settings.min_count:,} times; lower --min-count, or use more text")
-    return settings, languages
-
-
-def _links(plan: Plan, bitext: Bitext) -> Alignments | None:
-    if plan.link_rule == NO_LINKS:
-        return None
-    links = monotonic_links(bitext) if plan.link_rule == MONOTONIC else plan.linking.alignments(bitext)
-    if not len(links.links):
-        log.warning("There are no links, so nothing ties the two languages' vectors together.")
-    return links
+def _one_language(source: Sentences, reading: Reading) -> Text:
+    if reading.target_parser or reading.target_trees:
+        raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")
+    if reading.source_parser and reading.source_trees:
+        raise UsageError("--source-parser and --source-trees each supply the trees; give one of the two")
+    options: dict[str, Any] = {"tokenize": bool(reading.tokenize), "encoding": reading.encoding}
+    if reading.source_parser:
+        return parse(source, parser=reading.source_parser, threads=reading.threads, **options)
+    text = read_text(source, **options)
+    if reading.source_trees:
+        return attach_trees(text, read_tree_file(reading.source_trees, reading.encoding), "source")
+    return text

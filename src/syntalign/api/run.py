@@ -4,22 +4,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Unpack
 
-from syntalign.api.embed import check_options, embed
+from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.view import report_of, title_of
 from syntalign.corpus.reading import Corpus, read
-from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
+from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError
-from syntalign.formats.dictionary import DICTIONARY_FILE, write_dictionary
+from syntalign.formats.dictionary import DICTIONARY_FILE, write_run_dictionary
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import MODEL_FOLDER, Aligner
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, open_output, output_folder
 from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.store import ARCHIVE
+from syntalign.terminology.dictionary import extract_dictionary
 
 LINKS_FILE = "links.txt"
 REPORT_FILE = "report.html"
@@ -67,9 +68,10 @@ def run(
     The folder `output` gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html, all of them or
     none; given `links`, there is no model. A side that has trees gets syntactic contexts for its vectors. `force`
     replaces files there that are not ours, or were edited. `resume` and `cluster` are those of `align`; `preset`,
-    `min_count`, `keep_case` and `binary` are those of `embed`.
+    `min_count`, `keep_case` and `binary` are those of `embed`. The dictionary is that of `dictionary`, with its terms
+    in lower case unless `keep_case`.
     """
-    check_options(None, preset, min_count=min_count)
+    chosen_settings(preset, min_count=min_count)
     linking = link_source(options, job_uses_seed=True)
     seed, threads, model_file = linking.seed, linking.threads, f"{MODEL_FOLDER}/{ARCHIVE}"
     # A model that is loaded from this very folder stays as it is.
@@ -91,12 +93,11 @@ def run(
             with open_output(folder / LINKS_FILE) as stream:
                 write_links(links, stream)
             with open_output(folder / DICTIONARY_FILE) as stream:
-                write_dictionary(build_lexicon(bitext, links, keep_case=keep_case), stream)
+                write_run_dictionary(extract_dictionary(bitext, links), stream, keep_case=keep_case)
             if aligner is not None and saves_model:
                 aligner.save(folder / MODEL_FOLDER)
             vectors.save(folder, binary=binary)
-            model = None if aligner is None else aligner._model
-            report_of(bitext, links, model, vectors, title_of(source, target), seed, threads).save(folder / REPORT_FILE)
+            report_of(bitext, links, aligner, vectors, title_of(source, target), linking).save(folder / REPORT_FILE)
     return Results(Path(output), links, aligner, vectors)
 
 

@@ -67,10 +67,12 @@ def _read_folder(folder: Path, encoding: str) -> tuple[list[DictionaryRow], list
         has_vectors = newest(folder, both) == SOURCE_FILE
         has_dictionary, used = not has_vectors, "vectors" if has_vectors else "dictionary"
         log.warning(f"{folder}: the dictionary and the vectors are from two runs; using only the newer {used}.")
+    if not has_dictionary and encoding != "utf-8":
+        log.warning("--encoding changes nothing here, since it is for a dictionary.")
     entries = list(read_dictionary(folder / DICTIONARY_FILE, encoding)) if has_dictionary else []
     if not has_vectors:
         return entries, []
     vectors = BilingualVectors.load(folder)
-    if not share_a_space(entries, vectors.source, vectors.target):
+    if not share_a_space(entries, *vectors.sides):
         log.warning(f"{folder}: words lie far from their translations; are both .vec files from one run?")
-    return entries, [vectors.source, vectors.target]
+    return entries, list(vectors.sides)

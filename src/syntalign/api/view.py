@@ -1,62 +1,66 @@
 """From parallel text to something to look at."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 
-from syntalign.alignment.contract import Model
 from syntalign.api.embed import embed
-from syntalign.corpus.reading import Corpus, read
-from syntalign.data.alignments import Alignments, Gold
+from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
+from syntalign.corpus.reading import Corpus
+from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.data.link_file import LinkFile
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vectors import Vectors
-from syntalign.embedding.bilingual import SOURCE_FILE, BilingualVectors
-from syntalign.errors import InputError, UsageError
-from syntalign.evaluation.link_faults import check_links
-from syntalign.formats import naacl
-from syntalign.linking.aligner import Aligner
-from syntalign.linking.given import Links, as_link_file, check_one_standard_input, notice_base
-from syntalign.linking.glossary import Glossary
-from syntalign.linking.source import LinkSource, Trained
+from syntalign.embedding.bilingual import SOURCE_FILE, BilingualVectors, as_vectors, vector_files
+from syntalign.errors import UsageError
+from syntalign.linking.aligner import MODEL_FILES, Aligner
+from syntalign.linking.given import Links, check_one_standard_input
+from syntalign.linking.source import LinkSource
 from syntalign.quality.scoring import can_score, score_pairs
-from syntalign.report.corpus import PairSelection, Reference, ScoredCorpus, linked_shares, pairs_to_align
+from syntalign.report.corpus import (
+    PairSelection,
+    Reference,
+    ScoredCorpus,
+    linked_shares,
+    pairs_to_align,
+    read_reference,
+)
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, check_file_writable, check_not_an_input
+from syntalign.runtime.output import PathName
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.progress import log
-
-# A folder with source.vec and target.vec, or what `embed` returned; False for a page without a map.
-MapVectors = PathName | BilingualVectors | Literal[False]
+from syntalign.runtime.record import newest, written_together
 
 # Vectors that are trained just for the map see about so many source tokens, and need at least so many.
 _MOST_TOKENS_FOR_A_MAP, _FEWEST_TOKENS_FOR_A_MAP = 500_000, 1000
 _MAP_DIMENSIONS = 100
+_PRINTED_PAIRS = 20
 
 
+class _Options(GivenLinksOptions, ModelOptions, TextOptions, TreeOptions):
+    pass
+
+
+@shared_options
 def view(
     source: Corpus,
     target: Corpus | None = None,
     *,
     output: PathName | None = None,
-    links: Links | None = None,
-    load: Trained | None = None,
-    glossary: Glossary | None = None,
     gold: Links | None = None,
     compare: Links | None = None,
-    pairs: int | Iterable[int] | None = None,
+    pairs: int | Iterable[int] | str | None = None,
     word: str | None = None,
     lowest: int | None = None,
-    vectors: MapVectors | None = None,
+    vectors: PathName | BilingualVectors | Literal[False] | None = None,
+    no_map: bool = False,
     sample: int = PAGE_PAIRS,
-    seed: int = 0,
-    threads: int | None = None,
+    **options: Unpack[_Options],
 ) -> View:
     """Sentence pairs with their links, to print, to display in Jupyter, or to save as one HTML page or as SVG.
 
@@ -65,127 +69,75 @@ def view(
     Args:
         source: A file, a list of token lists, or what `read` returned. Trees are shown where there are any.
         target: The translation of `source`, unless that holds both sides.
-        output: A file for `View.save`: .html, .txt, or .svg for a single pair.
-        links: The corpus's links. Without them or `load`, the default aligner is trained first.
-        load: A model to align with.
-        glossary: Terms that guide the training.
+        output: A file for `View.save`: .html, .txt, or .svg for a single pair. "-" prints the pairs, or the first 20.
         gold: Gold links of the first pairs, to show the differences from.
         compare: A second system's links, likewise.
-        pairs: Only these pairs, numbered from 0.
+        pairs: Only these pairs, numbered from 0; or a string as on the command line, "1-10,25", which counts from 1.
         word: Only pairs that have this word on either side, in any letter case.
         lowest: Only so many pairs, those with the lowest scores.
-        vectors: For the page's map. By default those that `run` left in `load`, or else new ones; False for no map.
+        vectors: For the page's map. By default those that `run` left in `load`, or else new ones.
+        no_map: Leave out the map, and so train no vectors. `vectors=False` does the same.
         sample: The most pairs that the page holds.
-        seed: Seeds the training and the samples.
-        threads: How many cores to use; all by default.
     """
-    linking = LinkSource(links=links, load=load, glossary=glossary, seed=seed, threads=threads)
-    viewing = Viewing(linking, PairSelection.of(pairs, word, lowest), gold, compare, vectors, sample)
-    viewing.check(output, source, target)
-    result = viewing.of(read(source, target, threads=threads), title_of(source, target), output)
-    if output is not None:
-        result.save(output)
-    return result
-
-
-@dataclass(frozen=True)
-class Viewing:
-    """The options of `view`."""
-
-    linking: LinkSource
-    choice: PairSelection
-    gold: Links | None = None
-    compare: Links | None = None
-    vectors: MapVectors | None = None
-    sample: int = PAGE_PAIRS
-
-    def check(self, output: PathName | None, *inputs: object) -> None:
-        """Refuse bad options before the corpus is read."""
-        if self.sample < 1:
-            raise UsageError(f"the sample must have 1 pair or more, not {self.sample}")
-        inputs = (*inputs, *self.linking.files, self.gold, self.compare)
-        check_one_standard_input(*inputs)
-        if output is not None:
-            form_of_file(output)
-            check_file_writable(output)
-            check_not_an_input(output, *(name for name in inputs if isinstance(name, str | os.PathLike)))
-
-    def of(self, bitext: Bitext, title: str, output: PathName | None) -> View:
-        """Whatever can fail is read and checked before any training."""
-        matches = self.choice.matches(bitext)
-        form = None if output is None else form_of_file(output)
+    if no_map and vectors is not None:
+        raise UsageError("--vectors are for the map, and --no-map leaves it out; give one of the two")
+    if sample < 1:
+        raise UsageError(f"the sample must have 1 pair or more, not {sample}")
+    selection, printed = PairSelection.of(pairs, word, lowest), str(output) == "-"
+    form = None if output is None else "text" if printed else form_of_file(output)
+    for flag, given in (("--vectors", vectors), ("--no-map", no_map), ("--sample", sample != PAGE_PAIRS)):
+        if given and form in ("text", "svg"):
+            log.warning(f"{flag} changes nothing here, since it is for a page (-o page.html).")
+    linking = link_source(options, job_uses_seed=True)
+    check_one_standard_input(source, gold, compare, *linking.files)
+    with guard_outputs(inputs=[source, target, linking, gold, compare, *vector_files(vectors)], files=[output]):
+        # Whatever can fail is read and checked before any training.
+        loaded = as_vectors(vectors) if vectors else None
+        bitext = linking.read(source, target)
+        matches = selection.matches(bitext)
         if form == "svg":
-            check_one_pair(min(len(matches), self.choice.lowest or len(matches)))
-        given = [(self.gold, "the gold", True), (self.compare, "the second system", False)]
-        files = [(self._fitting(links, role, bitext), is_gold) for links, role, is_gold in given if links is not None]
-        loaded = self._loaded_vectors()
+            check_one_pair(min(len(matches), lowest or len(matches)))
+        named = [(links, is_gold) for links, is_gold in ((gold, True), (compare, False)) if links is not None]
+        references = [read_reference(links, is_gold, bitext, linking.encoding) for links, is_gold in named]
+        needed = [selection.needed(matches), *(np.arange(len(one.links.sure)) for one in references if one.is_gold)]
+        # Other pairs serve only to train on, to choose from, and for a page's word counts.
+        only_needed = linking.load is not None and pairs is not None and form != "html"
+        corpus = _aligned(bitext, linking, needed, only_needed, references)
 
-        if self.linking.links is not None:
-            numbers, studied, model = np.arange(len(bitext)), bitext, None
-            links = self.linking.alignments(bitext)
-        else:
-            needed = [self.choice.needed(matches), *(np.arange(len(file)) for file, is_gold in files if is_gold)]
-            numbers = self._to_align(len(bitext), needed, form)
-            studied = bitext if len(numbers) == len(bitext) else bitext_rows(bitext, numbers)
-            model = self.linking.model(studied)
-            links = Aligner(model).align(studied, threads=self.linking.threads)
+        @cache
+        def map_vectors() -> Sequence[Vectors] | None:
+            found = None if no_map or vectors is False else loaded or _own_vectors(corpus, linking)
+            return None if found is None else found.sides
 
-        references = tuple(_reference(file, is_gold, numbers) for file, is_gold in files)
-        scores, by_model = _scores(model, studied, links, self.linking.threads)
-        subject = ScoredCorpus(studied, links, scores, by_model, numbers, len(bitext), references)
-        vectors: Callable[[], Sequence[Vectors] | None] = cache(partial(self._map_vectors, subject, loaded))
-        return View(subject, self.choice.rows(subject, matches), title, vectors, self.sample, self.linking.seed)
-
-    def _to_align(self, total: int, needed: list[np.ndarray], form: str | None) -> np.ndarray:
-        """Pairs besides the needed ones serve only to train on, to choose from, and for a page's word counts."""
-        if self.linking.load is not None and self.choice.spans is not None and form != "html":
-            return np.unique(np.concatenate(needed))
-        numbers = pairs_to_align(total, needed, self.linking.seed)
-        if len(numbers) < total:
-            log.warning(f"Aligning a sample of {len(numbers):,} of the {total:,} pairs; to see them all, give --links.")
-        return numbers
-
-    def _fitting(self, links: Links, role: str, bitext: Bitext) -> LinkFile:
-        """Links of the first pairs, once it is certain that they fit them."""
-        file = naacl.placed(as_link_file(links, role, None, self.linking.encoding))
-        if not len(file.links.links):
-            raise InputError("there are no links to compare with", file.name)
-        if len(file) > len(bitext) and file.links.offsets[len(bitext)] == file.links.offsets[-1]:
-            file = file.covering(file.first_number, len(bitext))  # Empty lines at the end.
-        check_links(file, bitext_rows(bitext, np.arange(len(file))) if len(file) < len(bitext) else bitext)
-        notice_base(file, None, "syntalign convert --base")
-        return file
-
-    def _loaded_vectors(self) -> BilingualVectors | None:
-        if self.vectors is None or self.vectors is False:
-            return None
-        return self.vectors if isinstance(self.vectors, BilingualVectors) else BilingualVectors.load(self.vectors)
-
-    def _map_vectors(self, subject: ScoredCorpus, vectors: BilingualVectors | None) -> Sequence[Vectors] | None:
-        if vectors is None and self.vectors is None:
-            folder = self.linking.load
-            if isinstance(folder, str | os.PathLike) and Path(folder, SOURCE_FILE).exists():
-                vectors = BilingualVectors.load(folder)
-            else:
-                vectors = _trained_vectors(subject, self.linking)
-        return None if vectors is None else (vectors.source, vectors.target)
+        result = View(
+            corpus, selection.rows(corpus, matches), title_of(source, target), map_vectors, sample, linking.seed
+        )
+        if output is not None and not result:
+            log.warning("There is no pair to show.")
+        if printed and pairs is None and lowest is None and len(result) > _PRINTED_PAIRS:
+            result[:_PRINTED_PAIRS].show()
+            log.info(f"These are the first {_PRINTED_PAIRS}. --pairs 1- prints all, and -o page.html makes a page.")
+        elif printed:
+            result.show()
+        elif output is not None:
+            result.save(output)
+    return result
 
 
 def report_of(
     bitext: Bitext,
     links: Alignments,
-    model: Model | None,
+    aligner: Aligner | None,
     vectors: BilingualVectors,
     title: str,
-    seed: int,
-    threads: int | None,
+    linking: LinkSource,
 ) -> View:
     """The view that `run` saves."""
-    total, numbers = len(bitext), pairs_to_align(len(bitext), [], seed)
+    total, numbers = len(bitext), pairs_to_align(len(bitext), [], linking.seed)
     if len(numbers) < total:
         bitext, links = bitext_rows(bitext, numbers), link_rows(links, numbers)
-    subject = ScoredCorpus(bitext, links, *_scores(model, bitext, links, threads), numbers, total)
-    return View(subject, np.arange(len(subject)), title, lambda: (vectors.source, vectors.target), _seed=seed)
+    corpus = ScoredCorpus(bitext, links, *_scores(aligner, bitext, links, linking.threads), numbers, total)
+    return View(corpus, np.arange(len(corpus)), title, lambda: vectors.sides, _seed=linking.seed)
 
 
 def title_of(*corpora: object) -> str:
@@ -194,24 +146,42 @@ def title_of(*corpora: object) -> str:
     return " and ".join(name for name in names if name != "-") or "Word alignments"
 
 
-def _scores(model: Model | None, bitext: Bitext, links: Alignments, threads: int | None) -> tuple[np.ndarray, bool]:
+def _aligned(
+    bitext: Bitext, linking: LinkSource, needed: list[np.ndarray], only_needed: bool, references: list[Reference]
+) -> ScoredCorpus:
+    total = len(bitext)
+    if linking.links is not None:
+        numbers, aligner, links = np.arange(total), None, linking.alignments(bitext)
+    else:
+        numbers = np.unique(np.concatenate(needed)) if only_needed else pairs_to_align(total, needed, linking.seed)
+        if len(numbers) < total and not only_needed:
+            log.warning(f"Aligning a sample of {len(numbers):,} of the {total:,} pairs; to see them all, give --links.")
+        whole, bitext = bitext, bitext if len(numbers) == total else bitext_rows(bitext, numbers)
+        # A few pairs would not show whether a loaded model fits the text.
+        aligner = linking.aligner(bitext if linking.trains else whole)
+        links = aligner.align(bitext, threads=linking.threads)
+    scores = _scores(aligner, bitext, links, linking.threads)
+    return ScoredCorpus(bitext, links, *scores, numbers, total, tuple(one.of_pairs(numbers) for one in references))
+
+
+def _scores(aligner: Aligner | None, bitext: Bitext, links: Alignments, threads: int | None) -> tuple[np.ndarray, bool]:
     """The scores of `syntalign score` if there is a model that can give them, and whether there is."""
-    if model is not None and can_score(model):
-        return score_pairs(model, bitext, thread_count(threads)), True
+    if aligner is not None and can_score(aligner._model):
+        return score_pairs(aligner._model, bitext, thread_count(threads)), True
     return linked_shares(bitext, links), False
 
 
-def _reference(file: LinkFile, is_gold: bool, numbers: np.ndarray) -> Reference:
-    rows = numbers[numbers < len(file)]
-    links = file.gold() if is_gold else Gold(file.links, file.links)
-    return Reference(Path(file.name).name, is_gold, Gold(*(link_rows(part, rows) for part in links)))
-
-
-def _trained_vectors(subject: ScoredCorpus, linking: LinkSource) -> BilingualVectors | None:
-    lengths = subject.bitext.alignable_lengths()[0]
+def _own_vectors(corpus: ScoredCorpus, linking: LinkSource) -> BilingualVectors | None:
+    """Those that `run` left beside the loaded model, or else new ones if there is enough text."""
+    if isinstance(linking.load, str | os.PathLike) and Path(linking.load, SOURCE_FILE).exists():
+        model = newest(linking.load, MODEL_FILES)
+        if model and written_together(linking.load, [model, SOURCE_FILE]):
+            return BilingualVectors.load(linking.load)
+        log.info(f"The vectors in {linking.load} are not from its model's run; to map them, give --vectors.")
+    lengths = corpus.bitext.alignable_lengths()[0]
     rows = np.random.default_rng(linking.seed).permutation(np.flatnonzero(lengths))
     rows = np.sort(rows[np.cumsum(lengths[rows]) <= _MOST_TOKENS_FOR_A_MAP])
     if lengths[rows].sum() < _FEWEST_TOKENS_FOR_A_MAP:
         return None
-    bitext, links = bitext_rows(subject.bitext, rows), link_rows(subject.links, rows)
+    bitext, links = bitext_rows(corpus.bitext, rows), link_rows(corpus.links, rows)
     return embed(bitext, links=links, dimensions=_MAP_DIMENSIONS, seed=linking.seed, threads=linking.threads)

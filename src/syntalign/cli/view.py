@@ -1,35 +1,27 @@
 """`syntalign view`."""
 
-import re
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from syntalign.cli.linking import GlossaryFile, LinksFile, Load
-from syntalign.cli.options import Quiet, Seed, Source, Target, Threads
-from syntalign.cli.reading import Reading, with_reading
-from syntalign.errors import UsageError
-
-_PRINTED_PAIRS = 20
-_SPAN = re.compile(r"(\d{1,18})(?:(-)(\d{0,18}))?")
+import syntalign
+from syntalign.cli.options import Quiet, Source, Target
+from syntalign.cli.shared_options import GIVEN_LINKS, MODEL, TEXT, TREES, with_options
+from syntalign.runtime.progress import log
 
 
 def _file(*flags: str, help: str, metavar: str = "FILE") -> Any:
     return typer.Option(*flags, metavar=metavar, readable=False, help=help)
 
 
-@with_reading
+@with_options(GIVEN_LINKS, MODEL, TEXT, TREES)
 def view(
     source: Source,
     target: Target = None,
     output: Annotated[
         Path | None, _file("--output", "-o", help="Write a page (.html), a picture of one pair (.svg) or text (.txt).")
     ] = None,
-    links: LinksFile = None,
-    load: Load = None,
-    glossary: GlossaryFile = None,
     gold: Annotated[
         Path | None, _file("--gold", help="Show differences from these gold links of the first pairs.")
     ] = None,
@@ -50,49 +42,14 @@ def view(
     sample: Annotated[
         int, typer.Option("--sample", metavar="N", min=1, help="The most pairs that the page holds.")
     ] = 5000,
-    *,
-    reading: Reading,
-    threads: Threads = None,
-    seed: Seed = 0,
     quiet: Quiet = False,
+    **options: Any,
 ) -> None:
     """Look at links: in the terminal, or as one self-contained web page.
 
     The page has link and matrix views, trees, search by word, the lowest-scoring pairs and a map of vectors.
     """
-    from syntalign.api.view import Viewing, title_of
-    from syntalign.linking.source import LinkSource
-    from syntalign.report.corpus import PairSelection
-    from syntalign.runtime.progress import log
-
-    if no_map and vectors is not None:
-        raise UsageError("--vectors are for the map, and --no-map leaves it out; give one of the two")
-    output = None if str(output) == "-" else output
-    choice = PairSelection(None if pairs is None else _spans(pairs), word, lowest)
-    linking = LinkSource(
-        links=links, load=load, glossary=glossary, seed=seed, threads=threads, encoding=reading.encoding
-    )
-    viewing = Viewing(linking, choice, gold=gold, compare=compare, vectors=False if no_map else vectors, sample=sample)
-    viewing.check(output, source, target, *reading.files)
-    result = viewing.of(reading.read(source, target, threads=threads), title_of(source, target), output)
-    if not result:
-        log.warning("There is no pair to show.")
-    if output is not None:
-        result.save(output)
+    options.update(gold=gold, compare=compare, pairs=pairs, word=word, lowest=lowest)
+    syntalign.view(source, target, output=output or "-", vectors=vectors, no_map=no_map, sample=sample, **options)
+    if str(output or "-") != "-":
         log.info(f"Wrote {output}.")
-    elif pairs is None and lowest is None and len(result) > _PRINTED_PAIRS:
-        result[:_PRINTED_PAIRS].show()
-        log.info(f"These are the first {_PRINTED_PAIRS}. --pairs 1- prints all, and -o page.html makes a page.")
-    else:
-        result.show()
-
-
-def _spans(listed: str) -> list[range]:
-    spans = []
-    for part in re.sub(r"\s*[-–]\s*", "-", listed).replace(",", " ").split() or [""]:
-        match = _SPAN.fullmatch(part)
-        span = match and range(int(match[1]) - 1, int(match[3] or sys.maxsize) if match[2] else int(match[1]))
-        if not span or span.start < 0:
-            raise UsageError(f"--pairs takes numbers from 1 and rising ranges, as in 1-10,25; {part!r} is neither")
-        spans.append(span)
-    return spans

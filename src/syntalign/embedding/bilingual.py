@@ -1,5 +1,6 @@
 """Two languages' word vectors in one space."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from syntalign.data.vectors import Neighbour, Vectors
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.word2vec import read_vectors, write_vectors
 from syntalign.runtime.output import PathName, open_output, output_folder
+from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.record import RECORD, written_together
 
 if TYPE_CHECKING:
@@ -29,6 +31,10 @@ class BilingualVectors:
     target: Vectors
     model: "VectorModel | None" = field(default=None, repr=False)
 
+    @property
+    def sides(self) -> tuple[Vectors, Vectors]:
+        return self.source, self.target
+
     @classmethod
     def load(cls, folder: PathName) -> "BilingualVectors":
         """Read a folder's `source.vec` and `target.vec`, each in word2vec's text or binary format."""
@@ -42,21 +48,22 @@ class BilingualVectors:
             )
         return cls(source, target)
 
-    def save(self, folder: PathName, *, binary: bool = False, contexts: bool = False) -> None:
+    def save(self, folder: PathName, *, binary: bool = False, contexts: bool = False, force: bool = False) -> None:
         """Write `source.vec` and `target.vec` in word2vec's format. An earlier run's vectors go; other files stay.
 
-        `contexts` adds the model's context vectors, as `source-contexts.vec` and `target-contexts.vec`.
+        `contexts` adds the model's context vectors, as `source-contexts.vec` and `target-contexts.vec`. `force`
+        replaces files of those names that syntalign did not write, or that were changed since.
         """
-        sides = [self.source, self.target]
+        sides = list(self.sides)
         if contexts:
             if self.model is None or not self.model.contexts:
                 raise UsageError("only vectors that `embed` has just trained, by any model but clc, have contexts")
             sides += (side for pair in self.model.contexts for side in pair)
-        with output_folder(folder, supersedes=VECTOR_FILES) as partial:
-            for name, vectors in zip(VECTOR_FILES, sides, strict=False):
-                if len(vectors):
-                    with open_output(partial / name) as stream:
-                        write_vectors(vectors, stream, binary=binary)
+        files = {name: vectors for name, vectors in zip(VECTOR_FILES, sides, strict=False) if len(vectors)}
+        with guard_outputs(folders={folder: files}, force=force), output_folder(folder, supersedes=VECTOR_FILES) as new:
+            for name, vectors in files.items():
+                with open_output(new / name) as stream:
+                    write_vectors(vectors, stream, binary=binary)
 
     def nearest(self, word: str, *, top: int = 5) -> list[Neighbour]:
         """The target words nearest to a source word. `swapped().nearest(word)` looks the other way."""
@@ -64,6 +71,15 @@ class BilingualVectors:
 
     def swapped(self) -> "BilingualVectors":
         return BilingualVectors(self.target, self.source)
+
+
+def as_vectors(given: PathName | BilingualVectors) -> BilingualVectors:
+    return given if isinstance(given, BilingualVectors) else BilingualVectors.load(given)
+
+
+def vector_files(given: object) -> list[Path]:
+    """What `as_vectors` reads."""
+    return [Path(given, name) for name in (SOURCE_FILE, TARGET_FILE)] if isinstance(given, str | os.PathLike) else []
 
 
 def check_one_run(folder: PathName) -> None:

@@ -1,7 +1,10 @@
 """A trained model: the vectors as training left them, with all that is needed to train on."""
 
+import json
+import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,7 @@ from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime import store
 from syntalign.runtime.output import PathName
+from syntalign.runtime.outputs import guard_outputs
 
 KIND, VERSION = "vectors", 1
 MATRICES = ("sum", "tree", "window")
@@ -39,6 +43,7 @@ class VectorModel:
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings that the user fixed
     pretrained: Sequence[list[str]] = ([], [])  # each side's words whose window vector came from outside
     links: LinkCounts = field(default_factory=LinkCounts)  # for a model that blends
+    profile: dict[str, Any] | None = None  # the languages and tokenization of its text
 
     def __repr__(self) -> str:
         return f"<VectorModel: {self.name}, {' and '.join(f'{len(side):,}' for side in self.words[0])} words>"
@@ -67,7 +72,8 @@ class VectorModel:
             copy_known(pretrained, side, vectors.words, vectors.matrix, self.keep_case)
         return replace(self, name="depbiwe-wv", words=[self.words[0], added])
 
-    def save(self, folder: PathName) -> None:
+    def save(self, folder: PathName, *, force: bool = False) -> None:
+        """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
         stored = store.Stored(KIND, VERSION, {"model": self.name, "keep_case": self.keep_case, "chosen": self.chosen})
         for role, pairs in (("words", self.words), ("contexts", self.contexts)):
             for number, pair in enumerate(pairs):
@@ -76,7 +82,8 @@ class VectorModel:
                     stored.arrays[f"{side}_{role}_{number}"] = vectors.matrix
         stored.words.update({f"{side}_pretrained": words for side, words in zip(SIDES, self.pretrained, strict=True)})
         stored.arrays.update(link_pairs=self.links.pairs, link_counts=self.links.counts)
-        store.save(stored, folder)
+        with guard_outputs(folders={folder: [store.ARCHIVE]}, force=force):
+            store.save(replace(stored, profile=self.profile), folder)
 
     @classmethod
     def load(cls, folder: PathName) -> "VectorModel":
@@ -101,9 +108,22 @@ class VectorModel:
                 _checked(stored.settings["chosen"]),
                 [stored.words[f"{side}_pretrained"] for side in SIDES],
                 _links(stored, words[0]),
+                stored.profile,
             )
         except (KeyError, TypeError, ValueError) as error:
             raise store.damaged(folder, error) from error
+
+
+def holds_other_model(folder: PathName) -> bool:
+    """Whether this is a stored aligner, or the folder of `run`. For anything else, `load` says what is wrong."""
+    try:
+        path = Path(folder, store.ARCHIVE) if Path(folder).is_dir() else folder
+        with zipfile.ZipFile(path) as archive, archive.open("header.json") as header:
+            return bool(json.loads(header.read(1 << 24))["kind"] != KIND)
+    except FileNotFoundError:
+        return Path(folder, "model", store.ARCHIVE).is_file()
+    except Exception:
+        return False
 
 
 def check_matrix(matrix: str, spaces: int) -> None:

@@ -24,6 +24,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.tbx import write_tbx
 from syntalign.formats.word_pairs import write_word_pairs
 from syntalign.runtime.output import PathName
+from syntalign.runtime.outputs import check_suffix
 from syntalign.runtime.progress import log
 from syntalign.text.languages import as_code
 from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
@@ -46,17 +47,17 @@ _LINES_ABOVE_HEADER = 20
 
 def format_for(path: PathName | None, named: str | None) -> str:
     """The format that was asked for, or else that of the file's suffix, or else TSV."""
-    if named is not None:
-        check_choice("format", named.lower(), FORMATS)
-        return named.lower()
     suffixes = [suffix for suffix in Path(str(path).lower()).suffixes if suffix not in _COMPRESSIONS]
     suffix = suffixes[-1][1:] if suffixes else ""
     if suffix in _SPREADSHEETS:
         raise UsageError(f"{suffix} files cannot be written; name the output .csv, which spreadsheets open")
-    return suffix if suffix in FORMATS else "tsv"
+    form = named.lower() if named is not None else suffix if suffix in FORMATS else "tsv"
+    check_choice("format", form, FORMATS)
+    check_suffix(path, f"a dictionary as {form.upper()}", allowed=[".tbx", ".xml"] if form == "tbx" else [".csv"])
+    return form
 
 
-def write_terms(terms: Iterable[Term], form: str, languages: Sequence[str | None], stream: IO[bytes]) -> None:
+def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str | None], stream: IO[bytes]) -> None:
     if form == "tbx":
         source, target = map(as_code, languages)
         if not (source and target):
@@ -71,11 +72,6 @@ def write_terms(terms: Iterable[Term], form: str, languages: Sequence[str | None
         writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in term] for term in terms)
     else:
         _write_tsv(terms, COLUMNS, stream)
-
-
-def write_dictionary(entries: Iterable[tuple[str, str, float, int]], stream: IO[bytes]) -> None:
-    terms = (Term(source, target, score, 0, 0, count, "", "") for source, target, score, count in entries)
-    _write_tsv(terms, DictionaryRow._fields, stream)
 
 
 def write_run_dictionary(terms: Iterable[Term], stream: IO[bytes], *, keep_case: bool) -> None:

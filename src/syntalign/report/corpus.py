@@ -1,10 +1,13 @@
 """What a view is of: some or all of a corpus's pairs with their links and scores, and which of them to show."""
 
+import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
 from operator import index
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +15,20 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import shared
+from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
-from syntalign.errors import UsageError
+from syntalign.errors import InputError, UsageError
+from syntalign.evaluation.link_faults import check_links
+from syntalign.formats import naacl
+from syntalign.linking.given import Links, as_link_file, notice_base
 
 # Of a larger corpus, a view aligns and scores a sample of this size.
 MOST_ALIGNED_PAIRS = 150_000
 
 # A sample always has the first pairs, and the first that have a word.
 _FIRST_PAIRS = 1000
+_SPAN = re.compile(r"(\d{1,18})(?:(-)(\d{0,18}))?")
 
 
 class Reference(NamedTuple):
@@ -36,6 +44,22 @@ class Reference(NamedTuple):
         found = found[: len(sure)]
         pairs = [found.pair_numbers()[~shared(found, possible)], sure.pair_numbers()[~shared(sure, found)]]
         return np.bincount(np.concatenate(pairs), minlength=len(sure))
+
+    def of_pairs(self, numbers: np.ndarray) -> "Reference":
+        rows = numbers[numbers < len(self.links.sure)]
+        return self._replace(links=Gold(*(link_rows(part, rows) for part in self.links)))
+
+
+def read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) -> Reference:
+    """Links of the first pairs, once it is certain that they fit them."""
+    file = naacl.placed(as_link_file(links, "the gold" if is_gold else "the second system", None, encoding))
+    if not len(file.links.links):
+        raise InputError("there are no links to compare with", file.name)
+    if len(file) > len(bitext) and file.links.offsets[len(bitext)] == file.links.offsets[-1]:
+        file = file.covering(file.first_number, len(bitext))  # Empty lines at the end.
+    check_links(file, bitext_rows(bitext, np.arange(len(file))) if len(file) < len(bitext) else bitext)
+    notice_base(file, None, "syntalign convert --base")
+    return Reference(Path(file.name).name, is_gold, file.gold() if is_gold else Gold(file.links, file.links))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +108,11 @@ class PairSelection:
             raise UsageError("the word is empty")
 
     @classmethod
-    def of(cls, pairs: int | Iterable[int] | None, word: str | None, lowest: int | None) -> "PairSelection":
+    def of(cls, pairs: int | Iterable[int] | str | None, word: str | None, lowest: int | None) -> "PairSelection":
         if pairs is None:
             return cls(None, word, lowest)
+        if isinstance(pairs, str):
+            return cls(_spans(pairs), word, lowest)
         if isinstance(pairs, range) and pairs.step == 1:
             return cls([pairs], word, lowest)
         try:
@@ -156,3 +182,14 @@ def _ends_of_runs(text: Text, spelling: str) -> np.ndarray:
         for step in np.unique(taken[taken > 0]).tolist():
             ends[length + step] = np.append(ends.get(length + step, places[:0]), places[taken == step] + 1)
     return ends.get(len(spelling), np.zeros(0, np.int64))
+
+
+def _spans(listed: str) -> list[range]:
+    spans = []
+    for part in re.sub(r"\s*[-–]\s*", "-", listed).replace(",", " ").split() or [""]:
+        match = _SPAN.fullmatch(part)
+        span = match and range(int(match[1]) - 1, int(match[3] or sys.maxsize) if match[2] else int(match[1]))
+        if not span or span.start < 0:
+            raise UsageError(f"--pairs takes numbers from 1 and rising ranges, as in 1-10,25; {part!r} is neither")
+        spans.append(span)
+    return spans

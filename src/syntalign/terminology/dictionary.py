@@ -18,7 +18,7 @@ from syntalign.data.terms import Term
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import fold
 from syntalign.errors import UsageError
-from syntalign.formats.dictionary import format_for, write_terms
+from syntalign.formats.dictionary import format_for, write_dictionary
 from syntalign.runtime.mapped import long_zeros, looked_up, release, spans
 from syntalign.runtime.output import PathName, open_output
 from syntalign.terminology.casing import cased, written_term
@@ -76,7 +76,7 @@ class Dictionary(Sequence[Term]):
         """Write "tsv", "csv", "tbx" or "muse" to a file or standard output. The default goes by the file's suffix."""
         form = format_for(path, format)
         with open_output(path) as stream:
-            write_terms(self._terms, form, self._languages, stream)
+            write_dictionary(self._terms, form, self._languages, stream)
 
     @cached_property
     def _by_source(self) -> dict[str, list[Term]]:

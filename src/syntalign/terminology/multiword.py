@@ -32,6 +32,8 @@ _MOST_WITH_A_NEIGHBOUR = 0.8
 _MOST_JOINERS_IN_A_ROW = 2
 _TOKENS_AT_ONCE = 1 << 18
 
+_BySide = tuple[np.ndarray, np.ndarray]
+
 
 class AnnotatedText(NamedTuple):
     text: Text
@@ -79,7 +81,9 @@ def find_multiword(
     return TermPairs(Entries(*terms, counts, counts, *occurrences), (sources, targets), examples), in_whole
 
 
-def _kept_pairs(candidates: np.ndarray, languages: list[AnnotatedText], width: int) -> tuple[np.ndarray, Tally, Tally]:
+def _kept_pairs(
+    candidates: np.ndarray, languages: list[AnnotatedText], width: int
+) -> tuple[np.ndarray, _BySide, _BySide]:
     """Their rising hashes; each side's term, as a word's id or a number past those; and how often those occur."""
     parts = (candidates[span].T for span in spans(len(candidates)))
     sums = sum_by_key(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
@@ -91,7 +95,7 @@ def _kept_pairs(candidates: np.ndarray, languages: list[AnnotatedText], width: i
     usual, is_tight = np.maximum(*occurrences), 2 * tight >= counts
     least = np.where(is_tight, _LEAST_SHARE * usual, np.maximum(_LEAST_LOOSE_SHARE * usual, _LEAST_LOOSE_COUNT))
     kept = np.all([*cohesive, *(whole[side] for side in judges), counts >= least], axis=0)
-    return keys[kept], tuple(side[kept] for side in terms), tuple(side[kept] for side in occurrences)
+    return keys[kept], (terms[0][kept], terms[1][kept]), (occurrences[0][kept], occurrences[1][kept])
 
 
 def _commonest_spellings(
