@@ -27,29 +27,30 @@ def test_a_copy_reads_as_the_chosen_pairs(tmp_path, name, keep):
 
 @pytest.mark.parametrize("name", ["memory.tmx", "trados.sdlxliff", "second.xlf"])
 def test_the_rest_of_an_xml_file_is_unchanged_wherever_blocks_end(tmp_path, monkeypatch, name):
-    original = FILES[name].replace("Alone</source>", "Alone</source><target>Allein</target>")
-    original = original.replace("Alone</seg></tuv>", 'Alone</seg></tuv><tuv xml:lang="de"><seg>Allein</seg></tuv>')
-    original = original.replace("\n<tu>", "\n<!-- next --><tu>")
+    original = FILES[name].replace("\n<tu>", "\n<!-- next --><tu>") + "<!-- end -->\n"
     for size in (1 << 18, 37, 30):
         monkeypatch.setattr(lines, "_BLOCK_BYTES", size)
-        (copy,) = copied(tmp_path, [True] * 4, original)
+        (copy,) = copied(tmp_path, [True] * 3, original)
         assert copy.split("\n")[2:] == original.split("\n")[2 if name == "memory.tmx" else 1 :]
 
 
 def test_a_table_keeps_its_title_header_and_other_columns(tmp_path):
     assert copied(tmp_path, [True, False, True], "sep=,\n" + FILES["table.csv"], languages="de,en") == [
         'sep=,\nOur texts\nid,en,de,note\n1,"The house, at last.",Endlich das Haus.,"two\nlines"\n'
-        "4,Green tea,Grüner Tee,\n"
+        "2,Alone,,\n4,Green tea,Grüner Tee,\n"
     ]
 
 
-def test_a_catalogue_keeps_its_comments_and_names_its_new_encoding(tmp_path):
-    header = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset={}\\n"\n'
+def test_a_catalogue_stays_in_its_charset_and_one_bad_form_rejects_an_entry(tmp_path):
+    header = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n'
     plural = '\nmsgid "a"\nmsgid_plural "b"\nmsgstr[0] "x"\nmsgstr[1] "y"\n'
-    door = '\n#: a.c:1\nmsgid "door"\nmsgstr  "Tür"\n'
-    original = (header.format("ISO-8859-1") + plural + door).encode("latin-1")
-    assert copied(tmp_path, [False, True, True], original) == [header.format("UTF-8") + door]
-    assert copied(tmp_path, [True, False, False], original) == [header.format("UTF-8") + plural]
+    door = '\n#: a.c:1\nmsgid "doors"\nmsgstr  "Tür, T\\374ren"\n'
+    outputs = [tmp_path / "kept"], [tmp_path / "rejected"]
+    copy_pairs(saved(tmp_path, (header + plural + door).encode("latin-1")), None, [True, False, True], *outputs)
+    assert [path.read_text(encoding="latin-1") for (path,) in outputs] == [header + door, header + plural]
+    assert pairs(tmp_path / "kept") == [("doors", "Tür, Türen")]
+    resaved = (header + plural).encode("utf-16")
+    assert copied(tmp_path, [True, True], resaved) == [header.replace("ISO-8859-1", "UTF-8") + plural]
 
 
 def test_lines_and_trees_are_copied_as_they_are(tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from syntalign.corpus.inline import Segment, Tag, parse_segment
 from syntalign.corpus.reading import read
-from tests.translators_files import saved, xliff1
+from tests.translators_files import saved, xliff1, xliff2
 
 TEXTS = {
     'un<g id="1">believ</g>able': "unbelievable",
@@ -12,6 +12,14 @@ TEXTS = {
     'a<cp hex="0001"/><cp hex="D800"/>&#13;<!-- note -->b': "a\1\ufffd\rb",
     '<![CDATA[<a href="x.html">Go</a> on<br>now]]>': "Go on now",
     "copy &lt;file&gt; if a &lt; b &amp; c &gt; d": "copy <file> if a < b & c > d",
+    "see &lt;file name=x&gt; or &lt;a href=x&gt;this": "see <file name=x> or this",
+    "first<ut>&lt;br></ut>second<ut>{\\par}</ut>third<ut>\\tab </ut>last": "first second third last",
+    '(one)<x ctype="lb" equiv-text=""/>"two"<it pos="open">&lt;w:tab/></it>%s': '(one) "two" %s',
+    '<g ctype="x-html-td">Name</g><g ctype="x-html-td">Age</g>': "Name Age",
+    '<bpt id="1">&lt;li></bpt>one<ept id="1"/>two<bx id="2" ctype="x-html-p"/>three<ex id="2"/>x': "one two three x",
+    "un<ph>&lt;b></ph>believ<ph>&lt;/b></ph>ab<ut>{\\i </ut>l<ut>}</ut>e": "unbelievable",
+    'Donau<x equiv-text=""/>dampf<ph>&amp;shy;</ph>schiff&lt;wbr/&gt;fahr<x ctype="x-b"/>t': "Donaudampfschifffahrt",
+    "one<ph>{0}</ph>two<ph>&lt;name></ph>हिन्दी<x/>में<ut>&amp;nbsp;</ut>x": "one two हिन्दी में x",
 }
 
 
@@ -19,6 +27,23 @@ TEXTS = {
 def test_tags_are_not_text(tmp_path, markup, text):
     body = f"<trans-unit><source>{markup}</source><target>x</target></trans-unit>"
     source = read(saved(tmp_path, xliff1(body)), keep_text=True).source
+    assert source.written[0] == parse_segment(source.markup[0]).text == text
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('a<pc id="1" dataRefStart="li" dataRefEnd="end">b</pc>c', "a b c"),
+        ('a<pc id="1" dataRefStart="b">b</pc>c<ph id="2" dataRef="b"/>d', "abcd"),
+        ('a)<ph id="1" type="fmt" subType="xlf:lb"/>b<sc id="2" dataRef="li"/>c', "a) b c"),
+        ('a<pc id="1" xmlns:fs="urn:oasis:names:tc:xliff:fs:2.0" fs:fs="td">b</pc>c', "a b c"),
+    ],
+)
+def test_xliff_2_describes_its_codes_elsewhere(tmp_path, markup, text):
+    data = '<data id="li">&lt;li></data><data id="end">&lt;/li></data><data id="b">&lt;b></data>'
+    segment = f"<segment><source>{markup}</source><target>x</target></segment>"
+    path = saved(tmp_path, xliff2(f'<unit id="1"><originalData>{data}</originalData>{segment}</unit>'))
+    source = read(path, keep_text=True).source
     assert source.written[0] == parse_segment(source.markup[0]).text == text
 
 

@@ -1,21 +1,60 @@
 import gzip
 
 import pytest
+from lxml import etree
 
 from syntalign.corpus import xml_stream
+from syntalign.corpus.bilingual import xml_units
 from syntalign.corpus.reading import read
+from syntalign.corpus.writing import copy_pairs
 from syntalign.errors import InputError
-from tests.translators_files import pairs, saved, tmx, xliff1, xliff2
+from tests.translators_files import FILES, pairs, saved, tmx, xliff1, xliff2
 
 MANY = {"fr-CA": "fr", "en-US": "us", "en-GB": "gb", "de": "de"}
 
 
 @pytest.mark.parametrize(
     ("languages", "expected"),
-    [("en,de", ("us", "de")), ("en_gb,FR", ("gb", "fr")), ("en,en-US", ("gb", "us")), ("ger,eng", ("de", "us"))],
+    [("en-US,de", ("us", "de")), ("en_gb,FR", ("gb", "fr")), ("en,en-US", ("gb", "us")), ("ger,fra", ("de", "fr"))],
 )
 def test_languages_pick_from_a_multilingual_memory(tmp_path, languages, expected):
     assert pairs(saved(tmp_path, tmx(MANY, dict(reversed(MANY.items())))), languages=languages) == [expected] * 2
+
+
+def test_every_variant_that_fits_best_is_read(tmp_path):
+    path = saved(tmp_path, tmx(MANY))
+    assert pairs(path, languages="en,de") == [("us", "de"), ("gb", "de")]
+    assert read(path, languages="en,de").languages == ("en", "de")
+    assert pairs(saved(tmp_path, tmx({"en": "a", "de-CH": "z", "de": "x", "DE": "y"}))) == [("a", "x"), ("a", "y")]
+
+
+@pytest.mark.parametrize("code", ["fas", "prs", "srp", "cnr", "hbs", "aka", "twi", "zh", "yue"])
+def test_a_language_is_not_taken_for_its_neighbour(tmp_path, code):
+    codes = ["en", "zh", "yue", "fas", "prs", "srp", "cnr", "hbs", "aka", "twi"]
+    assert pairs(saved(tmp_path, tmx({name: name for name in codes})), languages=("en", code)) == [("en", code)]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_targets_in_another_or_an_unstated_language_are_skipped(tmp_path, caplog, step):
+    french = unit(on_target='xml:lang="fr"').replace(">y<", ">oui<")
+    files = [
+        f'<file source-language="en" target-language="de"><body>{unit()}{french}</body></file>',
+        f'<file source-language="en"><body>{unit().replace(">y<", ">non<")}</body></file>',
+    ]
+    path = saved(tmp_path, f'<xliff version="1.2">{"".join(files[::step])}</xliff>')
+    assert pairs(path, languages="en,de") == [("b", "y")]
+    assert "1 without both languages" in caplog.text and "1 in an unstated language" in caplog.text
+    copy_pairs(path, None, [False], [tmp_path / "kept"], languages="en,de")
+    assert [target.text for target in etree.parse(tmp_path / "kept").iter("target")] == ["oui", "non"][::step]
+
+
+def test_units_have_their_ids():
+    def ids(content):
+        return [unit.id for unit in xml_units([content.encode()], "name", "utf-8")]
+
+    assert ids(tmx(MANY, MANY).replace("<tu>", '<tu tuid="7">', 1)) == [("7",), ()]
+    assert ids(FILES["trados.sdlxliff"]) == [("a", "1", "1"), ("a", "1", "2"), ("a", "2", ""), ("a", "3", "")]
+    assert ids(FILES["second.xlf"]) == [("f", "1", "1"), ("f", "1", "2"), ("f", "2", "1"), ("f", "3", "1")]
 
 
 def test_a_third_language_needs_a_choice(tmp_path, caplog):
@@ -67,6 +106,8 @@ def unit(on_unit="", on_target="", trados=None):
         (unit(on_target='state="needs-review-translation"'), "fuzzy"),
         (unit(on_target='state="new"'), "untranslated"),
         (unit('approved="no"'), None),
+        (unit(on_target='equiv-trans="no"'), "marked as no direct translation"),
+        (f'<group merged-trans="yes">{unit()}</group>', "marked as no direct translation"),
         (f'<group translate="no">{unit()}</group>', "marked as not for translation"),
         ('<group translate="no">' + unit('translate="yes"') + "</group>", None),
         (unit('mq:status="ManuallyConfirmed" mq:percent="75"'), None),

@@ -1,7 +1,9 @@
 import pytest
 
+from syntalign.corpus.reading import as_bitext
 from syntalign.errors import InputError
-from syntalign.formats.glossary import read_glossary
+from syntalign.formats.glossary import Gloss, read_glossary
+from syntalign.terminology.glossary import glossary_priors
 
 TERMS = [("house", "Haus"), ("rainy season", "Regenzeit"), ("size", "Größe")]
 TBX_2008 = '<?xml version="1.0"?><!DOCTYPE martif SYSTEM "TBXcdv04.dtd"><martif><text><body>{}</body></text></martif>'
@@ -64,9 +66,48 @@ def test_synonyms(tmp_path):
     assert read(tmp_path, "car\tAuto; Wagen|PKW\n") == [("car", "Auto"), ("car", "Wagen"), ("car", "PKW")]
 
 
+@pytest.mark.parametrize("languages", [("en", "de"), None])
+def test_each_concept_may_name_its_languages_differently(tmp_path, languages):
+    codes = [("en", "de"), ("en-US", "de-DE"), ("eng", "DE")]
+    concepts = (
+        CONCEPT_2019.format(*pair).replace('"en"', f'"{source}"').replace('"de"', f'"{target}"')
+        for pair, (source, target) in zip(TERMS, codes, strict=True)
+    )
+    assert read(tmp_path, TBX_2019.format("".join(concepts)), languages=languages) == TERMS
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        '<tig>{}<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>',
+        '<tig>{}<termNote type="normativeAuthorization"> supersededTerm </termNote></tig>',
+        '<ntig><termGrp>{}<termNoteGrp><termNote type="usageStatus">obsolete</termNote></termNoteGrp></termGrp></ntig>',
+        '<termSec>{}<m:administrativeStatus xmlns:m="min">supersededTerm-admn-sts</m:administrativeStatus></termSec>',
+        "<termSec>{}<termStatus>notRecommended</termStatus></termSec>",
+        '<tig>{}<termNote type="forbidden">true</termNote></tig>',
+    ],
+)
+def test_a_deprecated_term_is_forbidden_and_no_translation(tmp_path, section):
+    good = '<termNote type="administrativeStatus">preferredTerm-admn-sts</termNote><note>Obsolete: Gift</note>'
+    german = f"<tig><term>Geschenk</term>{good}</tig>{section.format('<term>Gift</term>')}"
+    sides = f'<langSet xml:lang="en"><tig><term>gift</term></tig></langSet><langSet xml:lang="de">{german}</langSet>'
+    path = tmp_path / "terms.tbx"
+    path.write_text(TBX_2008.format(f"<termEntry>{sides}</termEntry>"), encoding="utf-8")
+    glosses = read_glossary(path, ("en", "de"))
+    assert glosses == [Gloss("gift", "Geschenk"), Gloss("gift", "Gift", target_is_forbidden=True)]
+    assert read_glossary(path, ("de", "en")) == [gloss.turned() for gloss in glosses]
+    priors = glossary_priors(glosses, as_bitext([["gift"]], [["Geschenk", "Gift"]]), "terms")
+    assert priors.lexical == {("gift", "geschenk"): 5}
+
+
+def test_a_table_may_have_a_column_for_status(tmp_path):
+    (tmp_path / "terms").write_text("en,de,Status\ngift,Geschenk,preferred\ngift,Gift,Deprecated\n", encoding="utf-8")
+    assert [gloss.is_translation for gloss in read_glossary(tmp_path / "terms")] == [True, False]
+
+
 def test_scores_of_our_own_dictionary_are_kept(tmp_path):
     (tmp_path / "terms").write_text("source;target;score;count\nhouse;Haus;0,25;3\nsize;Maß;;\n", encoding="utf-8")
-    assert read_glossary(tmp_path / "terms") == [("house", "Haus", 0.25), ("size", "Maß", 1)]
+    assert read_glossary(tmp_path / "terms") == [Gloss("house", "Haus", 0.25), Gloss("size", "Maß", 1)]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +118,7 @@ def test_scores_of_our_own_dictionary_are_kept(tmp_path):
         ("house Haus\nrainy season Regenzeit\n", None, "line 2: cannot tell the term"),
         ("en,fr,de\na,b,c\n", None, "--languages"),
         (TBX_2008.format(rows(CONCEPT_2008)), None, "--languages"),
-        (TBX_2008.format(rows(CONCEPT_2008)), ("en", "sv"), "de-de, fr, en, not en and sv"),
+        (TBX_2008.format(rows(CONCEPT_2008)), ("en", "sv"), "de-DE, fr, en, not en and sv"),
         (TBX_2008.format("<termEntry>"), None, "not well-formed"),
         ('<?xml version="1.0"?><html/>', None, "<html>"),
         ('<!DOCTYPE tbx [<!ENTITY own SYSTEM "terms.txt">]><tbx>&own;</tbx>', None, "entity"),

@@ -1,137 +1,86 @@
-"""Copies of a corpus file that hold only chosen pairs. Whatever else the file says about those pairs stays."""
+"""A corpus file divided in two: the rejected pairs, and everything else. Each format's module does its own part."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice, tee
+from itertools import groupby
 from typing import IO
 
 import numpy as np
 
-from syntalign.corpus.bilingual import PO, XML, Table, element_reader, find_table, table_rows, xml_encoding
+from syntalign.corpus import po, table
+from syntalign.corpus.bilingual import PO, XML, write_xml_back, xml_units
 from syntalign.corpus.files import CONLLU, open_corpus
-from syntalign.corpus.po import read_entries
-from syntalign.corpus.units import Pairing, Unit
-from syntalign.corpus.xliff import drop_translation
-from syntalign.corpus.xml_stream import copy_elements
-from syntalign.errors import InputError
+from syntalign.corpus.units import Pairing, Verdicts, states_languages
 from syntalign.runtime.output import PathName
 from syntalign.text.languages import LanguagePair
-from syntalign.text.lines import lines_in, open_input, stated_encoding
+from syntalign.text.lines import open_input, read_pieces, stated_encoding
 
 _CONLLU_SENTENCE = re.compile(r"\d+\t|# text =|# sent_i")
 _UTF8 = ("utf-8", "utf-8-sig")
-_CHARSET = re.compile(r"(?<=charset=)[\w.:-]+", re.IGNORECASE)
 
 
-class _Choices:
-    """Answers, for one pair after another, whether it is kept."""
-
-    def __init__(self, keep: np.ndarray, name: str, languages: LanguagePair | None = None) -> None:
-        self._keep, self._name, self._asked = keep, name, 0
-        self._pairing = Pairing(name, languages)
-
-    def next(self) -> bool:
-        self._asked += 1
-        if self._asked > len(self._keep):
-            raise self._changed()
-        return bool(self._keep[self._asked - 1])
-
-    def of(self, units: Iterable[Unit]) -> list[bool | None]:
-        """None for a unit that is no pair."""
-        return [self.next() if self._pairing.pair(unit) else None for unit in units]
-
-    @property
-    def are_used_up(self) -> bool:
-        return self._asked == len(self._keep)
-
-    def check_used_up(self) -> None:
-        if not self.are_used_up:
-            raise self._changed()
-
-    def _changed(self) -> InputError:
-        return InputError(
-            f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self._name
-        )
-
-
-def copy_side(path: PathName, encoding: str, keep: np.ndarray, stream: IO[bytes]) -> None:
-    name, kind, _, blocks = open_corpus(path, encoding, lambda size: None)
-    choices = _Choices(keep, name)
-    _write(_conllu(lines_in(blocks), choices) if kind == CONLLU else _lines(lines_in(blocks), choices), stream)
-    choices.check_used_up()
-
-
-def copy_both_sides(
-    path: PathName, encoding: str, languages: LanguagePair | None, keep: np.ndarray, stream: IO[bytes]
+def divide_file(
+    path: PathName,
+    encoding: str,
+    languages: LanguagePair | None,
+    keep: np.ndarray,
+    kept: IO[bytes],
+    rejected: IO[bytes],
+    *,
+    is_one_side: bool,
 ) -> None:
     name, kind, pieces, blocks = open_corpus(path, encoding, lambda size: None)
-    choices = _Choices(keep, name, languages if kind else None)
+    is_stated = kind == XML and any(map(states_languages, xml_units(pieces, name, encoding)))
+    verdicts = Verdicts(keep, Pairing(name, languages if kind else None, states_languages=is_stated))
+    start = next(read_pieces(path), b"")
     if kind == XML:
-        read = element_reader()
-        copy_elements(pieces, name, xml_encoding(encoding), lambda element: _keeps(read(element), choices), stream)
-    elif kind == PO:
-        _write(_po(lines_in(blocks), name, choices), stream)
+        write_xml_back(read_pieces(path), name, encoding, verdicts, kept, rejected)
     else:
-        table, blocks = find_table(blocks, name, languages)
-        if table and _is_marked_or_recoded(path, encoding):
-            stream.write(codecs.BOM_UTF8)  # Without it, Excel would not read the copy as UTF-8.
-        _write(_table(blocks, table, name, choices) if table else _lines(lines_in(blocks), choices), stream)
-    choices.check_used_up()
+        encoding = stated_encoding(start, po.file_encoding(start, encoding, name) if kind == PO else encoding)
+        lines = _lines_as_written(path, start, encoding)
+        if kind == PO:
+            po.write_back(lines, name, encoding, verdicts, kept, rejected)
+        elif kind == CONLLU:
+            _divide_sentences(lines, verdicts, kept, rejected)
+        elif not is_one_side and (layout := table.find_table(blocks, name, languages)[0]):
+            if start.startswith(codecs.BOM_UTF8) or codecs.lookup(encoding).name not in _UTF8:
+                for stream in (kept, rejected):
+                    stream.write(codecs.BOM_UTF8)  # Without it, Excel would not read the copy as UTF-8.
+            table.write_back(lines, layout, name, verdicts, kept, rejected)
+        else:
+            _divide_lines(lines, verdicts, kept, rejected)
+    verdicts.check_used_up()
 
 
-def _is_marked_or_recoded(path: PathName, encoding: str) -> bool:
-    with open_input(path) as stream:
-        start = stream.read(len(codecs.BOM_UTF8))
-    return start == codecs.BOM_UTF8 or codecs.lookup(stated_encoding(start, encoding)).name not in _UTF8
+def _lines_as_written(path: PathName, start: bytes, encoding: str) -> Iterator[str]:
+    """The lines that reading finds, each with its LF or CRLF. One that had neither gets LF."""
+    sample = start.decode(encoding, "ignore")
+    ends_at_returns = "\n" not in sample and "\r" in sample[:-1]
+    with (
+        open_input(path) as stream,
+        io.TextIOWrapper(stream, encoding, newline=None if ends_at_returns else "\n") as text,
+    ):
+        for marked in text:
+            if line := marked.removeprefix("\ufeff"):
+                yield line if line[-1] == "\n" else f"{line}\n"
 
 
-def _write(lines: Iterable[str], stream: IO[bytes]) -> None:
-    stream.writelines(f"{line}\n".encode() for line in lines)
+def _divide_lines(lines: Iterable[str], verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    for line in lines:
+        # Blank lines past the end of the other file are left out, so that the two copies have equal lengths.
+        if line.strip() or not verdicts.are_used_up:
+            (kept if verdicts.next() else rejected).write(line.encode())
 
 
-def _lines(lines: Iterable[str], choices: _Choices) -> Iterator[str]:
-    # Reading passes over surplus blank lines at the end.
-    return (line for line in lines if (line.strip() or not choices.are_used_up) and choices.next())
-
-
-def _conllu(lines: Iterator[str], choices: _Choices) -> Iterator[str]:
-    for is_blank, run in groupby(lines, lambda line: not line.strip(" \t")):
-        paragraph = [] if is_blank else list(run)
-        if paragraph and (not any(map(_CONLLU_SENTENCE.match, paragraph)) or choices.next()):
-            yield from [*paragraph, ""]
-
-
-def _keeps(units: list[Unit], choices: _Choices) -> bool:
-    kept = choices.of(units)
-    if any(kept):
-        for unit, is_kept in zip(units, kept, strict=True):
-            if is_kept is False:
-                drop_translation(unit)
-    return any(kept)
-
-
-def _po(lines: Iterator[str], name: str, choices: _Choices) -> Iterator[str]:
-    """An entry needs all its plural forms, so it stays or goes with its first pair."""
-    parsed, copied = tee(lines)
-    for entry in read_entries(parsed, name):
-        own = list(islice(copied, len(entry.lines)))
-        if not entry.units:
-            yield from (_CHARSET.sub(_as_utf8, line) for line in own)
-        elif next((kept for kept in choices.of(entry.units) if kept is not None), False):
-            yield from own
-
-
-def _as_utf8(charset: re.Match[str]) -> str:
-    return charset[0] if charset[0].lower() == "utf-8" else "UTF-8"
-
-
-def _table(blocks: Iterator[bytes], table: Table, name: str, choices: _Choices) -> Iterator[str]:
-    """A row's lines reach to the next row. Titles and the header are copied."""
-    parsed, copied = tee(blocks)
-    lines, number, is_kept = lines_in(copied), 1, True
-    for row, unit in table_rows(parsed, table, name):
-        yield from (line for line in islice(lines, row.line - number) if is_kept)
-        number, is_kept = row.line, unit is None or choices.of([unit]) == [True]
-    if is_kept:
-        yield from lines
+def _divide_sentences(lines: Iterable[str], verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    """CoNLL-U. A sentence goes with its comments and the blank lines below it."""
+    stream, is_open = kept, False
+    for is_blank, run in groupby(lines, lambda line: not line.strip(" \t\r\n")):
+        paragraph, is_open = list(run), not is_blank
+        if not is_blank:
+            stream = rejected if any(map(_CONLLU_SENTENCE.match, paragraph)) and not verdicts.next() else kept
+        stream.write("".join(paragraph).encode())
+    if is_open:
+        stream.write(b"\n")

@@ -6,23 +6,13 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from syntalign.corpus.bilingual import (
-    PO,
-    XML,
-    element_reader,
-    find_table,
-    format_of,
-    notice_layout,
-    po_encoding,
-    table_rows,
-    xml_encoding,
-)
+from syntalign.corpus import po
+from syntalign.corpus.bilingual import PO, XML, format_of, xml_units
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.pairs import read_pairs
 from syntalign.corpus.plain import read_plain
-from syntalign.corpus.po import read_entries
+from syntalign.corpus.table import find_table, notice_layout, table_rows
 from syntalign.corpus.units import Pairing, Unit, read_units
-from syntalign.corpus.xml_stream import unit_elements
 from syntalign.data.bitext import Text
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
@@ -81,14 +71,14 @@ def both_sides_of(opened: Opened, encoding: str, keep_text: bool, languages: Lan
     if kind == CONLLU:
         raise InputError("a CoNLL-U file holds one language; give its translation as a second file", name)
     if kind == XML:
-        units = chain.from_iterable(map(element_reader(), unit_elements(pieces, name, xml_encoding(encoding))))
+        units = xml_units(pieces, name, encoding)
     elif kind == PO:
-        units = (unit for entry in read_entries(lines_in(blocks), name) for unit in entry.units)
+        units = (unit for _, own in po.read_entries((f"{line}\n" for line in lines_in(blocks)), name) for unit in own)
     else:
         table, blocks = find_table(blocks, name, languages)
         if table:
             notice_layout(table, name)
-            units, languages = (unit for _, unit in table_rows(blocks, table, name) if unit), None
+            units, languages = (unit for _, unit in table_rows(lines_in(blocks), table, name) if unit), None
     both = (
         read_pairs(blocks, name, keep_text) if units is None else read_units(units, Pairing(name, languages), keep_text)
     )
@@ -115,7 +105,7 @@ def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool
     name, rest = display_name(path), read_pieces(path, eager=eager)
     start = next(rest, b"")
     kind = format_of(name, start, encoding)
-    encoding = po_encoding(start, encoding, name) if kind == PO else encoding
+    encoding = po.file_encoding(start, encoding, name) if kind == PO else encoding
 
     def pieces() -> Iterator[bytes]:
         for piece in chain([start], rest):

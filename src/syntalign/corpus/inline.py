@@ -5,10 +5,13 @@ Tags are the inline elements of TMX 1.4b and XLIFF 1.2 and 2, and HTML that was 
 
 import html
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
+from syntalign.corpus.codes import BREAK, BREAKS, JOIN, PLACEHOLDER, gap_of
 from syntalign.data.written import Written
 from syntalign.errors import InputError
 
@@ -19,14 +22,16 @@ Kind = Literal["open", "close", "alone"]
 # These hold the original document's code, or nothing. Any other element wraps text.
 _OPENING = {"bpt", "bx", "sc", "sm"}
 _CLOSING = {"ept", "ex", "ec", "em"}
-_PLACEHOLDERS = {"ph", "x"}
-_CODES = _OPENING | _CLOSING | _PLACEHOLDERS | {"it", "ut"}
+_CODES = _OPENING | _CLOSING | {"ph", "x", "it", "ut"}
 _DELETED = ("x-sdl-deleted", "x-sdl-feedback-deleted", "x-mq-tc-del")  # Tracked changes.
 _PAIRING = ("i", "rid", "startRef", "id")
 _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]{0,40}+)(\s++[\w:.-]++\s*+=[^<>]*+)?\s*+/?>")
-_HTML_WITHOUT_END = {"br", "hr", "p", "li"}
-_HTML_BREAKS = _HTML_WITHOUT_END | {"div", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6", "dd", "dt"}
+_HTML_WITHOUT_END = {"br", "hr", "p", "li", "wbr"}
+_HTML_WITH_BARE_VALUES = {"a", "img", "font", "span", "input", "div", "table", "tr", "td"}
+# Where XLIFF 2 refers to a code's original data, and where it may say what that is in plain text.
+_EQUIVALENTS = {"dataRef": "equiv", "dataRefStart": "equivStart", "dataRefEnd": "equivEnd"}
+_FORMAT_STYLE = "{urn:oasis:names:tc:xliff:fs:2.0}fs"
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD_OR_CLAUSE_END = re.compile(r"[\w.,;:!?]")
 
@@ -53,7 +58,7 @@ class _Code(NamedTuple):
     xml: str
     kind: Kind
     pair: Hashable  # Equal in two halves that belong together.
-    divides: bool = False  # Words on its two sides are two words.
+    gap: int = JOIN
 
 
 def parse_segment(markup: str) -> Segment:
@@ -67,11 +72,12 @@ def parse_segment(markup: str) -> Segment:
 
 
 def segment_of(content: Any) -> Segment:
-    """The text and tags of an lxml element, or of a string. A space stands for a placeholder between two words."""
+    """The text and tags of an lxml element, or of a string. A space stands for a code that divides two words."""
     pieces: list[str] = []
     tags: list[Tag] = []
     opened: dict[Hashable, list[int]] = {}
-    length, is_divided = 0, False
+    gaps: list[int] = []
+    length, gap = 0, JOIN
     for part in _with_html([content] if isinstance(content, str) else _parts(content, 0)):
         if isinstance(part, _Code):
             partner = opened[part.pair].pop() if part.kind == "close" and opened.get(part.pair) else None
@@ -80,11 +86,11 @@ def segment_of(content: Any) -> Segment:
             elif part.kind == "open":
                 opened.setdefault(part.pair, []).append(len(tags))
             tags.append(Tag(length, part.xml, part.kind, partner))
-            is_divided |= part.divides
+            gaps.append(part.gap)
+            gap = max(gap, part.gap, JOIN if partner is None else gaps[partner])
         elif part:
-            is_glued = is_divided and pieces and part[0].isalnum() and _WORD_OR_CLAUSE_END.match(pieces[-1][-1])
-            pieces.append(f" {part}" if is_glued else part)
-            length, is_divided = length + len(pieces[-1]), False
+            pieces.append(f" {part}" if pieces and _needs_space(pieces[-1][-1], gap, part[0]) else part)
+            length, gap = length + len(pieces[-1]), JOIN
     return Segment(
         "".join(pieces), tuple(tag if tag.partner is not None else tag._replace(kind="alone") for tag in tags)
     )
@@ -112,6 +118,12 @@ def local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def _needs_space(before: str, gap: int, after: str) -> bool:
+    if gap == PLACEHOLDER:
+        return after.isalnum() and bool(_WORD_OR_CLAUSE_END.match(before) or unicodedata.category(before)[0] == "M")
+    return gap == BREAK and not (before.isspace() or after.isspace())
+
+
 def _parts(element: Any, depth: int) -> Iterator[str | _Code]:
     _check_depth(depth)
     yield element.text or ""
@@ -124,12 +136,41 @@ def _parts(element: Any, depth: int) -> Iterator[str | _Code]:
         elif name in _CODES or child.get("mtype") in _DELETED or not (child.text or len(child)):
             kind: Kind = "open" if name in _OPENING else "close" if name in _CLOSING else "alone"
             pair = name in ("sm", "em"), next(filter(None, map(child.get, _PAIRING)), None)
-            yield _Code(_whole(child, depth), kind, pair, divides=name in _PLACEHOLDERS or name == "br")
+            yield _Code(_whole(child, depth), kind, pair, _gap(child))
         else:
-            yield _Code(_start_tag(child, ">"), "open", depth)
+            yield _Code(_start_tag(child, ">"), "open", depth, _gap(child))
             yield from _parts(child, depth + 1)
-            yield _Code(f"</{name}>", "close", depth)
+            yield _Code(
+                f"</{name}>", "close", depth, BREAK if _attributes(child).get("equivEnd", "").isspace() else JOIN
+            )
         yield child.tail or ""
+
+
+def _gap(element: Any) -> int:
+    name, attributes = local_name(element), _attributes(element)
+    code = "".join(element.itertext()) if name in _CODES else ""
+    return BREAK if name in BREAKS else gap_of(name, attributes, code)
+
+
+def _attributes(element: Any) -> dict[str, str]:
+    """Without a tool's own. What XLIFF 2 says of a code elsewhere becomes its plain equivalent, where that matters."""
+    named = ((name.replace(_XML_NAMESPACE, "xml:"), value) for name, value in element.items())
+    attributes = {name: value for name, value in named if name[0] != "{"}
+    for reference, equivalent in _EQUIVALENTS.items():
+        style = element.get(_FORMAT_STYLE) if (reference == "dataRef") != (local_name(element) == "pc") else None
+        if equivalent not in attributes and (style or reference in attributes):
+            data = _original_data(next(element.iterancestors("{*}unit"), None)).get(attributes.get(reference), "")
+            name = local_name(element)
+            gap = gap_of(name, attributes, data or (f"<{style}>" if style else ""))
+            if gap != gap_of(name, attributes, "") and gap != PLACEHOLDER:
+                attributes[equivalent] = " " if gap == BREAK else ""
+    return attributes
+
+
+@lru_cache(1)
+def _original_data(unit: Any) -> dict[str | None, str]:
+    found = () if unit is None else unit.iterfind("{*}originalData/{*}data")
+    return {data.get("id", ""): "".join(data.itertext()) for data in found}
 
 
 def _with_html(parts: Iterable[str | _Code]) -> Iterator[str | _Code]:
@@ -143,10 +184,11 @@ def _with_html(parts: Iterable[str | _Code]) -> Iterator[str | _Code]:
         start = 0
         for found in _HTML_TAG.finditer(part) if type(part) is str else ():
             name, is_alone = found[2].lower(), found[0].endswith("/>")
-            if is_alone or found[3] or name in ended or name in _HTML_WITHOUT_END:
+            has_attribute = found[3] and (name in _HTML_WITH_BARE_VALUES or re.search("=\\s*[\"']", found[3]))
+            if is_alone or has_attribute or name in ended or name in _HTML_WITHOUT_END:
                 yield part[start : found.start()]
                 role: Kind = "close" if found[1] else "alone" if is_alone else "open"
-                yield _Code(_escaped(found[0]), role, name, divides=is_alone or name in _HTML_BREAKS)
+                yield _Code(_escaped(found[0]), role, name, gap_of("ut", {}, found[0]))
                 start = found.end()
         yield part[start:] if start else part
 
@@ -162,8 +204,8 @@ def _escaped(text: str) -> str:
 
 
 def _start_tag(element: Any, end: str) -> str:
-    attributes = ((name.replace(_XML_NAMESPACE, "xml:"), _escaped(value)) for name, value in element.items())
-    kept = (f' {name}="' + value.replace('"', "&quot;") + '"' for name, value in attributes if name[0] != "{")
+    escaped = ((name, _escaped(value).replace('"', "&quot;")) for name, value in _attributes(element).items())
+    kept = (f' {name}="' + value.replace("\n", "&#10;").replace("\t", "&#9;") + '"' for name, value in escaped)
     return f"<{local_name(element)}{''.join(kept)}{end}"
 
 

@@ -1,76 +1,247 @@
-"""gettext's PO catalogues, an entry at a time."""
+"""gettext's PO catalogues, an entry at a time, read as msgfmt reads them."""
 
+import codecs
+import gettext
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import IO, NamedTuple
 
-from syntalign.corpus.units import FUZZY, Unit
-from syntalign.errors import InputError
-from syntalign.text.lines import MAX_LINE_BYTES
+from syntalign.corpus.units import FUZZY, Unit, Verdicts
+from syntalign.errors import InputError, UsageError
+from syntalign.text.languages import as_code, base_of
+from syntalign.text.lines import MAX_LINE_BYTES, check_encoding
 
-_KEYWORD_LINE = re.compile(r'(msgctxt|msgid|msgid_plural|msgstr|msgstr\[\d\])?\s*("(?:[^"\\]|\\.)*+")')
-_CHARSET = re.compile(rb'^"Content-Type:[^"\n]*charset=([\w.:-]+)', re.MULTILINE | re.IGNORECASE)
+_TOKEN = re.compile(
+    r'\s*+(?:"(?P<string>(?:[^"\\\n]++|\\\r*+.)*+)"|(?P<comment>#.*)'
+    r"|(?P<keyword>msgctxt|msgid_plural|msgid|domain|msgstr(?:\s*+\[\s*+(?P<form>[0-9]{1,3})\s*+\])?)|(?P<other>\S))",
+    re.DOTALL,
+)
+# The keywords that may follow each keyword within an entry.
+_FOLLOWING = {
+    "": ("msgctxt", "msgid", "domain"),
+    "domain": (),
+    "msgctxt": ("msgid",),
+    "msgid": ("msgstr", "msgid_plural"),
+    "msgid_plural": ("msgstr[]",),
+    "msgstr[]": ("msgstr[]",),
+    "msgstr": (),
+}
+_LAST = ("msgstr", "msgstr[]", "domain")
+_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9A-Fa-f]+)|(\r*\n|.))")
+_ESCAPED = dict(zip('ntbrfva\\"', '\n\t\b\r\f\v\a\\"', strict=True))
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+_CHARSET = re.compile(r"(?<=charset=)[\w.:-]+", re.IGNORECASE | re.ASCII)
+_PLURAL_RULE = re.compile(r"\bplural\s*=([^;]*)")
+# Most languages that have several plurals use their general one for five. Two is often a dual.
+_MANY = (5, 6, 11, 100, 2)
+_ORDER = "a PO entry is msgctxt (if any), msgid and msgstr, in that order, each with its quoted text"
 
 
 class Entry(NamedTuple):
-    lines: range  # With the comments and blank lines above it, counted from 1.
-    units: list[Unit]  # None in the header, and two where there is a plural.
+    """A message; or, with no fields, obsolete entries or comments that stand alone."""
+
+    text: str  # As written, with the comments and blank lines above it.
+    line: int
+    fields: dict[str, str]  # By keyword. Bytes above 127 that were written as escapes are still lone surrogates.
+    is_fuzzy: bool
+
+    @property
+    def is_header(self) -> bool:
+        return self.fields.get("msgid") == "" and "msgctxt" not in self.fields and "msgstr" in self.fields
 
 
-class _Text(str):
-    """polib would also end lines at form feeds and at Unicode's separators, which a message may hold."""
-
-    def splitlines(self, keepends: bool = False) -> list[str]:  # type: ignore[override]
-        return self.split("\n")
-
-
-def declared_encoding(start: bytes) -> str:
-    found = _CHARSET.search(start)
-    # A template says CHARSET, and a byte order mark outranks what the header says.
-    return found[1].decode() if found and found[1] != b"CHARSET" and not start.startswith(b"\xef\xbb\xbf") else "utf-8"
+class _Header:
+    def __init__(self, text: str = "") -> None:
+        fields = {key.strip().lower(): value.strip() for key, value in re.findall("(?m)^([^:\n]*):(.*)", text)}
+        self.languages = fields.get("x-source-language") or None, fields.get("language") or None
+        found = _CHARSET.search(fields.get("content-type", text))
+        self.charset = found[0] if found and found[0] != "CHARSET" else "utf-8"  # A template says CHARSET.
+        rule = _PLURAL_RULE.search(fields.get("plural-forms", ""))
+        self.forms = _forms_by(rule[1] if rule else "") or _forms_by(_usual_rule(self.languages[1])) or (0, 1)
 
 
-def read_entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
-    import polib
+def file_encoding(start: bytes, encoding: str, name: str) -> str:
+    """The header's charset, unless the user or a byte order mark says otherwise."""
+    if codecs.lookup(encoding).name != "utf-8" or start.startswith(codecs.BOM_UTF8):
+        return encoding
+    declared = encoding
+    with suppress(InputError):  # Reading will say what is wrong, and `start` may end anywhere.
+        entries = _entries((line.decode("latin-1") for line in start.splitlines(keepends=True)), name)
+        declared = next((_Header(entry.fields["msgstr"]).charset for entry in entries if entry.is_header), encoding)
+    try:
+        check_encoding(declared)
+    except UsageError:
+        raise InputError(f"the header names the unknown charset {declared}; give --encoding", name) from None
+    return declared
 
-    languages: tuple[str | None, str | None] = None, None
-    for span, start, is_fuzzy, text in _divided(lines, name):
+
+def read_entries(lines: Iterable[str], name: str) -> Iterator[tuple[Entry, list[Unit]]]:
+    """Each entry with its units, of which a plural has two. The lines come with their ends."""
+    header = _Header()
+    for entry in _entries(lines, name):
+        if entry.is_header:
+            header = _Header(entry.fields["msgstr"])
         try:
-            catalogue: Any = polib.pofile(_Text(text), encoding="utf-8")
-        except (OSError, ValueError):
-            raise InputError("a PO entry is msgctxt (if any), msgid and msgstr, in that order", name, start) from None
-        if not catalogue:
-            languages = catalogue.metadata.get("X-Source-Language") or None, catalogue.metadata.get("Language") or None
-        pairs = [pair for entry in catalogue for pair in _pairs(entry)]
-        yield Entry(span, [Unit(pair, languages, start, FUZZY if is_fuzzy else None) for pair in pairs])
+            units = [] if entry.is_header or "msgid" not in entry.fields else _units(entry, header)
+        except (UnicodeError, LookupError):
+            raise InputError(f"the escaped bytes are not {header.charset}; mend them", name, entry.line) from None
+        yield entry, units
 
 
-def _pairs(entry: Any) -> list[tuple[str, str]]:
-    forms = entry.msgstr_plural
-    singular = entry.msgid, forms.get(0, entry.msgstr)
-    return [singular, (entry.msgid_plural, forms[1])] if 1 in forms else [singular]
+def write_back(
+    lines: Iterable[str], name: str, encoding: str, verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]
+) -> None:
+    """An entry needs all its plural forms, so one bad form rejects it.
+
+    Escapes are bytes of the header's charset, so the copies stay in it. If the file was not in it, they are in UTF-8.
+    """
+    own = "utf-8" if codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "utf-32")) else encoding
+    for entry, units in read_entries(lines, name):
+        text = entry.text
+        if entry.is_header and not _same_encoding(_Header(entry.fields["msgstr"]).charset, own):
+            text, own = _CHARSET.sub("UTF-8", text), "utf-8"
+        data = text.encode(own)
+        is_kept = all([verdict for unit in units for verdict in verdicts.of(unit).values()])  # noqa: C419
+        (kept if is_kept else rejected).write(data)
+        if entry.is_header or "domain" in entry.fields:
+            rejected.write(data)
 
 
-def _divided(lines: Iterable[str], name: str) -> Iterator[tuple[range, int, bool, str]]:
-    """Each entry's lines, its first that is no comment, whether it is fuzzy, and its text without comments."""
-    kept: list[str] = []
-    first = start = number = 1
-    size, is_fuzzy, has_translation = 0, False, False
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if has_translation and not line.startswith(('"', "msgstr")):
-            yield range(first, number), start, is_fuzzy, "\n".join(kept)
-            kept, first, size, is_fuzzy, has_translation = [], number, 0, False, False
-        if line.startswith("#,"):
-            is_fuzzy |= "fuzzy" in map(str.strip, line[2:].split(","))
-        elif line.startswith("#~"):  # The flags above were an obsolete entry's.
-            is_fuzzy = False
-        elif line and not line.startswith("#"):
-            if not (found := _KEYWORD_LINE.fullmatch(line)):
+def _same_encoding(first: str, second: str) -> bool:
+    try:
+        return codecs.lookup(first).name == codecs.lookup(second).name
+    except LookupError:
+        return False
+
+
+def _units(entry: Entry, header: _Header) -> list[Unit]:
+    fields = {key: _decoded(text, header.charset) for key, text in entry.fields.items()}
+    keys = [("msgid", "msgstr")]
+    if "msgid_plural" in fields:
+        one, many = (f"msgstr[{form}]" for form in header.forms)
+        keys = [("msgid", one), *([("msgid_plural", many)] if many != one and many in fields else [])]
+    skip, context = FUZZY if entry.is_fuzzy else None, fields.get("msgctxt", "")
+    return [
+        Unit((fields[source], fields.get(target, "")), header.languages, entry.line, skip, (context, fields[source]))
+        for source, target in keys
+    ]
+
+
+def _decoded(text: str, charset: str) -> str:
+    return text.encode(charset, "surrogateescape").decode(charset) if _ESCAPED_BYTE.search(text) else text
+
+
+def _forms_by(rule: str) -> tuple[int, int] | None:
+    """The numbers of the singular and of a general plural, if the rule is one."""
+    try:
+        form_for = gettext.c2py(rule.strip())  # Parses the C expression, and allows nothing but arithmetic on n.
+        one = form_for(1)
+        return one, next((form for form in map(form_for, _MANY) if form != one), one)
+    except (ValueError, SyntaxError, ZeroDivisionError):
+        return None
+
+
+def _usual_rule(language: str | None) -> str:
+    if not (code := as_code(language)):
+        return ""
+    from babel.messages.plurals import PLURALS
+
+    return PLURALS.get(base_of(code), (0, ""))[1]
+
+
+class _Draft:
+    """The entry that is being read."""
+
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.strings: dict[str, list[str]] = {}
+        self.last: list[str] | None = None  # The strings of the last keyword.
+        self.keyword = ""
+        self.marks: set[str] = set()  # What follows the # of each of its comments.
+        self.line = self.size = 0
+        self.is_fuzzy = False
+
+    @property
+    def is_whole(self) -> bool:
+        return self.keyword in _LAST and bool(self.last)
+
+    def entry(self, rest: str = "") -> Entry:
+        fields = {key: "".join(strings) for key, strings in self.strings.items()}
+        return Entry("".join(self.text) + rest, self.line, fields, self.is_fuzzy)
+
+
+def _entries(lines: Iterable[str], name: str) -> Iterator[Entry]:
+    """Their texts together are the file. As in C, line ends mean no more than spaces, except that they end comments."""
+    draft, blank = _Draft(), list[str]()
+    for number, line in _continued(lines, name):
+        if not line.strip():
+            blank.append(line)
+            if draft.size + len(blank) > MAX_LINE_BYTES:
+                raise _too_long(name, number)
+            continue
+        # Obsolete entries, and remarks with a blank line below them, do not belong to the next message.
+        is_remark = blank and draft.marks == {""}
+        if not draft.keyword and (is_remark or ("~" in draft.marks and not line.lstrip().startswith("#~"))):
+            yield draft.entry()
+            draft = _Draft()
+        taken = 0
+        for token in _TOKEN.finditer(line.rstrip()):
+            kind = token.lastgroup
+            keyword = "msgstr[]" if token["form"] else token["keyword"]
+            if kind != "string" and draft.is_whole and keyword not in _FOLLOWING[draft.keyword] and kind != "other":
+                cut = token.start()
+                yield draft.entry("".join([*blank, line[taken:cut]]) if cut else "")
+                draft, blank, taken = _Draft(), [] if cut else blank, cut
+            if kind == "string" and draft.last is not None:
+                draft.last.append(_ESCAPE.sub(_unescaped, token[kind]) if "\\" in token[kind] else token[kind])
+            elif kind == "comment":
+                mark = token[kind][1:2]
+                draft.marks.add(mark if mark in ",!:.|~" else "")
+                draft.is_fuzzy |= mark in (",", "!") and "fuzzy" in re.split(r"[\s,]", token[kind][2:])
+            elif kind == "keyword":
+                if keyword not in _FOLLOWING[draft.keyword] or draft.last == []:
+                    raise InputError(_ORDER, name, draft.line or number)
+                draft.keyword, draft.line, draft.last = keyword, draft.line or number, []
+                draft.strings[f"msgstr[{int(token['form'])}]" if token["form"] else keyword] = draft.last
+            else:
                 raise InputError('a PO line is a comment, or msgid or msgstr and a "quoted text"', name, number)
-            start = start if kept else number
-            kept.append(f"{found[1] or ''} {found[2]}")
-            has_translation |= line.startswith("msgstr")
+        draft.text += (*blank, line[taken:])
+        draft.size += len(blank) + len(line) - taken
+        blank = []
+        if draft.size > MAX_LINE_BYTES:
+            raise _too_long(name, draft.line or number)
+    if draft.keyword and not draft.is_whole:
+        raise InputError(_ORDER, name, draft.line)
+    yield draft.entry()
+    yield _Draft().entry("".join(blank))
+
+
+def _continued(lines: Iterable[str], name: str) -> Iterator[tuple[int, str]]:
+    """The lines with their numbers. A backslash at the end of a line continues its string in the next."""
+    held, size = list[str](), 0
+    for number, line in enumerate(lines, 1):
+        if line.endswith(("\\\n", "\\\r\n")) and (held or "#" not in line.partition('"')[0]):
+            held.append(line)
             if (size := size + len(line)) > MAX_LINE_BYTES:
-                raise InputError(f"the entry is longer than {MAX_LINE_BYTES >> 20} MiB", name, start)
-    if kept:
-        yield range(first, number + 1), start, is_fuzzy, "\n".join(kept)
+                raise _too_long(name, number)
+        elif held:
+            yield number - len(held), "".join([*held, line])
+            held, size = [], 0
+        else:
+            yield number, line
+    if held:
+        yield number - len(held) + 1, "".join(held)
+
+
+def _too_long(name: str, line: int) -> InputError:
+    return InputError(f"the entry is longer than {MAX_LINE_BYTES >> 20} MiB", name, line)
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """msgfmt refuses an unknown escape. Catalogues that never pass through it have them, and they stay as written."""
+    octal, hexadecimal, other = escape.groups()
+    if other:
+        return "" if other.endswith("\n") else _ESCAPED.get(other, escape[0])
+    byte = int(octal, 8) & 0xFF if octal else int(hexadecimal[-2:], 16)
+    return chr(byte if byte < 0x80 else 0xDC00 + byte)

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import cast
 
-from syntalign.corpus.bilingual import find_table
 from syntalign.corpus.files import Opened, Side, both_sides_of, check_one_side, is_pipe, open_corpus
 from syntalign.corpus.reading import Corpus, Reading, check_two_pipes, tokenized
 from syntalign.corpus.streams import batches_of_one, batches_of_two
+from syntalign.corpus.table import find_table
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import PathName

@@ -1,9 +1,12 @@
 """What all translators' files hold: units, each the same segment in two languages or more."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from syntalign.corpus.inline import Markup, markup_of, text_of
 from syntalign.corpus.plain import TextBuilder
@@ -11,11 +14,14 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.written import Written
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
-from syntalign.text.languages import LanguagePair, as_code, base_of, pick_pair
+from syntalign.text.languages import LanguagePair, as_code, base_of, pick_variants
 from syntalign.text.lines import MAX_LINE_BYTES
 
 UNTRANSLATED, FUZZY, UNTRANSLATABLE = "untranslated", "fuzzy", "marked as not for translation"
 
+MAX_PAIRS_IN_A_UNIT = 1000
+
+_UNNAMED = "in an unstated language"
 _BLOCK_CHARACTERS = 1 << 18
 _MOST_LANGUAGES = 1000
 _REMEMBERED_CHOICES = 1 << 12
@@ -26,74 +32,96 @@ class Unit(NamedTuple):
     languages: tuple[str | None, ...]  # As the file spells them; None where it does not say.
     line: int
     skip: str | None = None  # Why it is no translation to learn from.
+    id: tuple[str, ...] = ()  # What its file calls it, from the outside in. Each format's module says what that is.
 
 
 class Pair(NamedTuple):
     texts: tuple[str, str]
-    contents: tuple[Any, Any]
+    unit: Unit
+    positions: tuple[int, int]  # Among the unit's contents.
 
 
 class Pairing:
-    """Takes the two wanted sides from one unit after another, and counts the units that lack them."""
+    """Takes the two wanted sides from one unit after another, and counts the units that lack them.
 
-    def __init__(self, name: str, wanted: LanguagePair | None) -> None:
+    A side whose language is not stated may be any, unless some unit of the file states all of its own.
+    """
+
+    def __init__(self, name: str, wanted: LanguagePair | None, *, states_languages: bool = False) -> None:
         self.name = name
-        self.languages: tuple[str | None, ...] = None, None  # Of the first pair.
+        self.count = 0  # Of the pairs. It starts again if those so far turn out to be of an unknown language.
         self._asked = self._wanted = wanted
-        self._seen: dict[str, int] = {}
-        self._choices: dict[tuple[str | None, ...], tuple[int, int] | None] = {}
-        self._pairs = 0
+        self._states_languages = states_languages
+        self._seen: dict[str, None] = {}
+        self._read: tuple[set[str | None], set[str | None]] = set(), set()
+        self._choices: dict[tuple[str | None, ...], list[tuple[int, int]]] = {}
         self._skipped: Counter[str] = Counter()
 
-    def pair(self, unit: Unit) -> Pair | None:
+    @property
+    def languages(self) -> list[str | None]:
+        """Those of the pairs. Of several varieties, it is what they share."""
+        sides = [{as_code(name) for name in side} for side in self._read]
+        shared = [side if len(side) == 1 else {base_of(code) for code in side if code} for side in sides]
+        return [min(side, key=lambda code: (len(code or ""), code), default=None) for side in shared]
+
+    def pairs(self, unit: Unit) -> list[Pair]:
+        """One for each source with each target. Only TMX has units with several."""
         try:
-            if unit.languages not in self._choices:
+            if (chosen := self._choices.get(unit.languages)) is None:
                 if len(self._choices) > _REMEMBERED_CHOICES:
                     self._choices.clear()
-                self._choices[unit.languages] = self._choose(unit.languages)
-            if (chosen := self._choices[unit.languages]) is None:
-                self._skipped["without both languages" if len(unit.languages) > 1 else UNTRANSLATED] += 1
-                return None
-            contents = unit.contents[chosen[0]], unit.contents[chosen[1]]
-            source, target = text_of(contents[0]), text_of(contents[1])
+                chosen = self._choices[unit.languages] = self._choose(unit)
+            found = [Pair((text_of(unit.contents[i]), text_of(unit.contents[j])), unit, (i, j)) for i, j in chosen]
         except InputError as error:
             raise InputError(str(error), self.name, unit.line) from None
-        if max(len(source), len(target)) > MAX_LINE_BYTES:
-            raise InputError(f"a segment is longer than {MAX_LINE_BYTES >> 20} MiB", self.name, unit.line)
-        if reason := unit.skip if (source.strip() and target.strip()) or unit.skip == UNTRANSLATABLE else UNTRANSLATED:
-            self._skipped[reason] += 1
-            return None
-        if not self._pairs:
-            self.languages = tuple(as_code(unit.languages[side]) for side in chosen)
-        self._pairs += 1
-        return Pair((source, target), contents)
+        if not chosen:
+            reason = _UNNAMED if None in unit.languages and self._states_languages else "without both languages"
+            self._skipped[reason if len(unit.languages) > 1 else UNTRANSLATED] += 1
+        pairs = []
+        for pair in found:
+            source, target = pair.texts
+            if len(source) > MAX_LINE_BYTES or len(target) > MAX_LINE_BYTES:
+                raise InputError(f"a segment is longer than {MAX_LINE_BYTES >> 20} MiB", self.name, unit.line)
+            has_text = source.strip() and target.strip()
+            if skip := unit.skip if has_text or unit.skip == UNTRANSLATABLE else UNTRANSLATED:
+                self._skipped[skip] += 1
+            else:
+                pairs.append(pair)
+                self._read[0].add(unit.languages[pair.positions[0]])
+                self._read[1].add(unit.languages[pair.positions[1]])
+        self.count += len(pairs)
+        return pairs
 
     def report(self) -> None:
         """Say what was skipped; raise if that was everything."""
         skipped = ", ".join(f"{count:,} {reason}" for reason, count in self._skipped.most_common())
-        if self._pairs and skipped:
-            log.warning(f"{self.name}: read {self._pairs:,} pair{'s' * (self._pairs > 1)}; skipped units: {skipped}")
-        elif not self._pairs:
+        if self.count and skipped:
+            log.warning(f"{self.name}: read {self.count:,} pair{'s' * (self.count > 1)}; skipped units: {skipped}")
+        elif not self.count:
             if self._asked and self._seen and not any(self._choices.values()):
                 wanted, seen = " and ".join(self._asked), ", ".join(self._seen)
                 raise InputError(f"no unit has both {wanted}; its languages are {seen}", self.name)
             found = f"skipped units: {skipped}" if skipped else "it has no units"
             raise InputError(f"there is no translated pair to read ({found})", self.name)
 
-    def _choose(self, spelled: tuple[str | None, ...]) -> tuple[int, int] | None:
-        codes = [as_code(name) or name or None for name in spelled]
-        for code in filter(None, codes):
-            self._seen.setdefault(code, len(self._seen))
+    def _choose(self, unit: Unit) -> list[tuple[int, int]]:
+        codes = [as_code(name) or name or None for name in unit.languages]
+        self._seen.update(dict.fromkeys(filter(None, codes)))
         if len(self._seen) > _MOST_LANGUAGES:
             raise InputError(f"the file names more than {_MOST_LANGUAGES:,} languages")
+        if not self._states_languages and states_languages(unit):
+            self._skipped += Counter({_UNNAMED: self.count})
+            self._states_languages, self.count, self._read = True, 0, (set(), set())
+            self._choices.clear()
         if not self._asked:
             self._settle_languages(codes)
+        usable = [position for position, code in enumerate(codes) if code or not self._states_languages]
         if self._wanted is None:
-            return (0, 1) if len(codes) == 2 else None
-        # Of two varieties of a language, every unit gives the one that the file named first.
-        order = sorted(range(len(codes)), key=lambda k: self._seen.get(codes[k] or "", 0) if all(codes) else 0)
-        found = pick_pair(self._wanted, [codes[k] for k in order])
-        return found and (order[found[0]], order[found[1]])
+            return [(usable[0], usable[1])] if len(usable) == 2 else []
+        sources, targets = pick_variants(self._wanted, [codes[position] for position in usable]) or ((), ())
+        if len(sources) * len(targets) > MAX_PAIRS_IN_A_UNIT:
+            raise InputError(f"the unit's variants make more than {MAX_PAIRS_IN_A_UNIT:,} pairs; divide it")
+        return [(usable[source], usable[target]) for source, target in product(sources, targets)]
 
     def _settle_languages(self, codes: list[str | None]) -> None:
         """With no word from the user, the file must have just two languages, or two varieties of one."""
@@ -108,18 +136,53 @@ class Pairing:
                 self._wanted = names[0], names[1]
 
 
+def states_languages(unit: Unit) -> bool:
+    return len(unit.languages) > 1 and all(unit.languages)
+
+
+class Verdicts:
+    """Answers, for one pair of a file after another, whether it is kept."""
+
+    def __init__(self, keep: np.ndarray, pairing: Pairing) -> None:
+        self._keep, self._pairing, self._asked = keep, pairing, 0
+
+    def next(self) -> bool:
+        self._asked += 1
+        if self._asked > len(self._keep):
+            raise self._changed()
+        return bool(self._keep[self._asked - 1])
+
+    def of(self, unit: Unit) -> dict[tuple[int, int], bool]:
+        """By the positions of each pair in the unit. Empty for a unit that was not judged."""
+        return {pair.positions: self.next() for pair in self._pairing.pairs(unit)}
+
+    @property
+    def are_used_up(self) -> bool:
+        return self._asked == len(self._keep)
+
+    def check_used_up(self) -> None:
+        if not self.are_used_up:
+            raise self._changed()
+
+    def _changed(self) -> InputError:
+        return InputError(
+            f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self._pairing.name
+        )
+
+
 def read_units(units: Iterable[Unit], pairing: Pairing, keep_text: bool) -> Bitext:
     """The pairs, with their words divided at spaces only."""
-    sides = _SideBuilder(keep_text), _SideBuilder(keep_text)
-    for pair in pairs_in(units, pairing):
-        sides[0].add(pair.texts[0], pair.contents[0])
-        sides[1].add(pair.texts[1], pair.contents[1])
-    return Bitext(*(side.text(language) for side, language in zip(sides, pairing.languages, strict=True)))
-
-
-def pairs_in(units: Iterable[Unit], pairing: Pairing) -> Iterator[Pair]:
-    yield from filter(None, map(pairing.pair, units))
+    sides, count = (_SideBuilder(keep_text), _SideBuilder(keep_text)), 0
+    for unit in units:
+        pairs = pairing.pairs(unit)
+        if count + len(pairs) != pairing.count:
+            sides = _SideBuilder(keep_text), _SideBuilder(keep_text)
+        count = pairing.count
+        for (source, target), _, (i, j) in pairs:
+            sides[0].add(source, unit.contents[i])
+            sides[1].add(target, unit.contents[j])
     pairing.report()
+    return Bitext(*(side.text(language) for side, language in zip(sides, pairing.languages, strict=True)))
 
 
 class _SideBuilder:

@@ -1,4 +1,4 @@
-"""Chosen pairs of a corpus, written again in the corpus's own format."""
+"""The kept and the rejected pairs of a corpus, written again in the corpus's own format."""
 
 import os
 import shutil
@@ -6,15 +6,16 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from syntalign.corpus.copying import copy_both_sides, copy_side
+from syntalign.corpus.copying import divide_file
 from syntalign.corpus.files import is_pipe
 from syntalign.errors import UsageError
-from syntalign.runtime.output import PathName, check_not_an_input, open_output
+from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.temporary import temporary_folder
 from syntalign.text.languages import language_pair
 from syntalign.text.lines import open_input
 
@@ -40,9 +41,9 @@ def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
     if not any(piped) or str(source) == str(target):  # `read` explains that a pipe cannot be both sides.
         yield source, target
         return
-    with TemporaryDirectory(prefix="syntalign-") as folder:
+    with temporary_folder() as folder:
         sides = [
-            _Spooled(Path(folder, name), side) if is_piped else side
+            _Spooled(folder / name, side) if is_piped else side
             for name, side, is_piped in zip(("source", "target"), (source, target), piped, strict=True)
         ]
         first, *others = (side for side in sides if isinstance(side, _Spooled))
@@ -68,21 +69,19 @@ def copy_pairs(
     languages: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
 ) -> None:
-    """Write the pairs for which `keep` is true, from each input file to its output, in UTF-8.
+    """Divide each input file: the pairs for which `keep` is false are rejected, and everything else is kept.
 
     The files are read again, so `languages` and `encoding` must be those that they were read with.
     """
     inputs = [source] if target is None else [source, target]
     if len(kept_files) != len(inputs) or len(rejected_files) not in (0, len(inputs)):
         raise UsageError(f"each input file needs an output of its own, and there are {len(inputs)}")
-    for output in (*kept_files, *rejected_files):
-        check_not_an_input(output, *inputs)
-    chosen = np.asarray(keep, bool)
-    with ExitStack() as opened:
-        for outputs, wanted in ((kept_files, chosen), (rejected_files, ~chosen)):
-            for path, output in zip(inputs, outputs, strict=False):
-                stream = opened.enter_context(open_output(output))
-                if target is None:
-                    copy_both_sides(path, encoding, language_pair(languages), wanted, stream)
-                else:
-                    copy_side(path, encoding, wanted, stream)
+    chosen, wanted = np.asarray(keep, bool), language_pair(languages)
+    with guard_outputs(inputs=inputs, files=[*kept_files, *rejected_files]), ExitStack() as opened:
+        for side, path in enumerate(inputs):
+            kept = opened.enter_context(open_output(kept_files[side]))
+            if rejected_files:
+                rejected = opened.enter_context(open_output(rejected_files[side]))
+            else:
+                rejected = opened.enter_context(Path(os.devnull).open("wb"))
+            divide_file(path, encoding, wanted, chosen, kept, rejected, is_one_side=target is not None)

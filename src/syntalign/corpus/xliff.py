@@ -1,14 +1,16 @@
 """XLIFF 1.2 and 2, with what Trados and memoQ add to say how far a segment is translated."""
 
+from copy import deepcopy
 from typing import Any
 
 from syntalign.corpus.inline import local_name
-from syntalign.corpus.tmx import XML_LANG
-from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, Unit
+from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, Unit, Verdicts
+from syntalign.corpus.xml_stream import XML_LANG, remove
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
 
+_NOT_EQUIVALENT = "marked as no direct translation"
 _UNTRANSLATED_STATES = {"new", "needs-translation"}
 _FINISHED_STATES = {"translated", "signed-off", "final"}
 _FUZZY_QUALIFIERS = {"fuzzy-match", "mt-suggestion", "tm-suggestion", "leveraged-mt"}
@@ -16,37 +18,85 @@ _FUZZY_IN_TRADOS = {"Draft", "RejectedTranslation", "RejectedSignOff"}
 _FUZZY_IN_MEMOQ = {"PartiallyEdited", "MachineTranslated", "AssembledFromFragments", "Rejected"}
 
 
-def xliff_units(unit: Any) -> list[Unit]:
-    """The segments of a `<trans-unit>` or a `<unit>`."""
-    inherited = {
-        name: value for element in (*reversed(list(unit.iterancestors())), unit) for name, value in element.items()
-    }
+def units_in(element: Any) -> list[Unit]:
+    """The segments of a `<trans-unit>` or a `<unit>`, each with the id of its file, its unit and itself."""
+    above = list(element.iterancestors())[::-1]
+    inherited = {name: value for each in (*above, element) for name, value in each.items()}
     languages = (
         inherited.get("source-language") or inherited.get("srcLang"),
         inherited.get("target-language") or inherited.get("trgLang"),
     )
+    file = above[1].get("id") or above[1].get("original", "") if len(above) > 1 else ""
+    # A catalogue that was converted from PO has its header as a unit.
+    is_excluded = inherited.get("translate") == "no" or element.get("restype") == "x-gettext-domain-header"
     units = []
-    for source, target, skip in _segments(unit) if local_name(unit) == "unit" else _marked_segments(unit):
-        own = (None if isinstance(side, str) else side.get(XML_LANG) for side in (source, target))
-        codes = tuple(code or fallback for code, fallback in zip(languages, own, strict=True))
-        skip = UNTRANSLATABLE if inherited.get("translate") == "no" else skip
-        units.append(Unit((source, target), codes, unit.sourceline, skip))
+    for key, source, target, skip in _segments(element) if local_name(element) == "unit" else _marked_segments(element):
+        codes = tuple(_own_language(side) or code for side, code in zip((source, target), languages, strict=True))
+        skip = UNTRANSLATABLE if is_excluded else _NOT_EQUIVALENT if inherited.get("merged-trans") == "yes" else skip
+        units.append(Unit((source, target), codes, element.sourceline, skip, (file, element.get("id", ""), key)))
     return units
 
 
-def drop_translation(unit: Unit) -> None:
-    """Leave one segment of several untranslated, which keeps the unit around it valid."""
-    target = unit.contents[1]
-    if isinstance(target, str):
-        return
-    if local_name(target) == "mrk":
-        target.text = None
-        del target[:]
-    else:
-        segment = target.getparent()
-        segment.remove(target)
-        for attribute in ("state", "subState"):
-            segment.attrib.pop(attribute, None)
+def divide(element: Any, verdicts: Verdicts) -> tuple[Any, Any]:
+    """What is kept of a unit and what is rejected, each None if it is nothing."""
+    stays = [all(verdicts.of(unit).values()) for unit in units_in(element)]
+    if all(stays):
+        return element, None
+    if not any(stays):
+        return None, element
+    leave_out = _remove_segments if local_name(element) == "unit" else _empty_marks
+    kept, rejected = deepcopy(element), deepcopy(element)
+    leave_out(kept, [not verdict for verdict in stays])
+    leave_out(rejected, stays)
+    return kept, rejected
+
+
+def _remove_segments(unit: Any, leaves: list[bool]) -> None:
+    """A segment leaves an `<ignorable>` behind for half a pair of codes, or for its place in the targets' order."""
+    is_ordered = any(target.get("order") for target in unit.iterfind("*/{*}target"))
+    for segment, is_leaving in zip(list(unit.iterchildren("{*}segment")), leaves, strict=True):
+        if not is_leaving:
+            continue
+        sides = list(segment.iterchildren("{*}source", "{*}target"))
+        for side in sides:
+            _keep_only_halves(side)
+        if is_ordered or any(map(len, sides)):
+            segment.tag = segment.tag.removesuffix("segment") + "ignorable"
+            segment.attrib.clear()
+        else:
+            remove(segment)
+
+
+def _empty_marks(unit: Any, leaves: list[bool]) -> None:
+    """The source of XLIFF 1.2 is one text, so a segment leaves by losing its translation, and Trados's word on it."""
+    statuses = _trados_statuses(unit)
+    for (key, _, target, _), is_leaving in zip(_marked_segments(unit), leaves, strict=True):
+        if is_leaving and not isinstance(target, str):
+            target.text = None
+            del target[:]
+            for attribute in ("conf", "origin", "origin-system", "percent") if key in statuses else ():
+                statuses[key].attrib.pop(attribute, None)
+
+
+def _keep_only_halves(side: Any) -> None:
+    """Empty a source or target of all but those codes and annotations that start or end in another segment."""
+    halves = [half for half in side.iter("{*}sc", "{*}ec", "{*}sm", "{*}em") if half.get("isolated") != "yes"]
+    whole = {half.get("id", "") for half in halves} & {half.get("startRef") for half in halves}
+    side.text = None
+    del side[:]
+    for half in halves:
+        if half.get("startRef", half.get("id")) not in whole:
+            half.tail = None
+            side.append(half)
+
+
+def _own_language(side: Any) -> str | None:
+    """The `xml:lang` of a source or target, or of the one that a marked segment is in."""
+    while not isinstance(side, str):
+        if local_name(side) in ("source", "seg-source", "target"):
+            return side.get(XML_LANG) or None
+        side = side.getparent()
+    return None
 
 
 def _child(element: Any, name: str) -> Any:
@@ -54,35 +104,46 @@ def _child(element: Any, name: str) -> Any:
     return next(element.iterchildren(element.tag.removesuffix(local_name(element)) + name), "")
 
 
-def _segments(unit: Any) -> list[tuple[Any, Any, str | None]]:
+def _segments(unit: Any) -> list[tuple[str, Any, Any, str | None]]:
     # "initial" is the default state, but files that state none hold finished translations too.
     return [
-        (_child(segment, "source"), _child(segment, "target"), FUZZY if segment.get("state") == "initial" else None)
-        for segment in unit.iterchildren("{*}segment")
+        (
+            segment.get("id", str(number)),
+            _child(segment, "source"),
+            _child(segment, "target"),
+            FUZZY if segment.get("state") == "initial" else None,
+        )
+        for number, segment in enumerate(unit.iterchildren("{*}segment"), 1)
     ]
 
 
-def _marked_segments(unit: Any) -> list[tuple[Any, Any, str | None]]:
+def _marked_segments(unit: Any) -> list[tuple[str, Any, Any, str | None]]:
     source, target = _child(unit, "source"), _child(unit, "target")
     skip = None if isinstance(target, str) else _standard_skip(target) or _memoq_skip(unit)
     sources, targets = _marks(_child(unit, "seg-source")), _marks(target)
     if not (sources and targets):
-        return [(source, target, skip)]
+        return [("", source, target, skip)]
+    trados = _trados_statuses(unit)
+    return [(key, mark, targets.get(key, ""), skip or _trados_skip(trados.get(key))) for key, mark in sources.items()]
+
+
+def _trados_statuses(unit: Any) -> dict[str, Any]:
     # A segment that was split has the id "3 a" and the mark "3_x0020_a".
-    trados = {status.get("id", "").replace(" ", "_x0020_"): status for status in unit.iter(f"{_TRADOS}seg")}
-    return [(mark, targets.get(key, ""), skip or _trados_skip(trados.get(key))) for key, mark in sources.items()]
+    return {status.get("id", "").replace(" ", "_x0020_"): status for status in unit.iter(f"{_TRADOS}seg")}
 
 
-def _marks(side: Any) -> dict[Any, Any]:
+def _marks(side: Any) -> dict[str, Any]:
     marks = [] if isinstance(side, str) else [mark for mark in side.iter("{*}mrk") if mark.get("mtype") == "seg"]
     outer = [mark for mark in marks if all(above.get("mtype") != "seg" for above in mark.iterancestors("{*}mrk"))]
-    return {mark.get("mid", number): mark for number, mark in enumerate(outer)}
+    return {mark.get("mid", str(number)): mark for number, mark in enumerate(outer, 1)}
 
 
 def _standard_skip(target: Any) -> str | None:
     state = target.get("state", "")
     if state in _UNTRANSLATED_STATES:
         return UNTRANSLATED
+    if target.get("equiv-trans") == "no":
+        return _NOT_EQUIVALENT
     is_suggestion = state not in _FINISHED_STATES and target.get("state-qualifier") in _FUZZY_QUALIFIERS
     return FUZZY if is_suggestion or state.startswith("needs-") else None
 

@@ -2,11 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from html import escape
 from itertools import chain
 from typing import IO, Any
 
 from syntalign.corpus.inline import local_name
 from syntalign.errors import InputError
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 MAX_DEPTH = 100
 # From one unit to the next. Trados and memoQ put the whole original document before the first.
@@ -30,14 +34,32 @@ def unit_elements(pieces: Iterable[bytes], name: str, encoding: str | None) -> I
                 parent.remove(earlier)
 
 
-def copy_elements(
-    pieces: Iterable[bytes], name: str, encoding: str | None, keeps: Callable[[Any], bool], stream: IO[bytes]
+def divide_document(
+    pieces: Iterable[bytes],
+    name: str,
+    encoding: str | None,
+    divide: Callable[[Any], tuple[Any, Any]],
+    kept: IO[bytes],
+    rejected: IO[bytes],
 ) -> None:
-    """Write the document again in UTF-8, with those units that `keeps` accepts. It may also change them."""
-    writer = _Writer(stream)
+    """Write the document twice in UTF-8. `divide` gives what each copy gets of a unit's element, or None.
+
+    All that is no unit is kept. The rejected copy gets only the headers and other elements that its units need.
+    """
+    writer = _Writer(_Copy(kept, takes_the_rest=True), _Copy(rejected, takes_the_rest=False))
     for element, ancestors in _parsed(pieces, name, encoding):
-        writer.add(element, ancestors[::-1], keeps(element))
+        writer.add(element, ancestors[::-1], divide(element))
     writer.close()
+
+
+def remove(element: Any) -> None:
+    """Remove an element, and the indentation before it."""
+    before, parent = element.getprevious(), element.getparent()
+    if before is None:
+        parent.text = element.tail
+    else:
+        before.tail = element.tail
+    parent.remove(element)
 
 
 def _parsed(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator[tuple[Any, list[Any]]]:
@@ -99,56 +121,153 @@ def _explained(message: str) -> str:
     return f"the XML is not well-formed ({reason}); if the file is cut short, export it again"
 
 
+@dataclass
+class _Open:
+    """An element around units, in one copy."""
+
+    name: str
+    held: list[str] | None  # Its start, until it is sure to have content and is written.
+    has_part: bool = False  # Whether a unit, or an element for units, has been written in it.
+    is_past_head: bool = False
+
+
+class _Copy:
+    """One output. A file or group that has lost all its content is left out, as far as the schemas allow."""
+
+    def __init__(self, stream: IO[bytes], *, takes_the_rest: bool) -> None:
+        self._stream, self._takes_the_rest = stream, takes_the_rest
+        self._open: list[_Open] = []
+        self._space = ""  # Goes or stays with what follows it.
+        self._spare_file = ""  # XLIFF needs one.
+
+    def text(self, text: str) -> None:
+        self._space += text
+        if text.strip():
+            self.other("", "")
+
+    def start(self, name: str, xml: str) -> None:
+        if self._open:
+            self._open[-1].is_past_head = True
+        self._open.append(_Open(name, [self._spaced(xml)]))
+
+    def unit(self, xml: str | None) -> None:
+        self._open[-1].is_past_head = True
+        text = self._spaced(xml or "")
+        if xml:
+            self._write(text)
+            self._open[-1].has_part = True
+
+    def other(self, name: str, xml: str) -> None:
+        """A header, a note or a group without units; or, with no name, a comment."""
+        text, parent = self._spaced(xml), self._open[-1]
+        if self._takes_the_rest:
+            self._write(text)
+            parent.has_part |= name in _CONTAINERS
+        elif name and name not in _CONTAINERS and not parent.is_past_head:
+            self._hold(text)
+
+    def end(self, xml: str, filler: str) -> None:
+        """`filler` stands for the parts of an element that must have some."""
+        last = self._open[-1]
+        if not last.has_part:
+            self._hold(self._spare_file if len(self._open) == 1 else filler)
+        self._hold(self._spaced(xml))
+        if len(self._open) == 1:
+            self._write("")
+        self._open.pop()
+        if last.held is not None and last.name == "body":
+            self._hold("".join(last.held))
+        elif last.held is not None and last.name == "file":
+            self._spare_file = self._spare_file or "".join(last.held)
+
+    def outside(self, line: str, *, is_needed: bool) -> None:
+        if line and (is_needed or self._takes_the_rest):
+            self._stream.write(line.encode())
+
+    def _spaced(self, xml: str) -> str:
+        space, self._space = self._space, ""
+        return space + xml
+
+    def _hold(self, text: str) -> None:
+        if (held := self._open[-1].held) is None:
+            self._write(text)
+        else:
+            held.append(text)
+
+    def _write(self, text: str) -> None:
+        for depth, element in enumerate(self._open if self._open[-1].held is not None else ()):
+            if element.held is not None:
+                self._stream.write("".join(element.held).encode())
+                element.held = None
+                if depth:
+                    self._open[depth - 1].has_part = True
+        self._stream.write(text.encode())
+
+
 class _Writer:
-    """Writes a tree in document order while it is still being parsed, and takes from it what is written."""
+    """Hands a tree to the copies in document order while it is still being parsed, and takes from it what is done."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
+    def __init__(self, *copies: _Copy) -> None:
+        self._copies = copies
         self._opened: list[Any] = []
-        self._finished: dict[Any, bool] = {}  # Elements that wait for their tail, and whether they were written.
+        self._finished: set[Any] = set()  # Elements that wait for their tail.
 
-    def add(self, unit: Any, ancestors: list[Any], is_kept: bool) -> None:
+    def add(self, unit: Any, ancestors: list[Any], shares: tuple[Any, Any]) -> None:
         if not self._opened:
-            self._write_prologue(ancestors[0])
+            root = ancestors[0]
+            self._outside('<?xml version="1.0" encoding="UTF-8"?>', is_needed=True)
+            for node in reversed(list(root.itersiblings(preceding=True))):
+                self._outside(self._xml(node), is_needed=False)
+            self._outside(root.getroottree().docinfo.doctype, is_needed=True)
         while self._opened and self._opened[-1] not in ancestors:
             self._close_last()
         for element in ancestors[len(self._opened) :]:
-            self._write_children(before=element)
+            self._pass_children(before=element)
             shell = element.makeelement(element.tag, element.attrib, element.nsmap)
-            shell.text = element.text or ""
-            self._write(self._xml(shell).rpartition("</")[0])
+            start = self._xml(shell).removesuffix("/>") + ">"
+            for copy in self._copies:
+                copy.start(local_name(element), start)
+                copy.text(escape(element.text or "", quote=False))
             self._opened.append(element)
-        self._write_children(before=unit)
-        self._finished[unit] = is_kept
-        if is_kept:
-            self._write(self._xml(unit))
+        self._pass_children(before=unit)
+        self._finished.add(unit)
+        for copy, share in zip(self._copies, shares, strict=True):
+            copy.unit(None if share is None else self._xml(share))
 
     def close(self) -> None:
+        if not self._opened:
+            return
+        root = self._opened[0]
         while self._opened:
             self._close_last()
-        self._write("\n")
+        for copy in self._copies:
+            copy.outside("\n", is_needed=True)
+        for node in root.itersiblings():
+            self._outside(self._xml(node), is_needed=False)
 
-    def _write_prologue(self, root: Any) -> None:
-        self._write('<?xml version="1.0" encoding="UTF-8"?>\n')
-        for line in [
-            *map(self._xml, reversed(list(root.itersiblings(preceding=True)))),
-            root.getroottree().docinfo.doctype,
-        ]:
-            self._write(line and f"{line}\n")
+    def _outside(self, line: str, *, is_needed: bool) -> None:
+        for copy in self._copies:
+            copy.outside(line and f"{line}\n", is_needed=is_needed)
 
-    def _write_children(self, before: Any = None) -> None:
+    def _pass_children(self, before: Any = None) -> None:
         while self._opened and (child := next(iter(self._opened[-1]), None)) is not None and child is not before:
-            if child not in self._finished:
-                self._write(self._xml(child))
-            if self._finished.pop(child, True):
-                self._write((child.tail or "").replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+            xml = None if child in self._finished else self._xml(child)
+            for copy in self._copies:
+                if xml is not None:
+                    copy.other(local_name(child) if isinstance(child.tag, str) else "", xml)
+                copy.text(escape(child.tail or "", quote=False))
+            self._finished.discard(child)
             self._opened[-1].remove(child)
 
     def _close_last(self) -> None:
-        self._write_children()
+        self._pass_children()
         element = self._opened.pop()
-        self._write(f"</{element.prefix}:{local_name(element)}>" if element.prefix else f"</{local_name(element)}>")
-        self._finished[element] = True
+        prefix, name = f"{element.prefix}:" if element.prefix else "", local_name(element)
+        # A file of XLIFF 2 needs a unit or a group, and only a group can be empty.
+        is_xliff_2 = name == "file" and self._opened[0].get("version", "").startswith("2")
+        for copy in self._copies:
+            copy.end(f"</{prefix}{name}>", f'<{prefix}group id="empty"/>' if is_xliff_2 else "")
+        self._finished.add(element)
 
     def _xml(self, element: Any) -> str:
         """lxml declares all namespaces again in each element that is written alone."""
@@ -158,6 +277,3 @@ class _Writer:
         for prefix, uri in self._opened[-1].nsmap.items() if self._opened else ():
             start = start.replace(f' xmlns:{prefix}="{uri}"' if prefix else f' xmlns="{uri}"', "")
         return start + end + rest
-
-    def _write(self, text: str) -> None:
-        self._stream.write(text.encode())

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from syntalign.corpus.bilingual import xml_encoding
 from syntalign.errors import InputError
 from syntalign.formats.dictionary import parsed_score, unguarded
-from syntalign.formats.tbx import Concept, read_tbx
+from syntalign.formats.tbx import STATUS, Concept, Synonym, forbids, read_tbx
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.text.delimited import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
-from syntalign.text.languages import LanguagePair, pick_pair
+from syntalign.text.languages import LanguagePair, as_code, base_of, pick_pair, pick_variants
 from syntalign.text.lines import display_name, open_input, read_lines
 
 MAX_SYNONYMS = 100
@@ -30,6 +30,16 @@ class Gloss(NamedTuple):
     source: str
     target: str
     score: float = 1.0  # Below 1 only in a dictionary that syntalign wrote.
+    # A deprecated or superseded term is listed so that it is avoided.
+    source_is_forbidden: bool = False
+    target_is_forbidden: bool = False
+
+    @property
+    def is_translation(self) -> bool:
+        return not (self.source_is_forbidden or self.target_is_forbidden)
+
+    def turned(self) -> "Gloss":
+        return Gloss(self.target, self.source, self.score, self.target_is_forbidden, self.source_is_forbidden)
 
 
 def read_glossary(path: PathName, languages: LanguagePair | None = None, encoding: str = "utf-8") -> list[Gloss]:
@@ -49,19 +59,23 @@ def read_glossary(path: PathName, languages: LanguagePair | None = None, encodin
 
 def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name: str) -> list[Gloss]:
     """Private codes, which `dictionary` writes when it knows no languages, fit any."""
-    codes = list(dict.fromkeys(code.lower() for concept in concepts for code in concept))
-    named = [None if not code or code.startswith("x-") else code for code in codes]
-    columns = pick_pair(languages, named) if languages else (0, 1) if len(codes) == 2 else None
-    if columns is None and codes:
-        wanted = f"not {' and '.join(languages)}" if languages else "and two are needed; choose with --languages"
-        raise InputError(f"the terms are in {', '.join(codes)}, {wanted}", name)
-    glosses = []
-    for concept in concepts if columns else ():
-        sides = (
-            [term for code, terms in concept.items() if code.lower() == codes[column] for term in terms]
-            for column in columns or ()
-        )
-        glosses += _all_pairs(*sides, name=name)
+    spellings = dict.fromkeys(code for concept in concepts for code in concept)
+    codes = list(dict.fromkeys(as_code(code) or code.lower() for code in spellings))
+    bases = list(dict.fromkeys(code if code.startswith("x-") else base_of(code) for code in codes))
+    both = next(((names[0], names[1]) for names in (bases, codes) if len(names) == 2), None)
+    wanted = languages or both
+    if languages and both and any(private := [not code or code.startswith("x-") for code in both]):
+        order = pick_pair(languages, [None if hidden else code for code, hidden in zip(both, private, strict=True)])
+        wanted = (both[order[0]], both[order[1]]) if order else None
+    glosses, fits = [], False
+    for concept in concepts:
+        terms = list(concept.values())
+        if wanted and (sides := pick_variants(wanted, list(concept))):
+            fits = True
+            glosses += _all_pairs(*([term for k in side for term in terms[k]] for side in sides), name=name)
+    if codes and not fits:
+        lack = f"not {' and '.join(languages)}" if languages else "and two are needed; choose with --languages"
+        raise InputError(f"the terms are in {', '.join(codes)}, {lack}", name)
     return glosses
 
 
@@ -83,6 +97,7 @@ def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:
 
 def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, name: str) -> list[Gloss]:
     header = score_column = None
+    statuses: dict[int, str] = {}
     # In MUSE's format, "it es" is an entry, and names no columns in the wrong languages.
     with nullcontext() if is_table else suppress(InputError):
         header = find_header(rows, languages, name)
@@ -91,6 +106,7 @@ def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, 
         rows = [row for row in rows[header.index + 1 :] if row.cells != titles]
         names = [title.strip().lower() for title in titles]
         score_column = names.index("score") if {"score", "count"} <= set(names) else None
+        statuses = {column: title for column, title in enumerate(names) if STATUS.search(title)}
     else:
         # Neither numbers nor empty cells are terms.
         with_words = {place for row in rows for place, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
@@ -100,7 +116,11 @@ def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, 
         rows = rows[_TITLES.issuperset(_cell(rows[0], column).strip().lower() for column in columns) :]
     glosses, incomplete = [], []
     for row in rows:
-        source, target = (_SYNONYM_DIVIDER.split(unguarded(_cell(row, column))) for column in columns)
+        is_forbidden = any(forbids(title, _cell(row, column)) for column, title in statuses.items())
+        source, target = (
+            [Synonym(text, forbidden) for text in _SYNONYM_DIVIDER.split(unguarded(_cell(row, column)))]
+            for column, forbidden in zip(columns, (False, is_forbidden), strict=True)
+        )
         try:
             score = parsed_score(_cell(row, score_column).strip() or "1") if score_column is not None else 1.0
         except ValueError as error:
@@ -125,8 +145,8 @@ def _cell(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _all_pairs(*sides: Iterable[str], name: str, score: float = 1.0) -> list[Gloss]:
-    sources, targets = ([" ".join(term.split()) for term in terms if term.strip()] for terms in sides)
+def _all_pairs(*sides: Iterable[Synonym], name: str, score: float = 1.0) -> list[Gloss]:
+    sources, targets = ([(" ".join(text.split()), flag) for text, flag in terms if text.strip()] for terms in sides)
     if max(len(sources), len(targets)) > MAX_SYNONYMS:
         raise InputError(f"an entry has more than {MAX_SYNONYMS} synonyms; is this a glossary?", name)
-    return [Gloss(source, target, score) for source, target in product(sources, targets)]
+    return [Gloss(source[0], target[0], score, source[1], target[1]) for source, target in product(sources, targets)]

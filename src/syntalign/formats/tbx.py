@@ -2,15 +2,30 @@
 
 import re
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from syntalign.corpus.inline import local_name
 from syntalign.data.terms import Term
 from syntalign.errors import InputError
 
+
+class Synonym(NamedTuple):
+    text: str
+    is_forbidden: bool = False
+
+
 # A concept's terms by language.
-Concept = dict[str, list[str]]
+Concept = dict[str, list[Synonym]]
+
+# administrativeStatus, normativeAuthorization, TBX-Min's usageStatus and termStatus, and what tools call their own.
+STATUS = re.compile("status|authori[sz]ation|forbidden", re.IGNORECASE)
+_FORBIDDING = re.compile(
+    r"deprecated|superseded|obsolete|forbidden|prohibited|banned|rejected|not[ _-]?recommended|do[ _-]?not[ _-]?use",
+    re.IGNORECASE,
+)
+_LANGUAGE_SECTIONS = ("langSet", "LangSet", "langSec")
+_TERM_SECTIONS = ("tig", "ntig", "termSec", "termGroup")
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -63,8 +78,37 @@ def read_tbx(data: bytes, name: str, encoding: str | None) -> list[Concept]:
     concepts = []
     for entry in root.iter("{*}termEntry", "{*}conceptEntry"):
         concept: Concept = {}
-        for section in entry.iter("{*}langSet", "{*}LangSet", "{*}langSec"):
-            terms = concept.setdefault(section.get(_LANGUAGE) or section.get("lang") or "", [])
-            terms += ("".join(term.itertext()) for term in section.iter("{*}term"))
+        _add_terms(entry, concept, None, is_forbidden=False)
         concepts.append(concept)
     return concepts
+
+
+def forbids(category: str, value: str) -> bool:
+    """Whether a note of this category says that its term must not be used."""
+    value = value.strip().lower()
+    is_flagged = "forbidden" in category.lower() and value in ("true", "yes", "1")
+    return is_flagged or bool(STATUS.search(category) and _FORBIDDING.match(value))
+
+
+def _add_terms(section: Any, concept: Concept, language: str | None, *, is_forbidden: bool) -> None:
+    """A status holds for all the terms of the concept, language or term section that it stands in."""
+    if local_name(section) in _LANGUAGE_SECTIONS:
+        language = (section.get(_LANGUAGE) or section.get("lang") or "").strip()
+        concept.setdefault(language, [])
+    own, inner = [], []
+    pending = list(section.iterchildren("{*}*", reversed=True))
+    while pending:
+        element = pending.pop()
+        name = local_name(element)
+        if name in _LANGUAGE_SECTIONS or name in _TERM_SECTIONS:
+            inner.append(element)
+        elif name == "term":
+            own.append("".join(element.itertext()))
+        elif name not in ("termCompList", "termCompSec"):  # Those describe a term's parts.
+            # The DCA style names a category in an attribute, and the DCT style by the element.
+            is_forbidden |= forbids(element.get("type", name), element.text or "")
+            pending += element.iterchildren("{*}*", reversed=True)
+    if language is not None:
+        concept[language] += (Synonym(text, is_forbidden) for text in own)
+    for element in inner:
+        _add_terms(element, concept, language, is_forbidden=is_forbidden)

@@ -45,14 +45,17 @@ class _Words:
 
 
 def glossary_priors(glosses: Sequence[Gloss], bitext: Bitext, name: str) -> Priors:
-    """A glossary whose columns are plainly the other way round is turned."""
+    """A glossary whose columns are plainly the other way round is turned. A forbidden term gets no counts."""
     source, target = _Words(bitext.source), _Words(bitext.target)
-    glosses = list(dict.fromkeys(glosses))
+    entries = dict.fromkeys(glosses)
+    glosses = [gloss for gloss in entries if gloss.is_translation]
+    if forbidden := len(entries) - len(glosses):
+        log.info(f"{name}: passing over {forbidden:,} of its entries, whose terms are forbidden.")
     found = sum(source.holds(one.source) and target.holds(one.target) for one in glosses)
     turned = sum(target.holds(one.source) and source.holds(one.target) for one in glosses)
     if turned > 2 * found:
         log.info(f"{name}: its second language is the corpus's source, so it is read the other way round.")
-        glosses, found = [Gloss(one.target, one.source, one.score) for one in glosses], turned
+        glosses, found = [one.turned() for one in glosses], turned
     if found:
         log.info(f"{name}: the corpus has the words of {found:,} of its {len(glosses):,} entries.")
     else:

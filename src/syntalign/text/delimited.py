@@ -12,7 +12,7 @@ from syntalign.runtime.output import PathName
 from syntalign.text.columns import Header, find_header
 from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
 
-__all__ = ["Header", "Row", "find_header", "likely_separators", "read_rows", "rows_of"]
+__all__ = ["Header", "Row", "declared_separator", "find_header", "likely_separators", "read_rows", "rows_of"]
 
 SAMPLE_LINES = 200
 
@@ -36,8 +36,8 @@ def read_rows(path: PathName, encoding: str = "utf-8") -> Iterator[Row]:
 
 def likely_separators(sample: Sequence[str]) -> list[str]:
     """The separators, best first: that which divides most lines, and most of them alike. Excel's `sep=;` settles it."""
-    if sample and (declared := _DECLARATION.fullmatch(sample[0])):
-        return [declared[1]]
+    if sample and (declared := declared_separator(sample[0])):
+        return [declared]
 
     def merit(separator: str) -> int:
         _allow_long_cells()
@@ -52,6 +52,11 @@ def likely_separators(sample: Sequence[str]) -> list[str]:
         return widths.total() + max(widths.values(), default=0)
 
     return sorted(_SEPARATORS, key=merit, reverse=True)
+
+
+def declared_separator(first_line: str) -> str | None:
+    found = _DECLARATION.fullmatch(first_line.rstrip("\r\n"))
+    return found[1] if found else None
 
 
 def rows_of(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:

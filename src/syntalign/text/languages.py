@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import permutations
 
 from syntalign.errors import UsageError
@@ -24,8 +24,10 @@ _OWN_CODES = {"twi": "tw", "tgl": "tl", "hbs": "sh", "bih": "bh", "mol": "mo"}
 # Each is the standard language that a macrolanguage's code usually means, as Mandarin is for zh.
 _STANDARD_FORMS = {
     *("als", "arb", "ayr", "azj", "cls", "cmn", "cwd", "ekk", "esk", "fuc", "gaz", "gug", "ike", "khk", "kmr", "knc"),
-    *("kng", "kpv", "lvs", "npi", "ojg", "ory", "pbu", "pes", "plt", "quz", "src", "swh", "uzn", "ydd", "zsm", "zyb"),
+    *("kng", "kpv", "lvs", "npi", "ojg", "ory", "pbu", "pes", "plt", "quz", "swh", "uzn", "ydd", "zsm", "zyb"),
 }
+# Titles of columns, and ISO 639's codes for "undetermined", "several", "none" and "uncoded".
+_NO_LANGUAGES = ("src", "tgt", "trg", "und", "mul", "zxx", "mis")
 _USUALLY_MEANT = {"nb": "no", "fil": "tl", "mo": "ro"}
 _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "chs": "Hans", "cht": "Hant"}  # gettext, .NET
 _UNNAMED, _STANDARD_FORM, _OTHER_SCRIPT, _VARIETY, _EXACT = range(1, 6)
@@ -49,6 +51,8 @@ def as_code(name: str | None) -> str | None:
     if not (found := _CODE.fullmatch(name)):
         return language_code(name) if name else None
     base = found[1].lower()
+    if base in _NO_LANGUAGES:
+        return None
     if base in _OWN_CODES:
         base = _OWN_CODES[base]
     elif (len(base) == 3 or base in ("iw", "in", "ji", "jw")) and base not in _STANDARD_FORMS:
@@ -100,6 +104,20 @@ def pick_pair(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[int, i
     return max(pairs, key=lambda pair: source[pair[0]] + target[pair[1]], default=None)
 
 
+def pick_variants(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[list[int], list[int]] | None:
+    """As `pick_pair`, but with the positions of all the codes that fit each language as well as its best one."""
+    if (best := pick_pair(wanted, codes)) is None:
+        return None
+    sides = [best[0]], [best[1]]
+    for position, code in enumerate(codes):
+        fits = [_fit(name, code) for name in wanted]
+        side = fits.index(max(fits))
+        if code and position not in best and fits[side] == _fit(wanted[side], codes[best[side]]):
+            sides[side].append(position)
+    return sides
+
+
+@lru_cache(1 << 12)
 def _fit(wanted: str, code: str | None) -> int:
     if code is None:
         return _UNNAMED
