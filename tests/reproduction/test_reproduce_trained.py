@@ -12,7 +12,7 @@ from tests.alignment.syntactic.toy import clauses
 def table(tmp_path, monkeypatch):
     bitext, truth = clauses(150)
     links = Alignments.from_lists([truth] * 120)
-    for corpus in ("hansards", "japanese"):
+    for corpus in ("hansards", "japanese_corpus"):
         monkeypatch.setattr(trained, corpus, lambda *_: (bitext, Gold(links, links)))
     monkeypatch.setattr("syntalign.alignment.syntactic.training.train_default", None)  # The default aligner stays out.
     return lambda name: next(syntalign.reproduce(tmp_path, figures=name, threads=1))

@@ -97,7 +97,7 @@ def _lined_up(file: LinkFile, gold: LinkFile) -> LinkFile:
         raise InputError(f"{numbers}; number them alike", file.name)
     if first < gold_first:
         log.warning(f"{file.name}: sentences before {gold_first} have no gold links and are not scored.")
-    return naacl.reaching(file, gold_first, len(gold))
+    return naacl.extended(file, gold_first, len(gold))
 
 
 def _without_surplus_blank_lines(gold: LinkFile, pairs: int) -> LinkFile:

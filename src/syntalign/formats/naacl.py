@@ -66,10 +66,10 @@ def placed(file: LinkFile, pairs: int | None = None) -> LinkFile:
         first = 1
     if first > 1:
         log.warning(f"{file.name}: taking sentence {first} as the first pair.")
-    return reaching(file, first, pairs or 0)
+    return extended(file, first, pairs or 0)
 
 
-def reaching(file: LinkFile, first_number: int, pairs: int) -> LinkFile:
+def extended(file: LinkFile, first_number: int, pairs: int) -> LinkFile:
     """Numbered links from that number on, for that many pairs or more."""
     listed = file.first_number + len(file) - first_number
     if listed < pairs:

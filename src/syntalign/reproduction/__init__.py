@@ -17,7 +17,7 @@ from syntalign.reproduction.table import ResultTable
 from syntalign.reproduction.trained import figure_2, figure_3, figure_4, perplexities
 from syntalign.reproduction.vector_data import LANGUAGES
 from syntalign.reproduction.vector_runs import Experiment
-from syntalign.reproduction.vector_tables import TABLES, TablePlan, filled
+from syntalign.reproduction.vector_tables import TABLES, TablePlan, fill_table
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.outputs import guard_outputs
@@ -130,6 +130,6 @@ def _regenerated(names: list[str], plans: dict[str, TablePlan], experiment: Expe
     for name in names:
         if name in plans:
             experiment.finish(system for plan in plans.values() for system in plan.systems)
-            yield filled(plans[name], experiment)
+            yield fill_table(plans[name], experiment)
         else:
             yield FIGURES[name](experiment.setup)

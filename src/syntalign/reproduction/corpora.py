@@ -73,7 +73,7 @@ def _plain_parts(setup: Setup, folder: str, language: str) -> list[Bitext]:
     ]
 
 
-def japanese(setup: Setup, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
+def japanese_corpus(setup: Setup, pairs: int, longest: int | None = None) -> tuple[Bitext, Gold]:
     """English, parsed, and Japanese; cut as `hansards` is."""
     test, dev, training = _plain_parts(setup, _KYOTO, "ja")
     bitext = _joined([test, dev, leading(training, min(pairs, setup.pairs or pairs), longest)])

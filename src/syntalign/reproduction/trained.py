@@ -17,7 +17,7 @@ from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.evaluation.cohesion import measure_cohesion
 from syntalign.evaluation.links import score_links
-from syntalign.reproduction.corpora import Setup, hansards, japanese, leading
+from syntalign.reproduction.corpora import Setup, hansards, japanese_corpus, leading
 from syntalign.reproduction.table import ResultTable, Value
 
 _LONGEST = 25
@@ -64,11 +64,11 @@ _PERPLEXITIES = [
 
 def figure_2(setup: Setup) -> ResultTable:
 
-    french, eastern = hansards(setup, _FIGURE_2_PAIRS), _short_japanese(setup)
+    french, japanese = hansards(setup, _FIGURE_2_PAIRS), _short_japanese(setup)
     published = {"Basic HMM": (6.5, 19.8), "Syntactic HMM": (6.4, 20.5), "IBM Model 4, intersected": (8.6, 29.7)}
     rows: list[list[Value]] = [[title] for title in published]
     # The paper joins the directions in one way for French, and in another for Chinese.
-    for side, ((bitext, gold), union) in enumerate([(french, "soft-union"), (eastern, "hard-union")]):
+    for side, ((bitext, gold), union) in enumerate([(french, "soft-union"), (japanese, "hard-union")]):
         first, test = 0 if side else _HELD_BACK, leading(bitext, len(gold.sure))
         for row, name in zip(rows, ("hmm", "syntactic-hmm", "ibm4"), strict=True):
             training = Training(name, threads=setup.threads)
@@ -79,54 +79,54 @@ def figure_2(setup: Setup) -> ResultTable:
             violations = measure_cohesion(links, test.source.trees).violations
             row += [scores.precision, scores.recall, scores.aer, published[str(row[0])][side], violations]
     columns = ["Model", *_FRENCH, "French violations", *_JAPANESE, "Japanese violations"]
-    return ResultTable("figure-2", "the syntactic HMM", columns, rows, [_sizes(french[0], eastern[0])])
+    return ResultTable("figure-2", "the syntactic HMM", columns, rows, [_sizes(french[0], japanese[0])])
 
 
 def figure_3(setup: Setup) -> ResultTable:
     """There are no Japanese trees, so tree-to-tree is measured on French alone."""
     french, (bitext, gold) = hansards(setup, _FIGURE_3_PAIRS, _LONGEST), _short_japanese(setup)
-    eastern = leading(bitext, max(_FIGURE_3_PAIRS, len(gold.sure))), gold
+    japanese = leading(bitext, max(_FIGURE_3_PAIRS, len(gold.sure))), gold
     rows: list[list[Value]] = []
     for row in _FIGURE_3:
-        ours = None if row.model.startswith("tree-to-tree") else _measured(setup, row, *eastern)[-1]
+        ours = None if row.model.startswith("tree-to-tree") else _measured(setup, row, *japanese)[-1]
         rows.append([row.title, ours, row.published, _measured(setup, row, *french)[-1]])
     columns = ["Model", "Japanese AER", "Published (Korean)", "French AER"]
-    return ResultTable("figure-3", "tree-to-string and cloning", columns, rows, [_sizes(french[0], eastern[0])])
+    return ResultTable("figure-3", "tree-to-string and cloning", columns, rows, [_sizes(french[0], japanese[0])])
 
 
 def figure_4(setup: Setup) -> ResultTable:
-    french, eastern = hansards(setup, _FIGURE_4_FRENCH_PAIRS, _LONGEST), _short_japanese(setup)
+    french, japanese = hansards(setup, _FIGURE_4_FRENCH_PAIRS, _LONGEST), _short_japanese(setup)
     rows: list[list[Value]] = [
         [
             row.title,
             *_measured(setup, row, *french),
             row.published_french,
-            *_measured(setup, row, *eastern),
+            *_measured(setup, row, *japanese),
             row.published,
         ]
         for row in _FIGURE_4
     ]
     columns = ["Model", *_FRENCH, *_JAPANESE]
-    return ResultTable("figure-4", "the ITG against tree-to-string", columns, rows, [_sizes(french[0], eastern[0])])
+    return ResultTable("figure-4", "the ITG against tree-to-string", columns, rows, [_sizes(french[0], japanese[0])])
 
 
 def perplexities(setup: Setup) -> ResultTable:
     pairs = min(_PERPLEXITY_PAIRS, setup.pairs or _PERPLEXITY_PAIRS)
     corpora = [hansards(setup, pairs, _PERPLEXITY_LONGEST)[0], _short_japanese(setup)[0]]
-    french, eastern = (leading(bitext, pairs, _PERPLEXITY_LONGEST) for bitext in corpora)
+    french, japanese = (leading(bitext, pairs, _PERPLEXITY_LONGEST) for bitext in corpora)
     rows: list[list[Value]] = []
     for row in _PERPLEXITIES:
-        last = [_trained(setup, row, bitext).history[-1] for bitext in (eastern, french)]
+        last = [_trained(setup, row, bitext).history[-1] for bitext in (japanese, french)]
         ours, on_french = (math.exp(-iteration.log_likelihood / iteration.words) for iteration in last)
         rows.append([row.title, ours, row.published, on_french])
     columns = ["Model", "Japanese", "Published (Japanese)", "French"]
-    return ResultTable("perplexities", "training perplexity for each word", columns, rows, [_sizes(french, eastern)])
+    return ResultTable("perplexities", "training perplexity for each word", columns, rows, [_sizes(french, japanese)])
 
 
 @lru_cache(maxsize=1)
 def _short_japanese(setup: Setup) -> tuple[Bitext, Gold]:
     """The pairs of up to 25 words a side, test pairs included, as in Zhang and Gildea's Chinese experiment."""
-    bitext, gold = japanese(setup, _FIGURE_4_PAIRS, _LONGEST)
+    bitext, gold = japanese_corpus(setup, _FIGURE_4_PAIRS, _LONGEST)
     lengths = np.maximum(bitext.source.tokens.lengths, bitext.target.tokens.lengths)
     short = np.flatnonzero(lengths[: len(gold.sure)] <= _LONGEST).tolist()
     sure, possible = (Alignments.from_lists([links[pair] for pair in short]) for links in gold)
@@ -148,5 +148,5 @@ def _links(setup: Setup, model: Model, test: Bitext, symmetrize: str | None = No
     return Alignments.concatenate([links for _, links in decode(model, test, decoding, setup.threads)])
 
 
-def _sizes(french: Bitext, eastern: Bitext) -> str:
-    return f"Trained on {len(french):,} French and {len(eastern):,} Japanese pairs."
+def _sizes(french: Bitext, japanese: Bitext) -> str:
+    return f"Trained on {len(french):,} French and {len(japanese):,} Japanese pairs."

@@ -147,7 +147,7 @@ def table_5(language: str | None) -> TablePlan:
 TABLES = {"table-2": table_2, "table-3": table_3, "table-4": table_4, "table-5": table_5}
 
 
-def filled(plan: TablePlan, experiment: Experiment) -> ResultTable:
+def fill_table(plan: TablePlan, experiment: Experiment) -> ResultTable:
     """The table of a plan whose systems are finished."""
     languages = list(dict.fromkeys(system.language for system in plan.systems))
     columns = ["Model"]
