@@ -2,6 +2,8 @@
 
 eflomal gets its best case: for each kind of noise, the best of its forward score, its reverse score, their mean and
 the worse of the two.
+
+With --encoder, it compares scores with and without that encoder instead, on small memories of held-out text.
 """
 
 import argparse
@@ -10,13 +12,21 @@ from pathlib import Path
 
 import numpy as np
 from corpora import SETS
-from noise import CLEAN, KINDS, Noisy, damage, read_slice, roc_auc
+from noise import CLEAN, KINDS, Noisy, damage, encoding_each_pair_once, read_slice, roc_auc, short_pairs
 from peers import measure
 
 import syntalign
 from syntalign.api.filtering import DEFAULT_THRESHOLD
+from syntalign.quality.scoring import without_copies
 
 LENGTHS = ((1, 5), (6, 10), (11, 20), (21, 40), (41, 1024))
+# Folder, part, language, first pair and most short pairs. The weights with an encoder were fitted on none of these.
+HELD_OUT = [
+    ("wpt-en-ro", "test", "ro", 0, 200),
+    ("europarl-en-sv", "test", "sv", 0, 200),
+    ("europarl-en-es", "train", "es", 20_000, 200),
+    ("kftt-en-ja", "test", "ja", 0, 200),
+]
 
 
 def eflomal_scores(noisy: Noisy, threads: int) -> list[np.ndarray]:
@@ -47,6 +57,32 @@ def report(label: str, noisy: Noisy, kinds: tuple[str, ...], arguments: argparse
                 print(f"{label}, clean pairs of {least} to {most} words: median {median:.3f}, {share:.1%} kept")
 
 
+def compare_with_encoder(label: str, noisy: Noisy, size: int, encoder: str, threads: int) -> None:
+    """Cut the pairs into memories of about this size, and score each by a model of its own."""
+    scores: dict[str | None, list[float]] = {None: [], encoder: []}
+    for source, target, _ in noisy.pieces(size):
+        for name, found in scores.items():
+            aligner = syntalign.train(without_copies(syntalign.read(source, target)), encoder=name, threads=threads)
+            found.extend(syntalign.score(source, target, load=aligner, threads=threads))
+    both, clean = np.array(list(scores.values())), noisy.kinds == CLEAN
+    kept = both >= DEFAULT_THRESHOLD
+    cells = [[f"{share:.0%}" for share in kept[:, clean].mean(axis=1)]]
+    for bad in (noisy.kinds == kind for kind in KINDS[:2]):
+        cells.append([f"{roc_auc(own[clean], own[bad]):.3f}" for own in both])
+        cells.append([f"{1 - share:.0%}" for share in kept[:, bad].mean(axis=1)])
+    print(f"| {label} | {min(size, len(clean)):,} | " + " | ".join(map(" → ".join, cells)) + " |", flush=True)
+
+
+def report_encoder(arguments: argparse.Namespace) -> None:
+    print("| Text | Pairs in a memory | Clean kept | Shuffled: AUC | Removed | Truncated: AUC | Removed |")
+    print("|---" * 7 + "|")
+    with encoding_each_pair_once():
+        for folder, *rest in HELD_OUT:
+            noisy = damage(*short_pairs(arguments.data / folder, *rest), KINDS[:2], share=0.3, seed=7, varied=True)
+            for size in (20, 200):
+                compare_with_encoder(folder, noisy, size, arguments.encoder, arguments.threads)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
@@ -56,9 +92,13 @@ def main() -> None:
     parser.add_argument("--varied", action="store_true", help="cut 30 to 70%% of a side anywhere, not its second half")
     parser.add_argument("--eflomal", action="store_true", help="run eflomal too")
     parser.add_argument("--by-length", action="store_true", help="show the scores of clean pairs of each length")
+    parser.add_argument("--encoder", help="a name or folder")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
+    if arguments.encoder:
+        report_encoder(arguments)
+        return
     print("| Corpus | Noise | ROC AUC | eflomal's | Noise removed | Clean pairs kept |\n" + "|---" * 6 + "|")
     for name in arguments.sets:
         folder, language = arguments.data / SETS[name].folder, SETS[name].language

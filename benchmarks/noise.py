@@ -2,16 +2,26 @@
 
 import lzma
 import random
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import rankdata
 
+from syntalign.alignment.encoder.encoding import Encoder
+from syntalign.data.bitext import Bitext
+from syntalign.data.matrices import Matrices
+from syntalign.runtime.chunks import Chunk
+
 KINDS = ("shuffled", "truncated", "copied")
 CLEAN = "clean"
+SHORT = 30  # words
+
+_similarities: dict[tuple[str, tuple[str, ...], tuple[str, ...]], np.ndarray] = {}
 
 
 class Noisy(NamedTuple):
@@ -19,10 +29,44 @@ class Noisy(NamedTuple):
     target: list[list[str]]
     kinds: np.ndarray  # For each pair: CLEAN or one of KINDS.
 
+    def pieces(self, size: int) -> list["Noisy"]:
+        """The same pairs, as corpora of about this size."""
+        edges = np.linspace(0, len(self.kinds), max(len(self.kinds) // size, 1) + 1).astype(int)
+        return [Noisy(*(column[start:stop] for column in self)) for start, stop in pairwise(edges)]
+
 
 def read_slice(path: Path, start: int, pairs: int) -> list[list[str]]:
     with lzma.open(path) if path.suffix == ".xz" else path.open("rb") as stream:
         return [[token.decode() for token in line.split()] for line in islice(stream, start, start + pairs)]
+
+
+def short_pairs(folder: Path, part: str, language: str, start: int, pairs: int) -> list[list[list[str]]]:
+    """Both sides of up to so many short pairs of the "train", "dev" or "test" part. An encoder reads these quickly."""
+    suffix = ".xz" if part == "train" else ""
+    sides = (read_slice(folder / f"{part}.{code}{suffix}", start, 4 * pairs) for code in ("en", language))
+    short = [pair for pair in zip(*sides, strict=True) if all(0 < len(side) <= SHORT for side in pair)]
+    return [list(side) for side in zip(*short[:pairs], strict=True)]
+
+
+@contextmanager
+def encoding_each_pair_once() -> Iterator[None]:
+    """Trials score the same pairs many times, with different models."""
+    encode = Encoder.similarities
+
+    def remembered(encoder: Encoder, bitext: Bitext, chunk: Chunk) -> Matrices:
+        keys = [
+            (encoder.name, tuple(bitext.source.sentence(n)), tuple(bitext.target.sentence(n))) for n in range(*chunk)
+        ]
+        if not all(key in _similarities for key in keys):
+            found = encode(encoder, bitext, chunk)
+            _similarities.update((key, found.matrix(pair)) for pair, key in enumerate(keys))
+        found = Matrices.zeros(*(lengths[slice(*chunk)] for lengths in bitext.alignable_lengths()))
+        for pair, key in enumerate(keys):
+            found.matrix(pair)[:] = _similarities[key]
+        return found
+
+    with patch.object(Encoder, "similarities", remembered):
+        yield
 
 
 def damage(

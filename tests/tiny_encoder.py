@@ -7,8 +7,11 @@ import pytest
 POSITIONS = 48
 
 
-def tiny_encoder(folder, words, kind="bert"):
-    """Save a "bert" or an "xlm-roberta" that has these words, and spells out others. Skips without the extra."""
+def tiny_encoder(folder, words, kind="bert", translations=()):
+    """Save a "bert" or an "xlm-roberta" that has these words, and spells out others. Skips without the extra.
+
+    The two words of each of `translations` are equal to it.
+    """
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
     letters = list(string.ascii_lowercase + "'[]")
     if kind == "bert":
@@ -32,6 +35,10 @@ def tiny_encoder(folder, words, kind="bert"):
     torch.manual_seed(0)
     model = transformers.AutoModelForMaskedLM.from_config(config)
     model.base_model.embeddings.position_embeddings.weight.data *= 0.2
+    embeddings = model.get_input_embeddings().weight.data
+    for pair in translations:
+        source, target = (tokenizer.encode(word, add_special_tokens=False)[0] for word in pair)
+        embeddings[target] = embeddings[source]
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

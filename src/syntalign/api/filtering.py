@@ -14,8 +14,7 @@ from syntalign.corpus.writing import copy_pairs, rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.source import LinkSource
-from syntalign.quality.scoring import check_can_score, score_pairs
-from syntalign.quality.training import without_copies
+from syntalign.quality.scoring import check_can_score, score_pairs, without_copies
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.outputs import check_suffix, guard_outputs

@@ -1,5 +1,5 @@
-"""How good a translation each pair is, by the default aligner's model.
+"""How good a translation each pair is.
 
-`evidence` measures how well each side's words are explained by the other's, `languages` whether each side is in its
-own language, and `scoring` weighs the two into one number.
+`evidence` measures what the default aligner shows of a pair, `encoder_evidence` what an encoder does, and `scoring`
+weighs them into one number.
 """

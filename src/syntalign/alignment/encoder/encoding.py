@@ -87,6 +87,13 @@ class Encoder:
             np.einsum("sd,td->st", vectors[first], vectors[second], out=result.matrix(pair))
         return result
 
+    def count_pieces(self, word: str) -> int:
+        """Into how many pieces it splits a word. One that it cannot spell counts as a piece for each byte."""
+        pieces = self._splitter.pieces(word)
+        if pieces[-1] == self._backend.unknown_piece:
+            return len(word.encode(errors="replace"))
+        return len(pieces) - pieces.count(self._backend.tokenizer.token_to_id("▁"))  # SentencePiece's bare space
+
     def _word_vectors(self, sentences: list[tuple[str, ...]]) -> dict[tuple[str, ...], np.ndarray]:
         split = [[self._splitter.pieces(word) for word in sentence] for sentence in sentences]
         pieces = self._piece_vectors([list(chain(*words)) for words in split])

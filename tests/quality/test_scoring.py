@@ -1,0 +1,97 @@
+"""Scores with an encoder, and as a pass over the corpus."""
+
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+
+import syntalign
+from syntalign.data.bitext import Bitext
+from syntalign.quality import scoring
+from syntalign.runtime.checkpoints import Step
+from tests.tiny_encoder import tiny_encoder
+from tests.toy_corpus import toy_corpus
+
+SOURCE, TARGET, TRUTH = toy_corpus()
+TRANSLATIONS = sorted({(s[i], t[j]) for s, t, links in zip(SOURCE, TARGET, TRUTH, strict=True) for i, j in links})
+WORDS = [word for pair in TRANSLATIONS for word in pair]
+# Pairs that no model below has met. The first ten have another's target.
+NEW = SOURCE[250:], TARGET[240:250] + TARGET[260:]
+
+
+@pytest.fixture(scope="module")
+def bilingual(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("bilingual"), WORDS, translations=TRANSLATIONS)
+
+
+def scores(pairs, text=NEW, **options):
+    return syntalign.score(*text, load=syntalign.train(SOURCE[:pairs], TARGET[:pairs], **options), threads=1)
+
+
+def test_an_encoder_judges_what_a_few_pairs_cannot(bilingual):
+    plain, assisted = scores(3), scores(3, encoder=bilingual)
+    assert plain[:10].max() > plain[10:].min()
+    assert assisted[:10].max() < assisted[10:].min()
+    assert assisted[10:].min() > 0.5 > np.median(assisted[:10])
+
+
+def test_the_encoder_of_a_discriminative_model_counts(bilingual):
+    gold = {"gold": TRUTH[:20], "features": "posteriors"}
+    assert scores(20, **gold).tolist() == scores(20).tolist()
+    gold["features"] = "posteriors,encoder"
+    assert (
+        scores(20, encoder=bilingual, **gold).tolist() == scores(20, encoder=bilingual).tolist() != scores(20).tolist()
+    )
+
+
+@pytest.mark.parametrize(("pairs", "words"), [(200, WORDS), (3, [])], ids=["mistranslates", "spells out"])
+def test_an_encoder_that_does_not_know_the_languages_changes_nothing(tmp_path, pairs, words):
+    assert scores(pairs, encoder=tiny_encoder(tmp_path, words)).tolist() == scores(pairs).tolist()
+
+
+def test_pairs_without_similarities_score_as_without_an_encoder(bilingual):
+    text = [[], SOURCE[0][:1], ["a"] * 1025, SOURCE[1]], [TARGET[0], TARGET[0][:2], TARGET[0], []]
+    assert scores(20, text, encoder=bilingual).tolist() == scores(20, text).tolist()
+
+
+def test_a_score_rests_on_the_model_and_the_pair_alone(bilingual):
+    aligner = syntalign.train(SOURCE[:20], TARGET[:20], encoder=bilingual)
+    alone = [syntalign.score([source], [target], load=aligner)[0] for source, target in zip(*NEW, strict=True)]
+    np.testing.assert_allclose(alone, syntalign.score(*NEW, load=aligner), atol=1e-5)
+
+
+def test_a_lost_encoder_is_missed_before_the_text_is_read(bilingual, tmp_path):
+    copy = shutil.copytree(bilingual, tmp_path / "encoder")
+    syntalign.train(SOURCE[:20], TARGET[:20], encoder=copy).save(tmp_path / "model")
+    syntalign.train(SOURCE[:3], TARGET[:3], encoder=bilingual)  # The last encoder stays open.
+    shutil.rmtree(copy)
+    (tmp_path / "text").write_bytes(b"\xff")
+    with pytest.raises(syntalign.InputError, match="no such encoder folder"):
+        syntalign.score(tmp_path / "text", load=tmp_path / "model")
+
+
+def test_the_work_can_be_sent_to_another_process(bilingual):
+    model = syntalign.train(SOURCE[:20], TARGET[:20], encoder=bilingual)._model
+    scorer = scoring.PairScorer(model, Bitext.from_tokens(*NEW))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(scorer))(scorer.chunks[0]), scorer(scorer.chunks[0]))
+
+
+def test_scoring_resumes(tmp_path, monkeypatch):
+    aligner = syntalign.train(SOURCE, TARGET)
+    expected, scored, score = syntalign.score(SOURCE, TARGET, load=aligner), [], scoring.PairScorer.__call__
+
+    def stopping_once(scorer, chunk):
+        scored.append(chunk)
+        if len(scored) == 3:
+            raise KeyboardInterrupt
+        return score(scorer, chunk)
+
+    monkeypatch.setattr(scoring, "_CELLS_IN_A_CHUNK", 2000)
+    monkeypatch.setattr(scoring.PairScorer, "__call__", stopping_once)
+    monkeypatch.setattr(Step, "due", lambda step: step.kept)
+    with pytest.raises(KeyboardInterrupt), syntalign.checkpoints(tmp_path / "run"):
+        syntalign.score(SOURCE, TARGET, load=aligner, threads=1)
+    with syntalign.checkpoints(tmp_path / "run", resume=True):
+        assert syntalign.score(SOURCE, TARGET, load=aligner, threads=1).tolist() == expected.tolist()
+    assert scored[3] == scored[2] and len(set(scored)) == len(scored) - 1
