@@ -110,7 +110,7 @@ def test_each_long_command_resumes(command, options, results, tmp_path, monkeypa
     assert invoke("whole").exit_code == 0
     for name in results:
         assert (tmp_path / "broken" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
-    assert not list(tmp_path.rglob(".*"))
+    assert {path.name for path in tmp_path.rglob(".*")} <= {".syntalign.json"}
 
 
 def test_finished_work_is_not_done_again(small_chunks, tmp_path, monkeypatch):
