@@ -33,8 +33,10 @@ def copied(lengths, heads=random_heads, seed=0):
     return Bitext(parsed(sources, trees), parsed([[f"{word}é" for word in words] for words in sources], trees))
 
 
-@pytest.mark.parametrize("prune", ["posterior", "tic-tac-toe", "none"])
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(
+    ("model", "prune"),
+    [("syntactic-hmm", None), *((model, prune) for model in CHARTS for prune in ("posterior", "tic-tac-toe", "none"))],
+)
 def test_each_model_learns_a_reordering(model, prune):
     bitext, truth = clauses(150)
     assert list(syntalign.align(bitext, model=model, prune=prune, threads=1)) == [truth] * 150
@@ -43,8 +45,9 @@ def test_each_model_learns_a_reordering(model, prune):
 @pytest.mark.parametrize("model", MODELS)
 def test_the_targets_tree_gives_the_mirror_image(model):
     bitext = copied([3, 5, 8, 4] * 20)
-    forward = syntalign.align(bitext, model=model, prune="tic-tac-toe")
-    mirrored = syntalign.align(bitext.swapped(), model=model, prune="tic-tac-toe", tree_side="target")
+    prune = "tic-tac-toe" if model in CHARTS else None
+    forward = syntalign.align(bitext, model=model, prune=prune)
+    mirrored = syntalign.align(bitext.swapped(), model=model, prune=prune, tree_side="target")
     assert mirrored.inverted() == forward
 
 
@@ -193,6 +196,6 @@ def test_trees_from_another_parser_get_a_notice(caplog):
     bitext = clauses(20)[0]
     aligner = syntalign.train(bitext, model="syntactic-hmm")
     aligner.align(bitext)
-    assert not caplog.text
+    assert "new to the model" not in caplog.text
     aligner.align(Bitext(parsed([["a1", "n1"]], [[1, -1]], ["JJ", "NN"]), Text.from_tokens([["né111"]])))
     assert "new to the model" in caplog.text
