@@ -3,12 +3,13 @@
 import html
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 # Formatting; something unknown, such as a number or an image; or white space.
 JOIN, PLACEHOLDER, BREAK = range(3)
 
 # Elements of HTML, OOXML, ODF and DITA, and the types of code that TMX and XLIFF define.
-BREAKS = {
+_BREAKS = {
     *("br", "hr", "p", "div", "li", "ul", "ol", "dl", "dd", "dt", "table", "tr", "td", "th", "caption", "option"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre", "section", "article", "header", "footer", "figcaption"),
     *("tab", "cr", "tc", "line-break", "linebreak", "newline", "para", "entry", "lb", "pb", "cb", "nbsp"),
@@ -21,7 +22,7 @@ _FORMATTING = {
 _WITHOUT_CONTENT = {"img", "input"}
 _TYPES = ("ctype", "type", "subType")
 _TYPE_PREFIX = re.compile(r"(?:\w+:)?(?:x-)?(?:html[-_])?")
-_EQUIVALENTS = ("equiv-text", "equiv", "equivStart")
+_DESCRIBING = ("disp", *_TYPES, "equiv-text", "equiv", "equivStart")
 _TAG = re.compile(r"</?(?:[\w-]++:)?([\w-]++)[^<>]*+>")
 # RTF's control words, and the escapes of programming languages.
 _BREAKING_CONTROL = re.compile(
@@ -33,10 +34,15 @@ _INVISIBLE = re.compile(r"(?:[{}&\xad\u200c-\u200f\u2060]|\\-|\\(?!pict|chftn)[a
 
 def gap_of(element: str, attributes: Mapping[str, str], code: str) -> int:
     """By the element's name, what it says of itself, and the original document's code that it stands for."""
-    types = {_TYPE_PREFIX.sub("", attributes[name].lower(), count=1) for name in _TYPES if name in attributes}
-    equivalent = next((attributes[name] for name in _EQUIVALENTS if name in attributes), None)
-    texts = [text for text in (code, equivalent, attributes.get("disp")) if text]
-    if types & BREAKS or any(map(_is_break, texts)):
+    return _gap(element, code, *map(attributes.get, _DESCRIBING))
+
+
+@lru_cache(1 << 10)
+def _gap(element: str, code: str, shown: str | None, *described: str | None) -> int:
+    types = {_TYPE_PREFIX.sub("", name.lower(), count=1) for name in described[: len(_TYPES)] if name}
+    equivalent = next((text for text in described[len(_TYPES) :] if text is not None), None)
+    texts = [text for text in (code, equivalent, shown) if text]
+    if element in _BREAKS or types & _BREAKS or any(map(_is_break, texts)):
         return BREAK
     if element not in ("ph", "x", "ut") or equivalent == "" or types & _FORMATTING:
         return JOIN
@@ -46,7 +52,7 @@ def gap_of(element: str, attributes: Mapping[str, str], code: str) -> int:
 def _is_break(code: str) -> bool:
     names = {name.lower() for name in _TAG.findall(code)}
     rest = html.unescape(_TAG.sub("", code))
-    return bool(names & BREAKS or rest.isspace() or rest == "\u200b" or _BREAKING_CONTROL.search(rest))
+    return bool(names & _BREAKS or rest.isspace() or rest == "\u200b" or _BREAKING_CONTROL.search(rest))
 
 
 def _is_formatting(code: str, *, may_be_half: bool) -> bool:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from syntalign.corpus.codes import BREAK, BREAKS, JOIN, PLACEHOLDER, gap_of
+from syntalign.corpus.codes import BREAK, JOIN, PLACEHOLDER, gap_of
 from syntalign.data.written import Written
 from syntalign.errors import InputError
 
@@ -31,6 +31,7 @@ _HTML_WITHOUT_END = {"br", "hr", "p", "li", "wbr"}
 _HTML_WITH_BARE_VALUES = {"a", "img", "font", "span", "input", "div", "table", "tr", "td"}
 # Where XLIFF 2 refers to a code's original data, and where it may say what that is in plain text.
 _EQUIVALENTS = {"dataRef": "equiv", "dataRefStart": "equivStart", "dataRefEnd": "equivEnd"}
+_PLAIN_ATTRIBUTES = {"id", "i", "x", "rid", "type", "ctype", "mtype", "mid", "equiv-text"}
 _FORMAT_STYLE = "{urn:oasis:names:tc:xliff:fs:2.0}fs"
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _WORD_OR_CLAUSE_END = re.compile(r"[\w.,;:!?]")
@@ -136,24 +137,21 @@ def _parts(element: Any, depth: int) -> Iterator[str | _Code]:
         elif name in _CODES or child.get("mtype") in _DELETED or not (child.text or len(child)):
             kind: Kind = "open" if name in _OPENING else "close" if name in _CLOSING else "alone"
             pair = name in ("sm", "em"), next(filter(None, map(child.get, _PAIRING)), None)
-            yield _Code(_whole(child, depth), kind, pair, _gap(child))
+            code = "".join(child.itertext()) if len(child) else child.text or ""
+            gap = gap_of(name, _attributes(child), code if name in _CODES else "")
+            yield _Code(_whole(child, depth), kind, pair, gap)
         else:
-            yield _Code(_start_tag(child, ">"), "open", depth, _gap(child))
+            attributes = _attributes(child)
+            yield _Code(_start_tag(child, ">"), "open", depth, gap_of(name, attributes, ""))
             yield from _parts(child, depth + 1)
-            yield _Code(
-                f"</{name}>", "close", depth, BREAK if _attributes(child).get("equivEnd", "").isspace() else JOIN
-            )
+            yield _Code(f"</{name}>", "close", depth, BREAK if attributes.get("equivEnd", "").isspace() else JOIN)
         yield child.tail or ""
-
-
-def _gap(element: Any) -> int:
-    name, attributes = local_name(element), _attributes(element)
-    code = "".join(element.itertext()) if name in _CODES else ""
-    return BREAK if name in BREAKS else gap_of(name, attributes, code)
 
 
 def _attributes(element: Any) -> dict[str, str]:
     """Without a tool's own. What XLIFF 2 says of a code elsewhere becomes its plain equivalent, where that matters."""
+    if _PLAIN_ATTRIBUTES.issuperset(attributes := dict(element.items())):
+        return attributes
     named = ((name.replace(_XML_NAMESPACE, "xml:"), value) for name, value in element.items())
     attributes = {name: value for name, value in named if name[0] != "{"}
     for reference, equivalent in _EQUIVALENTS.items():
@@ -204,9 +202,13 @@ def _escaped(text: str) -> str:
 
 
 def _start_tag(element: Any, end: str) -> str:
-    escaped = ((name, _escaped(value).replace('"', "&quot;")) for name, value in _attributes(element).items())
-    kept = (f' {name}="' + value.replace("\n", "&#10;").replace("\t", "&#9;") + '"' for name, value in escaped)
-    return f"<{local_name(element)}{''.join(kept)}{end}"
+    return f"<{local_name(element)}{''.join(map(_attribute, _attributes(element).items()))}{end}"
+
+
+@lru_cache(1 << 10)
+def _attribute(item: tuple[str, str]) -> str:
+    value = _escaped(item[1]).replace('"', "&quot;").replace("\n", "&#10;").replace("\t", "&#9;")
+    return f' {item[0]}="{value}"'
 
 
 def _whole(element: Any, depth: int) -> str:

@@ -15,15 +15,9 @@ def default_source(element: Any) -> str:
 
 def units_in(element: Any, source: str) -> list[Unit]:
     """A `<tu>` as one unit, with the language that the file calls the source first."""
-    segments, languages = [], []
-    segment_tag = element.tag[:-2] + "seg"  # In the unit's namespace, if it has one.
-    for variant in _variants(element, source):
-        segment = ""
-        for child in variant:
-            segment = child if child.tag == segment_tag else segment
-        segments.append(segment)
-        languages.append(_language(variant))
-    tuid = element.get("tuid")
+    variants, languages = _variants(element, source)
+    tag, tuid = element.tag[:-2] + "seg", element.get("tuid")  # In the unit's namespace, if it has one.
+    segments = [_segment(variant, tag) for variant in variants]
     return [Unit(segments, tuple(languages), element.sourceline, None, (tuid,) if tuid else ())]
 
 
@@ -50,26 +44,31 @@ def divide(element: Any, source: str, verdicts: Verdicts) -> tuple[Any, Any]:
 
 def _with_only(positions: set[int], element: Any, source: str) -> Any:
     copy = deepcopy(element)
-    for position, variant in enumerate(_variants(copy, source)):
+    for position, variant in enumerate(_variants(copy, source)[0]):
         if position not in positions:
             remove(variant)
     return copy
 
 
-def _variants(element: Any, source: str) -> list[Any]:
-    """The `<tuv>`s, the source first. A unit's own `srclang` outranks the header's."""
-    variants = list(element.iterchildren(element.tag + "v"))
-    own = element.get("srclang", "*all*")
+def _variants(element: Any, source: str) -> tuple[list[Any], list[str | None]]:
+    """The `<tuv>`s and their languages, the source first. A unit's own `srclang` outranks the header's."""
+    tag, own = element.tag + "v", element.get("srclang", "*all*")
     source = source if own == "*all*" else own
-    if variants and _language(variants[0]) != source:
+    variants = [child for child in element[:] if child.tag == tag]
+    languages = [variant.get(XML_LANG) or variant.get("lang") for variant in variants]  # The second, up to TMX 1.2.
+    if variants and languages[0] != source:
         wanted = _subtags(source)
-        fits = [(tags == wanted, tags[0] == wanted[0]) for tags in (_subtags(_language(one) or "") for one in variants)]
-        variants.insert(0, variants.pop(fits.index(max(fits))))
-    return variants
+        fits = [(tags == wanted, tags[0] == wanted[0]) for tags in (_subtags(name or "") for name in languages)]
+        for each in (variants, languages):
+            each.insert(0, each.pop(fits.index(max(fits))))
+    return variants, languages
 
 
-def _language(variant: Any) -> str | None:
-    return variant.get(XML_LANG) or variant.get("lang") or None  # The second, up to TMX 1.2.
+def _segment(variant: Any, tag: str) -> Any:
+    for child in variant[::-1]:  # A slice costs less than an iterator.
+        if child.tag == tag:
+            return child
+    return ""
 
 
 def _subtags(code: str) -> list[str]:

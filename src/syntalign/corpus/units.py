@@ -35,10 +35,8 @@ class Unit(NamedTuple):
     id: tuple[str, ...] = ()  # What its file calls it, from the outside in. Each format's module says what that is.
 
 
-class Pair(NamedTuple):
-    texts: tuple[str, str]
-    unit: Unit
-    positions: tuple[int, int]  # Among the unit's contents.
+# A source's and a target's text, and their positions among the unit's contents.
+Pair = tuple[str, str, tuple[int, int]]
 
 
 class Pairing:
@@ -53,42 +51,40 @@ class Pairing:
         self._asked = self._wanted = wanted
         self._states_languages = states_languages
         self._seen: dict[str, None] = {}
-        self._read: tuple[set[str | None], set[str | None]] = set(), set()
+        self._read: set[tuple[str | None, str | None]] = set()
         self._choices: dict[tuple[str | None, ...], list[tuple[int, int]]] = {}
         self._skipped: Counter[str] = Counter()
 
     @property
     def languages(self) -> list[str | None]:
         """Those of the pairs. Of several varieties, it is what they share."""
-        sides = [{as_code(name) for name in side} for side in self._read]
+        sides = [{as_code(names[side]) for names in self._read} for side in (0, 1)]
         shared = [side if len(side) == 1 else {base_of(code) for code in side if code} for side in sides]
         return [min(side, key=lambda code: (len(code or ""), code), default=None) for side in shared]
 
     def pairs(self, unit: Unit) -> list[Pair]:
         """One for each source with each target. Only TMX has units with several."""
+        contents, languages, line, skip, _ = unit
+        pairs = []
         try:
-            if (chosen := self._choices.get(unit.languages)) is None:
+            if (chosen := self._choices.get(languages)) is None:
                 if len(self._choices) > _REMEMBERED_CHOICES:
                     self._choices.clear()
-                chosen = self._choices[unit.languages] = self._choose(unit)
-            found = [Pair((text_of(unit.contents[i]), text_of(unit.contents[j])), unit, (i, j)) for i, j in chosen]
+                chosen = self._choices[languages] = self._choose(unit)
+            for i, j in chosen:
+                source, target = text_of(contents[i]), text_of(contents[j])
+                if len(source) > MAX_LINE_BYTES or len(target) > MAX_LINE_BYTES:
+                    raise InputError(f"a segment is longer than {MAX_LINE_BYTES >> 20} MiB")
+                if reason := skip if (source.strip() and target.strip()) or skip == UNTRANSLATABLE else UNTRANSLATED:
+                    self._skipped[reason] += 1
+                else:
+                    pairs.append((source, target, (i, j)))
+                    self._read.add((languages[i], languages[j]))
         except InputError as error:
-            raise InputError(str(error), self.name, unit.line) from None
+            raise InputError(str(error), self.name, line) from None
         if not chosen:
-            reason = _UNNAMED if None in unit.languages and self._states_languages else "without both languages"
-            self._skipped[reason if len(unit.languages) > 1 else UNTRANSLATED] += 1
-        pairs = []
-        for pair in found:
-            source, target = pair.texts
-            if len(source) > MAX_LINE_BYTES or len(target) > MAX_LINE_BYTES:
-                raise InputError(f"a segment is longer than {MAX_LINE_BYTES >> 20} MiB", self.name, unit.line)
-            has_text = source.strip() and target.strip()
-            if skip := unit.skip if has_text or unit.skip == UNTRANSLATABLE else UNTRANSLATED:
-                self._skipped[skip] += 1
-            else:
-                pairs.append(pair)
-                self._read[0].add(unit.languages[pair.positions[0]])
-                self._read[1].add(unit.languages[pair.positions[1]])
+            reason = _UNNAMED if None in languages and self._states_languages else "without both languages"
+            self._skipped[reason if len(languages) > 1 else UNTRANSLATED] += 1
         self.count += len(pairs)
         return pairs
 
@@ -111,7 +107,7 @@ class Pairing:
             raise InputError(f"the file names more than {_MOST_LANGUAGES:,} languages")
         if not self._states_languages and states_languages(unit):
             self._skipped += Counter({_UNNAMED: self.count})
-            self._states_languages, self.count, self._read = True, 0, (set(), set())
+            self._states_languages, self.count, self._read = True, 0, set()
             self._choices.clear()
         if not self._asked:
             self._settle_languages(codes)
@@ -154,7 +150,7 @@ class Verdicts:
 
     def of(self, unit: Unit) -> dict[tuple[int, int], bool]:
         """By the positions of each pair in the unit. Empty for a unit that was not judged."""
-        return {pair.positions: self.next() for pair in self._pairing.pairs(unit)}
+        return {positions: self.next() for _, _, positions in self._pairing.pairs(unit)}
 
     @property
     def are_used_up(self) -> bool:
@@ -178,7 +174,7 @@ def read_units(units: Iterable[Unit], pairing: Pairing, keep_text: bool) -> Bite
         if count + len(pairs) != pairing.count:
             sides = _SideBuilder(keep_text), _SideBuilder(keep_text)
         count = pairing.count
-        for (source, target), _, (i, j) in pairs:
+        for source, target, (i, j) in pairs:
             sides[0].add(source, unit.contents[i])
             sides[1].add(target, unit.contents[j])
     pairing.report()

@@ -31,7 +31,7 @@ def units_in(element: Any) -> list[Unit]:
     is_excluded = inherited.get("translate") == "no" or element.get("restype") == "x-gettext-domain-header"
     units = []
     for key, source, target, skip in _segments(element) if local_name(element) == "unit" else _marked_segments(element):
-        codes = tuple(_own_language(side) or code for side, code in zip((source, target), languages, strict=True))
+        codes = _own_language(source) or languages[0], _own_language(target) or languages[1]
         skip = UNTRANSLATABLE if is_excluded else _NOT_EQUIVALENT if inherited.get("merged-trans") == "yes" else skip
         units.append(Unit((source, target), codes, element.sourceline, skip, (file, element.get("id", ""), key)))
     return units
@@ -93,7 +93,7 @@ def _keep_only_halves(side: Any) -> None:
 def _own_language(side: Any) -> str | None:
     """The `xml:lang` of a source or target, or of the one that a marked segment is in."""
     while not isinstance(side, str):
-        if local_name(side) in ("source", "seg-source", "target"):
+        if side.tag.endswith(("source", "target")):
             return side.get(XML_LANG) or None
         side = side.getparent()
     return None
