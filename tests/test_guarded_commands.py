@@ -10,7 +10,7 @@ import typer
 from typer.testing import CliRunner
 
 from syntalign.api.run import read_sample
-from syntalign.cli.commands import app
+from syntalign.cli.main import app
 from syntalign.data.sampling import sampled
 from syntalign.runtime.record import RECORD
 from syntalign.runtime.renames import STAGING_PREFIX

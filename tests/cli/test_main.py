@@ -8,7 +8,7 @@ import typer
 from typer.testing import CliRunner
 
 from syntalign import __version__
-from syntalign.cli.commands import app
+from syntalign.cli.main import app
 from syntalign.cli.options import Quiet
 from syntalign.errors import InputError, OutputError, UsageError
 from syntalign.runtime import progress
@@ -29,7 +29,7 @@ def run_as_command(action, *arguments):
 def start(body, **environment):
     """Start the real entry point with one more command."""
     program = (
-        "import sys, time\nfrom syntalign.cli.commands import app\nfrom syntalign.cli.main import main\n"
+        "import sys, time\nfrom syntalign.cli.main import app\nfrom syntalign.__main__ import main\n"
         f"@app.command()\ndef act():\n    {body}\nsys.argv[1:] = ['act']\nmain()"
     )
     return subprocess.Popen(
@@ -46,7 +46,7 @@ def test_version():
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, syntalign.cli.commands; print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
+    program = "import sys, syntalign.cli.main; print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 
@@ -117,7 +117,7 @@ class Finder:
                 raise ImportError from None
 signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.meta_path.insert(0, Finder())
-from syntalign.cli.main import main
+from syntalign.__main__ import main
 main()
 """
 

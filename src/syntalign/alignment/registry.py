@@ -12,11 +12,8 @@ from numbers import Integral
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-from syntalign.alignment.association.options import MODELS as ASSOCIATIONS
-from syntalign.alignment.classical.options import USUAL
 from syntalign.alignment.contract import DIRECTIONS, FamilyOptions, Model, Training
 from syntalign.alignment.searching import Searching
-from syntalign.alignment.syntactic import options as syntactic
 from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
@@ -26,6 +23,9 @@ from syntalign.runtime.store import Stored
 DEFAULT_MODEL = "joint"
 DISCRIMINATIVE = "discriminative"
 ENCODER = "encoder"
+ASSOCIATIONS = ("phi2", "dice", "phi2-sentences")
+_CLASSICAL = ("ibm1", "ibm2", "diagonal", "hmm", "ibm3", "ibm4", "ibm5")
+_CHART_MODELS = ("itg", "tree-to-string", "tree-to-string-clone", "tree-to-tree", "tree-to-tree-clone")
 
 
 class Family(NamedTuple):
@@ -51,14 +51,14 @@ FAMILIES = {
     family.package: family
     for family in (
         Family("joint", "JointOptions", 1, (DEFAULT_MODEL,)),
-        Family("classical", "ClassicalOptions", 1, tuple(USUAL), "grow-diag-final-and"),
+        Family("classical", "ClassicalOptions", 1, _CLASSICAL, "grow-diag-final-and"),
         Family(
             "syntactic",
             "SyntacticOptions",
             1,
-            syntactic.MODELS,
+            ("syntactic-hmm", *_CHART_MODELS),
             "soft-union-competitive",
-            one_way=syntactic.CHART_MODELS,
+            one_way=_CHART_MODELS,
         ),
         Family("association", "AssociationOptions", 1, ASSOCIATIONS, "soft-union", undirected=True),
         Family("discriminative", "DiscriminativeOptions", 1, (DISCRIMINATIVE,), undirected=True),
@@ -122,14 +122,18 @@ def plan_training(
     return training
 
 
-def check_loaded(loaded: Model, model: str | None, options: Mapping[str, Any], *, sample: int | None = None) -> None:
+def refuse_training_options(options: Mapping[str, Any], sample: int | None) -> None:
     """Refuse the arguments of `plan_training` that mean nothing to a trained model. `Decoding` checks its own."""
     for name, value in {**options, "sample": sample}.items():
         if value is not None and name not in (*_FOR_DECODING, "scores", "encoder"):
             raise UsageError(f"{flag(name)} is for training, and with --load nothing is trained; leave one out")
+
+
+def check_loaded(loaded: Model, model: str | None, scores: str | None) -> None:
+    """Refuse a name of a model, or of scores, that the loaded model does not answer to."""
     if model not in (None, loaded.name):
         raise UsageError(f"--load names a trained {loaded.name} model; leave out --model, or --load")
-    _scoring_model(options.get("scores"), loaded.name)
+    _scoring_model(scores, loaded.name)
 
 
 def flag(option: str) -> str:

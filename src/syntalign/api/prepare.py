@@ -1,7 +1,8 @@
 """Encoding a corpus once, for any number of later runs."""
 
-from typing import Any
+from typing import Unpack
 
+from syntalign.api.options import TextOptions, TreeOptions, reading_of, shared_options
 from syntalign.corpus.prepared import HEADER, read_prepared, write_prepared
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.bitext import Bitext
@@ -9,12 +10,16 @@ from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, output_folder
 from syntalign.runtime.outputs import guard_outputs
 
-_TREE_OPTIONS = ("source_trees", "target_trees", "source_parser", "target_parser")
 _TREES = ("heads", "relations", "tags", "relation-names.json", "tag-names.json")
 _PARTS = ("words.json", "tokens", "offsets", *_TREES, "spans", "span-offsets", "span-names.json")
 _FILES = [HEADER, *(f"{side}.{part}" for side in ("source", "target") for part in _PARTS)]
 
 
+class _Options(TextOptions, TreeOptions):
+    pass
+
+
+@shared_options
 def prepare(
     source: Corpus,
     target: Corpus | None = None,
@@ -23,8 +28,7 @@ def prepare(
     force: bool = False,
     resume: bool = False,
     cluster: str | None = None,
-    threads: int | None = None,
-    **reading: Any,
+    **options: Unpack[_Options],
 ) -> Bitext:
     """Store a corpus's tokens and trees in a folder, which then stands for the corpus in every call and command.
 
@@ -37,15 +41,13 @@ def prepare(
         force: Replace files in the folder that syntalign did not write, or that were changed since.
         resume: Go on from the checkpoint of an interrupted run with this `output`.
         cluster: Parse on the Dask cluster of this scheduler; "local" starts one.
-        threads: How many cores to use; all by default.
-        **reading: Options of `read`, such as `tokenize` or `source_parser`.
     """
-    inputs = [source, target, *map(reading.get, _TREE_OPTIONS)]
+    reading = reading_of(options)
     with (
-        guard_outputs(inputs=inputs, folders={output: _FILES}, force=force),
-        long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
+        guard_outputs(inputs=[source, target, reading], folders={output: _FILES}, force=force),
+        long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=reading.threads),
     ):
-        bitext = read(source, target, threads=threads, **reading)
+        bitext = reading.read(source, target)
         with output_folder(output, supersedes=_FILES) as folder:
             write_prepared(bitext, folder)
     return read_prepared(output)

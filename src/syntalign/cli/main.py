@@ -1,79 +1,126 @@
-"""The `syntalign` process. Nothing slow is imported before `main` runs, so that Ctrl-C is quiet from the start."""
+"""The list of commands, and the frame that each runs in.
 
-import gc
-import io
-import os
-import signal
+Command modules import the library inside their functions, so that `--help` loads neither NumPy nor Numba.
+"""
+
+import logging
 import sys
-from contextlib import suppress
-from typing import Any, NoReturn
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
 
-_SECONDS_BEFORE_REPEATING = 0.02
+import typer
+from typer.core import TyperGroup
+
+from syntalign import __version__
+from syntalign.cli import compat, evaluate
+from syntalign.cli.align import align, weights
+from syntalign.cli.dictionary import dictionary
+from syntalign.cli.embed import embed
+from syntalign.cli.filtering import filter_pairs, score
+from syntalign.cli.links import convert, symmetrize, validate
+from syntalign.cli.parse import parse
+from syntalign.cli.prepare import prepare
+from syntalign.cli.project import project
+from syntalign.cli.reproduce import reproduce
+from syntalign.cli.retokenize import retokenize
+from syntalign.cli.run import demo, run
+from syntalign.cli.tables import tables
+from syntalign.cli.translate import translate
+from syntalign.cli.view import view
+from syntalign.errors import SyntalignError, UsageError
+from syntalign.runtime.progress import log, showing_progress
+from syntalign.runtime.terminal import spelled_out
 
 
-def main() -> None:
-    stopping = _Stopping()
+class _Stderr(logging.Handler):
+    """Looks up stderr at each notice, since a progress bar replaces it while it is drawn."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(spelled_out(record.getMessage()), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def _showing_notices() -> Iterator[None]:
+    handler, level, propagate = _Stderr(), log.level, log.propagate
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    log.propagate = False
     try:
-        stopping.listen()
-        _set_up()
-        from syntalign.cli.commands import app
-
-        app(prog_name="syntalign")
-    except KeyboardInterrupt:
-        stopping.number = stopping.number or signal.SIGINT
+        yield
     finally:
-        # Whatever has become of the interruption: an extension that is being imported turns it into an ImportError.
-        if stopping.number:
-            # All is cleaned up, and Python would now wait for threads that may be compiling or reading a pipe.
-            with suppress(OSError):
-                sys.stderr.flush()
-            os._exit(128 + stopping.number)
-        gc.freeze()
+        log.removeHandler(handler)
+        log.setLevel(level)
+        log.propagate = propagate
 
 
-def __getattr__(name: str) -> Any:
-    if name != "app":
-        raise AttributeError(name)
-    from syntalign.cli.commands import app
+class _Commands(TyperGroup):
+    """Runs each command with notices and progress on stderr, and turns its errors into one message."""
 
-    return app
-
-
-class _Stopping:
-    """Makes SIGINT and SIGTERM unwind the program, so that no partial output stays behind."""
-
-    number = 0
-
-    def listen(self) -> None:
-        sys.unraisablehook = self._repeat
-        for number in (signal.SIGINT, signal.SIGTERM):
-            if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, self._stop)
-
-    def _stop(self, number: int, frame: object) -> NoReturn:
-        self.number = number
-        sys.excepthook = lambda *error: None  # Extensions print what interrupts their import.
-        raise KeyboardInterrupt
-
-    def _repeat(self, unraisable: "sys.UnraisableHookArgs") -> None:
-        """An interruption that falls into a destructor or one of the compiler's callbacks would be printed and lost."""
-        if not self.number:
-            sys.__unraisablehook__(unraisable)
-        elif issubclass(unraisable.exc_type, KeyboardInterrupt):
-            import threading
-
-            threading.Timer(_SECONDS_BEFORE_REPEATING, os.kill, (os.getpid(), self.number)).start()
+    def invoke(self, context: Any) -> None:
+        try:
+            with _showing_notices(), showing_progress():
+                super().invoke(context)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            raise  # Typer ends quietly.
+        except (SyntalignError, OSError) as error:
+            typer.echo(spelled_out(f"Error: {error}"), err=True)
+            raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+        except MemoryError:
+            typer.echo("Error: out of memory; use a smaller corpus or a larger machine", err=True)
+            raise typer.Exit(1) from None
+        except Exception as error:
+            # Typer's own errors quote arguments, which a wildcard may have filled with any file's name.
+            if isinstance(message := getattr(error, "message", None), str):
+                vars(error)["message"] = spelled_out(message)
+            raise
 
 
-def _set_up() -> None:
-    # We run our own threads; BLAS would start one more on each core at import, and they would spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
-        if getattr(sys, name) is None:  # Closed, as by 2>&- or a service manager.
-            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
-    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors=errors)
-    # Importing Numba makes very many objects. Searching them for cycles, again and again and once more at exit,
-    # would be a third of a short run.
-    gc.set_threshold(200_000)
+app = typer.Typer(
+    cls=_Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"syntalign {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _describe(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Word alignments, bilingual word vectors and dictionaries from parallel text."""
+
+
+# Commands, in the order that --help lists them.
+app.command()(run)
+app.command()(align)
+app.command()(weights)
+app.command()(view)
+app.command()(parse)
+app.command()(prepare)
+app.command()(embed)
+app.command()(dictionary)
+app.command()(translate)
+app.command()(tables)
+app.command()(score)
+app.command("filter")(filter_pairs)
+app.command()(project)
+app.command()(retokenize)
+app.command()(symmetrize)
+app.command()(convert)
+app.command()(validate)
+app.command()(demo)
+app.command()(reproduce)
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(compat.app, name="compat")

@@ -22,6 +22,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.formats import fast_align as files
 from syntalign.formats.pharaoh import write_links
+from syntalign.linking.source import notice_few_pairs
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
 from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
 from syntalign.runtime.progress import log, progress
@@ -73,7 +74,7 @@ class FastAlignSettings:
         return math.log1p(-self.p0) if self.favor_diagonal and self.no_null_word else 0.0
 
 
-class _Model(NamedTuple):
+class FastAlignModel(NamedTuple):
     given: Vocabulary
     generated: Vocabulary
     stage: Diagonal
@@ -96,18 +97,16 @@ def run(settings: FastAlignSettings) -> None:
 
 
 def _train_and_align(settings: FastAlignSettings, threads: int) -> None:
-    if settings.conditional_probabilities:
-        check_file_writable(settings.conditional_probabilities)
-        check_not_an_input(settings.conditional_probabilities, settings.input)
     bitext = files.read_corpus(settings.input)
     corpus = Corpus(*corpus_sides(bitext.swapped() if settings.reverse else bitext, str), threads)
-    _notice_unalignable(bitext, 0)
+    notice_unalignable(bitext, 0)
+    notice_few_pairs(bitext)
     with progress("Aligning", settings.iterations) as advance, open_output(None) as output:
         corpus = replace(corpus, advance=advance)
         model = _train(settings, corpus)
         _say(f"ITERATION {settings.iterations} (FINAL)")
         log_likelihood = 0.0
-        for aligned in _align(bitext, model, settings, threads):
+        for aligned in align_pairs(bitext, model, settings, threads):
             log_likelihood += aligned.log_likelihood
             advance(len(aligned.scores) / len(bitext))
             if settings.print_scores:
@@ -122,7 +121,7 @@ def _train_and_align(settings: FastAlignSettings, threads: int) -> None:
             files.write_table(_as_table(model, settings.beam_threshold), stream)
 
 
-def _train(settings: FastAlignSettings, corpus: Corpus) -> _Model:
+def _train(settings: FastAlignSettings, corpus: Corpus) -> FastAlignModel:
     """All iterations but the last, which only aligns."""
     given, generated = corpus.given, corpus.generated
     ratio = float(np.mean(generated.sentences.lengths / given.sentences.lengths))
@@ -138,7 +137,7 @@ def _train(settings: FastAlignSettings, corpus: Corpus) -> _Model:
                 stage, tension=_next_tension(PositionGroups.of(corpus), stage.tension, totals.distance / words)
             )
         lexicon = stage.estimate(counts, corpus.threads)
-    return _Model(given.vocabulary, generated.vocabulary, stage, lexicon.indexed(), ratio)
+    return FastAlignModel(given.vocabulary, generated.vocabulary, stage, lexicon.indexed(), ratio)
 
 
 def _next_tension(rows: PositionGroups, tension: float, mean_distance: float) -> float:
@@ -161,15 +160,15 @@ def _next_tension(rows: PositionGroups, tension: float, mean_distance: float) ->
 def _force_align(settings: FastAlignSettings, threads: int) -> None:
     table = files.read_table(settings.force_align)
     _say(f"Loaded {len(table.given)} translation parameters.")
-    lexicon, ratio = _as_lexicon(table).indexed(), settings.mean_srclen_multiplier
-    model = _Model(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
+    lexicon, ratio = as_lexicon(table).indexed(), settings.mean_srclen_multiplier
+    model = FastAlignModel(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
     total, lines_before = 0.0, 0
     with open_output(None) as output:
         for block in files.blocks_on_arrival(settings.input):
             bitext = files.divide_lines([block])
             lines: list[str] = []
-            _notice_unalignable(bitext, lines_before)
-            for aligned in _align(bitext, model, settings, threads if len(bitext) > 100 else 1):
+            notice_unalignable(bitext, lines_before)
+            for aligned in align_pairs(bitext, model, settings, threads if len(bitext) > 100 else 1):
                 total += aligned.scores[np.isfinite(aligned.scores)].sum()
                 for links, score in zip(aligned.links, aligned.scores.tolist(), strict=True):
                     source, target = bitext.source.sentence(len(lines)), bitext.target.sentence(len(lines))
@@ -180,7 +179,7 @@ def _force_align(settings: FastAlignSettings, threads: int) -> None:
     _say(f"TOTAL LOG PROB {total:g}")
 
 
-def _align(bitext: Bitext, model: _Model, settings: FastAlignSettings, threads: int) -> Iterator[_Aligned]:
+def align_pairs(bitext: Bitext, model: FastAlignModel, settings: FastAlignSettings, threads: int) -> Iterator[_Aligned]:
     bitext = bitext.swapped() if settings.reverse else bitext
     lengths = bitext.alignable_lengths()
     kept = lengths[0] > 0
@@ -212,7 +211,7 @@ def _log_poisson(counts: np.ndarray, means: np.ndarray) -> np.ndarray:
     return log_probabilities
 
 
-def _as_table(model: _Model, beam_threshold: float) -> files.Table:
+def _as_table(model: FastAlignModel, beam_threshold: float) -> files.ProbabilityTable:
     """The entries within the beam of their given word's best, NULL's first."""
     lexicon, logs = model.lexicon, np.log(model.lexicon.probabilities, dtype=np.float64)
     best = np.full(len(lexicon.unlisted), -np.inf)
@@ -223,10 +222,10 @@ def _as_table(model: _Model, beam_threshold: float) -> files.Table:
     rows = rows[np.argsort((lexicon.given[rows] + 1) % len(best), kind="stable")]
     generated = np.searchsorted(lexicon.starts, rows, side="right") - 1
     given_words = Vocabulary([*model.given.words, "", files.NULL_WORD])
-    return files.Table(given_words, model.generated, lexicon.given[rows], generated, logs[rows])
+    return files.ProbabilityTable(given_words, model.generated, lexicon.given[rows], generated, logs[rows])
 
 
-def _as_lexicon(table: files.Table) -> LexicalTable:
+def as_lexicon(table: files.ProbabilityTable) -> LexicalTable:
     blank = LexicalTable.constant(len(table.given_words), len(table.generated_words), _UNSEEN)
     given = np.where(table.given == table.given_words.index.get(files.NULL_WORD), blank.null, table.given)
     order = np.argsort(table.generated, kind="stable")
@@ -248,7 +247,7 @@ def _report(totals: PassTotals, corpus: Corpus) -> None:
     )
 
 
-def _notice_unalignable(bitext: Bitext, lines_before: int) -> None:
+def notice_unalignable(bitext: Bitext, lines_before: int) -> None:
     skipped = np.flatnonzero(bitext.alignable_lengths()[0] == 0)
     if len(skipped):
         log.warning(

@@ -23,16 +23,16 @@ def run(tables: Sequence[str], logs: Sequence[str], heuristic: str = "grow-diag-
         except InputError as error:
             raise InputError(f"its final tension cannot be used: {error}", log) from None
         table = read_table(path)
-        lexicon = fast_align._as_lexicon(table).indexed()
-        model = fast_align._Model(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
+        lexicon = fast_align.as_lexicon(table).indexed()
+        model = fast_align.FastAlignModel(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
         directions.append((model, settings))
     lines_before = 0
     with open_output(None) as output:
         for block in blocks_on_arrival("-"):
             bitext = divide_lines([block])
-            fast_align._notice_unalignable(bitext, lines_before)
+            fast_align.notice_unalignable(bitext, lines_before)
             forward, backward = (
-                normalized(Alignments.concatenate([part.links for part in fast_align._align(bitext, *each, 1)]))
+                normalized(Alignments.concatenate([part.links for part in fast_align.align_pairs(bitext, *each, 1)]))
                 for each in directions
             )
             write_links(symmetrize(forward, backward, heuristic), output)

@@ -30,7 +30,7 @@ _SEPARATOR = re.compile(rb"\t?(?<![^ \t])\|\|\|(?![^ \t])|\t")
 _ROWS_AT_A_TIME = 1 << 16
 
 
-class Table(NamedTuple):
+class ProbabilityTable(NamedTuple):
     """Row k says that log t(generated[k] | given[k]) is `log_probabilities[k]`. NULL is the given word NULL_WORD."""
 
     given_words: Vocabulary
@@ -74,7 +74,7 @@ def blocks_of(pieces: Iterator[bytes], name: str) -> Iterator[bytes]:
     return (block.removeprefix(_MARK).replace(b"\n" + _MARK, b"\n") for block in blocks_in(pieces, BYTES, name))
 
 
-def write_table(table: Table, stream: IO[bytes]) -> None:
+def write_table(table: ProbabilityTable, stream: IO[bytes]) -> None:
     given_words, generated_words = table.given_words.words, table.generated_words.words
     for start in range(0, len(table.given), _ROWS_AT_A_TIME):
         columns = (table.given, table.generated, table.log_probabilities)
@@ -82,7 +82,7 @@ def write_table(table: Table, stream: IO[bytes]) -> None:
         stream.write("".join([f"{given_words[e]}\t{generated_words[f]}\t{p:g}\n" for e, f, p in rows]).encode(BYTES))
 
 
-def read_table(path: PathName) -> Table:
+def read_table(path: PathName) -> ProbabilityTable:
     name, lines_before = display_name(path), 0
     given, generated, numbers = TextBuilder(), TextBuilder(), []
     for block in blocks_on_arrival(path):
@@ -99,7 +99,7 @@ def read_table(path: PathName) -> Table:
     left, right = given.text(), generated.text()
     if not len(left.tokens.values):
         raise InputError("the table is empty; give the one that -p wrote", name)
-    return Table(left.vocabulary, right.vocabulary, left.tokens.values, right.tokens.values, np.concatenate(numbers))
+    return ProbabilityTable(left.vocabulary, right.vocabulary, left.tokens.values, right.tokens.values, np.concatenate(numbers))
 
 
 def read_log(path: PathName) -> tuple[float, float]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from syntalign.alignment.contract import Model, Training
 from syntalign.alignment.decoding import Decoding, decode
-from syntalign.alignment.registry import check_loaded, flag, plan_training, train_model
+from syntalign.alignment.registry import check_loaded, flag, plan_training, refuse_training_options, train_model
 from syntalign.alignment.searching import Searching
 from syntalign.corpus.reading import Corpus, Reading
 from syntalign.corpus.streaming import read_batches
@@ -96,8 +96,9 @@ class LinkSource:
     def loaded(self) -> Aligner | None:
         if self.load is None:
             return None
+        refuse_training_options(self._training_options, self.sample)
         aligner = self.load if isinstance(self.load, Aligner) else load_aligner(self.load)
-        check_loaded(aligner._model, self.aligner_options.get("model"), self._training_options, sample=self.sample)
+        check_loaded(aligner._model, self.aligner_options.get("model"), self.aligner_options.get("scores"))
         return adapted(aligner, self.encoder, self.decoding)
 
     def reading_for(self, source: Corpus, target: Corpus | None = None) -> Reading:

@@ -121,15 +121,6 @@ def check_folder_writable(path: PathName) -> None:
         raise OutputError(f"no permission to write in {nearest}; choose another place")
 
 
-def check_not_an_input(output: PathName | None, *inputs: PathName | None) -> None:
-    """Refuse an output that would replace the text it is made from."""
-    if output is None or not Path(output).is_file():
-        return
-    for name in inputs:
-        if name is not None and Path(name).is_file() and Path(name).samefile(output):
-            raise OutputError(f"{output} is also an input, and would be lost; choose another name for the output")
-
-
 @contextmanager
 def _standard_output() -> Iterator[IO[bytes]]:
     sys.stdout.flush()

@@ -15,9 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.association.options import MODELS
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
-from syntalign.alignment.registry import INNER, restore_inside, store_inside
+from syntalign.alignment.registry import ASSOCIATIONS, INNER, restore_inside, store_inside
 from syntalign.alignment.shared.corpus import CorpusSide
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -203,7 +202,7 @@ class AssociationModel:
 
 def restore(stored: Stored) -> AssociationModel:
     name, events = stored.settings["model"], int(stored.settings["events"])
-    if name not in MODELS or not 0 < events < 2**62:
+    if name not in ASSOCIATIONS or not 0 < events < 2**62:
         raise ValueError("its settings cannot be read")
     source, target = Vocabulary(stored.words["source"]), Vocabulary(stored.words["target"])
     counts = restore_counts(stored, len(source), len(target), events)

@@ -1,4 +1,4 @@
-"""The association scores' names and options."""
+"""The association scores' options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from typing import Any
 
 from syntalign.alignment.contract import FamilyOptions
 from syntalign.alignment.searching import Searching
-
-MODELS = ("phi2", "dice", "phi2-sentences")
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from syntalign.alignment.contract import BOTH, FORWARD, MOST_ITERATIONS, REVERSE, TREE_SIDES, FamilyOptions
+from syntalign.alignment.registry import FAMILIES
 from syntalign.errors import UsageError, check_choice
 
 HMM = "syntactic-hmm"
 ITG = "itg"
 TO_STRING = ("tree-to-string", "tree-to-string-clone")
 TO_TREE = ("tree-to-tree", "tree-to-tree-clone")
-CHART_MODELS = (ITG, *TO_STRING, *TO_TREE)
-MODELS = (HMM, *CHART_MODELS)
+MODELS = FAMILIES["syntactic"].models
+CHART_MODELS = FAMILIES["syntactic"].one_way
 
 _SCHEDULE = re.compile(r"\s*ibm1\s*:\s*([0-9]{1,9})\s*,\s*([\w-]+)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
 

@@ -11,10 +11,9 @@ from typing import Any
 
 import typer
 
-from syntalign.cli.outputs import printing
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.outputs import guard_outputs
-from syntalign.runtime.progress import log
+from syntalign.runtime.progress import log, printing
 
 # Each flag's long name, and the type of its value.
 _FLAGS: dict[str, tuple[str, type]] = {
@@ -97,7 +96,7 @@ def fast_align(context: typer.Context) -> None:
 
     settings = FastAlignSettings(**options)
     table = None if settings.force_align else settings.conditional_probabilities or None
-    with guard_outputs(inputs=[settings.input], files=[table]), printing(None):
+    with guard_outputs(inputs=[settings.input], files=[table]), printing("-"):
         run(settings)
 
 
