@@ -5,7 +5,7 @@ import json
 import pytest
 
 from syntalign.alignment.decoding import Decoding
-from syntalign.alignment.registry import MODELS, check_loaded, plan_training, train_model
+from syntalign.alignment.registry import MODELS, check_loaded, plan_training, refuse_training_options, train_model
 from syntalign.alignment.searching import Searching
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
@@ -99,10 +99,12 @@ def test_options_imply_their_model(given, model):
 
 def test_a_trained_model_refuses_what_it_cannot_use():
     counts = train_model(Bitext.from_tokens([["a"]], [["x"]]), plan("dice", prune="none", saved=True))
-    check_loaded(counts, "dice", {"scores": "dice", "search": "itg", "gold": None})
+    refuse_training_options({"scores": "dice", "search": "itg", "gold": None}, None)
+    check_loaded(counts, "dice", "dice")
     for model, given in [("hmm", {}), (None, {"scores": "phi2"}), (None, {"schedule": "ibm1:1"})]:
         with pytest.raises(UsageError, match="leave"):
-            check_loaded(counts, model, given)
+            refuse_training_options(given, None)
+            check_loaded(counts, model, given.get("scores"))
     for given in [{"prune": "none"}, {"prune": "tic-tac-toe", "search": "itg"}]:
         decoding_of(**given).settled(counts)
     for given in [{"prune": "posterior"}, {"tree_side": "source"}, {"tree_side": "target", "search": "itg"}]:

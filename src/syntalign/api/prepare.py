@@ -4,7 +4,7 @@ from typing import Unpack
 
 from syntalign.api.options import TextOptions, TreeOptions, reading_of, shared_options
 from syntalign.corpus.prepared import HEADER, read_prepared, write_prepared
-from syntalign.corpus.reading import Corpus, read
+from syntalign.corpus.reading import Corpus
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, output_folder

@@ -1,14 +1,11 @@
 """Where a command's results go."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from syntalign.errors import UsageError
-from syntalign.runtime.progress import showing_progress
 
 Force = Annotated[
     bool, typer.Option("--force", help="Replace files in the folder that syntalign did not write, or that were edited.")

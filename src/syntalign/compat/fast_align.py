@@ -24,7 +24,7 @@ from syntalign.formats import fast_align as files
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.source import notice_few_pairs
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
-from syntalign.runtime.output import check_file_writable, check_not_an_input, open_output
+from syntalign.runtime.output import open_output
 from syntalign.runtime.progress import log, progress
 
 _UNSEEN = 1e-9

@@ -24,7 +24,9 @@ def run(tables: Sequence[str], logs: Sequence[str], heuristic: str = "grow-diag-
             raise InputError(f"its final tension cannot be used: {error}", log) from None
         table = read_table(path)
         lexicon = fast_align.as_lexicon(table).indexed()
-        model = fast_align.FastAlignModel(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
+        model = fast_align.FastAlignModel(
+            table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio
+        )
         directions.append((model, settings))
     lines_before = 0
     with open_output(None) as output:

@@ -99,7 +99,9 @@ def read_table(path: PathName) -> ProbabilityTable:
     left, right = given.text(), generated.text()
     if not len(left.tokens.values):
         raise InputError("the table is empty; give the one that -p wrote", name)
-    return ProbabilityTable(left.vocabulary, right.vocabulary, left.tokens.values, right.tokens.values, np.concatenate(numbers))
+    return ProbabilityTable(
+        left.vocabulary, right.vocabulary, left.tokens.values, right.tokens.values, np.concatenate(numbers)
+    )
 
 
 def read_log(path: PathName) -> tuple[float, float]:
