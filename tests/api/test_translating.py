@@ -8,7 +8,7 @@ from syntalign import BilingualVectors, Vectors
 from syntalign.api.translate import translate
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import output_folder
-from syntalign.terminology.lookup import Lookup
+from syntalign.terminology.dictionary import Lookup
 
 # A folder in the first release's formats, which every later one must read.
 FOLDER = Path(__file__).parents[1] / "fixtures" / "translate-0.1"

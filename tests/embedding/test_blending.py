@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from syntalign.data.vectors import Vectors, ngrams, unit_length
-from syntalign.embedding.blending import LinkCounts, with_spelling, with_translations
+from syntalign.embedding.trained import LinkCounts, with_spelling, with_translations
 
 WORDS = ["walk", "walked", "talked", "a", "banana", "talk"]
 

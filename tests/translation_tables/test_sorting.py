@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from syntalign.translation_tables.sorting import as_bytes, counts_of, sorted_groups
+from syntalign.translation_tables.phrase_table import as_bytes, counts_of, sorted_groups
 
 
 def counted(keys):

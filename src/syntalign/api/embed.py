@@ -13,10 +13,8 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
-from syntalign.api.parse import parse
 from syntalign.corpus.files import is_pipe
 from syntalign.corpus.reading import Corpus, Reading, Sentences, read_text
-from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
 from syntalign.embedding.bilingual import VECTOR_FILES, BilingualVectors
 from syntalign.embedding.models import SIDES
@@ -215,12 +213,7 @@ def _pairs_or_text(source: Sentences, reading: Reading) -> Bitext | Text:
 def _one_language(source: Sentences, reading: Reading) -> Text:
     if reading.target_parser or reading.target_trees:
         raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")
-    if reading.source_parser and reading.source_trees:
-        raise UsageError("--source-parser and --source-trees each supply the trees; give one of the two")
-    options: dict[str, Any] = {"tokenize": bool(reading.tokenize), "encoding": reading.encoding}
-    if reading.source_parser:
-        return parse(source, parser=reading.source_parser, threads=reading.threads, **options)
-    text = read_text(source, **options)
-    if reading.source_trees:
-        return attach_trees(text, read_tree_file(reading.source_trees, reading.encoding), "source")
+    text = read_text(source, tokenize=bool(reading.tokenize), encoding=reading.encoding)
+    if reading.source_parser or reading.source_trees:
+        return replace(reading, tokenize=False).read(text, text).source
     return text

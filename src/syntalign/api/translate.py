@@ -13,7 +13,7 @@ from syntalign.formats.dictionary import DICTIONARY_FILE, read_dictionary
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.runtime.record import newest, why_not_ours, written_together
-from syntalign.terminology.lookup import Lookup, Translator, share_a_space
+from syntalign.terminology.dictionary import Lookup, Translator, share_a_space
 
 DIRECTIONS = ("both", "forward", "reverse")
 

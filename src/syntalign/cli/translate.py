@@ -12,7 +12,7 @@ from syntalign.cli.options import Quiet
 from syntalign.runtime.terminal import spelled_out
 
 if TYPE_CHECKING:
-    from syntalign.terminology.lookup import Lookup
+    from syntalign.terminology.dictionary import Lookup
 
 _DIRECTION_HELP = "forward takes the words as source words, reverse as target words; both tries each."
 _FOLDER_HELP = "A folder that run or embed wrote, or the TSV or CSV file that dictionary wrote."

@@ -4,11 +4,11 @@ Each word predicts its own contexts with weight 1, and those of every word linke
 weight. Words that translate each other thus predict the same things, and their vectors meet.
 
 - BiSkip (Luong, Pham and Manning 2015): a word's contexts are the words around it.
-- DepBiWE: they are its head and modifiers, each with its relation. DepBiWE+R adds `phrases.py`.
+- DepBiWE: they are its head and modifiers, each with its relation. DepBiWE+R adds `PhraseRegulariser`.
 - DepBoW (equation 6): each word has a tree vector and a window vector. Each predicts its own kind of context with
   weight 1, and the other kind with the weight `coupling`.
 - SGNS (Mikolov et al. 2013) and DepWE (Levy and Goldberg 2014) are BiSkip and DepBiWE without links.
-- The default, `mixed`, is ours: `MixedContexts`, and then `blending.py`.
+- The default, `mixed`, is ours: `MixedContexts`, and then the blending of `trained.py`.
 """
 
 from collections.abc import Callable, Sequence

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.embedding.contexts import Contexts, TrainingText
-from syntalign.embedding.phrases import PhraseRegulariser, draw_together
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, SkipGramMatrices, descend, new_matrix
-from syntalign.embedding.streams import Stream
+from syntalign.embedding.streams import PhraseRegulariser, Stream, draw_together
 from syntalign.runtime.checkpoints import Step, expect
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress

@@ -11,14 +11,12 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
-from syntalign.embedding.blending import LinkCounts
 from syntalign.embedding.contexts import Contexts, TrainingText
 from syntalign.embedding.models import SIDES, Architecture
-from syntalign.embedding.phrases import PhraseRegulariser
 from syntalign.embedding.pretrained import copy_known, rotation
 from syntalign.embedding.settings import VectorSettings
-from syntalign.embedding.streams import Stream, WeightedSpace
-from syntalign.embedding.trained import VectorModel, VectorPair
+from syntalign.embedding.streams import PhraseRegulariser, Stream, WeightedSpace
+from syntalign.embedding.trained import LinkCounts, VectorModel, VectorPair
 from syntalign.embedding.trainer import SkipGramTrainer, TrainingCorpus, Weights
 
 # Section 4.4 of Xu et al. (2018).

@@ -15,9 +15,8 @@ import numpy as np
 from syntalign import __version__
 from syntalign.data.vectors import Vectors
 from syntalign.evaluation.links import score_links
-from syntalign.report.characters import counted, visible
 from syntalign.report.corpus import Reference, ScoredCorpus
-from syntalign.report.pairs import ShownPair, ShownSentence, pairs_of
+from syntalign.report.pairs import ShownPair, ShownSentence, counted, pairs_of, visible
 from syntalign.report.sampling import PageSample, WordSummary, form_of
 
 # Joined in this order, the scripts share one scope.

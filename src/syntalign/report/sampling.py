@@ -10,8 +10,8 @@ from syntalign.counting.tally import totals
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vocabulary import fold
-from syntalign.report.characters import visible
 from syntalign.report.corpus import ScoredCorpus
+from syntalign.report.pairs import visible
 from syntalign.terminology.ranking import Entries, reverse_scores, scores
 from syntalign.terminology.word_kinds import have_letters
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from syntalign.data.alignments import Link
-from syntalign.report.characters import counted
-from syntalign.report.pairs import ShownPair, ShownSentence
+from syntalign.report.pairs import ShownPair, ShownSentence, counted
 
 # Of the 256, these middle tones can be read on a light background and on a dark one.
 _COLOURS = [f"color({number})" for number in (33, 166, 35, 135, 136, 37, 168, 64)]

@@ -11,10 +11,9 @@ import numpy as np
 from syntalign.data.alignments import Link
 from syntalign.data.vectors import Vectors
 from syntalign.errors import UsageError
-from syntalign.report.characters import counted
 from syntalign.report.corpus import ScoredCorpus
 from syntalign.report.page import page_contents, page_html
-from syntalign.report.pairs import ShownPair, pairs_of
+from syntalign.report.pairs import ShownPair, counted, pairs_of
 from syntalign.report.sampling import sample_of
 from syntalign.report.svg import pair_svg
 from syntalign.report.terminal import pair_lines

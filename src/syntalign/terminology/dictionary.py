@@ -1,11 +1,11 @@
-"""The dictionary of words and multiword terms, and how links give it."""
+"""The dictionary of words and multiword terms: how links give it, and looking words up in it."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import overload
+from typing import Literal, overload
 
 import numpy as np
 
@@ -14,16 +14,17 @@ from syntalign.counting.tally import pair_keys, ranks_within, split_keys, sum_by
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
-from syntalign.data.terms import Term
-from syntalign.data.vectors import Vectors
-from syntalign.data.vocabulary import fold
+from syntalign.data.spelling import known_form
+from syntalign.data.terms import DictionaryRow, Term
+from syntalign.data.vectors import Neighbour, Vectors, unit_length
+from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for, write_dictionary
 from syntalign.runtime.mapped import long_zeros, looked_up, release, spans
 from syntalign.runtime.output import PathName, open_output
 from syntalign.terminology.casing import cased, written_term
 from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
-from syntalign.terminology.ranking import Entries, scores, worth_listing
+from syntalign.terminology.ranking import Entries, reverse_scores, scores, worth_listing
 from syntalign.terminology.word_kinds import JOINER, have_letters, word_kinds
 
 MAX_TERM_LENGTH = 12
@@ -33,6 +34,8 @@ _PAIR_BITS = 36
 _COMPARED_WORDS = 2000
 # A pair that is seen less often has no letter case of its own, unlike `May` beside `Mai` and `may` beside `darf`.
 _COUNT_FOR_OWN_CASE = 3
+_FEWEST_COMPARED, _MOST_COMPARED = 20, 1000
+_LEAST_MEAN_COSINE = 0.25
 
 
 @dataclass(frozen=True)
@@ -182,3 +185,69 @@ def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
         sentences[number] = " ".join(text.sentence(number) if text.written is None else text.written[number].split())
         release()
     return map(sentences.__getitem__, numbers.tolist())
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """What a folder knows of one word in one direction.
+
+    Attributes:
+        word: The word as it was asked for.
+        direction: "forward" for a source word, "reverse" for a target word, None for a word that is not known.
+        translations: Dictionary entries, the best first. An entry's `target` is the translation in either direction.
+        nearest: The other language's words with the nearest vectors.
+        suggestions: For a word that is not known, known ones that are spelled like it.
+    """
+
+    word: str
+    direction: Literal["forward", "reverse"] | None
+    translations: list[DictionaryRow] = field(default_factory=list)
+    nearest: list[Neighbour] = field(default_factory=list)
+    suggestions: list[str] = field(default_factory=list)
+
+
+class Translator:
+    """A dictionary's entries and the source and target vectors, if any, turned to translate in one direction."""
+
+    def __init__(
+        self, direction: Literal["forward", "reverse"], entries: Sequence[DictionaryRow], vectors: Sequence[Vectors]
+    ) -> None:
+        self._direction, self._entries = direction, entries
+        self._side = int(direction == "reverse")
+        self._vectors = vectors[::-1] if self._side else vectors
+        self._rows = defaultdict(list)
+        for row, entry in enumerate(entries):
+            self._rows[fold(entry.target if self._side else entry.source)].append(row)
+
+    def look_up(self, word: str, top: int) -> Lookup:
+        """Entries that spell the word as it is given, or else in lower case, hide those in another letter case."""
+        entries = [self._entry(row) for row in self._rows.get(fold(word), ())]
+        spelling = known_form(word, {entry.source for entry in entries})
+        entries = [entry for entry in entries if spelling in (None, entry.source)]
+        entries.sort(key=lambda entry: (-entry.score, -entry.count))
+        has_vector = self._vectors and word in self._vectors[0]
+        nearest = self._vectors[1].nearest(self._vectors[0][word], top=top) if has_vector else []
+        return Lookup(word, self._direction, entries[:top], nearest)
+
+    def words(self) -> list[str]:
+        spellings = (self._entries[rows[0]][self._side] for rows in self._rows.values())
+        return [*(self._vectors[0] if self._vectors else ()), *map(str, spellings)]
+
+    def _entry(self, row: int) -> DictionaryRow:
+        source, target, _, count = entry = self._entries[row]
+        return DictionaryRow(target, source, float(self._reverse_scores[row]), count) if self._side else entry
+
+    @cached_property
+    def _reverse_scores(self) -> np.ndarray:
+        sources, targets, scores, counts = zip(*self._entries, strict=True)
+        ids = (Vocabulary.encode(terms)[1] for terms in (sources, targets))
+        return reverse_scores(np.array(scores), np.array(counts), *ids)
+
+
+def share_a_space(entries: Sequence[DictionaryRow], source: Vectors, target: Vectors) -> bool:
+    """False if the vectors of the first, sure entries are unrelated. This needs no record of who wrote them."""
+    sure = (entry for entry in entries[:_MOST_COMPARED] if entry.score >= 0.5)
+    pairs = [(source[word], target[other]) for word, other, *_ in sure if word in source and other in target]
+    if len(pairs) < _FEWEST_COMPARED:
+        return True
+    return bool(unit_length(np.array(pairs)).prod(axis=1).sum(axis=1).mean() >= _LEAST_MEAN_COSINE)
