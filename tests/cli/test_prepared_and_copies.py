@@ -40,7 +40,7 @@ def test_a_corpus_prepared_from_tokens_has_offsets(tmp_path):
 def test_a_filtered_table_opens_in_a_spreadsheet_as_its_original_did(encoding, options, marked, tmp_path):
     (tmp_path / "in.csv").write_bytes(TABLE.encode(encoding))
     result = invoke("filter", tmp_path / "in.csv", "-o", tmp_path / "out.csv", "--threshold", 0, *options)
-    assert (tmp_path / "out.csv").read_bytes() == codecs.BOM_UTF8 * marked + TABLE.replace("\r", "").encode()
+    assert (tmp_path / "out.csv").read_bytes() == codecs.BOM_UTF8 * marked + TABLE.encode()
     assert "convert" not in result.stderr
 
 
