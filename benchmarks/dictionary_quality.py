@@ -13,7 +13,6 @@ import numpy as np
 from corpora import write_set
 
 import syntalign
-from syntalign.counting.lexicon import build_lexicon
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import fold
 from syntalign.evaluation.induction import answerable
@@ -49,7 +48,6 @@ def precision_at_1(translations: Callable, gold: Mapping[str, Set[str]]) -> floa
 def report_precision(data: Path, parsed: Bitext, links: syntalign.Alignments, vectors: Path | None) -> None:
     plain = Bitext(*(Text(text.tokens, text.vocabulary) for text in (parsed.source, parsed.target)))
     runs = {
-        "dictionary.tsv of run": lambda: build_lexicon(plain, links),
         "dictionary": lambda: syntalign.dictionary(plain, links=links),
         "dictionary --max-length 1": lambda: syntalign.dictionary(plain, links=links, max_length=1),
         "dictionary, with trees": lambda: syntalign.dictionary(parsed, links=links),

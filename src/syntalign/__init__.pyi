@@ -5,7 +5,6 @@ from .api.align import align as align
 from .api.align import load as load
 from .api.align import train as train
 from .api.align import weights as weights
-from .api.dictionary import Dictionary as Dictionary
 from .api.dictionary import dictionary as dictionary
 from .api.embed import embed as embed
 from .api.evaluate.links import compare_links as compare_links
@@ -51,5 +50,6 @@ from .report.views import View as View
 from .reproduction import reproduce as reproduce
 from .runtime.checkpoints import checkpoints as checkpoints
 from .runtime.cluster import cluster as cluster
+from .terminology.dictionary import Dictionary as Dictionary
 
 __version__: str

@@ -12,8 +12,7 @@ from syntalign.formats.dictionary import format_for
 from syntalign.runtime.output import PathName
 from syntalign.runtime.outputs import guard_outputs
 from syntalign.runtime.progress import log
-from syntalign.terminology.dictionary import Dictionary as Dictionary
-from syntalign.terminology.dictionary import Limits, extract_dictionary
+from syntalign.terminology.dictionary import Dictionary, Limits, extract_dictionary
 
 
 class _Options(LinkOptions, TextOptions, TreeOptions):

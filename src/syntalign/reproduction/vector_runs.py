@@ -8,9 +8,11 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from syntalign.api.embed import embed
-from syntalign.counting.lexicon import build_lexicon
-from syntalign.data.lexicon import Lexicon
+from syntalign.counting.linked_words import count_links
+from syntalign.counting.tally import ranks_within, totals
+from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
+from syntalign.data.vocabulary import fold
 from syntalign.embedding.bilingual import BilingualVectors
 from syntalign.embedding.trained import VectorModel
 from syntalign.evaluation import classification
@@ -166,11 +168,8 @@ def vector_scores(pair: PairData, vectors: BilingualVectors, seed: int) -> Score
 
 def baseline_scores(pair: PairData, seed: int) -> dict[str, Scores]:
     """The commonest label; and the perceptron on idf-weighted words, tested on a word-by-word translation."""
-    lexicon = build_lexicon(pair.bitext, pair.links)
     scores: dict[str, Scores] = {"majority": {}, "translation": {}}
-    for direction, (train, test), into_training in zip(
-        _DIRECTIONS, pair.documents, (lexicon.inverted(), lexicon), strict=True
-    ):
+    for direction, (train, test), into_training in zip(_DIRECTIONS, pair.documents, _glosses(pair)[::-1], strict=True):
         known, unseen = label_numbers(train, test)
         learned, tested = _words_as_features(train, test, into_training)
         weights = classification.train_perceptron(learned, known, seed=seed)
@@ -179,11 +178,22 @@ def baseline_scores(pair: PairData, seed: int) -> dict[str, Scores]:
     return scores
 
 
-def _words_as_features(train: DocumentSet, test: DocumentSet, lexicon: Lexicon) -> tuple[np.ndarray, np.ndarray]:
+def _glosses(pair: PairData) -> list[dict[str, str]]:
+    """For each side, the word that each of its words is most firmly linked to."""
+    texts = pair.bitext.source.merged(fold), pair.bitext.target.merged(fold)
+    linked, glosses = count_links(Bitext(*texts), pair.links).without_strays(), []
+    for side, other in ((0, 1), (1, 0)):
+        ranks = ranks_within(linked[side], linked.weights, linked.counts, totals(linked[other], linked.counts))
+        best = zip(linked[side][ranks == 0], linked[other][ranks == 0], strict=True)
+        glosses.append({texts[side].vocabulary[word]: texts[other].vocabulary[gloss] for word, gloss in best})
+    return glosses
+
+
+def _words_as_features(train: DocumentSet, test: DocumentSet, glosses: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
     """A column for each word of the training documents. A word without a translation, often a name, stays as it is."""
     from scipy.sparse import csr_array
 
-    translated = test.text.merged(lambda word: next((entry.target for entry in lexicon.translations(word)), word))
+    translated = test.text.merged(lambda word: glosses.get(fold(word), word))
     columns = train.text.vocabulary.ids(translated.vocabulary.words)
     shared = np.flatnonzero(columns >= 0)
     counts = np.zeros((len(translated), len(train.text.vocabulary)))

@@ -13,7 +13,7 @@ from syntalign.corpus.reading import Corpus, as_bitext
 from syntalign.data.bitext import Text
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import fold
-from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
+from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors, check_one_run
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.evaluation.classification import ClassificationScores, DocumentSet, check_labels, classification_scores
 from syntalign.evaluation.induction import (
@@ -324,6 +324,7 @@ def _languages(vectors: AnyVectors) -> list[PathName | Vectors]:
         raise UsageError("vectors must be a file, a folder, BilingualVectors or Vectors(words, matrix)")
     if isinstance(vectors, Vectors) or not Path(vectors).is_dir():
         return [vectors]
+    check_one_run(vectors)
     target = Path(vectors, TARGET_FILE)
     return [Path(vectors, SOURCE_FILE), *([target] if target.exists() else [])]
 
