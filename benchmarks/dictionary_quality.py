@@ -15,7 +15,7 @@ from corpora import write_set
 import syntalign
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import fold
-from syntalign.evaluation.induction import answerable
+from syntalign.evaluation.induction import in_vocabulary_gold
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
 
 GLOSSARY_PAIRS = 1000
@@ -34,9 +34,13 @@ def gold_sets(data: Path, bitext: Bitext) -> dict[str, dict[str, set[str]]]:
     others = [(fold(a), fold(b)) for synset, words in english.items() for a in words for b in german.get(synset, ())]
     others = [pair for pair in others if pair[0] not in listed]
     return {
-        "MUSE": answerable(muse, words_seen(bitext.source, 5), words_seen(bitext.target, 5)),
-        "Wiktionary, seen 5-15 times": answerable(others, words_seen(bitext.source, 5, 15), words_seen(bitext.target)),
-        "Wiktionary, seen 1-4 times": answerable(others, words_seen(bitext.source, 1, 4), words_seen(bitext.target)),
+        "MUSE": in_vocabulary_gold(muse, words_seen(bitext.source, 5), words_seen(bitext.target, 5)),
+        "Wiktionary, seen 5-15 times": in_vocabulary_gold(
+            others, words_seen(bitext.source, 5, 15), words_seen(bitext.target)
+        ),
+        "Wiktionary, seen 1-4 times": in_vocabulary_gold(
+            others, words_seen(bitext.source, 1, 4), words_seen(bitext.target)
+        ),
     }
 
 

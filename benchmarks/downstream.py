@@ -17,7 +17,7 @@ from embedding_sets import precisions
 from markdown_tables import print_header, print_row
 
 import syntalign
-from syntalign.evaluation.induction import answerable
+from syntalign.evaluation.induction import in_vocabulary_gold
 from syntalign.formats.word_pairs import read_word_pairs
 
 SYSTEMS = (
@@ -50,7 +50,7 @@ def main() -> None:
     ]
     bitext, scored = syntalign.read(*sides), slice(len(pud), len(pud) + len(syntalign.read_links(gold)))
     muse = read_word_pairs(options.data / "dictionaries" / "muse" / "en-fr.0-5000.txt")
-    asked = answerable(muse, words_seen(bitext.source, 5), words_seen(bitext.target, 5))
+    asked = in_vocabulary_gold(muse, words_seen(bitext.source, 5), words_seen(bitext.target, 5))
     print_header("Links", "AER", "Recall", "Dictionary P@1", "Vectors P@1", "Tags right")
     aligners, rows = {}, []
     for system in SYSTEMS:

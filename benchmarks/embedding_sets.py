@@ -9,7 +9,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.evaluation.induction import answerable, score_induction
+from syntalign.evaluation.induction import in_vocabulary_gold, score_induction
 from syntalign.evaluation.similarity import score_similarity
 from syntalign.formats.ratings import read_ratings
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
@@ -48,7 +48,7 @@ def _word_pairs(path: Path) -> list[tuple[str, str]]:
 
 
 def precisions(entries: list[tuple[str, str]], source: Vectors, target: Vectors) -> tuple[float, float]:
-    score = score_induction(answerable(entries, set(source), set(target)), source, target)
+    score = score_induction(in_vocabulary_gold(entries, set(source), set(target)), source, target)
     return 100 * score.precision_at_1, 100 * score.precision_at_10
 
 

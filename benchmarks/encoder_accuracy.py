@@ -9,7 +9,7 @@ import numpy as np
 from corpora import write_set
 
 import syntalign
-from syntalign.alignment.contract import SymmetricScorer, Training
+from syntalign.alignment.contract import SymmetricScorer, TrainingPlan
 from syntalign.alignment.encoder.encoding import Encoder
 from syntalign.alignment.encoder.fetching import USUAL_ENCODER
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
@@ -53,7 +53,7 @@ def main() -> None:
             bitext, gold = syntalign.read(whole.source, whole.target), read_gold(write(arguments.pairs).gold, base=0)
         texts = ([text.sentence(n) for n in range(len(gold.sure))] for text in (bitext.source, bitext.target))
         scored = Bitext.from_tokens(*texts)
-        plain = train(bitext, Training("joint", threads=threads)).scorer(scored)
+        plain = train(bitext, TrainingPlan("joint", threads=threads)).scorer(scored)
         similarities, chunks = cache(partial(encoder.similarities, scored)), encoder.chunks(scored)
         both = AssistedScorer(plain, similarities)
         scores = [score_links(gold, links_of(s, chunks, threads)) for s in (plain, EncoderScorer(similarities), both)]

@@ -13,15 +13,15 @@ from pathlib import Path
 from corpora import write_set
 
 import syntalign
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.discriminative import stacking
-from syntalign.alignment.discriminative.examples import GoldCells
+from syntalign.alignment.discriminative.feature_inputs import BoundEvidence, ChunkView
+from syntalign.alignment.discriminative.gold_cells import GoldCells
 from syntalign.alignment.discriminative.groups import NEUTRAL
 from syntalign.alignment.discriminative.model import DiscriminativeModel
 from syntalign.alignment.discriminative.stacking import Preset
 from syntalign.alignment.discriminative.training import gather
-from syntalign.alignment.discriminative.view import BoundEvidence, ChunkView
-from syntalign.alignment.searching import Searching
+from syntalign.alignment.searching import SearchOptions
 from syntalign.data.alignments import Gold
 from syntalign.linking.given import read_gold
 from syntalign.reproduction.corpora import leading
@@ -39,7 +39,7 @@ class Set:
             scored = test if test.gold.stat().st_size else dev
             bitext, self.gold = syntalign.read(scored.source, scored.target), read_gold(scored.gold)
             dev_text, dev_gold = syntalign.read(dev.source, dev.target), read_gold(dev.gold)
-        self.evidence = gather(bitext, Training("discriminative", threads=threads), NEUTRAL)
+        self.evidence = gather(bitext, TrainingPlan("discriminative", threads=threads), NEUTRAL)
         self.scored = leading(bitext, len(self.gold.sure))
         pairs = DEV_PAIRS.get(name, 1)
         view = ChunkView(BoundEvidence(self.evidence, leading(dev_text, pairs)), Chunk(0, pairs))
@@ -49,7 +49,9 @@ class Set:
         model = self.evidence.models["joint"]
         if preset is not None:
             stack, decision, weights = preset
-            model = DiscriminativeModel(self.evidence, list(NEUTRAL), stack, decision, Searching("threshold"), weights)
+            model = DiscriminativeModel(
+                self.evidence, list(NEUTRAL), stack, decision, SearchOptions("threshold"), weights
+            )
         return syntalign.evaluate_links(self.gold, syntalign.Aligner(model).align(self.scored)).aer
 
 

@@ -19,7 +19,7 @@ from corpora import SETS, write_set
 import syntalign
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.linking.given import read_gold
 from syntalign.reproduction.corpora import Setup, hansards, leading
 
@@ -78,7 +78,7 @@ def by_gold(data, name, threads):
         aligner = syntalign.train(corpus, threads=threads, **options)
         scores = syntalign.evaluate_links(scored_gold, aligner.align(scored, threads=threads)[skipped:])
         links = aligner.align(scored, threshold=float(BIN_EDGES[0]), threads=threads)[skipped:]
-        right, bins = shared(links, scored_gold.possible), BIN_EDGES[1:-1].searchsorted(links.scores)
+        right, bins = shared_link_mask(links, scored_gold.possible), BIN_EDGES[1:-1].searchsorted(links.scores)
         curves[title] = [(links.scores[bins == n].mean(), right[bins == n].mean()) for n in np.unique(bins)]
         curve = [f"{confidence:.2f}: {share:.2f}" for confidence, share in curves[title]]
         print(f"| {name} | {title} | {scores.aer:.2f} | {scores.recall:.1f} | {' | '.join(curve)} |", flush=True)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from syntalign.api.run import read_sample
 from syntalign.cli.main import app
 from syntalign.data.sampling import sampled
-from syntalign.runtime.record import RECORD
+from syntalign.runtime.manifest import RECORD
 from syntalign.runtime.renames import STAGING_PREFIX
 
 

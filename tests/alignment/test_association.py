@@ -7,7 +7,7 @@ import pytest
 
 import syntalign
 from syntalign.alignment.association import model as association
-from syntalign.alignment.contract import FORWARD, Training
+from syntalign.alignment.contract import FORWARD, TrainingPlan
 from syntalign.alignment.registry import ASSOCIATIONS, restore_model, train_model
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.chunks import Chunk
@@ -34,7 +34,7 @@ def naive_score(name, source, target, e, f):
 def test_scores_follow_the_formulas(monkeypatch, name):
     monkeypatch.setattr(association, "_WORD_PAIRS_IN_A_CHUNK", 50)
     source, target = corpus()
-    model = train_model(Bitext.from_tokens([*source, ["w1"]], [*target, []]), Training(name, {"prune": "none"}, 2))
+    model = train_model(Bitext.from_tokens([*source, ["w1"]], [*target, []]), TrainingPlan(name, {"prune": "none"}, 2))
     es, fs = [f"w{word}" for word in range(1, 12)] + ["new"], [f"w{word}" for word in range(1, 15)]
     scorer = model.scorer(Bitext.from_tokens([[], [e.upper() for e in es]], [fs, fs]))
     expected = [
@@ -53,7 +53,7 @@ def test_a_word_in_every_pair_scores_nothing():
 
 @pytest.mark.parametrize(("array", "value"), [("partners", 99), ("starts", -1), ("source", 0), ("together", np.nan)])
 def test_a_damaged_model_is_refused(array, value):
-    stored = train_model(Bitext.from_tokens(*corpus()), Training("phi2", {"prune": "none"})).stored()
+    stored = train_model(Bitext.from_tokens(*corpus()), TrainingPlan("phi2", {"prune": "none"})).stored()
     stored.arrays[array][1] = value
     with pytest.raises(ValueError):
         restore_model(stored)

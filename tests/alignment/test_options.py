@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from syntalign.alignment.decoding import Decoding
+from syntalign.alignment.decoding import DecodingOptions
 from syntalign.alignment.registry import MODELS, check_loaded, plan_training, refuse_training_options, train_model
-from syntalign.alignment.searching import Searching
+from syntalign.alignment.searching import SearchOptions
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
 from syntalign.runtime.fingerprint import fingerprint
@@ -20,8 +20,8 @@ REQUIRED = {"discriminative": {"gold": "gold.txt"}, "encoder": {"encoder": "name
 
 
 def decoding_of(**given):
-    searching = Searching(*map(given.get, ("search", "prune", "cohesion_penalty", "tree_side")))
-    return Decoding(*map(given.get, ("direction", "symmetrize", "threshold")), searching=searching)
+    searching = SearchOptions(*map(given.get, ("search", "prune", "cohesion_penalty", "tree_side")))
+    return DecodingOptions(*map(given.get, ("direction", "symmetrize", "threshold")), searching=searching)
 
 
 def plan(model, *, saved=False, sample=None, seed=0, **given):
@@ -130,7 +130,7 @@ SEARCHED = {"search": "d-itg", "prune": "none", "cohesion_penalty": 0.2, "tree_s
     ],
 )
 def test_new_choices_go_over_stored_ones(stored, now, kept):
-    restored = Decoding.from_settings(json.loads(json.dumps(decoding_of(**stored).as_settings())))
+    restored = DecodingOptions.from_settings(json.loads(json.dumps(decoding_of(**stored).as_settings())))
     assert decoding_of(**now).over(restored) == decoding_of(**kept | now)
 
 
@@ -139,7 +139,7 @@ def test_new_choices_go_over_stored_ones(stored, now, kept):
 )
 def test_damaged_choices_are_refused(settings):
     with pytest.raises((TypeError, ValueError)):
-        Decoding.from_settings(settings)
+        DecodingOptions.from_settings(settings)
 
 
 @pytest.mark.parametrize(

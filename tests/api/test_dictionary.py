@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.cli.main import app
-from syntalign.embedding.streams import monotonic_links
+from syntalign.embedding.examples import monotonic_links
 from syntalign.formats.glossary import read_glossary
 from syntalign.terminology.casing import written_term
 from tests.toy_corpus import toy_corpus, write_lines

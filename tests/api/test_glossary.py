@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 import syntalign
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.shared.lexicon import WordCounts, known_pairs
 from syntalign.cli.main import app
 from syntalign.data.bitext import Bitext
@@ -13,7 +13,7 @@ from syntalign.data.priors import Priors
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.linking.glossary import guided
+from syntalign.linking.glossary import with_glossary_priors
 from tests.toy_corpus import toy_corpus, write_lines
 
 STRAIGHT, CROSSED = {"ONE": "vvv", "two": "zzz"}, {"ONE": "zzz", "two": "vvv"}
@@ -53,7 +53,9 @@ def test_the_option_takes_a_file_with_multiword_terms_either_way_round(tmp_path)
 
 
 def priors(glossary, source, target):
-    return guided(Training("joint"), glossary, Bitext.from_tokens([source.split()], [target.split()])).priors.lexical
+    return with_glossary_priors(
+        TrainingPlan("joint"), glossary, Bitext.from_tokens([source.split()], [target.split()])
+    ).priors.lexical
 
 
 def test_terms_are_split_as_the_corpus_is():

@@ -9,8 +9,8 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.embedding.contexts import MAX_RELATIONS, MixedContexts, TrainingText, TreeContexts, WindowContexts
+from syntalign.embedding.examples import ExampleStream, monotonic_links
 from syntalign.embedding.settings import VectorSettings
-from syntalign.embedding.streams import Stream, monotonic_links
 from syntalign.runtime.chunks import Chunk
 from tests.naive import embedding as naive
 
@@ -143,7 +143,7 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     words = languages[0].vocabulary.words + languages[1].vocabulary.words
 
     def triples(side):
-        stream = Stream(side, WindowContexts(languages[side], EVERY_WORD), links, 4.0)
+        stream = ExampleStream(side, WindowContexts(languages[side], EVERY_WORD), links, 4.0)
         examples = stream.examples(chunk, passages, [0, len(languages[0])], random)
         return sorted(
             f"{words[word]} {languages[side].vocabulary[context]} {weight:.0f}"

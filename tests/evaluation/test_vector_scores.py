@@ -9,7 +9,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vectors import Vectors
 from syntalign.evaluation import classification, induction, word_order
-from syntalign.evaluation.induction import answerable, score_induction
+from syntalign.evaluation.induction import in_vocabulary_gold, score_induction
 from syntalign.evaluation.similarity import score_similarity
 from tests.naive import measures as naive
 
@@ -19,7 +19,7 @@ GERMAN = Vectors(["hund", "katze", "hotel"], np.array([[1, 0], [9, 9], [0, 1]]))
 
 def test_induction_scores_known_words_with_another_spelling():
     entries = [("dog", "hund"), ("dog", "köter"), ("cat", "katze"), ("hotel", "hotel"), ("cow", "hund")]
-    gold = answerable(entries, ENGLISH, GERMAN)
+    gold = in_vocabulary_gold(entries, ENGLISH, GERMAN)
     assert gold == {"dog": {"hund"}, "cat": {"katze"}}
     assert score_induction(gold, ENGLISH, GERMAN) == (0.5, 1.0, 2, 0.75)
 

@@ -9,7 +9,7 @@ import pytest
 import syntalign
 from syntalign.data.bitext import Bitext
 from syntalign.quality import scoring
-from syntalign.runtime.checkpoints import Step
+from syntalign.runtime.checkpoints import CheckpointStep
 from tests.tiny_encoder import tiny_encoder
 from tests.toy_corpus import toy_corpus
 
@@ -89,7 +89,7 @@ def test_scoring_resumes(tmp_path, monkeypatch):
 
     monkeypatch.setattr(scoring, "_CELLS_IN_A_CHUNK", 2000)
     monkeypatch.setattr(scoring.PairScorer, "__call__", stopping_once)
-    monkeypatch.setattr(Step, "due", lambda step: step.kept)
+    monkeypatch.setattr(CheckpointStep, "due", lambda step: step.kept)
     with pytest.raises(KeyboardInterrupt), syntalign.checkpoints(tmp_path / "run"):
         syntalign.score(SOURCE, TARGET, load=aligner, threads=1)
     with syntalign.checkpoints(tmp_path / "run", resume=True):

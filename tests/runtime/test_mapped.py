@@ -17,28 +17,28 @@ def small_limits(monkeypatch):
 
 @pytest.mark.parametrize("rows", [0, 3, 500])
 def test_a_column_gives_back_its_rows_from_memory_or_a_file(rows):
-    expected, column = np.arange(2 * rows, dtype=np.int32).reshape(-1, 2), mapped.Column(np.int32, 2)
+    expected, column = np.arange(2 * rows, dtype=np.int32).reshape(-1, 2), mapped.ArrayBuilder(np.int32, 2)
     for part in np.array_split(expected, 9):
         column.add(part)
     array = column.array()
-    mapped.release(now=True)
+    mapped.release_pages(now=True)
     assert np.array_equal(array, expected) and array.dtype == np.int32 and array.flags.writeable
     assert (mapped.mapping_of(array[1:]) is not None) == (rows == 500)
 
 
 def test_what_is_written_into_long_zeros_survives_a_release():
-    array = mapped.long_zeros(5000, np.int64)
+    array = mapped.mapped_zeros(5000, np.int64)
     array[::1000] = 7
-    mapped.release(now=True)
+    mapped.release_pages(now=True)
     assert mapped.mapping_of(array) is not None and array.sum() == 35
 
 
 def test_offsets_and_look_ups_cross_spans():
-    offsets = mapped.Offsets()
+    offsets = mapped.OffsetsBuilder()
     for lengths in ([], [2, 0], [1] * 30):
         offsets.add(np.array(lengths))
     assert offsets.array().tolist() == [0, 2, *range(2, 33)]
-    assert mapped.looked_up(np.array([5, 6, 7]), np.arange(100) % 3).tolist() == [5 + n % 3 for n in range(100)]
+    assert mapped.take_in_blocks(np.array([5, 6, 7]), np.arange(100) % 3).tolist() == [5 + n % 3 for n in range(100)]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -50,10 +50,10 @@ def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
     np.ones(1 << 20, np.int32).tofile(tmp_path / "array")
     array = mapped.map_file(tmp_path / "array", np.int32)
     assert array.sum() == 1 << 20 and resident_kilobytes() == 4096
-    mapped.release(now=True)
+    mapped.release_pages(now=True)
     assert resident_kilobytes() == 0
 
 
 def test_a_scratch_folder_that_cannot_be_written_is_named(tmp_path):
     with scratch_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
-        mapped.Column(np.int64).add(np.arange(50))
+        mapped.ArrayBuilder(np.int64).add(np.arange(50))

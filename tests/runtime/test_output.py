@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from syntalign.errors import InputError, OutputError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.output import open_output, output_folder
 
 
@@ -63,12 +63,14 @@ def test_a_file_in_place_of_a_folder(tmp_path):
 
 @pytest.fixture
 def saved(tmp_path):
-    store.save(store.Stored("toy", 1, {"a": 1}, {"x": np.arange(500)}, {"w": ["a b", "\n", "é"]}), tmp_path)
+    model_archive.save(
+        model_archive.ModelArchive("toy", 1, {"a": 1}, {"x": np.arange(500)}, {"w": ["a b", "\n", "é"]}), tmp_path
+    )
     return tmp_path
 
 
 def test_a_stored_model_reads_back(saved):
-    stored = store.load(saved, {"toy": 1})
+    stored = model_archive.load(saved, {"toy": 1})
     assert (stored.settings, stored.words) == ({"a": 1}, {"w": ["a b", "\n", "é"]})
     assert np.array_equal(stored.array("x", np.int64, 500), np.arange(500))
 
@@ -77,23 +79,23 @@ def test_a_stored_model_reads_back(saved):
     "damage", [lambda data: data[:2000], lambda data: data[:2000] + b"?" + data[2001:], bytes.upper]
 )
 def test_a_cut_or_changed_archive_is_noticed(saved, damage):
-    (saved / store.ARCHIVE).write_bytes(damage((saved / store.ARCHIVE).read_bytes()))
+    (saved / model_archive.ARCHIVE).write_bytes(damage((saved / model_archive.ARCHIVE).read_bytes()))
     with pytest.raises(InputError, match="damaged or half-written"):
-        store.load(saved, {"toy": 1})
+        model_archive.load(saved, {"toy": 1})
 
 
 def test_pickled_arrays_are_refused(saved):
-    with zipfile.ZipFile(saved / store.ARCHIVE, "a") as archive, archive.open("y.npy", "w") as member:
+    with zipfile.ZipFile(saved / model_archive.ARCHIVE, "a") as archive, archive.open("y.npy", "w") as member:
         np.lib.format.write_array(member, np.array([{}]), allow_pickle=True)
     with pytest.raises(InputError, match="damaged"):
-        store.load(saved, {"toy": 1})
+        model_archive.load(saved, {"toy": 1})
 
 
 def test_a_missing_model(tmp_path):
     with pytest.raises(InputError, match="no such model"):
-        store.load(tmp_path / "absent", {})
+        model_archive.load(tmp_path / "absent", {})
     with pytest.raises(InputError, match="holds no model"):
-        store.load(tmp_path, {})
+        model_archive.load(tmp_path, {})
 
 
 def test_standard_output_that_takes_text_only():

@@ -12,10 +12,10 @@ from types import SimpleNamespace
 import pytest
 
 from syntalign.errors import OutputError, UsageError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
+from syntalign.runtime.manifest import RECORD, newest, written_together
 from syntalign.runtime.output import open_output, output_folder
-from syntalign.runtime.outputs import check_suffix, guard_outputs
-from syntalign.runtime.record import RECORD, newest, written_together
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.temporary import temporary_folder
 
 # The record of version 1, for a file that holds "old".
@@ -63,7 +63,7 @@ def test_an_input_is_refused_under_any_name(given, output):
 
 def test_standard_input_is_an_input():
     write("text", "old")
-    program = "from syntalign.runtime.outputs import *\nwith guard_outputs(inputs=['-'], files=['text']): pass"
+    program = "from syntalign.runtime.output_guard import *\nwith guard_outputs(inputs=['-'], files=['text']): pass"
     with Path("text").open() as text:
         assert (
             b"also an input" in subprocess.run([sys.executable, "-c", program], stdin=text, capture_output=True).stderr
@@ -128,7 +128,7 @@ def test_the_first_version_of_the_record():
 
 
 def test_a_model_needs_no_record_and_an_inner_folder_may_be_an_output():
-    store.save(store.Stored("toy", 1), "out/model")
+    model_archive.save(model_archive.ModelArchive("toy", 1), "out/model")
     Path("out/model", RECORD).unlink(missing_ok=True)
     for text in "12":
         fill("out", text, ["model/model.zip"])
@@ -170,7 +170,7 @@ def test_a_failed_rename_is_undone(failing, hard_links, monkeypatch):
 KILLED = """
 import os, pathlib, sys
 from syntalign.runtime.output import open_output
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.temporary import temporary_folder
 rename, calls = pathlib.Path.replace, iter(range(9))
 pathlib.Path.replace = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[1]) else rename(*paths)

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from syntalign.runtime.sums import UNIT, Counts, Keyed, Sums, as_table
+from syntalign.runtime.sums import UNIT, Counts, SparseShape, Sums, as_table
 
 
 def random_parts(end, seed=0):
@@ -11,7 +11,9 @@ def random_parts(end, seed=0):
     return [Counts(random.integers(0, end, size), random.integers(1, 2**40, size)) for size in (0, 5, 3000, 9000, 1)]
 
 
-@pytest.mark.parametrize(("shape", "end"), [(500, 500), (Keyed(), 4000), (Keyed(), 2**62), (Keyed(20_000), 2**40)])
+@pytest.mark.parametrize(
+    ("shape", "end"), [(500, 500), (SparseShape(), 4000), (SparseShape(), 2**62), (SparseShape(20_000), 2**40)]
+)
 def test_sums_are_those_of_a_counter(shape, end):
     sums, expected = Sums([shape]), Counter()
     for part in random_parts(end):

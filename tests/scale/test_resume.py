@@ -15,8 +15,8 @@ import syntalign
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.cli.main import app
 from syntalign.errors import InputError, OutputError
-from syntalign.runtime.checkpoints import Step
-from syntalign.runtime.shelves import FolderShelf
+from syntalign.runtime.array_stores import FolderArrayStore
+from syntalign.runtime.checkpoints import CheckpointStep
 from tests.scale.corpus import corpus, outcome, write_corpus
 from tests.toy_corpus import toy_corpus
 
@@ -26,7 +26,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures" / "checkpoint-1"
 @contextmanager
 def stopping(after):
     """A block that saves at every chance, and gets Ctrl-C after so many saves."""
-    save, saves = Step.save, []
+    save, saves = CheckpointStep.save, []
 
     def counted(*arguments):
         save(*arguments)
@@ -35,8 +35,8 @@ def stopping(after):
             raise KeyboardInterrupt
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Step, "save", counted)
-        patch.setattr(Step, "due", lambda step: step.kept)
+        patch.setattr(CheckpointStep, "save", counted)
+        patch.setattr(CheckpointStep, "due", lambda step: step.kept)
         yield
 
 
@@ -185,9 +185,9 @@ def cut_short(file):
 
 
 def with_huge_numbers(file):
-    shelf = FolderShelf(file.parent)
-    first, second, *rest = shelf.load(file.stem)
-    shelf.save(
+    store = FolderArrayStore(file.parent)
+    first, second, *rest = store.load(file.stem)
+    store.save(
         file.stem, [np.full_like(first, 2**32 - 1), second, *rest] if not rest else [first, second + 2**50, *rest]
     )
 

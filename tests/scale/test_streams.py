@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.cli.main import app
-from syntalign.corpus.reading import Reading
+from syntalign.corpus.reading import ReadOptions
 from syntalign.corpus.streaming import read_batches
 from tests.scale.corpus import write_corpus
 
@@ -103,7 +103,7 @@ def test_batches_come_while_one_program_still_feeds_two_pipes(tmp_path):
 
     feeder = threading.Thread(target=feed_for_ever)
     feeder.start()
-    batches = read_batches(*pipes, Reading())
+    batches = read_batches(*pipes, ReadOptions())
     assert [len(next(batches)) for _ in range(100)] == [300] * 100
     batches.close()
     feeder.join()

@@ -13,7 +13,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.data.priors import Priors
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 FORWARD = "forward"
 REVERSE = "reverse"
@@ -29,7 +29,7 @@ _USUAL = {"seed": 0, "direction": BOTH, "tree_side": "source", "prune": "posteri
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingPlan:
     """How to train. `registry.plan_training` makes one from a user's options, and checks them."""
 
     model: str
@@ -63,7 +63,7 @@ class FamilyOptions:
     model: str
 
     @classmethod
-    def of(cls, training: Training) -> Self:
+    def of(cls, training: TrainingPlan) -> Self:
         own = {one.name for one in fields(cls)}
         return cls(training.model, **{name: value for name, value in training.options.items() if name in own})
 
@@ -86,7 +86,7 @@ class Iteration(NamedTuple):
     words: int
 
 
-def restore_history(stored: Stored) -> list[Iteration]:
+def restore_history(stored: ModelArchive) -> list[Iteration]:
     """The iterations that a model stored as lists under "history"."""
     rows = stored.settings["history"]
     return [Iteration(str(stage), str(way), float(value), int(words)) for stage, way, value, words in rows]
@@ -114,7 +114,7 @@ class SymmetricScorer(Scorer, Protocol):
 
 
 @runtime_checkable
-class Chunking(Protocol):
+class ChunkSizingScorer(Protocol):
     """A scorer that knows better than the usual rule how much work makes a chunk."""
 
     def chunks(self) -> list[Chunk]:
@@ -151,7 +151,7 @@ class KeepsOptions(Protocol):
 
 
 @runtime_checkable
-class Weighted(Protocol):
+class HasFeatureWeights(Protocol):
     """A model that weighs named features."""
 
     @property
@@ -176,4 +176,4 @@ class Model(Protocol):
 
     def scorer(self, bitext: Bitext) -> Scorer: ...
 
-    def stored(self) -> Stored: ...
+    def stored(self) -> ModelArchive: ...

@@ -12,7 +12,7 @@ from syntalign.alignment.contract import (
     DIRECTIONS,
     FORWARD,
     REVERSE,
-    Chunking,
+    ChunkSizingScorer,
     KeepsOptions,
     Model,
     RawScoring,
@@ -21,18 +21,18 @@ from syntalign.alignment.contract import (
     SymmetricScorer,
 )
 from syntalign.alignment.registry import MODELS, flag
-from syntalign.alignment.searching import Searcher, Searching
+from syntalign.alignment.searching import Searcher, SearchOptions
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
-from syntalign.data.link_sets import picked
+from syntalign.data.link_sets import take_links
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import UsageError, check_choice
-from syntalign.runtime.checkpoints import expect, expect_whole
+from syntalign.runtime.checkpoints import checkpoint_depends_on, checkpoint_depends_on_large
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.pair_notices import PairNotices, collect_pair_notices, note_pairs
 from syntalign.runtime.passes import results_over
 from syntalign.runtime.progress import progress
-from syntalign.runtime.remarks import Remarks, remark, with_remarks
 from syntalign.search.posteriors import COMBINATIONS, links_above, links_from_posteriors
 from syntalign.search.symmetrize import HEURISTICS, symmetrize
 
@@ -48,7 +48,7 @@ _KEPT: dict[str, type] = {
 
 
 @dataclass(frozen=True)
-class Decoding:
+class DecodingOptions:
     """How to choose links. None leaves a choice to the model."""
 
     direction: str | None = None
@@ -56,7 +56,7 @@ class Decoding:
     threshold: float | None = None
     # A symmetrizing heuristic needs a second pass for confidences, so a caller that drops them says so.
     confidences: bool = True
-    searching: Searching = field(default_factory=Searching)
+    searching: SearchOptions = field(default_factory=SearchOptions)
 
     def __post_init__(self) -> None:
         if self.direction is not None:
@@ -77,7 +77,7 @@ class Decoding:
         return {name: _KEPT[name](value) for name, value in chosen.items() if value is not None}
 
     @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> "Decoding":
+    def from_settings(cls, settings: Mapping[str, Any]) -> "DecodingOptions":
         """The reverse of `as_settings`. Raises ValueError or TypeError for damage."""
         if not isinstance(settings, Mapping):
             raise TypeError("its way to decode cannot be read")
@@ -88,26 +88,26 @@ class Decoding:
             rest[name] = value
         own = [rest.pop(name, None) for name in ("direction", "symmetrize", "threshold")]
         try:
-            return cls(own[0], own[1], own[2], searching=Searching(**rest))
+            return cls(own[0], own[1], own[2], searching=SearchOptions(**rest))
         except (OverflowError, UsageError) as error:
             raise ValueError(str(error)) from error
 
-    def over(self, stored: "Decoding") -> "Decoding":
+    def over(self, stored: "DecodingOptions") -> "DecodingOptions":
         """These choices, and the stored ones wherever they still make sense."""
         now, then = self.searching, stored.searching
         search = now.search or (None if self.symmetrize else then.search)
         kept = asdict(then)
         if search != then.search:
             # Beside a search without a chart, `prune` was for training alone.
-            usable = Searching(search).used() & {"tree_side", *then.used()}
+            usable = SearchOptions(search).used() & {"tree_side", *then.used()}
             kept = {name: kept[name] for name in usable}
         kept |= {name: value for name, value in asdict(now).items() if value is not None}
-        return Decoding(
+        return DecodingOptions(
             self.direction or (None if self.symmetrize and stored.direction in _EITHER else stored.direction),
             self.symmetrize or (None if search or self.direction in _EITHER else stored.symmetrize),
             stored.threshold if self.threshold is None else self.threshold,
             self.confidences,
-            replace(Searching(**kept), search=search),
+            replace(SearchOptions(**kept), search=search),
         )
 
     def check_for(self, model: str) -> None:
@@ -122,7 +122,7 @@ class Decoding:
                 "each --tree-side and join the links with `syntalign symmetrize`"
             )
 
-    def settled(self, model: Model) -> "Decoding":
+    def settled(self, model: Model) -> "DecodingOptions":
         """These options with the model's own choices filled in."""
         self.check_for(model.name)
         self._check_used(model)
@@ -156,28 +156,28 @@ class Decoding:
 
 
 def decode(
-    model: Model, bitext: Bitext, decoding: Decoding, threads: int, remarks: Remarks | None = None
+    model: Model, bitext: Bitext, decoding: DecodingOptions, threads: int, notices: PairNotices | None = None
 ) -> Iterator[tuple[Chunk, Alignments]]:
-    """The links of each chunk of pairs, in order. Whoever passes `remarks` reports them, after its last batch."""
+    """The links of each chunk of pairs, in order. Whoever passes `notices` reports them, after its last batch."""
     decoding = decoding.settled(model)
-    expect_whole("corpus", bitext)
-    expect_whole("model", model, model.stored)
-    expect("way to decode", decoding)
+    checkpoint_depends_on_large("corpus", bitext)
+    checkpoint_depends_on_large("model", model, model.stored)
+    checkpoint_depends_on("way to decode", decoding)
     searcher = None
     if decoding.searches(model):
         searcher = Searcher(model, bitext, decoding.searching, str(decoding.direction), decoding.threshold)
     scorer = searcher.scorer if searcher else model.scorer(bitext)
-    if isinstance(scorer, Chunking):
+    if isinstance(scorer, ChunkSizingScorer):
         chunks = scorer.chunks()
     else:
         chunks = bitext.chunks(_CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK, per_pair=1)
     links_of = searcher or partial(_links, scorer, decoding=decoding)
     work = partial(_as_arrays, links_of, bitext.alignable_lengths()[0], bitext.source.tokens, bitext.target.tokens)
-    heard = remarks or Remarks()
+    heard = notices or PairNotices()
     with progress("Aligning", len(bitext)) as advance:
         results = results_over(chunks, work, threads=threads, description="aligning")
-        for chunk, (links, counts, scores, remarked) in zip(chunks, results, strict=True):
-            heard.add(remarked)
+        for chunk, (links, counts, scores, noted) in zip(chunks, results, strict=True):
+            heard.add(noted)
             yield (
                 chunk,
                 Alignments(
@@ -186,27 +186,27 @@ def decode(
             )
             advance(chunk.size)
     heard.end_batch(len(bitext))
-    if remarks is None:
+    if notices is None:
         heard.report()
 
 
 def _as_arrays(
     links_of: Callable[[Chunk], Alignments], alignable: np.ndarray, source: Ragged, target: Ragged, chunk: Chunk
 ) -> list[np.ndarray]:
-    """A chunk's links, their number for each pair, their confidences and any remarks, small enough to store or send."""
+    """A chunk's links, their number for each pair, their confidences and any notices, small enough to store or send."""
 
     def work() -> Alignments:
         if not alignable[chunk.start : chunk.stop].all():
-            _remark_unaligned(source, target, chunk)
+            _note_unaligned(source, target, chunk)
         return links_of(chunk)
 
-    found, remarked = with_remarks(work)
+    found, noted = collect_pair_notices(work)
     # Links without confidences get one value too many, which tells them from a chunk without links.
     scores = np.zeros(len(found.links) + 1, np.float32) if found.scores is None else found.scores
-    return [found.links.astype(np.uint16), np.diff(found.offsets).astype(np.int32), scores, remarked]
+    return [found.links.astype(np.uint16), np.diff(found.offsets).astype(np.int32), scores, noted]
 
 
-def _links(scorer: Scorer, chunk: Chunk, decoding: Decoding) -> Alignments:
+def _links(scorer: Scorer, chunk: Chunk, decoding: DecodingOptions) -> Alignments:
     method, threshold = decoding.symmetrize, decoding.threshold
     if method is None and decoding.direction == BOTH:
         return cast(SymmetricScorer, scorer).symmetric_links(chunk, threshold)
@@ -232,14 +232,14 @@ def _with_confidences(links: Alignments, posteriors: list[Matrices], threshold: 
     cells = forward.offsets[pairs] + links.links[:, 0] * forward.columns[pairs] + links.links[:, 1]
     scores = np.minimum((forward.values[cells] + reverse.values[cells]) / 2, 1)
     scored = Alignments(links.links, links.offsets, scores)
-    return scored if threshold is None else picked(scored, np.flatnonzero(scores > threshold))
+    return scored if threshold is None else take_links(scored, np.flatnonzero(scores > threshold))
 
 
-def _remark_unaligned(source: Ragged, target: Ragged, chunk: Chunk) -> None:
+def _note_unaligned(source: Ragged, target: Ragged, chunk: Chunk) -> None:
     lengths = np.array([side.lengths_in(slice(*chunk)) for side in (source, target)])
     too_long = lengths.max(axis=0) > MAX_LENGTH
     for pairs, fault in (
         ((lengths.min(axis=0) == 0) & ~too_long, "an empty side"),
         (too_long, f"more than {MAX_LENGTH:,} tokens a side"),
     ):
-        remark(f"have {fault}, and so no links", chunk.start + np.flatnonzero(pairs))
+        note_pairs(f"have {fault}, and so no links", chunk.start + np.flatnonzero(pairs))

@@ -12,13 +12,13 @@ from numbers import Integral
 from types import ModuleType
 from typing import Any, NamedTuple, TypeVar
 
-from syntalign.alignment.contract import DIRECTIONS, FamilyOptions, Model, Training
-from syntalign.alignment.searching import Searching
+from syntalign.alignment.contract import DIRECTIONS, FamilyOptions, Model, TrainingPlan
+from syntalign.alignment.searching import SearchOptions
 from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
-from syntalign.runtime.checkpoints import expect, expect_whole
-from syntalign.runtime.store import Stored
+from syntalign.runtime.checkpoints import checkpoint_depends_on, checkpoint_depends_on_large
+from syntalign.runtime.model_archive import ModelArchive
 
 DEFAULT_MODEL = "joint"
 DISCRIMINATIVE = "discriminative"
@@ -91,7 +91,7 @@ def plan_training(
     seed: int = 0,
     sample: int | None = None,
     saved: bool = True,
-) -> Training:
+) -> TrainingPlan:
     """Check a user's options before the corpus is read, and refuse any that neither training nor decoding would use.
 
     The options have the names that `syntalign.align` gives them, and None means not given. Of `gold` and `glossary`
@@ -109,11 +109,11 @@ def plan_training(
         raise UsageError(f"the seed must be a whole number from 0, not {seed}")
     if sample is not None and (not isinstance(sample, Integral) or sample < 1):
         raise UsageError(f"the sample must be a whole number of pairs from 1, not {sample}")
-    searching = Searching(given.get("search"), given.get("prune"), tree_side=given.get("tree_side"))
+    searching = SearchOptions(given.get("search"), given.get("prune"), tree_side=given.get("tree_side"))
     kind = MODELS[model].options_class
     completed = kind.completed(given, saved=saved)
     planned = {name: value for name, value in completed.items() if name not in ("gold", "glossary")}
-    training = Training(model, planned, threads, seed, sample)
+    training = TrainingPlan(model, planned, threads, seed, sample)
     used = {"direction", "search", *searching.used(), *kind.of(training).used(saved=saved)}
     for name in [*given, *["sample"] * (sample is not None)]:
         if name not in used:
@@ -152,9 +152,9 @@ def _scoring_model(scores: str | None, model: str | None) -> str | None:
     return scores
 
 
-def train_model(bitext: Bitext, training: Training) -> Model:
-    expect_whole("corpus", bitext)
-    expect("way to train", training)
+def train_model(bitext: Bitext, training: TrainingPlan) -> Model:
+    checkpoint_depends_on_large("corpus", bitext)
+    checkpoint_depends_on("way to train", training)
     if training.sample is not None:
         gold_pairs = 0 if training.gold is None else len(training.gold.sure)
         bitext = sampled(bitext, training.sample, training.seed, first=gold_pairs)
@@ -165,9 +165,9 @@ def train_model(bitext: Bitext, training: Training) -> Model:
     return model
 
 
-def train_default(bitext: Bitext, training: Training) -> Model:
+def train_default(bitext: Bitext, training: TrainingPlan) -> Model:
     """The default aligner, as an aid to another model's training."""
-    return train_model(bitext, Training(DEFAULT_MODEL, {}, training.threads, training.seed, priors=training.priors))
+    return train_model(bitext, TrainingPlan(DEFAULT_MODEL, {}, training.threads, training.seed, priors=training.priors))
 
 
 def with_encoder(model: Model, encoder: str) -> Model:
@@ -177,7 +177,7 @@ def with_encoder(model: Model, encoder: str) -> Model:
     return assisted
 
 
-def restore_model(stored: Stored) -> Model:
+def restore_model(stored: ModelArchive) -> Model:
     model: Model = FAMILIES[stored.kind].module("model").restore(stored)
     return model
 
@@ -189,7 +189,7 @@ INNER = "guide"  # The name under which it is stored, unless there are several.
 Value = TypeVar("Value")
 
 
-def store_inside(stored: Stored, model: Model | None, name: str = INNER) -> Stored:
+def store_inside(stored: ModelArchive, model: Model | None, name: str = INNER) -> ModelArchive:
     if model is not None:
         inner = model.stored()
         stored.settings[name] = {"kind": inner.kind, "version": inner.version, "settings": inner.settings}
@@ -198,12 +198,12 @@ def store_inside(stored: Stored, model: Model | None, name: str = INNER) -> Stor
     return stored
 
 
-def restore_inside(stored: Stored, name: str = INNER) -> Model:
+def restore_inside(stored: ModelArchive, name: str = INNER) -> Model:
     header = stored.settings[name]
     if header["version"] > FAMILIES[header["kind"]].version:
         raise ValueError("a newer syntalign saved the aligner inside it")
     arrays, words = _within(name, stored.arrays), _within(name, stored.words)
-    return restore_model(Stored(header["kind"], header["version"], header["settings"], arrays, words))
+    return restore_model(ModelArchive(header["kind"], header["version"], header["settings"], arrays, words))
 
 
 def prefixed(prefix: str, named: Mapping[str, Value]) -> dict[str, Value]:

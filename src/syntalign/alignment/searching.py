@@ -22,7 +22,7 @@ from syntalign.data.matrices import Matrices
 from syntalign.data.trees import Trees
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.remarks import remark
+from syntalign.runtime.pair_notices import note_pairs
 from syntalign.search.phrases import phrases_of
 from syntalign.search.spaces import SOFT_D_ITG, Search, SearchResult, search_links
 
@@ -38,7 +38,7 @@ _EITHER = (FORWARD, REVERSE)
 
 
 @dataclass(frozen=True)
-class Searching:
+class SearchOptions:
     """A user's choice of search; None is a default."""
 
     search: str | None = None
@@ -87,7 +87,7 @@ class Searcher:
     """Finds the links of one bitext. Threads call it at once, on chunks of pairs."""
 
     def __init__(
-        self, model: Model, bitext: Bitext, searching: Searching, direction: str, threshold: float | None
+        self, model: Model, bitext: Bitext, searching: SearchOptions, direction: str, threshold: float | None
     ) -> None:
         self.bound = BoundSearch(bitext, searching)
         self._directions = _EITHER if direction == BOTH else (direction,)
@@ -110,9 +110,9 @@ class Searcher:
 
 
 class BoundSearch:
-    """A search in one bitext, which follows either side's trees and remarks on the pairs that were too large."""
+    """A search in one bitext, which follows either side's trees and notes the pairs that were too large."""
 
-    def __init__(self, bitext: Bitext, searching: Searching) -> None:
+    def __init__(self, bitext: Bitext, searching: SearchOptions) -> None:
         self._search, self._trees = searching.chosen(), searching.trees(bitext)
         self._swapped = self._trees is not None and searching.tree_side == "target"
 
@@ -127,11 +127,11 @@ class BoundSearch:
         else:
             found = search_links(scores, search, phrases)
         fallen = chunk.start + np.flatnonzero(found.fell_back)
-        remark(f"fell back to a narrower {search.name} search, being too long or too bushy", fallen)
+        note_pairs(f"fell back to a narrower {search.name} search, being too long or too bushy", fallen)
         return found
 
 
-def _pruning_model(model: Model, searching: Searching) -> Model | None:
+def _pruning_model(model: Model, searching: SearchOptions) -> Model | None:
     """The aligner whose posteriors prune an association's chart. Any other model's scores are its own posteriors."""
     if not isinstance(model, RawScoring) or not searching.chosen().space.chart:
         return None

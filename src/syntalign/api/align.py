@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
 
-from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.api.options import (
     GoldOptions,
     ModelOptions,
@@ -24,16 +24,16 @@ from syntalign.data.alignments import Alignments
 from syntalign.errors import UsageError, check_choice
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
-from syntalign.linking.aligner import Aligner, adapted, load_aligner
+from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
 from syntalign.linking.source import LinkSource, Trained
-from syntalign.runtime.checkpoints import expect
+from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
+from syntalign.runtime.model_archive import ARCHIVE
 from syntalign.runtime.output import PathName, is_file_name, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
+from syntalign.runtime.pair_notices import PairNotices
 from syntalign.runtime.progress import printing, showing_progress
-from syntalign.runtime.remarks import Remarks
-from syntalign.runtime.store import ARCHIVE
 from syntalign.text.spans import check_written
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ def align(
     if flush and (options.get("load") is None or output is None or is_file_name(output)):
         raise UsageError("--flush prints links as pairs arrive, so it needs a model from --load, and no file as -o")
     linking = _link_source(options, keeps_model=save is not None)
-    if save is not None and not linking.trains and linking.encoder is None and linking.decoding == Decoding():
+    if save is not None and not linking.trains and linking.encoder is None and linking.decoding == DecodingOptions():
         raise UsageError("with --load nothing is trained, so --save would only copy the model; leave one out")
     confidences, keep_text = output is None or format != "pharaoh", format == "offsets"
     with (
@@ -151,7 +151,7 @@ def align(
     ):
         check_suffix(output, "links")
         if output is not None:  # Before the training, so that a resumed run with other options stops at once.
-            expect("way to decode", replace(linking.decoding, confidences=confidences))
+            checkpoint_depends_on("way to decode", replace(linking.decoding, confidences=confidences))
         batches = linking.batches(source, target, one_by_one=flush, keep_text=keep_text)
         if (first := next(batches, None)) is None:
             return None
@@ -162,7 +162,7 @@ def align(
             _print_history(aligner)
         if save is not None:
             aligner.save(save)
-        decoding, remarks = replace(aligner._profile.decoding, confidences=confidences), Remarks()
+        decoding, notices = replace(aligner._profile.decoding, confidences=confidences), PairNotices()
         found: list[Alignments] = []
         streamed = not linking.trains and (flush or is_streamed(source, target))
         with (
@@ -170,7 +170,7 @@ def align(
             nullcontext() if output is None else open_output(output) as stream,
         ):
             for bitext in chain([first], batches):
-                for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), remarks):
+                for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), notices):
                     if stream is None:
                         found.append(links)
                     elif format == "pharaoh":
@@ -179,7 +179,7 @@ def align(
                         write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text)
                 if stream is not None:
                     stream.flush()
-        remarks.report()
+        notices.report()
     return Alignments.concatenate(found) if output is None else None
 
 
@@ -201,7 +201,7 @@ def load(folder: PathName, *, encoder: PathName | None = None) -> Aligner:
     Raises:
         InputError: The model is missing, damaged, or from a newer release.
     """
-    return adapted(load_aligner(folder), encoder, Decoding())
+    return reconfigured(load_aligner(folder), encoder, DecodingOptions())
 
 
 def weights(model: Trained) -> dict[str, float]:

@@ -10,7 +10,7 @@ from syntalign.embedding.bilingual import BilingualVectors, as_vectors, vector_f
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.terminology.dictionary import Dictionary, Limits, extract_dictionary
 

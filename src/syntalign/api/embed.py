@@ -14,24 +14,24 @@ from syntalign.api.options import (
     shared_options,
 )
 from syntalign.corpus.files import is_pipe
-from syntalign.corpus.reading import Corpus, Reading, Sentences, read_text
+from syntalign.corpus.reading import Corpus, ReadOptions, Sentences, read_text
 from syntalign.data.bitext import Bitext, Text
 from syntalign.embedding.bilingual import VECTOR_FILES, BilingualVectors
+from syntalign.embedding.examples import monotonic_links
 from syntalign.embedding.models import SIDES
 from syntalign.embedding.plan import MONOTONIC, NO_LINKS, EmbeddingPlan, Pretrained
-from syntalign.embedding.streams import monotonic_links
 from syntalign.embedding.trained import KIND, VERSION, VectorModel, holds_other_model
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.aligner import Aligner
 from syntalign.linking.given import check_one_standard_input
-from syntalign.linking.profile import Profile
+from syntalign.linking.profile import ModelProfile
 from syntalign.linking.source import LinkSource
 from syntalign.projection.trees import with_projected_trees
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 
 _FOR_LINKS = ("links", "load", "encoder", "gold", "glossary", "threshold")
@@ -137,7 +137,7 @@ def embed(
         guard_outputs(
             inputs=[source, target, linking, *plan.texts, *plan.vectors], folders={output: names}, force=force
         ),
-        guard_outputs(folders={save: [store.ARCHIVE]}),
+        guard_outputs(folders={save: [model_archive.ARCHIVE]}),
         long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=linking.threads),
     ):
         vectors = _trained(source, target, plan, linking)
@@ -162,9 +162,9 @@ def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking
         earlier.check_languages(corpus)
         if plan.load:
             earlier.notice_other_words(corpus)
-        texts, profile = [corpus.source, corpus.target], Profile.of(corpus, earlier.decoding)
+        texts, profile = [corpus.source, corpus.target], ModelProfile.of(corpus, earlier.decoding)
     else:
-        texts, profile = [corpus], Profile((corpus.language, None), corpus.tokenizer)
+        texts, profile = [corpus], ModelProfile((corpus.language, None), corpus.tokenizer)
     extras = [
         None if text is None else read_text(text, tokenize=bool(reading.tokenize), encoding=reading.encoding)
         for text in plan.texts
@@ -185,18 +185,18 @@ def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking
     return plan.train(settings, languages, links, profile.as_settings(), thread_count(linking.threads))
 
 
-def _profile(plan: EmbeddingPlan) -> Profile:
+def _profile(plan: EmbeddingPlan) -> ModelProfile:
     """What the model to train on from is for."""
     folder = plan.load if isinstance(plan.load, str | os.PathLike) else "the loaded model"
     try:
-        return Profile.restore(store.Stored(KIND, VERSION, profile=plan.start.profile), folder)
+        return ModelProfile.restore(model_archive.ModelArchive(KIND, VERSION, profile=plan.start.profile), folder)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:
-        raise store.damaged(folder, error) from error
+        raise model_archive.damaged_model(folder, error) from error
 
 
-def _pairs_or_text(source: Sentences, reading: Reading) -> Bitext | Text:
+def _pairs_or_text(source: Sentences, reading: ReadOptions) -> Bitext | Text:
     """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
     if isinstance(source, str | os.PathLike) and not is_pipe(source):
         try:
@@ -210,7 +210,7 @@ def _pairs_or_text(source: Sentences, reading: Reading) -> Bitext | Text:
     return text
 
 
-def _one_language(source: Sentences, reading: Reading) -> Text:
+def _one_language(source: Sentences, reading: ReadOptions) -> Text:
     if reading.target_parser or reading.target_trees:
         raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")
     text = read_text(source, tokenize=bool(reading.tokenize), encoding=reading.encoding)

@@ -17,7 +17,7 @@ from syntalign.linking.source import LinkSource
 from syntalign.quality.scoring import check_can_score, score_pairs, without_copies
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 
 DEFAULT_THRESHOLD = 0.5

@@ -8,7 +8,7 @@ from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.evaluation.link_faults import check_links, likely_cause, link_faults
 from syntalign.evaluation.misreadings import find_misreading
@@ -22,7 +22,7 @@ from syntalign.linking.given import (
     whole_link_file,
 )
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.search import symmetrize as search
 from syntalign.search.posteriors import COMBINATIONS
@@ -154,8 +154,10 @@ def _of_the_same_pairs(first: LinkFile, second: LinkFile) -> tuple[LinkFile, Lin
         pairs = max(file.first_number + len(file) for file in (first, second)) - start
         if pairs > len(first) + len(second) + naacl.MOST_UNLISTED_PAIRS:
             raise InputError(f"{first.name} and {second.name} number their sentences differently")
-        return naacl.placed(first.covering(start, pairs)), naacl.placed(second.covering(start, pairs))
-    first, second = naacl.placed(first, len(second)), naacl.placed(second, len(first))
+        return naacl.resolve_numbering(first.covering(start, pairs)), naacl.resolve_numbering(
+            second.covering(start, pairs)
+        )
+    first, second = naacl.resolve_numbering(first, len(second)), naacl.resolve_numbering(second, len(first))
     if len(first) != len(second):
         raise InputError(
             f"{first.name} has links for {len(first):,} pairs and {second.name} for {len(second):,}; "
@@ -168,7 +170,10 @@ def _are_opposite_giza_runs(first: LinkFile, second: LinkFile) -> bool:
     """GIZA++ calls the words that it generates the target in either run, but a file may have been inverted since."""
     if first.format != "giza" or second.format != "giza":
         return False
-    return bool(shared(second.inverted().links, first.links).sum() >= shared(second.links, first.links).sum())
+    return bool(
+        shared_link_mask(second.inverted().links, first.links).sum()
+        >= shared_link_mask(second.links, first.links).sum()
+    )
 
 
 @shared_options
@@ -198,4 +203,4 @@ def _beside_text(file: LinkFile, bitext: Bitext) -> tuple[LinkFile, Bitext]:
     (source, first_number), (target, _) = naacl.without_tags(bitext.source), naacl.without_tags(bitext.target)
     if file.format == "naacl" and first_number is not None and 0 <= file.first_number - first_number < len(bitext):
         return naacl.extended(file, first_number, len(bitext)), Bitext(source, target)
-    return naacl.placed(file, len(bitext)), Bitext(source, target)
+    return naacl.resolve_numbering(file, len(bitext)), Bitext(source, target)

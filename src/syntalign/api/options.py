@@ -10,7 +10,7 @@ from functools import wraps
 from textwrap import fill
 from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_args
 
-from syntalign.corpus.reading import Reading
+from syntalign.corpus.reading import ReadOptions
 from syntalign.linking.given import Links
 from syntalign.linking.glossary import Glossary
 from syntalign.linking.source import LinkSource, Trained
@@ -68,8 +68,8 @@ class LinkOptions(ModelOptions, GoldOptions, GivenLinksOptions):
     """Every way to get links."""
 
 
-def reading_of(options: Mapping[str, Any]) -> Reading:
-    return Reading(**_fields_in(options, Reading))
+def reading_of(options: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions(**_fields_in(options, ReadOptions))
 
 
 def link_source(options: Mapping[str, Any], **more: Any) -> LinkSource:
@@ -77,7 +77,7 @@ def link_source(options: Mapping[str, Any], **more: Any) -> LinkSource:
     return LinkSource(reading=reading_of(options), **_fields_in(options, LinkSource), **more)
 
 
-def _fields_in(options: Mapping[str, Any], holder: type[Reading | LinkSource]) -> dict[str, Any]:
+def _fields_in(options: Mapping[str, Any], holder: type[ReadOptions | LinkSource]) -> dict[str, Any]:
     return {field.name: options[field.name] for field in fields(holder) if field.name in options}
 
 
@@ -86,7 +86,7 @@ def shared_options(function: Callable[Arguments, Result]) -> Callable[Arguments,
     signature = inspect.signature(function)
     *own, options = signature.parameters.values()
     declared = {name: get_args(hint) for name, hint in get_args(options.annotation)[0].__annotations__.items()}
-    defaults = {field.name: field.default for holder in (Reading, LinkSource) for field in fields(holder)}
+    defaults = {field.name: field.default for holder in (ReadOptions, LinkSource) for field in fields(holder)}
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=kind)
         for name, (kind, _) in declared.items()

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from syntalign.corpus.conllu import write_conllu
 from syntalign.corpus.files import read_side
-from syntalign.corpus.reading import Sentences, read, read_text, tokenized
+from syntalign.corpus.reading import Sentences, read, read_text
 from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.tokenizing import tokenized
 from syntalign.data.bitext import Text
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.text.lines import check_encoding
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model

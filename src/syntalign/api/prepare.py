@@ -8,7 +8,7 @@ from syntalign.corpus.reading import Corpus
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, output_folder
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 
 _TREES = ("heads", "relations", "tags", "relation-names.json", "tag-names.json")
 _PARTS = ("words.json", "tokens", "offsets", *_TREES, "spans", "span-offsets", "span-names.json")

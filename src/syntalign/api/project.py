@@ -12,10 +12,11 @@ from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.files import CONLLU, Side, open_corpus
 from syntalign.corpus.plain import read_plain
-from syntalign.corpus.reading import Sentences, tokenized
+from syntalign.corpus.reading import Sentences
 from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.tokenizing import tokenized
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.written import Written
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.jsonl import JSON_OBJECT
 from syntalign.linking.given import check_one_standard_input
@@ -25,7 +26,7 @@ from syntalign.projection.conllu import Treebank
 from syntalign.projection.spans import CharacterSpans
 from syntalign.projection.tags import InlineTags, has_tags
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log, progress
 from syntalign.text.lines import display_name, lines_in, read_lines
 
@@ -202,7 +203,7 @@ def _format_of(name: str, lines: list[str], translation: Text) -> str:
 
 def _raw_side(sentences: Sequence[str], name: str) -> Side:
     """Split at spaces, as the lines of a file are. Unlike those, a sentence may hold a line break."""
-    return Side(replace(read_plain(_blocks(sentences)), written=Written(sentences)), name, is_plain=True)
+    return Side(replace(read_plain(_blocks(sentences)), written=RawSentences(sentences)), name, is_plain=True)
 
 
 def _blocks(lines: Sequence[str]) -> Iterator[bytes]:

@@ -12,16 +12,16 @@ from syntalign.corpus.files import read_side
 from syntalign.corpus.reading import Corpus, Sentences, read_text
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.link_sets import picked
+from syntalign.data.link_sets import take_links
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import InputError, UsageError, missing_extra
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.source import LinkSource
-from syntalign.projection.retokenizing import Cover, Tokenization, cover, moved
+from syntalign.projection.retokenizing import Cover, Tokenization, cover, retokenized_links
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log, progress
 from syntalign.text.lines import display_name, open_input
 from syntalign.text.spans import Span, check_written, link_spans, written_sentence
@@ -170,7 +170,7 @@ def _moved_chunks(links: Alignments, bitext: Bitext, sides: list[_NewTokens | No
                 side.cover(chunk) if side else Cover.unchanged(text, chunk)
                 for side, text in zip(sides, texts, strict=True)
             )
-            yield moved(links[chunk.start : chunk.stop], *covers)
+            yield retokenized_links(links[chunk.start : chunk.stop], *covers)
             advance(chunk.size)
     for side in filter(None, sides):
         side.notice_differing()
@@ -180,7 +180,7 @@ def _without_eos(linking: LinkSource, bitext: Bitext) -> Alignments:
     texts = bitext.source, bitext.target
     links = linking.alignments(Bitext(*map(_one_longer, texts)))
     lengths = np.column_stack([text.tokens.lengths for text in texts])[links.pair_numbers()]
-    return picked(links, np.flatnonzero((links.links < lengths).all(axis=1)))
+    return take_links(links, np.flatnonzero((links.links < lengths).all(axis=1)))
 
 
 def _one_longer(text: Text) -> Text:

@@ -17,9 +17,9 @@ from syntalign.formats.dictionary import DICTIONARY_FILE, write_run_dictionary
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import MODEL_FOLDER, Aligner
 from syntalign.runtime.jobs import long_job
+from syntalign.runtime.model_archive import ARCHIVE
 from syntalign.runtime.output import PathName, open_output, output_folder
-from syntalign.runtime.outputs import guard_outputs
-from syntalign.runtime.store import ARCHIVE
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.terminology.dictionary import extract_dictionary
 
 LINKS_FILE = "links.txt"

@@ -8,9 +8,9 @@ from syntalign.alignment.registry import flag
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.reading import Corpus
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
-from syntalign.translation_tables.writing import USUAL_KINDS, Tables, named_kinds
+from syntalign.translation_tables.writing import USUAL_KINDS, TableOptions, named_kinds
 
 _USED_BY = {"max_length": ("phrase-table", "extract"), "top": ("shortlist",), "memory": ("phrase-table",)}
 
@@ -47,7 +47,7 @@ def tables(
     """
     limits = {"max_length": max_length, "top": top, "memory": memory}
     given = {name: value for name, value in limits.items() if value is not None}
-    job = Tables(Path(output), named_kinds(kinds), **given)
+    job = TableOptions(Path(output), named_kinds(kinds), **given)
     for name in given:
         if not set(job.kinds) & set(_USED_BY[name]):
             log.warning(f"{flag(name)} changes nothing here, since it is for --kinds {' or '.join(_USED_BY[name])}.")

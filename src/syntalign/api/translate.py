@@ -10,9 +10,9 @@ from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.dictionary import DICTIONARY_FILE, read_dictionary
+from syntalign.runtime.manifest import newest, why_not_ours, written_together
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.runtime.record import newest, why_not_ours, written_together
 from syntalign.terminology.dictionary import Lookup, Translator, share_a_space
 
 DIRECTIONS = ("both", "forward", "reverse")

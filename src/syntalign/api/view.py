@@ -31,10 +31,10 @@ from syntalign.report.corpus import (
 )
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.manifest import newest, written_together
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
-from syntalign.runtime.record import newest, written_together
 
 # Vectors that are trained just for the map see about so many source tokens, and need at least so many.
 _MOST_TOKENS_FOR_A_MAP, _FEWEST_TOKENS_FOR_A_MAP = 500_000, 1000

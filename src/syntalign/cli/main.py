@@ -30,14 +30,14 @@ from syntalign.cli.translate import translate
 from syntalign.cli.view import view
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
-from syntalign.runtime.terminal import spelled_out
+from syntalign.runtime.terminal import escape_unsafe
 
 
 class _Stderr(logging.Handler):
     """Looks up stderr at each notice, since a progress bar replaces it while it is drawn."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(spelled_out(record.getMessage()), file=sys.stderr, flush=True)
+        print(escape_unsafe(record.getMessage()), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -65,7 +65,7 @@ class _Commands(TyperGroup):
         except BrokenPipeError:
             raise  # Typer ends quietly.
         except (SyntalignError, OSError) as error:
-            typer.echo(spelled_out(f"Error: {error}"), err=True)
+            typer.echo(escape_unsafe(f"Error: {error}"), err=True)
             raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
         except MemoryError:
             typer.echo("Error: out of memory; use a smaller corpus or a larger machine", err=True)
@@ -73,7 +73,7 @@ class _Commands(TyperGroup):
         except Exception as error:
             # Typer's own errors quote arguments, which a wildcard may have filled with any file's name.
             if isinstance(message := getattr(error, "message", None), str):
-                vars(error)["message"] = spelled_out(message)
+                vars(error)["message"] = escape_unsafe(message)
             raise
 
 

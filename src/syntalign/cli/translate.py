@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from syntalign.cli.options import Quiet
-from syntalign.runtime.terminal import spelled_out
+from syntalign.runtime.terminal import escape_unsafe
 
 if TYPE_CHECKING:
     from syntalign.terminology.dictionary import Lookup
@@ -50,7 +50,7 @@ def translate(
 def print_lookups(lookups: "Iterable[Lookup]") -> None:
     """Print a small table for each known word."""
     tables = [
-        f"{spelled_out(lookup.word, lines=False)} ({_HEADINGS[lookup.direction]})\n{_table(lookup)}"
+        f"{escape_unsafe(lookup.word, lines=False)} ({_HEADINGS[lookup.direction]})\n{_table(lookup)}"
         for lookup in lookups
         if lookup.direction
     ]
@@ -73,7 +73,7 @@ def _lined_up(rows: list[tuple[str, ...]]) -> list[str]:
     """Rows of a word and numbers, as lines of equal width on a terminal."""
     from rich.cells import cell_len, set_cell_size
 
-    words = [spelled_out(row[0], lines=False) for row in rows]
+    words = [escape_unsafe(row[0], lines=False) for row in rows]
     word_width = max(map(cell_len, words))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)][1:]
     return [
@@ -91,4 +91,4 @@ def _as_json(lookup: "Lookup") -> str:
         "suggestions": lookup.suggestions,
     }
     text = json.dumps(answer, ensure_ascii=False)
-    return text if text == spelled_out(text) else json.dumps(answer)  # JSON's own escapes keep a terminal safe.
+    return text if text == escape_unsafe(text) else json.dumps(answer)  # JSON's own escapes keep a terminal safe.

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import IO, cast
 
 from syntalign.data.alignments import Alignments, Link
-from syntalign.data.link_sets import normalized, shared
+from syntalign.data.link_sets import normalized, shared_link_mask
 from syntalign.errors import InputError
 from syntalign.formats.fast_align import BYTES, blocks_of
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.search.symmetrize import HEURISTICS, symmetrize
 from syntalign.text.lines import display_name, open_input
 
@@ -96,7 +96,7 @@ def _f_measure(batches: Iterator[list[Alignments]]) -> str:
     for hypothesis, reference in batches:
         found += len(hypothesis.links)
         wanted += len(reference.links)
-        right += int(shared(hypothesis, reference).sum())
+        right += int(shared_link_mask(hypothesis, reference).sum())
     if not (found and wanted):
         raise InputError("the F-measure needs at least one link in each file")
     return f"P: {right / found:g}\nR: {right / wanted:g}\nF: {2 * right / (found + wanted):g}"

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.corpus.plain import TextBuilder, read_plain
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
@@ -76,7 +76,7 @@ def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], 
         log.warning(f"{skipped:,} pairs have a side that is empty or over {MAX_LENGTH:,} tokens, and get no links.")
     notice_few_pairs(bitext)
     threads = thread_count(None)
-    model = train(bitext, Training(model="joint", threads=threads), read_priors(priors) if priors else None)
+    model = train(bitext, TrainingPlan(model="joint", threads=threads), read_priors(priors) if priors else None)
     scorer = model.scorer(bitext)
     generated = {FORWARD: target_lengths, REVERSE: source_lengths}
     linked = {direction: path for direction, path in zip(generated, links, strict=True) if path}

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from syntalign.corpus import tmx, xliff
 from syntalign.corpus.inline import local_name
-from syntalign.corpus.units import Unit, Verdicts
+from syntalign.corpus.units import KeepFlags, Unit
 from syntalign.corpus.xml_stream import divide_document, unit_elements
 from syntalign.text.lines import stated_encoding
 
@@ -55,7 +55,7 @@ def xml_units(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[Uni
 
 
 def write_xml_back(
-    pieces: Iterable[bytes], name: str, encoding: str, verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]
+    pieces: Iterable[bytes], name: str, encoding: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
 ) -> None:
     source = None
 

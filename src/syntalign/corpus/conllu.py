@@ -14,11 +14,11 @@ import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.data.trees import ROOT, Trees
-from syntalign.data.written import Written
 from syntalign.errors import InputError
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import Column, Offsets
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder
 from syntalign.runtime.progress import log
 from syntalign.text.interning import PADDING, Interner, eight_bytes, padded
 from syntalign.text.lines import MAX_LINE_BYTES
@@ -79,7 +79,7 @@ class _Surface(Surface):
     """Keeps each sentence's comments, IDs, FORMs and MISCs, and works out its text when that is asked for."""
 
     def __init__(self) -> None:
-        self._sentences = Written()
+        self._sentences = RawSentences()
 
     def add(self, data: np.ndarray, ends: np.ndarray) -> None:
         kept, edges = np.empty(len(data), np.uint8), np.zeros(len(ends) + 1, np.int64)
@@ -111,7 +111,7 @@ def read_conllu(blocks: Iterable[bytes], name: str, keep_text: bool = False, fir
     """A file in which every head is `_` gives a text without trees. `keep_text` keeps the sentences as written."""
     surface, was_split = _Surface() if keep_text else None, False
     forms, tags, relations = columns = Interner(), Interner(), Interner()
-    heads, sentences = Column(np.int32), Offsets()
+    heads, sentences = ArrayBuilder(np.int32), OffsetsBuilder()
     line_without_head, has_heads = 0, False
     for data, words in _scan_blocks(blocks, name, first_line):
         for column, spans in zip(columns, words.spans, strict=True):

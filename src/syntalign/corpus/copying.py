@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.corpus import po, table
 from syntalign.corpus.bilingual import PO, XML, write_xml_back, xml_units
 from syntalign.corpus.files import CONLLU, open_corpus
-from syntalign.corpus.units import Pairing, Verdicts, states_languages
+from syntalign.corpus.units import KeepFlags, Pairing, states_languages
 from syntalign.runtime.output import PathName
 from syntalign.text.languages import LanguagePair
 from syntalign.text.lines import open_input, read_pieces, stated_encoding
@@ -33,7 +33,7 @@ def divide_file(
 ) -> None:
     name, kind, pieces, blocks = open_corpus(path, encoding, lambda size: None)
     is_stated = kind == XML and any(map(states_languages, xml_units(pieces, name, encoding)))
-    verdicts = Verdicts(keep, Pairing(name, languages if kind else None, states_languages=is_stated))
+    verdicts = KeepFlags(keep, Pairing(name, languages if kind else None, states_languages=is_stated))
     start = next(read_pieces(path), b"")
     if kind == XML:
         write_xml_back(read_pieces(path), name, encoding, verdicts, kept, rejected)
@@ -67,14 +67,14 @@ def _lines_as_written(path: PathName, start: bytes, encoding: str) -> Iterator[s
                 yield line if line[-1] == "\n" else f"{line}\n"
 
 
-def _divide_lines(lines: Iterable[str], verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]) -> None:
+def _divide_lines(lines: Iterable[str], verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     for line in lines:
         # Blank lines past the end of the other file are left out, so that the two copies have equal lengths.
         if line.strip() or not verdicts.are_used_up:
             (kept if verdicts.next() else rejected).write(line.encode())
 
 
-def _divide_sentences(lines: Iterable[str], verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]) -> None:
+def _divide_sentences(lines: Iterable[str], verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     """CoNLL-U. A sentence goes with its comments and the blank lines below it."""
     stream, is_open = kept, False
     for is_blank, run in groupby(lines, lambda line: not line.strip(" \t\r\n")):

@@ -37,7 +37,7 @@ class Side(NamedTuple):
     is_raw: bool = False  # From a translator's file, so never tokenized.
 
 
-class Opened(NamedTuple):
+class PeekedFile(NamedTuple):
     """A file of which only the start has been read. Use one of its two streams."""
 
     name: str
@@ -51,7 +51,7 @@ def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool 
     return Side(read_conllu(blocks, name, keep_text) if kind else read_plain(blocks, keep_text), name, not kind)
 
 
-def check_one_side(opened: Opened) -> Opened:
+def check_one_side(opened: PeekedFile) -> PeekedFile:
     if opened.format in (XML, PO):
         raise InputError(
             f"a {opened.format} file holds both languages; give it alone, and choose them with --languages", opened.name
@@ -65,7 +65,9 @@ def read_both_sides(
     return both_sides_of(open_corpus(path, encoding, on_block), encoding, keep_text, languages)
 
 
-def both_sides_of(opened: Opened, encoding: str, keep_text: bool, languages: LanguagePair | None) -> tuple[Side, Side]:
+def both_sides_of(
+    opened: PeekedFile, encoding: str, keep_text: bool, languages: LanguagePair | None
+) -> tuple[Side, Side]:
     name, kind, pieces, blocks = opened
     units: Iterable[Unit] | None = None
     if kind == CONLLU:
@@ -101,7 +103,7 @@ def known_size(path: PathName) -> int | None:
         return None
 
 
-def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool = False) -> Opened:
+def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool = False) -> PeekedFile:
     name, rest = display_name(path), read_pieces(path, eager=eager)
     start = next(rest, b"")
     kind = format_of(name, start, encoding)
@@ -121,10 +123,12 @@ def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool
             yield block
 
     if kind:
-        return Opened(name, kind, pieces(), checked())
+        return PeekedFile(name, kind, pieces(), checked())
     blocks = checked()
     first = next(blocks, b"")
-    return Opened(name, CONLLU if is_conllu(name, first) else None, iter(()), chain([first] if first else [], blocks))
+    return PeekedFile(
+        name, CONLLU if is_conllu(name, first) else None, iter(()), chain([first] if first else [], blocks)
+    )
 
 
 def _notice_misread_utf8(text: str, encoding: str, name: str) -> None:

@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from syntalign.corpus.codes import BREAK, JOIN, PLACEHOLDER, gap_of
-from syntalign.data.written import Written
+from syntalign.corpus.inline_codes import BREAK, JOIN, PLACEHOLDER, gap_of
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
 
 MAX_TAG_DEPTH = 100
@@ -49,7 +49,7 @@ class Segment(NamedTuple):
     tags: tuple[Tag, ...] = ()
 
 
-class Markup(Written):
+class Markup(RawSentences):
     """Segments as XML. With `is_escaped`, the file was not XML, and its text and tags have been escaped."""
 
     is_escaped = False

@@ -25,14 +25,14 @@ _COLUMN_NAME = re.compile(
 
 def read_pairs(blocks: Iterable[bytes], name: str, keep_text: bool = False) -> Bitext:
     source, target = TextBuilder(keep_text), TextBuilder(keep_text)
-    for sides in divided(blocks, name, keep_text):
+    for sides in split_sides(blocks, name, keep_text):
         cells = [*chain.from_iterable(sides), b"", b""]
         source.add(b"\n".join(cells[0::2]))
         target.add(b"\n".join(cells[1::2]))
     return Bitext(source.text(), target.text())
 
 
-def divided(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator[list[list[bytes]]]:
+def split_sides(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator[list[list[bytes]]]:
     """The two sides of each block's lines. The first lines decide on the separator; a blank line is an empty pair."""
     divide = None
     lines_before = 0

@@ -6,9 +6,9 @@ import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged
-from syntalign.data.written import Written
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.mapped import Offsets
+from syntalign.runtime.mapped import OffsetsBuilder
 from syntalign.text.interning import PADDING, Interner, padded
 
 _SPACE, _TAB, _LF = b" \t\n"
@@ -20,8 +20,8 @@ class TextBuilder:
 
     def __init__(self, keep_text: bool = False) -> None:
         self._words = Interner()
-        self._offsets = Offsets()
-        self._written = Written() if keep_text else None
+        self._offsets = OffsetsBuilder()
+        self._written = RawSentences() if keep_text else None
 
     def add(self, block: bytes) -> None:
         data = padded(block)

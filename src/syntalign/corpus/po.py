@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from syntalign.corpus.units import FUZZY, Unit, Verdicts
+from syntalign.corpus.units import FUZZY, KeepFlags, Unit
 from syntalign.errors import InputError, UsageError
 from syntalign.text.languages import as_code, base_of
 from syntalign.text.lines import MAX_LINE_BYTES, check_encoding
@@ -90,7 +90,7 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[tuple[Entry, list[
 
 
 def write_back(
-    lines: Iterable[str], name: str, encoding: str, verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]
+    lines: Iterable[str], name: str, encoding: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
 ) -> None:
     """An entry needs all its plural forms, so one bad form rejects it.
 

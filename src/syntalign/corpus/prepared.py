@@ -20,7 +20,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
-from syntalign.runtime.mapped import map_file, spans
+from syntalign.runtime.mapped import block_slices, map_file
 from syntalign.runtime.output import PathName, output_folder
 
 HEADER = "corpus.json"
@@ -41,7 +41,7 @@ def write_prepared(bitext: Bitext, folder: PathName) -> None:
             for suffix, content in _contents(text):
                 array = content if isinstance(content, np.ndarray) else _encoded(content)
                 with (partial / f"{side}.{suffix}").open("wb") as file:
-                    for span in spans(len(array)):
+                    for span in block_slices(len(array)):
                         file.write(np.ascontiguousarray(array[span], array.dtype.newbyteorder("<")).data)
                 files[f"{side}.{suffix}"] = _summary(map_file(partial / f"{side}.{suffix}", np.uint8))
         split = [side for side in _SIDES if getattr(bitext, side).was_split]
@@ -80,7 +80,7 @@ def _encoded(vocabulary: Vocabulary) -> np.ndarray:
 
 def _summary(data: np.ndarray) -> dict[str, int]:
     checksum = 0
-    for span in spans(len(data)):
+    for span in block_slices(len(data)):
         checksum = zlib.crc32(data[span].data, checksum)
     return {"bytes": len(data), "crc32": checksum}
 

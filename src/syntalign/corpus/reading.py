@@ -11,18 +11,17 @@ from typing import NamedTuple, TypeAlias
 from syntalign.corpus.files import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
 from syntalign.corpus.prepared import is_prepared, read_prepared
 from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.tokenizing import tokenized
 from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
-from syntalign.data.written import Written
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
-from syntalign.text import tokenizing
 from syntalign.text.languages import LanguagePair, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
-from syntalign.text.notices import notice_in_raw, notice_in_tokenized
 
 # One language: a file, token lists, or a text that is already read.
 Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
@@ -30,7 +29,7 @@ Corpus: TypeAlias = Sentences | Bitext
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadOptions:
     """How the user wants a corpus read: the arguments of `read`. A `tokenize` of None leaves that to a loaded model."""
 
     languages: str | Sequence[str] | None = None
@@ -195,7 +194,7 @@ def _with_written(text: Text) -> Text:
     """Text that came as tokens stands for its raw text."""
     if text.written is not None or text.was_split:
         return text
-    return replace(text, written=Written(" ".join(text.sentence(number)) for number in range(len(text))))
+    return replace(text, written=RawSentences(" ".join(text.sentence(number)) for number in range(len(text))))
 
 
 def check_two_pipes(source: PathName, target: PathName) -> None:
@@ -256,20 +255,6 @@ def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
     kept, written = Ragged(tokens.values, tokens.offsets[: count + 1]), longer.text.written
     cut = longer._replace(text=replace(longer.text, tokens=kept, written=written and written[:count]))
     return (cut, target) if longer is source else (source, cut)
-
-
-def tokenized(side: Side, tokenize: bool, *, notices: bool = True) -> Text:
-    if not side.is_plain:
-        return side.text
-    if not (tokenize or side.is_raw):
-        if notices:
-            notice_in_tokenized(side.text, side.name)
-        return side.text
-    text = tokenizing.split_words(side.text, tokenizing.tokenize)
-    if notices:
-        notice_in_raw(text, side.name)
-    was_split = side.text.was_split or len(text.tokens.values) != len(side.text.tokens.values)
-    return replace(text, tokenizer=tokenizing.DEFAULT_TOKENIZER, was_split=was_split)
 
 
 def _size(side: Side) -> str:

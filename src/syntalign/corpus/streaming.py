@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import cast
 
-from syntalign.corpus.files import Opened, Side, both_sides_of, check_one_side, is_pipe, open_corpus
-from syntalign.corpus.reading import Corpus, Reading, check_two_pipes, tokenized
-from syntalign.corpus.streams import batches_of_one, batches_of_two
+from syntalign.corpus.files import PeekedFile, Side, both_sides_of, check_one_side, is_pipe, open_corpus
+from syntalign.corpus.reading import Corpus, ReadOptions, check_two_pipes
 from syntalign.corpus.table import find_table
+from syntalign.corpus.tokenizing import tokenized
+from syntalign.corpus.unbounded import batches_of_one, batches_of_two
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import PathName
@@ -20,7 +21,7 @@ _PAIRS_IN_A_BATCH = 1 << 15
 
 
 def read_batches(
-    source: Corpus, target: Corpus | None, reading: Reading, *, one_by_one: bool = False, keep_text: bool = False
+    source: Corpus, target: Corpus | None, reading: ReadOptions, *, one_by_one: bool = False, keep_text: bool = False
 ) -> Iterator[Bitext]:
     """What `read` gives, in pieces if it comes through a pipe. `one_by_one` yields each pair as soon as it arrives."""
     if one_by_one and any(reading.files):
@@ -74,7 +75,7 @@ def _sides(
     yield both_sides_of(opened, encoding, keep_text, language_pair(languages))
 
 
-def _open_both(source: PathName, target: PathName, encoding: str) -> tuple[Opened, Opened]:
+def _open_both(source: PathName, target: PathName, encoding: str) -> tuple[PeekedFile, PeekedFile]:
     """At once, since the program that feeds two named pipes may open and fill them in either order."""
     pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
     try:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain, islice, tee
 from typing import IO, NamedTuple
 
-from syntalign.corpus.units import Unit, Verdicts
+from syntalign.corpus.units import KeepFlags, Unit
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
 from syntalign.text.columns import Header, find_header
@@ -54,7 +54,7 @@ def table_rows(lines: Iterable[str], table: Table, name: str) -> Iterator[tuple[
 
 
 def write_back(
-    lines: Iterable[str], table: Table, name: str, verdicts: Verdicts, kept: IO[bytes], rejected: IO[bytes]
+    lines: Iterable[str], table: Table, name: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
 ) -> None:
     """The lines come with their ends. Both copies get the header, and Excel's line that names the separator."""
     parsed, written = tee(lines)

@@ -3,7 +3,7 @@
 from copy import deepcopy
 from typing import Any
 
-from syntalign.corpus.units import Unit, Verdicts
+from syntalign.corpus.units import KeepFlags, Unit
 from syntalign.corpus.xml_stream import XML_LANG, remove
 
 
@@ -21,7 +21,7 @@ def units_in(element: Any, source: str) -> list[Unit]:
     return [Unit(segments, tuple(languages), element.sourceline, None, (tuid,) if tuid else ())]
 
 
-def divide(element: Any, source: str, verdicts: Verdicts) -> tuple[Any, Any]:
+def divide(element: Any, source: str, verdicts: KeepFlags) -> tuple[Any, Any]:
     """What is kept of a `<tu>` and what is rejected, each None if it is nothing.
 
     A bad translation leaves alone, with a copy of what it translates, if other variants are good or were not judged.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from syntalign.data.bitext import Text
-from syntalign.data.written import Written
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
 
 _FORBIDDEN = re.compile("[\t\n\ud800-\udfff]")
@@ -29,7 +29,7 @@ def read_token_lists(sentences: Any, name: str, *, raw: bool = False, keep_text:
                 given if isinstance(given, str) else " ".join(tokens)
                 for given, tokens in zip(sentences, lists, strict=True)
             )
-            return replace(text, written=Written(written)) if keep_text else text
+            return replace(text, written=RawSentences(written)) if keep_text else text
     except TypeError:  # A token is not a string.
         pass
     number, token = next(

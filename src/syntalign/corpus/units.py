@@ -11,7 +11,7 @@ import numpy as np
 from syntalign.corpus.inline import Markup, markup_of, text_of
 from syntalign.corpus.plain import TextBuilder
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.written import Written
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
 from syntalign.text.languages import LanguagePair, as_code, base_of, pick_variants
@@ -136,7 +136,7 @@ def states_languages(unit: Unit) -> bool:
     return len(unit.languages) > 1 and all(unit.languages)
 
 
-class Verdicts:
+class KeepFlags:
     """Answers, for one pair of a file after another, whether it is kept."""
 
     def __init__(self, keep: np.ndarray, pairing: Pairing) -> None:
@@ -184,7 +184,7 @@ def read_units(units: Iterable[Unit], pairing: Pairing, keep_text: bool) -> Bite
 class _SideBuilder:
     def __init__(self, keep_text: bool) -> None:
         self._builder = TextBuilder()
-        self._written = Written() if keep_text else None
+        self._written = RawSentences() if keep_text else None
         self._markup = Markup() if keep_text else None
         self._lines: list[str] = []
         self._size = 0

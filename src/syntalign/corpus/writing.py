@@ -14,7 +14,7 @@ from syntalign.corpus.copying import divide_file
 from syntalign.corpus.files import is_pipe
 from syntalign.errors import UsageError
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.temporary import temporary_folder
 from syntalign.text.languages import language_pair
 from syntalign.text.lines import open_input

@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from syntalign.corpus.inline import local_name
-from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, Unit, Verdicts
+from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, KeepFlags, Unit
 from syntalign.corpus.xml_stream import XML_LANG, remove
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
@@ -37,7 +37,7 @@ def units_in(element: Any) -> list[Unit]:
     return units
 
 
-def divide(element: Any, verdicts: Verdicts) -> tuple[Any, Any]:
+def divide(element: Any, verdicts: KeepFlags) -> tuple[Any, Any]:
     """What is kept of a unit and what is rejected, each None if it is nothing."""
     stays = [all(verdicts.of(unit).values()) for unit in units_in(element)]
     if all(stays):

@@ -15,7 +15,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import release, spans
+from syntalign.runtime.mapped import block_slices, release_pages
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class PhraseSpans(NamedTuple):
         """`padded_rows`, with -1 for padding, for phrases from all over a text that may not fit in memory."""
         rows, order = np.empty((len(self.starts), width), ids.dtype), np.argsort(self.starts)
         starts = self.starts[order]
-        for span in spans(len(ids)):
+        for span in block_slices(len(ids)):
             near = order[slice(*np.searchsorted(starts, [span.start, span.stop]))]
             rows[near] = self.taken(near).padded_rows(ids, width, -1)
         return rows
@@ -89,7 +89,7 @@ def aligned_chunks(bitext: Bitext, alignments: Alignments, tokens: int = 1 << 19
             _side(bitext.target, pairs, links[:, 1], counts),
         )
         yield AlignedChunk(pairs, source, target)
-        release()
+        release_pages()
 
 
 def _side(text: Text, pairs: Chunk, positions: np.ndarray, link_counts: np.ndarray) -> ChunkSide:

@@ -8,7 +8,7 @@ import numpy as np
 
 from syntalign.data.ragged import check_offsets, offsets_from, row_places
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import Column, Offsets, spans
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices
 
 Link = tuple[int, int]
 
@@ -26,7 +26,7 @@ class Alignments:
         if (
             links.dtype != np.int32
             or links.shape[1:] != (2,)
-            or any(links[span].min() < 0 for span in spans(len(links)))
+            or any(links[span].min() < 0 for span in block_slices(len(links)))
         ):
             raise ValueError("links must be pairs of int32 positions, from 0")
         if scores is not None and scores.shape != (len(links),):
@@ -48,7 +48,7 @@ class Alignments:
         first = list(islice(rest, 2))
         if len(first) <= 1:
             return first[0] if first else cls.from_lists([])
-        links, offsets, scores, scored = Column(np.int32, 2), Offsets(), Column(np.float32), True
+        links, offsets, scores, scored = ArrayBuilder(np.int32, 2), OffsetsBuilder(), ArrayBuilder(np.float32), True
         for part in chain(first, rest):
             links.add(part.links)
             offsets.add(np.diff(part.offsets))

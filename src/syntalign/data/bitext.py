@@ -12,7 +12,7 @@ from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import Column, looked_up, spans
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, take_in_blocks
 
 # The longest sentence that is aligned, in tokens. A pair with a longer side gets no links.
 MAX_LENGTH = 1024
@@ -59,7 +59,7 @@ class Text:
 
     def word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.vocabulary), np.int64)
-        for span in spans(len(self.tokens.values)):
+        for span in block_slices(len(self.tokens.values)):
             np.add.at(counts, self.tokens.values[span], 1)
         return counts
 
@@ -70,7 +70,7 @@ class Text:
     def merged(self, form: Callable[[str], str]) -> "Text":
         """The same text with each word replaced by its form."""
         vocabulary, new_ids = self.vocabulary.merged(form)
-        tokens = Ragged(looked_up(new_ids, self.tokens.values), self.tokens.offsets)
+        tokens = Ragged(take_in_blocks(new_ids, self.tokens.values), self.tokens.offsets)
         return replace(self, tokens=tokens, vocabulary=vocabulary)
 
 
@@ -116,8 +116,8 @@ class Bitext:
 
     @cached_property
     def _alignable_lengths(self) -> tuple[np.ndarray, np.ndarray]:
-        sources, targets = Column(np.int32), Column(np.int32)
-        for pairs in spans(len(self)):
+        sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
+        for pairs in block_slices(len(self)):
             source, target = self.source.tokens.lengths_in(pairs), self.target.tokens.lengths_in(pairs)
             alignable = (np.minimum(source, target) > 0) & (np.maximum(source, target) <= MAX_LENGTH)
             sources.add(source * alignable)

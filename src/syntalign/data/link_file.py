@@ -7,7 +7,7 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
-from syntalign.data.link_sets import distinct_order, picked
+from syntalign.data.link_sets import distinct_order, take_links
 from syntalign.errors import InputError
 
 # Positions are int32, and may still be moved to base 1.
@@ -79,4 +79,4 @@ class LinkFile:
 
     def _picked(self, numbers: np.ndarray) -> "LinkFile":
         lines = None if self.lines is None else self.lines[numbers]
-        return replace(self, links=picked(self.links, numbers), sure=self.sure[numbers], lines=lines)
+        return replace(self, links=take_links(self.links, numbers), sure=self.sure[numbers], lines=lines)

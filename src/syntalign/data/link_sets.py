@@ -24,10 +24,10 @@ def distinct_order(alignments: Alignments) -> np.ndarray | None:
 def normalized(alignments: Alignments) -> Alignments:
     """The same links, sorted, each once."""
     order = distinct_order(alignments)
-    return alignments if order is None else picked(alignments, order)
+    return alignments if order is None else take_links(alignments, order)
 
 
-def picked(alignments: Alignments, numbers: np.ndarray) -> Alignments:
+def take_links(alignments: Alignments, numbers: np.ndarray) -> Alignments:
     """The links with these numbers, which must come pair by pair."""
     # Within a pair the numbers may be in any order: each still lies on the right side of every offset.
     offsets = np.searchsorted(numbers, alignments.offsets).astype(np.int64, copy=False)
@@ -35,7 +35,7 @@ def picked(alignments: Alignments, numbers: np.ndarray) -> Alignments:
     return Alignments(alignments.links.take(numbers, axis=0), offsets, scores)
 
 
-def shared(alignments: Alignments, other: Alignments) -> np.ndarray:
+def shared_link_mask(alignments: Alignments, other: Alignments) -> np.ndarray:
     """For each link, whether the same pair of `other` has it too."""
     keys, other_keys = link_keys(alignments, other)
     return np.isin(keys, other_keys)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import spans
+from syntalign.runtime.mapped import block_slices
 
 
 def offsets_from(lengths: np.ndarray | Sequence[int]) -> np.ndarray:
@@ -25,13 +25,13 @@ def check_offsets(offsets: np.ndarray, size: int) -> None:
 
 
 def check_ids(ids: np.ndarray, count: int, lowest: int = 0) -> None:
-    for span in spans(len(ids)):
+    for span in block_slices(len(ids)):
         if ids[span].min() < lowest or ids[span].max() >= count:
             raise ValueError(f"ids must lie between {lowest} and {count - 1}")
 
 
 def same_offsets(one: np.ndarray, other: np.ndarray) -> bool:
-    return len(one) == len(other) and all(np.array_equal(one[span], other[span]) for span in spans(len(one)))
+    return len(one) == len(other) and all(np.array_equal(one[span], other[span]) for span in block_slices(len(one)))
 
 
 def row_places(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +43,7 @@ def row_places(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _differences(offsets: np.ndarray) -> Iterator[np.ndarray]:
-    return (offsets[1:][span] - offsets[span] for span in spans(len(offsets) - 1))
+    return (offsets[1:][span] - offsets[span] for span in block_slices(len(offsets) - 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.constituents import Constituents
 from syntalign.data.ragged import Ragged, row_places
 from syntalign.data.trees import Trees
-from syntalign.runtime.mapped import Column, Offsets, release
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
 
 _PAIRS_AT_ONCE = 1 << 16
 
@@ -49,12 +49,12 @@ def _taken(text: Text, sentences: np.ndarray) -> Text:
 
 
 def _rows(ragged: Ragged, rows: np.ndarray) -> Ragged:
-    values, offsets = Column(ragged.values.dtype, *ragged.values.shape[1:]), Offsets()
+    values, offsets = ArrayBuilder(ragged.values.dtype, *ragged.values.shape[1:]), OffsetsBuilder()
     for part in _parts(rows):
         places, starts = row_places(ragged.offsets, part)
         values.add(ragged.values[places])
         offsets.add(np.diff(starts))
-        release(now=True)
+        release_pages(now=True)
     return Ragged(values.array(), offsets.array())
 
 

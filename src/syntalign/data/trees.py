@@ -7,7 +7,7 @@ import numpy as np
 from syntalign.data.constituents import Constituents
 from syntalign.data.ragged import Ragged, check_ids
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.mapped import SPAN, release
+from syntalign.runtime.mapped import SPAN, release_pages
 
 ROOT = -1
 
@@ -35,7 +35,7 @@ class Trees:
             heads, lengths = self.heads.values[offsets[0] : offsets[-1]], np.diff(offsets)
             if (heads < ROOT).any() or (heads >= np.repeat(lengths, lengths)).any():
                 raise ValueError("a head lies outside its sentence")
-            release()
+            release_pages()
         check_ids(self.relations, len(self.relation_names))
         check_ids(self.tags, len(self.tag_names))
         if self.constituents is not None:
@@ -54,6 +54,6 @@ class Trees:
                 above = above[above]
             if (above != ROOT).any():
                 raise ValueError("some heads form a cycle")
-            release()
+            release_pages()
         if self.constituents is not None:
             self.constituents.check_nesting()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from syntalign.data.vectors import Neighbour, Vectors
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.word2vec import read_vectors, write_vectors
+from syntalign.runtime.manifest import RECORD, written_together
 from syntalign.runtime.output import PathName, open_output, output_folder
-from syntalign.runtime.outputs import guard_outputs
-from syntalign.runtime.record import RECORD, written_together
+from syntalign.runtime.output_guard import guard_outputs
 
 if TYPE_CHECKING:
     from syntalign.embedding.trained import VectorModel

@@ -177,7 +177,7 @@ class TreeContexts:
             raise ValueError("tree contexts need trees")
         self._trees, self._words = trees, language.vocabulary.words
         relation_counts = np.zeros(len(trees.relation_names), np.int64)
-        for span in mapped.spans(len(trees.relations)):
+        for span in mapped.block_slices(len(trees.relations)):
             np.add.at(relation_counts, trees.relations[span], 1)
         commonest = np.argsort(-relation_counts, kind="stable")
         self._labels = 2 * np.minimum(np.argsort(commonest), MAX_RELATIONS - 1).astype(np.int32)
@@ -193,7 +193,7 @@ class TreeContexts:
             passage = language.passage(chunk, random)
             spans = self.at(passage, np.arange(len(passage.words)), random)
             np.add.at(counts, spans.contexts[: spans.stops.max(initial=0)], 1)
-            mapped.release()
+            mapped.release_pages()
         frequent = np.flatnonzero(counts >= settings.min_count)
         self.counts = counts[frequent]
         self._context_ids.fill(UNKNOWN)

@@ -8,7 +8,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.embedding.contexts import TrainingText
-from syntalign.embedding.streams import linked_positions
+from syntalign.embedding.examples import linked_positions
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.progress import log

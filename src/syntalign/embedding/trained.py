@@ -28,9 +28,9 @@ from syntalign.embedding.models import MODELS, SIDES
 from syntalign.embedding.pretrained import LARGEST_VALUE, copy_known
 from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError, check_choice
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 
 KIND, VERSION = "vectors", 1
 MATRICES = ("sum", "tree", "window")
@@ -140,7 +140,9 @@ class VectorModel:
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
-        stored = store.Stored(KIND, VERSION, {"model": self.name, "keep_case": self.keep_case, "chosen": self.chosen})
+        stored = model_archive.ModelArchive(
+            KIND, VERSION, {"model": self.name, "keep_case": self.keep_case, "chosen": self.chosen}
+        )
         for role, pairs in (("words", self.words), ("contexts", self.contexts)):
             for number, pair in enumerate(pairs):
                 for side, vectors in zip(SIDES, pair, strict=True):
@@ -148,13 +150,13 @@ class VectorModel:
                     stored.arrays[f"{side}_{role}_{number}"] = vectors.matrix
         stored.words.update({f"{side}_pretrained": words for side, words in zip(SIDES, self.pretrained, strict=True)})
         stored.arrays.update(link_pairs=self.links.pairs, link_counts=self.links.counts)
-        with guard_outputs(folders={folder: [store.ARCHIVE]}, force=force):
-            store.save(replace(stored, profile=self.profile), folder)
+        with guard_outputs(folders={folder: [model_archive.ARCHIVE]}, force=force):
+            model_archive.save(replace(stored, profile=self.profile), folder)
 
     @classmethod
     def load(cls, folder: PathName) -> "VectorModel":
         """Read what `save` or `embed --save` wrote."""
-        stored = store.load(folder, {KIND: VERSION})
+        stored = model_archive.load(folder, {KIND: VERSION})
         try:
             name, model = stored.settings["model"], MODELS[stored.settings["model"]]
             if not model.contexts:
@@ -177,17 +179,17 @@ class VectorModel:
                 stored.profile,
             )
         except (KeyError, TypeError, ValueError) as error:
-            raise store.damaged(folder, error) from error
+            raise model_archive.damaged_model(folder, error) from error
 
 
 def holds_other_model(folder: PathName) -> bool:
     """Whether this is a stored aligner, or the folder of `run`. For anything else, `load` says what is wrong."""
     try:
-        path = Path(folder, store.ARCHIVE) if Path(folder).is_dir() else folder
+        path = Path(folder, model_archive.ARCHIVE) if Path(folder).is_dir() else folder
         with zipfile.ZipFile(path) as archive, archive.open("header.json") as header:
             return bool(json.loads(header.read(1 << 24))["kind"] != KIND)
     except FileNotFoundError:
-        return Path(folder, "model", store.ARCHIVE).is_file()
+        return Path(folder, "model", model_archive.ARCHIVE).is_file()
     except Exception:
         return False
 
@@ -203,7 +205,7 @@ def _checked(chosen: dict[str, Any]) -> dict[str, Any]:
     return chosen
 
 
-def _pair(stored: store.Stored, name: str, dimensions: int) -> VectorPair:
+def _pair(stored: model_archive.ModelArchive, name: str, dimensions: int) -> VectorPair:
     keys = [f"{side}_{name}" for side in SIDES]
     pair = [Vectors(stored.words[key], stored.array(key, np.float32, None, dimensions)) for key in keys]
     if any(np.abs(side.matrix).max(initial=0) > 2 * LARGEST_VALUE for side in pair):
@@ -211,7 +213,7 @@ def _pair(stored: store.Stored, name: str, dimensions: int) -> VectorPair:
     return pair
 
 
-def _links(stored: store.Stored, words: VectorPair) -> LinkCounts:
+def _links(stored: model_archive.ModelArchive, words: VectorPair) -> LinkCounts:
     pairs = stored.array("link_pairs", np.int32, None, 2)
     for side, vectors in enumerate(words):
         check_ids(pairs[:, side], len(vectors))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.embedding.contexts import Contexts, TrainingText
+from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phrase_gradient_steps
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, SkipGramMatrices, descend, new_matrix
-from syntalign.embedding.streams import PhraseRegulariser, Stream, draw_together
-from syntalign.runtime.checkpoints import Step, expect
+from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress
 
@@ -51,7 +51,7 @@ class TrainingCorpus(NamedTuple):
 
     languages: Sequence[TrainingText]
     first_rows: Sequence[int]
-    streams: Sequence[Stream]
+    streams: Sequence[ExampleStream]
     phrases: PhraseRegulariser | None = None
 
 
@@ -90,11 +90,11 @@ class SkipGramTrainer:
         self._take(weights, self._parts[0], Chunk(0, 0), 0)
         matrices, steps = [weights.words, *weights.contexts.values()], self._settings.epochs * len(self._chunks)
         for part in self._parts:
-            expect("corpus", [language.text for language in part.languages])
-            expect("alignment", part.streams[0].links)
+            checkpoint_depends_on("corpus", [language.text for language in part.languages])
+            checkpoint_depends_on("alignment", part.streams[0].links)
         kinds = [type(kind).__name__ for kind in self._contexts], self._parts[0].phrases is None
-        expect("way to train vectors", (self._settings, self._seed, self._rate_factors, kinds, matrices))
-        kept = Step("training vectors")
+        checkpoint_depends_on("way to train vectors", (self._settings, self._seed, self._rate_factors, kinds, matrices))
+        kept = CheckpointStep("training vectors")
         done = _restore(kept, matrices, steps)
         with progress("Training vectors", steps) as advance:
             advance(done)
@@ -131,7 +131,7 @@ class SkipGramTrainer:
                     matrices, examples, noise.draw((examples.batches, self._draws), random), settings.negatives, rate
                 )
         if part.phrases:
-            draw_together(
+            phrase_gradient_steps(
                 weights.words, part.phrases.rows(chunk, passages, part.first_rows), rate * part.phrases.weight
             )
 
@@ -146,7 +146,7 @@ def _chunks(part: TrainingCorpus) -> list[Chunk]:
     )
 
 
-def _restore(kept: Step, matrices: Sequence[np.ndarray], steps: int) -> int:
+def _restore(kept: CheckpointStep, matrices: Sequence[np.ndarray], steps: int) -> int:
     """Fill the matrices from a checkpoint if there is one, and return how many steps lie behind them."""
     stored = kept.load("weights")
     if stored is None:

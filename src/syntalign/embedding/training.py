@@ -12,10 +12,10 @@ from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.contexts import Contexts, TrainingText
+from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, WeightedSpace
 from syntalign.embedding.models import SIDES, Architecture
 from syntalign.embedding.pretrained import copy_known, rotation
 from syntalign.embedding.settings import VectorSettings
-from syntalign.embedding.streams import PhraseRegulariser, Stream, WeightedSpace
 from syntalign.embedding.trained import LinkCounts, VectorModel, VectorPair
 from syntalign.embedding.trainer import SkipGramTrainer, TrainingCorpus, Weights
 
@@ -102,7 +102,7 @@ class VectorTraining:
             for own in range(len(kinds))
         ]
         streams = [
-            Stream(side, kinds[own][side], self.links, settings.cross_weight, spaces[own])
+            ExampleStream(side, kinds[own][side], self.links, settings.cross_weight, spaces[own])
             for own in range(len(kinds))
             for side in sides
         ]
@@ -113,7 +113,7 @@ class VectorTraining:
         return [
             TrainingCorpus(self.languages, first_rows, streams, phrases),
             *(
-                TrainingCorpus([extra], [first_rows[side]], [Stream(0, kinds[-1][side], spaces=spaces[-1])])
+                TrainingCorpus([extra], [first_rows[side]], [ExampleStream(0, kinds[-1][side], spaces=spaces[-1])])
                 for side in sides
                 if (extra := self.languages[side].extra) is not None
             ),

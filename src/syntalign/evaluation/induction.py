@@ -66,7 +66,7 @@ def induction_scores(
         source, target, pairs = target, source, [(translation, word) for word, translation in pairs]
     forms = [(source.form(word), target.form(translation)) for word, translation in pairs]
     known = [(word, translation) for word, translation in forms if word and translation]
-    gold = answerable(known, source.words, target.words, keep_identical=keep_identical)
+    gold = in_vocabulary_gold(known, source.words, target.words, keep_identical=keep_identical)
     found = score_induction(gold, source.vectors, target.vectors, csls=retrieval == "csls")
     words = len({source.form(word) or fold(word) for word, _ in pairs})
     return InductionScores(
@@ -83,7 +83,7 @@ def induction_scores(
     )
 
 
-def answerable(
+def in_vocabulary_gold(
     entries: Iterable[WordPair],
     source_words: Container[str],
     target_words: Container[str],
@@ -101,7 +101,7 @@ def answerable(
 def score_induction(
     gold: Mapping[str, Set[str]], source: Vectors, target: Vectors, *, csls: bool = False
 ) -> RankingMetrics:
-    """Rank all target words for each word of `gold`, which `answerable` made. Ties count against the word.
+    """Rank all target words for each word of `gold`, which `in_vocabulary_gold` made. Ties count against the word.
 
     CSLS (Conneau et al. 2018) is 2 cos(x, y) - r(x) - r(y), where r is a word's mean cosine with its nearest foreign
     words. It marks down the hubs that are near everything. r(x) changes no ranking, and is left out.

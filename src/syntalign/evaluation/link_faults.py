@@ -9,7 +9,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
 from syntalign.data.link_sets import distinct_order, extents
 from syntalign.errors import InputError
-from syntalign.runtime.mapped import SPAN, release
+from syntalign.runtime.mapped import SPAN, release_pages
 
 _LINKS_NAMED = 5
 
@@ -60,7 +60,7 @@ def are_sound(links: Alignments, bitext: Bitext) -> bool:
         if (extents(part) > lengths).any() or distinct_order(part) is not None:
             return False
         from_0 = from_0 or not part.links.all()
-        release()
+        release_pages()
     return from_0
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from syntalign import __version__
 from syntalign.data.alignments import Alignments, Gold
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.evaluation.cohesion import Cohesion
 
 RESAMPLES = 2000
@@ -83,7 +83,7 @@ def compare_systems(gold: Gold, first: Alignments, second: Alignments, seed: int
 def _counts(gold: Gold, found: Alignments) -> np.ndarray:
     """For each pair: |A|, |S|, |A & S| and |A & P|."""
     pairs = found.pair_numbers()
-    hits = [np.bincount(pairs[shared(found, reference)], minlength=len(found)) for reference in gold]
+    hits = [np.bincount(pairs[shared_link_mask(found, reference)], minlength=len(found)) for reference in gold]
     return np.column_stack([np.diff(found.offsets), np.diff(gold.sure.offsets), *hits])
 
 

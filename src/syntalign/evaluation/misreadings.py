@@ -7,7 +7,7 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import picked
+from syntalign.data.link_sets import take_links
 from syntalign.errors import InputError
 from syntalign.evaluation.links import error_rate
 from syntalign.formats import naacl
@@ -46,7 +46,7 @@ def match_to_gold(gold: LinkFile, files: list[LinkFile], stated: Conventions) ->
     """The gold and each system's links, starting at the same pair. The links may go on past the gold."""
     if len(gold.links.links) == 0:
         raise InputError("there are no gold links to score against", gold.name)
-    gold = naacl.placed(gold.inverted() if stated.invert_gold else gold, _count_hint(gold, files))
+    gold = naacl.resolve_numbering(gold.inverted() if stated.invert_gold else gold, _count_hint(gold, files))
     files = [_lined_up(file, gold) for file in files]
     gold = _without_surplus_blank_lines(gold, min(map(len, files)))
     if not gold.sure.any():
@@ -76,7 +76,7 @@ def _mismatches(extra_pairs: int) -> Iterator[Mismatch]:
 
 def _rate(gold: Gold, links: LinkFile, mismatch: Mismatch) -> float:
     found = links.covering(links.first_number + mismatch.line_offset, len(gold.sure)).links
-    found = picked(found, np.flatnonzero(found.links.min(axis=1) >= mismatch.position_offset))
+    found = take_links(found, np.flatnonzero(found.links.min(axis=1) >= mismatch.position_offset))
     moved = found.links - np.int32(mismatch.position_offset)
     return error_rate(gold, Alignments(moved[:, ::-1] if mismatch.inverted else moved, found.offsets))
 
@@ -89,7 +89,7 @@ def _count_hint(gold: LinkFile, files: list[LinkFile]) -> int | None:
 
 def _lined_up(file: LinkFile, gold: LinkFile) -> LinkFile:
     if file.format != "naacl" or gold.format != "naacl":
-        return naacl.placed(file, len(gold))
+        return naacl.resolve_numbering(file, len(gold))
     first, last = file.first_number, file.first_number + len(file) - 1
     gold_first, gold_last = gold.first_number, gold.first_number + len(gold) - 1
     if last < gold_first or first > gold_last:

@@ -24,7 +24,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.tbx import write_tbx
 from syntalign.formats.word_pairs import write_word_pairs
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import check_suffix
+from syntalign.runtime.output_guard import check_suffix
 from syntalign.runtime.progress import log
 from syntalign.text.languages import as_code
 from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
@@ -69,7 +69,7 @@ def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str |
     elif form == "csv":  # Excel takes a file for UTF-8 only if it starts with a byte order mark.
         stream.write(codecs.BOM_UTF8 + f"{','.join(COLUMNS)}\r\n".encode())
         writer = csv.writer(codecs.getwriter("utf-8")(stream), quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([guarded(cell) if isinstance(cell, str) else cell for cell in term] for term in terms)
+        writer.writerows([escape_formula(cell) if isinstance(cell, str) else cell for cell in term] for term in terms)
     else:
         _write_tsv(terms, COLUMNS, stream)
 
@@ -91,16 +91,16 @@ def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes])
         )
 
 
-def guarded(text: str) -> str:
+def escape_formula(text: str) -> str:
     return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
 
 def _tab_cell(word: str) -> str:
-    cell = guarded(word)
+    cell = escape_formula(word)
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 
 
-def unguarded(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
     if not _is_guarded(cell):
         cell = cell.strip(" ")
     return unicodedata.normalize("NFC", cell[1:] if _is_guarded(cell) else cell)
@@ -117,7 +117,7 @@ def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[Diction
     source, target, score, count = map(names.index, DictionaryRow._fields)
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
     rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
-    as_word, as_score, as_count = cache(unguarded), cache(parsed_score), cache(_count)
+    as_word, as_score, as_count = cache(unescape_formula), cache(parsed_score), cache(_count)
     line = header_line
     try:
         for row in rows:

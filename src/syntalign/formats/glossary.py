@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from syntalign.corpus.bilingual import xml_encoding
 from syntalign.errors import InputError
-from syntalign.formats.dictionary import parsed_score, unguarded
+from syntalign.formats.dictionary import parsed_score, unescape_formula
 from syntalign.formats.tbx import STATUS, Concept, Synonym, forbids, read_tbx
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
@@ -26,7 +26,7 @@ _SYNONYM_DIVIDER = re.compile(r"(?<=\w)\s*(?:;\s+|\|\s*)(?=\w)")
 _TITLES = {"term", "word", "source", "translation", "target", "equivalent"}
 
 
-class Gloss(NamedTuple):
+class GlossaryEntry(NamedTuple):
     source: str
     target: str
     score: float = 1.0  # Below 1 only in a dictionary that syntalign wrote.
@@ -38,11 +38,13 @@ class Gloss(NamedTuple):
     def is_translation(self) -> bool:
         return not (self.source_is_forbidden or self.target_is_forbidden)
 
-    def turned(self) -> "Gloss":
-        return Gloss(self.target, self.source, self.score, self.target_is_forbidden, self.source_is_forbidden)
+    def turned(self) -> "GlossaryEntry":
+        return GlossaryEntry(self.target, self.source, self.score, self.target_is_forbidden, self.source_is_forbidden)
 
 
-def read_glossary(path: PathName, languages: LanguagePair | None = None, encoding: str = "utf-8") -> list[Gloss]:
+def read_glossary(
+    path: PathName, languages: LanguagePair | None = None, encoding: str = "utf-8"
+) -> list[GlossaryEntry]:
     """`languages` choose among those that the file names."""
     name = display_name(path)
     if {".tbx", ".xml"} & set(Path(name.lower()).suffixes):
@@ -57,7 +59,7 @@ def read_glossary(path: PathName, languages: LanguagePair | None = None, encodin
     return glosses
 
 
-def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name: str) -> list[Gloss]:
+def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
     """Private codes, which `dictionary` writes when it knows no languages, fit any."""
     spellings = dict.fromkeys(code for concept in concepts for code in concept)
     codes = list(dict.fromkeys(as_code(code) or code.lower() for code in spellings))
@@ -95,7 +97,7 @@ def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:
     return rows, False
 
 
-def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, name: str) -> list[Gloss]:
+def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
     header = score_column = None
     statuses: dict[int, str] = {}
     # In MUSE's format, "it es" is an entry, and names no columns in the wrong languages.
@@ -118,7 +120,7 @@ def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, 
     for row in rows:
         is_forbidden = any(forbids(title, _cell(row, column)) for column, title in statuses.items())
         source, target = (
-            [Synonym(text, forbidden) for text in _SYNONYM_DIVIDER.split(unguarded(_cell(row, column)))]
+            [Synonym(text, forbidden) for text in _SYNONYM_DIVIDER.split(unescape_formula(_cell(row, column)))]
             for column, forbidden in zip(columns, (False, is_forbidden), strict=True)
         )
         try:
@@ -145,8 +147,10 @@ def _cell(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _all_pairs(*sides: Iterable[Synonym], name: str, score: float = 1.0) -> list[Gloss]:
+def _all_pairs(*sides: Iterable[Synonym], name: str, score: float = 1.0) -> list[GlossaryEntry]:
     sources, targets = ([(" ".join(text.split()), flag) for text, flag in terms if text.strip()] for terms in sides)
     if max(len(sources), len(targets)) > MAX_SYNONYMS:
         raise InputError(f"an entry has more than {MAX_SYNONYMS} synonyms; is this a glossary?", name)
-    return [Gloss(source[0], target[0], score, source[1], target[1]) for source, target in product(sources, targets)]
+    return [
+        GlossaryEntry(source[0], target[0], score, source[1], target[1]) for source, target in product(sources, targets)
+    ]

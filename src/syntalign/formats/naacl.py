@@ -53,7 +53,7 @@ def read_naacl(lines: Iterable[str], name: str, base: int = 1, on_fault: OnFault
     return LinkFile(name, links, table[:, 3] == 1, "naacl", base, table[:, 4], first).normalized()
 
 
-def placed(file: LinkFile, pairs: int | None = None) -> LinkFile:
+def resolve_numbering(file: LinkFile, pairs: int | None = None) -> LinkFile:
     """Settle where numbered links begin and end, given the number of pairs if that is known.
 
     A sentence without links has no line. So a file that begins at 3 lacks links for two pairs, while one that begins

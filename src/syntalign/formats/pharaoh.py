@@ -16,7 +16,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
 from syntalign.errors import InputError
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import Column, release
+from syntalign.runtime.mapped import ArrayBuilder, release_pages
 from syntalign.runtime.progress import log
 
 POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
@@ -36,7 +36,7 @@ def write_links(alignments: Alignments, stream: IO[bytes], *, base: int = 0) -> 
         offsets = alignments.offsets[start : stop + 1]
         text = np.empty((offsets[-1] - offsets[0]) * _LONGEST_LINK + stop - start, np.uint8)
         stream.write(text[: _print_links(alignments.links, offsets, base, text)].data)
-        release()
+        release_pages()
 
 
 def write_marked_links(file: LinkFile, stream: IO[bytes], *, base: int = 0, mark: str = "?") -> None:
@@ -56,7 +56,7 @@ def read_pharaoh(blocks: Iterable[bytes], name: str, base: int = 0, on_fault: On
     rest = iter(blocks)
     first, has_titles = _without_titles(next(rest, b""))
     blocks = filter(None, chain([first], rest))
-    sure = Column(bool)
+    sure = ArrayBuilder(bool)
 
     def parts() -> Iterator[Alignments]:
         for part in map(LinkFile.normalized, read_parts(blocks, name, base, on_fault, first_line=1 + has_titles)):

@@ -5,31 +5,31 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from syntalign.alignment.contract import Iteration, Model, Weighted
-from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.contract import HasFeatureWeights, Iteration, Model
+from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import FAMILIES, restore_model, with_encoder
-from syntalign.alignment.searching import Searching
-from syntalign.corpus.reading import Corpus, Reading, as_bitext
+from syntalign.alignment.searching import SearchOptions
+from syntalign.corpus.reading import Corpus, ReadOptions, as_bitext
 from syntalign.data.alignments import Alignments, Link
 from syntalign.errors import InputError, UsageError
-from syntalign.linking.profile import Profile
-from syntalign.runtime import store
+from syntalign.linking.profile import ModelProfile
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
-from syntalign.runtime.record import newest
+from syntalign.runtime.output_guard import guard_outputs
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
-MODEL_FILES = (store.ARCHIVE, f"{MODEL_FOLDER}/{store.ARCHIVE}")
+MODEL_FILES = (model_archive.ARCHIVE, f"{MODEL_FOLDER}/{model_archive.ARCHIVE}")
 
 
 class Aligner:
     """A trained model, from `train` or `load`. A pair's links depend on the model and on that pair alone."""
 
-    def __init__(self, model: Model, profile: Profile | None = None) -> None:
+    def __init__(self, model: Model, profile: ModelProfile | None = None) -> None:
         self._model = model
-        self._profile = profile or Profile()
+        self._profile = profile or ModelProfile()
 
     def __repr__(self) -> str:
         languages = " for {} and {}".format(*self.languages) if all(self.languages) else ""
@@ -53,7 +53,7 @@ class Aligner:
     @property
     def weights(self) -> dict[str, float]:
         """A discriminative model's weight for each feature. A network's is its mean slope on the gold pairs."""
-        if not isinstance(self._model, Weighted):
+        if not isinstance(self._model, HasFeatureWeights):
             raise UsageError(f"a {self.model} model has no feature weights; train one with --gold")
         return dict(self._model.weights)
 
@@ -75,10 +75,10 @@ class Aligner:
 
         What is left open is done as in training, and files are read as the training text was.
         """
-        searching = Searching(search, prune, cohesion_penalty, tree_side)
-        decoding = Decoding(direction, symmetrize, threshold, searching=searching).over(self._profile.decoding)
+        searching = SearchOptions(search, prune, cohesion_penalty, tree_side)
+        decoding = DecodingOptions(direction, symmetrize, threshold, searching=searching).over(self._profile.decoding)
         if isinstance(source, str | os.PathLike):
-            bitext = self._profile.read(Reading(threads=threads), source, target)
+            bitext = self._profile.read(ReadOptions(threads=threads), source, target)
             self._profile.notice_other_words(bitext)
         else:
             bitext = as_bitext(source, target)
@@ -93,23 +93,23 @@ class Aligner:
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
-        with guard_outputs(folders={folder: [store.ARCHIVE]}, force=force):
-            store.save(replace(self._model.stored(), profile=self._profile.as_settings()), folder)
+        with guard_outputs(folders={folder: [model_archive.ARCHIVE]}, force=force):
+            model_archive.save(replace(self._model.stored(), profile=self._profile.as_settings()), folder)
 
 
 def load_aligner(folder: PathName) -> Aligner:
     """The model in this folder, or the one that `run` put below it if that is newer."""
     place = Path(folder, name).parent if (name := newest(folder, MODEL_FILES)) else folder
-    stored = store.load(place, {kind: family.version for kind, family in FAMILIES.items()})
+    stored = model_archive.load(place, {kind: family.version for kind, family in FAMILIES.items()})
     try:
-        return Aligner(restore_model(stored), Profile.restore(stored, place))
+        return Aligner(restore_model(stored), ModelProfile.restore(stored, place))
     except InputError:
         raise
     except (KeyError, OverflowError, TypeError, ValueError) as error:
-        raise store.damaged(place, error) from error
+        raise model_archive.damaged_model(place, error) from error
 
 
-def adapted(aligner: Aligner, encoder: PathName | None, decoding: Decoding) -> Aligner:
+def reconfigured(aligner: Aligner, encoder: PathName | None, decoding: DecodingOptions) -> Aligner:
     """The same model with another encoder or other ways to choose links, once it is certain that those suit it."""
     model = aligner._model if encoder is None else with_encoder(aligner._model, os.fspath(encoder))
     decoding = decoding.over(aligner._profile.decoding)

@@ -10,7 +10,7 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Gold, Link
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError, UsageError
 from syntalign.evaluation.link_faults import are_sound, check_links
@@ -33,7 +33,7 @@ def links_for(bitext: Bitext, links: Links, *, encoding: str = "utf-8") -> Align
     """The links, once it is certain that they fit the text."""
     if isinstance(links, Alignments) and are_sound(links, bitext):
         return links
-    file = naacl.placed(as_link_file(links, "links", None, encoding), len(bitext))
+    file = naacl.resolve_numbering(as_link_file(links, "links", None, encoding), len(bitext))
     if not are_sound(file.links, bitext):
         check_links(file, bitext)
         notice_base(file, None, "syntalign convert --base")
@@ -59,7 +59,7 @@ def as_link_file(
     if len(sure) != len(possible):
         raise InputError(f"there are sure links for {len(sure):,} pairs and possible ones for {len(possible):,}", role)
     every = search.symmetrize(sure, possible, "union")
-    return LinkFile(role, every, shared(every, sure), base=base or 0)
+    return LinkFile(role, every, shared_link_mask(every, sure), base=base or 0)
 
 
 def notice_base(file: LinkFile, base: int | None, option: str) -> None:
@@ -73,7 +73,7 @@ def check_one_standard_input(*inputs: object) -> None:
 
 
 def whole_link_file(links: Links, role: str, base: int | None, encoding: str, *, with_text: bool = False) -> LinkFile:
-    file = naacl.placed(as_link_file(links, role, base, encoding, with_text=with_text))
+    file = naacl.resolve_numbering(as_link_file(links, role, base, encoding, with_text=with_text))
     notice_base(file, base, "--base")
     return file
 

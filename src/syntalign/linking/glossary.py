@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.data.bitext import Bitext
 from syntalign.data.terms import Term
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
 
 if TYPE_CHECKING:
-    from syntalign.formats.glossary import Gloss
+    from syntalign.formats.glossary import GlossaryEntry
 
 # A file, (source term, target term) pairs, a mapping from one to the other, or what `dictionary` returned.
 Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[Term]
@@ -27,7 +27,9 @@ def check_exists(file: object) -> None:
         raise InputError("no such file; check the name and the folder", file)
 
 
-def guided(training: Training, glossary: Glossary | None, bitext: Bitext, *, encoding: str = "utf-8") -> Training:
+def with_glossary_priors(
+    training: TrainingPlan, glossary: Glossary | None, bitext: Bitext, *, encoding: str = "utf-8"
+) -> TrainingPlan:
     """The same training, with the glossary's priors if there is one."""
     if glossary is None:
         return training
@@ -45,12 +47,12 @@ def guided(training: Training, glossary: Glossary | None, bitext: Bitext, *, enc
     return replace(training, priors=glossary_priors(glosses, bitext, name)) if glosses else training
 
 
-def _gloss(entry: object, number: int) -> "Gloss":
-    from syntalign.formats.glossary import Gloss
+def _gloss(entry: object, number: int) -> "GlossaryEntry":
+    from syntalign.formats.glossary import GlossaryEntry
 
     match entry:
         case Term(source, target, score):
-            return Gloss(source, target, score)
+            return GlossaryEntry(source, target, score)
         case (str(source), str(target)) if source.strip() and target.strip():
-            return Gloss(source, target)
+            return GlossaryEntry(source, target)
     raise InputError(f"entry {number} is {entry!r}; give a term and its translation, as two strings", _IN_MEMORY)

@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.alignment.decoding import Decoding
+from syntalign.alignment.decoding import DecodingOptions
 from syntalign.corpus.prepared import is_prepared
-from syntalign.corpus.reading import Corpus, Reading
+from syntalign.corpus.reading import Corpus, ReadOptions
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
+from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.runtime.store import Stored
 from syntalign.text.languages import base_of, same_language
 from syntalign.text.tokenizing import TOKENIZERS
 
@@ -30,14 +30,14 @@ _FEWEST_WORDS = 12
 
 
 @dataclass(frozen=True)
-class Profile:
+class ModelProfile:
     languages: tuple[str | None, str | None] = (None, None)
     tokenizer: str | None = None  # None if the text came as tokens.
-    decoding: Decoding = field(default_factory=Decoding)
+    decoding: DecodingOptions = field(default_factory=DecodingOptions)
     common_words: tuple[list[str], list[str]] = ([], [])  # Of each side, from the commonest down.
 
     @classmethod
-    def of(cls, bitext: Bitext, decoding: Decoding) -> "Profile":
+    def of(cls, bitext: Bitext, decoding: DecodingOptions) -> "ModelProfile":
         tokenizer = bitext.source.tokenizer or bitext.target.tokenizer
         return cls(bitext.languages, tokenizer, decoding, (_common_words(bitext.source), _common_words(bitext.target)))
 
@@ -51,7 +51,7 @@ class Profile:
         }
 
     @classmethod
-    def restore(cls, stored: Stored, folder: PathName) -> "Profile":
+    def restore(cls, stored: ModelArchive, folder: PathName) -> "ModelProfile":
         """Raises KeyError, TypeError or ValueError for damage."""
         if (held := stored.profile) is None:  # Release 0.1.0 stored none, but its word lists start with common words.
             source, target = (list(filter(_is_word, stored.words.get(side, [])[:_COMMON])) for side in _SIDES)
@@ -61,10 +61,10 @@ class Profile:
         (source_language, target_language), (source, target) = held["languages"], held["common_words"]
         if not all(isinstance(name, str) for name in (source_language or "", target_language or "", *source, *target)):
             raise ValueError("a language or a word is no text")
-        decoding = Decoding.from_settings(held["decoding"])
+        decoding = DecodingOptions.from_settings(held["decoding"])
         return cls((source_language or None, target_language or None), held["tokenizer"], decoding, (source, target))
 
-    def reading_for(self, reading: Reading, source: Corpus, target: Corpus | None) -> Reading:
+    def reading_for(self, reading: ReadOptions, source: Corpus, target: Corpus | None) -> ReadOptions:
         """Files are read as the training text was, unless the user says otherwise. Other text is in tokens already."""
         if not isinstance(source, str | os.PathLike) or is_prepared(source):
             return reading
@@ -77,7 +77,7 @@ class Profile:
             reading = replace(reading, languages=bases if bases[0] != bases[1] else (first, second))
         return reading
 
-    def read(self, given: Reading, source: Corpus, target: Corpus | None, *, keep_text: bool = False) -> Bitext:
+    def read(self, given: ReadOptions, source: Corpus, target: Corpus | None, *, keep_text: bool = False) -> Bitext:
         reading = self.reading_for(given, source, target)
         with self.explaining(given, reading):
             bitext = reading.read(source, target, keep_text=keep_text)
@@ -85,7 +85,7 @@ class Profile:
         return bitext
 
     @contextmanager
-    def explaining(self, given: Reading, reading: Reading) -> Iterator[None]:
+    def explaining(self, given: ReadOptions, reading: ReadOptions) -> Iterator[None]:
         """Say where the languages came from that a file turns out to lack."""
         try:
             yield
@@ -96,7 +96,7 @@ class Profile:
                 )
             raise
 
-    def notice_split(self, given: Reading, reading: Reading, bitext: Bitext) -> None:
+    def notice_split(self, given: ReadOptions, reading: ReadOptions, bitext: Bitext) -> None:
         if reading.tokenize and given.tokenize is None and (bitext.source.was_split or bitext.target.was_split):
             log.info("The text is tokenized as the model's was. If its lines hold tokens already, pass --no-tokenize.")
 

@@ -10,23 +10,23 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.alignment.contract import Model, Training
-from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.contract import Model, TrainingPlan
+from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import check_loaded, flag, plan_training, refuse_training_options, train_model
-from syntalign.alignment.searching import Searching
-from syntalign.corpus.reading import Corpus, Reading
+from syntalign.alignment.searching import SearchOptions
+from syntalign.corpus.reading import Corpus, ReadOptions
 from syntalign.corpus.streaming import read_batches
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
-from syntalign.data.link_sets import picked
+from syntalign.data.link_sets import take_links
 from syntalign.errors import InputError, UsageError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats import naacl
-from syntalign.linking.aligner import MODEL_FILES, Aligner, adapted, load_aligner
+from syntalign.linking.aligner import MODEL_FILES, Aligner, load_aligner, reconfigured
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, links_for, notice_base
-from syntalign.linking.glossary import Glossary, check_exists, guided
-from syntalign.linking.profile import Profile
+from syntalign.linking.glossary import Glossary, check_exists, with_glossary_priors
+from syntalign.linking.profile import ModelProfile
 from syntalign.runtime.chunks import Chunk, thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
@@ -56,7 +56,7 @@ class LinkSource:
     seed: int = 0
     threads: int | None = None
     encoding: str = "utf-8"
-    reading: Reading = field(default_factory=Reading)
+    reading: ReadOptions = field(default_factory=ReadOptions)
     aligner_options: Mapping[str, Any] = field(default_factory=dict)
     keeps_model: bool = True  # Whether the model outlives the job, and may meet another search.
     job_uses_seed: bool = False
@@ -86,11 +86,11 @@ class LinkSource:
         return [file for file in given if isinstance(file, str | os.PathLike)]
 
     @cached_property
-    def decoding(self) -> Decoding:
+    def decoding(self) -> DecodingOptions:
         """What the user chose now. A loaded model fills in the rest."""
         given = self.aligner_options.get
-        searching = Searching(given("search"), given("prune"), given("cohesion_penalty"), given("tree_side"))
-        return Decoding(given("direction"), given("symmetrize"), self.threshold, searching=searching)
+        searching = SearchOptions(given("search"), given("prune"), given("cohesion_penalty"), given("tree_side"))
+        return DecodingOptions(given("direction"), given("symmetrize"), self.threshold, searching=searching)
 
     @cached_property
     def loaded(self) -> Aligner | None:
@@ -99,9 +99,9 @@ class LinkSource:
         refuse_training_options(self._training_options, self.sample)
         aligner = self.load if isinstance(self.load, Aligner) else load_aligner(self.load)
         check_loaded(aligner._model, self.aligner_options.get("model"), self.aligner_options.get("scores"))
-        return adapted(aligner, self.encoder, self.decoding)
+        return reconfigured(aligner, self.encoder, self.decoding)
 
-    def reading_for(self, source: Corpus, target: Corpus | None = None) -> Reading:
+    def reading_for(self, source: Corpus, target: Corpus | None = None) -> ReadOptions:
         """The reading options, with a loaded model's languages and tokenization where the user left those open."""
         return self.reading if self.loaded is None else self.loaded._profile.reading_for(self.reading, source, target)
 
@@ -145,11 +145,11 @@ class LinkSource:
             return self.loaded
         self.decoding.searching.trees(bitext)
         training = replace(self._training, gold=self._fitting_gold(bitext))
-        training = guided(training, self.glossary, bitext, encoding=self.encoding)
+        training = with_glossary_priors(training, self.glossary, bitext, encoding=self.encoding)
         model = train_model(bitext, training)
         if self.encoder is None:
             notice_few_pairs(bitext, self.sample)
-        return Aligner(model, Profile.of(bitext, self.decoding))
+        return Aligner(model, ModelProfile.of(bitext, self.decoding))
 
     def model(self, bitext: Bitext) -> Model:
         return self.aligner(bitext)._model
@@ -162,7 +162,7 @@ class LinkSource:
         return own | {"gold": self.gold, "glossary": self.glossary, "encoder": self.encoder}
 
     @cached_property
-    def _training(self) -> Training:
+    def _training(self) -> TrainingPlan:
         """All that does not depend on the corpus, so that whatever would fail later is refused now."""
         training = plan_training(
             self.aligner_options.get("model"),
@@ -187,7 +187,11 @@ class LinkSource:
 
     @cached_property
     def _gold(self) -> LinkFile | None:
-        return None if self.gold is None else naacl.placed(as_link_file(self.gold, "the gold", None, self.encoding))
+        return (
+            None
+            if self.gold is None
+            else naacl.resolve_numbering(as_link_file(self.gold, "the gold", None, self.encoding))
+        )
 
     def _fitting_gold(self, bitext: Bitext) -> Gold | None:
         if self._gold is None:
@@ -218,7 +222,7 @@ class LinkSource:
             return links
         if links.scores is None:
             raise UsageError("these links have no confidences for --threshold; give those of `align --format jsonl`")
-        return picked(links, np.flatnonzero(links.scores > self.threshold))
+        return take_links(links, np.flatnonzero(links.scores > self.threshold))
 
 
 def notice_few_pairs(bitext: Bitext, sample: int | None = None) -> None:

@@ -123,7 +123,7 @@ def _cover_nearest(before: _ChunkBytes, after: _ChunkBytes, sentence: int, found
             first[tokens.start : tokens.stop], counts[tokens.start : tokens.stop] = start, stop - start
 
 
-def moved(links: Alignments, source: Cover, target: Cover) -> Alignments:
+def retokenized_links(links: Alignments, source: Cover, target: Cover) -> Alignments:
     """The links of a chunk, on the new tokens."""
     pairs = links.pair_numbers()
     rows, columns = source.offsets[pairs] + links.links[:, 0], target.offsets[pairs] + links.links[:, 1]

@@ -19,7 +19,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import SPAN, long_zeros, release
+from syntalign.runtime.mapped import SPAN, mapped_zeros, release_pages
 
 # Universal Dependencies' names for a relation and a tag that are not known.
 UNKNOWN_RELATION, UNKNOWN_TAG = "dep", "X"
@@ -48,7 +48,7 @@ def project_trees(trees: Trees, offsets: np.ndarray, links: Alignments) -> Trees
     unknown_relation, root_relation = ids[-2:]
     tag_names, ids = Vocabulary.encode([*trees.tag_names.words, UNKNOWN_TAG])
 
-    heads, relations, tags = (long_zeros(int(offsets[-1]), np.int32) for _ in range(3))
+    heads, relations, tags = (mapped_zeros(int(offsets[-1]), np.int32) for _ in range(3))
     sides = trees.heads, Ragged(heads, offsets)
     for chunk in split_long(
         len(links), lambda span: sides[0].lengths_in(span) + sides[1].lengths_in(span), _CHUNK_TOKENS
@@ -59,7 +59,7 @@ def project_trees(trees: Trees, offsets: np.ndarray, links: Alignments) -> Trees
         tags[tokens][origins != _NONE] = trees.tags[first_source + origins[origins != _NONE]]
         relations[tokens][inherits] = trees.relations[first_source + origins[inherits]]
         relations[tokens][heads[tokens] == ROOT] = root_relation
-        release()
+        release_pages()
     return Trees(Ragged(heads, offsets), relations, relation_names, tags, tag_names)
 
 

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.encoder.encoding import Encoder
-from syntalign.alignment.encoder.scoring import picks
+from syntalign.alignment.encoder.scoring import pick_probabilities
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.data.bitext import Bitext, Text
-from syntalign.quality.evidence import ChunkTokens, gaps
+from syntalign.quality.evidence import ChunkTokens, max_run_sums
 from syntalign.runtime.chunks import Chunk
 
 # Model-written. The weights in `scoring` were fitted with these.
@@ -70,7 +70,7 @@ class EncoderCheck:
     def __call__(self, chunk: Chunk) -> EncoderEvidence:
         found = self._encoder.similarities(self._bitext, chunk)
         found = found._replace(values=found.values / self._unit)
-        mutual = found._replace(values=np.sqrt(picks(found, _SHARPNESS, _NULL_SIMILARITY).prod(axis=0)))
+        mutual = found._replace(values=np.sqrt(pick_probabilities(found, _SHARPNESS, _NULL_SIMILARITY).prod(axis=0)))
         sides = ChunkTokens.of(self._bitext.source, chunk), ChunkTokens.of(self._bitext.target, chunk)
         spread = np.zeros(chunk.size)
         best, matched = ([np.zeros(len(tokens.ids)) for tokens in sides] for _ in range(2))
@@ -86,7 +86,7 @@ class EncoderCheck:
             weights = self._weights[side][tokens.ids]
             total = np.maximum(tokens.sums(weights), _MARK_WEIGHT)
             likeness += tokens.sums(weights * best[side]) / total / 2
-            stretches = gaps(tokens, weights * (0.5 - matched[side]))
+            stretches = max_run_sums(tokens, weights * (0.5 - matched[side]))
             rows.append(np.stack([tokens.sums(weights * matched[side]) / total, *stretches]))
         return EncoderEvidence(self.trust * (spread > 0), *np.log(np.add([likeness, spread], _LEAST_SIMILARITY)), *rows)
 

@@ -120,7 +120,7 @@ class _LinkedText:
         ids, lengths = tokens.ids, np.diff(tokens.offsets)
         linked = np.minimum(np.bincount(tokens.offsets[ends.pairs] + ends.positions, ends.counts, len(ids)), 1)
         rate = np.clip((self.links[ids] - linked) / (self.occurrences[ids] + 1), 0, 1)
-        gap, last_gap = gaps(tokens, (1 - linked) * (rate + _UNLINKED) - linked * _LINKED)
+        gap, last_gap = max_run_sums(tokens, (1 - linked) * (rate + _UNLINKED) - linked * _LINKED)
         is_last = np.diff(tokens.pairs, append=chunk.size) > 0
         return SideEvidence(
             words=lengths * self.scale[0],
@@ -140,7 +140,7 @@ def _size(language: JointVocabulary) -> np.ndarray:
     return np.array([language.occurrences.sum(), max((language.occurrences * letters).sum(), 1)])
 
 
-def gaps(tokens: ChunkTokens, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def max_run_sums(tokens: ChunkTokens, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each sentence's highest sum of consecutive weights, and its highest sum of final ones."""
     # Whole numbers, so that a sentence's sums do not depend on those before it. Each sentence starts lower than
     # any earlier one reached, so that the running minimum starts anew.

@@ -20,7 +20,7 @@ from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import UsageError
 from syntalign.quality.encoder_evidence import EncoderCheck, EncoderEvidence
 from syntalign.quality.evidence import ChunkTokens, LanguageCheck, LanguageEvidence, LinkCheck, SideEvidence
-from syntalign.runtime.checkpoints import expect_whole
+from syntalign.runtime.checkpoints import checkpoint_depends_on_large
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.passes import results_over
 from syntalign.runtime.progress import progress
@@ -90,8 +90,8 @@ def check_can_score(model: Model) -> None:
 
 def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
     """A float32 score for each pair; 0 where a side is empty or too long. It rests on the model and that pair alone."""
-    expect_whole("corpus", bitext)
-    expect_whole("model", model, model.stored)
+    checkpoint_depends_on_large("corpus", bitext)
+    checkpoint_depends_on_large("model", model, model.stored)
     scorer, scores = PairScorer(model, bitext), np.zeros(len(bitext), np.float32)
     with progress("Scoring", len(bitext)) as advance:
         results = results_over(scorer.chunks, scorer, threads=threads, description="scoring")

@@ -14,7 +14,7 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
@@ -42,7 +42,10 @@ class Reference(NamedTuple):
         """For each pair that it covers: how many found links it lacks, and how many of its sure ones are not found."""
         sure, possible = self.links
         found = found[: len(sure)]
-        pairs = [found.pair_numbers()[~shared(found, possible)], sure.pair_numbers()[~shared(sure, found)]]
+        pairs = [
+            found.pair_numbers()[~shared_link_mask(found, possible)],
+            sure.pair_numbers()[~shared_link_mask(sure, found)],
+        ]
         return np.bincount(np.concatenate(pairs), minlength=len(sure))
 
     def of_pairs(self, numbers: np.ndarray) -> "Reference":
@@ -52,7 +55,7 @@ class Reference(NamedTuple):
 
 def read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) -> Reference:
     """Links of the first pairs, once it is certain that they fit them."""
-    file = naacl.placed(as_link_file(links, "the gold" if is_gold else "the second system", None, encoding))
+    file = naacl.resolve_numbering(as_link_file(links, "the gold" if is_gold else "the second system", None, encoding))
     if not len(file.links.links):
         raise InputError("there are no links to compare with", file.name)
     if len(file) > len(bitext) and file.links.offsets[len(bitext)] == file.links.offsets[-1]:

@@ -13,7 +13,7 @@ from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.trees import ROOT
 from syntalign.evaluation.cohesion import classify_phrases
 from syntalign.report.corpus import Reference, ScoredCorpus
-from syntalign.runtime.terminal import spelled_out
+from syntalign.runtime.terminal import escape_unsafe
 
 COLOURS = 8
 
@@ -24,7 +24,7 @@ LONGEST_WORD = 60
 def visible(word: str, longest: int = LONGEST_WORD) -> str:
     """The word with unsafe characters spelled out as Python would, and cut if it is very long."""
     if not word.isprintable():
-        word = spelled_out(word, lines=False)
+        word = escape_unsafe(word, lines=False)
     return word if len(word) <= longest else word[: longest - 1] + "…"
 
 

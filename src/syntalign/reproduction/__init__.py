@@ -20,7 +20,7 @@ from syntalign.reproduction.vector_runs import Experiment
 from syntalign.reproduction.vector_tables import TABLES, TablePlan, fill_table
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 
 FIGURES: dict[str, Callable[[Setup], ResultTable]] = {

@@ -5,7 +5,7 @@ import numpy as np
 from syntalign.api.align import train
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
-from syntalign.data.link_sets import shared
+from syntalign.data.link_sets import shared_link_mask
 from syntalign.data.matrices import Matrices
 from syntalign.evaluation.cohesion import measure_cohesion
 from syntalign.evaluation.links import score_links
@@ -73,7 +73,7 @@ def figure_7b(setup: Setup) -> ResultTable:
     phrases = phrases_of(test.source.trees, 0, len(test))
     rows: list[list[Value]] = []
     for name in (*_PUBLISHED_7B, "block-itg", "block-d-itg"):
-        missed = int(np.count_nonzero(~shared(sure, search_links(scores, Search(name), phrases).links)))
+        missed = int(np.count_nonzero(~shared_link_mask(sure, search_links(scores, Search(name), phrases).links)))
         rows.append([name, missed, _PUBLISHED_7B.get(name)])
     note = f"Of {len(sure.links):,} sure links in the {len(test):,} Hansards test pairs."
     return ResultTable(

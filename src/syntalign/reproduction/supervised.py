@@ -5,7 +5,7 @@ No row sees the default aligner's answers.
 
 from dataclasses import replace
 
-from syntalign.alignment.contract import Model, Training
+from syntalign.alignment.contract import Model, TrainingPlan
 from syntalign.alignment.discriminative.options import MODEL
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
@@ -52,9 +52,9 @@ def taskar(setup: Setup) -> ResultTable:
     return ResultTable("taskar", "discriminative matching", ["Features", *_COLUMNS], rows, [_note(bitext, gold)])
 
 
-def _training(setup: Setup, gold: Gold) -> Training:
+def _training(setup: Setup, gold: Gold) -> TrainingPlan:
     first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
-    return Training(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, setup.threads, setup.seed, gold=first)
+    return TrainingPlan(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, setup.threads, setup.seed, gold=first)
 
 
 def _measured(setup: Setup, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:

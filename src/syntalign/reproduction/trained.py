@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, Model, Training
-from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.contract import FORWARD, Model, TrainingPlan
+from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import train_model
 from syntalign.alignment.syntactic.training import train_basic_hmm
 from syntalign.data.alignments import Alignments, Gold
@@ -71,7 +71,7 @@ def figure_2(setup: Setup) -> ResultTable:
     for side, ((bitext, gold), union) in enumerate([(french, "soft-union"), (japanese, "hard-union")]):
         first, test = 0 if side else _HELD_BACK, leading(bitext, len(gold.sure))
         for row, name in zip(rows, ("hmm", "syntactic-hmm", "ibm4"), strict=True):
-            training = Training(name, threads=setup.threads)
+            training = TrainingPlan(name, threads=setup.threads)
             model = train_basic_hmm(bitext, setup.threads) if name == "hmm" else train_model(bitext, training)
             links = _links(setup, model, test, "intersect" if name == "ibm4" else f"{union}-competitive")
             scores = score_links(Gold(gold.sure[first:], gold.possible[first:]), links[first:])
@@ -135,7 +135,9 @@ def _short_japanese(setup: Setup) -> tuple[Bitext, Gold]:
 
 def _trained(setup: Setup, row: _PublishedModel, bitext: Bitext) -> Model:
     options = {"schedule": row.schedule, "direction": FORWARD, "prune": "tic-tac-toe"}
-    return train_model(bitext, Training(row.model, {**options, "insertion_probability": row.insertion}, setup.threads))
+    return train_model(
+        bitext, TrainingPlan(row.model, {**options, "insertion_probability": row.insertion}, setup.threads)
+    )
 
 
 def _measured(setup: Setup, row: _PublishedModel, bitext: Bitext, gold: Gold) -> tuple[float, float, float]:
@@ -144,7 +146,7 @@ def _measured(setup: Setup, row: _PublishedModel, bitext: Bitext, gold: Gold) ->
 
 
 def _links(setup: Setup, model: Model, test: Bitext, symmetrize: str | None = None) -> Alignments:
-    decoding = Decoding(symmetrize=symmetrize, confidences=False)
+    decoding = DecodingOptions(symmetrize=symmetrize, confidences=False)
     return Alignments.concatenate([links for _, links in decode(model, test, decoding, setup.threads)])
 
 

@@ -1,6 +1,6 @@
 """Checkpoints: a run's finished work, kept so that the same run can skip it after an interruption.
 
-A run is a fixed sequence of *steps*, such as passes over the corpus. Each step keeps its results on a shelf of its own.
+A run is a fixed sequence of *steps*, such as passes over the corpus. Each step keeps its results in a store of its own.
 A resumed run goes through the same code again and finds them there, so no model needs to know how to pause, and the
 result is that of an unbroken run. On the way it compares the *facts* that the work depended on: input and settings.
 """
@@ -15,10 +15,10 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from syntalign.errors import InputError, OutputError, UsageError
+from syntalign.runtime.array_stores import Arrays, FolderArrayStore, damaged_checkpoint
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
-from syntalign.runtime.shelves import Arrays, FolderShelf, damaged
 from syntalign.runtime.temporary import private_file, scratch_in, writing_scratch
 
 VERSION = 1
@@ -69,13 +69,13 @@ class Checkpoint:
             )
         self._facts_met += 1
 
-    def shelf(self) -> FolderShelf:
+    def store(self) -> FolderArrayStore:
         """The next step's."""
         if self.spares_older:
             log.info("Starting afresh over an interrupted run; --resume would have gone on with it.")
             self._begin_log()
         self._steps_met += 1
-        return FolderShelf(self.folder / _STEPS / str(self._steps_met))
+        return FolderArrayStore(self.folder / _STEPS / str(self._steps_met))
 
     def reached(self, place: str) -> None:
         self.place = place
@@ -104,7 +104,7 @@ class Checkpoint:
             self._facts = [] if newer else [entry["digest"] for entry in entries if "digest" in entry]
             self.place = next((str(entry["saved"]) for entry in reversed(entries) if "saved" in entry), None)
         except (KeyError, RecursionError, TypeError, ValueError) as error:
-            raise damaged(self.folder, error) from error
+            raise damaged_checkpoint(self.folder, error) from error
         if newer:
             raise InputError("a newer syntalign made this checkpoint; upgrade, or leave out --resume", self.folder)
         with writing_scratch(self.folder), path.open("r+b") as file:
@@ -134,13 +134,13 @@ class Checkpoint:
             file.write(json.dumps(entry).encode() + b"\n")
 
 
-class Step:
+class CheckpointStep:
     """What one step has stored. Outside `checkpoints`, it finds nothing and is never due."""
 
     def __init__(self, description: str) -> None:
         self._description = description
         self._checkpoint = _current.get()
-        self._shelf = self._checkpoint and self._checkpoint.shelf()
+        self._store = self._checkpoint and self._checkpoint.store()
         self._saved, self._took = time.monotonic(), 0.0
 
     @property
@@ -148,16 +148,16 @@ class Step:
         return self._checkpoint is not None
 
     def load(self, name: str) -> Arrays | None:
-        arrays = self._shelf.load(name) if self._shelf else None
+        arrays = self._store.load(name) if self._store else None
         if self._checkpoint and arrays is not None:
             self._checkpoint.announce()
         return arrays
 
     def save(self, name: str, arrays: Arrays, share: float) -> None:
         """`share` is how much of the step is done with this."""
-        if self._checkpoint and self._shelf:
+        if self._checkpoint and self._store:
             started = time.monotonic()
-            self._shelf.save(name, arrays)
+            self._store.save(name, arrays)
             self._checkpoint.reached(f"{int(100 * share)}% of {self._description}")
             self._saved = time.monotonic()
             self._took = self._saved - started
@@ -171,17 +171,17 @@ class Step:
 
     def damaged(self, cause: str) -> InputError:
         assert self._checkpoint is not None
-        return damaged(self._checkpoint.folder, cause)
+        return damaged_checkpoint(self._checkpoint.folder, cause)
 
 
-def expect(what: str, value: object) -> None:
+def checkpoint_depends_on(what: str, value: object) -> None:
     """State something that the coming steps depend on. A resumed run stops here if it differs."""
     if checkpoint := _current.get():
         checkpoint.expect(what, fingerprint(value))
 
 
-def expect_whole(what: str, whole: object, content: Callable[[], object] | None = None) -> None:
-    """`expect` for something large that never changes, which is then read once however often it comes."""
+def checkpoint_depends_on_large(what: str, whole: object, content: Callable[[], object] | None = None) -> None:
+    """`checkpoint_depends_on` for something large that never changes: it is read once, however often it comes."""
     if checkpoint := _current.get():
         if whole not in checkpoint.digests:
             checkpoint.digests[whole] = fingerprint(content() if content else whole)

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from syntalign.errors import UsageError
-from syntalign.runtime.mapped import release, spans
+from syntalign.runtime.mapped import block_slices, release_pages
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,7 +52,7 @@ def split_long(items: int, costs: Callable[[slice], np.ndarray], chunk_cost: int
     """`split_by_cost` for any number of items, whose costs are asked for a span at a time."""
     return [
         Chunk(span.start + start, span.start + stop)
-        for span in spans(items)
+        for span in block_slices(items)
         for start, stop in split_by_cost(costs(span), chunk_cost)
     ]
 
@@ -62,7 +62,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads:
     if threads == 1:
         for item in items:
             yield work(item)
-            release()
+            release_pages()
         return
     pool = ThreadPoolExecutor(threads, thread_name_prefix="syntalign")
     waiting: deque[Future[Result]] = deque()
@@ -71,7 +71,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads:
             waiting.append(pool.submit(work, item))
             if len(waiting) > 2 * threads:
                 yield waiting.popleft().result()
-                release()
+                release_pages()
         while waiting:
             yield waiting.popleft().result()
     finally:

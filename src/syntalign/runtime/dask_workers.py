@@ -12,13 +12,13 @@ from typing import Any
 from distributed import Client, KilledWorker
 
 from syntalign.errors import OutputError, SyntalignError
+from syntalign.runtime.array_stores import Arrays
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.mapped import release
+from syntalign.runtime.mapped import release_pages
 from syntalign.runtime.passes import Count, Find
 from syntalign.runtime.pickled_work import PickledWork, WorkFiles, load_work
 from syntalign.runtime.progress import log
-from syntalign.runtime.shelves import Arrays
-from syntalign.runtime.sums import Counts, Keyed, Shape, Sums
+from syntalign.runtime.sums import Counts, Shape, SparseShape, Sums
 
 # A pass has about this many batches for each thread, so that they end together.
 _BATCHES_FOR_A_THREAD = 4
@@ -48,7 +48,7 @@ class DaskWorkers:
     def counts(
         self, work: Count, chunks: Sequence[Chunk], shapes: Sequence[Shape]
     ) -> Iterator[tuple[int, list[Counts]]]:
-        shapes = [Keyed() if isinstance(shape, Keyed) else shape for shape in shapes]
+        shapes = [SparseShape() if isinstance(shape, SparseShape) else shape for shape in shapes]
 
         def submit(pickled: PickledWork, batches: list[Batch]) -> Any:
             return self._submit(_merge, shapes, *(self._submit(_count, pickled, batch, shapes) for batch in batches))
@@ -132,7 +132,7 @@ def _find(pickled: PickledWork, batch: Batch) -> list[Arrays]:
     work, results = load_work(pickled), []
     for chunk in batch:
         results.append(work(chunk))
-        release()
+        release_pages()
     return results
 
 
@@ -140,7 +140,7 @@ def _count(pickled: PickledWork, batch: Batch, shapes: Sequence[Shape]) -> list[
     work, sums = load_work(pickled), Sums(shapes)
     for chunk in batch:
         sums.add(work(chunk))
-        release()
+        release_pages()
     return sums.part()
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.runtime.mapped import spans
+from syntalign.runtime.mapped import block_slices
 
 
 def fingerprint(value: object) -> str:
@@ -23,7 +23,7 @@ def fingerprint(value: object) -> str:
 def _feed(update: Callable[[Any], None], value: Any) -> None:
     if isinstance(value, np.ndarray):
         update(f"{value.dtype.str}{value.shape}".encode())
-        for span in spans(len(value)):
+        for span in block_slices(len(value)):
             update(np.ascontiguousarray(value[span]).data)
     elif value is None or isinstance(value, str | bytes | Number | os.PathLike):
         update(f"{value!s:}\0".encode(errors="backslashreplace"))

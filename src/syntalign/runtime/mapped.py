@@ -1,7 +1,7 @@
 """Arrays as long as a corpus. Large ones live in files, and only the pages in use stay in memory.
 
-To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visiting them in `spans` or chunks, between
-which `release` hands their pages back to the system.
+To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visiting them in `block_slices` or
+chunks, between which `release_pages` hands their pages back to the system.
 """
 
 import math
@@ -31,7 +31,7 @@ _SECONDS_BETWEEN_RELEASES = 0.2
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
 
 
-class Mapping(mmap.mmap):
+class MappedFile(mmap.mmap):
     """A whole file in memory's address space."""
 
     path: Path | None = None  # None for a temporary file, which has no name.
@@ -41,11 +41,11 @@ class _Pages:
     """The mappings whose pages may be handed back at any time."""
 
     def __init__(self) -> None:
-        self.mappings: weakref.WeakSet[Mapping] = weakref.WeakSet()
+        self.mappings: weakref.WeakSet[MappedFile] = weakref.WeakSet()
         self.lock = threading.Lock()
         self.released = 0.0
 
-    def watch(self, mapping: Mapping) -> None:
+    def watch(self, mapping: MappedFile) -> None:
         with self.lock:
             self.mappings.add(mapping)
 
@@ -53,7 +53,7 @@ class _Pages:
 _pages = _Pages()
 
 
-def release(*, now: bool = False) -> None:
+def release_pages(*, now: bool = False) -> None:
     """Drop mapped pages from this process, if that was not done a moment ago. They come back when they are read."""
     if not hasattr(mmap, "MADV_DONTNEED") or not (
         now or time.monotonic() - _pages.released > _SECONDS_BETWEEN_RELEASES
@@ -65,11 +65,11 @@ def release(*, now: bool = False) -> None:
         mapping.madvise(mmap.MADV_DONTNEED)
 
 
-def spans(length: int) -> Iterator[slice]:
+def block_slices(length: int) -> Iterator[slice]:
     """Slices that cover an array of this length, with mapped pages released between them."""
     for start in range(0, length, SPAN):
         if start:
-            release(now=True)
+            release_pages(now=True)
         yield slice(start, min(start + SPAN, length))
 
 
@@ -80,24 +80,24 @@ def map_file(path: Path, dtype: DTypeLike, *, released: bool = True) -> np.ndarr
     # Private and writable, since a read-only array would make Numba compile every kernel again.
     with path.open("rb") as file:
         if os.name == "posix":
-            mapping = Mapping(file.fileno(), 0, flags=mmap.MAP_PRIVATE | _NO_RESERVE)
+            mapping = MappedFile(file.fileno(), 0, flags=mmap.MAP_PRIVATE | _NO_RESERVE)
         else:
-            mapping = Mapping(file.fileno(), 0, access=mmap.ACCESS_COPY)
+            mapping = MappedFile(file.fileno(), 0, access=mmap.ACCESS_COPY)
     mapping.path = path.absolute()
     if released:
         _pages.watch(mapping)
     return np.frombuffer(mapping, dtype)
 
 
-def mapping_of(array: np.ndarray) -> Mapping | None:
+def mapping_of(array: np.ndarray) -> MappedFile | None:
     """The file that an array is a view of."""
     owner: object = array
     while isinstance(owner, np.ndarray | memoryview):
         owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
-    return owner if isinstance(owner, Mapping) else None
+    return owner if isinstance(owner, MappedFile) else None
 
 
-class Column:
+class ArrayBuilder:
     """Builds an array of any length by appending rows of the given shape."""
 
     def __init__(self, dtype: DTypeLike, *row: int) -> None:
@@ -122,7 +122,7 @@ class Column:
             return np.frombuffer(self._held, self._dtype).reshape(-1, *self._row)
         self._write()
         with self._file:
-            mapping = Mapping(self._file.fileno(), 0)
+            mapping = MappedFile(self._file.fileno(), 0)
         _pages.watch(mapping)
         return np.frombuffer(mapping, self._dtype).reshape(-1, *self._row)
 
@@ -134,11 +134,11 @@ class Column:
         self._held = bytearray()
 
 
-class Offsets:
+class OffsetsBuilder:
     """Builds the offsets of rows from their lengths."""
 
     def __init__(self) -> None:
-        self._column = Column(np.int64)
+        self._column = ArrayBuilder(np.int64)
         self._column.add(np.zeros(1))
         self._end = 0
 
@@ -155,21 +155,21 @@ class Offsets:
         return self._column.array()
 
 
-def long_zeros(length: int, dtype: DTypeLike, *row: int) -> np.ndarray:
+def mapped_zeros(length: int, dtype: DTypeLike, *row: int) -> np.ndarray:
     """Zeros to fill in. A large array's room on disk is taken now, since a full disk would later end the process."""
     if length * math.prod(row) * np.dtype(dtype).itemsize <= LARGE:
         return np.zeros((length, *row), dtype)
-    column = Column(dtype, *row)
-    for span in spans(length):
+    column = ArrayBuilder(dtype, *row)
+    for span in block_slices(length):
         column.add(np.zeros((span.stop - span.start, *row), dtype))
     return column.array()
 
 
-def looked_up(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
+def take_in_blocks(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """`table[ids]`, for any number of ids."""
     if len(ids) <= SPAN:
         return table[ids]
-    column = Column(table.dtype)
-    for span in spans(len(ids)):
+    column = ArrayBuilder(table.dtype)
+    for span in block_slices(len(ids)):
         column.add(table[ids[span]])
     return column.array()

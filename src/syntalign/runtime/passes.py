@@ -13,10 +13,10 @@ from typing import Protocol
 
 import numpy as np
 
-from syntalign.runtime.checkpoints import Step, current_checkpoint
+from syntalign.runtime.array_stores import Arrays, ArrayStore, FolderArrayStore, MemoryArrayStore
+from syntalign.runtime.checkpoints import CheckpointStep, current_checkpoint
 from syntalign.runtime.chunks import Chunk, map_in_order
-from syntalign.runtime.shelves import Arrays, FolderShelf, MemoryShelf, Shelf
-from syntalign.runtime.sums import Counts, Keyed, Shape, Sums
+from syntalign.runtime.sums import Counts, Shape, SparseShape, Sums
 from syntalign.runtime.temporary import temporary_folder
 
 Count = Callable[[Chunk], Sequence[Counts]]
@@ -66,7 +66,7 @@ def sum_over(
     advance: Callable[[float], None],
 ) -> list[Counts]:
     """The sum of the chunks' counts for each table. `advance` is called with shares of the pass, which add up to 1."""
-    step, sums = Step(description), Sums(shapes)
+    step, sums = CheckpointStep(description), Sums(shapes)
     done, stored = _stored_sum(step, shapes, len(chunks))
     if stored is not None:
         advance(done / len(chunks))
@@ -86,7 +86,7 @@ def sum_over(
 
 def results_over(chunks: Sequence[Chunk], work: Find, *, threads: int, description: str) -> Iterator[Arrays]:
     """Each chunk's result, in order. All have as many arrays, which differ only in their first dimension."""
-    step, done = Step(description), 0
+    step, done = CheckpointStep(description), 0
     while done < len(chunks) and (stored := step.load(str(done))) is not None:
         lengths, *columns = stored
         if not 0 < len(lengths) <= len(chunks) - done or lengths.sum(axis=0).tolist() != list(map(len, columns)):
@@ -108,16 +108,16 @@ def results_over(chunks: Sequence[Chunk], work: Find, *, threads: int, descripti
 
 
 @contextmanager
-def shelf_between_passes(large: bool) -> Iterator[Shelf]:
+def store_between_passes(large: bool) -> Iterator[ArrayStore]:
     """Where chunks leave what they need in a later pass. Memory serves only a small job in one unbroken process."""
     checkpoint, cluster = current_checkpoint(), active_cluster.get()
     if checkpoint is not None:
-        yield checkpoint.shelf()
+        yield checkpoint.store()
     elif cluster is None and not large:
-        yield MemoryShelf()
+        yield MemoryArrayStore()
     else:
         with temporary_folder(cluster.folder if cluster else None) as folder:
-            yield FolderShelf(folder / "shelf")
+            yield FolderArrayStore(folder / "store")
 
 
 def _workers(threads: int) -> Workers:
@@ -128,12 +128,12 @@ def _counted(work: Count, chunk: Chunk) -> tuple[int, list[Counts]]:
     return 1, [counts.exact() for counts in work(chunk)]
 
 
-def _save_sum(step: Step, total: list[Counts], done: int, chunks: int) -> None:
+def _save_sum(step: CheckpointStep, total: list[Counts], done: int, chunks: int) -> None:
     if chunks:
         step.save("sum", [np.array([done, chunks]), *(array for counts in total for array in counts)], done / chunks)
 
 
-def _stored_sum(step: Step, shapes: Sequence[Shape], chunks: int) -> tuple[int, list[Counts] | None]:
+def _stored_sum(step: CheckpointStep, shapes: Sequence[Shape], chunks: int) -> tuple[int, list[Counts] | None]:
     """How many chunks a checkpoint has summed, and their sum."""
     stored = step.load("sum")
     if stored is None:
@@ -142,7 +142,7 @@ def _stored_sum(step: Step, shapes: Sequence[Shape], chunks: int) -> tuple[int, 
         raise step.damaged("a sum does not fit its pass")
     total = [Counts(indices, amounts) for indices, amounts in zip(stored[1::2], stored[2::2], strict=True)]
     for (indices, amounts), shape in zip(total, shapes, strict=True):
-        end = np.iinfo(np.int64).max if isinstance(shape, Keyed) else shape
+        end = np.iinfo(np.int64).max if isinstance(shape, SparseShape) else shape
         alike = indices.dtype == amounts.dtype == np.int64 and indices.shape == amounts.shape == (indices.size,)
         if not alike or (indices.size and not 0 <= indices.min() <= indices.max() < end):
             raise step.damaged("a sum does not fit its table")

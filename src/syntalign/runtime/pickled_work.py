@@ -23,7 +23,7 @@ from numba.extending import is_jitted
 from syntalign import __version__
 from syntalign.errors import SyntalignError
 from syntalign.runtime.fingerprint import fingerprint
-from syntalign.runtime.mapped import Mapping, map_file, mapping_of, spans
+from syntalign.runtime.mapped import MappedFile, block_slices, map_file, mapping_of
 from syntalign.runtime.temporary import writing_scratch
 
 _SMALLEST_IN_A_FILE = 1 << 16
@@ -41,7 +41,7 @@ class PickledWork(NamedTuple):
 class WorkFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._copies: weakref.WeakKeyDictionary[Mapping, Path] = weakref.WeakKeyDictionary()
+        self._copies: weakref.WeakKeyDictionary[MappedFile, Path] = weakref.WeakKeyDictionary()
         self._users: dict[Path, int] = {}  # How many passes need each file.
         self._contents: dict[PickledWork, set[Path]] = {}
         self._sent = 0
@@ -128,7 +128,7 @@ class _Pickler(cloudpickle.Pickler):
 
 def _write(array: np.ndarray, path: Path) -> None:
     with path.open("wb") as file:
-        for span in spans(len(array)):
+        for span in block_slices(len(array)):
             file.write(np.ascontiguousarray(array[span]).data)
 
 

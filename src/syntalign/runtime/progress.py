@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
 
-from syntalign.runtime.terminal import spelled_out
+from syntalign.runtime.terminal import escape_unsafe
 
 log = logging.getLogger("syntalign")
 
@@ -38,7 +38,7 @@ def progress(description: str, total: float | None) -> Iterator[Advance]:
     if not _shown.get():
         yield lambda amount: None
         return
-    description = spelled_out(description, lines=False)
+    description = escape_unsafe(description, lines=False)
     with showing_progress(False):
         if sys.stderr.isatty():
             with _bar(description, total) as advance:

@@ -39,21 +39,23 @@ class Counts(NamedTuple):
         return Counts(self.indices, np.rint(self.amounts * (1 / UNIT)).astype(np.int64))
 
 
-class Keyed(NamedTuple):
+class SparseShape(NamedTuple):
     """The shape of a table whose indices are any numbers from 0. It starts with room for about so many."""
 
     expected: int = 0
 
 
-# The size of a plain table, or `Keyed`.
-Shape = int | Keyed
+# The size of a plain table, or `SparseShape`.
+Shape = int | SparseShape
 
 
 class Sums:
     """Some tables, and all that has been added to them."""
 
     def __init__(self, shapes: Sequence[Shape]) -> None:
-        self._tables = [_Hashed(shape.expected) if isinstance(shape, Keyed) else _Plain(shape) for shape in shapes]
+        self._tables = [
+            _Hashed(shape.expected) if isinstance(shape, SparseShape) else _Plain(shape) for shape in shapes
+        ]
 
     def add(self, part: Sequence[Counts]) -> None:
         """Add counts to each table."""

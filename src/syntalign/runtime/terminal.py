@@ -11,7 +11,7 @@ _UNSAFE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\ufff
 _IN_A_WORD, _IN_LINES = re.compile(_UNSAFE), re.compile(f"(?![\t\n]|\r\n){_UNSAFE}")
 
 
-def spelled_out(text: str, *, lines: bool = True) -> str:
+def escape_unsafe(text: str, *, lines: bool = True) -> str:
     """The text with unsafe characters written as Python would. With `lines`, tabs and line ends stay."""
     return (_IN_LINES if lines else _IN_A_WORD).sub(lambda match: ascii(match[0])[1:-1], text)
 
@@ -31,7 +31,7 @@ class TerminalStream(io.BufferedIOBase):
 
     def write(self, data: Any) -> int:
         data = bytes(data)
-        self._terminal.write(spelled_out(self._decoder.decode(data)).encode())
+        self._terminal.write(escape_unsafe(self._decoder.decode(data)).encode())
         return len(data)
 
     def flush(self) -> None:

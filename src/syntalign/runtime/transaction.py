@@ -10,8 +10,8 @@ from pathlib import Path
 
 from syntalign.errors import OutputError, UsageError
 from syntalign.runtime.inputs import Inputs
+from syntalign.runtime.manifest import RECORD, ManifestEntry, encode_manifest, read_manifest, why_not_ours
 from syntalign.runtime.progress import log
-from syntalign.runtime.record import RECORD, Entry, encode_record, read_record, why_not_ours
 from syntalign.runtime.renames import JOURNAL, STAGING_PREFIX, Rename, clear_leftovers, rename_together
 from syntalign.runtime.temporary import LockedFolder
 
@@ -123,7 +123,7 @@ class Transaction:
     def _stale(self) -> list[Output]:
         stale, replaced = {}, {output.final for output in self.written.values()}
         for output in self.superseded:
-            entry = read_record(output.folder).get(output.name) if output.folder else None
+            entry = read_manifest(output.folder).get(output.name) if output.folder else None
             if entry is None or output.final in replaced or output.final in self.inputs:
                 continue
             if (output.origin is None or output.origin != entry.origin) and entry.describes(output.final):
@@ -137,14 +137,16 @@ class Transaction:
             gone = {*mine, *(output.name for output in removed if output.folder == folder)}
             entries = {
                 name: entry
-                for name, entry in read_record(folder).items()
+                for name, entry in read_manifest(folder).items()
                 if name not in gone and os.path.lexists(folder / name)
             }
             continued = [entry.run for name, entry in entries.items() if self.inputs.names(folder / name)]
             run = continued[-1] if continued else max((entry.run for entry in entries.values()), default=0) + 1
             with explaining(folder):
-                entries |= {name: Entry.of(new, run, output.origin) for name, (new, output) in sorted(mine.items())}
-                (staged := self.staging(folder).new_name()).write_bytes(encode_record(entries))
+                entries |= {
+                    name: ManifestEntry.of(new, run, output.origin) for name, (new, output) in sorted(mine.items())
+                }
+                (staged := self.staging(folder).new_name()).write_bytes(encode_manifest(entries))
             yield staged, Output(folder / RECORD, folder / RECORD)
 
 

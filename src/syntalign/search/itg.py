@@ -14,7 +14,7 @@ import numpy as np
 from syntalign.data.matrices import Matrices
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.search.brackets import MOST_UNITS, BracketRules, Brackets, fill_brackets
-from syntalign.search.cells import ChartCells, OfferTable, collect, move, offer, offer_alone, offer_joined
+from syntalign.search.itg_cells import ChartCells, OfferTable, collect, move, offer, offer_alone, offer_joined
 from syntalign.search.phrases import Phrases, tree_at
 from syntalign.search.tic_tac_toe import Corners, choose_span, fill_corners, source_credit, target_credit
 

@@ -50,7 +50,7 @@ def tree_at(phrases: Phrases, sentence: int) -> PhraseTree:
 
 
 @inlined
-def holds(tree: PhraseTree, phrase: int, word: int) -> bool:
+def phrase_contains(tree: PhraseTree, phrase: int, word: int) -> bool:
     return tree.lefts[phrase] <= word < tree.rights[phrase]
 
 
@@ -67,7 +67,7 @@ def _fill(all_heads: np.ndarray, phrases: Phrases) -> None:
             _extend(heads, word, tree.lefts, word + 1, word)
         for word in range(words):
             parent = heads[word]
-            while parent != ROOT and not holds(tree, parent, word):
+            while parent != ROOT and not phrase_contains(tree, parent, word):
                 parent = heads[parent]
             tree.parents[word] = parent
 

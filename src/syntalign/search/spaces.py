@@ -13,7 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import UsageError, check_choice
-from syntalign.search import itg, linking
+from syntalign.search import competitive_linking, itg
 from syntalign.search.brackets import BracketRules
 from syntalign.search.phrases import Phrases, phrases_from_heads
 from syntalign.search.posteriors import links_above
@@ -95,7 +95,9 @@ def search_links(scores: Matrices, search: Search, phrases: Phrases | None = Non
         fell_back, totals = itg.parse(scores, phrases, grammar, search.exact, chosen)
     elif len(chosen):
         penalty = float(search.cohesion_penalty) if space.needs_tree else 0.0
-        fell_back = linking.link(scores, phrases, penalty, 0 if search.name == "greedy" else linking.BEAM_WIDTH, chosen)
+        fell_back = competitive_linking.link(
+            scores, phrases, penalty, 0 if search.name == "greedy" else linking.BEAM_WIDTH, chosen
+        )
     links = links_above(scores._replace(values=chosen), 0)
     return SearchResult(Alignments(links.links, links.offsets), chosen, fell_back, totals)
 

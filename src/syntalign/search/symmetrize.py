@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.link_sets import normalized, picked
+from syntalign.data.link_sets import normalized, take_links
 from syntalign.errors import InputError, check_choice
 from syntalign.runtime.jit import inlined, kernel
 
@@ -55,13 +55,13 @@ def symmetrize(forward: Alignments, reverse: Alignments, method: str) -> Alignme
     if method == "union":
         return union
     if method == "intersect":
-        return picked(union, (states == _BOTH).nonzero()[0])
+        return take_links(union, (states == _BOTH).nonzero()[0])
     words = union.links
     if words.max(initial=0) > _LARGEST_DIRECT_POSITION:
         words = np.unique(words, return_inverse=True)[1].astype(np.int32).reshape(-1, 2)
     growth = _Growth(union.links, states, words, np.full((words.max(initial=0) + 1, 2), -1, np.int64))
     _grow(growth, union.offsets, moses, _FREE_WORDS_NEEDED[method.removeprefix(_MOSES)])
-    grown = picked(union, (states & _ACCEPTED).nonzero()[0])
+    grown = take_links(union, (states & _ACCEPTED).nonzero()[0])
     return grown.inverted() if moses else grown
 
 

@@ -11,7 +11,7 @@ from syntalign.data.bitext import Text
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.chunks import split_long
-from syntalign.runtime.mapped import long_zeros, release, spans
+from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages
 from syntalign.text.tokenizing import shape_of
 
 _TOKENS_AT_ONCE = 1 << 20
@@ -37,7 +37,7 @@ def cased(text: Text) -> Casing:
         np.array([test(word) for word in written], bool)
         for test in (lambda word: word != word.lower(), str.islower, _OPENERS.__contains__)
     )
-    spellings, votes = long_zeros(len(tokens.values), np.int32), np.zeros(len(written))
+    spellings, votes = mapped_zeros(len(tokens.values), np.int32), np.zeros(len(written))
     for first, stop in split_long(len(text), tokens.lengths_in, _TOKENS_AT_ONCE):
         span, offsets = slice(*tokens.offsets[[first, stop]]), tokens.offsets[first : stop + 1] - tokens.offsets[first]
         own, lengths = tokens.values[span], np.diff(offsets)
@@ -47,12 +47,12 @@ def cased(text: Text) -> Casing:
         tells[offsets[:-1][lengths > 0]] = False
         spellings[span] = np.where(tells, own, -1)
         votes += np.bincount(own[tells], minlength=len(written))
-        release()
+        release_pages()
     # With no vote at all, a spelling in lower case is the likelier.
     winners = np.flatnonzero(ranks_within(word_of, votes, is_small * 1, text.word_counts()) == 0)
     usual = np.empty(len(words), np.int32)
     usual[word_of[winners]] = winners
-    for span in spans(len(spellings)):
+    for span in block_slices(len(spellings)):
         spellings[span] = np.where(spellings[span] < 0, usual[word_of[tokens.values[span]]], spellings[span])
     return Casing(words, word_of, usual, spellings)
 

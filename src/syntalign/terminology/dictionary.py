@@ -20,7 +20,7 @@ from syntalign.data.vectors import Neighbour, Vectors, unit_length
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for, write_dictionary
-from syntalign.runtime.mapped import long_zeros, looked_up, release, spans
+from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages, take_in_blocks
 from syntalign.runtime.output import PathName, open_output
 from syntalign.terminology.casing import cased, written_term
 from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
@@ -115,7 +115,7 @@ def extract_dictionary(
 def _language(text: Text, kinds: np.ndarray) -> AnnotatedText:
     case = cased(text)
     counts = np.bincount(case.word_of, text.word_counts(), len(case.words)).astype(np.int64)
-    return AnnotatedText(text, case, kinds, looked_up(case.word_of, text.tokens.values), counts)
+    return AnnotatedText(text, case, kinds, take_in_blocks(case.word_of, text.tokens.values), counts)
 
 
 def _in_order_of(texts: Sequence[Text], vectors: Sequence[Vectors]) -> Sequence[Vectors]:
@@ -129,15 +129,15 @@ def _in_order_of(texts: Sequence[Text], vectors: Sequence[Vectors]) -> Sequence[
 
 def _is_function_word(terms: np.ndarray, language: AnnotatedText) -> np.ndarray:
     uses = np.zeros(len(language.counts), np.int64)
-    for span in spans(len(language.words)):
+    for span in block_slices(len(language.words)):
         np.add.at(uses, language.words[span][language.kinds[span] <= JOINER], 1)
     return np.isin(terms, np.flatnonzero(2 * uses > language.counts))
 
 
 def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
     """Least for short sentences that are translated word for word. A rank's low bits are its pair's number."""
-    ranks = long_zeros(len(bitext), np.int64)
-    for span in spans(len(bitext)):
+    ranks = mapped_zeros(len(bitext), np.int64)
+    for span in block_slices(len(bitext)):
         lengths = np.maximum(bitext.source.tokens.lengths_in(span), bitext.target.tokens.lengths_in(span)).clip(1)
         linked = np.minimum(np.diff(alignments.offsets[span.start : span.stop + 1]) / lengths, 1)
         costs = np.abs(np.log(lengths / _EXAMPLE_TOKENS)) - 2 * linked
@@ -183,7 +183,7 @@ def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
     sentences = {}
     for number in np.unique(numbers).tolist():
         sentences[number] = " ".join(text.sentence(number) if text.written is None else text.written[number].split())
-        release()
+        release_pages()
     return map(sentences.__getitem__, numbers.tolist())
 
 

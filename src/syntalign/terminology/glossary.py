@@ -7,7 +7,7 @@ from itertools import product
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.priors import Priors
 from syntalign.data.vocabulary import fold
-from syntalign.formats.glossary import Gloss
+from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.progress import log
 from syntalign.terminology.word_kinds import has_letter
 from syntalign.text.tokenizing import tokenize
@@ -44,7 +44,7 @@ class _Words:
         return parts if parts and all(fold(part) in self.counts for part in parts) else tokenize(word)
 
 
-def glossary_priors(glosses: Sequence[Gloss], bitext: Bitext, name: str) -> Priors:
+def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str) -> Priors:
     """A glossary whose columns are plainly the other way round is turned. A forbidden term gets no counts."""
     source, target = _Words(bitext.source), _Words(bitext.target)
     entries = dict.fromkeys(glosses)

@@ -15,7 +15,7 @@ from syntalign.counting.tally import Tally, pair_keys, ranks_within, split_keys,
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.runtime.chunks import split_long
-from syntalign.runtime.mapped import Column, long_zeros, release, spans
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
 from syntalign.terminology.casing import Casing
 from syntalign.terminology.ranking import Entries
 from syntalign.terminology.word_kinds import JOINER, MODIFIER, NOUN, OTHER, STOP
@@ -53,7 +53,7 @@ def find_multiword(
     bitext: Bitext, alignments: Alignments, languages: list[AnnotatedText], ranks: np.ndarray, width: int
 ) -> tuple[TermPairs, np.ndarray]:
     """The pairs of up to `width` words a side, and the source tokens that they pair with a single word as a whole."""
-    column = Column(np.int64, 6)
+    column = ArrayBuilder(np.int64, 6)
     for chunk in aligned_chunks(bitext, alignments, _TOKENS_AT_ONCE):
         column.add(_candidates(chunk, languages, width))
     candidates = column.array()
@@ -61,13 +61,13 @@ def find_multiword(
 
     def kept() -> Iterator[tuple[np.ndarray, PhraseSpans, PhraseSpans]]:
         """Where the kept pairs occur, and which of them each is."""
-        for span in spans(len(candidates) if len(keys) else 0):
+        for span in block_slices(len(candidates) if len(keys) else 0):
             numbers = np.searchsorted(keys[:-1], candidates[span, 0])
             is_kept = keys[numbers] == candidates[span, 0]
             columns = candidates[span][is_kept].T
             yield numbers[is_kept], PhraseSpans(*columns[2:4]), PhraseSpans(*columns[4:])
 
-    in_whole = long_zeros(len(bitext.source.tokens.values), bool)
+    in_whole = mapped_zeros(len(bitext.source.tokens.values), bool)
     counts, examples = np.zeros(len(keys), np.int64), np.full(len(keys), np.iinfo(np.int64).max)
     for numbers, source, target in kept():
         whole = source.taken(np.minimum(source.lengths, target.lengths) == 1)
@@ -85,7 +85,7 @@ def _kept_pairs(
     candidates: np.ndarray, languages: list[AnnotatedText], width: int
 ) -> tuple[np.ndarray, _BySide, _BySide]:
     """Their rising hashes; each side's term, as a word's id or a number past those; and how often those occur."""
-    parts = (candidates[span].T for span in spans(len(candidates)))
+    parts = (candidates[span].T for span in block_slices(len(candidates)))
     sums = sum_by_key(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
     keys, counts, tight, *places = (column[sums[1] >= LEAST_COUNT] for column in sums)
     sides = zip((PhraseSpans(*places[:2]), PhraseSpans(*places[2:])), languages, strict=True)
@@ -238,7 +238,7 @@ def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedT
                     found &= language.kinds.take(at, mode="clip") >= MODIFIER
                     keys = pair_keys(2 * which[found] + (step > 0), words[at[found]])
                     yield keys, np.ones_like(keys)
-            release()
+            release_pages()
 
     keys, times = sum_by_key(neighbours(), (np.add,))
     beside = np.zeros_like(counts)

@@ -13,7 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import fold
-from syntalign.runtime.mapped import long_zeros, looked_up, spans
+from syntalign.runtime.mapped import block_slices, mapped_zeros, take_in_blocks
 
 # Function words and punctuation that no term holds; those that may stand inside one; content words that no term holds,
 # such as verbs; and the words that terms are made of.
@@ -61,9 +61,9 @@ def word_kinds(bitext: Bitext, alignments: Alignments) -> list[np.ndarray]:
     def learned(side: int) -> np.ndarray:
         other, guess = known[1 - side], _guessed(texts[side], unaided)
         if other is None:
-            other = looked_up(_guessed(texts[1 - side], unaided), texts[1 - side].tokens.values)
+            other = take_in_blocks(_guessed(texts[1 - side], unaided), texts[1 - side].tokens.values)
         is_function = _are_function_words(bitext, alignments, side, other)
-        return looked_up(np.where(is_function, np.minimum(guess, JOINER), guess), texts[side].tokens.values)
+        return take_in_blocks(np.where(is_function, np.minimum(guess, JOINER), guess), texts[side].tokens.values)
 
     return [learned(side) if kinds is None else kinds for side, kinds in enumerate(known)]
 
@@ -87,8 +87,8 @@ def _from_tags(text: Text, trees: Trees) -> np.ndarray:
     # Taggers call `many` and `other` adjectives, and `this` a determiner like `the`.
     is_listed = _among(words, _ENGLISH - {*_JOINERS.split(), "a", "in"})
     is_word, joins = have_letters(words), _among(words, [*_HYPHENS, "'s", "’s"])
-    kinds = long_zeros(len(trees.tags), np.uint8)
-    for span in spans(len(kinds)):
+    kinds = mapped_zeros(len(trees.tags), np.uint8)
+    for span in block_slices(len(kinds)):
         own, tokens = of_tag[trees.tags[span]], text.tokens.values[span]
         own[is_verb[trees.tags[span]] & is_attribute[trees.relations[span]]] = MODIFIER
         own[((own != NOUN) & is_listed[tokens]) | ~is_word[tokens]] = STOP
@@ -101,7 +101,7 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
     tokens = text.tokens.values
     forms, form_of = text.vocabulary.merged(fold)
     cues, after = [_among(words, cues.split()) for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)], np.zeros((2, len(forms)))
-    for span in spans(len(tokens) - 1):
+    for span in block_slices(len(tokens) - 1):
         for counts, is_cue in zip(after, cues, strict=True):
             counts += np.bincount(form_of[tokens[1:][span][is_cue[tokens[span]]]], minlength=len(forms))
     verbal, nominal = after[:, form_of]
@@ -110,7 +110,7 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
     kinds = np.select([(verbal > nominal) | is_adverb, is_participle], [OTHER, MODIFIER], NOUN).astype(np.uint8)
     kinds[_among(words, _ENGLISH) | ~have_letters(words)] = STOP
     kinds[_among(words, [*_JOINERS.split(), *_HYPHENS])] = JOINER
-    return looked_up(kinds, tokens)
+    return take_in_blocks(kinds, tokens)
 
 
 def _guessed(text: Text, unaided: bool) -> np.ndarray:

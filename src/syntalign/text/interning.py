@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import Column
+from syntalign.runtime.mapped import ArrayBuilder
 
 # Bytes are read up to sixteen at a time, so every buffer ends with this many spare ones.
 PADDING = 16
@@ -36,7 +36,7 @@ class Interner:
     def __init__(self) -> None:
         self._table = _empty_table(1 << 12, 1 << 15)
         self._size = 0
-        self._ids = Column(np.int32)
+        self._ids = ArrayBuilder(np.int32)
 
     def add(self, data: np.ndarray, spans: np.ndarray) -> None:
         """Take the words at `spans`, int64 rows of (start, stop), in the `padded` bytes. None is empty or has an LF."""

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from syntalign.data.bitext import Text
-from syntalign.runtime.mapped import spans
+from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.progress import log
 from syntalign.text.tokenizing import IDEOGRAPH, shape_of
 
@@ -64,7 +64,7 @@ def _sample(text: Text) -> dict[str, int]:
     tokens = text.tokens.values
     step = len(tokens) // _SAMPLE_TOKENS + 1
     # Span by span, since reading one token of a mapped file can bring in megabytes around it.
-    taken = [tokens[span][-span.start % step :: step].copy() for span in spans(len(tokens))]
+    taken = [tokens[span][-span.start % step :: step].copy() for span in block_slices(len(tokens))]
     ids, counts = np.unique(np.concatenate([tokens[:0], *taken]), return_counts=True)
     return dict(zip(map(text.vocabulary.words.__getitem__, ids.tolist()), counts.tolist(), strict=True))
 
@@ -100,7 +100,9 @@ def _notice_other_spaces(text: Text, name: str) -> None:
     if not found:
         return
     is_affected, tokens = np.array([_OTHER_SPACE.search(word) is not None for word in words]), text.tokens.values
-    first = next(span.start + hits.argmax() for span in spans(len(tokens)) if (hits := is_affected[tokens[span]]).any())
+    first = next(
+        span.start + hits.argmax() for span in block_slices(len(tokens)) if (hits := is_affected[tokens[span]]).any()
+    )
     line = np.searchsorted(text.tokens.offsets, first, side="right")
     log.warning(
         f"{name}, line {line}: a token holds the white space U+{ord(found[0]):04X} (tokens like it: "

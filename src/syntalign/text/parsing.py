@@ -16,12 +16,12 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import ROOT, Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError, SyntalignError
-from syntalign.runtime.checkpoints import expect
+from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import Chunk, PerThread, split_by_cost
-from syntalign.runtime.mapped import Column
+from syntalign.runtime.mapped import ArrayBuilder
 from syntalign.runtime.passes import active_cluster, results_over
 from syntalign.runtime.progress import progress
-from syntalign.text.spacy_model import Model, Parse, parse_batch
+from syntalign.text.spacy_model import Parse, SpacyModel, parse_batch
 from syntalign.text.subwords import without_moses_escapes
 
 _ParseBatch = Callable[[list[list[str]]], list[Parse]]
@@ -32,13 +32,13 @@ _BATCH_TOKENS = 2000
 _BATCHES_FOR_A_PROCESS = 8
 
 
-def with_trees(text: Text, model: Model, threads: int, description: str) -> Text:
-    expect("text", (text.tokens, text.vocabulary))
-    expect("parser", model)
+def with_trees(text: Text, model: SpacyModel, threads: int, description: str) -> Text:
+    checkpoint_depends_on("text", (text.tokens, text.vocabulary))
+    checkpoint_depends_on("parser", model)
     chunks = text.tokens.chunks(_BATCH_TOKENS)
     # A cluster's workers are processes already.
     processes = 1 if active_cluster.get() else max(1, min(threads, len(chunks) // _BATCHES_FOR_A_PROCESS))
-    heads, relations, tags = Column(np.int32), _Labels(), _Labels()
+    heads, relations, tags = ArrayBuilder(np.int32), _Labels(), _Labels()
     with progress(description, len(text.tokens.values)) as advance, _parser(model, processes) as parse:
         work = partial(_parse_to_arrays, text, parse)
         parses = results_over(chunks, work, threads=processes, description=description.lower())
@@ -57,7 +57,7 @@ class _Labels:
 
     def __init__(self) -> None:
         self._index: dict[str, int] = {}
-        self._ids = Column(np.int32)
+        self._ids = ArrayBuilder(np.int32)
 
     def add(self, lines: np.ndarray) -> None:
         names = lines.tobytes().decode().split("\n")[:-1]
@@ -101,7 +101,7 @@ def _parse_chunk(text: Text, parse: _ParseBatch, chunk: Chunk) -> Parse:
 
 
 @contextmanager
-def _parser(model: Model, processes: int) -> Iterator[_ParseBatch]:
+def _parser(model: SpacyModel, processes: int) -> Iterator[_ParseBatch]:
     """A function that parses a batch: here, or in a process of the calling thread's own."""
     if processes == 1:
         yield partial(parse_batch, model)
@@ -123,7 +123,7 @@ def _parser(model: Model, processes: int) -> Iterator[_ParseBatch]:
 class _Worker:
     """A parsing process. `multiprocessing` would run the user's script again in it, or fork a threaded program."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: SpacyModel) -> None:
         self._model = model
         one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
         self._process = subprocess.Popen(

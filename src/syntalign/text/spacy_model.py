@@ -24,7 +24,7 @@ _UNNEEDED = {
 _one_at_a_time = threading.Lock()
 
 
-class Model(NamedTuple):
+class SpacyModel(NamedTuple):
     name: str
     excluded: tuple[str, ...]
 
@@ -37,7 +37,7 @@ class Parse(NamedTuple):
     tags: list[str]
 
 
-def find_model(name_or_folder: str | os.PathLike[str]) -> Model:
+def find_model(name_or_folder: str | os.PathLike[str]) -> SpacyModel:
     """Check that a model is there and has a parser, without the seconds that it takes to load spaCy."""
     name = os.fspath(name_or_folder)
     if find_spec("spacy") is None:
@@ -57,16 +57,16 @@ def find_model(name_or_folder: str | os.PathLike[str]) -> Model:
     if not _PARSERS & set(factories.values()):
         raise InputError("this spaCy model has no dependency parser; choose one that has, such as a core model", name)
     excluded = tuple(component for component, factory in factories.items() if factory in _UNNEEDED)
-    return Model(name if package and package.origin else str(settings.parent.absolute()), excluded)
+    return SpacyModel(name if package and package.origin else str(settings.parent.absolute()), excluded)
 
 
-def parse_batch(model: Model, sentences: list[list[str]]) -> list[Parse]:
+def parse_batch(model: SpacyModel, sentences: list[list[str]]) -> list[Parse]:
     """Parse sentences that are not empty, keeping their tokens."""
     with _one_at_a_time:
         return _parsed(_load(model), model, sentences)
 
 
-def _parsed(pipeline: Any, model: Model, sentences: list[list[str]]) -> list[Parse]:
+def _parsed(pipeline: Any, model: SpacyModel, sentences: list[list[str]]) -> list[Parse]:
     from spacy.tokens import Doc
 
     documents = [
@@ -100,7 +100,7 @@ def _factories(settings: Path) -> dict[str, str]:
 
 
 @lru_cache(maxsize=2)
-def _load(model: Model) -> Any:
+def _load(model: SpacyModel) -> Any:
     try:
         import spacy
 

@@ -15,7 +15,7 @@ import numpy as np
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.mapped import Column, Offsets, release
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
 
 # The rules see a text's shape, in which these stand for kinds of character that `re` has no class for.
 IDEOGRAPH = "\u3013"  # A Chinese character or a hiragana.
@@ -96,12 +96,12 @@ def split_words(text: Text, split: Callable[[str], list[str]]) -> Text:
     piece_counts = np.array([len(word) for word in pieces], np.int64)
     piece_starts = offsets_from(piece_counts)
     old = text.tokens
-    ids, offsets = Column(np.int32), Offsets()
+    ids, offsets = ArrayBuilder(np.int32), OffsetsBuilder()
     for first, stop in old.chunks(_CHUNK_TOKENS):
         words = old.values[old.offsets[first] : old.offsets[stop]]
         counts = piece_counts[words]
         starts = offsets_from(counts)
         ids.add(piece_ids[np.repeat(piece_starts[words] - starts[:-1], counts) + np.arange(starts[-1])])
         offsets.add(np.diff(starts[old.offsets[first : stop + 1] - old.offsets[first]]))
-        release()
+        release_pages()
     return replace(text, tokens=Ragged(ids.array(), offsets.array()), vocabulary=vocabulary, trees=None)

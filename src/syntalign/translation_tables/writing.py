@@ -29,7 +29,7 @@ def named_kinds(kinds: str | Iterable[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Tables:
+class TableOptions:
     """Which tables to write. Bad options are refused at once."""
 
     folder: Path

@@ -12,11 +12,11 @@ import syntalign
 from syntalign.alignment.classical.model import KIND, VERSION, restore
 from syntalign.alignment.classical.options import USUAL, parse_schedule
 from syntalign.alignment.classical.training import train
-from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.alignment.shared import corpus, em
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import Chunk
 from tests.alignment.classical.toy import cipher
 
@@ -27,7 +27,7 @@ each_model = pytest.mark.parametrize("name", USUAL)
 
 @cache
 def trained(name):
-    return train(Bitext.from_tokens(SOURCE, TARGET), Training(name))
+    return train(Bitext.from_tokens(SOURCE, TARGET), TrainingPlan(name))
 
 
 def links(model, source, target):
@@ -79,8 +79,8 @@ def test_history_has_every_iteration(name):
 
 
 def test_reverse_is_forward_on_the_exchanged_corpus():
-    reverse = train(Bitext.from_tokens(SOURCE, TARGET), Training("hmm", {"direction": REVERSE}))
-    forward = train(Bitext.from_tokens(TARGET, SOURCE), Training("hmm", {"direction": FORWARD}))
+    reverse = train(Bitext.from_tokens(SOURCE, TARGET), TrainingPlan("hmm", {"direction": REVERSE}))
+    forward = train(Bitext.from_tokens(TARGET, SOURCE), TrainingPlan("hmm", {"direction": FORWARD}))
     assert (reverse.directions, forward.directions) == ((REVERSE,), (FORWARD,))
     assert links(reverse, SOURCE, TARGET)[0] == links(forward, TARGET, SOURCE)[0].inverted()
     assert links(reverse, SOURCE, TARGET)[0] == links(trained("hmm"), SOURCE, TARGET)[1]
@@ -90,7 +90,7 @@ def test_reverse_is_forward_on_the_exchanged_corpus():
 def test_any_number_of_threads_gives_the_same_bytes(name, monkeypatch):
     monkeypatch.setattr(corpus, "CELLS_A_CHUNK", 2000)
     monkeypatch.setattr(em, "_CELLS_A_CHUNK", 1000)
-    one, three = (train(Bitext.from_tokens(SOURCE, TARGET), Training(name, threads=threads)) for threads in (1, 3))
+    one, three = (train(Bitext.from_tokens(SOURCE, TARGET), TrainingPlan(name, threads=threads)) for threads in (1, 3))
     assert contents(one) == contents(three)
 
 
@@ -98,7 +98,7 @@ def test_any_number_of_threads_gives_the_same_bytes(name, monkeypatch):
 def test_unalignable_pairs_leave_the_rest_as_without_them(name):
     source = [[], ["s29", "lonely"], ["s1"] * (MAX_LENGTH + 1), *SOURCE, []]
     target = [["t7", "unique"], [], ["t2"], *TARGET, []]
-    model = train(Bitext.from_tokens(source, target), Training(name))
+    model = train(Bitext.from_tokens(source, target), TrainingPlan(name))
     assert contents(model) == contents(trained(name))
     for padded, plain in zip(links(model, source, target), links(model, SOURCE, TARGET), strict=True):
         assert list(padded) == [[], [], [], *plain, []]
@@ -109,12 +109,12 @@ def test_unalignable_pairs_leave_the_rest_as_without_them(name):
 
 def test_a_corpus_without_an_alignable_pair_is_an_error():
     with pytest.raises(InputError, match="nothing to train on"):
-        train(Bitext.from_tokens([[], ["a"]], [["x"], []]), Training("ibm1"))
+        train(Bitext.from_tokens([[], ["a"]], [["x"], []]), TrainingPlan("ibm1"))
 
 
 @each_model
 def test_one_word_is_enough_to_train(name):
-    model = train(Bitext.from_tokens([["a"]], [["x"]]), Training(name))
+    model = train(Bitext.from_tokens([["a"]], [["x"]]), TrainingPlan(name))
     assert all(np.isfinite(step.log_likelihood) for step in model.history)
     assert contents(restore(model.stored())) == contents(model)
 
@@ -151,7 +151,7 @@ def test_the_longest_sentences_and_extreme_ratios(name):
     source = [long_source, ["s1"], long_source, ["new", "newer"], *SOURCE]
     target = [long_target, long_target, ["t1"], ["odd"] * MAX_LENGTH, *TARGET]
     schedule = ",".join(f"{leg.model}:1" for leg in parse_schedule(name))
-    model = train(Bitext.from_tokens(source, target), Training(name, {"schedule": schedule, "direction": FORWARD}))
+    model = train(Bitext.from_tokens(source, target), TrainingPlan(name, {"schedule": schedule, "direction": FORWARD}))
     assert all(np.isfinite(step.log_likelihood) for step in model.history)
     (found,) = trained(name).scorer(Bitext.from_tokens(source, target)).best_links(Chunk(0, 4), [FORWARD])
     assert np.isfinite(found.scores).all()
@@ -160,8 +160,8 @@ def test_the_longest_sentences_and_extreme_ratios(name):
 
 @each_model
 def test_saving_and_loading_changes_nothing(name, tmp_path):
-    store.save(trained(name).stored(), tmp_path)
-    loaded = restore(store.load(tmp_path, {KIND: VERSION}))
+    model_archive.save(trained(name).stored(), tmp_path)
+    loaded = restore(model_archive.load(tmp_path, {KIND: VERSION}))
     assert (loaded.name, loaded.history) == (name, trained(name).history)
     assert contents(loaded) == contents(trained(name))
     for before, after in zip(*(posteriors(model, SOURCE, TARGET) for model in (trained(name), loaded)), strict=True):
@@ -171,7 +171,7 @@ def test_saving_and_loading_changes_nothing(name, tmp_path):
 @each_model
 def test_a_model_of_version_1_still_gives_its_links(name):
     expected = json.loads((FIXTURES / "expected.json").read_text())
-    model = restore(store.load(FIXTURES / f"{name}-v1.zip", {KIND: VERSION}))
+    model = restore(model_archive.load(FIXTURES / f"{name}-v1.zip", {KIND: VERSION}))
     (found,) = links(model, expected["source"], expected["target"])
     assert found.links.tolist() == expected[name]["links"]
     assert found.scores == pytest.approx(expected[name]["confidences"], abs=2e-3)
@@ -192,6 +192,6 @@ def test_every_damaged_array_is_refused(name):
 def test_damaged_settings_are_refused(key, tmp_path):
     stored = trained("hmm").stored()
     for value in (None, 3, "x", [[]]):
-        store.save(replace(stored, settings=stored.settings | {key: value}), tmp_path)
+        model_archive.save(replace(stored, settings=stored.settings | {key: value}), tmp_path)
         with pytest.raises(InputError, match="damaged"):
             syntalign.load(tmp_path)

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 
 from syntalign.alignment.classical.training import train
-from syntalign.alignment.contract import FORWARD, Training
+from syntalign.alignment.contract import FORWARD, TrainingPlan
 from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from syntalign.data.bitext import Bitext
 
@@ -43,7 +43,9 @@ def tiny(model):
     """A model's forward stage and lexicon after training on TINY, and the corpus."""
     schedule = {"ibm1": "ibm1:1", "diagonal": "diagonal:1", "ibm2": "ibm2:2", "hmm": "hmm:2", "ibm3": "hmm:1,ibm3:1"}
     schedule |= {"ibm4": "ibm1:1,ibm4:1", "ibm5": "diagonal:1,hmm:1,ibm3:1,ibm4:1,ibm5:1"}
-    stage, lexicon = train(TINY, Training(model, {"schedule": schedule[model], "direction": FORWARD})).learned[FORWARD]
+    stage, lexicon = train(TINY, TrainingPlan(model, {"schedule": schedule[model], "direction": FORWARD})).learned[
+        FORWARD
+    ]
     return stage, lexicon, Corpus(*corpus_sides(TINY, str))
 
 

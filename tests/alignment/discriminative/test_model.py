@@ -10,7 +10,7 @@ import pytest
 import syntalign
 from syntalign.alignment.discriminative import groups, margin, model, training
 from syntalign.data.alignments import Alignments, Gold
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from tests.alignment.discriminative.toy import particles
 from tests.alignment.syntactic.toy import clauses
 from tests.tiny_encoder import tiny_encoder
@@ -122,10 +122,10 @@ def test_the_first_format_still_aligns_as_it_did(name):
 
 @pytest.mark.parametrize("name", ["network", "margin"])
 def test_a_model_with_a_short_array_is_refused(name, tmp_path):
-    stored = store.load(FIXTURES / f"{name}-v1.zip", {"discriminative": 1})
+    stored = model_archive.load(FIXTURES / f"{name}-v1.zip", {"discriminative": 1})
     own = [key for key in stored.arrays if key.startswith(("stack", "base", "linear", "decision", "link_"))]
     for key in own:
-        store.save(replace(stored, arrays=stored.arrays | {key: stored.arrays[key][..., :-1]}), tmp_path)
+        model_archive.save(replace(stored, arrays=stored.arrays | {key: stored.arrays[key][..., :-1]}), tmp_path)
         with pytest.raises(syntalign.InputError, match="damaged"):
             syntalign.load(tmp_path)
     assert len(own) > 4

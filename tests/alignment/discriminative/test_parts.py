@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.discriminative import network
 from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Labels
-from syntalign.alignment.discriminative.examples import Calibration
+from syntalign.alignment.discriminative.feature_inputs import BoundEvidence, Cells, ChunkView
 from syntalign.alignment.discriminative.features import likenesses, link_counts
+from syntalign.alignment.discriminative.gold_cells import Calibration
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
 from syntalign.alignment.discriminative.margin import bracket_counts
 from syntalign.alignment.discriminative.training import gather
-from syntalign.alignment.discriminative.view import BoundEvidence, Cells, ChunkView
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.alignment.joint.words import spell, spellings_of
 from syntalign.data.bitext import Bitext
@@ -28,7 +28,7 @@ from tests.toy_corpus import toy_corpus
 
 
 def viewed(bitext, groups, pairs):
-    return ChunkView(BoundEvidence(gather(bitext, Training("discriminative"), groups), bitext), Chunk(0, pairs))
+    return ChunkView(BoundEvidence(gather(bitext, TrainingPlan("discriminative"), groups), bitext), Chunk(0, pairs))
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def small():
 def test_networks_predict_as_their_twin(small):
     networks, inputs = small
     expected = [np.mean([naive.change(one, *cell) for one in networks]) for cell in zip(*inputs, strict=True)]
-    assert network.changes(networks, inputs) == pytest.approx(expected, abs=1e-5)
+    assert network.log_odds_corrections(networks, inputs) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_pass_descends_as_its_twin(small):
@@ -60,8 +60,11 @@ def test_a_pass_descends_as_its_twin(small):
 def test_slopes_are_those_of_the_predictions(small):
     networks, inputs = small
     nudged = [inputs._replace(numbers=inputs.numbers + 1e-3 * nudge) for nudge in np.eye(7, dtype=np.float32)]
-    rises = [(network.changes(networks, each) - network.changes(networks, inputs)).mean() / 1e-3 for each in nudged]
-    assert network.slopes(networks, inputs, np.ones(9)) == pytest.approx(rises, abs=0.02)
+    rises = [
+        (network.log_odds_corrections(networks, each) - network.log_odds_corrections(networks, inputs)).mean() / 1e-3
+        for each in nudged
+    ]
+    assert network.input_gradients(networks, inputs, np.ones(9)) == pytest.approx(rises, abs=0.02)
 
 
 def test_likeness_is_the_longest_common_subsequence():
@@ -72,7 +75,7 @@ def test_likeness_is_the_longest_common_subsequence():
 
 
 def test_link_counts_are_the_default_aligners():
-    model = gather(Bitext.from_tokens(*toy_corpus()[:2]), Training("discriminative"), ["stems"]).models["joint"]
+    model = gather(Bitext.from_tokens(*toy_corpus()[:2]), TrainingPlan("discriminative"), ["stems"]).models["joint"]
     expected = np.zeros((60, 60))
     expected[model.pairs.sources, model.pairs.targets] = model.pairs.counts / ONE_LINK
     counts = link_counts(model.parameters.table, *np.indices((60, 60), np.int32).reshape(2, -1))

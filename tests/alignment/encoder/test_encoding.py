@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntalign.alignment.encoder import fetching
-from syntalign.alignment.encoder.encoding import MOST_PIECES, Encoder, Window, batches, lasting_name, windows
+from syntalign.alignment.encoder.encoding import MOST_PIECES, Encoder, Window, absolute_name, batches, windows
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, SyntalignError
 from syntalign.runtime.chunks import Chunk
@@ -222,4 +222,4 @@ def test_the_hub_is_asked_only_for_what_the_cache_lacks(bert, tmp_path, monkeypa
 def test_a_folder_is_named_from_anywhere(tmp_path, monkeypatch):
     (tmp_path / "mine").mkdir()
     monkeypatch.chdir(tmp_path)
-    assert [lasting_name("mine"), lasting_name("some/name")] == [str(tmp_path / "mine"), "some/name"]
+    assert [absolute_name("mine"), absolute_name("some/name")] == [str(tmp_path / "mine"), "some/name"]

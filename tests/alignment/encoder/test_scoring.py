@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.alignment.encoder import model as encoder_model
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer
-from syntalign.alignment.joint.emissions import Evidence
+from syntalign.alignment.joint.emissions import EmissionFactors
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.errors import InputError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import Chunk
 from tests.naive import joint as naive
 from tests.toy_corpus import toy_corpus
@@ -28,7 +28,7 @@ BOTH = [FORWARD, REVERSE]
 
 @pytest.fixture(scope="module")
 def joint():
-    return train(Bitext.from_tokens(SOURCE, TARGET), Training("joint"))
+    return train(Bitext.from_tokens(SOURCE, TARGET), TrainingPlan("joint"))
 
 
 def similarities_of(bitext, links, alike=0.6):
@@ -46,7 +46,7 @@ def test_evidence_against_enumeration(joint):
     scorer = joint.scorer(Bitext.from_tokens(source, target))
     factors = np.exp(np.random.default_rng(0).normal(0, 2, (2, 6 + 12))).astype(np.float32)
 
-    found = scorer.posteriors_given(Chunk(0, 3), Evidence(factors, 0.5))
+    found = scorer.posteriors_given(Chunk(0, 3), EmissionFactors(factors, 0.5))
 
     def enumerated(weights, sentences, statistics, jumps):
         entries = sentences.entries[sentences.tokens[sentences.offsets[2] :]]
@@ -67,7 +67,9 @@ def test_evidence_against_enumeration(joint):
 
 def test_evidence_of_the_wrong_size_is_refused(joint):
     with pytest.raises(ValueError, match="does not fit"):
-        joint.scorer(Bitext.from_tokens(SOURCE, TARGET)).posteriors_given(Chunk(0, 2), Evidence(np.ones((2, 3)), 1.0))
+        joint.scorer(Bitext.from_tokens(SOURCE, TARGET)).posteriors_given(
+            Chunk(0, 2), EmissionFactors(np.ones((2, 3)), 1.0)
+        )
 
 
 def test_the_encoder_links_words_that_the_corpus_lacks(joint):
@@ -144,6 +146,6 @@ def test_version_1_still_aligns_as_it_did(monkeypatch):
 def test_a_damaged_model_is_refused(tmp_path, damage):
     stored = syntalign.load(FIXTURE / "assisted-v1.zip")._model.stored()
     damage(stored.settings)
-    store.save(stored, tmp_path)
+    model_archive.save(stored, tmp_path)
     with pytest.raises(InputError, match="damaged"):
         syntalign.load(tmp_path)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.alignment.joint import chain, table, words
 from syntalign.alignment.joint.emissions import fill_emissions
 from syntalign.alignment.joint.passes import PassSettings
@@ -26,7 +26,7 @@ NEW_PAIRS = [("the small museums", "die kleinen museen ."), ("house is house", "
 
 @pytest.fixture(scope="module")
 def model():
-    return train(Bitext.from_tokens([s.split() for s in SOURCE], [t.split() for t in TARGET]), Training("joint"))
+    return train(Bitext.from_tokens([s.split() for s in SOURCE], [t.split() for t in TARGET]), TrainingPlan("joint"))
 
 
 @kernel

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.joint import training
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from tests.toy_corpus import toy_corpus
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "joint"
@@ -40,7 +40,9 @@ def test_learns_a_toy_language(aligner):
 def test_the_same_bytes_for_any_number_of_threads(many_chunks, tmp_path):
     for threads in (1, 3):
         syntalign.train(SOURCE, TARGET, threads=threads).save(tmp_path / str(threads))
-    assert (tmp_path / "1" / store.ARCHIVE).read_bytes() == (tmp_path / "3" / store.ARCHIVE).read_bytes()
+    assert (tmp_path / "1" / model_archive.ARCHIVE).read_bytes() == (
+        tmp_path / "3" / model_archive.ARCHIVE
+    ).read_bytes()
 
 
 def test_sampled_passes_still_learn(many_chunks):
@@ -128,7 +130,7 @@ def test_nothing_to_train_on():
 def test_priors_overrule_word_order():
     bitext = Bitext.from_tokens([["aa", "bb"]], [["xx", "yy"]])
     priors = Priors(lexical={("AA", "yy"): 50, ("bb", "xx"): 50, ("cc", "zz"): 900, (None, "xx"): 1})
-    assert list(syntalign.Aligner(training.train(bitext, Training("joint"), priors)).align(bitext)) == [
+    assert list(syntalign.Aligner(training.train(bitext, TrainingPlan("joint"), priors)).align(bitext)) == [
         [(0, 1), (1, 0)]
     ]
 
@@ -155,15 +157,15 @@ def test_format_1_still_opens():
     ],
 )
 def test_a_damaged_model_is_refused(damage, tmp_path):
-    stored = store.load(FIXTURE / "v1", {"joint": 1})
+    stored = model_archive.load(FIXTURE / "v1", {"joint": 1})
     damage(stored)
-    store.save(stored, tmp_path)
+    model_archive.save(stored, tmp_path)
     with pytest.raises(syntalign.InputError, match="damaged"):
         syntalign.load(tmp_path)
 
 
 def test_a_newer_model_is_refused(tmp_path):
-    store.save(replace(store.load(FIXTURE / "v1", {"joint": 1}), version=99), tmp_path)
+    model_archive.save(replace(model_archive.load(FIXTURE / "v1", {"joint": 1}), version=99), tmp_path)
     with pytest.raises(syntalign.InputError, match="upgrade syntalign"):
         syntalign.load(tmp_path)
 

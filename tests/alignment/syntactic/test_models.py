@@ -10,14 +10,14 @@ import pytest
 from typer.testing import CliRunner
 
 import syntalign
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.registry import train_model
 from syntalign.alignment.syntactic import chart, training
 from syntalign.alignment.syntactic.options import MODELS
 from syntalign.cli.main import app
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError, UsageError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import Chunk
 from tests.alignment.syntactic.toy import clauses, parsed, random_heads
 
@@ -66,7 +66,9 @@ def test_threads_and_storage_change_nothing(model, tmp_path, monkeypatch):
     for threads in (1, 3):
         aligner = syntalign.train(bitext, model=model, threads=threads)
         aligner.save(tmp_path / str(threads))
-    assert (tmp_path / "1" / store.ARCHIVE).read_bytes() == (tmp_path / "3" / store.ARCHIVE).read_bytes()
+    assert (tmp_path / "1" / model_archive.ARCHIVE).read_bytes() == (
+        tmp_path / "3" / model_archive.ARCHIVE
+    ).read_bytes()
     unseen = copied([7, 0, 11, 2], seed=1)
     before, after = aligner.align(unseen), syntalign.load(tmp_path / "1").align(unseen)
     assert before == after
@@ -97,9 +99,9 @@ def test_a_model_from_the_first_release_still_aligns(model):
     ],
 )
 def test_a_damaged_model_is_refused(damage, tmp_path):
-    stored = store.load(FIXTURES / "tree-to-string-v1.zip", {"syntactic": 1})
+    stored = model_archive.load(FIXTURES / "tree-to-string-v1.zip", {"syntactic": 1})
     damage(stored)
-    store.save(stored, tmp_path)
+    model_archive.save(stored, tmp_path)
     with pytest.raises(InputError, match="damaged"):
         syntalign.load(tmp_path)
 
@@ -134,7 +136,7 @@ def test_words_that_no_derivation_reaches_fall_back(model, links, caplog):
 @pytest.mark.parametrize("model", CHARTS)
 def test_each_generated_word_has_one_link_at_most(model):
     bitext = Bitext(copied([5, 9] * 30).source, copied([8, 4] * 30, seed=1).target)
-    scorer = train_model(bitext, Training(model, {"prune": "tic-tac-toe"})).scorer(bitext)
+    scorer = train_model(bitext, TrainingPlan(model, {"prune": "tic-tac-toe"})).scorer(bitext)
     matrices = scorer.posteriors(Chunk(0, 60), ["forward"])[0]
     for pair, links in enumerate(scorer.best_links(Chunk(0, 60), ["forward"])[0]):
         assert matrices.matrix(pair).sum(axis=0).max() <= 1 + 1e-5
@@ -144,7 +146,7 @@ def test_each_generated_word_has_one_link_at_most(model):
 
 def test_the_insertion_probability_can_be_fixed():
     rules = train_model(
-        clauses(40)[0], Training("tree-to-string", {"prune": "none", "insertion_probability": 0.5})
+        clauses(40)[0], TrainingPlan("tree-to-string", {"prune": "none", "insertion_probability": 0.5})
     ).learned.rules
     assert (rules.arrays()["rules.insert"] == [0.5, 0.25, 0.25]).all()
 

@@ -9,7 +9,7 @@ from syntalign.api.embed import embed
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.embedding.trained import KIND, VectorModel
 from syntalign.errors import InputError, UsageError
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from tests.api.embedding.test_embedding import TOY, TOY_LINKS, precision
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "vectors-1" / "depbow"
@@ -131,8 +131,8 @@ def test_the_first_format_still_loads_and_trains(train):
     ],
 )
 def test_a_damaged_model_is_refused(tmp_path, damage):
-    stored = store.load(FIXTURE, {KIND: 1})
+    stored = model_archive.load(FIXTURE, {KIND: 1})
     damage(stored)
-    store.save(stored, tmp_path)
+    model_archive.save(stored, tmp_path)
     with pytest.raises(InputError, match="damaged"):
         VectorModel.load(tmp_path)

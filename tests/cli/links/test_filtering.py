@@ -8,7 +8,7 @@ import pytest
 import syntalign
 from syntalign.api.filtering import DEFAULT_THRESHOLD
 from syntalign.cli.filtering import filter_pairs
-from syntalign.quality.evidence import ChunkTokens, gaps
+from syntalign.quality.evidence import ChunkTokens, max_run_sums
 from tests.toy_corpus import toy_corpus
 
 SAMPLE = Path(syntalign.__file__).parent / "sample"
@@ -76,7 +76,7 @@ def test_a_score_depends_on_the_model_and_the_pair_alone(sample, aligner):
 def test_gaps_against_every_stretch():
     chance, lengths = np.random.default_rng(0), np.array([0, 5, 1, 0, 9, 3, 0])
     weights, offsets = chance.uniform(-1, 1, lengths.sum()), np.append(0, lengths.cumsum())
-    longest, last_gaps = gaps(ChunkTokens(weights, np.repeat(np.arange(7), lengths), offsets), weights)
+    longest, last_gaps = max_run_sums(ChunkTokens(weights, np.repeat(np.arange(7), lengths), offsets), weights)
     for gap, last_gap, own in zip(longest, last_gaps, np.split(weights, offsets[1:-1]), strict=True):
         edges = range(len(own) + 1)
         assert gap == pytest.approx(max(own[start:stop].sum() for start in edges for stop in edges), abs=0.01)

@@ -25,8 +25,8 @@ from syntalign.data.ragged import check_ids, check_offsets, offsets_from
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.progress import progress
-from syntalign.runtime.store import Stored
 from syntalign.search.spaces import Search, search_links
 
 # How many sentence pairs hold each word, and each source word with each target word.
@@ -79,7 +79,7 @@ def count(source: CorpusSide, target: CorpusSide, by_token: bool, threads: int) 
     return Cooccurrences(*alone, offsets_from(lengths), partners, together), int(rows_of @ columns_of)
 
 
-def restore_counts(stored: Stored, source_words: int, target_words: int, events: int) -> Cooccurrences:
+def restore_counts(stored: ModelArchive, source_words: int, target_words: int, events: int) -> Cooccurrences:
     partners = stored.array("partners", np.int32, None)
     counts = Cooccurrences(
         stored.array("source", np.int64, source_words),
@@ -194,13 +194,13 @@ class AssociationModel:
         )
         return AssociationScorer(self.counts, self.events, self.name == "dice", source, target)
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         words = {"source": self.source.words, "target": self.target.words}
-        stored = Stored(KIND, VERSION, {"model": self.name, "events": self.events}, self.counts._asdict(), words)
+        stored = ModelArchive(KIND, VERSION, {"model": self.name, "events": self.events}, self.counts._asdict(), words)
         return store_inside(stored, self.pruning_model)
 
 
-def restore(stored: Stored) -> AssociationModel:
+def restore(stored: ModelArchive) -> AssociationModel:
     name, events = stored.settings["model"], int(stored.settings["events"])
     if name not in ASSOCIATIONS or not 0 < events < 2**62:
         raise ValueError("its settings cannot be read")

@@ -4,7 +4,7 @@ import numpy as np
 
 from syntalign.alignment.association.model import AssociationModel, Cooccurrences, count
 from syntalign.alignment.association.options import AssociationOptions
-from syntalign.alignment.contract import Training
+from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.registry import train_default
 from syntalign.alignment.shared.corpus import corpus_sides
 from syntalign.alignment.shared.lexicon import KnownPairs, known_pairs
@@ -12,7 +12,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import fold
 
 
-def train(bitext: Bitext, training: Training) -> AssociationModel:
+def train(bitext: Bitext, training: TrainingPlan) -> AssociationModel:
     source, target = corpus_sides(bitext, fold)
     pruning_model = train_default(bitext, training) if AssociationOptions.of(training).prune == "posterior" else None
     counts, events = count(source, target, training.model == "phi2", training.threads)

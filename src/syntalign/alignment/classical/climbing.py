@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.classical.fertility import MOST, Neighbourhood, null_gain, word_gain
-from syntalign.alignment.shared.grid import Grid, Shape, largest, plain, shape_of
+from syntalign.alignment.shared.grid import Grid, Shape, first_argmax, plain, shape_of
 from syntalign.alignment.shared.word_classes import CLASSES
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.runtime.indexing import unsigned_range
@@ -65,7 +65,7 @@ def rounded_up_mean(total: int, size: int) -> int:
 
 
 @inlined
-def around(cepts: Cepts, j: int, i: int) -> tuple[int, int]:
+def cept_neighbours(cepts: Cepts, j: int, i: int) -> tuple[int, int]:
     """Cept i's last position before j, or -1, and its first from j on, or END."""
     before, after = -1, cepts.heads[i]
     while after < j:
@@ -80,7 +80,7 @@ def attach(cepts: Cepts, j: int, i: int, null: int) -> None:
     cepts.sizes[i] += 1
     if i != null:
         cepts.sums[i] += j
-        before, cepts.following[j] = around(cepts, j, i)
+        before, cepts.following[j] = cept_neighbours(cepts, j, i)
         _lead_to(cepts, i, before, j)
 
 
@@ -91,7 +91,7 @@ def detach(cepts: Cepts, j: int, null: int) -> None:
     cepts.sizes[i] -= 1
     if i != null:
         cepts.sums[i] -= j
-        _lead_to(cepts, i, around(cepts, j, i)[0], cepts.following[j])
+        _lead_to(cepts, i, cept_neighbours(cepts, j, i)[0], cepts.following[j])
 
 
 @inlined
@@ -137,13 +137,13 @@ def distributions(counts: np.ndarray, prior: np.ndarray, prior_count: float) -> 
 
 
 @inlined
-def entry(context: int, word_class: int, offset: int) -> int:
+def distortion_index(context: int, word_class: int, offset: int) -> int:
     return (context * CLASSES + word_class) * SPAN + min(max(offset + REACH + 1, 0), SPAN - 1)
 
 
 @inlined
 def _probability(offsets: Distortions, shape: Shape, context: int, j: int, offset: int) -> float:
-    at = entry(context, offsets.generated_classes[np.uint64(shape.first_generated + j)], offset)
+    at = distortion_index(context, offsets.generated_classes[np.uint64(shape.first_generated + j)], offset)
     # A head may lie to either side; other words lie to the right.
     uniform = offsets.smoothing / shape.generated * (1.0 if context == SAME_CEPT else 0.5)
     return (1 - offsets.smoothing) * offsets.probabilities[np.uint64(at)] + uniform
@@ -161,7 +161,7 @@ def placement_gain(offsets: Distortions, cepts: Cepts, shape: Shape, j: int, i: 
     origin = centre(cepts, previous) if previous >= 0 else -1
 
     # Word j takes the place of the word after it in the cept, which is then placed from j.
-    before, after = around(cepts, j, i)
+    before, after = cept_neighbours(cepts, j, i)
     own_context, own_origin = (same, before) if before >= 0 else (context, origin)
     gained, lost = _probability(offsets, shape, own_context, j, j - own_origin), 1.0
     if after != END:
@@ -264,7 +264,7 @@ def _build(model: AlignmentWeights, climb: _Climb, links: np.ndarray) -> tuple[f
     for j in range(shape.generated):
         i = links[shape.first_generated + j]
         if climb.gains[i] == 0:
-            i = largest(model.weights, shape.first_cell + j * shape.width, shape.given)
+            i = first_argmax(model.weights, shape.first_cell + j * shape.width, shape.given)
         log_placement += np.log(placement_gain(model.offsets, climb.cepts, shape, j, i))
         log_probability += np.log(_weight(model, shape, j, i) * climb.gains[i])
         _link(model, climb, j, i)
@@ -346,7 +346,7 @@ def _climb_pairs(
                 link, first = cepts.links[j], used
                 _loosen(model, climb, j)
                 used = _list_changes(model, climb, j, found, first)
-                best = first + largest(found.ratios, first, used - first) if used > first else first
+                best = first + first_argmax(found.ratios, first, used - first) if used > first else first
                 if used > first and found.ratios[best] > _BETTER and sweep < _MOST_SWEEPS - 1:
                     if found.partners[best] != j:
                         _loosen(model, climb, found.partners[best])

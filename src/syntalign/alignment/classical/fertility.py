@@ -13,7 +13,7 @@ import numpy as np
 
 from syntalign.alignment.shared.corpus import Corpus
 from syntalign.alignment.shared.em import Inference
-from syntalign.alignment.shared.grid import Grid, largest, shape_of
+from syntalign.alignment.shared.grid import Grid, first_argmax, shape_of
 from syntalign.alignment.shared.lexicon import Arrays, StoredDirection
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.sums import Counts
@@ -66,7 +66,7 @@ class Neighbourhood(NamedTuple):
 
 
 @inlined
-def spell_out(neighbours: Neighbourhood, at: int, first_token: int, words: int, links: np.ndarray) -> None:
+def expand_alignment(neighbours: Neighbourhood, at: int, first_token: int, words: int, links: np.ndarray) -> None:
     """Write one entry's whole alignment to the start of `links`."""
     for j in range(words):
         links[j] = neighbours.peaks[np.uint64(first_token + j)]
@@ -95,7 +95,7 @@ def _add_posteriors(grid: Grid, neighbours: Neighbourhood, shares: np.ndarray, p
 def _choose_best(token_starts: np.ndarray, neighbours: Neighbourhood, links: np.ndarray) -> None:
     for pair in range(len(token_starts) - 1):
         first, token = neighbours.starts[pair], token_starts[pair]
-        at = first + largest(neighbours.ratios, first, neighbours.starts[pair + 1] - first)
+        at = first + first_argmax(neighbours.ratios, first, neighbours.starts[pair + 1] - first)
         links[token + neighbours.partners[at]] = links[token + neighbours.words[at]]
         links[token + neighbours.words[at]] = neighbours.links[at]
 

@@ -29,10 +29,10 @@ from syntalign.alignment.classical.climbing import (
     Distortions,
     arrange,
     centre,
+    distortion_index,
     distributions,
-    entry,
 )
-from syntalign.alignment.classical.fertility import Fertility, Neighbourhood, spell_out
+from syntalign.alignment.classical.fertility import Fertility, Neighbourhood, expand_alignment
 from syntalign.alignment.classical.ibm3 import FertilityStage, seed_of
 from syntalign.alignment.shared.corpus import Corpus
 from syntalign.alignment.shared.em import Stage
@@ -115,14 +115,14 @@ def _count_offsets(
         for at in range(neighbours.starts[pair], neighbours.starts[pair + 1]):
             if shares[at] == 0:
                 continue
-            spell_out(neighbours, at, shape.first_generated, shape.generated, cepts.links)
+            expand_alignment(neighbours, at, shape.first_generated, shape.generated, cepts.links)
             arrange(cepts, shape.given, shape.generated)
             context, origin = plain(FIRST_CEPT), -1
             for i in range(shape.given):
                 j = cepts.heads[i]
                 while j != END:
                     word_class = offsets.generated_classes[shape.first_generated + j]
-                    counts[entry(context, word_class, j - origin)] += shares[at]
+                    counts[distortion_index(context, word_class, j - origin)] += shares[at]
                     context, origin, j = SAME_CEPT, j, cepts.following[j]
                 if cepts.sizes[i]:
                     context, origin = plain(offsets.given_classes[shape.first_given + i]), centre(cepts, i)

@@ -18,8 +18,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from syntalign.alignment.classical.climbing import END, SPAN, Cepts, arrange, centre, distributions, entry
-from syntalign.alignment.classical.fertility import Neighbourhood, spell_out
+from syntalign.alignment.classical.climbing import END, SPAN, Cepts, arrange, centre, distortion_index, distributions
+from syntalign.alignment.classical.fertility import Neighbourhood, expand_alignment
 from syntalign.alignment.classical.ibm3 import FertilityStage
 from syntalign.alignment.classical.ibm4 import Ibm4
 from syntalign.alignment.shared.corpus import Corpus
@@ -113,9 +113,12 @@ def _place(placing: _Placing, shape: Shape, kind: int, j: int, origin: int, wait
     # The open vacancies are those after number `closed`, up to number `last`.
     closed, last = base if kind == LATER else 0, vacancies[shape.generated] - waiting
     step = vacancies[j + 1] - base
-    placing.entries[j] = entry(kind, word_class, step)
-    weight = running[placing.entries[j]] - running[entry(kind, word_class, step - 1)]
-    normaliser = running[entry(kind, word_class, last - base)] - running[entry(kind, word_class, closed - base)]
+    placing.entries[j] = distortion_index(kind, word_class, step)
+    weight = running[placing.entries[j]] - running[distortion_index(kind, word_class, step - 1)]
+    normaliser = (
+        running[distortion_index(kind, word_class, last - base)]
+        - running[distortion_index(kind, word_class, closed - base)]
+    )
     for later in unsigned_range(j + 1, shape.generated + 1):
         vacancies[later] -= 1
     if normaliser <= 0:
@@ -127,7 +130,7 @@ def _place(placing: _Placing, shape: Shape, kind: int, j: int, origin: int, wait
 def _place_all(placing: _Placing, shape: Shape, neighbours: Neighbourhood, at: int) -> float:
     """The log-probability of the placements in one of the alignments, which is left in `placing.cepts`."""
     cepts = placing.cepts
-    spell_out(neighbours, at, shape.first_generated, shape.generated, cepts.links)
+    expand_alignment(neighbours, at, shape.first_generated, shape.generated, cepts.links)
     arrange(cepts, shape.given, shape.generated)
     for j in range(shape.generated + 1):
         placing.vacancies[j] = j

@@ -17,7 +17,7 @@ from syntalign.alignment.shared.lexicon import LexicalTable, StoredDirection
 from syntalign.alignment.shared.scoring import GridScorer
 from syntalign.data.bitext import Bitext
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "classical"
 VERSION = 1
@@ -51,7 +51,7 @@ class ClassicalModel:
         lexicons = {direction: lexicon for direction, (_, lexicon) in self.learned.items()}
         return GridScorer(bitext, self.source, self.target, lexicons, lambda _, way: self.learned[way].stage)
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         settings = {
             "model": self.name,
             "schedule": ",".join(f"{entry.model}:{entry.iterations}" for entry in self.schedule),
@@ -63,10 +63,10 @@ class ClassicalModel:
             for direction, (stage, lexicon) in self.learned.items()
             for name, array in (lexicon.arrays() | stage.arrays()).items()
         }
-        return Stored(KIND, VERSION, settings, arrays, {"source": self.source.words, "target": self.target.words})
+        return ModelArchive(KIND, VERSION, settings, arrays, {"source": self.source.words, "target": self.target.words})
 
 
-def restore(stored: Stored) -> ClassicalModel:
+def restore(stored: ModelArchive) -> ClassicalModel:
     settings = stored.settings
     schedule = parse_schedule(str(settings["model"]), str(settings["schedule"]))
     if settings["directions"] not in ([FORWARD], [REVERSE], [FORWARD, REVERSE]):

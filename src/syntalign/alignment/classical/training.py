@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from syntalign.alignment.classical.model import STAGES, ClassicalModel, TrainedDirection
 from syntalign.alignment.classical.options import WITH_FERTILITY, ClassicalOptions, ScheduleEntry, parse_schedule
-from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Iteration, Training
+from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Iteration, TrainingPlan
 from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from syntalign.alignment.shared.em import uniform_lexicon
 from syntalign.data.bitext import Bitext
@@ -19,7 +19,7 @@ _BY_WORD = ("ibm1", "diagonal")
 _LEAST_BY_PAIR = 1e-12
 
 
-def train(bitext: Bitext, training: Training) -> ClassicalModel:
+def train(bitext: Bitext, training: TrainingPlan) -> ClassicalModel:
     """Nothing here is random, so the seed has no effect."""
     options = ClassicalOptions.of(training)
     schedule = parse_schedule(options.model, options.schedule)

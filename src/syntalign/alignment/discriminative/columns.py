@@ -10,7 +10,7 @@ import numpy as np
 from syntalign.errors import UsageError
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 # A label gets weights of its own once so many gold pairs have it. The others share the row of their feature's name.
 _LEAST_PAIRS = 3
@@ -112,12 +112,12 @@ class Columns:
             known[name][label] = number
         return known
 
-    def store(self, stored: Stored, prefix: str) -> None:
+    def store(self, stored: ModelArchive, prefix: str) -> None:
         stored.arrays.update({f"{prefix}.means": self.means, f"{prefix}.spreads": self.spreads})
         stored.words.update({f"{prefix}.{part}": getattr(self, part) for part in ("numeric", "labelled", "rows")})
 
     @classmethod
-    def restore(cls, stored: Stored, prefix: str) -> "Columns":
+    def restore(cls, stored: ModelArchive, prefix: str) -> "Columns":
         numeric, labelled, rows = (stored.words[f"{prefix}.{part}"] for part in ("numeric", "labelled", "rows"))
         means, spreads = (stored.array(f"{prefix}.{part}", np.float32, len(numeric)) for part in ("means", "spreads"))
         owners = {row.partition("=")[0] for row in rows}

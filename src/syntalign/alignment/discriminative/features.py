@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from syntalign.alignment.discriminative.columns import Features, Labels
-from syntalign.alignment.discriminative.view import (
+from syntalign.alignment.discriminative.feature_inputs import (
     ENCODER,
     JOINT,
     Axis,
@@ -14,7 +14,7 @@ from syntalign.alignment.discriminative.view import (
     ChunkView,
     ChunkWords,
     TextSide,
-    or_zero,
+    append_zero,
 )
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.alignment.joint.table import CountTable, look_up
@@ -86,7 +86,7 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
 
 def neighbours(view: ChunkView, cells: Cells, links: np.ndarray) -> Features:
     """The links around this one, its rivals, and where the neighbouring words' links go."""
-    padded = or_zero(links)
+    padded = append_zero(links)
 
     def at(down: int, right: int) -> np.ndarray:
         values: np.ndarray = padded.take(cells.around(down, right))
@@ -125,7 +125,7 @@ def both_heads(view: ChunkView, cells: Cells, links: np.ndarray) -> Features:
     """Whether the two words' heads are linked, and their dependents."""
     down, right = _head_steps(view.source, cells.source), _head_steps(view.target, cells.target)
     above = cells.numbers(np.where((down != 0) & (right != 0), cells.moved(down, right), -1))
-    return {"link of heads": or_zero(links)[above], "links of dependents": _sent(above, links)}
+    return {"link of heads": append_zero(links)[above], "links of dependents": _sent(above, links)}
 
 
 def _relatives(cells: Cells, links: np.ndarray, steps: np.ndarray, *, down: bool) -> Features:
@@ -136,7 +136,7 @@ def _relatives(cells: Cells, links: np.ndarray, steps: np.ndarray, *, down: bool
     strength = axis.maxima(links)[heads] * (steps != 0)
     way = _squashed(_best_partners(axis, other, links)[heads] - other.positions)
     return {
-        "head's link": or_zero(links)[above],
+        "head's link": append_zero(links)[above],
         "dependents' links": _sent(above, links),
         "head's best link": strength,
         "way to head's best": strength * way,
@@ -275,7 +275,7 @@ def encoder(view: ChunkView) -> Features:
     """An encoder's similarity, and the posteriors of the default aligner without its help."""
     cells, scorer = view.cells, cast("AssistedScorer", view.bound.scorers[ENCODER])
     features = _posteriors(view, JOINT)
-    similarities = or_zero(scorer.similarities(view.chunk).values)
+    similarities = append_zero(scorer.similarities(view.chunk).values)
     cosines = similarities[cells.places]
     features |= {"cosine": cosines} | _behind_best(view, cosines)
     for down, right in ((-1, -1), (1, 1), (0, -1), (0, 1), (-1, 0), (1, 0)):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from syntalign.alignment.discriminative import features, paper_features
 from syntalign.alignment.discriminative.columns import Features
-from syntalign.alignment.discriminative.view import (
+from syntalign.alignment.discriminative.feature_inputs import (
     DICE,
     ENCODER,
     IBM4,

@@ -20,13 +20,13 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Features
-from syntalign.alignment.discriminative.examples import Calibration, Decision, GoldCells
+from syntalign.alignment.discriminative.feature_inputs import Cells, ChunkView
+from syntalign.alignment.discriminative.gold_cells import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
-from syntalign.alignment.discriminative.view import Cells, ChunkView
-from syntalign.alignment.searching import BoundSearch, Searching
+from syntalign.alignment.searching import BoundSearch, SearchOptions
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.progress import progress
-from syntalign.runtime.store import Stored
 from syntalign.search.spaces import SOFT_D_ITG, SearchResult
 
 MISS_COST, WRONG_COST = 3.0, 1.0
@@ -51,11 +51,11 @@ class Linear:
     def scores(self, groups: Sequence[str], view: ChunkView) -> tuple[Cells, np.ndarray]:
         return view.cells, _scores(self.weights, self.columns.inputs(_features(groups, view), len(view.cells)))
 
-    def penalties(self, searching: Searching) -> dict[str, float]:
+    def penalties(self, searching: SearchOptions) -> dict[str, float]:
         """What the search is to charge."""
         return _penalties(self.weights, searching)
 
-    def named(self, searching: Searching) -> dict[str, float]:
+    def named(self, searching: SearchOptions) -> dict[str, float]:
         """The weights of the features as they are before standardizing."""
         columns = self.columns
         numeric, labels = np.split(self.weights[_FIRST:], [len(columns.numeric)])
@@ -65,12 +65,12 @@ class Linear:
         titles = {"inversion_penalty": "inversion", "cohesion_penalty": "invalid span"}
         return named | {titles[name]: -penalty for name, penalty in self.penalties(searching).items()}
 
-    def store(self, stored: Stored) -> None:
+    def store(self, stored: ModelArchive) -> None:
         self.columns.store(stored, "linear")
         stored.arrays["linear.weights"] = self.weights
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Linear":
+    def restore(cls, stored: ModelArchive) -> "Linear":
         columns = Columns.restore(stored, "linear")
         weights = stored.array("linear.weights", np.float64, _FIRST + len(columns.numeric) + len(columns.rows))
         if weights[_INVERSION] > 0 or weights[_INVALID] > 0:
@@ -86,7 +86,7 @@ class _Batch(NamedTuple):
     possible: np.ndarray
 
 
-def fit(examples: GoldCells, groups: Sequence[str], searching: Searching, seed: int) -> tuple[Linear, Decision]:
+def fit(examples: GoldCells, groups: Sequence[str], searching: SearchOptions, seed: int) -> tuple[Linear, Decision]:
     view, random = examples.view, np.random.default_rng(seed)
     features = _features(groups, view)
     columns = Columns.fit(features, view.cells.pairs)
@@ -94,8 +94,8 @@ def fit(examples: GoldCells, groups: Sequence[str], searching: Searching, seed: 
     weights = np.zeros(_FIRST + len(columns.numeric) + len(columns.rows))
     weights[[_BIAS, _INVALID]] = -1, -_LEAST_PENALTY
     phases = [(searching, _STEPS)]
-    if searching.chosen().space != Searching().chosen().space:
-        phases = [(Searching("matching"), _STEPS), (searching, _CHART_STEPS)]
+    if searching.chosen().space != SearchOptions().chosen().space:
+        phases = [(SearchOptions("matching"), _STEPS), (searching, _CHART_STEPS)]
     squares = np.full(len(weights), 1e-8)
     with progress("Learning from the gold", len(phases)) as advance:
         for phase, steps in phases:
@@ -115,7 +115,7 @@ def fit(examples: GoldCells, groups: Sequence[str], searching: Searching, seed: 
     return Linear(columns, weights), Decision(0.0, _calibration(weights, batches, search, searching))
 
 
-def _gradient(weights: np.ndarray, batch: _Batch, search: BoundSearch, searching: Searching) -> np.ndarray:
+def _gradient(weights: np.ndarray, batch: _Batch, search: BoundSearch, searching: SearchOptions) -> np.ndarray:
     scores, penalties = _scores(weights, batch.inputs), _penalties(weights, searching)
     augmented = scores + np.where(batch.sure, -MISS_COST, WRONG_COST * ~batch.possible)
     golden = np.where(batch.possible, scores + _SURE_BONUS * batch.sure, -1)
@@ -151,7 +151,7 @@ def bracket_counts(found: SearchResult, scores: np.ndarray, penalties: dict[str,
     return inversions, round(lost / penalties.get("cohesion_penalty", math.inf))
 
 
-def _penalties(weights: np.ndarray, searching: Searching) -> dict[str, float]:
+def _penalties(weights: np.ndarray, searching: SearchOptions) -> dict[str, float]:
     penalties = {"inversion_penalty": abs(float(weights[_INVERSION]))} if searching.chosen().space.chart else {}
     return penalties | ({"cohesion_penalty": -float(weights[_INVALID])} if searching.search == SOFT_D_ITG else {})
 
@@ -185,7 +185,9 @@ def _batches(examples: GoldCells, inputs: FeatureRows) -> list[_Batch]:
     return batches
 
 
-def _calibration(weights: np.ndarray, batches: list[_Batch], search: BoundSearch, searching: Searching) -> Calibration:
+def _calibration(
+    weights: np.ndarray, batches: list[_Batch], search: BoundSearch, searching: SearchOptions
+) -> Calibration:
     """Fitted to the links that the search finds when it asks less of them than usual."""
     scores, right = [], []
     for batch in batches:

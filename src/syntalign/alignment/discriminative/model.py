@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Chunking, Iteration, Model
-from syntalign.alignment.discriminative.examples import Decision
+from syntalign.alignment.contract import FORWARD, REVERSE, ChunkSizingScorer, Iteration, Model
+from syntalign.alignment.discriminative.feature_inputs import ENCODER, JOINT, BoundEvidence, ChunkView, CorpusEvidence
+from syntalign.alignment.discriminative.gold_cells import Decision
 from syntalign.alignment.discriminative.groups import GROUPS, check_text, missing_evidence
 from syntalign.alignment.discriminative.margin import Linear
 from syntalign.alignment.discriminative.options import MARGIN, MODEL, NETWORK
 from syntalign.alignment.discriminative.stacking import Stack
-from syntalign.alignment.discriminative.view import ENCODER, JOINT, BoundEvidence, ChunkView, CorpusEvidence
-from syntalign.alignment.searching import BoundSearch, Searching
+from syntalign.alignment.searching import BoundSearch, SearchOptions
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.errors import UsageError
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 VERSION = 1
 
@@ -33,7 +33,7 @@ class DiscriminativeModel:
     groups: list[str]
     learner: Stack | Linear
     decision: Decision
-    searching: Searching
+    searching: SearchOptions
     weights: dict[str, float]
 
     name = MODEL
@@ -58,14 +58,14 @@ class DiscriminativeModel:
         check_text(self.groups, bitext)
         return DiscriminativeScorer(self, BoundEvidence(self.evidence, bitext), BoundSearch(bitext, self.searching))
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         settings = {
             "groups": self.groups,
             "learner": MARGIN if isinstance(self.learner, Linear) else NETWORK,
             **{name: getattr(self.searching, name) for name in ("search", "prune", "tree_side")},
             "weights": self.weights,
         }
-        stored = Stored(MODEL, VERSION, settings)
+        stored = ModelArchive(MODEL, VERSION, settings)
         for part in (self.evidence, self.learner, self.decision):
             part.store(stored)
         return stored
@@ -78,7 +78,7 @@ class DiscriminativeScorer:
     search: BoundSearch
 
     def chunks(self) -> list[Chunk]:
-        if isinstance(assisted := self.bound.scorers.get(ENCODER), Chunking):
+        if isinstance(assisted := self.bound.scorers.get(ENCODER), ChunkSizingScorer):
             return assisted.chunks()
         rows, columns = self.bound.source.lengths, self.bound.target.lengths
         return split_long(len(rows), lambda pairs: rows[pairs] * columns[pairs] + 1, _CELLS_IN_A_CHUNK)
@@ -108,15 +108,15 @@ class DiscriminativeScorer:
 
 def with_encoder(model: Model, encoder: str) -> Model:
     """The same model, with its encoder found under another name or folder."""
-    from syntalign.alignment.encoder.encoding import lasting_name
+    from syntalign.alignment.encoder.encoding import absolute_name
 
     assert isinstance(model, DiscriminativeModel)
     if model.evidence.encoder is None:
         raise UsageError("this model was trained without an encoder; leave out --encoder, or train it again with one")
-    return replace(model, evidence=replace(model.evidence, encoder=lasting_name(encoder)))
+    return replace(model, evidence=replace(model.evidence, encoder=absolute_name(encoder)))
 
 
-def restore(stored: Stored) -> DiscriminativeModel:
+def restore(stored: ModelArchive) -> DiscriminativeModel:
     settings, evidence = stored.settings, CorpusEvidence.restore(stored)
     groups = [str(name) for name in settings["groups"]]
     if missing_evidence([name for name in groups if name in GROUPS], evidence.held):
@@ -125,6 +125,6 @@ def restore(stored: Stored) -> DiscriminativeModel:
         raise ValueError("the aligner that its encoder assists is missing")
     kinds: dict[str, type[Stack] | type[Linear]] = {NETWORK: Stack, MARGIN: Linear}
     learner = kinds[settings["learner"]].restore(stored)
-    searching = Searching(str(settings["search"]), settings["prune"], None, settings["tree_side"])
+    searching = SearchOptions(str(settings["search"]), settings["prune"], None, settings["tree_side"])
     weights = {str(name): float(weight) for name, weight in dict(settings["weights"]).items()}
     return DiscriminativeModel(evidence, groups, learner, Decision.restore(stored), searching, weights)

@@ -53,15 +53,15 @@ def fit(
     return network
 
 
-def changes(networks: np.ndarray, inputs: FeatureRows) -> np.ndarray:
+def log_odds_corrections(networks: np.ndarray, inputs: FeatureRows) -> np.ndarray:
     """What the networks add to each cell's log-odds, on average."""
     result = np.empty(len(inputs.numbers), np.float32)
     _predict(networks, inputs, aligned_zeros(HIDDEN), result)
     return result
 
 
-def slopes(networks: np.ndarray, inputs: FeatureRows, attention: np.ndarray) -> np.ndarray:
-    """How fast `changes` rises with each number, averaged over the cells with these weights."""
+def input_gradients(networks: np.ndarray, inputs: FeatureRows, attention: np.ndarray) -> np.ndarray:
+    """How fast `log_odds_corrections` rises with each number, averaged over the cells with these weights."""
     numbers, result = inputs.numbers.shape[1], []
     for network in networks:
         weights = network[_FIRST : _FIRST + numbers]

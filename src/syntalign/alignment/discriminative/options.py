@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from syntalign.alignment.contract import BOTH, FamilyOptions
-from syntalign.alignment.searching import Searching
+from syntalign.alignment.searching import SearchOptions
 from syntalign.errors import UsageError, check_choice
 from syntalign.search.spaces import THRESHOLD
 
@@ -64,8 +64,8 @@ class DiscriminativeOptions(FamilyOptions):
         return [name for name in ("vectors", "encoder") if getattr(self, name) is not None]
 
     @property
-    def searching(self) -> Searching:
-        return Searching(self.search, self.prune, None, self.tree_side)
+    def searching(self) -> SearchOptions:
+        return SearchOptions(self.search, self.prune, None, self.tree_side)
 
     def used(self, *, saved: bool) -> set[str]:
         unused = {"prune", "tree_side"} - self.searching.used()

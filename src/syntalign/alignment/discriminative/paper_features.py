@@ -9,8 +9,8 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.discriminative.columns import Features, Labels
+from syntalign.alignment.discriminative.feature_inputs import DICE, IBM4, PHI2, Cells, ChunkView, TextSide, append_zero
 from syntalign.alignment.discriminative.features import likenesses
-from syntalign.alignment.discriminative.view import DICE, IBM4, PHI2, Cells, ChunkView, TextSide, or_zero
 from syntalign.alignment.joint.words import Spellings, spell, spellings_of
 from syntalign.data.vocabulary import Vocabulary
 
@@ -91,7 +91,7 @@ def _association(cells: Cells, scores: np.ndarray) -> Features:
     return {
         "score": own,
         "times proximity": own * (1 - _distances(cells)),
-        "of the next words": or_zero(scores)[cells.moved(1, 1)],
+        "of the next words": append_zero(scores)[cells.moved(1, 1)],
     }
 
 

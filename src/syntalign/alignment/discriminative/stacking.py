@@ -18,15 +18,15 @@ from scipy.special import expit
 
 from syntalign.alignment.discriminative import network
 from syntalign.alignment.discriminative.columns import Columns, Features, stacked, where
-from syntalign.alignment.discriminative.examples import Calibration, Decision, GoldCells
+from syntalign.alignment.discriminative.feature_inputs import Cells, ChunkView
 from syntalign.alignment.discriminative.features import log_odds
+from syntalign.alignment.discriminative.gold_cells import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
-from syntalign.alignment.discriminative.view import Cells, ChunkView
-from syntalign.runtime import store
+from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import map_in_order
+from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.progress import progress
 from syntalign.runtime.simd import aligned_zeros
-from syntalign.runtime.store import Stored
 
 STAGES = 2
 FOLDS = 4
@@ -78,7 +78,7 @@ class Rescoring:
             if number:
                 self.keep(self.scores > _HOPELESS)
             inputs = stage.columns.inputs(self.features(), len(self.cells))
-            self.move(network.changes(stage.networks, inputs), stage.trust)
+            self.move(network.log_odds_corrections(stage.networks, inputs), stage.trust)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,7 @@ class Stack:
         state.follow(self.stages)
         return state.cells, state.scores
 
-    def store(self, stored: Stored, name: str = "stack") -> None:
+    def store(self, stored: ModelArchive, name: str = "stack") -> None:
         stored.settings[name] = [stage.trust for stage in self.stages]
         for number, stage in enumerate(self.stages):
             stage.columns.store(stored, f"{name}{number}")
@@ -101,7 +101,7 @@ class Stack:
             self.base.store(stored, "base")
 
     @classmethod
-    def restore(cls, stored: Stored, name: str = "stack") -> "Stack":
+    def restore(cls, stored: ModelArchive, name: str = "stack") -> "Stack":
         stages = []
         for number, trust in enumerate(stored.settings[name]):
             columns = Columns.restore(stored, f"{name}{number}")
@@ -176,12 +176,16 @@ def _fit_stage(
     networks = _aligned(np.stack(list(map_in_order(learn, range(FOLDS), threads))))
     changes = np.empty(len(pairs), np.float32)
     for fold in range(FOLDS):
-        changes[folds == fold] = network.changes(networks[fold : fold + 1], data.inputs.where(folds == fold))
+        changes[folds == fold] = network.log_odds_corrections(
+            networks[fold : fold + 1], data.inputs.where(folds == fold)
+        )
     trust = _trust(data, scores, anchors + changes - scores)
     for state, own in zip(passes, np.split(changes, np.cumsum(sizes)), strict=False):
         state.move(own, trust)
     doubt = expit(anchors + changes) * expit(-anchors - changes) + 1e-9
-    return StackLevel(columns, networks, trust), trust * network.slopes(networks, data.inputs, doubt) / columns.spreads
+    return StackLevel(columns, networks, trust), trust * network.input_gradients(
+        networks, data.inputs, doubt
+    ) / columns.spreads
 
 
 def _folds(units: np.ndarray) -> np.ndarray:
@@ -242,11 +246,11 @@ class Preset(NamedTuple):
 
     @classmethod
     def shipped(cls) -> "Preset":
-        stored = store.load(FOLDER, {_KIND: _VERSION})
+        stored = model_archive.load(FOLDER, {_KIND: _VERSION})
         return cls(Stack.restore(stored), Decision.restore(stored), stored.settings["weights"])
 
     def save(self) -> None:
-        stored = store.Stored(_KIND, _VERSION, {"weights": self.weights})
+        stored = model_archive.ModelArchive(_KIND, _VERSION, {"weights": self.weights})
         self.stack.store(stored)
         self.decision.store(stored)
-        store.save(stored, FOLDER)
+        model_archive.save(stored, FOLDER)

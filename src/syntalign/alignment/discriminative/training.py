@@ -7,15 +7,10 @@ from typing import cast
 import numpy as np
 
 from syntalign.alignment.association.model import AssociationModel
-from syntalign.alignment.contract import Model, Training
-from syntalign.alignment.decoding import Decoding, decode
+from syntalign.alignment.contract import Model, TrainingPlan
+from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.discriminative import margin, stacking
-from syntalign.alignment.discriminative.examples import GoldCells
-from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, check_text, chosen_groups, needs
-from syntalign.alignment.discriminative.model import DiscriminativeModel
-from syntalign.alignment.discriminative.options import MARGIN, NETWORK, DiscriminativeOptions
-from syntalign.alignment.discriminative.stacking import Preset
-from syntalign.alignment.discriminative.view import (
+from syntalign.alignment.discriminative.feature_inputs import (
     DICE,
     IBM4,
     JOINT,
@@ -26,6 +21,11 @@ from syntalign.alignment.discriminative.view import (
     CorpusEvidence,
     LinkProbabilities,
 )
+from syntalign.alignment.discriminative.gold_cells import GoldCells
+from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, check_text, chosen_groups, needs
+from syntalign.alignment.discriminative.model import DiscriminativeModel
+from syntalign.alignment.discriminative.options import MARGIN, NETWORK, DiscriminativeOptions
+from syntalign.alignment.discriminative.stacking import Preset
 from syntalign.alignment.joint.words import JointVocabulary, count_words
 from syntalign.alignment.registry import train_model
 from syntalign.data.alignments import Gold
@@ -43,7 +43,7 @@ _DISCOUNT = 0.4  # of each word pair's links, so that one lucky link proves litt
 _AER_OF_OTHER_TEXT = 75
 
 
-def train(bitext: Bitext, training: Training) -> DiscriminativeModel:
+def train(bitext: Bitext, training: TrainingPlan) -> DiscriminativeModel:
     options = DiscriminativeOptions.of(training)
     if options.preset is not None:
         stack, decision, weights = Preset.shipped()
@@ -56,7 +56,7 @@ def train(bitext: Bitext, training: Training) -> DiscriminativeModel:
     return learn(bitext, training, groups, gather(bitext, training, groups))
 
 
-def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> CorpusEvidence:
+def gather(bitext: Bitext, training: TrainingPlan, groups: Sequence[str]) -> CorpusEvidence:
     """What the groups need."""
     needed, options = needs(groups), DiscriminativeOptions.of(training)
     models = {name: _helper(bitext, training, name) for name in (JOINT, DICE, PHI2, IBM4) if name in needed}
@@ -66,15 +66,17 @@ def gather(bitext: Bitext, training: Training, groups: Sequence[str]) -> CorpusE
     )
     evidence = CorpusEvidence(source, target, models, None, options.vectors)
     if options.encoder is not None:
-        from syntalign.alignment.encoder.encoding import lasting_name
+        from syntalign.alignment.encoder.encoding import absolute_name
 
-        evidence = replace(evidence, encoder=lasting_name(options.encoder))
+        evidence = replace(evidence, encoder=absolute_name(options.encoder))
     if LINK_PROBABILITIES in needed:
         evidence = replace(evidence, link_probabilities=_link_probabilities(bitext, training, source, target))
     return evidence
 
 
-def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: CorpusEvidence) -> DiscriminativeModel:
+def learn(
+    bitext: Bitext, training: TrainingPlan, groups: Sequence[str], evidence: CorpusEvidence
+) -> DiscriminativeModel:
     options = DiscriminativeOptions.of(training)
     gold, searching = _usable_gold(bitext, training), options.searching
     if len(gold.sure) < len(cast(Gold, training.gold).sure):
@@ -97,12 +99,12 @@ def learn(bitext: Bitext, training: Training, groups: Sequence[str], evidence: C
     return DiscriminativeModel(evidence, list(groups), stack, decision, searching, weights)
 
 
-def _helper(bitext: Bitext, training: Training, name: str) -> Model:
+def _helper(bitext: Bitext, training: TrainingPlan, name: str) -> Model:
     priors = training.priors if name in (JOINT, IBM4) else None
-    return train_model(bitext, Training(name, {"prune": "none"}, training.threads, training.seed, priors=priors))
+    return train_model(bitext, TrainingPlan(name, {"prune": "none"}, training.threads, training.seed, priors=priors))
 
 
-def _usable_gold(bitext: Bitext, training: Training) -> Gold:
+def _usable_gold(bitext: Bitext, training: TrainingPlan) -> Gold:
     assert training.gold is not None
     sure, possible = training.gold
     rows, columns = (lengths[: len(sure)] for lengths in bitext.alignable_lengths())
@@ -115,7 +117,7 @@ def _usable_gold(bitext: Bitext, training: Training) -> Gold:
 
 
 def _link_probabilities(
-    bitext: Bitext, training: Training, source: Vocabulary, target: Vocabulary
+    bitext: Bitext, training: TrainingPlan, source: Vocabulary, target: Vocabulary
 ) -> LinkProbabilities:
     """As in Cherry and Lin (2006): align the corpus by a matching that was trained on phi2, and count its links."""
     from scipy.sparse import csr_array
@@ -125,7 +127,7 @@ def _link_probabilities(
     matching = replace(training, options={**training.options, "search": "matching", "learner": MARGIN})
     model = learn(bitext, matching, ("phi2", *PAPER_SHARED), evidence)
     bound, found = BoundEvidence(evidence, bitext), []
-    for chunk, links in decode(model, bitext, Decoding(), training.threads):
+    for chunk, links in decode(model, bitext, DecodingOptions(), training.threads):
         pairs = chunk.start + links.pair_numbers()
         sources, targets = (
             side.ranks[side.text.tokens.values[side.text.tokens.offsets[pairs] + positions]]

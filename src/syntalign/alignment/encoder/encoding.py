@@ -54,7 +54,7 @@ class Encoder:
     """
 
     def __init__(self, name_or_folder: PathName) -> None:
-        self.name = lasting_name(name_or_folder)
+        self.name = absolute_name(name_or_folder)
         folder = encoder_folder(self.name)
         try:
             from syntalign.alignment.encoder.pytorch import PyTorchBackend
@@ -196,7 +196,7 @@ def encoding_chunks(bitext: Bitext, words: int = _WORDS_IN_A_CHUNK) -> list[Chun
     return split_long(len(bitext), lambda pairs: source[pairs] + target[pairs] + 1, words)
 
 
-def lasting_name(name_or_folder: PathName) -> str:
+def absolute_name(name_or_folder: PathName) -> str:
     """What still names the encoder from another working folder."""
     name = os.path.expanduser(name_or_folder)  # noqa: PTH111 (a Path would rewrite the hub's names on Windows)
     return str(Path(name).absolute()) if name and os.path.exists(name) else name  # noqa: PTH110 (never raises)
@@ -204,7 +204,7 @@ def lasting_name(name_or_folder: PathName) -> str:
 
 def open_encoder(name_or_folder: PathName) -> Encoder:
     """An `Encoder`, which is loaded only if it is not the one that was opened last."""
-    return _last_opened(lasting_name(name_or_folder))
+    return _last_opened(absolute_name(name_or_folder))
 
 
 _last_opened = lru_cache(maxsize=1)(Encoder)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
-from syntalign.alignment.encoder.encoding import lasting_name, open_encoder
+from syntalign.alignment.encoder.encoding import absolute_name, open_encoder
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer, EncoderSettings
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.registry import INNER, restore_inside, store_inside
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "encoder"
 VERSION = 1
@@ -45,8 +45,8 @@ class EncoderModel:
             return EncoderScorer(similarities, self.settings, chunks)
         return AssistedScorer(self.joint.scorer(bitext), similarities, self.settings, chunks)
 
-    def stored(self) -> Stored:
-        stored = Stored(KIND, VERSION, {"encoder": self.encoder, "constants": self.settings._asdict()})
+    def stored(self) -> ModelArchive:
+        stored = ModelArchive(KIND, VERSION, {"encoder": self.encoder, "constants": self.settings._asdict()})
         if self.joint:  # Where every model keeps them, so that a corpus with its sides exchanged is noticed.
             stored.words.update(source=self.joint.source.words.words, target=self.joint.target.words.words)
         return store_inside(stored, self.joint)
@@ -55,13 +55,13 @@ class EncoderModel:
 def with_encoder(model: Model, encoder: str) -> EncoderModel:
     """The default aligner with this encoder's help, or a model of ours with this encoder in place of its own."""
     if isinstance(model, EncoderModel):
-        return replace(model, encoder=lasting_name(encoder))
+        return replace(model, encoder=absolute_name(encoder))
     if not isinstance(model, JointModel):
         raise UsageError(f"the {model.name} model cannot use an encoder; load a default model, or leave out --encoder")
-    return EncoderModel(lasting_name(encoder), model)
+    return EncoderModel(absolute_name(encoder), model)
 
 
-def restore(stored: Stored) -> EncoderModel:
+def restore(stored: ModelArchive) -> EncoderModel:
     encoder, constants = stored.settings["encoder"], stored.settings["constants"]
     settings = EncoderSettings(*(float(constants[name]) for name in EncoderSettings._fields))
     if not all(0 < value <= _LARGEST_FACTORS.get(name, _LARGEST_SETTING) for name, value in settings._asdict().items()):

@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.joint.chain import BACK, CURRENT
-from syntalign.alignment.joint.emissions import Evidence
+from syntalign.alignment.joint.emissions import EmissionFactors
 from syntalign.alignment.joint.scoring import DEFAULT_THRESHOLD, JointScorer
 from syntalign.alignment.joint.words import WORD
 from syntalign.data.alignments import Alignments
@@ -105,7 +105,7 @@ class EncoderScorer(_Scorer):
     """The encoder alone."""
 
     def _posteriors(self, chunk: Chunk) -> np.ndarray:
-        return picks(self.similarities(chunk), self._settings.sharpness, self._settings.null_similarity)
+        return pick_probabilities(self.similarities(chunk), self._settings.sharpness, self._settings.null_similarity)
 
     def _confidences(self, chunk: Chunk) -> np.ndarray:
         forward, reverse = self._posteriors(chunk)
@@ -151,7 +151,7 @@ class AssistedScorer(_Scorer):
     def _assisted_shares(self, chunk: Chunk) -> np.ndarray:
         """Doubt in the encoder counts only as far as the corpus knows better, so not at all in a few lines of text."""
         similarities = self.similarities(chunk)
-        trusted = trust(similarities, self._settings)
+        trusted = encoder_reliability(similarities, self._settings)
         doubt = (1 - trusted) * self._familiarity(chunk).repeat(np.diff(similarities.offsets))
         return np.divide(trusted, trusted + doubt, out=np.zeros_like(trusted), where=trusted > 0)
 
@@ -166,7 +166,7 @@ class AssistedScorer(_Scorer):
         return (familiar / np.maximum(words, 1)).astype(np.float32)
 
 
-def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:
+def pick_probabilities(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:
     """For every cell, the probability that its target word picks its source word, and then the other way round."""
     result = np.empty((2, len(similarities.values)), np.float32)
     for pair in np.flatnonzero(similarities.rows).tolist():
@@ -180,14 +180,14 @@ def picks(similarities: Matrices, sharpness: float, null_similarity: float = -np
     return result
 
 
-def evidence(similarities: Matrices, settings: EncoderSettings) -> Evidence:
-    own = picks(similarities, settings.assisting_sharpness)
+def evidence(similarities: Matrices, settings: EncoderSettings) -> EmissionFactors:
+    own = pick_probabilities(similarities, settings.assisting_sharpness)
     mutual = own**settings.own_power * own[::-1] ** settings.other_power
     factors = settings.floor + settings.gain * np.exp(settings.slope * similarities.values) * mutual
-    return Evidence(np.ascontiguousarray(factors, np.float32), settings.emission_power)
+    return EmissionFactors(np.ascontiguousarray(factors, np.float32), settings.emission_power)
 
 
-def trust(similarities: Matrices, settings: EncoderSettings) -> np.ndarray:
+def encoder_reliability(similarities: Matrices, settings: EncoderSettings) -> np.ndarray:
     """For every cell, how far the encoder seems to understand the cell's pair, from 0 to 1."""
     best = np.zeros(len(similarities.rows))
     for pair in np.flatnonzero(similarities.rows).tolist():

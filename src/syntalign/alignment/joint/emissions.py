@@ -17,7 +17,7 @@ import numpy as np
 
 from syntalign.alignment.joint.chain import BOUNDARY, Chain, new_chain
 from syntalign.alignment.joint.options import JointSettings
-from syntalign.alignment.joint.table import ONE_LINK, CountTable, fetch_ahead, fetch_all, look_up, unpack
+from syntalign.alignment.joint.table import ONE_LINK, CountTable, look_up, prefetch_count, prefetch_counts, unpack
 from syntalign.alignment.joint.words import (
     ALPHABET,
     CLASS,
@@ -208,10 +208,10 @@ def _look_up_row(work: Workspace, table: CountTable, row: int, columns: int) -> 
 def _fetch_row(others: SentenceBuffers, table: CountTable, stem: int, columns: int) -> None:
     first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
     if buckets < columns:
-        fetch_all(table, first, buckets)
+        prefetch_counts(table, first, buckets)
     else:
         for column in unsigned_range(1, columns - 1):
-            fetch_ahead(table, first, buckets, others.entries[STEM, column])
+            prefetch_count(table, first, buckets, others.entries[STEM, column])
 
 
 @inlined
@@ -271,18 +271,18 @@ def _frame(emissions: np.ndarray, rows: int, columns: int) -> None:
 # What another model says about each link, weighed into the emissions before inference.
 
 
-class Evidence(NamedTuple):
+class EmissionFactors(NamedTuple):
     """An emission e becomes `e ** power * factor`."""
 
     factors: np.ndarray  # float32, by direction; a chunk's matrices end to end, or nothing
     power: float
 
 
-NO_EVIDENCE = Evidence(np.zeros((2, 0), np.float32), 1.0)
+NO_EVIDENCE = EmissionFactors(np.zeros((2, 0), np.float32), 1.0)
 
 
 @inlined
-def weigh_in(work: Workspace, evidence: Evidence, rows: int, columns: int, cell: int) -> None:
+def reweight_emissions(work: Workspace, evidence: EmissionFactors, rows: int, columns: int, cell: int) -> None:
     """Change the emissions of a framed pair whose factors start at `cell`."""
     forward, reverse, power = work.target.emissions, work.source.emissions, np.float32(evidence.power)
     for row in range(1, rows - 1):

@@ -14,7 +14,7 @@ from syntalign.alignment.joint.table import ONE_LINK, PairCounts, build_table
 from syntalign.alignment.joint.words import JointVocabulary
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import check_ids
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "joint"
 VERSION = 1
@@ -53,7 +53,7 @@ class JointModel:
         source = self.source.sentences(bitext.source, source_lengths)
         return JointScorer(self.parameters, source, self.target.sentences(bitext.target, target_lengths))
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         settings = {"constants": self.settings._asdict(), "history": [list(iteration) for iteration in self.history]}
         arrays = self.pairs._asdict() | {
             "source_occurrences": self.source.occurrences,
@@ -61,10 +61,10 @@ class JointModel:
             "jumps": self.jumps,
         }
         words = {"source": self.source.words.words, "target": self.target.words.words}
-        return Stored(KIND, VERSION, settings, arrays, words)
+        return ModelArchive(KIND, VERSION, settings, arrays, words)
 
 
-def restore(stored: Stored) -> JointModel:
+def restore(stored: ModelArchive) -> JointModel:
     source, target = (_restore_language(stored, side) for side in ("source", "target"))
     counts = stored.array("counts", np.int64, None)
     pairs = PairCounts(
@@ -84,7 +84,7 @@ def restore(stored: Stored) -> JointModel:
     return JointModel(settings, source, target, pairs, jumps, restore_history(stored))
 
 
-def _restore_language(stored: Stored, side: str) -> JointVocabulary:
+def _restore_language(stored: ModelArchive, side: str) -> JointVocabulary:
     words = stored.words[side]
     occurrences = stored.array(f"{side}_occurrences", np.float64, len(words))
     if not words or occurrences.min() <= 0:

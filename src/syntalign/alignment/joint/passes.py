@@ -16,16 +16,16 @@ from syntalign.alignment.joint.chain import forward_backward, log_product, log_w
 from syntalign.alignment.joint.emissions import (
     FRAME,
     NO_EVIDENCE,
-    Evidence,
+    EmissionFactors,
     Parameters,
     SentenceBuffers,
     Workspace,
     fill_emissions,
+    reweight_emissions,
     transpose,
-    weigh_in,
 )
 from syntalign.alignment.joint.options import JointSettings
-from syntalign.alignment.joint.table import SoftLinks, pack, scatter
+from syntalign.alignment.joint.table import SoftLinks, hash_entry, pack
 from syntalign.alignment.joint.words import WORD, EncodedText
 from syntalign.runtime.jit import inlined, kernel, subroutine
 from syntalign.runtime.simd import LANES, broadcast, load, minimum, multiply_add, padded, square_root, store, total
@@ -81,7 +81,7 @@ class ChunkInput(NamedTuple):
     source: EncodedText
     target: EncodedText
     start: int
-    evidence: Evidence = NO_EVIDENCE  # for decoding only
+    evidence: EmissionFactors = NO_EVIDENCE  # for decoding only
 
 
 class PassSettings(NamedTuple):
@@ -117,7 +117,7 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
         own_links = own.packed[own.offsets[number] : own.offsets[number + 1]]
         fill_emissions(work, job.parameters, job.source, job.target, pair, own_links)
         if job.evidence.factors.size:
-            weigh_in(work, job.evidence, rows, columns, cell)
+            reweight_emissions(work, job.evidence, rows, columns, cell)
         infer(work, job.parameters, rows, columns, rule.rounds, found.jumps)
         found.log_likelihoods[0, number] = _log_likelihood(work.target, columns)
         found.log_likelihoods[1, number] = _log_likelihood(work.source, rows)
@@ -156,7 +156,7 @@ def _sample_links(side: SentenceBuffers, rows: int, columns: int, rule: PassSett
     # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
     draw = rule.seed
     for row in range(1, rows - 1):
-        draw = scatter(draw + side.entries[WORD, row])
+        draw = hash_entry(draw + side.entries[WORD, row])
     carried = np.float32(draw / 2**32) * least
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):

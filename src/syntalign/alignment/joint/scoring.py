@@ -7,12 +7,12 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD
 from syntalign.alignment.joint.chain import no_counts
-from syntalign.alignment.joint.emissions import NO_EVIDENCE, Evidence, Parameters, workspace_for
+from syntalign.alignment.joint.emissions import NO_EVIDENCE, EmissionFactors, Parameters, workspace_for
 from syntalign.alignment.joint.passes import ChunkInput, ChunkResults, PassSettings, sweep
 from syntalign.alignment.joint.table import SoftLinks, no_links
 from syntalign.alignment.joint.words import EncodedText
 from syntalign.data.alignments import Alignments
-from syntalign.data.link_sets import picked
+from syntalign.data.link_sets import take_links
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
@@ -47,7 +47,7 @@ def confident_links(forward: Matrices, reverse: Matrices, known: np.ndarray, thr
     if known.min() < _ENOUGH_KNOWN:
         trust = np.clip(known / _ENOUGH_KNOWN, _LEAST_TRUST, 1).astype(np.float32)[links.pair_numbers()]
         scores -= (1 - trust) * np.maximum(scores - DEFAULT_THRESHOLD, 0)
-    return picked(Alignments(links.links, links.offsets, scores), np.flatnonzero(scores > threshold))
+    return take_links(Alignments(links.links, links.offsets, scores), np.flatnonzero(scores > threshold))
 
 
 _OVER_A_HALF = 0.5001  # with room for rounding
@@ -71,7 +71,7 @@ class JointScorer:
         """A generated word's posteriors sum to 1 at most, so just one of its links can pass a half."""
         return [links_above(posteriors, _OVER_A_HALF) for posteriors in self.posteriors(chunk, directions)]
 
-    def posteriors_given(self, chunk: Chunk, evidence: Evidence) -> tuple[Matrices, Matrices]:
+    def posteriors_given(self, chunk: Chunk, evidence: EmissionFactors) -> tuple[Matrices, Matrices]:
         """The forward and the reverse posteriors, with another model's evidence weighed in."""
         rows, columns = self._lengths(chunk)
         if evidence.factors.shape != (2, (rows * columns).sum()):
@@ -101,7 +101,7 @@ class JointScorer:
     def _lengths(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         return self.source.lengths[chunk.start : chunk.stop], self.target.lengths[chunk.start : chunk.stop]
 
-    def _decode(self, chunk: Chunk, evidence: Evidence = NO_EVIDENCE) -> tuple[Matrices, Matrices, ChunkResults]:
+    def _decode(self, chunk: Chunk, evidence: EmissionFactors = NO_EVIDENCE) -> tuple[Matrices, Matrices, ChunkResults]:
         rows, columns = self._lengths(chunk)
         offsets = offsets_from(rows * columns)
         found = _empty_results(chunk.size, cells=offsets[-1] + LANES)

@@ -59,7 +59,7 @@ def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.nd
 
 
 @inlined
-def scatter(target: int) -> int:
+def hash_entry(target: int) -> int:
     """A 32-bit hash of a target entry."""
     return target * 0x9E3779B1 & 0xFFFFFFFF
 
@@ -67,7 +67,7 @@ def scatter(target: int) -> int:
 @inlined
 def look_up(table: CountTable, first: int, buckets: int, target: int) -> float:
     """The count of a target entry in the row that has these buckets. Hits and misses take the same branch."""
-    bucket = scatter(target) * buckets >> 32
+    bucket = hash_entry(target) * buckets >> 32
     while True:
         start = (first + bucket) * _BUCKET
         slot = first_equal(table.keys, start, target + 1)
@@ -77,13 +77,13 @@ def look_up(table: CountTable, first: int, buckets: int, target: int) -> float:
 
 
 @inlined
-def fetch_ahead(table: CountTable, first: int, buckets: int, target: int) -> None:
+def prefetch_count(table: CountTable, first: int, buckets: int, target: int) -> None:
     """Start loading what `look_up` will read."""
-    prefetch(table.keys, (first + (scatter(target) * buckets >> 32)) * _BUCKET)
+    prefetch(table.keys, (first + (hash_entry(target) * buckets >> 32)) * _BUCKET)
 
 
 @inlined
-def fetch_all(table: CountTable, first: int, buckets: int) -> None:
+def prefetch_counts(table: CountTable, first: int, buckets: int) -> None:
     for bucket in range(first, first + buckets):
         prefetch(table.keys, bucket * _BUCKET)
 
@@ -94,7 +94,7 @@ def _insert(table: CountTable, pairs: PairCounts) -> None:
         first = table.rows[pairs.sources[pair]]
         buckets = table.rows[pairs.sources[pair] + 1] - first
         key = pairs.targets[pair] + 1
-        bucket = scatter(key - 1) * buckets >> 32
+        bucket = hash_entry(key - 1) * buckets >> 32
         while True:
             start = (first + bucket) * _BUCKET
             slot = min(first_equal(table.keys, start, key), first_equal(table.keys, start, _EMPTY))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, TrainingPlan
 from syntalign.alignment.joint.chain import BACK, CURRENT, FAR, NEAR, RARE, estimate_jumps, initial_jumps, no_counts
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.options import JointSettings
@@ -21,11 +21,11 @@ from syntalign.data.priors import Priors
 from syntalign.data.ragged import check_ids
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
+from syntalign.runtime.array_stores import ArrayStore, damaged_checkpoint
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.passes import shelf_between_passes, sum_over
+from syntalign.runtime.passes import store_between_passes, sum_over
 from syntalign.runtime.progress import Advance, progress
-from syntalign.runtime.shelves import Shelf, damaged
-from syntalign.runtime.sums import Counts, Keyed, Sums, as_table
+from syntalign.runtime.sums import Counts, SparseShape, Sums, as_table
 
 # Keeps sums of counts, in fixed point, within int64.
 _LARGEST_COUNT = 1e12
@@ -96,7 +96,7 @@ SCHEDULE = (
 )
 
 
-def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> JointModel:
+def train(bitext: Bitext, training: TrainingPlan, priors: Priors | None = None) -> JointModel:
     """Both directions are always trained, since each learns from the other."""
     source_lengths, target_lengths = bitext.alignable_lengths()
     counts = count_words(bitext.source, source_lengths), count_words(bitext.target, target_lengths)
@@ -113,9 +113,9 @@ def train(bitext: Bitext, training: Training, priors: Priors | None = None) -> J
     trainer = _Trainer(*sentences, _chunks(bitext), known, training)
     cost = sum(len(trainer.chunks_of(stage)) * _cost(stage) for stage in SCHEDULE)
     large = len(trainer.chunks) > _MOST_CHUNKS_IN_MEMORY
-    with shelf_between_passes(large) as shelf, progress("Training", cost) as advance:
+    with store_between_passes(large) as store, progress("Training", cost) as advance:
         for number in range(len(SCHEDULE)):
-            model = trainer.iterate(model, number, shelf, advance)
+            model = trainer.iterate(model, number, store, advance)
     return model
 
 
@@ -132,12 +132,12 @@ def _cost(stage: ScheduledPass) -> int:
 
 @dataclass(frozen=True)
 class _EStep:
-    """One pass's work. Each chunk leaves its soft links on a shelf, where the next pass finds them."""
+    """One pass's work. Each chunk leaves its soft links in an array store, where the next pass finds them."""
 
     scorer: JointScorer
     rule: PassSettings
-    earlier: Shelf
-    later: Shelf | None
+    earlier: ArrayStore
+    later: ArrayStore | None
     visited: frozenset[int]  # The starts of the chunks that the last pass took,
     jumping: frozenset[int]  # and of those that count jumps.
 
@@ -159,7 +159,7 @@ class _EStep:
         try:
             return checked_links(self.earlier.load(str(chunk.start)) or [], *lengths)
         except ValueError as error:
-            raise damaged(None, f"the links of pair {chunk.start + 1:,} are missing or wrong") from error
+            raise damaged_checkpoint(None, f"the links of pair {chunk.start + 1:,} are missing or wrong") from error
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ class _Trainer:
     target: EncodedText
     chunks: list[Chunk]
     known: PseudoCounts
-    training: Training
+    training: TrainingPlan
 
     @property
     def sample(self) -> list[Chunk]:
@@ -177,13 +177,13 @@ class _Trainer:
     def chunks_of(self, stage: ScheduledPass) -> list[Chunk]:
         return self.sample if stage.sampled else self.chunks
 
-    def iterate(self, model: JointModel, number: int, shelf: Shelf, advance: Advance) -> JointModel:
+    def iterate(self, model: JointModel, number: int, store: ArrayStore, advance: Advance) -> JointModel:
         stage, chunks = SCHEDULE[number], self.chunks_of(SCHEDULE[number])
-        work, cost = self._e_step(model, number, shelf), len(chunks) * _cost(stage)
+        work, cost = self._e_step(model, number, store), len(chunks) * _cost(stage)
         pairs, jumps, totals = sum_over(
             chunks,
             work,
-            [Keyed(len(model.pairs.counts)), self.known.jumps.size, 4],
+            [SparseShape(len(model.pairs.counts)), self.known.jumps.size, 4],
             threads=self.training.threads,
             description=f"training pass {number + 1} of {len(SCHEDULE)}",
             advance=lambda share: advance(share * cost),
@@ -197,7 +197,7 @@ class _Trainer:
         counted = _pair_counts(pairs, self.known, model.source, model.target)
         return replace(model, pairs=counted, history=model.history + history)
 
-    def _e_step(self, model: JointModel, number: int, shelf: Shelf) -> _EStep:
+    def _e_step(self, model: JointModel, number: int, store: ArrayStore) -> _EStep:
         rule = SCHEDULE[number].rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
         visited = self.chunks_of(SCHEDULE[number - 1]) if number else []
         # Tentative or sampled counts do not tell how often a word goes unlinked.
@@ -206,8 +206,8 @@ class _Trainer:
         return _EStep(
             JointScorer(replace(model, settings=settings).parameters, self.source, self.target),
             rule,
-            earlier=shelf.part(str(number)),
-            later=shelf.part(str(number + 1)) if number + 1 < len(SCHEDULE) else None,
+            earlier=store.part(str(number)),
+            later=store.part(str(number + 1)) if number + 1 < len(SCHEDULE) else None,
             visited=frozenset(chunk.start for chunk in visited),
             jumping=frozenset(() if rule.tentative else (chunk.start for chunk in self.sample)),
         )
@@ -215,7 +215,7 @@ class _Trainer:
 
 def _pair_counts(found: Counts, known: PseudoCounts, source: JointVocabulary, target: JointVocabulary) -> PairCounts:
     if len(known.keys):
-        sums = Sums([Keyed(len(found.indices) + len(known.keys))])
+        sums = Sums([SparseShape(len(found.indices) + len(known.keys))])
         sums.add([found])
         sums.add([Counts(known.keys, known.counts)])
         (found,) = sums.part()
@@ -224,5 +224,5 @@ def _pair_counts(found: Counts, known: PseudoCounts, source: JointVocabulary, ta
         check_ids(pairs.sources, len(source.words))
         check_ids(pairs.targets, len(target.words))
     except ValueError as error:
-        raise damaged(None, "it counts words that the corpus lacks") from error
+        raise damaged_checkpoint(None, "it counts words that the corpus lacks") from error
     return pairs

@@ -15,7 +15,7 @@ from syntalign.data.ragged import offsets_from, row_places
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import spans
+from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.simd import count_ones
 
 # A spelling is cut here, so that its positions fit the bits of one integer.
@@ -110,7 +110,7 @@ def stem(word: str) -> str:
 def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     """How often each folded word occurs in the sentences that are aligned: those whose length here is not 0."""
     written = text.word_counts()
-    for span in spans(len(text)):
+    for span in block_slices(len(text)):
         left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
         np.subtract.at(written, text.tokens.values[row_places(text.tokens.offsets, left_out)[0]], 1)
     forms, ids = text.vocabulary.merged(fold)

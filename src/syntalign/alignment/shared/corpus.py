@@ -17,7 +17,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.mapped import long_zeros, release, spans
+from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages
 from syntalign.runtime.progress import Advance
 
 # A chunk's grid, slots and posteriors stay near the processor.
@@ -86,7 +86,7 @@ class Corpus:
     def shapes(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct given and generated lengths, and how many pairs have them."""
         counts = np.zeros((MAX_LENGTH + 1, MAX_LENGTH + 1), np.int64)
-        for span in spans(len(self.given.sentences.starts) - 1):
+        for span in block_slices(len(self.given.sentences.starts) - 1):
             np.add.at(counts, self._lengths(span), 1)
         given, generated = np.nonzero(counts)
         return given.copy(), generated.copy(), counts[given, generated]
@@ -97,12 +97,12 @@ class Corpus:
         starts = offsets_from(generated.word_counts(words))
         tokens, pairs = len(generated.words), len(generated.starts) - 1
         index = Occurrences(
-            starts, long_zeros(tokens, np.uint32), long_zeros(tokens, np.uint16), np.zeros(words, np.int64)
+            starts, mapped_zeros(tokens, np.uint32), mapped_zeros(tokens, np.uint16), np.zeros(words, np.int64)
         )
         filling = index._replace(starts=starts.copy())
         for start in range(0, pairs, _PAIRS_A_CALL):
             _file_occurrences(self.given.sentences, generated, start, min(start + _PAIRS_A_CALL, pairs), filling)
-            release()
+            release_pages()
         return index
 
     def _lengths(self, span: slice) -> tuple[np.ndarray, np.ndarray]:

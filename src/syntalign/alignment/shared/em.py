@@ -11,8 +11,8 @@ from syntalign.alignment.shared.grid import (
     DiagonalPrior,
     Grid,
     Sentences,
-    closeness,
     curve_start,
+    diagonal_weight,
     null_probability,
     plain,
 )
@@ -200,7 +200,7 @@ def _count_occurrence(text: _PassInput, pair: int, j: int, column: _WordBuffers,
     rising, falling = prior.rising[at], prior.falling[at]
     weights = scores = 0.0
     for i in range(length):
-        weight = closeness(prior, curve + i, rising, falling)
+        weight = diagonal_weight(prior, curve + i, rising, falling)
         column.scores[i] = weight * column.probabilities[text.given.words[np.uint64(first + i)]]
         weights += weight
         scores += column.scores[i]

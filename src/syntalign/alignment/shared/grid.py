@@ -12,7 +12,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import SPAN, Column, Offsets, looked_up, release, spans
+from syntalign.runtime.mapped import SPAN, ArrayBuilder, OffsetsBuilder, block_slices, release_pages, take_in_blocks
 from syntalign.runtime.simd import padded
 
 # Makes a literal or an unsigned number an ordinary integer.
@@ -34,13 +34,13 @@ class Sentences(NamedTuple):
     @classmethod
     def select(cls, text: Text, kept: np.ndarray, ids: np.ndarray) -> "Sentences":
         """The sentences that the mask keeps, with each of the text's words replaced by its entry in `ids`."""
-        words, starts, ids = Column(np.uint32), Offsets(), ids.astype(np.uint32)
+        words, starts, ids = ArrayBuilder(np.uint32), OffsetsBuilder(), ids.astype(np.uint32)
         for start, stop in text.tokens.chunks(SPAN):
             offsets, chosen = text.tokens.offsets[start : stop + 1], kept[start:stop]
             tokens, lengths = text.tokens.values[offsets[0] : offsets[-1]], np.diff(offsets)
             words.add(ids[tokens if chosen.all() else tokens[np.repeat(chosen, lengths)]])
             starts.add(lengths[chosen])
-            release()
+            release_pages()
         return cls(words.array(), starts.array())
 
     @property
@@ -53,7 +53,7 @@ class Sentences(NamedTuple):
 
     def word_counts(self, size: int) -> np.ndarray:
         counts = np.zeros(size, np.int64)
-        for span in spans(len(self.words)):
+        for span in block_slices(len(self.words)):
             np.add.at(counts, self.words[span], 1)
         return counts
 
@@ -71,7 +71,7 @@ def number_words(text: Text, kept: np.ndarray, form: Callable[[str], str]) -> tu
     ranks = np.zeros(len(forms), np.uint32)
     ranks[order] = np.arange(len(order))
     vocabulary = Vocabulary([forms[word] for word in order.tolist()])
-    return vocabulary, Sentences(looked_up(ranks, sentences.words), sentences.starts)
+    return vocabulary, Sentences(take_in_blocks(ranks, sentences.words), sentences.starts)
 
 
 # A number for every generated word and each of its possible links, for a few sentence pairs.
@@ -124,7 +124,7 @@ def shape_of(grid: Grid, pair: int) -> Shape:
 
 
 @inlined
-def largest(values: np.ndarray, start: int, count: int) -> int:
+def first_argmax(values: np.ndarray, start: int, count: int) -> int:
     """Which of the `count` values from `start` is the first maximum."""
     best, most = 0, values[start]
     for at in range(1, count):
@@ -169,7 +169,7 @@ def _pick_links(grid: Grid, posteriors: np.ndarray, links: np.ndarray) -> None:
         shape = shape_of(grid, pair)
         for j in range(shape.generated):
             row = shape.first_cell + j * shape.width
-            best = largest(posteriors, row, shape.given)
+            best = first_argmax(posteriors, row, shape.given)
             beats_null = posteriors[row + best] > posteriors[row + shape.given]
             links[shape.first_generated + j] = best if beats_null else shape.given
 
@@ -211,7 +211,7 @@ def curve_start(length: int) -> int:
 
 
 @inlined
-def closeness(prior: DiagonalPrior, given_at: int, rising: float, falling: float) -> float:
+def diagonal_weight(prior: DiagonalPrior, given_at: int, rising: float, falling: float) -> float:
     """The weight of a given word's place on its curve, for a generated word with these two values on its own."""
     return min(prior.rising[np.uint64(given_at)] * falling, prior.falling[np.uint64(given_at)] * rising)
 
@@ -238,8 +238,8 @@ def _fill_priors(grid: Grid, prior: DiagonalPrior, priors: np.ndarray) -> None:
             rising, falling = prior.rising[at], prior.falling[at]
             total = 0.0
             for i in range(shape.given):
-                total += closeness(prior, curve + i, rising, falling)
+                total += diagonal_weight(prior, curve + i, rising, falling)
             scale = (1 - null) / total
             for i in range(shape.given):
-                priors[np.uint64(row + i)] = scale * closeness(prior, curve + i, rising, falling)
+                priors[np.uint64(row + i)] = scale * diagonal_weight(prior, curve + i, rising, falling)
             priors[row + shape.given] = null

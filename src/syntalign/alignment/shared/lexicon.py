@@ -12,9 +12,9 @@ from syntalign.data.ragged import check_ids, check_offsets, offsets_from
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
 from syntalign.runtime.chunks import map_in_order, split_by_cost
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import LANES, aligned_zeros, first_equal
-from syntalign.runtime.store import Stored
 
 Arrays = dict[str, np.ndarray]
 
@@ -22,7 +22,7 @@ Arrays = dict[str, np.ndarray]
 class StoredDirection(NamedTuple):
     """Reads arrays and checks their ranges. Each method raises KeyError or ValueError for a damaged model."""
 
-    stored: Stored
+    stored: ModelArchive
     direction: str
     given_words: int
     generated_words: int
@@ -62,7 +62,7 @@ _ROWS_AHEAD = 2
 _ENTRIES_A_CALL = 1 << 22
 
 
-class Index(NamedTuple):
+class LexiconIndex(NamedTuple):
     """A slot is numbered `bucket * LANES + lane`. The flag's slot stands for every word that is not listed."""
 
     starts: np.ndarray  # Each generated word's first bucket.
@@ -74,11 +74,11 @@ class Index(NamedTuple):
         return int(self.starts[-1]) * LANES
 
 
-def build_index(starts: np.ndarray, given: np.ndarray, probabilities: np.ndarray) -> tuple[Index, np.ndarray]:
+def build_index(starts: np.ndarray, given: np.ndarray, probabilities: np.ndarray) -> tuple[LexiconIndex, np.ndarray]:
     """The index of a lexicon's entries, and each entry's slot."""
     buckets = offsets_from(np.diff(starts) // _ENTRIES_A_BUCKET + 1)
     values = aligned_zeros(int(buckets[-1]) * _BUCKET)
-    index, slots = Index(buckets, values.view(np.int32), values), np.empty(len(given), np.int64)
+    index, slots = LexiconIndex(buckets, values.view(np.int32), values), np.empty(len(given), np.int64)
     for chunk in split_by_cost(np.diff(starts), _ENTRIES_A_CALL):
         words = slice(chunk.start, chunk.stop + 1)
         _insert(index._replace(starts=buckets[words]), starts[words], given, probabilities, slots)
@@ -92,7 +92,9 @@ def _home(word: np.uint32, first: int, end: int) -> int:
 
 
 @kernel
-def _insert(index: Index, starts: np.ndarray, given: np.ndarray, probabilities: np.ndarray, slots: np.ndarray) -> None:
+def _insert(
+    index: LexiconIndex, starts: np.ndarray, given: np.ndarray, probabilities: np.ndarray, slots: np.ndarray
+) -> None:
     for generated in range(len(starts) - 1):
         first, end = index.starts[generated], index.starts[generated + 1]
         for entry in range(starts[generated], starts[generated + 1]):
@@ -112,12 +114,12 @@ def _given_word(grid: Grid, shape: Shape, i: int, null: np.uint32) -> np.uint32:
 
 
 @inlined
-def _buckets_of(index: Index, grid: Grid, token: int) -> tuple[int, int]:
+def _buckets_of(index: LexiconIndex, grid: Grid, token: int) -> tuple[int, int]:
     return index.starts[grid.generated.words[token]], index.starts[grid.generated.words[token] + 1]
 
 
 @kernel
-def fill_emissions(index: Index, unlisted: np.ndarray, grid: Grid, slots: np.ndarray) -> None:
+def fill_emissions(index: LexiconIndex, unlisted: np.ndarray, grid: Grid, slots: np.ndarray) -> None:
     """Write each cell's probability and slot."""
     null = np.uint32(len(unlisted) - 1)
     for pair in range(len(grid.starts) - 1):
@@ -228,7 +230,7 @@ class LexicalTable:
         return WordCounts(np.searchsorted(kept, self.starts), self.given[kept], counts[kept], partners)
 
     @cached_property
-    def _hashed(self) -> tuple[Index, np.ndarray]:
+    def _hashed(self) -> tuple[LexiconIndex, np.ndarray]:
         return build_index(self.starts, self.given, self.probabilities)
 
 

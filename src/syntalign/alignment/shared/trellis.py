@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.shared.grid import Grid, Shape, largest, plain
+from syntalign.alignment.shared.grid import Grid, Shape, first_argmax, plain
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.simd import LANES, broadcast, load, maximum, multiply_add, padded, store, total
 
@@ -138,12 +138,12 @@ def viterbi(trellis: Trellis, emissions: np.ndarray, shape: Shape, null: float, 
         scale = broadcast(1 / total(sums))
         for i in range(here + width, here + 2 * width, LANES):
             store(states, i, load(states, i) * scale)
-    state = largest(states, shape.generated * width, shape.given + 1)
+    state = first_argmax(states, shape.generated * width, shape.given + 1)
     for j in range(shape.generated - 1, -1, -1):
         if arrivals[j * width + state] > 0:
             links[shape.first_generated + j] = state
             for earlier in range(shape.given + 1):
                 trellis.futures[earlier] = states[j * width + earlier] * transitions[earlier * width + state]
-            state = largest(trellis.futures, plain(0), shape.given + 1)
+            state = first_argmax(trellis.futures, plain(0), shape.given + 1)
         else:
             links[shape.first_generated + j] = shape.given

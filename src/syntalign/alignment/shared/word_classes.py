@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.alignment.shared.grid import Sentences, plain
 from syntalign.data.ragged import Ragged
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import release
+from syntalign.runtime.mapped import release_pages
 
 CLASSES = 50
 # The class of unknown words, and of those seen too seldom to place.
@@ -70,7 +70,7 @@ def _count_bigrams(sentences: Sentences, placed: int) -> tuple[_AdjacentWords, _
         words, starts = sentences.part(chunk)
         block = np.insert(np.minimum(words, placed), starts, placed + 1)
         matrix += csr_array((np.ones(len(block) - 1, np.int64), (block[:-1], block[1:])), shape=shape)
-        release()
+        release_pages()
     right, left = (
         _AdjacentWords(side.indptr.astype(np.int64), side.indices.astype(np.int64), side.data)
         for side in (matrix, matrix.T.tocsr())

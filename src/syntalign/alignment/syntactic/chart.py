@@ -82,7 +82,7 @@ def _grow(forest: Forest, head: int, left: int, right: int, rule: int) -> int:
 
 
 @inlined
-def grow(forest: Forest, head: int, left: int, right: int, rule: int) -> int:
+def add_edge(forest: Forest, head: int, left: int, right: int, rule: int) -> int:
     """Add an edge and return its head, which is a new node if it was ZERO. An edge that weighs nothing is left out."""
     return _grow(forest, plain(head), plain(left), plain(right), plain(rule))
 
@@ -180,7 +180,7 @@ class SubPair(NamedTuple):
 
 
 @inlined
-def lowest(bits: int) -> int:
+def lowest_set_bit(bits: int) -> int:
     """The position of the lowest set bit."""
     return count_ones((bits & -bits) - 1)
 

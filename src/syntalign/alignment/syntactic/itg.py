@@ -31,13 +31,13 @@ from syntalign.alignment.syntactic.chart import (
     Forest,
     ParseResults,
     SubPair,
+    add_edge,
     begin,
     emission,
     finish,
-    grow,
     is_full,
     keep_spans,
-    lowest,
+    lowest_set_bit,
 )
 from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
 from syntalign.runtime.jit import inlined, kernel
@@ -84,16 +84,16 @@ def _cell(cells: ItgWorkspace, s: int, t: int, u: int, v: int) -> int:
 def _add_unlinked_runs(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray) -> int:
     """Also return the node for the choice of a terminal with a given word."""
     forest = chart.forest
-    given = grow(forest, ZERO, ONE, ONE, starts[TERMINAL] + GIVEN)
+    given = add_edge(forest, ZERO, ONE, ONE, starts[TERMINAL] + GIVEN)
     for s in range(piece.given + 1):
         cells.dropped[s, s] = ONE
         for i in range(s, piece.given):
-            cells.dropped[s, i + 1] = grow(forest, ZERO, cells.dropped[s, i], given, chart.word_rules[i] + DROP)
+            cells.dropped[s, i + 1] = add_edge(forest, ZERO, cells.dropped[s, i], given, chart.word_rules[i] + DROP)
     for u in range(piece.generated + 1):
         cells.inserted[u, u] = ONE
         for j in range(u, piece.generated):
             word = emission(plain(NULL_WORD), j)
-            cells.inserted[u, j + 1] = grow(forest, ZERO, cells.inserted[u, j], word, starts[TERMINAL] + INSERTED)
+            cells.inserted[u, j + 1] = add_edge(forest, ZERO, cells.inserted[u, j], word, starts[TERMINAL] + INSERTED)
     return given
 
 
@@ -101,14 +101,14 @@ def _add_unlinked_runs(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts
 def _add_terminals(
     forest: Forest, cells: ItgWorkspace, s: int, t: int, length: int, given: int, translate: int
 ) -> None:
-    before = grow(forest, ZERO, cells.dropped[s, t - 1], given, translate)
+    before = add_edge(forest, ZERO, cells.dropped[s, t - 1], given, translate)
     for u in range(length):
         stops = cells.kept[s, t, u] & ~(1 << u)
         while stops:
-            v, stops = lowest(stops), stops & stops - 1
-            link = grow(forest, ZERO, emission(t - 1, v - 1), cells.inserted[u, v - 1], NO_RULE)
+            v, stops = lowest_set_bit(stops), stops & stops - 1
+            link = add_edge(forest, ZERO, emission(t - 1, v - 1), cells.inserted[u, v - 1], NO_RULE)
             if link != ZERO:
-                cells.nodes[_cell(cells, s, t, u, v), C] = grow(forest, ZERO, before, link, NO_RULE)
+                cells.nodes[_cell(cells, s, t, u, v), C] = add_edge(forest, ZERO, before, link, NO_RULE)
                 cells.built[s, t, u] |= 1 << v
 
 
@@ -121,13 +121,13 @@ def _add_binary(forest: Forest, cells: ItgWorkspace, s: int, t: int, rules: int)
             s1, t1, s2, t2 = (s, middle, middle, t) if parent == A else (middle, t, s, middle)
             openings = cells.openings[s1, t1]
             while openings and not is_full(forest):
-                u, openings = lowest(openings), openings & openings - 1
+                u, openings = lowest_set_bit(openings), openings & openings - 1
                 joints = cells.built[s1, t1, u] & cells.openings[s2, t2] if cells.kept[s, t, u] else 0
                 while joints:
-                    joint, joints = lowest(joints), joints & joints - 1
+                    joint, joints = lowest_set_bit(joints), joints & joints - 1
                     stops, earlier = cells.built[s2, t2, joint] & cells.kept[s, t, u], _cell(cells, s1, t1, u, joint)
                     while stops:
-                        v, stops = lowest(stops), stops & stops - 1
+                        v, stops = lowest_set_bit(stops), stops & stops - 1
                         cell, later = _cell(cells, s, t, u, v), _cell(cells, s2, t2, joint, v)
                         left, right = (earlier, later) if parent == A else (later, earlier)
                         head = plain(nodes[cell, parent])
@@ -135,7 +135,7 @@ def _add_binary(forest: Forest, cells: ItgWorkspace, s: int, t: int, rules: int)
                             if y != parent and nodes[right, y] != ZERO:
                                 for x in range(3):
                                     rule = rules + 9 * parent + 3 * x + y
-                                    head = grow(forest, head, nodes[left, x], nodes[right, y], rule)
+                                    head = add_edge(forest, head, nodes[left, x], nodes[right, y], rule)
                         nodes[cell, parent] = head
                         cells.built[s, t, u] |= plain(head != ZERO) << v
 
@@ -144,7 +144,7 @@ def _add_binary(forest: Forest, cells: ItgWorkspace, s: int, t: int, rules: int)
 def _build(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray) -> int:
     forest, length, used = chart.forest, piece.generated, 0
     given = _add_unlinked_runs(chart, piece, cells, starts)
-    goal = grow(forest, ZERO, cells.dropped[0, piece.given], cells.inserted[0, length], starts[START] + NOTHING)
+    goal = add_edge(forest, ZERO, cells.dropped[0, piece.given], cells.inserted[0, length], starts[START] + NOTHING)
     for t in range(1, piece.given + 1):
         for s in range(t - 1, -1, -1):
             keep_spans(chart.evidence, piece, s, t, cells.kept[s, t])
@@ -163,11 +163,11 @@ def _build(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray
                 cells.openings[s, t] |= plain(cells.built[s, t, u] != 0) << u
         stops = cells.built[0, t, 0]
         while stops:
-            v, stops = lowest(stops), stops & stops - 1
-            rest = grow(forest, ZERO, cells.dropped[t, piece.given], cells.inserted[v, length], NO_RULE)
+            v, stops = lowest_set_bit(stops), stops & stops - 1
+            rest = add_edge(forest, ZERO, cells.dropped[t, piece.given], cells.inserted[v, length], NO_RULE)
             cell = _cell(cells, plain(0), t, plain(0), v)
             for x in range(3):
-                goal = grow(forest, goal, cells.nodes[cell, x], rest, starts[START] + x)
+                goal = add_edge(forest, goal, cells.nodes[cell, x], rest, starts[START] + x)
     return goal
 
 

@@ -22,7 +22,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "syntactic"
 VERSION = 1
@@ -38,13 +38,13 @@ class SyntacticParameters:
     rules: Rules
     history: list[Iteration]
 
-    def stored(self, settings: dict[str, Any], direction: str, labels: Vocabulary) -> Stored:
+    def stored(self, settings: dict[str, Any], direction: str, labels: Vocabulary) -> ModelArchive:
         """`direction` is the one that the rules belong to."""
         arrays = prefixed(direction, self.rules.arrays())
         for name, lexicon in self.lexicons.items():
             arrays |= prefixed(name, lexicon.arrays())
         words = {"source": self.source.words, "target": self.target.words, "labels": labels.words}
-        return Stored(KIND, VERSION, settings | {"history": [list(row) for row in self.history]}, arrays, words)
+        return ModelArchive(KIND, VERSION, settings | {"history": [list(row) for row in self.history]}, arrays, words)
 
     def scorer(self, bitext: Bitext, stage: Callable[[Chunk, str], GridModel]) -> GridScorer:
         return GridScorer(bitext, self.source, self.target, self.lexicons, stage)
@@ -82,7 +82,7 @@ class SyntacticHmm:
 
         return self.learned.scorer(bitext, stage_for)
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         walked = tree_direction(self.tree_side)
         stored = self.learned.stored({"model": HMM, "tree_side": self.tree_side}, walked, self.labels)
         stored.arrays.update(prefixed(opposite(walked), self.plain.arrays()))
@@ -115,7 +115,7 @@ class ChartModel:
         parser, rules = Parser(self.grammar, bitext), self.learned.rules
         return self.learned.scorer(bitext, lambda chunk, _: ChunkParser(parser, rules, chunk))
 
-    def stored(self) -> Stored:
+    def stored(self) -> ModelArchive:
         grammar = self.grammar
         settings = {"model": self.name, "direction": grammar.direction, "pruning": list(grammar.pruning)}
         stored = self.learned.stored(settings | {"insertion": grammar.insertion}, grammar.direction, grammar.labels)
@@ -127,7 +127,7 @@ def opposite(direction: str) -> str:
     return REVERSE if direction == FORWARD else FORWARD
 
 
-def restore(stored: Stored) -> SyntacticHmm | ChartModel:
+def restore(stored: ModelArchive) -> SyntacticHmm | ChartModel:
     settings = stored.settings
     source, target, labels = (Vocabulary(stored.words[name]) for name in ("source", "target", "labels"))
     if settings["model"] not in MODELS or len(labels) > MOST_LABELS:

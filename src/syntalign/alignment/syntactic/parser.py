@@ -37,7 +37,7 @@ from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.remarks import remark
+from syntalign.runtime.pair_notices import note_pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,7 @@ def sides_phrases(
 
 
 class Parser:
-    """A grammar bound to a bitext. It remarks on which pairs were split, and which fell back on rough posteriors."""
+    """A grammar bound to a bitext. It notes which pairs were split, and which fell back on rough posteriors."""
 
     def __init__(self, grammar: Grammar, bitext: Bitext) -> None:
         self.grammar = grammar
@@ -163,10 +163,10 @@ class Parser:
             halves: list[Bounds] = []
             for pair, s, t, u, v in np.concatenate([*failed, waiting]).tolist():
                 if min(t - s, v - u) > 1:
-                    remark(_WAS_SPLIT, numbers[pair : pair + 1])
+                    note_pairs(_WAS_SPLIT, numbers[pair : pair + 1])
                     halves += split((pair, s, t, u, v), _matrix(grid, rough, pair))
                 else:
-                    remark(_FELL_BACK, numbers[pair : pair + 1])
+                    note_pairs(_FELL_BACK, numbers[pair : pair + 1])
                     _link_roughly(grid, rough, (pair, s, t, u, v), results, self.grammar.cloning)
             pieces = np.array(halves, np.int64)
         return results

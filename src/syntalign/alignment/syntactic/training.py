@@ -10,7 +10,7 @@ from syntalign.alignment.classical.hmm import Hmm
 from syntalign.alignment.classical.ibm1 import Ibm1
 from syntalign.alignment.classical.model import ClassicalModel, TrainedDirection
 from syntalign.alignment.classical.options import ScheduleEntry
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Training
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, TrainingPlan
 from syntalign.alignment.registry import train_default
 from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from syntalign.alignment.shared.em import LEAST_POSTERIOR, Inference, uniform_lexicon
@@ -178,7 +178,7 @@ class _WalkTransitions:
         self.walk = replace(self.walk, rules=self.walk.rules.estimated(counts))
 
 
-def train_syntactic_hmm(bitext: Bitext, training: Training) -> SyntacticHmm:
+def train_syntactic_hmm(bitext: Bitext, training: TrainingPlan) -> SyntacticHmm:
     """Both directions are always trained, since each learns from the other."""
     options = SyntacticOptions.of(training)
     walked, trees = tree_direction(options.tree_side), trees_of(bitext, options.tree_side, HMM)
@@ -258,12 +258,12 @@ _CELLS_A_CHUNK = 1 << 16
 _CHART_COST = 100
 
 
-def train(bitext: Bitext, training: Training) -> SyntacticHmm | ChartModel:
+def train(bitext: Bitext, training: TrainingPlan) -> SyntacticHmm | ChartModel:
     """The seed matters only to the default aligner, where its posteriors prune."""
     return train_syntactic_hmm(bitext, training) if training.model == HMM else _train_chart(bitext, training)
 
 
-def _train_chart(bitext: Bitext, training: Training) -> ChartModel:
+def _train_chart(bitext: Bitext, training: TrainingPlan) -> ChartModel:
     options = SyntacticOptions.of(training)
     name, direction, schedule = options.model, options.chart_direction, parse_schedule(options.model, options.schedule)
     phrases, _, labels = sides_phrases(name, direction, bitext, None)

@@ -30,13 +30,13 @@ from syntalign.alignment.syntactic.chart import (
     Forest,
     ParseResults,
     SubPair,
+    add_edge,
     begin,
     emission,
     finish,
-    grow,
     is_full,
     keep_spans,
-    lowest,
+    lowest_set_bit,
 )
 from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
 from syntalign.alignment.syntactic.tree import (
@@ -104,7 +104,7 @@ def _wipe(layers: Layers, layer: int, length: int) -> None:
 @inlined
 def _add(forest: Forest, layers: Layers, cell: tuple[int, int, int], left: int, right: int, rule: int) -> None:
     layer, k, stop = cell
-    head = grow(forest, layers.nodes[cell] if layers.built[layer, k] >> stop & 1 else ZERO, left, right, rule)
+    head = add_edge(forest, layers.nodes[cell] if layers.built[layer, k] >> stop & 1 else ZERO, left, right, rule)
     layers.nodes[cell] = head
     layers.built[layer, k] |= plain(head != ZERO) << stop
 
@@ -114,10 +114,10 @@ def _join(forest: Forest, layers: Layers, into: int, first: int, second: int, ru
     for k in range(0 if is_full(forest) else len(kept)):
         joints = layers.built[first, k]
         while joints:
-            joint, joints = lowest(joints), joints & joints - 1
+            joint, joints = lowest_set_bit(joints), joints & joints - 1
             stops = layers.built[second, joint] & kept[k]
             while stops:
-                stop, stops = lowest(stops), stops & stops - 1
+                stop, stops = lowest_set_bit(stops), stops & stops - 1
                 left, right = plain(layers.nodes[first, k, joint]), plain(layers.nodes[second, joint, stop])
                 _add(forest, layers, (into, k, stop), left, right, rule)
 
@@ -127,7 +127,7 @@ def _copy(forest: Forest, layers: Layers, into: int, layer: int, factor: int, ru
     for k in range(len(kept)):
         stops = layers.built[layer, k] & kept[k]
         while stops:
-            stop, stops = lowest(stops), stops & stops - 1
+            stop, stops = lowest_set_bit(stops), stops & stops - 1
             _add(forest, layers, (into, k, stop), plain(layers.nodes[layer, k, stop]), factor, rule)
 
 
@@ -140,8 +140,8 @@ def _reorder(forest: Forest, work: ToStringWorkspace, count: int, rules: int, cl
     layers, orders, cloning, free = work.layers, work.orders[count], clone_rules != NO_RULE, plain(NO_RULE)
     whole, partial = work.kept[1, : length + 1], work.kept[2, : length + 1]
     core, empty, clones = plain(_CORE), plain(_EMPTY), plain(_CLONES)
-    without = grow(forest, ZERO, ONE, ONE, clone_rules)
-    with_copy = grow(forest, ZERO, ONE, count + 1, clone_rules + 1) if cloning else ZERO
+    without = add_edge(forest, ZERO, ONE, ONE, clone_rules)
+    with_copy = add_edge(forest, ZERO, ONE, count + 1, clone_rules + 1) if cloning else ZERO
     order = 0
     while orders[order, 0] >= 0:
         shared = 0

@@ -27,12 +27,12 @@ from syntalign.alignment.syntactic.chart import (
     Forest,
     ParseResults,
     SubPair,
+    add_edge,
     begin,
     emission,
     finish,
-    grow,
     keep_spans,
-    lowest,
+    lowest_set_bit,
 )
 from syntalign.alignment.syntactic.rules import NO_RULE, RuleTable
 from syntalign.alignment.syntactic.tree import (
@@ -108,22 +108,22 @@ def _align_children(forest: Forest, nodes: Nodes, given: int, generated: int, ru
             new[placed] = ZERO
         waiting, reached = reached, 0
         while waiting:
-            placed, waiting = lowest(waiting), waiting & waiting - 1
-            new[placed] = grow(forest, new[placed], old[placed], nodes.added[y], rules + STEPS * placed + INSERT)
+            placed, waiting = lowest_set_bit(waiting), waiting & waiting - 1
+            new[placed] = add_edge(forest, new[placed], old[placed], nodes.added[y], rules + STEPS * placed + INSERT)
             reached |= 1 << placed
             for x in range(given):
                 more, pair = placed | 1 << x, nodes.paired[y, xs[x]]
                 if more != placed and pair != ZERO:
-                    new[more] = grow(forest, new[more], old[placed], pair, rules + STEPS * placed + x)
+                    new[more] = add_edge(forest, new[more], old[placed], pair, rules + STEPS * placed + x)
                     reached |= 1 << more
     total = plain(ZERO)
     while reached:
-        placed, reached = lowest(reached), reached & reached - 1
+        placed, reached = lowest_set_bit(reached), reached & reached - 1
         node = states[generated & 1, placed]
         for x in range(given):
             if not placed >> x & 1:
-                node = grow(forest, ZERO, node, nodes.dropped[xs[x]], NO_RULE)
-        total = grow(forest, total, node, ONE, rules + STEPS * placed + END)
+                node = add_edge(forest, ZERO, node, nodes.dropped[xs[x]], NO_RULE)
+        total = add_edge(forest, total, node, ONE, rules + STEPS * placed + END)
     return total
 
 
@@ -142,7 +142,7 @@ def _pair(forest: Forest, work: ToTreeWorkspace, syntax: Syntax, a: int, b: int)
                 if generated:
                     rules = syntax.starts[ALIGN] + row * SUBSETS * STEPS
                     aligned = _align_children(forest, work.nodes, given, generated, rules)
-                    total = grow(forest, total, aligned, ONE, merges + merged)
+                    total = add_edge(forest, total, aligned, ONE, merges + merged)
     return total
 
 
@@ -152,7 +152,7 @@ def _multiply_up(forest: Forest, tree: Tree, words: int, count: int, products: n
     for node in range(words, count):
         products[node] = products[child(tree, node, plain(0))]
         for index in range(1, fan_out(tree, node)):
-            products[node] = grow(forest, ZERO, products[node], products[child(tree, node, index)], NO_RULE)
+            products[node] = add_edge(forest, ZERO, products[node], products[child(tree, node, index)], NO_RULE)
 
 
 @kernel
@@ -162,7 +162,7 @@ def _build(chart: Chart, piece: SubPair, work: ToTreeWorkspace, syntax: Syntax) 
     given = build_tree(syntax.given, piece.pair, s, s + piece.given, most, work.given)
     generated = build_tree(syntax.generated, piece.pair, u, u + piece.generated, most, work.generated)
     for i in range(piece.given):
-        nodes.dropped[i] = grow(forest, ZERO, ONE, ONE, chart.word_rules[i] + DROP)
+        nodes.dropped[i] = add_edge(forest, ZERO, ONE, ONE, chart.word_rules[i] + DROP)
     for j in range(piece.generated):
         nodes.inserted[j] = emission(plain(NULL_WORD), j)
     _multiply_up(forest, work.given, piece.given, given, nodes.dropped)
@@ -170,19 +170,19 @@ def _build(chart: Chart, piece: SubPair, work: ToTreeWorkspace, syntax: Syntax) 
     for a in range(given):
         keep_spans(chart.evidence, piece, work.given.starts[a], work.given.stops[a], work.kept[a])
     for b in range(generated):
-        fresh = grow(forest, ZERO, nodes.inserted[b], ONE, syntax.starts[CLONE] if syntax.cloning else NO_RULE)
+        fresh = add_edge(forest, ZERO, nodes.inserted[b], ONE, syntax.starts[CLONE] if syntax.cloning else NO_RULE)
         nodes.added[b] = fresh
         for a in range(given):
             if a < piece.given and b < piece.generated:
-                nodes.paired[b, a] = grow(forest, ZERO, emission(a, b), ONE, chart.word_rules[a] + TRANSLATE)
+                nodes.paired[b, a] = add_edge(forest, ZERO, emission(a, b), ONE, chart.word_rules[a] + TRANSLATE)
             elif work.kept[a, work.generated.starts[b]] >> work.generated.stops[b] & 1:
                 nodes.paired[b, a] = _pair(forest, work, syntax, a, b)
             else:
                 nodes.paired[b, a] = ZERO
         if syntax.cloning:
-            nodes.added[b] = grow(forest, ZERO, fresh, ONE, NO_RULE)
+            nodes.added[b] = add_edge(forest, ZERO, fresh, ONE, NO_RULE)
             for a in range(given):
-                nodes.added[b] = grow(forest, nodes.added[b], nodes.paired[b, a], given, syntax.starts[CLONE] + 1)
+                nodes.added[b] = add_edge(forest, nodes.added[b], nodes.paired[b, a], given, syntax.starts[CLONE] + 1)
     return nodes.paired[generated - 1, given - 1]
 
 

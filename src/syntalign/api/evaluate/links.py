@@ -127,7 +127,7 @@ def evaluate_cohesion(
     """
     check_one_standard_input(links, trees)
     parsed, name = _read_trees(trees, tree_side, encoding)
-    file = naacl.placed(as_link_file(links, "the links", base, encoding), len(parsed.heads))
+    file = naacl.resolve_numbering(as_link_file(links, "the links", base, encoding), len(parsed.heads))
     pairs = min(len(file), len(parsed.heads))
     if len(file) != len(parsed.heads):
         sizes = f"{file.name} has {len(file):,} pairs and {name} {len(parsed.heads):,}"

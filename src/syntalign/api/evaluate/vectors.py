@@ -32,7 +32,7 @@ from syntalign.formats.word2vec import read_vectors
 from syntalign.formats.word_pairs import WordPair, read_word_pairs, read_wordnet, write_word_pairs
 from syntalign.linking.given import check_one_standard_input
 from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.outputs import check_suffix, guard_outputs
+from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.text import tokenizing
 from syntalign.text.languages import language_pair

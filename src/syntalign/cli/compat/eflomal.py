@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 
 from syntalign.errors import OutputError, SyntalignError
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log, showing_progress
 
 # These tune eflomal's sampler and stemming, and mean nothing to our model.

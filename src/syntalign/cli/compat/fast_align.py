@@ -12,7 +12,7 @@ from typing import Any
 import typer
 
 from syntalign.errors import SyntalignError, UsageError
-from syntalign.runtime.outputs import guard_outputs
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log, printing
 
 # Each flag's long name, and the type of its value.

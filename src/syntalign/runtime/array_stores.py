@@ -16,13 +16,13 @@ from syntalign.runtime.temporary import private_file, writing_scratch
 Arrays = Sequence[np.ndarray]
 
 
-class MemoryShelf:
+class MemoryArrayStore:
     def __init__(self) -> None:
         self._kept: dict[str, Arrays] = {}
-        self._parts: dict[str, MemoryShelf] = {}
+        self._parts: dict[str, MemoryArrayStore] = {}
 
-    def part(self, name: str) -> "MemoryShelf":
-        return self._parts.setdefault(name, MemoryShelf())
+    def part(self, name: str) -> "MemoryArrayStore":
+        return self._parts.setdefault(name, MemoryArrayStore())
 
     def save(self, name: str, arrays: Arrays) -> None:
         self._kept[name] = arrays
@@ -35,14 +35,14 @@ class MemoryShelf:
 
 
 @dataclass(frozen=True)
-class FolderShelf:
+class FolderArrayStore:
     """Each name is a NumPy archive, which appears whole and carries checksums."""
 
     folder: Path
 
-    def part(self, name: str) -> "FolderShelf":
-        """A shelf of its own beside this one."""
-        return FolderShelf(self.folder.with_name(f"{self.folder.name}-{name}"))
+    def part(self, name: str) -> "FolderArrayStore":
+        """A store of its own beside this one."""
+        return FolderArrayStore(self.folder.with_name(f"{self.folder.name}-{name}"))
 
     def save(self, name: str, arrays: Arrays) -> None:
         partial = self.folder / f"{secrets.token_hex(8)}.partial"
@@ -64,14 +64,14 @@ class FolderShelf:
         except FileNotFoundError:
             return None
         except (zipfile.BadZipFile, EOFError, KeyError, OSError, RuntimeError, TypeError, ValueError) as error:
-            raise damaged(self.folder.parent, error) from error
+            raise damaged_checkpoint(self.folder.parent, error) from error
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-Shelf = MemoryShelf | FolderShelf
+ArrayStore = MemoryArrayStore | FolderArrayStore
 
 
-def damaged(folder: Path | None, cause: object) -> InputError:
+def damaged_checkpoint(folder: Path | None, cause: object) -> InputError:
     return InputError(f"the checkpoint is damaged ({cause}); leave out --resume to start afresh", folder)

@@ -14,7 +14,7 @@ from syntalign.embedding.contexts import Contexts, Passage
 from syntalign.embedding.skipgram import SkipGramExamples
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.mapped import long_zeros, release
+from syntalign.runtime.mapped import mapped_zeros, release_pages
 from syntalign.runtime.simd import LANES, broadcast, load, store
 
 SOURCE, TARGET = 0, 1
@@ -30,7 +30,7 @@ class WeightedSpace(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stream:
+class ExampleStream:
     """All that predicts one side's contexts: its own words, with weight 1, and the words linked to them."""
 
     side: int
@@ -82,12 +82,12 @@ def monotonic_links(bitext: Bitext) -> Alignments:
     lengths = np.column_stack([bitext.source.tokens.lengths, bitext.target.tokens.lengths])
     counts = lengths.max(axis=1) * (lengths.min(axis=1) > 0)
     offsets = offsets_from(counts)
-    links = long_zeros(int(offsets[-1]), np.int32, 2)
+    links = mapped_zeros(int(offsets[-1]), np.int32, 2)
     for start, stop in split_by_cost(counts, _LINKING_TOKENS):
         pairs = np.repeat(np.arange(start, stop), counts[start:stop])
         middles = 2 * (np.arange(offsets[start], offsets[stop]) - offsets[pairs]) + 1
         links[offsets[start] : offsets[stop]] = middles[:, None] * lengths[pairs] // (2 * counts[pairs, None])
-        release()
+        release_pages()
     return Alignments(links, offsets)
 
 
@@ -123,7 +123,7 @@ def _heads(trees: Trees, passage: Passage, positions: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def draw_together(words: np.ndarray, phrases: np.ndarray, scale: float) -> None:
+def phrase_gradient_steps(words: np.ndarray, phrases: np.ndarray, scale: float) -> None:
     """One gradient step for each row of `PhraseRegulariser.rows`. `scale` is the rate times the weight."""
     width = words.shape[1]
     for number in range(len(phrases)):

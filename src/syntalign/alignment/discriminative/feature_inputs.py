@@ -16,7 +16,7 @@ from syntalign.data.ragged import offsets_from
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 
 class Axis(NamedTuple):
@@ -107,7 +107,7 @@ class Cells:
         return numbers
 
 
-def or_zero(values: np.ndarray) -> np.ndarray:
+def append_zero(values: np.ndarray) -> np.ndarray:
     """The values and then a 0, which answers for what `Cells.moved` and `Cells.numbers` do not find."""
     return np.append(values, values.dtype.type(0))
 
@@ -154,7 +154,7 @@ class CorpusEvidence:
         parts = {LINK_PROBABILITIES: self.link_probabilities, VECTORS: self.vectors, ENCODER: self.encoder}
         return {*self.models, *(name for name, part in parts.items() if part is not None)}
 
-    def store(self, stored: Stored) -> None:
+    def store(self, stored: ModelArchive) -> None:
         stored.words.update(source=self.source.words, target=self.target.words)
         stored.settings.update(models=list(self.models), encoder=self.encoder)
         for name, model in self.models.items():
@@ -165,7 +165,7 @@ class CorpusEvidence:
             stored.words[f"vectors.{side}"], stored.arrays[f"vectors.{side}"] = vectors.words, vectors.matrix
 
     @classmethod
-    def restore(cls, stored: Stored) -> "CorpusEvidence":
+    def restore(cls, stored: ModelArchive) -> "CorpusEvidence":
         models = {name: restore_inside(stored, name) for name in stored.settings["models"]}
         if any(model.name != name or len(model.directions) != 2 for name, model in models.items()):
             raise ValueError("a model inside it is not what it should be")

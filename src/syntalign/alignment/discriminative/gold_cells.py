@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from syntalign.alignment.discriminative.view import ChunkView
+from syntalign.alignment.discriminative.feature_inputs import ChunkView
 from syntalign.data.alignments import Gold
-from syntalign.runtime.store import Stored
+from syntalign.runtime.model_archive import ModelArchive
 
 _NEWTON_STEPS = 25
 _LEAST_SLOPE = 0.05
@@ -78,11 +78,11 @@ class Decision(NamedTuple):
     cut: float
     calibration: Calibration
 
-    def store(self, stored: Stored) -> None:
+    def store(self, stored: ModelArchive) -> None:
         stored.arrays["decision"] = np.array([self.cut, *self.calibration])
 
     @classmethod
-    def restore(cls, stored: Stored) -> "Decision":
+    def restore(cls, stored: ModelArchive) -> "Decision":
         cut, slope, shift = stored.array("decision", np.float64, 3).tolist()
         if slope <= 0:
             raise ValueError("its confidences cannot be read")

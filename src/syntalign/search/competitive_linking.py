@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.data.matrices import Matrices
 from syntalign.data.trees import ROOT
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.search.phrases import Phrases, PhraseTree, holds, tree_at
+from syntalign.search.phrases import Phrases, PhraseTree, phrase_contains, tree_at
 
 BEAM_WIDTH = 8
 # After this much work on a pair, the beam search settles for the best that it has.
@@ -201,7 +201,7 @@ def _gain_less_penalties(problem: _Problem, state: State, row: int, column: int,
         size, start, stop = state.sizes[phrase], state.starts[phrase], state.stops[phrase]
         if size == 0:
             continue
-        if holds(problem.tree, phrase, row):
+        if phrase_contains(problem.tree, phrase, row):
             broken = before[max(stop, column)] - before[min(start, column)] > size
         else:
             broken = start <= column < stop

@@ -22,14 +22,14 @@ _LONGEST_HEADER = 1 << 24
 _TICK_NS = 2 * 10**9
 
 
-class Entry(NamedTuple):
+class ManifestEntry(NamedTuple):
     size: int
     sha256: str
     run: int
     origin: str | None = None
 
     @classmethod
-    def of(cls, file: Path, run: int, origin: str | None) -> "Entry":
+    def of(cls, file: Path, run: int, origin: str | None) -> "ManifestEntry":
         return cls(file.stat().st_size, _digest(file), run, origin)
 
     def describes(self, file: Path) -> bool:
@@ -45,7 +45,7 @@ def written_together(folder: str | os.PathLike[str], names: Iterable[str], *, ed
     A file that was changed since is from no run, unless it is `editable`, as a dictionary is. A run that read a file
     of an earlier one in the same folder counts as that run.
     """
-    entries, runs = read_record(Path(folder)), set()
+    entries, runs = read_manifest(Path(folder)), set()
     present = [name for name in names if Path(folder, name).exists()]
     for name in present if len(present) > 1 else ():
         entry = entries.get(name)
@@ -61,7 +61,7 @@ def newest(folder: str | os.PathLike[str], names: Iterable[str]) -> str | None:
     present = [name for name in names if Path(folder, name).is_file()]
     if len(present) < 2:
         return next(iter(present), None)
-    entries = read_record(Path(folder))
+    entries = read_manifest(Path(folder))
     if all(name in entries and entries[name].describes(Path(folder, name)) for name in present):
         return max(present, key=list(entries).index)
     return max(present, key=lambda name: Path(folder, name).stat().st_mtime_ns)
@@ -74,25 +74,25 @@ def why_not_ours(folder: Path, name: str) -> str | None:
         return None
     # `run` writes model/model.zip, and that inner folder may be an output in its own right.
     places = {folder, *file.parents[:2]}
-    entries = [entry for place in places if (entry := read_record(place).get(file.relative_to(place).as_posix()))]
+    entries = [entry for place in places if (entry := read_manifest(place).get(file.relative_to(place).as_posix()))]
     if entries:
         return None if any(entry.describes(file) for entry in entries) else "was changed since syntalign wrote it"
     return None if _is_model(file) else "is already there, and this folder has no record that syntalign wrote it"
 
 
-def read_record(folder: Path) -> dict[str, Entry]:
+def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
     """A record that is missing, damaged or from a later release vouches for nothing."""
     try:
         record = json.loads((folder / RECORD).read_bytes())
         if record["format"] != _FORMAT or record["version"] > VERSION:
             return {}
-        entries = {name: Entry(**fields) for name, fields in record["files"].items()}
+        entries = {name: ManifestEntry(**fields) for name, fields in record["files"].items()}
         return {name: entry for name, entry in entries.items() if isinstance(entry.run, int)}
     except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError):
         return {}
 
 
-def encode_record(entries: dict[str, Entry]) -> bytes:
+def encode_manifest(entries: dict[str, ManifestEntry]) -> bytes:
     """Runs are numbered afresh, so that a rerun leaves the same bytes."""
     runs = list(dict.fromkeys(entry.run for entry in entries.values()))
     files = {name: entry._replace(run=runs.index(entry.run) + 1)._asdict() for name, entry in entries.items()}

@@ -1,6 +1,6 @@
 """Notices about single pairs, counted over chunks and said once.
 
-A chunk's work may run in another process or come from a checkpoint, so its remarks travel with its result.
+A chunk's work may run in another process or come from a checkpoint, so its notices travel with its result.
 """
 
 import json
@@ -14,17 +14,17 @@ from syntalign.runtime.progress import log
 
 Result = TypeVar("Result")
 
-_heard: ContextVar[dict[str, set[int]] | None] = ContextVar("remarks", default=None)
+_heard: ContextVar[dict[str, set[int]] | None] = ContextVar("notices", default=None)
 
 
-def remark(what: str, pairs: np.ndarray) -> None:
+def note_pairs(what: str, pairs: np.ndarray) -> None:
     """Note something about these pairs, if anybody listens. `what` goes on from "3 of 10 pairs"."""
     if len(pairs) and (heard := _heard.get()) is not None:
         heard.setdefault(what, set()).update(pairs.tolist())
 
 
-def with_remarks(work: Callable[[], Result]) -> tuple[Result, np.ndarray]:
-    """The work's result, and its remarks as bytes for `Remarks.add`."""
+def collect_pair_notices(work: Callable[[], Result]) -> tuple[Result, np.ndarray]:
+    """The work's result, and its notices as bytes for `PairNotices.add`."""
     heard: dict[str, set[int]] = {}
     token = _heard.set(heard)
     try:
@@ -35,8 +35,8 @@ def with_remarks(work: Callable[[], Result]) -> tuple[Result, np.ndarray]:
     return result, np.frombuffer(json.dumps(rows).encode() if rows else b"", np.uint8)
 
 
-class Remarks:
-    """The remarks on a corpus, which may come in batches that each number their pairs from 0."""
+class PairNotices:
+    """The notices about a corpus, which may come in batches that each number their pairs from 0."""
 
     def __init__(self) -> None:
         self._found: dict[str, tuple[int, int]] = {}  # How many pairs, and the first.

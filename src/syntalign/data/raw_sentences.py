@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 
-class Written(Sequence[str]):
+class RawSentences(Sequence[str]):
     """A list of strings that keeps them end to end as UTF-8, with no Python object for each."""
 
     def __init__(self, sentences: Iterable[str] = ()) -> None:
@@ -31,7 +31,7 @@ class Written(Sequence[str]):
     def __getitem__(self, index: Any) -> Any:
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
-            return Written(map(self.__getitem__, chosen))
+            return RawSentences(map(self.__getitem__, chosen))
         return self._bytes[self._offsets[chosen] : self._offsets[chosen + 1] - 1].decode()
 
     def __repr__(self) -> str:

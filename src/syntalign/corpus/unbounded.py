@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
 from syntalign.corpus.conllu import read_conllu, sentences_in
-from syntalign.corpus.files import CONLLU, Opened
-from syntalign.corpus.pairs import divided
+from syntalign.corpus.files import CONLLU, PeekedFile
+from syntalign.corpus.pairs import split_sides
 from syntalign.corpus.plain import read_plain
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError
@@ -17,7 +17,7 @@ Records = tuple[bytes, bytes]
 _MOST_BYTES = 8 << 20
 
 
-def batches_of_two(source: Opened, target: Opened, size: int, keep_text: bool) -> Iterator[Bitext]:
+def batches_of_two(source: PeekedFile, target: PeekedFile, size: int, keep_text: bool) -> Iterator[Bitext]:
     """The two are read in step, so one program can feed both."""
     sides, lines = (source, target), [1, 1]
 
@@ -33,12 +33,14 @@ def batches_of_two(source: Opened, target: Opened, size: int, keep_text: bool) -
 
 def batches_of_one(blocks: Iterable[bytes], name: str, size: int, keep_text: bool) -> Iterator[Bitext]:
     """For lines that hold both sides."""
-    records = ((left + b"\n", right + b"\n") for left, right in chain.from_iterable(divided(blocks, name, keep_text)))
+    records = (
+        (left + b"\n", right + b"\n") for left, right in chain.from_iterable(split_sides(blocks, name, keep_text))
+    )
     for first, second in _joined(records, size):
         yield Bitext(read_plain([first], keep_text), read_plain([second], keep_text))
 
 
-def _in_step(source: Opened, target: Opened) -> Iterator[Records]:
+def _in_step(source: PeekedFile, target: PeekedFile) -> Iterator[Records]:
     """Only blank lines at the end of a side may be left over."""
     count, extra = 0, ""
     for first, second in zip_longest(_records(source), _records(target)):
@@ -57,7 +59,7 @@ def _in_step(source: Opened, target: Opened) -> Iterator[Records]:
         log.warning(extra)
 
 
-def _records(side: Opened) -> Iterator[bytes]:
+def _records(side: PeekedFile) -> Iterator[bytes]:
     lines = (line + b"\n" for block in side.blocks for line in block.split(b"\n")[:-1])
     return sentences_in(lines, side.name) if side.format == CONLLU else lines
 

@@ -31,7 +31,7 @@ _VECTORS = "vectors"  # The one kind that is no aligner.
 
 
 @dataclass(frozen=True)
-class Stored:
+class ModelArchive:
     """What a model keeps. `kind` names its layout, and `version` counts changes to that layout."""
 
     kind: str
@@ -50,7 +50,7 @@ class Stored:
         return np.ascontiguousarray(array)
 
 
-def save(stored: Stored, folder: PathName) -> None:
+def save(stored: ModelArchive, folder: PathName) -> None:
     header = {"format": _FORMAT, "kind": stored.kind, "version": stored.version, "settings": stored.settings}
     if stored.profile is not None:
         header["profile"] = stored.profile
@@ -68,7 +68,7 @@ def save(stored: Stored, folder: PathName) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def load(folder: PathName, versions: dict[str, int]) -> Stored:
+def load(folder: PathName, versions: dict[str, int]) -> ModelArchive:
     """Read a stored model. `versions` gives the newest version that this release knows of each kind."""
     if not Path(folder).exists():
         raise InputError("no such model folder; make one with --save", folder)
@@ -91,21 +91,21 @@ def load(folder: PathName, versions: dict[str, int]) -> Stored:
                     "upgrade syntalign to load it",
                     folder,
                 )
-            stored = Stored(header["kind"], header["version"], header["settings"], profile=header.get("profile"))
+            stored = ModelArchive(header["kind"], header["version"], header["settings"], profile=header.get("profile"))
             for name in archive.namelist():
                 _read_member(archive, name, stored)
             return stored
     except InputError:
         raise
     except _UNREADABLE as error:
-        raise damaged(folder, error) from error
+        raise damaged_model(folder, error) from error
 
 
-def damaged(folder: PathName, cause: Exception) -> InputError:
+def damaged_model(folder: PathName, cause: Exception) -> InputError:
     return InputError(f"the model is damaged or half-written ({cause}); copy or train it again", folder)
 
 
-def _read_member(archive: zipfile.ZipFile, name: str, stored: Stored) -> None:
+def _read_member(archive: zipfile.ZipFile, name: str, stored: ModelArchive) -> None:
     stem, _, suffix = name.rpartition(".")
     if suffix == "npy":
         with archive.open(name) as member:
