@@ -1,0 +1,1 @@
+"""Which sentences of a document and of its translation belong together."""
