@@ -2,6 +2,7 @@
 
 from .alignment.discriminative.groups import register_features as register_features
 from .api.align import align as align
+from .api.align import align_pair as align_pair
 from .api.align import load as load
 from .api.align import train as train
 from .api.align import weights as weights
@@ -45,11 +46,14 @@ from .errors import OutputError as OutputError
 from .errors import SyntalignError as SyntalignError
 from .errors import UsageError as UsageError
 from .linking.aligner import Aligner as Aligner
+from .linking.results import AlignedPair as AlignedPair
+from .linking.results import WordLink as WordLink
 from .report.views import PairView as PairView
 from .report.views import View as View
 from .reproduction import reproduce as reproduce
 from .runtime.checkpoints import checkpoints as checkpoints
 from .runtime.cluster import cluster as cluster
+from .runtime.progress import show_progress as show_progress
 from .terminology.dictionary import Dictionary as Dictionary
 
 __version__: str

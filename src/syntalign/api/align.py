@@ -8,6 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
 
 from syntalign.alignment.decoding import DecodingOptions, decode
+from syntalign.alignment.registry import ENCODER
 from syntalign.api.options import (
     GoldOptions,
     ModelOptions,
@@ -20,11 +21,13 @@ from syntalign.api.options import (
 )
 from syntalign.corpus.reading import Corpus
 from syntalign.corpus.streaming import is_streamed
-from syntalign.data.alignments import Alignments
+from syntalign.data.alignments import Alignments, Link
+from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError, check_choice
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
+from syntalign.linking.results import AlignedPair
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
@@ -193,15 +196,73 @@ def train(source: Corpus, target: Corpus | None = None, **options: Unpack[_Train
     return linking.aligner(linking.read(source, target))
 
 
-def load(folder: PathName, *, encoder: PathName | None = None) -> Aligner:
+def load(folder: PathName | None = None, *, encoder: PathName | None = None) -> Aligner:
     """Open a model that `Aligner.save`, `syntalign align --save` or `syntalign run` stored. This runs no stored code.
 
-    An `encoder` assists the default model, or stands in for the one that a model was trained with.
+    An `encoder` assists the default model, or stands in for the one that a model was trained with. Without a folder
+    it aligns alone, and so needs no corpus.
 
     Raises:
         InputError: The model is missing, damaged, or from a newer release.
     """
-    return reconfigured(load_aligner(folder), encoder, DecodingOptions())
+    if folder is not None:
+        return reconfigured(load_aligner(folder), encoder, DecodingOptions())
+    if encoder is None:
+        raise UsageError('give the folder of a model, or an encoder, which needs none: load(encoder="small")')
+    return _link_source({"model": ENCODER, "encoder": encoder}, keeps_model=True).aligner(Bitext.from_tokens([], []))
+
+
+@overload
+def align_pair(  # type: ignore[overload-overlap]
+    source: str,
+    target: str,
+    *,
+    load: Trained | None = None,
+    encoder: PathName | None = None,
+    languages: str | Sequence[str] | None = None,
+    threshold: float | None = None,
+) -> AlignedPair: ...
+
+
+@overload
+def align_pair(
+    source: Sequence[str],
+    target: Sequence[str],
+    *,
+    load: Trained | None = None,
+    encoder: PathName | None = None,
+    languages: str | Sequence[str] | None = None,
+    threshold: float | None = None,
+) -> list[Link]: ...
+
+
+def align_pair(
+    source: Sequence[str],
+    target: Sequence[str],
+    *,
+    load: Trained | None = None,
+    encoder: PathName | None = None,
+    languages: str | Sequence[str] | None = None,
+    threshold: float | None = None,
+) -> AlignedPair | list[Link]:
+    """Align one sentence with its translation, as `Aligner.align_pair` does.
+
+    One pair is too little to learn from, so give a trained model or its folder as `load`, an `encoder`, or both. A
+    folder is opened by each call; for many pairs, keep the aligner that `syntalign.load` returns.
+    """
+    if load is None and encoder is None:
+        raise UsageError(
+            'one pair is too little to learn from; add encoder="small", which needs no corpus, or load= with a '
+            "model that `syntalign.train` made or its folder"
+        )
+    if isinstance(load, Aligner):
+        aligner = load if encoder is None else reconfigured(load, encoder, DecodingOptions())
+    else:
+        aligner = _load(load, encoder=encoder)
+    return aligner.align_pair(source, target, languages=languages, threshold=threshold)
+
+
+_load = load  # In `align_pair`, an argument hides the name.
 
 
 def weights(model: Trained) -> dict[str, float]:

@@ -11,14 +11,16 @@ import numpy as np
 from syntalign.api.embed import embed
 from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.corpus.reading import Corpus
-from syntalign.data.alignments import Alignments
+from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import SOURCE_FILE, BilingualVectors, as_vectors, vector_files
-from syntalign.errors import UsageError
+from syntalign.errors import InputError, UsageError
+from syntalign.evaluation.link_faults import check_links
+from syntalign.formats import naacl
 from syntalign.linking.aligner import MODEL_FILES, Aligner
-from syntalign.linking.given import Links, check_one_standard_input
+from syntalign.linking.given import Links, as_link_file, check_one_standard_input, notice_base
 from syntalign.linking.source import LinkSource
 from syntalign.quality.scoring import can_score, score_pairs
 from syntalign.report.corpus import (
@@ -27,7 +29,6 @@ from syntalign.report.corpus import (
     ScoredCorpus,
     linked_shares,
     pairs_to_align,
-    read_reference,
 )
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
@@ -98,7 +99,7 @@ def view(
         if form == "svg":
             check_one_pair(min(len(matches), lowest or len(matches)))
         named = [(links, is_gold) for links, is_gold in ((gold, True), (compare, False)) if links is not None]
-        references = [read_reference(links, is_gold, bitext, linking.encoding) for links, is_gold in named]
+        references = [_read_reference(links, is_gold, bitext, linking.encoding) for links, is_gold in named]
         needed = [selection.needed(matches), *(np.arange(len(one.links.sure)) for one in references if one.is_gold)]
         # Other pairs serve only to train on, to choose from, and for a page's word counts.
         only_needed = linking.load is not None and pairs is not None and form != "html"
@@ -144,6 +145,18 @@ def title_of(*corpora: object) -> str:
     """The names of the corpus's files. Their folders are nobody's business who is sent the page."""
     names = [Path(corpus).name for corpus in corpora if isinstance(corpus, str | os.PathLike)]
     return " and ".join(name for name in names if name != "-") or "Word alignments"
+
+
+def _read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) -> Reference:
+    """Links of the first pairs, once it is certain that they fit them."""
+    file = naacl.resolve_numbering(as_link_file(links, "the gold" if is_gold else "the second system", None, encoding))
+    if not len(file.links.links):
+        raise InputError("there are no links to compare with", file.name)
+    if len(file) > len(bitext) and file.links.offsets[len(bitext)] == file.links.offsets[-1]:
+        file = file.covering(file.first_number, len(bitext))  # Empty lines at the end.
+    check_links(file, bitext_rows(bitext, np.arange(len(file))) if len(file) < len(bitext) else bitext)
+    notice_base(file, None, "syntalign convert --base")
+    return Reference(Path(file.name).name, is_gold, file.gold() if is_gold else Gold(file.links, file.links))
 
 
 def _aligned(

@@ -4,20 +4,28 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import overload
 
 from syntalign.alignment.contract import HasFeatureWeights, Iteration, Model
 from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import FAMILIES, restore_model, with_encoder
 from syntalign.alignment.searching import SearchOptions
+from syntalign.corpus.files import Side
 from syntalign.corpus.reading import Corpus, ReadOptions, as_bitext
+from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.tokenizing import tokenized
 from syntalign.data.alignments import Alignments, Link
+from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.profile import ModelProfile
+from syntalign.linking.results import AlignedPair, aligned_pair
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
+from syntalign.runtime.progress import showing_progress
+from syntalign.text.languages import as_code, language_pair
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
@@ -87,9 +95,53 @@ class Aligner:
             links for _, links in decode(self._model, bitext, decoding, thread_count(threads))
         )
 
-    def align_pair(self, source: Sequence[str], target: Sequence[str], *, threshold: float | None = None) -> list[Link]:
-        """The links of one pair of token lists, as (source position, target position)."""
-        return self.align([source], [target], threshold=threshold, threads=1)[0]
+    @overload
+    def align_pair(  # type: ignore[overload-overlap]
+        self, source: str, target: str, *, languages: str | Sequence[str] | None = None, threshold: float | None = None
+    ) -> AlignedPair: ...
+
+    @overload
+    def align_pair(
+        self,
+        source: Sequence[str],
+        target: Sequence[str],
+        *,
+        languages: str | Sequence[str] | None = None,
+        threshold: float | None = None,
+    ) -> list[Link]: ...
+
+    def align_pair(
+        self,
+        source: Sequence[str],
+        target: Sequence[str],
+        *,
+        languages: str | Sequence[str] | None = None,
+        threshold: float | None = None,
+    ) -> AlignedPair | list[Link]:
+        """Align one sentence with its translation.
+
+        Two strings are raw text, and give an `AlignedPair`: words, offsets into the strings, links and confidences.
+        Two token lists give just the links, as (source position, target position). `languages`, such as "en,ja", is
+        for a model that has none of its own, as an encoder alone.
+        """
+        if isinstance(source, str) != isinstance(target, str):
+            kinds = f"{type(source).__name__} and {type(target).__name__}"
+            raise InputError(f"a pair is two strings or two lists of tokens, not {kinds}")
+        if isinstance(source, str) and isinstance(target, str):
+            bitext = self._read_pair(source, target, languages)
+        else:
+            bitext = as_bitext([source], [target])
+        with showing_progress(False):
+            links = self.align(bitext, threshold=threshold, threads=1)
+        return aligned_pair(bitext, links, 0) if isinstance(source, str) else links[0]
+
+    def _read_pair(self, source: str, target: str, languages: str | Sequence[str] | None) -> Bitext:
+        codes = map(as_code, language_pair(languages) or self.languages)
+        sides = []
+        for sentence, name, code in zip((source, target), ("the source", "the target"), codes, strict=True):
+            text = replace(read_token_lists([sentence], name, raw=True, keep_text=True), language=code)
+            sides.append(tokenized(Side(text, name, is_plain=True), True, notices=False))
+        return Bitext(*sides)
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""

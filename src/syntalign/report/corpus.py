@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
 from operator import index
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +14,10 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import shared_link_mask
-from syntalign.data.sampling import bitext_rows, link_rows
+from syntalign.data.sampling import link_rows
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
-from syntalign.errors import InputError, UsageError
-from syntalign.evaluation.link_faults import check_links
-from syntalign.formats import naacl
-from syntalign.linking.given import Links, as_link_file, notice_base
+from syntalign.errors import UsageError
 
 # Of a larger corpus, a view aligns and scores a sample of this size.
 MOST_ALIGNED_PAIRS = 150_000
@@ -51,18 +47,6 @@ class Reference(NamedTuple):
     def of_pairs(self, numbers: np.ndarray) -> "Reference":
         rows = numbers[numbers < len(self.links.sure)]
         return self._replace(links=Gold(*(link_rows(part, rows) for part in self.links)))
-
-
-def read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) -> Reference:
-    """Links of the first pairs, once it is certain that they fit them."""
-    file = naacl.resolve_numbering(as_link_file(links, "the gold" if is_gold else "the second system", None, encoding))
-    if not len(file.links.links):
-        raise InputError("there are no links to compare with", file.name)
-    if len(file) > len(bitext) and file.links.offsets[len(bitext)] == file.links.offsets[-1]:
-        file = file.covering(file.first_number, len(bitext))  # Empty lines at the end.
-    check_links(file, bitext_rows(bitext, np.arange(len(file))) if len(file) < len(bitext) else bitext)
-    notice_base(file, None, "syntalign convert --base")
-    return Reference(Path(file.name).name, is_gold, file.gold() if is_gold else Gold(file.links, file.links))
 
 
 @dataclass(frozen=True, eq=False)

@@ -85,7 +85,7 @@ def page_contents(
 def _pair(pair: ShownPair, references: Sequence[Reference], labels: dict[str, int]) -> dict[str, Any]:
     record: dict[str, Any] = {
         "number": pair.number + 1,
-        "score": round(pair.score, 3),
+        "score": round(pair.score or 0.0, 3),
         "sides": [_sentence(sentence, labels) for sentence in (pair.source, pair.target)],
         "links": [[*link, colour] for link, colour in zip(pair.links, pair.colours, strict=True)],
     }

@@ -71,7 +71,7 @@ class Differences(NamedTuple):
 
 class ShownPair(NamedTuple):
     number: int  # In the corpus, from 0.
-    score: float
+    score: float | None  # None for a lone pair, which is of no corpus.
     source: ShownSentence
     target: ShownSentence
     links: list[Link]
@@ -99,6 +99,16 @@ def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
             yield ShownPair(number, score, source, target, found, confidences, _colours(found), differences)
 
 
+def lone_pair(source: list[str], target: list[str], links: list[Link], confidences: list[float]) -> ShownPair:
+    sides = (_sentence(words[:MAX_LENGTH], len(words)) for words in (source, target))
+    return ShownPair(0, None, next(sides), next(sides), links, confidences, _colours(links), [])
+
+
+def _sentence(shown: list[str], length: int) -> ShownSentence:
+    words = list(map(visible, shown))
+    return ShownSentence(words, length - len(words), is_right_to_left(words), [], [], [], [])
+
+
 def _sentences(text: Text, links: Alignments) -> Iterator[ShownSentence]:
     """The links' first side is this text."""
     trees, offsets = text.trees, text.tokens.offsets.tolist()
@@ -107,8 +117,7 @@ def _sentences(text: Text, links: Alignments) -> Iterator[ShownSentence]:
     for row in range(len(text)):
         start, end = offsets[row : row + 2]
         shown = slice(start, min(end, start + MAX_LENGTH))
-        words = [visible(text.vocabulary[word]) for word in text.tokens.values[shown].tolist()]
-        sentence = ShownSentence(words, end - shown.stop, is_right_to_left(words), [], [], [], [])
+        sentence = _sentence([text.vocabulary[word] for word in text.tokens.values[shown].tolist()], end - start)
         if trees:
             sentence.heads.extend(head if head < MAX_LENGTH else ROOT for head in trees.heads.values[shown].tolist())
             sentence.relations.extend(visible(trees.relation_names[name]) for name in trees.relations[shown].tolist())

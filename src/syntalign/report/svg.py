@@ -45,7 +45,8 @@ def pair_svg(pair: ShownPair) -> str:
         _WordRow(_centres(widths[1], inner, pair.target.right_to_left), widths[1], above + _WORD_HEIGHT + _BAND, 1),
     ]
     width, height = round(inner + 2 * _MARGIN), round(rows[1].y + below + (_LEGEND if pair.differences else 0))
-    title = f"Pair {pair.number + 1:,}: {' '.join(pair.source.words)} / {' '.join(pair.target.words)}"
+    name = "" if pair.score is None else f"Pair {pair.number + 1:,}: "
+    title = f"{name}{' '.join(pair.source.words)} / {' '.join(pair.target.words)}"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         'role="img" font-family="Helvetica, Arial, sans-serif" font-size="15" text-anchor="middle">',

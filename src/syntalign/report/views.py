@@ -18,6 +18,7 @@ from syntalign.report.sampling import sample_of
 from syntalign.report.svg import pair_svg
 from syntalign.report.terminal import pair_lines
 from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.progress import NO_FORMULAS
 
 PAGE_PAIRS = 5000
 
@@ -34,25 +35,12 @@ def form_of_file(path: PathName) -> str:
     raise UsageError(f"cannot tell what to write to {path}; end its name in .html, .svg or .txt")
 
 
-class PairView:
-    """One pair with its links. It displays itself in Jupyter, `print` shows it as text, and `save` writes SVG."""
-
-    def __init__(self, pair: ShownPair) -> None:
-        self._pair = pair
+class Drawn:
+    """The ways in which one pair shows itself."""
 
     @property
-    def number(self) -> int:
-        """The pair's place in the corpus, from 0. Displays count from 1, as a file's lines do."""
-        return self._pair.number
-
-    @property
-    def score(self) -> float:
-        """From 0, not a translation, to 1."""
-        return self._pair.score
-
-    @property
-    def links(self) -> list[Link]:
-        return list(self._pair.links)
+    def _pair(self) -> ShownPair:
+        raise NotImplementedError
 
     def svg(self) -> str:
         """The picture, as an SVG document."""
@@ -70,6 +58,35 @@ class PairView:
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+    def _repr_html_(self) -> str:
+        """A long sentence scrolls, where the bare picture would shrink."""
+        return f'<div class="{NO_FORMULAS}" style="overflow-x:auto">{self.svg()}</div>'
+
+
+class PairView(Drawn):
+    """One pair with its links. It displays itself in Jupyter, `print` shows it as text, and `save` writes SVG."""
+
+    def __init__(self, pair: ShownPair) -> None:
+        self._shown = pair
+
+    @property
+    def _pair(self) -> ShownPair:
+        return self._shown
+
+    @property
+    def number(self) -> int:
+        """The pair's place in the corpus, from 0. Displays count from 1, as a file's lines do."""
+        return self._pair.number
+
+    @property
+    def score(self) -> float:
+        """From 0, not a translation, to 1."""
+        return self._pair.score or 0.0
+
+    @property
+    def links(self) -> list[Link]:
+        return list(self._pair.links)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -129,7 +146,7 @@ class View(Sequence[PairView]):
             console.print(Text("\n").join(pair_lines(pair, console.width)), end="\n\n")
 
     def _repr_html_(self) -> str:
-        pictures = [f'<div style="overflow-x:auto">{pair.svg()}</div>' for pair in islice(self, _NOTEBOOK_PAIRS)]
+        pictures = [pair._repr_html_() for pair in islice(self, _NOTEBOOK_PAIRS)]
         more = len(self) - len(pictures)
         return "".join(pictures) + (f"<p>and {counted(more, 'more pair')}</p>" if more else "")
 

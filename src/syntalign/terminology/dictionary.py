@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from syntalign.counting.linked_words import LinkedWords, count_links
 from syntalign.counting.tally import pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.frames import frame_of_records
 from syntalign.data.ragged import Ragged
 from syntalign.data.spelling import known_form
 from syntalign.data.terms import DictionaryRow, Term
@@ -80,6 +81,10 @@ class Dictionary(Sequence[Term]):
         form = format_for(path, format)
         with open_output(path) as stream:
             write_dictionary(self._terms, form, self._languages, stream)
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each entry. `library` is "pandas", "polars" or "pyarrow"; by default the first one installed."""
+        return frame_of_records(self._terms, Term, library)
 
     @cached_property
     def _by_source(self) -> dict[str, list[Term]]:
