@@ -96,7 +96,7 @@ def search_links(scores: Matrices, search: Search, phrases: Phrases | None = Non
     elif len(chosen):
         penalty = float(search.cohesion_penalty) if space.needs_tree else 0.0
         fell_back = competitive_linking.link(
-            scores, phrases, penalty, 0 if search.name == "greedy" else linking.BEAM_WIDTH, chosen
+            scores, phrases, penalty, 0 if search.name == "greedy" else competitive_linking.BEAM_WIDTH, chosen
         )
     links = links_above(scores._replace(values=chosen), 0)
     return SearchResult(Alignments(links.links, links.offsets), chosen, fell_back, totals)
