@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ VERSION = 1
 _MOST_ROUNDS = 100
 
 
+class WordLinks(NamedTuple):
+    """Each word's expected number of links."""
+
+    source: np.ndarray
+    target: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class JointModel:
     settings: JointSettings
@@ -35,11 +43,22 @@ class JointModel:
     directions = (FORWARD, REVERSE)
 
     @cached_property
+    def word_links(self) -> WordLinks:
+        sources, targets, counts = self.pairs
+        return WordLinks(
+            np.bincount(sources, counts, len(self.source.words)) / ONE_LINK,
+            np.bincount(targets, counts, len(self.target.words)) / ONE_LINK,
+        )
+
+    @cached_property
     def parameters(self) -> Parameters:
         """Everything that follows from the counts."""
+        return self.parameters_with(None)
+
+    def parameters_with(self, other_links: WordLinks | None) -> Parameters:
+        """The same, where words also have links with words that the table need not hold."""
         source, target, pairs = self.source, self.target, self.pairs
-        source_links = np.bincount(pairs.sources, pairs.counts, len(source.words)) / ONE_LINK
-        target_links = np.bincount(pairs.targets, pairs.counts, len(target.words)) / ONE_LINK
+        source_links, target_links = map(np.add, self.word_links, other_links or (0, 0))
         return Parameters(
             self.settings,
             build_table(pairs, source.stem_entries, target.stem_entries, source.size),

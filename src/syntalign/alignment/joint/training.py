@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, TrainingPlan
 from syntalign.alignment.joint.chain import BACK, CURRENT, FAR, NEAR, RARE, estimate_jumps, initial_jumps, no_counts
-from syntalign.alignment.joint.model import JointModel
+from syntalign.alignment.joint.model import JointModel, WordLinks
 from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.scoring import JointScorer
@@ -105,16 +105,30 @@ def train(bitext: Bitext, training: TrainingPlan, priors: Priors | None = None) 
     priors = priors or training.priors or Priors()
     source, target = map(JointVocabulary.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)
-    sentences = source.sentences(bitext.source, source_lengths), target.sentences(bitext.target, target_lengths)
     pairs = _pair_counts(Counts(known.keys[:0], known.counts[:0]), known, source, target)
     model = JointModel(JointSettings(), source, target, pairs, np.stack([initial_jumps()] * 2), [])
+    return run_schedule(model, bitext, known, training)
+
+
+def run_schedule(
+    model: JointModel,
+    bitext: Bitext,
+    known: PseudoCounts,
+    training: TrainingPlan,
+    other_links: WordLinks | None = None,
+    schedule: Sequence[ScheduledPass] = SCHEDULE,
+) -> JointModel:
+    """All passes, starting from this model. `other_links` are those of an earlier text that `known` leaves out."""
+    source_lengths, target_lengths = bitext.alignable_lengths()
+    source = model.source.sentences(bitext.source, source_lengths)
+    target = model.target.sentences(bitext.target, target_lengths)
     # Compiles now, so that the estimate of the time left leaves that out.
-    JointScorer(model.parameters, *sentences).e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
-    trainer = _Trainer(*sentences, _chunks(bitext), known, training)
-    cost = sum(len(trainer.chunks_of(stage)) * _cost(stage) for stage in SCHEDULE)
+    JointScorer(model.parameters, source, target).e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
+    trainer = _Trainer(source, target, _chunks(bitext), known, training, other_links, schedule)
+    cost = sum(len(trainer.chunks_of(stage)) * _cost(stage) for stage in schedule)
     large = len(trainer.chunks) > _MOST_CHUNKS_IN_MEMORY
     with store_between_passes(large) as store, progress("Training", cost) as advance:
-        for number in range(len(SCHEDULE)):
+        for number in range(len(schedule)):
             model = trainer.iterate(model, number, store, advance)
     return model
 
@@ -123,6 +137,16 @@ def _chunks(bitext: Bitext) -> list[Chunk]:
     chunks = bitext.chunks(_CELLS_IN_A_CHUNK)
     growth = min(len(chunks) // _MANY_CHUNKS + 1, _MOST_GROWTH)
     return chunks if growth == 1 else bitext.chunks(growth * _CELLS_IN_A_CHUNK)
+
+
+def _sample(chunks: list[Chunk]) -> list[Chunk]:
+    return chunks[:: min(max(len(chunks) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING)]
+
+
+def sampled_share(bitext: Bitext) -> float:
+    """The share of the text whose jumps are counted."""
+    chunks = _chunks(bitext)
+    return len(_sample(chunks)) / len(chunks)
 
 
 def _cost(stage: ScheduledPass) -> int:
@@ -169,23 +193,25 @@ class _Trainer:
     chunks: list[Chunk]
     known: PseudoCounts
     training: TrainingPlan
+    other_links: WordLinks | None
+    schedule: Sequence[ScheduledPass]
 
     @property
     def sample(self) -> list[Chunk]:
-        return self.chunks[:: min(max(len(self.chunks) // _SAMPLE_CHUNKS, 1), _WIDEST_SPACING)]
+        return _sample(self.chunks)
 
     def chunks_of(self, stage: ScheduledPass) -> list[Chunk]:
         return self.sample if stage.sampled else self.chunks
 
     def iterate(self, model: JointModel, number: int, store: ArrayStore, advance: Advance) -> JointModel:
-        stage, chunks = SCHEDULE[number], self.chunks_of(SCHEDULE[number])
+        stage, chunks = self.schedule[number], self.chunks_of(self.schedule[number])
         work, cost = self._e_step(model, number, store), len(chunks) * _cost(stage)
         pairs, jumps, totals = sum_over(
             chunks,
             work,
             [SparseShape(len(model.pairs.counts)), self.known.jumps.size, 4],
             threads=self.training.threads,
-            description=f"training pass {number + 1} of {len(SCHEDULE)}",
+            description=f"training pass {number + 1} of {len(self.schedule)}",
             advance=lambda share: advance(share * cost),
         )
         work.earlier.clear()
@@ -198,16 +224,17 @@ class _Trainer:
         return replace(model, pairs=counted, history=model.history + history)
 
     def _e_step(self, model: JointModel, number: int, store: ArrayStore) -> _EStep:
-        rule = SCHEDULE[number].rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
-        visited = self.chunks_of(SCHEDULE[number - 1]) if number else []
+        rule = self.schedule[number].rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
+        visited = self.chunks_of(self.schedule[number - 1]) if number else []
         # Tentative or sampled counts do not tell how often a word goes unlinked.
-        complete = len(visited) == len(self.chunks) and not SCHEDULE[number - 1].rule.tentative
+        complete = len(visited) == len(self.chunks) and not self.schedule[number - 1].rule.tentative
         settings = model.settings if complete else model.settings._replace(null_power=0.0)
+        parameters = replace(model, settings=settings).parameters_with(self.other_links)
         return _EStep(
-            JointScorer(replace(model, settings=settings).parameters, self.source, self.target),
+            JointScorer(parameters, self.source, self.target),
             rule,
             earlier=store.part(str(number)),
-            later=store.part(str(number + 1)) if number + 1 < len(SCHEDULE) else None,
+            later=store.part(str(number + 1)) if number + 1 < len(self.schedule) else None,
             visited=frozenset(chunk.start for chunk in visited),
             jumping=frozenset(() if rule.tentative else (chunk.start for chunk in self.sample)),
         )

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -135,25 +136,64 @@ class Statistics(NamedTuple):
     null: np.ndarray  # the weight of leaving it unlinked
 
 
+def _ending(word: str) -> str:
+    return word[-ENDING_LETTERS:]
+
+
+class _WordParts(NamedTuple):
+    """The words' stems, or their endings."""
+
+    parts: Vocabulary
+    ids: np.ndarray  # int32, for each word
+
+    def grown(self, part_of: Callable[[str], str], words: list[str], order: np.ndarray) -> "_WordParts":
+        """With these words at the end, and then all in this order."""
+        index = self.parts.index.copy()
+        ids = np.array([index.setdefault(part_of(word), len(index)) for word in words], np.int32)
+        parts = self.parts if len(index) == len(self.parts) else Vocabulary(list(index))
+        return _WordParts(parts, np.append(self.ids, ids)[order])
+
+
 class JointVocabulary:
     """Numbers one language's entries: its words from the commonest down, their stems, and last the unknown."""
 
-    def __init__(self, words: list[str], occurrences: np.ndarray) -> None:
+    def __init__(
+        self, words: list[str], occurrences: np.ndarray, parts: tuple[_WordParts, _WordParts] | None = None
+    ) -> None:
         self.words = Vocabulary(words)
         self.occurrences = occurrences
-        self._stems, stem_ids = self.words.merged(stem)
+        self._parts = parts or (_WordParts(*self.words.merged(stem)), _WordParts(*self.words.merged(_ending)))
+        (self._stems, stem_ids), (endings, ending_ids) = self._parts
         self.stem_entries = stem_ids + np.int32(len(words))
-        endings = Counter(word[-ENDING_LETTERS:] for word in words[COMMON_WORDS:]).most_common(COMMON_ENDINGS)
-        self._endings = {ending: COMMON_WORDS + rank for rank, (ending, _) in enumerate(endings)}
+        common = _commonest(ending_ids[COMMON_WORDS:], COMMON_ENDINGS)
+        self._endings = {endings[ending]: COMMON_WORDS + rank for rank, ending in enumerate(common.tolist())}
         self.size = len(words) + len(self._stems) + 1
-        classes = [*range(len(words[:COMMON_WORDS])), *map(self._ending_class, words[COMMON_WORDS:])]
-        self._entries = np.column_stack([np.arange(len(words)), self.stem_entries, classes]).astype(np.int32)
+        ending_classes = np.full(len(endings), RARE, np.int32)
+        ending_classes[common] = COMMON_WORDS + np.arange(len(common))
+        ids = np.arange(len(words), dtype=np.int32)
+        self.classes = np.where(ids < COMMON_WORDS, ids, ending_classes[ending_ids])
+        self._entries = np.column_stack([ids, self.stem_entries, self.classes])
 
     @classmethod
     def from_counts(cls, counts: Counter[str]) -> "JointVocabulary":
         words = sorted(word for word, count in counts.items() if count > 0)
         words.sort(key=counts.__getitem__, reverse=True)
         return cls(words, np.array([counts[word] for word in words], np.float64))
+
+    def grown(self, counts: Counter[str]) -> tuple["JointVocabulary", np.ndarray]:
+        """The vocabulary with these occurrences too, and each old word's id in it. Only new words are analysed."""
+        counts = +counts
+        new = sorted(word for word in counts if word not in self.words)
+        known = [word for word in counts if word in self.words]
+        occurrences = np.append(self.occurrences, [counts[word] for word in new])
+        occurrences[self.words.ids(known)] += [counts[word] for word in known]
+        order = np.argsort(-occurrences, kind="stable")
+        ids = np.empty(len(order), np.int32)
+        ids[order] = np.arange(len(order))
+        stems, endings = self._parts
+        parts = stems.grown(stem, new, order), endings.grown(_ending, new, order)
+        words = np.array(self.words.words + new, object)[order].tolist()
+        return JointVocabulary(words, occurrences[order], parts), ids[: len(self.words)]
 
     def sentences(self, text: Text, lengths: np.ndarray) -> EncodedText:
         forms = list(map(fold, text.vocabulary.words))
@@ -166,7 +206,7 @@ class JointVocabulary:
         return EncodedText(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
 
     def _ending_class(self, word: str) -> int:
-        return self._endings.get(word[-ENDING_LETTERS:], RARE)
+        return self._endings.get(_ending(word), RARE)
 
     def statistics(self, word_links: np.ndarray, settings: JointSettings) -> Statistics:
         occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)
@@ -184,3 +224,11 @@ class JointVocabulary:
         values = np.bincount(self.stem_entries, word_values, self.size)
         values[: len(word_values)] = word_values
         return values
+
+
+def _commonest(ids: np.ndarray, most: int) -> np.ndarray:
+    """The ids that occur most often; of equals, the one that occurs first."""
+    counts = np.bincount(ids)
+    first = np.full(len(counts), len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)))
+    return np.lexsort((first, -counts))[: min(most, np.count_nonzero(counts))]
