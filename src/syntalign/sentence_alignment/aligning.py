@@ -1,13 +1,36 @@
-"""Sentence alignment of any number of document pairs, which learn together."""
+"""Sentence alignment of any number of document pairs, which learn together.
 
-from collections.abc import Callable, Iterable, Sequence
+The first pass knows lengths, punctuation and equal strings. Each later one learns a word table and the translator's
+habits from the beads of the one before, until the beads settle. A pass scores every bead in a band around the anchors
+and the last path, and then looks closely at the likely ones.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.ragged import offsets_from
+from syntalign.runtime.chunks import map_in_order, thread_count
+from syntalign.sentence_alignment import anchors, form, lattice
 from syntalign.sentence_alignment.beads import Beads, Sentences
+from syntalign.sentence_alignment.copies import find_copies
+from syntalign.sentence_alignment.cue_times import Clock, learn_clock, sentence_times
+from syntalign.sentence_alignment.encoder_scores import Encode, encoder_scores
+from syntalign.sentence_alignment.lattice import IMPOSSIBLE, SHAPES, Band, Gaps
+from syntalign.sentence_alignment.settings import Settings
+from syntalign.sentence_alignment.table import known_counts, learn_table
+from syntalign.sentence_alignment.word_scores import add_word_scores, languages, placed_scores
+from syntalign.sentence_alignment.words import Stems
 
-# For each sentence, one row of unit length for each of its pieces.
-Encode = Callable[[Sequence[str]], Iterable[np.ndarray]]
+_MOST_PASSES = 7
+_SETTLED = 0.95  # The share of beads that a pass must leave as they were.
+_WIDE_CORNERS = 1_500_000  # What a pass may spend on stretches without anchors.
+_NARROWEST_REACH, _WIDEST_REACH = 20, 500
+_TRIAL_CORNERS = 400_000
+_LIKELY = 1e-5
 
 
 def align_documents(
@@ -16,20 +39,208 @@ def align_documents(
     translations: Iterable[tuple[str, str, float]] = (),
     encode: Encode | None = None,
     threads: int | None = None,
+    settings: Settings = Settings(),  # noqa: B008
 ) -> list[Beads]:
     """The beads of each pair. `translations` are known terms, each pair with the number of times that it counts."""
-    return [_by_length(source, target) for source, target in pairs]
+    workers = thread_count(threads)
+    filled = [pair for pair in pairs if all(map(len, pair))]
+    found = iter(_Passes(filled, translations, settings, workers).run(encode) if filled else ())
+    return [next(found) if all(map(len, pair)) else _unrelated(*map(len, pair)) for pair in pairs]
 
 
-def _by_length(source: Sentences, target: Sentences) -> Beads:
-    """Cut both documents wherever a sentence of each ends at about the same share of its text."""
-    if not len(source) or not len(target):
-        steps = np.arange(len(source) + len(target) + 1)
-        corners = np.stack([steps * bool(len(source)), steps * bool(len(target))], axis=1)
-        return Beads(corners, np.ones(len(steps) - 1), parallel=False)
-    one, other = (np.cumsum([0] + [len(text) + 1 for text in side.texts]) for side in (source, target))
-    one, other = one / one[-1], other / other[-1]
-    forward = np.rint(np.interp(one, other, np.arange(len(other)))).astype(np.int64)
-    backward = np.rint(np.interp(other, one, np.arange(len(one)))).astype(np.int64)
-    mutual = np.flatnonzero(backward[forward] == np.arange(len(one)))
-    return Beads(np.stack([mutual, forward[mutual]], axis=1), np.full(len(mutual) - 1, 0.5), parallel=True)
+def _unrelated(sources: int, targets: int) -> Beads:
+    steps = np.arange(sources + targets + 1)
+    corners = np.stack([np.minimum(steps, sources), np.maximum(steps - sources, 0)], axis=1)
+    return Beads(corners, np.ones(sources + targets), parallel=False)
+
+
+class _Path(NamedTuple):
+    """Sentences are numbered through all the documents."""
+
+    corners: np.ndarray
+    posteriors: np.ndarray
+    shapes: np.ndarray  # Expected counts, as in `Style`.
+    log_total: float
+
+    @classmethod
+    def joined(cls, parts: Sequence["_Path"]) -> "_Path":
+        return cls(
+            np.vstack([parts[0].corners[:1], *(part.corners[1:] for part in parts)]),
+            np.concatenate([part.posteriors for part in parts]),
+            np.sum([part.shapes for part in parts], axis=0),
+            sum(part.log_total for part in parts),
+        )
+
+    @property
+    def paired(self) -> np.ndarray:
+        return np.asarray((np.diff(self.corners, axis=0) > 0).all(axis=1))
+
+    @property
+    def spans(self) -> np.ndarray:
+        """The first source and target sentence of each bead with two sides, and the ones after its last."""
+        return np.hstack([self.corners[:-1], self.corners[1:]])[self.paired]
+
+
+@dataclass
+class _Pair:
+    """Two documents, and what the passes have found out about them."""
+
+    documents: tuple[Sentences, Sentences]
+    path: _Path
+    style: form.Style
+    times: tuple[np.ndarray | None, np.ndarray | None]
+    clock: Clock | None = None
+
+
+class _Passes:
+    def __init__(
+        self,
+        pairs: Sequence[tuple[Sentences, Sentences]],
+        translations: Iterable[tuple[str, str, float]],
+        settings: Settings,
+        threads: int,
+    ) -> None:
+        self.settings, self.threads = settings, threads
+        stems = Stems()
+        self.source, self.target = stems.read([pair[0] for pair in pairs], [pair[1] for pair in pairs])
+        self.known = known_counts(stems, self.source, self.target, translations, settings)
+        self.classes = form.mark_classes(pairs, self.source, self.target)
+        self.index = anchors.Index(self.target)
+        self.styles = form.first_styles(self.source, self.target)
+        ends = np.stack([offsets_from([len(pair[k]) for pair in pairs]) for k in (0, 1)], axis=1)
+        self.pairs = [
+            _Pair(
+                pair,
+                _Path(ends[k : k + 2], np.zeros(1), np.zeros(len(SHAPES) + 2), 0.0),
+                self.styles[0],
+                (sentence_times(pair[0]), sentence_times(pair[1])),
+            )
+            for k, pair in enumerate(pairs)
+        ]
+
+    def run(self, encode: Encode | None) -> list[Beads]:
+        self.settle()
+        self.search(self.bands(), last=True, encode=encode)
+        return [self.beads(pair) for pair in self.pairs]
+
+    def settle(self) -> None:
+        """Every pass but the last, and what they teach."""
+        self.learn()
+        bands = self.bands(first=True)
+        self.choose_style(bands)
+        self.search(bands)
+        for _ in range(_MOST_PASSES - 2):
+            before = self.corner_keys()
+            self.learn()
+            self.search(self.bands())
+            if np.isin(self.corner_keys(), before).mean() >= _SETTLED:
+                break
+        self.learn()
+
+    def corner_keys(self) -> np.ndarray:
+        return np.concatenate([pair.path.corners @ [1 << 32, 1] for pair in self.pairs])
+
+    def choose_style(self, bands: Sequence[tuple[_Pair, Band]]) -> None:
+        """Keep the first guess at the style that explains the first documents best."""
+        if len(self.styles) > 1:
+            tried = bands[: np.searchsorted(np.cumsum([band.size for _, band in bands]), _TRIAL_CORNERS) + 1]
+            totals = np.zeros(len(self.styles))
+            for pair, band in tried:
+                words = self.word_scores(band)
+                for k, pair.style in enumerate(self.styles):
+                    totals[k] += lattice.posteriors(band, words + self.form_scores(pair, band), self.gaps(pair)).log_total
+            self.styles = [self.styles[totals.argmax()]]
+        for pair in self.pairs:
+            pair.style = self.styles[0]
+
+    def learn(self) -> None:
+        source, target, settings = self.source, self.target, self.settings
+        lessons = []
+        for pair in self.pairs:
+            spans, weights = pair.path.spans, pair.path.posteriors[pair.path.paired]
+            useful = (weights > 0) & ~find_copies(source, target, spans)
+            lessons.append((spans[useful], weights[useful]))
+        spans, weights = (np.concatenate(part) for part in zip(*lessons, strict=True))
+        self.table = learn_table(source, target, spans, weights, self.known, settings)
+        self.languages = languages(source, target, self.table)
+        self.marks = form.learn_marks(self.classes, spans, weights, settings)
+        shapes = np.sum([pair.path.shapes for pair in self.pairs], axis=0)
+        common = form.learn_style(source, target, spans, weights, shapes, self.styles[0], settings)
+        for pair, (spans, weights) in zip(self.pairs, lessons, strict=True):
+            if len(self.pairs) > 1:
+                pair.style = form.learn_style(source, target, spans, weights, pair.path.shapes, common, settings)
+            else:
+                pair.style = common
+            if pair.times[0] is not None and pair.times[1] is not None:
+                pair.clock = learn_clock(pair.times[0], pair.times[1], spans[:, :2] - pair.path.corners[0])
+
+    def bands(self, first: bool = False) -> list[tuple[_Pair, Band]]:
+        chains = [self.index.anchors(self.source, self.table.best, pair.path.corners) for pair in self.pairs]
+        sizes = np.concatenate([np.diff(chain, axis=0) for chain in chains])
+        wide_rows = sizes[sizes[:, 1] > _NARROWEST_REACH, 0].sum()
+        reach = int(np.clip(_WIDE_CORNERS / 2 / (wide_rows + 1), _NARROWEST_REACH, _WIDEST_REACH))
+        found = []
+        for pair, chain in zip(self.pairs, chains, strict=True):
+            starts, lasts = anchors.corridor(chain, 2 if first else 1, reach)
+            if not first:
+                low, high = anchors.corridor(pair.path.corners, self.settings.margin, _NARROWEST_REACH)
+                starts, lasts = np.minimum(starts, low), np.maximum(lasts, high)
+            found += [(pair, band) for band in anchors.pieces(starts, lasts, chain)]
+        return found
+
+    def search(self, bands: Sequence[tuple[_Pair, Band]], *, last: bool = False, encode: Encode | None = None) -> None:
+        parts: dict[int, list[_Path]] = {}
+        # An encoder has threads of its own.
+        paths = map_in_order(lambda job: self.path(*job, last, encode), bands, 1 if encode else self.threads)
+        for (pair, _), path in zip(bands, paths, strict=True):
+            parts.setdefault(id(pair), []).append(path)
+        for pair in self.pairs:
+            pair.path = _Path.joined(parts[id(pair)])
+
+    def form_scores(self, pair: _Pair, band: Band) -> np.ndarray:
+        starting = ending = np.zeros(band.size, np.float32)
+        if pair.clock is not None:
+            rows, columns = (np.stack(band.corners(np.arange(band.size)), axis=1) - pair.path.corners[0]).T
+            starting, ending = pair.clock.scores(rows, columns, 0), pair.clock.scores(rows - 1, columns - 1, 1)
+        return form.form_scores(band, self.source, self.target, pair.style, self.marks, starting, ending, self.settings)
+
+    def word_scores(self, band: Band) -> np.ndarray:
+        scores = np.zeros((band.size, len(SHAPES)), np.float32)
+        add_word_scores(band, *self.languages, self.settings.words, scores)
+        return scores
+
+    def gaps(self, pair: _Pair, last: bool = False) -> Gaps:
+        settings = self.settings
+        opening = np.append(np.log(pair.style.shapes[-2:]) + last * settings.gap_open, [settings.long_open] * 2)
+        return Gaps(opening, np.repeat([settings.gap_extend, settings.long_extend], 2))
+
+    def path(self, pair: _Pair, band: Band, last: bool, encode: Encode | None) -> _Path:
+        settings, scores = self.settings, self.form_scores(pair, band)
+        found = lattice.posteriors(band, scores + self.word_scores(band), self.gaps(pair))
+        numbers, shapes = np.divmod(np.flatnonzero(found.beads > _LIKELY), len(SHAPES))
+        if len(numbers):
+            ends = np.stack(band.corners(numbers), axis=1)
+            spans = np.hstack([ends - SHAPES[shapes], ends])
+            close = scores[numbers, shapes].astype(float)
+            placed = placed_scores(spans, *self.languages, settings.tension, settings.floor)
+            if last:
+                # These weights stay out of the earlier passes, where the style would learn them again and again.
+                close = settings.form * close + settings.last_placed * placed
+            else:
+                close += settings.placed * placed
+            if encode is not None:
+                texts = (document.texts for document in pair.documents)
+                close += settings.encoder * encoder_scores(spans - np.tile(pair.path.corners[0], 2), *texts, encode, settings)
+            scores[:] = IMPOSSIBLE
+            scores[numbers, shapes] = close
+            found = lattice.posteriors(band, scores, self.gaps(pair, last))
+        self.last = found
+        corners, posteriors = lattice.best_path(band, found, settings.price)
+        opened = [np.maximum(np.diff(one, prepend=0), 0).sum() for one in (found.unpaired_sources, found.unpaired_targets)]
+        return _Path(corners, posteriors, np.append(found.beads.sum(axis=0, dtype=float), opened), found.log_total)
+
+    def beads(self, pair: _Pair) -> Beads:
+        path = pair.path
+        confidences = path.posteriors.copy()
+        confidences[np.flatnonzero(path.paired)[find_copies(self.source, self.target, path.spans)]] = 0
+        return Beads(path.corners - path.corners[0], confidences, parallel=True)

@@ -1,0 +1,36 @@
+"""The aligner's constants, fitted on the dev sets of Text+Berg and MAC."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    # The table.
+    iterations: int = 4
+    folds: int = 12
+    stretch: int = 2
+    smoothing: float = 1.0
+    equal_count: float = 4.0
+    trust: float = 0.85
+    least: float = 0.004
+    # Weights.
+    words: float = 0.4
+    placed: float = 0.3
+    tension: float = 10.0
+    floor: float = 0.2
+    tails: float = 5.0
+    power: float = 1.3
+    marks: float = 0.4
+    joins: float = 0.7
+    gap_open: float = 1.5
+    gap_extend: float = -0.7
+    long_open: float = -14.0
+    long_extend: float = -0.2
+    price: float = 0.3
+    encoder: float = 0.3
+    sharpness: float = 14.0
+    enc_trust: float = 0.7
+    enc_tension: float = 4.0
+    form: float = 0.8
+    last_placed: float = 0.2
+    margin: int = 2
+    centre: float = 1.0

@@ -1,0 +1,269 @@
+"""Which stems translate each other, learned from beads, and what that says about other beads.
+
+A token w, given the n tokens v of a bead's other side, is `rest(w) + sum(strength(v, w)) / n` times as likely as it is
+by chance. That is Model 1 over the unigram model, and it averages 1 in unrelated text. A table would confirm whatever
+beads it came from, so the beads are dealt into folds, and each sentence is judged by counts that leave out its own.
+"""
+
+import math
+from array import array
+from collections.abc import Iterable
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.data.ragged import offsets_from, row_places
+from syntalign.runtime.jit import inlined, kernel
+from syntalign.sentence_alignment.lattice import LONGEST, SHAPES, Band
+from syntalign.sentence_alignment.settings import Settings
+from syntalign.sentence_alignment.words import Side, Stems
+
+_MOST_CELLS = 12_000_000  # Pairs of tokens to learn from. More text is sampled.
+_MOST_BEAD_CELLS = 40_000
+_LONGEST_TERM = 12
+_NULL = 0.45
+_TENSION = 2.0
+_MOST_KNOWN = 30
+
+
+class Counts(NamedTuple):
+    """Pairs of stems, and how often each is known to be a translation."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    counts: np.ndarray
+
+
+class Rows(NamedTuple):
+    """The table by the stems of one language."""
+
+    offsets: np.ndarray
+    partners: np.ndarray
+    strengths: np.ndarray  # By fold and entry.
+    rests: np.ndarray  # By fold and stem.
+    folds: np.ndarray  # Of each sentence.
+
+
+class Table(NamedTuple):
+    source: Rows
+    target: Rows
+    best: np.ndarray  # Each source stem's likeliest translation, or -1.
+
+
+def known_counts(
+    stems: Stems, source: Side, target: Side, translations: Iterable[tuple[str, str, float]], settings: Settings
+) -> Counts:
+    """What the table starts from: the given translations, and equal stems, which are names, numbers and cognates."""
+    stems_of = cache(stems.known)
+    rows = array("d")
+    for one, other, count in translations:
+        sources, targets = stems_of(one), stems_of(other)
+        if max(len(sources), len(targets)) <= _LONGEST_TERM:
+            for pair in product(sources, targets):
+                rows.extend((*pair, count / max(len(sources), len(targets))))
+    given = np.array(rows).reshape(-1, 3)
+    ends, counts = given[:, :2].T.astype(np.int64), given[:, 2]
+    # A large model's counts are scaled down, so that the documents can overrule them.
+    totals = np.maximum(*((np.bincount(side + 1, counts) + _MOST_KNOWN)[side + 1] for side in ends))
+    present = (ends >= 0).all(axis=0)
+    equal = np.flatnonzero((source.shares > source.shares[-1]) & (target.shares > target.shares[-1]))
+    # A stem that is far commoner in one language is probably a false friend.
+    ratios = source.shares[equal] / target.shares[equal]
+    equal_counts = settings.equal_count * np.minimum(1, 2 * np.minimum(ratios, 1 / ratios))
+    return Counts(
+        np.append(equal, ends[0, present]),
+        np.append(equal, ends[1, present]),
+        np.append(equal_counts, (counts * _MOST_KNOWN / totals)[present]),
+    )
+
+
+def learn_table(
+    source: Side, target: Side, spans: np.ndarray, weights: np.ndarray, known: Counts, settings: Settings
+) -> Table:
+    """`spans` has a row for each bead to learn from: its first source and target sentence, and the ones after its last."""
+    folds = np.arange(len(spans)) // settings.stretch % settings.folds
+    sentence_folds = [
+        np.append(0, folds)[np.searchsorted(spans[:, k], np.arange(len(side.endings)), side="right")].astype(np.int8)
+        for k, side in enumerate((source, target))
+    ]
+    cells = np.diff(source.offsets[spans[:, ::2]])[:, 0] * np.diff(target.offsets[spans[:, 1::2]])[:, 0]
+    chosen = np.flatnonzero((cells > 0) & (cells <= _MOST_BEAD_CELLS))
+    if (total := cells[chosen].sum()) > _MOST_CELLS:
+        chosen = chosen[np.random.default_rng(0).random(len(chosen)) < _MOST_CELLS / total]
+    sources, targets = _bead_tokens(source, spans[chosen, ::2]), _bead_tokens(target, spans[chosen, 1::2])
+    weights, folds, stems = weights[chosen], folds[chosen], len(source.shares)
+    cell_offsets = offsets_from(cells[chosen])
+    entries, pairs = _number_pairs(sources, targets, cell_offsets, known, stems)
+
+    seen = [_held_out_occurrences(side, weights, folds, settings.folds, stems) for side in (sources, targets)]
+    given = [np.bincount(side, known.counts, stems) for side in (known.sources, known.targets)]
+    totals = [one.sum(axis=0) / (settings.folds - 1) + more for one, more in zip(seen, given, strict=True)]
+    links, counts = np.zeros(len(entries), np.float32), pairs.counts.astype(np.float32)
+    longest = max(np.diff(side.offsets).max(initial=0) for side in (sources, targets))
+    scratch = np.zeros((6, longest), np.float32)
+    for iteration in range(settings.iterations + 1):
+        before, counts = counts, pairs.counts.astype(np.float32)
+        _expect(sources, targets, weights, entries, *totals, before, counts, links, scratch, iteration == 0)
+
+    rarer = np.maximum(totals[0][pairs.sources], 1e-9), np.maximum(totals[1][pairs.targets], 1e-9)
+    kept = np.flatnonzero((counts > settings.least * np.sqrt(rarer[0] * rarer[1])) & (counts > 0.03))
+    numbers = np.full(len(counts), -1, np.int32)
+    numbers[kept] = np.arange(len(kept))
+    held_out = np.tile(counts[kept], (settings.folds, 1))
+    _leave_out(cell_offsets, folds, entries, links, numbers, held_out)
+    np.maximum(held_out, 0, out=held_out)
+    ends = pairs.sources[kept], pairs.targets[kept]
+    # The smaller of two estimates of p(v, w) / p(v) p(w), so that neither language's ratios average more than 1.
+    scales = []
+    for occurrences, more, own, partners, other in zip(seen, given, ends, ends[::-1], (target, source), strict=True):
+        linked = np.stack([np.bincount(own, fold, stems) for fold in held_out])
+        total = np.maximum(occurrences + more, linked) + settings.smoothing
+        scales.append(total.astype(np.float32).take(own, axis=1) * other.shares[partners].astype(np.float32))
+    strengths = held_out * np.float32(settings.trust) / np.maximum(*scales)
+    dice = counts[kept] / (totals[0][ends[0]] + totals[1][ends[1]] + 1)
+    order = np.argsort(dice, kind="stable")
+    order = order[dice[order] > 0.12]
+    best = np.full(stems, -1, np.int32)
+    best[ends[0][order]] = ends[1][order]
+    return Table(
+        _rows(*ends, strengths, target.shares, sentence_folds[0]),
+        _rows(*ends[::-1], strengths, source.shares, sentence_folds[1]),
+        best,
+    )
+
+
+class _Tokens(NamedTuple):
+    """One side of the beads to learn from."""
+
+    stems: np.ndarray
+    offsets: np.ndarray
+
+
+def _bead_tokens(side: Side, spans: np.ndarray) -> _Tokens:
+    places, offsets = row_places(side.offsets[spans].ravel(), np.arange(0, spans.size, 2))
+    return _Tokens(side.stems[places], offsets)
+
+
+def _held_out_occurrences(side: _Tokens, weights: np.ndarray, folds: np.ndarray, count: int, stems: int) -> np.ndarray:
+    lengths = np.diff(side.offsets)
+    within = np.bincount(np.repeat(folds, lengths) * stems + side.stems, np.repeat(weights, lengths), count * stems)
+    within = within.reshape(count, stems)
+    return np.asarray(within.sum(axis=0) - within, float)
+
+
+def _number_pairs(
+    sources: _Tokens, targets: _Tokens, cell_offsets: np.ndarray, known: Counts, stems: int
+) -> tuple[np.ndarray, Counts]:
+    """The entry of each pair of tokens in a bead, and each entry's stems and known count."""
+    order = np.argsort(np.concatenate([sources.stems, known.sources]), kind="stable")
+    beads = np.repeat(np.arange(len(sources.offsets) - 1), np.diff(sources.offsets))
+    entries, most = np.empty(cell_offsets[-1], np.int32), cell_offsets[-1] + len(known.counts)
+    pairs = Counts(np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most, np.float32))
+    size = _fill_pairs(sources, targets, cell_offsets, known, order, beads, np.full(stems, -1), entries, pairs)
+    return entries, Counts(*(column[:size] for column in pairs))
+
+
+def _rows(own: np.ndarray, partners: np.ndarray, strengths: np.ndarray, shares: np.ndarray, folds: np.ndarray) -> Rows:
+    order = np.argsort(own, kind="stable")
+    explained = np.stack([np.bincount(own, fold * shares[partners], len(shares)) for fold in strengths])
+    offsets = offsets_from(np.bincount(own, minlength=len(shares)))
+    return Rows(offsets, partners[order], strengths.take(order, axis=1), (1 - explained).astype(np.float32), folds)
+
+
+@kernel
+def _fill_pairs(
+    sources: _Tokens,
+    targets: _Tokens,
+    cell_offsets: np.ndarray,
+    known: Counts,
+    order: np.ndarray,
+    beads: np.ndarray,
+    latest: np.ndarray,
+    entries: np.ndarray,
+    pairs: Counts,
+) -> int:
+    """Visit source tokens and known pairs stem by stem, so that a target stem's `latest` entry is all there is to look up."""
+    size, first, current = 0, 0, -1
+    for at in order:
+        given = at - len(beads)
+        stem = sources.stems[at] if given < 0 else known.sources[given]
+        if stem != current:
+            first, current = size, stem
+        start, count, cell = 0, 1, 0
+        if given < 0:
+            bead = beads[at]
+            start, count = targets.offsets[bead], targets.offsets[bead + 1] - targets.offsets[bead]
+            cell = cell_offsets[bead] + (at - sources.offsets[bead]) * count
+        for k in range(count):
+            partner = targets.stems[start + k] if given < 0 else known.targets[given]
+            if latest[partner] < first:
+                latest[partner], pairs.sources[size], pairs.targets[size] = size, stem, partner
+                size += 1
+            if given < 0:
+                entries[cell + k] = latest[partner]
+            else:
+                pairs.counts[latest[partner]] += known.counts[given]
+    return size
+
+
+@kernel
+def _expect(
+    sources: _Tokens,
+    targets: _Tokens,
+    weights: np.ndarray,
+    entries: np.ndarray,
+    source_totals: np.ndarray,
+    target_totals: np.ndarray,
+    before: np.ndarray,
+    counts: np.ndarray,
+    links: np.ndarray,
+    scratch: np.ndarray,
+    first: bool,
+) -> None:
+    """One step of EM. A link is as likely as both directions of Model 1 agree, and likelier near the diagonal."""
+    cell = 0
+    scale, across, down, rising, falling, held = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
+    for bead in range(len(weights)):
+        v, w = sources.offsets[bead], targets.offsets[bead]
+        n, m = sources.offsets[bead + 1] - v, targets.offsets[bead + 1] - w
+        for j in range(m):
+            seen = target_totals[targets.stems[w + j]]
+            scale[j], down[j] = 1 if first else 1 / (seen + 2), _NULL * n * (seen + 1) / len(targets.stems)
+            rising[j] = math.exp(_TENSION * (j + 0.5) / m)
+            falling[j], held[j] = 1 / rising[j], 1
+        for i in range(n):
+            own, pairs = links[cell + i * m : cell + i * m + m], entries[cell + i * m : cell + i * m + m]
+            seen = source_totals[sources.stems[v + i]]
+            source_scale = np.float32(1 if first else 1 / (seen + 2))
+            total = np.float32(_NULL * m * (seen + 1) / len(sources.stems))
+            rise = np.float32(math.exp(_TENSION * (i + 0.5) / n))
+            fall = np.float32(1) / rise
+            if not first:
+                # Without its own link, or a rare word would take whatever it happens to stand beside.
+                for j in range(m):
+                    held[j] = max(before[np.uint32(pairs[j])] - own[j], np.float32(1e-6))
+            for j in range(m):
+                own[j] = held[j] * min(rise * falling[j], fall * rising[j])
+                down[j] += own[j] * source_scale
+                total += own[j] * scale[j]
+            across[i] = weights[bead] * math.sqrt(source_scale / total)
+        for j in range(m):
+            down[j] = math.sqrt(scale[j] / down[j])
+        for i in range(n):
+            own, pairs, share = links[cell : cell + m], entries[cell : cell + m], across[i]
+            for j in range(m):
+                own[j] *= share * down[j]
+                counts[np.uint32(pairs[j])] += own[j]
+            cell += m
+
+
+@kernel
+def _leave_out(
+    offsets: np.ndarray, folds: np.ndarray, entries: np.ndarray, links: np.ndarray, kept: np.ndarray, counts: np.ndarray
+) -> None:
+    for bead in range(len(folds)):
+        for cell in range(offsets[bead], offsets[bead + 1]):
+            if kept[entries[cell]] >= 0:
+                counts[folds[bead], kept[entries[cell]]] -= links[cell]
