@@ -29,6 +29,7 @@ SIDES = "--source in/en --target in/de"
 WRITERS = {
     "run": Job(f"{TEXT} -o out", "out/dictionary.tsv out/links.txt out/report.html out/source.vec out/model/model.zip"),
     "demo": Job("-o out", "out/dictionary.tsv out/report.html"),
+    "sentences": Job(f"{TEXT} --lines --languages en,de -o x --unpaired y", "x y"),
     "align": Job(f"{TEXT} -o x --save out", "x out/model.zip"),
     "view": Job(f"{TEXT} -o x.txt", "x.txt", LINKS),
     "parse": Job("in/en --parser en_core_web_sm -o x", "x"),
@@ -56,7 +57,7 @@ READERS = {
     *(f"evaluate {what}" for what in ("links", "similarity", "classification", "word-order")),
     "reproduce",  # Its --keep is a cache, whose names are digests and which it only ever adds to.
 }
-OUTPUT_OPTIONS = {"--output", "--save", "--rejected", "--save-dictionary"}
+OUTPUT_OPTIONS = {"--output", "--save", "--rejected", "--save-dictionary", "--unpaired"}
 # For each option that names an input: a value, the file that is read, and any arguments that must come with it.
 INPUT_OPTIONS = {
     **dict.fromkeys(("--links", "--gold", "--compare"), ("in/reverse", "in/reverse")),

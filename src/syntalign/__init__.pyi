@@ -31,6 +31,7 @@ from .api.retokenize import retokenize as retokenize
 from .api.run import Results as Results
 from .api.run import demo as demo
 from .api.run import run as run
+from .api.sentences import sentences as sentences
 from .api.tables import tables as tables
 from .api.translate import translate as translate
 from .api.view import view as view
@@ -39,6 +40,8 @@ from .data.alignments import Alignments as Alignments
 from .data.bitext import Bitext as Bitext
 from .data.spelling import UnknownWordError as UnknownWordError
 from .data.vectors import Vectors as Vectors
+from .documents.pairs import SentencePair as SentencePair
+from .documents.pairs import SentencePairs as SentencePairs
 from .embedding.bilingual import BilingualVectors as BilingualVectors
 from .embedding.trained import VectorModel as VectorModel
 from .errors import InputError as InputError

@@ -25,6 +25,7 @@ from syntalign.cli.project import project
 from syntalign.cli.reproduce import reproduce
 from syntalign.cli.retokenize import retokenize
 from syntalign.cli.run import demo, run
+from syntalign.cli.sentences import sentences
 from syntalign.cli.tables import tables
 from syntalign.cli.translate import translate
 from syntalign.cli.view import view
@@ -104,6 +105,7 @@ def _describe(
 
 # Commands, in the order that --help lists them.
 app.command()(run)
+app.command()(sentences)
 app.command()(align)
 app.command()(weights)
 app.command()(view)

@@ -1,0 +1,1 @@
+"""From documents to pairs of sentences: their text, its sentences, and which files belong together."""

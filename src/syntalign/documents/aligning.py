@@ -1,0 +1,220 @@
+"""From two documents, or two folders of them, to their pairs of sentences."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntalign.data.raw_sentences import RawSentences
+from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name
+from syntalign.documents.pairs import AlignedDocuments, SentencePairs, shared_languages
+from syntalign.documents.paragraphs import Content
+from syntalign.documents.reading import SUFFIXES, is_document, read_content, require, suffix_of
+from syntalign.documents.splitting import Document, split_content
+from syntalign.errors import InputError, UsageError
+from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log, progress
+from syntalign.sentence_alignment.beads import CONFIDENT, Beads
+from syntalign.text.languages import LanguagePair, as_code, base_of, same_language
+from syntalign.text.lines import check_encoding, display_name, read_blocks
+
+# From the two languages, the keyword arguments of `align_documents` that bring outside knowledge.
+Help = Callable[[tuple[str | None, str | None]], dict[str, Any]]
+
+_SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 60, 200
+_SURE_GUESS = 0.5
+
+
+@dataclass(frozen=True)
+class DocumentFiles:
+    """Which file translates which. It is known before any is read."""
+
+    pairs: list[FilePair]
+    unmatched: list[Path]
+    folders: tuple[PathName, PathName] | None
+
+    @classmethod
+    def of(cls, source: PathName, target: PathName | None, languages: LanguagePair | None) -> "DocumentFiles":
+        if target is None and not Path(source).is_dir():
+            raise UsageError(f"give the translation of {source} too; only a folder can hold both languages")
+        target = source if target is None else target
+        are_folders = Path(source).is_dir(), Path(target).is_dir()
+        if all(are_folders):
+            return cls(*pair_folders(source, target, languages), (source, target))
+        if any(are_folders) and Path(source).exists() and Path(target).exists():
+            raise UsageError(f"one of {source} and {target} is a folder; give two documents, or two folders")
+        if os.fspath(source) == os.fspath(target) == "-":
+            raise UsageError("standard input can be read only once; give a file for one of the two documents")
+        return cls([FilePair(shared_name(source, target), source, target)], [], None)
+
+    @property
+    def files(self) -> list[PathName]:
+        return [*(file for pair in self.pairs for file in pair[1:]), *self.unmatched]
+
+    def name(self, file: PathName, side: int) -> str:
+        """What results call a file. The folders above it are nobody's business who is sent them."""
+        folder = self.folders[side] if self.folders else Path(file).parent
+        name = display_name(Path(file).relative_to(folder).as_posix())
+        return os.fsencode(name).decode(errors="replace")
+
+
+def are_documents(source: object, target: object, encoding: str = "utf-8") -> bool:
+    """Whether a corpus is two documents, or two folders with some. Plain text is one only beside another kind."""
+    if not (isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike)):
+        return False
+    if not all(map(os.path.isdir, (source, target))):
+        return is_document(source, encoding) or is_document(target, encoding)
+    # A README may lie among files of lines.
+    files = [file for folder in (source, target) for file in files_in(folder)]
+    return 2 * sum(suffix_of(file) in SUFFIXES for file in files if file.stem.lower() != "readme") >= max(len(files), 1)
+
+
+def align_files(
+    files: DocumentFiles,
+    *,
+    languages: LanguagePair | None = None,
+    encoding: str = "utf-8",
+    lines: bool = False,
+    needs_languages: bool = True,
+    threshold: float = 0,
+    helped_by: Help | None = None,
+    threads: int | None = None,
+) -> SentencePairs:
+    """`needs_languages=False` spares guessing those of text that is split already."""
+    from syntalign.sentence_alignment.aligning import align_documents
+
+    check_encoding(encoding)
+    for file in files.unmatched:
+        log.warning(f"{file}: no partner was found for this file")
+    documents = _read(files, languages, encoding, lines, needs_languages)
+    more = helped_by(shared_languages(documents)) if helped_by else {}
+    found = align_documents([(one.evidence(), other.evidence()) for one, other in documents], threads=threads, **more)
+    aligned = []
+    for pair, (source, target), beads in zip(files.pairs, documents, found, strict=True):
+        if not beads.parallel:
+            log.warning(
+                f"{display_name(pair.source)} and {display_name(pair.target)} do not seem to translate each other, "
+                "so none of their sentences is paired. Check that they are one document in two languages."
+            )
+        beads = _with_blank_lines(_without_doubtful(beads, threshold), source, target)
+        aligned.append(AlignedDocuments(pair.name, source, target, beads))
+    return SentencePairs(aligned, files.unmatched, files.files)
+
+
+def summary(pairs: SentencePairs) -> str:
+    filled = np.concatenate([each.filled() for each in pairs._documents])
+    source, target = filled[~filled.all(axis=1)].sum(axis=0).tolist()
+    count, doubtful = len(pairs._documents), np.count_nonzero(pairs.confidences < CONFIDENT)
+    languages = " ({} and {})".format(*pairs.languages) if all(pairs.languages) else ""
+    return (
+        f"Found {len(pairs):,} pair{'s' * (len(pairs) != 1)} of sentences{languages}"
+        + f" in {count:,} pairs of documents" * (count > 1)
+        + f", {doubtful:,} of them doubtful. Without a partner: {source:,} of the source, {target:,} of the target."
+    )
+
+
+def _read(
+    files: DocumentFiles, languages: LanguagePair | None, encoding: str, lines: bool, needs_languages: bool
+) -> list[tuple[Document, Document]]:
+    given = [as_code(name) for name in languages or ()]
+    if None in given:
+        raise UsageError(f"--languages needs two codes or names of languages, as in en,de, and not {languages}")
+    named = [given or named_languages(*pair[1:]) if needs_languages or given else [None, None] for pair in files.pairs]
+    sides = []
+    with progress("Reading", 2 * len(files.pairs)) as advance:
+        for side in (0, 1):
+            paths = [(pair.source, pair.target)[side] for pair in files.pairs]
+            texts: list[Content | RawSentences] = []
+            for path in paths:
+                texts.append(_read_lines(path, encoding) if lines else read_content(path, encoding))
+                advance(1)
+            codes = [pair[side] for pair in named]
+            if None in codes and needs_languages:
+                guess = _guess([text for text, code in zip(texts, codes, strict=True) if code is None])
+                codes = [code or guess for code in codes]
+            sides.append(list(map(_document, texts, (files.name(path, side) for path in paths), codes)))
+            if not any(len(document.filled) for document in sides[-1]):
+                raise InputError("there is no text in it", display_name(files.folders[side] if files.folders else path))
+    return list(zip(*sides, strict=True))
+
+
+def _document(text: Content | RawSentences, name: str, language: str | None) -> Document:
+    if isinstance(text, RawSentences):
+        return Document.from_lines(name, language, text)
+    return split_content(text, name, language)
+
+
+def _read_lines(path: PathName, encoding: str) -> RawSentences:
+    if is_document(path, encoding) and suffix_of(path) != ".md":
+        raise UsageError(f"{path} is a document, and --lines is for plain text with a sentence on each line")
+    lines = RawSentences()
+    for block in read_blocks(path, encoding):
+        lines.add_lines(block)
+    return lines
+
+
+def _guess(texts: Sequence[Content | RawSentences]) -> str | None:
+    """One language for all. What the files say of themselves counts if their words agree, or are too few to tell."""
+    require("py3langid", "without --languages, telling a text's language")
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    step = max(len(texts) // _SAMPLED_TEXTS, 1)
+    sample = "\n".join(chain.from_iterable(_sample(text, min(len(texts), 20)) for text in texts[::step]))
+    ranks = dict(LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True).rank(sample))
+    best, chance = next(iter(ranks.items()))
+    stated = Counter(as_code(text.language) for text in texts if isinstance(text, Content) and text.language)
+    for code, _ in stated.most_common(1):
+        is_unknown = code and base_of(code) not in ranks
+        if code and (chance < _SURE_GUESS or is_unknown or same_language(code, best)):
+            return code
+    return as_code(best) if chance >= _SURE_GUESS else None
+
+
+def _sample(text: Content | RawSentences, files: int) -> Iterable[str]:
+    count = _SAMPLED_TEXTS // files
+    if isinstance(text, RawSentences):
+        return (line[:_SAMPLED_CHARACTERS] for line in text[:: max(len(text) // count, 1)])
+    paragraphs = text.paragraphs[:: max(len(text.paragraphs) // count, 1)]
+    return ("".join(piece.text for piece in islice(each.pieces, 9))[:_SAMPLED_CHARACTERS] for each in paragraphs)
+
+
+def _without_doubtful(beads: Beads, threshold: float) -> Beads:
+    """The sentences of a pair below the threshold each lose their partner."""
+    if not threshold:
+        return beads
+    corners, confidences = [(0, 0)], []
+    for source, target, confidence in beads:
+        if source and target and round(confidence, 3) < threshold:
+            steps = [(k + 1, target.start) for k in source] + [(source.stop, k + 1) for k in target]
+            corners += steps
+            confidences += [0.0] * len(steps)
+        else:
+            corners.append((source.stop, target.stop))
+            confidences.append(confidence)
+    return Beads(np.array(corners), np.array(confidences), beads.parallel)
+
+
+def _with_blank_lines(beads: Beads, source: Document, target: Document) -> Beads:
+    """Count in lines again. Blank ones between two beads face each other, or else nothing."""
+    if len(source.filled) == len(source) and len(target.filled) == len(target):
+        return beads
+    sources, targets = ([*side.filled.tolist(), len(side)] for side in (source, target))
+    corners, confidences = [(0, 0)], []
+
+    def pass_blanks(to_source: int, to_target: int) -> None:
+        while corners[-1] != (to_source, to_target):
+            corners.append((min(corners[-1][0] + 1, to_source), min(corners[-1][1] + 1, to_target)))
+            confidences.append(1.0)
+
+    for one, other, confidence in beads:
+        pass_blanks(sources[one.start], targets[other.start])
+        i, j = corners[-1]
+        corners.append((sources[one[-1]] + 1 if one else i, targets[other[-1]] + 1 if other else j))
+        confidences.append(confidence)
+    pass_blanks(len(source), len(target))
+    return Beads(np.array(corners), np.array(confidences), beads.parallel)

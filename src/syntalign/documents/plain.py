@@ -1,0 +1,149 @@
+"""Plain text, with a paragraph on each line or hard-wrapped; and how wrapped lines join again, in a PDF too."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+from syntalign.documents.paragraphs import (
+    HEADING,
+    ITEM,
+    LINE,
+    SENTENCE_END,
+    TEXT,
+    Content,
+    Paragraph,
+    Piece,
+    has_words,
+    space_between,
+    tidy,
+)
+from syntalign.errors import InputError
+from syntalign.text.lines import blocks_in, stated_encoding
+
+# Symbol fonts keep their bullets among the private characters.
+BULLET = re.compile(r"[•◦▪■□●○‣⁃∙·▶►➢✓\ue000-\uf8ff]\s*|[-*+]\s+|§\s+(?=\D)")
+NUMBERING = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})\)|\d{1,2}\.|\d{1,2}(?:\.\d{1,2})+\.?)(?:\s|$)")
+
+_WIDEST_WRAP = 135
+_HYPHENS = "-‐"
+_WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
+_LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[-‐]$)")
+_BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)(?:\S*[-/.=_])?$")
+# After these, a hyphen stands for half a compound: "pre- and post-war".
+_CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "och", "eller", "og", "és"}
+_RULE = re.compile(r"([-=~*_])\1{2,}")
+_PAGE_NUMBER = re.compile(r"\W*\d{1,4}\W*")
+
+
+def decoded(data: bytes, name: str, encoding: str) -> str:
+    if "\0\0" in data[:1024].decode(stated_encoding(data, encoding), "replace"):
+        raise InputError("this is not text; give docx, odt, HTML, EPUB, Markdown, PDF, subtitles or plain text", name)
+    return b"".join(blocks_in((data[k : k + (1 << 18)] for k in range(0, len(data), 1 << 18)), encoding, name)).decode()
+
+
+def read_plain(data: bytes, name: str, encoding: str) -> Content:
+    lines = _without_page_ends(list(enumerate(decoded(data, name, encoding).split("\n"), 1)))
+    width = _wrapping_width([line for _, line in lines])
+    filled = [line for _, line in lines if line.strip()]
+    is_punctuated = 10 * sum(bool(SENTENCE_END.search(line[-9:])) for line in filled) >= len(filled)
+    paragraphs: list[Paragraph] = []
+    before = ""
+    for number, line in lines:
+        text = tidy(line)
+        bullet = BULLET.match(text)
+        if before and len(text) < 4 and SENTENCE_END.match(text):
+            paragraphs[-1].pieces.append(Piece(text, number, number))
+        elif not has_words(text):
+            if before and _RULE.fullmatch(text) and len(paragraphs[-1].pieces) == 1:
+                paragraphs[-1] = paragraphs[-1]._replace(kind=HEADING)
+            line = ""
+        elif before and not bullet and (width or is_punctuated) and _runs_on(before, line, width):
+            paragraphs[-1].pieces.append(Piece(text, number, number))
+        else:
+            piece = Piece(text[bullet.end() :] if bullet else text, number, number)
+            paragraphs.append(Paragraph(ITEM if bullet else TEXT, [piece]))
+        before = line
+    return Content(unwrapped(paragraphs), LINE)
+
+
+def _without_page_ends(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Drop the page number and the blank lines before each form feed."""
+    kept: list[tuple[int, str]] = []
+    for number, line in lines:
+        while line.startswith("\f") and kept and (not kept[-1][1] or _PAGE_NUMBER.fullmatch(kept[-1][1][-200:])):
+            kept.pop()
+        if line.strip() or "\f" not in line:
+            kept.append((number, line.lstrip("\f").rstrip().expandtabs()))
+    return kept
+
+
+def _columns(line: str) -> int:
+    return len(line) if line.isascii() else sum(1 + (unicodedata.east_asian_width(each) in "WF") for each in line)
+
+
+def _wrapping_width(lines: list[str]) -> int | None:
+    """In wrapped text, the long lines are about equally long, and most of them stop in the middle of a sentence."""
+    followed = [(_columns(line), line) for line, after in pairwise(lines) if has_words(line) and after]
+    if not followed:
+        return None
+    width = sorted(columns for columns, _ in followed)[len(followed) * 9 // 10]
+    full = [line for columns, line in followed if columns >= 0.8 * width]
+    unfinished = sum(not SENTENCE_END.search(line[-9:]) for line in full)
+    has_sentences = any(SENTENCE_END.search(line[-9:]) for line in lines)
+    is_wrapped = 25 <= width <= _WIDEST_WRAP and 3 * len(full) >= len(followed) and 2 * unfinished >= len(full)
+    return width if is_wrapped and has_sentences else None
+
+
+def _runs_on(before: str, line: str, width: int | None) -> bool:
+    text = line.lstrip()
+    is_finished = before.endswith((":", ";")) or SENTENCE_END.search(before[-9:])
+    if is_finished and NUMBERING.match(text):
+        return False
+    if _LAST_WORD.search(before[-100:]) or (not is_finished and text[0].islower() and not NUMBERING.match(text)):
+        return True
+    if width is None or (is_finished and len(line) - len(text) > len(before) - len(before.lstrip())):
+        return False
+    first_word = text.split()[0] if space_between(before, text) else text[0]
+    return _columns(before) + _columns(first_word) + 1 >= 0.9 * width
+
+
+def unwrapped(paragraphs: list[Paragraph]) -> list[Paragraph]:
+    """Each piece is a line. Give it its space, or mend the word that it breaks."""
+    is_broken = any(piece.text[-1] in _HYPHENS for each in paragraphs for piece in each.pieces[:-1])
+    words = Counter(word for each in paragraphs if is_broken for word in _whole_words(each.pieces))
+    for _, pieces, _ in paragraphs:
+        for k, (piece, after) in enumerate(pairwise(pieces)):
+            pieces[k] = piece._replace(text=_line_before(piece.text, after.text, words))
+    return paragraphs
+
+
+def _whole_words(lines: list[Piece]) -> Iterable[str]:
+    is_rest = False
+    for line in lines:
+        words, is_broken = _WORD.findall(line.text), line.text[-1] in _HYPHENS
+        yield from words[is_rest : len(words) - is_broken]
+        is_rest = is_broken
+
+
+def _line_before(line: str, after: str, words: Counter[str]) -> str:
+    """A hyphen stays if the document has the word with one elsewhere, or has only its two halves."""
+    if _BROKEN_ADDRESS.search(line[-200:]) and not after[0].isupper() and re.match(r"\S*[/.)]\S|\S*\)", after):
+        return line
+    if line[-1] not in _HYPHENS or not line[-2:-1].isalnum():
+        return line + space_between(line, after)
+    start, rest = _LAST_WORD.search(line[-100:]), _WORD.match(after)
+    if not (start and rest) or (rest[0][0].isupper() and not start[0].isupper()):
+        return line
+
+    def count(word: str) -> int:
+        return sum(words[form] for form in {word, word.lower(), word.capitalize()})
+
+    closed, hyphenated = count(start[0] + rest[0]), count(start[0] + line[-1] + rest[0])
+    if closed or hyphenated:
+        return line[:-1] if closed >= hyphenated else line
+    if rest[0] in _CONJUNCTIONS:
+        return line + " "
+    is_compound = len(start[0]) > 2 and len(rest[0]) > 2 and count(start[0]) and words[rest[0]]
+    return line if is_compound or (start[0].isupper() and not rest[0].isupper()) else line[:-1]

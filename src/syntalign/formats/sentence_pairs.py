@@ -1,0 +1,154 @@
+"""Writing the sentence pairs of documents: for a translator's tools, for spreadsheets, and for scripts."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import fields
+from io import BytesIO
+from itertools import count
+from typing import IO, NamedTuple
+from xml.sax.saxutils import escape, quoteattr
+
+from syntalign import __version__
+from syntalign.documents.pairs import AlignedDocuments, SentencePair, SentencePairs
+from syntalign.documents.paragraphs import tidy
+from syntalign.errors import OutputError
+from syntalign.formats.dictionary import escape_formula
+
+COLUMNS = [field.name for field in fields(SentencePair)]
+
+_UNDETERMINED = "und"
+_SHEET_ROWS, _CELL_CHARACTERS = 1 << 20, 32_767  # Excel's limits.
+_WIDTHS = (7, 70, 70, 11, 20, 16, 20, 16)
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_TMX_HEAD = """<tmx version="1.4">
+  <header creationtool="syntalign" creationtoolversion="{}" segtype="sentence" o-tmf="syntalign" adminlang="en"
+    srclang={} datatype="plaintext"/>
+  <body>
+"""
+_TMX_UNIT = """    <tu tuid="{}">
+      <prop type="x-confidence">{}</prop>
+{}{}    </tu>
+"""
+_TMX_VARIANT = """      <tuv xml:lang={}>
+        <prop type="x-file">{}</prop><prop type="x-place">{}</prop>
+        <seg>{}</seg>
+      </tuv>
+"""
+_XLIFF_FILE = '  <file original={} source-language={} target-language={} datatype="plaintext">\n    <body>\n'
+_XLIFF_UNIT = """      <trans-unit id="{}">
+        <source>{}</source>{}
+        <context-group purpose="information">{}</context-group>
+      </trans-unit>
+"""
+
+
+def write_tmx(pairs: SentencePairs, stream: IO[bytes]) -> None:
+    """TMX 1.4b. A unit needs two languages, so sentences without a partner are left out."""
+    source = pairs.languages[0] and _languages(pairs._documents[0])[0]
+    is_shared = all(_languages(each)[0] == source for each in pairs._documents)
+    stream.write((_DECLARATION + _TMX_HEAD.format(__version__, source if is_shared else '"*all*"')).encode())
+    numbers = count(1)
+    for documents in pairs._documents:
+        first, second = _languages(documents)
+        for pair in map(documents.pair, documents.beads):
+            if pair.source and pair.target:
+                one = _TMX_VARIANT.format(first, _text(pair.source_file), _text(pair.source_place), _text(pair.source))
+                two = _TMX_VARIANT.format(second, _text(pair.target_file), _text(pair.target_place), _text(pair.target))
+                stream.write(_TMX_UNIT.format(next(numbers), pair.confidence, one, two).encode())
+    stream.write(b"  </body>\n</tmx>\n")
+
+
+def write_xliff(pairs: SentencePairs, stream: IO[bytes]) -> None:
+    """XLIFF 1.2. A sentence without a partner has no target, or an empty source."""
+    stream.write(f'{_DECLARATION}<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">\n'.encode())
+    numbers = count(1)
+    for documents in pairs._documents:
+        stream.write(_XLIFF_FILE.format(quoteattr(tidy(documents.source.name)), *_languages(documents)).encode())
+        for pair in filter(any, map(documents.pair, documents.beads)):
+            state = "translated" if pair.source else "needs-review-translation"
+            target = f'\n        <target state="{state}">{_text(pair.target)}</target>' if pair.target else ""
+            contexts = "".join(
+                f'\n          <context context-type="x-{name.replace("_", "-")}">{_text(str(value))}</context>'
+                for name in COLUMNS[2:]
+                if (value := getattr(pair, name)) != ""
+            )
+            stream.write(
+                _XLIFF_UNIT.format(next(numbers), _text(pair.source), target, contexts + "\n        ").encode()
+            )
+        stream.write(b"    </body>\n  </file>\n")
+    stream.write(b"</xliff>\n")
+
+
+def _languages(documents: AlignedDocuments) -> list[str]:
+    return [quoteattr(side.language or _UNDETERMINED) for side in (documents.source, documents.target)]
+
+
+def _text(text: str) -> str:
+    return escape(text if text.isprintable() else tidy(text))
+
+
+class Table(NamedTuple):
+    pairs: Iterable[SentencePair]
+    languages: tuple[str | None, str | None]
+
+    def header(self) -> list[str]:
+        sides = (f"{side} ({code})" if code else side for side, code in zip(COLUMNS, self.languages, strict=False))
+        return ["id", *sides, *COLUMNS[2:]]
+
+    def rows(self) -> Iterator[list[str | float]]:
+        for number, pair in enumerate(self.pairs, 1):
+            yield [number, *(getattr(pair, name) for name in COLUMNS)]
+
+
+def write_tsv(table: Table, stream: IO[bytes]) -> None:
+    stream.write(("\t".join(table.header()) + "\n").encode())
+    for row in table.rows():
+        cells = (escape_formula(cell if cell.isprintable() else tidy(cell)) for cell in map(str, row))
+        stream.write(("\t".join(cells) + "\n").encode())
+
+
+def write_jsonl(table: Table, stream: IO[bytes]) -> None:
+    for row in table.rows():
+        stream.write((json.dumps(dict(zip(["id", *COLUMNS], row, strict=True)), ensure_ascii=False) + "\n").encode())
+
+
+def write_xlsx(table: Table, stream: IO[bytes]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
+
+    rows: list[Sequence[str | float]] = [table.header(), *table.rows()]
+    if len(rows) > _SHEET_ROWS or any(len(str(cell)) > _CELL_CHARACTERS for row in rows for cell in row[1:3]):
+        limits = f"{_SHEET_ROWS:,} rows of {_CELL_CHARACTERS:,} characters a cell"
+        raise OutputError(f"a worksheet holds only {limits}; write .tsv or .tmx")
+    book = Workbook(write_only=True)
+    sheet, wrapped, bold = book.create_sheet("Sentences"), Alignment(wrap_text=True, vertical="top"), Font(bold=True)
+    sheet.freeze_panes = "A2"
+    for letter, width in zip("ABCDEFGH", _WIDTHS, strict=True):
+        sheet.column_dimensions[letter].width = width
+    for number, row in enumerate(rows):
+        cells = [WriteOnlyCell(sheet, tidy(value) or None if isinstance(value, str) else value) for value in row]
+        for cell in cells:
+            cell.alignment = wrapped
+            if isinstance(cell.value, str):
+                cell.data_type = "s"  # Not a formula, whatever it starts with.
+            if number == 0:
+                cell.font = bold
+        sheet.append(cells)
+    book.save(packed := BytesIO())  # The stream may not be able to seek.
+    stream.write(packed.getbuffer())
+
+
+def write_lines(pairs: SentencePairs, source: IO[bytes], target: IO[bytes]) -> None:
+    for pair in pairs:
+        source.write(f"{pair.source}\n".encode())
+        target.write(f"{pair.target}\n".encode())
+
+
+def write_beads(documents: AlignedDocuments, stream: IO[bytes]) -> None:
+    """As Vecalign and Bleualign's gold have them: the numbers of each bead's sentences, from 0."""
+    stream.writelines(f"{list(source)}:{list(target)}\n".encode() for source, target, _ in documents.beads)
+
+
+TABLES: dict[str, Callable[[Table, IO[bytes]], None]] = {"tsv": write_tsv, "xlsx": write_xlsx, "jsonl": write_jsonl}
