@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from syntalign.api.options import (
@@ -132,19 +133,20 @@ def embed(
         raise UsageError("`binary` and `contexts` are for the output; give `output` too")
     linking = link_source(given, job_uses_seed=True)
     check_one_standard_input(source, *linking.files, *plan.texts, *plan.vectors)
+    earlier = Path(load, model_archive.ARCHIVE) if isinstance(load, str | os.PathLike) and Path(load).is_dir() else load
     names = VECTOR_FILES[: 2 + 2 * len(plan.architecture.contexts) * contexts]
     with (
         guard_outputs(
-            inputs=[source, target, linking, *plan.texts, *plan.vectors], folders={output: names}, force=force
+            inputs=[source, target, linking, earlier, *plan.texts, *plan.vectors], folders={output: names}, force=force
         ),
-        guard_outputs(folders={save: [model_archive.ARCHIVE]}),
+        model_archive.guard_model(save, vectors=True, force=force),
         long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=linking.threads),
     ):
         vectors = _trained(source, target, plan, linking)
         if output is not None:
             vectors.save(output, binary=binary, contexts=contexts)
         if save is not None and vectors.model is not None:
-            vectors.model.save(save)
+            vectors.model.save(save, force=force)
     return vectors
 
 

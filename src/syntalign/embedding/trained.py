@@ -7,8 +7,6 @@ The default model's last step blends each word's vector with three other estimat
 3. The mean direction of its translations is added to that one's. Words with a translation in common draw together.
 """
 
-import json
-import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -30,7 +28,6 @@ from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime import model_archive
 from syntalign.runtime.output import PathName
-from syntalign.runtime.output_guard import guard_outputs
 
 KIND, VERSION = "vectors", 1
 MATRICES = ("sum", "tree", "window")
@@ -150,7 +147,7 @@ class VectorModel:
                     stored.arrays[f"{side}_{role}_{number}"] = vectors.matrix
         stored.words.update({f"{side}_pretrained": words for side, words in zip(SIDES, self.pretrained, strict=True)})
         stored.arrays.update(link_pairs=self.links.pairs, link_counts=self.links.counts)
-        with guard_outputs(folders={folder: [model_archive.ARCHIVE]}, force=force):
+        with model_archive.guard_model(folder, vectors=True, force=force):
             model_archive.save(replace(stored, profile=self.profile), folder)
 
     @classmethod
@@ -184,14 +181,8 @@ class VectorModel:
 
 def holds_other_model(folder: PathName) -> bool:
     """Whether this is a stored aligner, or the folder of `run`. For anything else, `load` says what is wrong."""
-    try:
-        path = Path(folder, model_archive.ARCHIVE) if Path(folder).is_dir() else folder
-        with zipfile.ZipFile(path) as archive, archive.open("header.json") as header:
-            return bool(json.loads(header.read(1 << 24))["kind"] != KIND)
-    except FileNotFoundError:
-        return Path(folder, "model", model_archive.ARCHIVE).is_file()
-    except Exception:
-        return False
+    file = Path(folder, model_archive.ARCHIVE) if Path(folder).is_dir() else Path(folder)
+    return model_archive.holds_vectors(file if file.exists() else Path(folder, "model", model_archive.ARCHIVE)) is False
 
 
 def check_matrix(matrix: str, spaces: int) -> None:

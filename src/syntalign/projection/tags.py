@@ -39,6 +39,11 @@ _PAIRING = ("i", "rid", "startref", "id")
 _NATIVE_CODE = re.compile(
     r"<[^<>]*+>?|\{[^{}]*+\}?|\[[^][]*+\]?|\]\([^()]*+\)|\\\w+|&#?\w+;|%(?:\(\w+\))?[-\d$.#]*+\w*"
 )
+# Several plain words in brackets are a phrase, such as a button's name.
+_BRACKETED_WORDS = re.compile(r"[<\[{][^\W\d_]++(?:[ '’-][^\W\d_]++)*? [^\W\d_]++[>\]}]")
+_CODE_ATTRIBUTES = re.compile(
+    r"""(?:\s+(?:id|i|x|rid|xid|pos|type|ctype|crc|ts|assoc|equiv-text|\w+:[\w-]+)\s*=\s*(?:"[^"]*"|'[^']*'))++\s*"""
+)
 _TRACKED_DELETION = re.compile(r'<mrk [^>]*mtype="x-[\w-]*-del(?:eted)?"')
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _BREAKS = frozenset("br hr p li div td th dd dt h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
@@ -177,15 +182,16 @@ def _end_of_code(line: str, tag: re.Match[str], translation: str) -> int:
     """Where a tag ends, along with any native code that it holds.
 
     A line may be a segment out of TMX or XLIFF, where `<ph id="1">&lt;br/&gt;</ph>` holds code. In DITA, `<ph>` holds
-    text. So the name does not settle it: code has attributes and no words, and is not in the translation already.
+    text. So the name does not settle it: code has those formats' attributes and no words, and is not in the
+    translation already.
     """
-    if tag["name"] not in _HOLDS_CODE or tag["end"] or "=" not in tag["rest"] or tag["rest"].endswith("/"):
+    if tag["name"] not in _HOLDS_CODE or tag["end"] or not _CODE_ATTRIBUTES.fullmatch(tag["rest"]):
         return tag.end()
     closing = _TAG.search(line, tag.end())
     if closing is None or closing[0] != f"</{tag['name']}>" or not _is_xml(line[tag.start() : closing.end()]):
         return tag.end()
     content = _resolved(line[tag.end() : closing.start()]).strip()
-    has_words = any(map(str.isalnum, _NATIVE_CODE.sub("", content)))
+    has_words = any(map(str.isalnum, _NATIVE_CODE.sub("", content))) or _BRACKETED_WORDS.search(content)
     is_text = has_words or (tag["name"] == "ph" and content != "" and content in translation)
     return tag.end() if is_text else closing.end()
 

@@ -77,7 +77,7 @@ def why_not_ours(folder: Path, name: str) -> str | None:
     entries = [entry for place in places if (entry := read_manifest(place).get(file.relative_to(place).as_posix()))]
     if entries:
         return None if any(entry.describes(file) for entry in entries) else "was changed since syntalign wrote it"
-    return None if _is_model(file) else "is already there, and this folder has no record that syntalign wrote it"
+    return None if model_kind(file) else "is already there, and this folder has no record that syntalign wrote it"
 
 
 def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
@@ -99,17 +99,18 @@ def encode_manifest(entries: dict[str, ManifestEntry]) -> bytes:
     return json.dumps({"format": _FORMAT, "version": VERSION, "files": files}, indent=1).encode() + b"\n"
 
 
-def _is_model(file: Path) -> bool:
-    """A stored model says by itself that it is ours."""
+def model_kind(file: Path) -> str | None:
+    """The kind of a stored model, which says by itself that it is ours. None for any other file."""
     import zipfile
 
-    if file.suffix != ".zip" or not file.is_file():
-        return False
+    if not file.is_file():
+        return None
     try:
-        with zipfile.ZipFile(file) as archive, archive.open("header.json") as header:
-            return bool(json.loads(header.read(_LONGEST_HEADER))["format"] == "syntalign")
+        with zipfile.ZipFile(file) as archive, archive.open("header.json") as member:
+            header = json.loads(member.read(_LONGEST_HEADER))
+            return str(header["kind"]) if header["format"] == "syntalign" else None
     except Exception:  # However it fails to be read, it is not ours.
-        return False
+        return None
 
 
 def _digest(file: Path) -> str:

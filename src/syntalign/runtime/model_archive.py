@@ -8,6 +8,8 @@ import lzma
 import math
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tokenize import TokenError
@@ -15,8 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.errors import InputError
+from syntalign.errors import InputError, OutputError
+from syntalign.runtime.manifest import model_kind
 from syntalign.runtime.output import PathName, open_output, output_folder
+from syntalign.runtime.output_guard import guard_outputs
 
 ARCHIVE = "model.zip"
 _HEADER = "header.json"
@@ -48,6 +52,21 @@ class ModelArchive:
         if array.dtype != dtype or not fits or not np.isfinite(array).all():
             raise ValueError(f"array {name!r} has the wrong type, shape or values")
         return np.ascontiguousarray(array)
+
+
+def holds_vectors(file: Path) -> bool | None:
+    """Whether a stored model is one of word vectors, or else an aligner. None if it is neither."""
+    return None if (kind := model_kind(file)) is None else kind == _VECTORS
+
+
+@contextmanager
+def guard_model(folder: PathName | None, *, vectors: bool, force: bool) -> Iterator[None]:
+    """Guard a folder for a model. Both sorts go under one name, and neither is a rerun of the other."""
+    with guard_outputs(folders={folder: [ARCHIVE]}, force=force):
+        if folder is not None and not force and holds_vectors(file := Path(folder, ARCHIVE)) == (not vectors):
+            held = "an aligner" if vectors else "a model of word vectors"
+            raise OutputError(f"{file} is {held}, and would be lost; choose another folder, or give --force")
+        yield
 
 
 def save(stored: ModelArchive, folder: PathName) -> None:

@@ -45,6 +45,8 @@ def xml(line):
         ("a <ph>b c</ph> d", "A B C D", "0-0 1-1 2-2 3-3", "A <ph>B C</ph> D"),
         ('<ph id="k">a <it pos="x">b</it></ph> c', "C A B", "0-1 1-2 2-0", 'C <ph id="k">A <it pos="x">B</it></ph>'),
         ('<ph id="1">&lt;img alt="x"&gt;</ph>a b', "A B", "0-0 1-1", '<ph id="1">&lt;img alt="x"&gt;</ph>A B'),
+        ('a <ph id="1">[b c]</ph>', "A B C", "0-0 2-1 3-2", 'A <ph id="1">B C</ph>'),
+        ('a <ph outputclass="ui">[b]</ph>', "A B", "0-0 2-1", 'A <ph outputclass="ui">B</ph>'),
         ('a <ph id="k">%</ph>', "% A", "0-1 1-0", '<ph id="k">%</ph> A'),
         ('<bx id="1"/>a<ex id="1"/> b<bx id="2"/>', "B A", "0-1 1-0", 'B <bx id="1"/>A<ex id="1"/><bx id="2"/>'),
         ('<sc id="1"/>a<ec startRef="1"/> <sc>b</sc>', "B A", "0-1 1-0", '<sc>B</sc> <sc id="1"/>A<ec startRef="1"/>'),
