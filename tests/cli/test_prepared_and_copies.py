@@ -53,5 +53,5 @@ def test_a_name_that_promises_another_format_is_refused(tmp_path):
 def test_translate_reads_the_file_that_dictionary_wrote(tmp_path):
     (tmp_path / "in.csv").write_bytes(TABLE.encode())
     result = invoke("dictionary", tmp_path / "in.csv", "-o", tmp_path / "terms.csv")
-    assert "check the entries" in result.stderr and "Wrote" in result.stderr
+    assert "too few" in result.stderr and "Wrote" in result.stderr
     assert syntalign.translate(tmp_path / "terms.csv", "dog")[0].translations[0].target == "Hund"
