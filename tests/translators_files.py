@@ -30,7 +30,7 @@ def xliff2(body):
 PAIRS = [("The house, at last.", "Endlich das Haus."), ('Say "no"; now', "Sag „nein“"), ("Green tea", "Grüner Tee")]
 (_A, _X), (_B, _Y), (_C, _Z) = PAIRS
 
-# Each holds PAIRS, and one unit that is skipped.
+# Each holds PAIRS, and all but the tables one unit that is skipped.
 FILES = {
     "memory.tmx": tmx(
         {"EN-us": 'The <bpt i="1">&lt;b&gt;</bpt>house<ept i="1">&lt;/b&gt;</ept>, at last.', "de_DE": _X},
@@ -65,9 +65,9 @@ FILES = {
         f'msgid "{_C}"\nmsgstr "{_Z}"\n'
     ),
     "table.csv": (
-        f'Our texts\nid,en,de,note\n1,"{_A}",{_X},"two\nlines"\n2,Alone,,\n3,"Say ""no""; now",{_Y},\n4,{_C},{_Z},\n'
+        f'Our texts\nid,en,de,note\n1,"{_A}",{_X},"two\nlines"\n,,,\n3,"Say ""no""; now",{_Y},\n4,{_C},{_Z},\n'
     ),
-    "table.tsv": f"Source\tTarget\n{_A}\t{_X}\nAlone\t\n{_B}\t{_Y}\n{_C}\t{_Z}\n",
+    "table.tsv": f"Source\tTarget\n{_A}\t{_X}\n\t\n{_B}\t{_Y}\n{_C}\t{_Z}\n",
 }
 
 

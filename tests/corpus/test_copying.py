@@ -37,7 +37,7 @@ def test_the_rest_of_an_xml_file_is_unchanged_wherever_blocks_end(tmp_path, monk
 def test_a_table_keeps_its_title_header_and_other_columns(tmp_path):
     assert copied(tmp_path, [True, False, True], "sep=,\n" + FILES["table.csv"], languages="de,en") == [
         'sep=,\nOur texts\nid,en,de,note\n1,"The house, at last.",Endlich das Haus.,"two\nlines"\n'
-        "2,Alone,,\n4,Green tea,Grüner Tee,\n"
+        ",,,\n4,Green tea,Grüner Tee,\n"
     ]
 
 

@@ -13,7 +13,6 @@ from typer.testing import CliRunner
 import syntalign
 from syntalign.cli.main import app
 from syntalign.corpus.reading import ReadOptions
-from syntalign.corpus.streaming import read_batches
 from tests.scale.corpus import write_corpus
 
 SAMPLE = Path(syntalign.__file__).parent / "sample"
@@ -42,7 +41,7 @@ def joined(files):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr("syntalign.corpus.streaming._PAIRS_IN_A_BATCH", 300)
+    monkeypatch.setattr("syntalign.corpus.reading._PAIRS_IN_A_BATCH", 300)
 
 
 @pytest.mark.parametrize("options", [[], ["--format", "offsets", "--tokenize"], ["--flush"]])
@@ -103,7 +102,7 @@ def test_batches_come_while_one_program_still_feeds_two_pipes(tmp_path):
 
     feeder = threading.Thread(target=feed_for_ever)
     feeder.start()
-    batches = read_batches(*pipes, ReadOptions())
+    batches = ReadOptions().batches(*pipes)
     assert [len(next(batches)) for _ in range(100)] == [300] * 100
     batches.close()
     feeder.join()

@@ -19,8 +19,7 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
-from syntalign.corpus.reading import Corpus
-from syntalign.corpus.streaming import is_streamed
+from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError, check_choice

@@ -8,8 +8,7 @@ import numpy as np
 
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.prepared import is_prepared
-from syntalign.corpus.reading import Corpus
-from syntalign.corpus.streaming import is_streamed
+from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.corpus.writing import copy_pairs, rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, UsageError
@@ -88,7 +87,7 @@ def filter_pairs(
     with guard_outputs(inputs=[*inputs, linking], files=outputs), rereadable(source, target) as files:
         keep = _scores(linking.read(*files), linking) >= threshold
         reading = linking.reading_for(*files)
-        copy_pairs(*files, keep, kept_files, rejected_files, languages=reading.languages, encoding=reading.encoding)
+        copy_pairs(*files, keep, kept_files, rejected_files, **vars(reading))
     log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
     return keep
 

@@ -24,6 +24,7 @@ class TextOptions(TypedDict, total=False):
     """How to read a corpus."""
 
     languages: Annotated[str | Sequence[str] | None, 'The source and the target language, as "en,de".']
+    columns: Annotated[str | Sequence[str | int] | None, 'A table\'s two columns, by title or number from 1, as "2,4".']
     tokenize: Annotated[bool | None, "Whether plain lines are raw text. By default only if a loaded model's were."]
     encoding: Annotated[str, "The encoding of the input files."]
     threads: Annotated[int | None, "How many cores to use; all by default. Links do not depend on it."]

@@ -1,20 +1,14 @@
 """From one language's text to its dependency trees."""
 
-import os
 from collections.abc import Sequence
 
 from syntalign.corpus.conllu import write_conllu
-from syntalign.corpus.files import read_side
-from syntalign.corpus.reading import Sentences, read, read_text
-from syntalign.corpus.token_lists import read_token_lists
-from syntalign.corpus.tokenizing import tokenized
+from syntalign.corpus.reading import ReadOptions, Sentences
 from syntalign.data.bitext import Text
-from syntalign.errors import InputError
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
-from syntalign.text.lines import check_encoding
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model
 
@@ -50,22 +44,10 @@ def parse(
         long_job(output, resume=resume, cluster=cluster, threads=threads),
     ):
         model = find_model(parser)
-        words = _read_as_written(text, languages, tokenize, encoding)
+        reading = ReadOptions(languages=languages, tokenize=tokenize, encoding=encoding)
+        words = reading.read_text(text, keep_text=True)
         parsed = with_trees(words, model, thread_count(threads), "Parsing")
         if output is not None:
             with open_output(output) as stream:
                 write_conllu(parsed, stream)
     return parsed
-
-
-def _read_as_written(text: Sentences, languages: str | Sequence[str] | None, tokenize: bool, encoding: str) -> Text:
-    if languages is not None:
-        return read(text, languages=languages, tokenize=tokenize, encoding=encoding, keep_text=True).source
-    if not isinstance(text, str | os.PathLike):
-        given = text if isinstance(text, Text) else read_token_lists(text, "the text", raw=tokenize, keep_text=True)
-        return read_text(given, tokenize=tokenize)
-    check_encoding(encoding)
-    side = read_side(text, encoding, lambda size: None, keep_text=True)
-    if not len(side.text):
-        raise InputError("the file has no sentences", side.name)
-    return tokenized(side, tokenize)

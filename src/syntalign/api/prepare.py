@@ -13,6 +13,7 @@ from syntalign.runtime.output_guard import guard_outputs
 _TREES = ("heads", "relations", "tags", "relation-names.json", "tag-names.json")
 _PARTS = ("words.json", "tokens", "offsets", *_TREES, "spans", "span-offsets", "span-names.json")
 _FILES = [HEADER, *(f"{side}.{part}" for side in ("source", "target") for part in _PARTS)]
+_FILES += ["source.origins", "source.ids", "source.id-offsets"]
 
 
 class _Options(TextOptions, TreeOptions):

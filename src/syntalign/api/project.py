@@ -10,13 +10,14 @@ import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.conllu import is_conllu, read_conllu
-from syntalign.corpus.files import CONLLU, Side, open_corpus
+from syntalign.corpus.files import CorpusFile, Request, Side
 from syntalign.corpus.plain import read_plain
 from syntalign.corpus.reading import Sentences
+from syntalign.corpus.registry import CONLLU, distinct_format
 from syntalign.corpus.token_lists import read_token_lists
-from syntalign.corpus.tokenizing import tokenized
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.raw_sentences import RawSentences
+from syntalign.data.sampling import first_sentences
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.jsonl import JSON_OBJECT
 from syntalign.linking.given import check_one_standard_input
@@ -126,7 +127,8 @@ def _read_two(
     if isinstance(annotation.source, Text):
         text, other = annotation.source, _tokens_of(translation.side, target, linking)
     else:
-        text, other = tokenized(_raw_side(annotation.source, name), is_raw), tokenized(translation.side, is_raw)
+        reading = replace(linking.reading_for(name, name), tokenize=is_raw)
+        text, other = reading.tokenized(_raw_side(annotation.source, name), 0), reading.tokenized(translation.side, 1)
     # Blank lines at the end of either side are dropped where the other has ended.
     count = min(len(text), len(other))
     if not count or any(side.tokens.offsets[count] != side.tokens.offsets[-1] for side in (text, other)):
@@ -135,15 +137,17 @@ def _read_two(
             "each sentence needs exactly one translation, on a line of its own. "
             f"The source was read with --format {format}"
         )
-    return annotation, replace(linking.reading, tokenize=False).read(_first(text, count), _first(other, count))
+    return annotation, replace(linking.reading, tokenize=False).read(
+        first_sentences(text, count), first_sentences(other, count)
+    )
 
 
 def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource) -> Text:
     """The translation of a source that is in tokens. Lines are split as a loaded model's were."""
-    tokenize = linking.reading.tokenize
+    tokenize, reading = linking.reading.tokenize, linking.reading_for(side.name, side.name)
     if tokenize is not None or not (isinstance(given, str | os.PathLike) or _are_lines(given)):
-        return tokenized(side, bool(tokenize))
-    text = tokenized(side, bool(linking.reading_for(side.name, side.name).tokenize))
+        return replace(reading, tokenize=tokenize).tokenized(side, 1)
+    text = reading.tokenized(side, 1)
     if text.tokenizer and text.was_split:
         log.info(f"{side.name} is tokenized as the model's text was. If it holds tokens already, pass --no-tokenize.")
     return text
@@ -154,8 +158,9 @@ def _read_both_sides(path: PathName, linking: LinkSource, is_raw: bool) -> tuple
     name, markup = display_name(path), both.source.markup
     tags = InlineTags(markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup))
     if markup is None:  # Plain lines were read with their tags as words.
-        source = tokenized(_raw_side(tags.source, name), is_raw, notices=False)
-        both = Bitext(replace(source, language=both.source.language), both.target)
+        side, reading = _raw_side(tags.source, name), replace(linking.reading_for(path), tokenize=is_raw)
+        side = side._replace(text=replace(side.text, language=both.source.language))
+        both = replace(both, source=reading.tokenized(side, 0, notices=False))
     return tags, both
 
 
@@ -168,12 +173,15 @@ def _read_translation(given: Any, encoding: str) -> _Translation:
         return _Translation(_raw_side(given, name), [])
     if not isinstance(given, str | os.PathLike):
         return _Translation(Side(read_token_lists(given, name, raw=True, keep_text=True), name, is_plain=True), [])
-    name, kind, _, blocks = open_corpus(given, encoding, lambda size: None)
-    if kind == CONLLU:
+    file = CorpusFile(given, Request(encoding=encoding))
+    if kind := distinct_format(file):
+        raise InputError(
+            f"a {kind.name} file holds both languages; give it alone, to project its inline tags", file.name
+        )
+    name, blocks = file.name, file.blocks()
+    if CONLLU.matches(file):
         lines = list(lines_in(blocks))
         return _Translation(Side(read_conllu(_blocks(lines), name, keep_text=True), name, is_plain=False), lines)
-    if kind:
-        raise InputError(f"a {kind} file holds both languages; give it alone, to project its inline tags", name)
     return _Translation(Side(read_plain(blocks, keep_text=True), name, is_plain=True), [])
 
 
@@ -209,11 +217,3 @@ def _raw_side(sentences: Sequence[str], name: str) -> Side:
 def _blocks(lines: Sequence[str]) -> Iterator[bytes]:
     for start in range(0, len(lines), _LINES_IN_A_BLOCK):
         yield "".join(line.replace("\n", " ") + "\n" for line in lines[start : start + _LINES_IN_A_BLOCK]).encode()
-
-
-def _first(text: Text, count: int) -> Text:
-    if len(text) == count:
-        return text
-    tokens = replace(text.tokens, offsets=text.tokens.offsets[: count + 1])
-    trees = text.trees and replace(text.trees, heads=replace(text.trees.heads, offsets=tokens.offsets))
-    return replace(text, tokens=tokens, trees=trees, written=text.written and text.written[:count])

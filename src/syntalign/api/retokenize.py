@@ -8,8 +8,9 @@ from typing import Unpack
 import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
-from syntalign.corpus.files import read_side
+from syntalign.corpus.files import Request
 from syntalign.corpus.reading import Corpus, Sentences, read_text
+from syntalign.corpus.sides import read_side
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import take_links
@@ -104,7 +105,7 @@ class _NewTokens:
         if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() in _MODEL_SUFFIXES:
             self._new: Tokenization | _SentencePiece = _SentencePiece(given)
         elif isinstance(given, str | os.PathLike):
-            self._new = Tokenization(read_side(given, encoding, lambda size: None, keep_text=True).text)
+            self._new = Tokenization(read_side(given, Request(encoding=encoding, keep_text=True)).text)
         else:
             self._new = Tokenization(read_text(given))
         self.splits = isinstance(self._new, _SentencePiece)

@@ -32,6 +32,9 @@ TEXT: Group = {
         "XX,YY",
         "The source and target language, as in en,de. Picks them from a TMX or XLIFF file, or a table's columns.",
     ),
+    "columns": option(
+        str | None, "--columns", "A,B", "A table's source and target column, by title or by number, as in 2,4."
+    ),
     "tokenize": option(
         bool | None,
         "--tokenize/--no-tokenize",

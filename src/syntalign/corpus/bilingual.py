@@ -1,44 +1,46 @@
-"""One file with both languages: which format it has, and which of the two formats an XML file's units are in."""
+"""What TMX and XLIFF share as corpus formats: an XML file whose elements are units."""
 
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import IO, Any
 
 from syntalign.corpus import tmx, xliff
+from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.inline import local_name
-from syntalign.corpus.units import KeepFlags, Unit
+from syntalign.corpus.units import KeepFlags, Pairing, Unit, read_units, states_languages
 from syntalign.corpus.xml_stream import divide_document, unit_elements
-from syntalign.text.lines import stated_encoding
+from syntalign.text.lines import read_pieces
 
-XML, PO = "TMX or XLIFF", "PO"
+ROOT = re.compile(r"<(?:!DOCTYPE\s+|\w+:)?(tmx|xliff)[\s>]")
 
-_SNIFFED_BYTES = 1 << 16
-_COMPRESSION = r"(?:\.(?:gz|bz2|xz|zst))?$"
-_NAMES = {
-    XML: re.compile(rf"\.(?:tmx|xlf|\w*xliff){_COMPRESSION}", re.I),
-    PO: re.compile(rf"\.pot?{_COMPRESSION}", re.I),
-}
-_STARTS = {
-    XML: re.compile(
-        r"\s*+(?:<!--(?>.*?-->)\s*+)*+<(?:\?xml\s|!DOCTYPE\s+(?:tmx|xliff)|(?:\w+:)?(?:tmx|xliff)[\s>])", re.S
-    ),
-    PO: re.compile(
-        r'(?:#[^\r\n]*+|\s++|domain\s*+"[^"]*+")*+msg(?:id|ctxt)\s*+(?:"(?:[^"\\\r\n]|\\.)*+"\s*+)++msg', re.S
-    ),
-}
+_START = re.compile(rf"\s*+(?:<!--(?>.*?-->)\s*+)*+(?:<\?xml\s|{ROOT.pattern})", re.S)
 
 
-def format_of(name: str, start: bytes, encoding: str) -> str | None:
-    """XML, PO, or None for lines of text. `pt.po` may well be Portuguese or Polish text, so a name is not enough."""
-    text = ""
-    with suppress(UnicodeError):
-        text = start[:_SNIFFED_BYTES].decode(stated_encoding(start, encoding), "replace").lstrip("\ufeff")
-    for kind, is_like in ((XML, text.lstrip().startswith("<")), (PO, "msgid" in text)):
-        if _STARTS[kind].match(text) or (is_like and _NAMES[kind].search(name)):
-            return kind
-    return None
+def is_xml(file: CorpusFile) -> bool:
+    is_named = file.suffix.endswith((".tmx", ".xlf", "xliff"))
+    return bool(_START.match(file.head)) or (is_named and file.head.lstrip().startswith("<"))
+
+
+def is_tmx(file: CorpusFile) -> bool:
+    return is_xml(file) and (root[1] == "tmx" if (root := ROOT.search(file.head)) else file.suffix == ".tmx")
+
+
+def read(file: CorpusFile) -> Iterator[Batch]:
+    return read_units(xml_units(file.pieces(), file.name, file.encoding), file)
+
+
+def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    is_stated = any(map(states_languages, xml_units(file.pieces(), file.name, file.encoding)))
+    verdicts.pairing = Pairing(file.name, file.request.languages, states_languages=is_stated)
+    source = None
+
+    def divide(element: Any) -> tuple[Any, Any]:
+        nonlocal source
+        source = tmx.default_source(element) if source is None else source
+        return tmx.divide(element, source, verdicts) if local_name(element) == "tu" else xliff.divide(element, verdicts)
+
+    divide_document(read_pieces(file.path), file.name, xml_encoding(file.encoding), divide, kept, rejected)
 
 
 def xml_encoding(encoding: str) -> str | None:
@@ -52,16 +54,3 @@ def xml_units(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[Uni
     for element in unit_elements(pieces, name, xml_encoding(encoding)):
         source = tmx.default_source(element) if source is None else source
         yield from tmx.units_in(element, source) if local_name(element) == "tu" else xliff.units_in(element)
-
-
-def write_xml_back(
-    pieces: Iterable[bytes], name: str, encoding: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
-) -> None:
-    source = None
-
-    def divide(element: Any) -> tuple[Any, Any]:
-        nonlocal source
-        source = tmx.default_source(element) if source is None else source
-        return tmx.divide(element, source, verdicts) if local_name(element) == "tu" else xliff.divide(element, verdicts)
-
-    divide_document(pieces, name, xml_encoding(encoding), divide, kept, rejected)

@@ -7,11 +7,13 @@ sentence, so one is written as its comments alone, and a `sent_id` or `text` com
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from syntalign.corpus.files import CorpusFile
+from syntalign.corpus.units import KeepFlags
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged
 from syntalign.data.raw_sentences import RawSentences
@@ -19,9 +21,10 @@ from syntalign.data.trees import ROOT, Trees
 from syntalign.errors import InputError
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder
+from syntalign.runtime.output_guard import format_suffix
 from syntalign.runtime.progress import log
 from syntalign.text.interning import PADDING, Interner, eight_bytes, padded
-from syntalign.text.lines import MAX_LINE_BYTES
+from syntalign.text.lines import MAX_LINE_BYTES, lines_as_written
 from syntalign.text.spans import (
     LEAST_AGREEMENT,
     Span,
@@ -35,7 +38,7 @@ from syntalign.text.spans import (
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 NOTHING = "_"
 
-_NAME = re.compile(r"\.conllu(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
+_SENTENCE = re.compile(r"\d+\t|# text =|# sent_i")
 # Past comments and blank lines: a comment that only this format has, or a first word's line.
 _START = re.compile(rb"(?:#.*\n|[ \t]*\n)*?(?:# (?:sent_id|text) =|[01](?:[-.]\d+)?(?:\t[^\t\n]*){7})")
 # Under a title, say: better refused as CoNLL-U than read as sentences of ten words.
@@ -92,10 +95,11 @@ class _Surface(Surface):
         return len(self._sentences)
 
     def __getitem__(self, index: Any) -> Any:
-        if not isinstance(index, slice):
-            return _surface(self._sentences[index])[0]
+        return self.take(range(len(self))[index]) if isinstance(index, slice) else _surface(self._sentences[index])[0]
+
+    def take(self, rows: Iterable[int]) -> "_Surface":
         part = _Surface()
-        part._sentences = self._sentences[index]
+        part._sentences = self._sentences.take(rows)
         return part
 
     def spans(self, number: int) -> list[Span]:
@@ -104,7 +108,25 @@ class _Surface(Surface):
 
 
 def is_conllu(name: str, first_block: bytes) -> bool:
-    return bool(_NAME.search(name) or _START.match(first_block) or _FIRST_WORD.search(first_block, 0, 4096))
+    return format_suffix(name) == ".conllu" or bool(
+        _START.match(first_block) or _FIRST_WORD.search(first_block, 0, 4096)
+    )
+
+
+def matches(file: CorpusFile) -> bool:
+    return is_conllu(file.name, file.first_block)
+
+
+def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    """A sentence goes with its comments and the blank lines below it."""
+    stream, is_open = kept, False
+    for is_blank, run in groupby(lines_as_written(file.path, file.encoding), lambda line: not line.strip(" \t\r\n")):
+        paragraph, is_open = list(run), not is_blank
+        if not is_blank:
+            stream = rejected if any(map(_SENTENCE.match, paragraph)) and not verdicts.next() else kept
+        stream.write("".join(paragraph).encode())
+    if is_open:
+        stream.write(b"\n")
 
 
 def read_conllu(blocks: Iterable[bytes], name: str, keep_text: bool = False, first_line: int = 1) -> Text:

@@ -1,31 +1,43 @@
-"""Corpus files of any kind that we read: one side's sentences, or both sides' in one file."""
+"""What a corpus format works with: the user's request, an open file, and the batches of pairs that it yields."""
 
+import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard, TypeVar
 
-from syntalign.corpus import po
-from syntalign.corpus.bilingual import PO, XML, format_of, xml_units
-from syntalign.corpus.conllu import is_conllu, read_conllu
-from syntalign.corpus.pairs import read_pairs
-from syntalign.corpus.plain import read_plain
-from syntalign.corpus.table import find_table, notice_layout, table_rows
-from syntalign.corpus.units import Pairing, Unit, read_units
 from syntalign.data.bitext import Text
-from syntalign.errors import InputError
-from syntalign.runtime.output import PathName
+from syntalign.data.origins import Origins
+from syntalign.runtime.output import COMPRESSED, PathName
+from syntalign.runtime.output_guard import format_suffix
 from syntalign.runtime.progress import log
+from syntalign.text.columns import ColumnPair
 from syntalign.text.languages import LanguagePair
-from syntalign.text.lines import ONE_ENCODING, blocks_in, display_name, lines_in, read_pieces
+from syntalign.text.lines import ONE_ENCODING, blocks_in, display_name, read_pieces, stated_encoding
 
-# Called with the size of each block that is read. It may raise, to stop the reading.
-OnBlock = Callable[[int], None]
+Result = TypeVar("Result")
 
-CONLLU = "CoNLL-U"
+_HEAD_BYTES = 1 << 16
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What a reader is asked for."""
+
+    languages: LanguagePair | None = None
+    columns: ColumnPair | None = None
+    encoding: str = "utf-8"
+    tokenize: bool = False
+    keep_text: bool = False
+    threads: int = 1
+    size: int | None = None  # Of a batch, in pairs. None asks for all at once, and 1 for each pair as it arrives.
+    on_block: Callable[[int], None] = lambda size: None  # Gets the size of what was read, and may raise to stop.
 
 
 class Side(NamedTuple):
@@ -35,107 +47,102 @@ class Side(NamedTuple):
     name: str
     is_plain: bool  # Lines that were split at spaces, where CoNLL-U or a list states each token.
     is_raw: bool = False  # From a translator's file, so never tokenized.
+    tokenizer: str | None = None  # The name of the one that a loaded model needs. None is the default.
 
 
-class PeekedFile(NamedTuple):
-    """A file of which only the start has been read. Use one of its two streams."""
+class Batch(NamedTuple):
+    """Pairs that are not tokenized yet. A side's text has a language only if its file names one."""
 
-    name: str
-    format: str | None  # A translator's format, CONLLU, or None for lines of text.
-    pieces: Iterator[bytes]  # For XML.
-    blocks: Iterator[bytes]
+    source: Side
+    target: Side
+    origins: Origins | None = None
 
-
-def read_side(path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False) -> Side:
-    name, kind, _, blocks = check_one_side(open_corpus(path, encoding, on_block))
-    return Side(read_conllu(blocks, name, keep_text) if kind else read_plain(blocks, keep_text), name, not kind)
-
-
-def check_one_side(opened: PeekedFile) -> PeekedFile:
-    if opened.format in (XML, PO):
-        raise InputError(
-            f"a {opened.format} file holds both languages; give it alone, and choose them with --languages", opened.name
-        )
-    return opened
+    @classmethod
+    def of_file(cls, name: str, source: Text, target: Text, origins: Origins, *, is_raw: bool) -> "Batch":
+        sides = Side(source, f"{name} (source)", True, is_raw), Side(target, f"{name} (target)", True, is_raw)
+        return cls(*sides, origins)
 
 
-def read_both_sides(
-    path: PathName, encoding: str, on_block: OnBlock, keep_text: bool = False, languages: LanguagePair | None = None
-) -> tuple[Side, Side]:
-    return both_sides_of(open_corpus(path, encoding, on_block), encoding, keep_text, languages)
+class CorpusFile:
+    """A file of which only the start has been read. It may be a pipe, so take either `pieces` or `blocks`, once."""
+
+    def __init__(self, path: PathName, request: Request, *, eager: bool = False, language: str | None = None) -> None:
+        self.path, self.request, self.name = path, request, display_name(path)
+        self.suffix = format_suffix(self.name)
+        self.language = language  # What its place in a folder says, as in locale/de/app.po.
+        self._rest = read_pieces(path, eager=eager or request.size == 1)
+        self.start = next(self._rest, b"")
+        self.encoding = stated_encoding(self.start, request.encoding)
+
+    @cached_property
+    def head(self) -> str:
+        """The start as text, however wrong the encoding is."""
+        try:
+            return self.start[:_HEAD_BYTES].decode(self.encoding, "replace").lstrip("\ufeff")
+        except UnicodeError:
+            return ""
+
+    @cached_property
+    def first_block(self) -> bytes:
+        return next(self._blocks, b"")
+
+    def pieces(self) -> Iterator[bytes]:
+        return _counted(chain([self.start], self._rest), self.request.on_block)
+
+    def blocks(self) -> Iterator[bytes]:
+        """Whole lines in UTF-8."""
+        return chain([self.first_block] if self.first_block else [], self._blocks)
+
+    @cached_property
+    def _blocks(self) -> Iterator[bytes]:
+        # It must not refer to `self`: with a cycle, a pipe would stay open after its reader is gone.
+        return _checked(blocks_in(self.pieces(), self.encoding, self.name), self.encoding, self.name)
 
 
-def both_sides_of(
-    opened: PeekedFile, encoding: str, keep_text: bool, languages: LanguagePair | None
-) -> tuple[Side, Side]:
-    name, kind, pieces, blocks = opened
-    units: Iterable[Unit] | None = None
-    if kind == CONLLU:
-        raise InputError("a CoNLL-U file holds one language; give its translation as a second file", name)
-    if kind == XML:
-        units = xml_units(pieces, name, encoding)
-    elif kind == PO:
-        units = (unit for _, own in po.read_entries((f"{line}\n" for line in lines_in(blocks)), name) for unit in own)
-    else:
-        table, blocks = find_table(blocks, name, languages)
-        if table:
-            notice_layout(table, name)
-            units, languages = (unit for _, unit in table_rows(lines_in(blocks), table, name) if unit), None
-    both = (
-        read_pairs(blocks, name, keep_text) if units is None else read_units(units, Pairing(name, languages), keep_text)
-    )
-    is_raw = units is not None
-    return Side(both.source, f"{name} (source)", True, is_raw), Side(both.target, f"{name} (target)", True, is_raw)
+def is_path(given: object) -> TypeGuard[PathName]:
+    return isinstance(given, str | os.PathLike)
 
 
-def is_pipe(path: PathName) -> bool:
+def is_pipe(path: object) -> bool:
     try:
-        return str(path) == "-" or stat.S_ISFIFO(Path(path).stat().st_mode)
-    except OSError:
+        return is_path(path) and (str(path) == "-" or stat.S_ISFIFO(Path(path).stat().st_mode))
+    except (OSError, ValueError):
         return False
 
 
 def known_size(path: PathName) -> int | None:
     """How many bytes reading will give, for an estimate of the time."""
     try:
-        return None if is_pipe(path) or Path(path).suffix in _COMPRESSED else Path(path).stat().st_size
-    except OSError:
+        is_known = Path(path).is_file() and Path(path).suffix not in (*COMPRESSED, ".zip", ".xlsx")
+        return Path(path).stat().st_size if is_known else None
+    except (OSError, ValueError):
         return None
 
 
-def open_corpus(path: PathName, encoding: str, on_block: OnBlock, *, eager: bool = False) -> PeekedFile:
-    name, rest = display_name(path), read_pieces(path, eager=eager)
-    start = next(rest, b"")
-    kind = format_of(name, start, encoding)
-    encoding = po.file_encoding(start, encoding, name) if kind == PO else encoding
-
-    def pieces() -> Iterator[bytes]:
-        for piece in chain([start], rest):
-            on_block(len(piece))
-            yield piece
-
-    def checked() -> Iterator[bytes]:
-        only_ascii = True
-        for block in blocks_in(pieces(), encoding, name):
-            if only_ascii and not block.isascii():
-                only_ascii = False
-                _notice_misread_utf8(block.decode(), encoding, name)
-            yield block
-
-    if kind:
-        return PeekedFile(name, kind, pieces(), checked())
-    blocks = checked()
-    first = next(blocks, b"")
-    return PeekedFile(
-        name, CONLLU if is_conllu(name, first) else None, iter(()), chain([first] if first else [], blocks)
-    )
-
-
-def _notice_misread_utf8(text: str, encoding: str, name: str) -> None:
-    """Latin-1 takes any bytes, so a UTF-8 file beside a Latin-1 one would be garbled without an error."""
+def at_once(calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    """One program may feed two pipes, in either order, and would wait for ever if they were read in turn."""
+    pool = ThreadPoolExecutor(len(calls), thread_name_prefix="syntalign")
     try:
-        raw = text.encode(encoding)
-        if not raw.isascii() and raw.decode().lstrip("\ufeff") != text.lstrip("\ufeff"):
-            log.warning(f"{name} looks like UTF-8, and is read as {encoding}. {ONE_ENCODING}")
-    except UnicodeError:
-        pass
+        later = [pool.submit(copy_context().run, call) for call in calls[1:]]
+        return [calls[0](), *(job.result() for job in later)]
+    finally:
+        pool.shutdown(wait=False)
+
+
+def _counted(pieces: Iterator[bytes], on_block: Callable[[int], None]) -> Iterator[bytes]:
+    for piece in pieces:
+        on_block(len(piece))
+        yield piece
+
+
+def _checked(blocks: Iterator[bytes], encoding: str, name: str) -> Iterator[bytes]:
+    """Latin-1 takes any bytes, so a UTF-8 file beside a Latin-1 one would be garbled without an error."""
+    only_ascii = True
+    for block in blocks:
+        if only_ascii and not block.isascii():
+            only_ascii, text = False, block.decode()
+            with suppress(UnicodeError):
+                raw = text.encode(encoding)
+                if not raw.isascii() and raw.decode().lstrip("\ufeff") != text.lstrip("\ufeff"):
+                    log.warning(f"{name} looks like UTF-8, and is read as {encoding}. {ONE_ENCODING}")
+        yield block

@@ -2,16 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
+from operator import methodcaller
+from typing import IO
 
+from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.plain import TextBuilder
-from syntalign.data.bitext import Bitext
+from syntalign.corpus.units import KeepFlags
+from syntalign.data.origins import Origins
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
+from syntalign.text.columns import ColumnPair, layout_without_header, likely_columns
+from syntalign.text.lines import lines_as_written
 
 # Returns a line's two sides, or raises ValueError with the reason why it has none.
 _Divide = Callable[[bytes], list[bytes]]
 
+# The two sides of one pair or of several, each with its last line end.
+Records = tuple[bytes, bytes]
+
+_MOST_BYTES = 8 << 20
 _SAMPLE_LINES = 1000
 _BARS = re.compile(rb"(?<![^ \t])\|\|\|(?![^ \t])")
 _EDGES = (b" ", b"\t", b"")
@@ -23,22 +34,60 @@ _COLUMN_NAME = re.compile(
 )
 
 
-def read_pairs(blocks: Iterable[bytes], name: str, keep_text: bool = False) -> Bitext:
-    source, target = TextBuilder(keep_text), TextBuilder(keep_text)
-    for sides in split_sides(blocks, name, keep_text):
-        cells = [*chain.from_iterable(sides), b"", b""]
-        source.add(b"\n".join(cells[0::2]))
-        target.add(b"\n".join(cells[1::2]))
-    return Bitext(source.text(), target.text())
+class _SurplusColumnsError(ValueError):
+    pass
 
 
-def split_sides(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator[list[list[bytes]]]:
+def read(file: CorpusFile) -> Iterator[Batch]:
+    request, first = file.request, 1
+    blocks = _split_sides(file)
+    parts: Iterable[Iterable[Records]] = [map(_as_lines, blocks)]
+    if request.size:
+        records = ((left + b"\n", right + b"\n") for left, right in chain.from_iterable(blocks))
+        parts = ([batch] for batch in in_batches(records, request.size))
+    for part in parts:
+        source, target = TextBuilder(request.keep_text), TextBuilder(request.keep_text)
+        for left, right in part:
+            source.add(left)
+            target.add(right)
+        texts = source.text(), target.text()
+        yield Batch.of_file(file.name, *texts, Origins.counted(file.name, len(texts[0]), first), is_raw=False)
+        first += len(texts[0])
+
+
+def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    for line in lines_as_written(file.path, file.encoding):
+        # Blank lines past the end of the other file are left out, so that the two copies have equal lengths.
+        if line.strip() or not verdicts.are_used_up:
+            (kept if verdicts.next() else rejected).write(line.encode())
+
+
+def in_batches(records: Iterator[Records], size: int) -> Iterator[Records]:
+    """Join `size` pairs at a time, or fewer if they are very long."""
+    batch: list[Records] = []
+    length = 0
+    for record in chain(records, [None]):
+        if record is not None:
+            batch.append(record)
+            length += len(record[0]) + len(record[1])
+        if batch and (record is None or len(batch) == size or length > _MOST_BYTES):
+            yield b"".join(first for first, _ in batch), b"".join(second for _, second in batch)
+            batch, length = [], 0
+
+
+def _as_lines(sides: list[list[bytes]]) -> Records:
+    cells = [*chain.from_iterable(sides), b"", b""]
+    return b"\n".join(cells[0::2]), b"\n".join(cells[1::2])
+
+
+def _split_sides(file: CorpusFile) -> Iterator[list[list[bytes]]]:
     """The two sides of each block's lines. The first lines decide on the separator; a blank line is an empty pair."""
+    name, keep_text = file.name, file.request.keep_text
     divide = None
     lines_before = 0
-    for block in blocks:
+    for block in file.blocks():
         lines = block.split(b"\n")[:-1]
-        divide = divide or _choose_separator(lines, name)
+        divide = divide or _choose_separator(lines, file.request.columns, name)
         sides: list[list[bytes]] = []
         try:
             for line in lines:
@@ -46,6 +95,8 @@ def split_sides(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator
         except ValueError as error:
             number = lines_before + len(sides) + 1
             hint = "; if it is a title, remove it" if number == 1 else ""
+            if isinstance(error, _SurplusColumnsError):
+                hint = f"; {likely_columns([line.decode().split(chr(9)) for line in lines[:_SAMPLE_LINES]])}"
             raise InputError(f"{error}{hint}", name, number) from None
         if lines_before == 0:
             _notice_header(sides, name)
@@ -55,7 +106,7 @@ def split_sides(blocks: Iterable[bytes], name: str, keep_text: bool) -> Iterator
         lines_before += len(lines)
 
 
-def _choose_separator(lines: list[bytes], name: str) -> _Divide | None:
+def _choose_separator(lines: list[bytes], columns: ColumnPair | None, name: str) -> _Divide | None:
     """None when the lines are all blank."""
     sample = [line for line in lines if line.strip()][:_SAMPLE_LINES]
     if not sample:
@@ -63,14 +114,19 @@ def _choose_separator(lines: list[bytes], name: str) -> _Divide | None:
     with_bars = sum(b"|||" in line for line in sample)
     with_tabs = sum(b"\t" in line for line in sample)
     # One of the two may be stray, or both may be on nearly every line: tabs around the bars, or at the line's end.
-    if 2 * with_bars > with_tabs:
-        return _divide_at_bars
-    if not with_tabs:
+    divide = _divide_at_bars if 2 * with_bars > with_tabs else _divide_at_tab
+    if not (with_bars or with_tabs):
         raise InputError(_why_one_side(sample), name)
+    if columns:
+        split = _BARS.split if divide is _divide_at_bars else methodcaller("split", b"\t")
+        rows = [(0, [cell.decode() for cell in split(line)]) for line in sample]
+        divide = partial(_pick_columns, split, *layout_without_header(rows, columns, name)[:2])
+    if 2 * with_bars > with_tabs:
+        return divide
     if _is_quoted(sample):
         log.warning(f"{name}: the cells are quoted as spreadsheets do it; reading them without those quotes")
-        return _divide_and_unquote
-    return _divide_at_tab
+        return partial(_unquoted, divide)
+    return divide
 
 
 def _why_one_side(sample: list[bytes]) -> str:
@@ -110,15 +166,18 @@ def _divide_at_tab(line: bytes) -> list[bytes]:
     if len(sides) == 1:
         raise ValueError("the line has no tab between source and target, as other lines do")
     if b"".join(sides[2:]).strip():
-        raise ValueError(
-            f"the line has {len(sides)} tab-separated columns and needs two; pick them with `cut -f1,2`, "
-            "or with --languages by their titles in a header"
-        )
+        raise _SurplusColumnsError(f"the line has {len(sides)} tab-separated columns and needs two")
     return sides[:2]
 
 
-def _divide_and_unquote(line: bytes) -> list[bytes]:
-    return [cell[1:-1].replace(b'""', b'"') if _QUOTED.fullmatch(cell) else cell for cell in _divide_at_tab(line)]
+def _pick_columns(split: _Divide, source: int, target: int, line: bytes) -> list[bytes]:
+    """Spreadsheets and scripts leave out empty cells at a row's end."""
+    cells = split(line) + [b""] * (max(source, target) + 1)
+    return [cells[source], cells[target]]
+
+
+def _unquoted(divide: _Divide, line: bytes) -> list[bytes]:
+    return [cell[1:-1].replace(b'""', b'"') if _QUOTED.fullmatch(cell) else cell for cell in divide(line)]
 
 
 def _is_quoted(sample: list[bytes]) -> bool:
@@ -134,4 +193,4 @@ def _notice_header(pairs: list[list[bytes]], name: str) -> None:
     """A header is the first line that has two sides; a title above it has only one."""
     line, sides = next(((line, sides) for line, sides in enumerate(pairs, 1) if all(map(bytes.strip, sides))), (0, []))
     if any(map(_COLUMN_NAME.fullmatch, sides)) and all(len(side.split()) <= 2 for side in sides):
-        log.warning(f"{name}, line {line}: this looks like a header; it counts as a pair, unless --languages names it")
+        log.warning(f"{name}, line {line}: this looks like a header; it counts as a pair, unless --columns names it")

@@ -7,11 +7,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, NamedTuple
 
-from syntalign.corpus.units import FUZZY, KeepFlags, Unit
+from syntalign.corpus.files import Batch, CorpusFile
+from syntalign.corpus.units import FUZZY, KeepFlags, Unit, read_units
 from syntalign.errors import InputError, UsageError
 from syntalign.text.languages import as_code, base_of
-from syntalign.text.lines import MAX_LINE_BYTES, check_encoding
+from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in
 
+_START = re.compile(
+    r'(?:#[^\r\n]*+|\s++|domain\s*+"[^"]*+")*+msg(?:id|ctxt)\s*+(?:"(?:[^"\\\r\n]|\\.)*+"\s*+)++msg', re.S
+)
 _TOKEN = re.compile(
     r'\s*+(?:"(?P<string>(?:[^"\\\n]++|\\\r*+.)*+)"|(?P<comment>#.*)'
     r"|(?P<keyword>msgctxt|msgid_plural|msgid|domain|msgstr(?:\s*+\[\s*+(?P<form>[0-9]{1,3})\s*+\])?)|(?P<other>\S))",
@@ -52,13 +56,24 @@ class Entry(NamedTuple):
 
 
 class _Header:
-    def __init__(self, text: str = "") -> None:
+    def __init__(self, text: str, language: str | None = None) -> None:
         fields = {key.strip().lower(): value.strip() for key, value in re.findall("(?m)^([^:\n]*):(.*)", text)}
-        self.languages = fields.get("x-source-language") or None, fields.get("language") or None
+        self.languages = fields.get("x-source-language") or None, fields.get("language") or language
         found = _CHARSET.search(fields.get("content-type", text))
         self.charset = found[0] if found and found[0] != "CHARSET" else "utf-8"  # A template says CHARSET.
         rule = _PLURAL_RULE.search(fields.get("plural-forms", ""))
         self.forms = _forms_by(rule[1] if rule else "") or _forms_by(_usual_rule(self.languages[1])) or (0, 1)
+
+
+def matches(file: CorpusFile) -> bool:
+    """`pt.po` may well be Portuguese or Polish text, so a name is not enough."""
+    return bool(_START.match(file.head)) or (file.suffix in (".po", ".pot") and "msgid" in file.head)
+
+
+def read(file: CorpusFile) -> Iterator[Batch]:
+    file.encoding = file_encoding(file.start, file.encoding, file.name)
+    entries = read_entries((f"{line}\n" for line in lines_in(file.blocks())), file.name, file.language)
+    return read_units((unit for _, units in entries for unit in units), file)
 
 
 def file_encoding(start: bytes, encoding: str, name: str) -> str:
@@ -76,12 +91,12 @@ def file_encoding(start: bytes, encoding: str, name: str) -> str:
     return declared
 
 
-def read_entries(lines: Iterable[str], name: str) -> Iterator[tuple[Entry, list[Unit]]]:
+def read_entries(lines: Iterable[str], name: str, language: str | None = None) -> Iterator[tuple[Entry, list[Unit]]]:
     """Each entry with its units, of which a plural has two. The lines come with their ends."""
-    header = _Header()
+    header = _Header("", language)
     for entry in _entries(lines, name):
         if entry.is_header:
-            header = _Header(entry.fields["msgstr"])
+            header = _Header(entry.fields["msgstr"], language)
         try:
             units = [] if entry.is_header or "msgid" not in entry.fields else _units(entry, header)
         except (UnicodeError, LookupError):
@@ -89,15 +104,14 @@ def read_entries(lines: Iterable[str], name: str) -> Iterator[tuple[Entry, list[
         yield entry, units
 
 
-def write_back(
-    lines: Iterable[str], name: str, encoding: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
-) -> None:
+def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     """An entry needs all its plural forms, so one bad form rejects it.
 
     Escapes are bytes of the header's charset, so the copies stay in it. If the file was not in it, they are in UTF-8.
     """
+    encoding = file_encoding(file.start, file.encoding, file.name)
     own = "utf-8" if codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "utf-32")) else encoding
-    for entry, units in read_entries(lines, name):
+    for entry, units in read_entries(lines_as_written(file.path, encoding), file.name, file.language):
         text = entry.text
         if entry.is_header and not _same_encoding(_Header(entry.fields["msgstr"]).charset, own):
             text, own = _CHARSET.sub("UTF-8", text), "utf-8"

@@ -1,14 +1,19 @@
 """A prepared corpus: a folder of flat little-endian arrays, which open by memory mapping and are read shard by shard.
 
-`corpus.json` gives the format's version, each side's language, the sides that were split from raw text, and each file's
-size and CRC-32. For each side there are `.words.json` (the vocabulary), `.tokens` (int32 ids) and `.offsets` (int64,
+`corpus.json` gives the format's version, each side's language and tokenizer, the sides that were split from raw text,
+the files that the pairs came from, and each file's size and CRC-32. `source.origins` has the runs of `Origins`, and
+`source.ids` and `source.id-offsets` any ids. Version 1 had no tokenizers and no origins.
+
+For each side there are `.words.json` (the vocabulary), `.tokens` (int32 ids) and `.offsets` (int64,
 where each sentence starts and the last one ends). Trees add `.heads`, `.relations` and `.tags`, and Penn brackets
 `.spans` and `.span-offsets`, with a `.*-names.json` for each kind of label.
 """
 
 import json
+import os
 import zlib
 from collections.abc import Iterator
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +21,7 @@ import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.constituents import Constituents
+from syntalign.data.origins import Origins
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
@@ -24,21 +30,21 @@ from syntalign.runtime.mapped import block_slices, map_file
 from syntalign.runtime.output import PathName, output_folder
 
 HEADER = "corpus.json"
-VERSION = 1
+VERSION = 2
 
 _FORMAT = "syntalign corpus"
 _SIDES = ("source", "target")
 
 
-def is_prepared(path: PathName) -> bool:
-    return Path(path, HEADER).is_file()
+def is_prepared(path: object) -> bool:
+    return isinstance(path, str | os.PathLike) and os.path.isfile(Path(path, HEADER))  # noqa: PTH113 - It never raises.
 
 
 def write_prepared(bitext: Bitext, folder: PathName) -> None:
     files = {}
     with output_folder(folder) as partial:
         for side, text in zip(_SIDES, (bitext.source, bitext.target), strict=True):
-            for suffix, content in _contents(text):
+            for suffix, content in chain(_contents(text), _origins(bitext.origins if side == "source" else None)):
                 array = content if isinstance(content, np.ndarray) else _encoded(content)
                 with (partial / f"{side}.{suffix}").open("wb") as file:
                     for span in block_slices(len(array)):
@@ -46,6 +52,8 @@ def write_prepared(bitext: Bitext, folder: PathName) -> None:
                 files[f"{side}.{suffix}"] = _summary(map_file(partial / f"{side}.{suffix}", np.uint8))
         split = [side for side in _SIDES if getattr(bitext, side).was_split]
         header = {"format": _FORMAT, "version": VERSION, "languages": bitext.languages, "split": split, "files": files}
+        header["tokenizers"] = bitext.source.tokenizer, bitext.target.tokenizer
+        header["origins"] = None if bitext.origins is None else bitext.origins.files
         (partial / HEADER).write_text(json.dumps(header, indent=1), encoding="utf-8")
 
 
@@ -55,9 +63,12 @@ def read_prepared(folder: PathName) -> Bitext:
         if header["format"] != _FORMAT:
             raise ValueError(f"{HEADER} is not ours")
         if header["version"] <= VERSION:
-            sides = zip(_SIDES, header["languages"], strict=True)
-            files, split = header["files"], header.get("split", ())
-            return Bitext(*(_Side(Path(folder), side, files).text(language, side in split) for side, language in sides))
+            split = [side in header.get("split", ()) for side in _SIDES]
+            tokenizers = header["tokenizers"] if header["version"] > 1 else ["rules-1" if any(split) else None] * 2
+            sides = [_Side(Path(folder), side, header["files"]) for side in _SIDES]
+            source, target = starmap(_Side.text, zip(sides, header["languages"], tokenizers, split, strict=True))
+            origins = sides[0].origins(header.get("origins"), len(source))
+            return Bitext(source, target, origins, (Path(folder).absolute(),))
     except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"the prepared corpus is damaged ({error}); copy or prepare it again", folder) from error
     raise InputError("a newer syntalign prepared this corpus; upgrade syntalign to read it", folder)
@@ -72,6 +83,13 @@ def _contents(text: Text) -> Iterator[tuple[str, np.ndarray | Vocabulary]]:
         if brackets := trees.constituents:
             yield from {"spans": brackets.spans.values, "span-offsets": brackets.spans.offsets}.items()
             yield "span-names.json", brackets.label_names
+
+
+def _origins(origins: Origins | None) -> Iterator[tuple[str, np.ndarray]]:
+    if origins is not None:
+        yield "origins", origins.runs
+        if origins.ids is not None:
+            yield from {"ids": origins.ids.values, "id-offsets": origins.ids.offsets}.items()
 
 
 def _encoded(vocabulary: Vocabulary) -> np.ndarray:
@@ -89,12 +107,20 @@ class _Side:
     def __init__(self, folder: Path, name: str, files: dict[str, Any]) -> None:
         self._folder, self._name, self._files = folder, name, files
 
-    def text(self, language: object, was_split: bool) -> Text:
-        if not isinstance(language, str | None):
-            raise ValueError("a language is not a name")
+    def text(self, language: object, tokenizer: object, was_split: bool) -> Text:
+        if not (isinstance(language, str | None) and isinstance(tokenizer, str | None)):
+            raise ValueError("a language or a tokenizer is not a name")
         tokens = Ragged(self._array("tokens"), self._array("offsets", "<i8"))
         trees = self._trees(tokens.offsets) if f"{self._name}.heads" in self._files else None
-        return Text(tokens, self._words("words.json"), trees, language=language, was_split=was_split)
+        words = self._words("words.json")
+        return Text(tokens, words, trees, language=language, tokenizer=tokenizer, was_split=was_split)
+
+    def origins(self, files: list[str | None] | None, count: int) -> Origins | None:
+        if files is None:
+            return None
+        has_ids = f"{self._name}.ids" in self._files
+        ids = Ragged(self._array("ids", "u1"), self._array("id-offsets", "<i8")) if has_ids else None
+        return Origins(count, tuple(files), self._array("origins", "<i8").reshape(-1, 3), ids)
 
     def _trees(self, offsets: np.ndarray) -> Trees:
         brackets = None

@@ -1,31 +1,63 @@
-"""From files or lists to a `Bitext`."""
+"""The one way in: from files or values in memory to a `Bitext`, whole or in batches."""
 
-import os
-import threading
-from collections.abc import Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextvars import copy_context
-from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeAlias
 
-from syntalign.corpus.files import OnBlock, Side, is_pipe, known_size, read_both_sides, read_side
+from syntalign.corpus.building import joined
+from syntalign.corpus.collection import are_files, read_files
+from syntalign.corpus.files import Batch, Request, Side, is_path, is_pipe, known_size
 from syntalign.corpus.prepared import is_prepared, read_prepared
+from syntalign.corpus.sides import Sentences, read_side, read_sides
 from syntalign.corpus.token_lists import read_token_lists
 from syntalign.corpus.tokenizing import tokenized
 from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.ragged import Ragged
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.inputs import input_paths
 from syntalign.runtime.output import PathName
-from syntalign.runtime.progress import log, progress
-from syntalign.text.languages import LanguagePair, as_code, language_pair, pick_pair
+from syntalign.runtime.progress import progress
+from syntalign.text.columns import column_pair
+from syntalign.text.languages import ModelLanguages, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
 
-# One language: a file, token lists, or a text that is already read.
-Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
-Corpus: TypeAlias = Sentences | Bitext
+Corpus: TypeAlias = Sentences | Sequence[PathName] | Bitext
+
+_SIDES = ("source", "target")
+_PAIRS_IN_A_BATCH = 1 << 15
+
+
+class Source(NamedTuple):
+    """A way in which a corpus is given. Both functions get the `source` and the `target`, which may be None."""
+
+    accepts: Callable[[Any, Any], bool]
+    read: Callable[[Any, Any, Request], Iterable[Batch]]
+
+
+def _read_again(source: Bitext | PathName, target: object, request: Request) -> Iterator[Batch]:
+    """A corpus that knows its languages follows `--languages`, as its own file did."""
+    if target is not None:
+        raise UsageError(f"{source} is a prepared corpus, and holds both sides; give it alone")
+    if request.columns:
+        raise UsageError("--columns picks from a table, and this corpus is read already; leave it out")
+    bitext = source if isinstance(source, Bitext) else read_prepared(source)
+    if request.languages and None not in (known := bitext.languages):
+        if (chosen := pick_pair(request.languages, known)) is None:
+            kind = "corpus" if bitext is source else "prepared corpus"
+            raise InputError(f"the {kind} is {known[0]} and {known[1]}; leave out --languages, or prepare another")
+        bitext = bitext if chosen == (0, 1) else bitext.swapped()
+    sides = read_side(bitext.source, request, "the source"), read_side(bitext.target, request, "the target")
+    yield Batch(*sides, bitext.origins)
+
+
+# The first that accepts is taken.
+SOURCES = (
+    Source(lambda source, target: is_prepared(source) or (isinstance(source, Bitext) and target is None), _read_again),
+    Source(are_files, read_files),
+    Source(lambda source, target: True, read_sides),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +65,7 @@ class ReadOptions:
     """How the user wants a corpus read: the arguments of `read`. A `tokenize` of None leaves that to a loaded model."""
 
     languages: str | Sequence[str] | None = None
+    columns: str | Sequence[str | int] | None = None
     tokenize: bool | None = None
     encoding: str = "utf-8"
     source_parser: PathName | None = None
@@ -40,21 +73,98 @@ class ReadOptions:
     source_trees: PathName | None = None
     target_trees: PathName | None = None
     threads: int | None = None
+    # No options, but what a loaded model says.
+    tokenizer: str | None = None
+    model_languages: tuple[str | None, str | None] = (None, None)
 
     @property
     def files(self) -> list[PathName | None]:
         """The inputs that the options name."""
         return [self.source_trees, self.target_trees]
 
+    def request(self, *, keep_text: bool = False) -> Request:
+        check_encoding(self.encoding)
+        first, second = self.model_languages
+        preferred = ModelLanguages(first, second) if first and second else None
+        return Request(
+            languages=language_pair(self.languages) or preferred,
+            columns=column_pair(self.columns),
+            encoding=self.encoding,
+            tokenize=bool(self.tokenize),
+            keep_text=keep_text,
+            threads=thread_count(self.threads),
+        )
+
     def read(self, source: Corpus, target: Corpus | None = None, *, keep_text: bool = False) -> Bitext:
-        return read(source, target, keep_text=keep_text, **asdict(replace(self, tokenize=bool(self.tokenize))))
+        request, parsers = self.request(keep_text=keep_text), self._parsers()
+        with progress("Reading", _total_size(source, target)) as advance:
+            batches = list(_batches(source, target, replace(request, on_block=advance)))
+        has_words = any(len(side.text.tokens.values) for batch in batches for side in batch[:2])
+        if not batches or (is_path(source) and not has_words):
+            raise _empty(source)
+        bitext = self._bitext(joined(batches), parsers, keep_text)
+        return replace(bitext, files=tuple(path.absolute() for path in input_paths([source, target, self])))
 
+    def batches(
+        self, source: Corpus, target: Corpus | None, *, one_by_one: bool = False, keep_text: bool = False
+    ) -> Iterator[Bitext]:
+        """What `read` gives, in pieces if it comes through a pipe. `one_by_one` yields each pair as it arrives."""
+        if one_by_one and any(self.files):
+            raise UsageError("--flush cannot follow a file of trees; give that side as CoNLL-U, or use a parser")
+        if any(self.files) or not (one_by_one or is_streamed(source, target)):
+            yield self.read(source, target, keep_text=keep_text)
+            return
+        request = replace(self.request(keep_text=keep_text), size=1 if one_by_one else _PAIRS_IN_A_BATCH)
+        parsers, number = self._parsers(), -1
+        for number, batch in enumerate(_batches(source, target, request)):
+            # What looks wrong with the text is said of the first batch alone.
+            yield self._bitext(batch, parsers, keep_text, notices=number == 0)
+        if number < 0 and not one_by_one:
+            raise _empty(source)
 
-class _Options(NamedTuple):
-    tokenize: bool
-    encoding: str
-    keep_text: bool = False
-    languages: LanguagePair | None = None
+    def read_text(self, sentences: Sentences, *, keep_text: bool = False) -> Text:
+        """Read one language. With `languages` or `columns`, that is the first of the two in a file that holds both."""
+        if self.languages is not None or self.columns is not None:
+            return self.read(sentences, keep_text=keep_text).source
+        with progress("Reading", _total_size(sentences)) as advance:
+            side = read_side(sentences, replace(self.request(keep_text=keep_text), on_block=advance))
+        if is_path(sentences) and not len(side.text):
+            raise InputError("the file has no sentences", side.name)
+        return self.tokenized(side, 0)
+
+    def tokenized(self, side: Side, position: int, *, notices: bool = True) -> Text:
+        """The source (0) or the target (1) in tokens. Its language is its file's, or the user's, or a model's."""
+        given = as_code(names[position]) if (names := language_pair(self.languages)) else None
+        if not side.text.language and (language := given or self.model_languages[position]):
+            side = side._replace(text=replace(side.text, language=language))
+        return tokenized(side._replace(tokenizer=self.tokenizer), bool(self.tokenize), notices=notices)
+
+    def _parsers(self) -> list[Any]:
+        """Found before any text is read, so that a wrong name is refused at once."""
+        names = self.source_parser, self.target_parser
+        for side, parser, trees in zip(_SIDES, names, self.files, strict=True):
+            if parser is not None and trees is not None:
+                raise UsageError(f"the {side} has both a parser and a file of trees; give one of the two")
+        if names == (None, None):
+            return [None, None]
+        from syntalign.text.spacy_model import find_model
+
+        return [None if name is None else find_model(name) for name in names]
+
+    def _bitext(self, batch: Batch, parsers: list[Any], keep_text: bool, notices: bool = True) -> Bitext:
+        texts = [self.tokenized(side, position, notices=notices) for position, side in enumerate(batch[:2])]
+        for position, (side, trees) in enumerate(zip(_SIDES, self.files, strict=True)):
+            if keep_text:
+                texts[position] = _with_written(texts[position])
+            if trees is not None:
+                texts[position] = attach_trees(texts[position], read_tree_file(trees, self.encoding), side)
+        for position, parser in enumerate(parsers):
+            if parser is not None:
+                from syntalign.text.parsing import with_trees
+
+                task = f"Parsing the {_SIDES[position]}"
+                texts[position] = with_trees(texts[position], parser, thread_count(self.threads), task)
+        return Bitext(texts[0], texts[1], batch.origins)
 
 
 def read(
@@ -62,6 +172,7 @@ def read(
     target: Corpus | None = None,
     *,
     languages: str | Sequence[str] | None = None,
+    columns: str | Sequence[str | int] | None = None,
     tokenize: bool = False,
     encoding: str = "utf-8",
     source_parser: PathName | None = None,
@@ -80,6 +191,7 @@ def read(
         target: The translation of `source`, sentence by sentence.
         languages: The source and the target language, as "en,de" or ("en", "de"). They pick the pair from a
             TMX or XLIFF file, and the columns of a table.
+        columns: A table's source and target column, by title or by number from 1, as "2,4" or (2, 4).
         tokenize: The text is raw: split punctuation from words. Lists may then hold a string for each sentence.
             Translators' files and tables with a header are always raw.
         encoding: The encoding of the files.
@@ -93,26 +205,17 @@ def read(
     Raises:
         InputError: The corpus cannot be read, is empty, or has sides of unequal length.
     """
-    check_encoding(encoding)
-    options = _Options(tokenize, encoding, keep_text, language_pair(languages))
-    threads = thread_count(threads)
-    for side, parser, trees in (("source", source_parser, source_trees), ("target", target_parser, target_trees)):
-        if parser is not None and trees is not None:
-            raise UsageError(f"the {side} has both a parser and a file of trees; give one of the two")
-    if source_parser is None and target_parser is None:
-        bitext = _read_bitext(source, target, options, threads)
-        return _with_tree_files(bitext, source_trees, target_trees, encoding)
-
-    from syntalign.text.parsing import with_trees
-    from syntalign.text.spacy_model import find_model
-
-    source_model, target_model = (None if name is None else find_model(name) for name in (source_parser, target_parser))
-    bitext = _read_bitext(source, target, options, threads)
-    bitext = _with_tree_files(bitext, source_trees, target_trees, encoding)
-    return Bitext(
-        with_trees(bitext.source, source_model, threads, "Parsing the source") if source_model else bitext.source,
-        with_trees(bitext.target, target_model, threads, "Parsing the target") if target_model else bitext.target,
-    )
+    return ReadOptions(
+        languages=languages,
+        columns=columns,
+        tokenize=tokenize,
+        encoding=encoding,
+        source_parser=source_parser,
+        target_parser=target_parser,
+        source_trees=source_trees,
+        target_trees=target_trees,
+        threads=threads,
+    ).read(source, target, keep_text=keep_text)
 
 
 def as_bitext(source: Corpus, target: Corpus | None = None) -> Bitext:
@@ -131,63 +234,20 @@ def read_text(
     encoding: str = "utf-8",
     languages: str | Sequence[str] | None = None,
 ) -> Text:
-    """Read one language. With `languages`, that is the first of the two in a file that holds both."""
-    if languages is not None:
-        return read(sentences, languages=languages, tokenize=tokenize, encoding=encoding).source
-    with progress("Reading", _total_size(sentences)) as advance:
-        side = _read_one(sentences, "the text", _Options(tokenize, encoding), advance)
-    if _is_path(sentences) and not len(side.text):
-        raise InputError("the file has no sentences", side.name)
-    return tokenized(side, tokenize)
+    return ReadOptions(languages=languages, tokenize=tokenize, encoding=encoding).read_text(sentences)
 
 
-def _with_tree_files(bitext: Bitext, source: PathName | None, target: PathName | None, encoding: str) -> Bitext:
-    for side, path in (("source", source), ("target", target)):
-        if path is not None:
-            bitext = replace(
-                bitext, **{side: attach_trees(getattr(bitext, side), read_tree_file(path, encoding), side)}
-            )
-    return bitext
+def is_streamed(*sides: object) -> bool:
+    return any(map(is_pipe, sides))
 
 
-def _read_bitext(source: Corpus, target: Corpus | None, options: _Options, threads: int) -> Bitext:
-    if isinstance(source, str | os.PathLike) and is_prepared(source):
-        if target is not None:
-            raise UsageError(f"{source} is a prepared corpus, and holds both sides; give it alone")
-        source = _in_order(read_prepared(source), options.languages)
-    if isinstance(source, Bitext) and target is None:
-        return _read_bitext(source.source, source.target, options, threads)
-    if isinstance(source, Bitext) or isinstance(target, Bitext):
-        raise UsageError("a Bitext holds both sides; pass it alone")
-    with progress("Reading", _total_size(source, target)) as advance:
-        if target is not None:
-            sides = _of_equal_length(*_read_two(source, target, options, threads, advance))
-        elif isinstance(source, str | os.PathLike):
-            sides = read_both_sides(source, options.encoding, advance, options.keep_text, options.languages)
-        else:
-            raise UsageError("the target is missing; pass one list of token lists for each language")
-    if _is_path(source) and not any(len(side.text.tokens.values) for side in sides):
-        raise InputError("the corpus is empty; it needs at least one pair of sentences", display_name(source))  # type: ignore[arg-type]
-    texts = [tokenized(side, options.tokenize) for side in sides]
-    if options.keep_text:
-        texts = [_with_written(text) for text in texts]
-    if options.languages:
-        texts = [
-            replace(text, language=as_code(name) or text.language)
-            for text, name in zip(texts, options.languages, strict=True)
-        ]
-    return Bitext(*texts)
+def _batches(source: Corpus, target: Corpus | None, request: Request) -> Iterable[Batch]:
+    return next(row for row in SOURCES if row.accepts(source, target)).read(source, target, request)
 
 
-def _in_order(prepared: Bitext, languages: LanguagePair | None) -> Bitext:
-    """A prepared corpus that knows its languages follows `--languages`, as its own file did."""
-    known = prepared.languages
-    if languages is None or None in known:
-        return prepared
-    chosen = pick_pair(languages, known)
-    if chosen is None:
-        raise InputError(f"the prepared corpus is {known[0]} and {known[1]}; leave out --languages, or prepare another")
-    return prepared if chosen == (0, 1) else prepared.swapped()
+def _empty(source: object) -> InputError:
+    name = display_name(source) if is_path(source) else None
+    return InputError("the corpus is empty; it needs at least one pair of sentences", name)
 
 
 def _with_written(text: Text) -> Text:
@@ -197,74 +257,6 @@ def _with_written(text: Text) -> Text:
     return replace(text, written=RawSentences(" ".join(text.sentence(number)) for number in range(len(text))))
 
 
-def check_two_pipes(source: PathName, target: PathName) -> None:
-    if is_pipe(source) and str(source) == str(target):
-        raise UsageError(f"{display_name(source)} can be read only once; for a ||| or tab-separated file, name it once")
-
-
-def _read_two(
-    source: Sentences, target: Sentences, options: _Options, threads: int, advance: OnBlock
-) -> tuple[Side, Side]:
-    pipes = [side for side in (source, target) if isinstance(side, str | os.PathLike) and is_pipe(side)]
-    if len(pipes) == 2:
-        check_two_pipes(*pipes)
-    abandoned = threading.Event()
-
-    def on_block(size: int) -> None:
-        if abandoned.is_set():
-            raise CancelledError
-        advance(size)
-
-    def read_one(sentences: Sentences, name: str) -> Side:
-        return _read_one(sentences, name, options, on_block)
-
-    # One program may feed both pipes, and would wait for ever if they were read in turn.
-    at_once = len(pipes) == 2 or (threads > 1 and _is_path(source) and _is_path(target) and not pipes)
-    if not at_once:
-        return read_one(source, "the source"), read_one(target, "the target")
-    pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
-    try:
-        later = pool.submit(copy_context().run, read_one, target, "the target")
-        return read_one(source, "the source"), later.result()
-    finally:
-        abandoned.set()
-        pool.shutdown(wait=False)
-
-
-def _read_one(sentences: Sentences, name: str, options: _Options, on_block: OnBlock) -> Side:
-    if isinstance(sentences, Text):
-        return Side(sentences, name, is_plain=options.tokenize and sentences.trees is None)
-    if isinstance(sentences, str | os.PathLike):
-        return read_side(sentences, options.encoding, on_block, options.keep_text)
-    text = read_token_lists(sentences, name, raw=options.tokenize, keep_text=options.keep_text)
-    return Side(text, name, is_plain=options.tokenize)
-
-
-def _of_equal_length(source: Side, target: Side) -> tuple[Side, Side]:
-    """Only blank lines at the end of a file may be left over."""
-    if len(source.text) == len(target.text):
-        return source, target
-    shorter, longer = sorted((source, target), key=lambda side: len(side.text))
-    count, tokens = len(shorter.text), longer.text.tokens
-    if not (count and longer.is_plain and tokens.offsets[count] == tokens.offsets[-1]):
-        raise InputError(
-            f"{source.name} has {_size(source)} and {target.name} has {_size(target)}; "
-            "each sentence needs exactly one translation, in the same place"
-        )
-    log.warning(f"{longer.name}: ignoring the blank lines after line {count:,}, where {shorter.name} ends")
-    kept, written = Ragged(tokens.values, tokens.offsets[: count + 1]), longer.text.written
-    cut = longer._replace(text=replace(longer.text, tokens=kept, written=written and written[:count]))
-    return (cut, target) if longer is source else (source, cut)
-
-
-def _size(side: Side) -> str:
-    return f"{len(side.text):,} {'line' if side.is_plain else 'sentence'}{'' if len(side.text) == 1 else 's'}"
-
-
-def _is_path(corpus: object) -> bool:
-    return isinstance(corpus, str | os.PathLike)
-
-
 def _total_size(*corpora: object) -> int | None:
-    sizes = [known_size(corpus) for corpus in corpora if isinstance(corpus, str | os.PathLike)]
-    return None if None in sizes else sum(filter(None, sizes))
+    sizes = [known_size(corpus) for corpus in corpora if is_path(corpus)]
+    return None if None in sizes else sum(filter(None, sizes)) or None

@@ -1,63 +1,45 @@
 """A corpus in two columns of a table: CSV, or TSV with a header."""
 
-import re
+import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice, tee
+from itertools import islice, tee
 from typing import IO, NamedTuple
 
-from syntalign.corpus.units import KeepFlags, Unit
+from syntalign.corpus.building import Cells, read_cells
+from syntalign.corpus.files import Batch, CorpusFile
+from syntalign.corpus.units import KeepFlags
 from syntalign.errors import InputError
-from syntalign.runtime.progress import log
-from syntalign.text.columns import Header, find_header
+from syntalign.text.columns import Layout, header_layout, layout_without_header
 from syntalign.text.delimited import SAMPLE_LINES, Row, declared_separator, likely_separators, rows_of
-from syntalign.text.languages import LanguagePair
-
-_CSV_NAME = re.compile(r"\.csv(?:\.(?:gz|bz2|xz|zst))?$", re.I)
+from syntalign.text.lines import lines_as_written, lines_in
 
 
-class Table(NamedTuple):
-    """How a table is laid out. Without a header, `header_line` is 0."""
-
+class _Table(NamedTuple):
     separator: str
-    header: Header
-    header_line: int
-    titles: list[str]
+    layout: Layout
 
 
-def find_table(
-    blocks: Iterator[bytes], name: str, languages: LanguagePair | None
-) -> tuple[Table | None, Iterator[bytes]]:
-    """The file's layout, or None for lines that `|||` or a tab divides under no header; and all the blocks again."""
-    taken = list(islice(blocks, 1))
-    sample = [line.decode() for block in taken for line in block.split(b"\n", SAMPLE_LINES)[:-1]]
-    return _table(sample, name, languages), chain(taken, blocks)
+def matches(file: CorpusFile) -> bool:
+    return _find_table(file) is not None
 
 
-def table_rows(lines: Iterable[str], table: Table, name: str) -> Iterator[tuple[Row, Unit | None]]:
-    """Each row, with its unit unless it is a title or a header. Its id is its cell under "id", or else its line."""
-    (_, source, target, languages), width = table.header, len(table.titles)
-    titles = [title.strip().lower() for title in table.titles] if table.header_line else []
-    id_column = next((k for k, title in enumerate(titles) if title == "id" and k not in (source, target)), None)
-    for row in rows_of(lines, table.separator, name):
-        # Tables that were joined repeat their header.
-        if row.line <= table.header_line or (table.header_line and row.cells == table.titles):
-            yield row, None
-            continue
-        if "".join(row.cells[width:]).strip():
-            above = "the header" if table.header_line else "the first row"
-            remedy = f'put "quotes" around a cell that holds {table.separator!r}'
-            raise InputError(f"the row has {len(row.cells)} cells, and {above} {width}; {remedy}", name, row.line)
-        cells = row.cells + [""] * (width - len(row.cells))
-        key = str(row.line) if id_column is None else cells[id_column]
-        yield row, Unit((cells[source], cells[target]), languages, row.line, None, (key,))
+def read(file: CorpusFile) -> Iterator[Batch]:
+    table = _find_table(file)
+    assert table is not None
+    table.layout.notice(file.name)
+    rows = (cells for _, cells in _rows(lines_in(file.blocks()), table, file.name) if cells)
+    return read_cells(rows, file.name, table.layout.languages, file.request)
 
 
-def write_back(
-    lines: Iterable[str], table: Table, name: str, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]
-) -> None:
-    """The lines come with their ends. Both copies get the header, and Excel's line that names the separator."""
-    parsed, written = tee(lines)
+def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
+    """Both copies get the header, and Excel's line that names the separator."""
+    table = _find_table(file)
+    assert table is not None
+    if file.start.startswith(codecs.BOM_UTF8) or not codecs.lookup(file.encoding).name.startswith("utf-8"):
+        for stream in (kept, rejected):
+            stream.write(codecs.BOM_UTF8)  # Without it, Excel would not read the copy as UTF-8.
+    parsed, written = tee(lines_as_written(file.path, file.encoding))
     number = 1
 
     def take(count: int) -> bytes:
@@ -68,24 +50,30 @@ def write_back(
         number += count
         return taken.encode()
 
-    for row, unit in table_rows((line.rstrip("\r\n") for line in parsed), table, name):
+    for row, cells in _rows((line.rstrip("\r\n") for line in parsed), table, file.name):
         kept.write(take(row.line - number))
         data = take(1 + sum(cell.count("\n") for cell in row.cells))
-        (kept if unit is None or all(verdicts.of(unit).values()) else rejected).write(data)
-        if row.line == table.header_line:
+        (kept if cells is None or verdicts.next() else rejected).write(data)
+        if row.line == table.layout.header_line:
             rejected.write(data)
     kept.writelines(line.encode() for line in written)
 
 
-def notice_layout(table: Table, name: str) -> None:
-    if table.header_line:
-        source, target = (table.titles[column].strip() for column in (table.header.source, table.header.target))
-        log.info(f"{name}: reading the columns {source!r} and {target!r}, under the header on line {table.header_line}")
-    else:
-        log.warning(f"{name}: no header names the languages, so the first row is a pair; if it is one, use --languages")
+def _rows(lines: Iterable[str], table: _Table, name: str) -> Iterator[tuple[Row, Cells | None]]:
+    """Each row, with its pair unless it is a title or a header."""
+    layout = table.layout
+    for row in rows_of(lines, table.separator, name, keep_spaces=True):
+        pair = layout.pair_in(*row)
+        if pair and "".join(row.cells[len(layout.titles) :]).strip():
+            above = "the header" if layout.header_line else "the first row"
+            found = f"the row has {len(row.cells)} cells, and {above} {len(layout.titles)}"
+            raise InputError(f'{found}; put "quotes" around a cell that holds {table.separator!r}', name, row.line)
+        yield row, pair
 
 
-def _table(sample: list[str], name: str, languages: LanguagePair | None) -> Table | None:
+def _find_table(file: CorpusFile) -> _Table | None:
+    """None for lines that `|||` or a tab divides under no header."""
+    sample, request = [line.decode() for line in file.first_block.split(b"\n", SAMPLE_LINES)[:-1]], file.request
     filled = [line for line in sample if line.strip()]
     if 2 * sum("|||" in line for line in filled) >= len(filled):
         return None
@@ -94,18 +82,14 @@ def _table(sample: list[str], name: str, languages: LanguagePair | None) -> Tabl
     for separator in separators:
         # "source,target" in one of two tab-separated cells is no header.
         candidates = [row for row in rows[separator] if separator == "\t" or "\t" not in sample[row.line - 1].strip()]
-        if header := find_header(candidates, languages, name):
-            return Table(separator, header, *candidates[header.index])
+        if layout := header_layout(candidates, request.languages, request.columns, file.name):
+            return _Table(separator, layout)
     separator = separators[0]
     divided = [row for row in rows[separator] if len(row.cells) > 1]
-    is_csv = separator != "\t" and (_CSV_NAME.search(name) or len(separators) == 1)
+    is_csv = separator != "\t" and (file.suffix == ".csv" or len(separators) == 1 or request.columns)
     if not is_csv or 2 * len(divided) <= len(rows[separator]):
         return None
-    line, cells = divided[0]
-    if "".join(cells[2:]).strip():
-        remedy = "add a header that names two of them by language, as in en,de, or give their titles with --languages"
-        raise InputError(f"the table has {len(cells)} columns and no header that we know; {remedy}", name, line)
-    return Table(separator, Header(0, 0, 1, (None, None)), 0, cells[:2])
+    return _Table(separator, layout_without_header(divided, request.columns, file.name))
 
 
 def _first_rows(sample: list[str], separator: str) -> list[Row]:

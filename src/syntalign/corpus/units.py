@@ -1,20 +1,18 @@
 """What all translators' files hold: units, each the same segment in two languages or more."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntalign.corpus.inline import Markup, markup_of, text_of
-from syntalign.corpus.plain import TextBuilder
-from syntalign.data.bitext import Bitext, Text
-from syntalign.data.raw_sentences import RawSentences
-from syntalign.errors import InputError
+from syntalign.corpus.building import PairBuilder, shared_language
+from syntalign.corpus.files import Batch, CorpusFile
+from syntalign.corpus.inline import text_of
+from syntalign.errors import InputError, UsageError
 from syntalign.runtime.progress import log
-from syntalign.text.languages import LanguagePair, as_code, base_of, pick_variants
+from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, pick_variants
 from syntalign.text.lines import MAX_LINE_BYTES
 
 UNTRANSLATED, FUZZY, UNTRANSLATABLE = "untranslated", "fuzzy", "marked as not for translation"
@@ -22,7 +20,6 @@ UNTRANSLATED, FUZZY, UNTRANSLATABLE = "untranslated", "fuzzy", "marked as not fo
 MAX_PAIRS_IN_A_UNIT = 1000
 
 _UNNAMED = "in an unstated language"
-_BLOCK_CHARACTERS = 1 << 18
 _MOST_LANGUAGES = 1000
 _REMEMBERED_CHOICES = 1 << 12
 
@@ -57,10 +54,7 @@ class Pairing:
 
     @property
     def languages(self) -> list[str | None]:
-        """Those of the pairs. Of several varieties, it is what they share."""
-        sides = [{as_code(names[side]) for names in self._read} for side in (0, 1)]
-        shared = [side if len(side) == 1 else {base_of(code) for code in side if code} for side in sides]
-        return [min(side, key=lambda code: (len(code or ""), code), default=None) for side in shared]
+        return [shared_language(as_code(names[side]) for names in self._read) for side in (0, 1)]
 
     def pairs(self, unit: Unit) -> list[Pair]:
         """One for each source with each target. Only TMX has units with several."""
@@ -96,9 +90,9 @@ class Pairing:
         elif not self.count:
             if self._asked and self._seen and not any(self._choices.values()):
                 wanted, seen = " and ".join(self._asked), ", ".join(self._seen)
-                raise InputError(f"no unit has both {wanted}; its languages are {seen}", self.name)
+                raise NoPairsError(f"no unit has both {wanted}; its languages are {seen}", self.name, None, self._asked)
             found = f"skipped units: {skipped}" if skipped else "it has no units"
-            raise InputError(f"there is no translated pair to read ({found})", self.name)
+            raise NoPairsError(f"there is no translated pair to read ({found})", self.name)
 
     def _choose(self, unit: Unit) -> list[tuple[int, int]]:
         codes = [as_code(name) or name or None for name in unit.languages]
@@ -140,7 +134,7 @@ class KeepFlags:
     """Answers, for one pair of a file after another, whether it is kept."""
 
     def __init__(self, keep: np.ndarray, pairing: Pairing) -> None:
-        self._keep, self._pairing, self._asked = keep, pairing, 0
+        self._keep, self.pairing, self._asked = keep, pairing, 0
 
     def next(self) -> bool:
         self._asked += 1
@@ -150,7 +144,7 @@ class KeepFlags:
 
     def of(self, unit: Unit) -> dict[tuple[int, int], bool]:
         """By the positions of each pair in the unit. Empty for a unit that was not judged."""
-        return {positions: self.next() for _, _, positions in self._pairing.pairs(unit)}
+        return {positions: self.next() for _, _, positions in self.pairing.pairs(unit)}
 
     @property
     def are_used_up(self) -> bool:
@@ -162,47 +156,28 @@ class KeepFlags:
 
     def _changed(self) -> InputError:
         return InputError(
-            f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self._pairing.name
+            f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self.pairing.name
         )
 
 
-def read_units(units: Iterable[Unit], pairing: Pairing, keep_text: bool) -> Bitext:
-    """The pairs, with their words divided at spaces only."""
-    sides, count = (_SideBuilder(keep_text), _SideBuilder(keep_text)), 0
-    for unit in units:
+def read_units(units: Iterable[Unit], file: CorpusFile) -> Iterator[Batch]:
+    """A unit with no id of its own goes by its number, since XML may be all on one line."""
+    request = file.request
+    if request.columns:
+        raise UsageError(f"{file.name} has no columns; choose its languages with --languages")
+    pairing, builder, count = Pairing(file.name, request.languages), PairBuilder(file.name, request.keep_text), 0
+    for number, unit in enumerate(units, 1):
         pairs = pairing.pairs(unit)
         if count + len(pairs) != pairing.count:
-            sides = _SideBuilder(keep_text), _SideBuilder(keep_text)
+            builder = PairBuilder(file.name, request.keep_text)
         count = pairing.count
         for source, target, (i, j) in pairs:
-            sides[0].add(source, unit.contents[i])
-            sides[1].add(target, unit.contents[j])
+            key = "/".join(filter(None, unit.id)) or number
+            builder.add(source, target, unit.line, key, (unit.contents[i], unit.contents[j]))
+        # Until a unit states its languages, the pairs so far may still be taken back.
+        if request.size and len(builder) >= request.size and states_languages(unit):
+            yield builder.batch(pairing.languages)
+            builder = PairBuilder(file.name, request.keep_text)
     pairing.report()
-    return Bitext(*(side.text(language) for side, language in zip(sides, pairing.languages, strict=True)))
-
-
-class _SideBuilder:
-    def __init__(self, keep_text: bool) -> None:
-        self._builder = TextBuilder()
-        self._written = RawSentences() if keep_text else None
-        self._markup = Markup() if keep_text else None
-        self._lines: list[str] = []
-        self._size = 0
-
-    def add(self, text: str, content: Any) -> None:
-        self._lines.append(text.replace("\n", " "))
-        self._size += len(text)
-        if self._written is not None and self._markup is not None:
-            self._written.append(text)
-            self._markup.append(markup_of(content))
-            self._markup.is_escaped = isinstance(content, str)
-        if self._size > _BLOCK_CHARACTERS:
-            self._flush()
-
-    def text(self, language: str | None) -> Text:
-        self._flush()
-        return replace(self._builder.text(), written=self._written, markup=self._markup, language=language)
-
-    def _flush(self) -> None:
-        self._builder.add("\n".join([*self._lines, ""]).encode())
-        self._lines, self._size = [], 0
+    if len(builder):
+        yield builder.batch(pairing.languages)

@@ -3,20 +3,20 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from syntalign.corpus.copying import divide_file
-from syntalign.corpus.files import is_pipe
+from syntalign.corpus.files import CorpusFile, at_once, is_pipe
+from syntalign.corpus.reading import ReadOptions
+from syntalign.corpus.registry import format_of, side_format_of
+from syntalign.corpus.units import KeepFlags, Pairing
 from syntalign.errors import UsageError
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.temporary import temporary_folder
-from syntalign.text.languages import language_pair
 from syntalign.text.lines import open_input
 
 
@@ -37,7 +37,7 @@ class _Spooled(os.PathLike[str]):
 @contextmanager
 def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
     """The two inputs, with any pipe replaced by a temporary file that can be read twice."""
-    piped = [isinstance(side, str | os.PathLike) and is_pipe(side) for side in (source, target)]
+    piped = [is_pipe(source), is_pipe(target)]
     if not any(piped) or str(source) == str(target):  # `read` explains that a pipe cannot be both sides.
         yield source, target
         return
@@ -46,16 +46,7 @@ def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
             _Spooled(folder / name, side) if is_piped else side
             for name, side, is_piped in zip(("source", "target"), (source, target), piped, strict=True)
         ]
-        first, *others = (side for side in sides if isinstance(side, _Spooled))
-        # One program may feed both pipes, and would wait for ever if they were read in turn.
-        pool = ThreadPoolExecutor(1, thread_name_prefix="syntalign")
-        try:
-            later = [pool.submit(side.fill) for side in others]
-            first.fill()
-            for job in later:
-                job.result()
-        finally:
-            pool.shutdown(wait=False)
+        at_once([side.fill for side in sides if isinstance(side, _Spooled)])
         yield sides[0], sides[1]
 
 
@@ -65,18 +56,16 @@ def copy_pairs(
     keep: np.ndarray | Sequence[bool],
     kept_files: Sequence[PathName | None],
     rejected_files: Sequence[PathName | None] = (),
-    *,
-    languages: str | Sequence[str] | None = None,
-    encoding: str = "utf-8",
+    **options: Any,
 ) -> None:
     """Divide each input file: the pairs for which `keep` is false are rejected, and everything else is kept.
 
-    The files are read again, so `languages` and `encoding` must be those that they were read with.
+    The files are read again, so the `options` must be the `ReadOptions` that they were read with.
     """
     inputs = [source] if target is None else [source, target]
     if len(kept_files) != len(inputs) or len(rejected_files) not in (0, len(inputs)):
         raise UsageError(f"each input file needs an output of its own, and there are {len(inputs)}")
-    chosen, wanted = np.asarray(keep, bool), language_pair(languages)
+    request = ReadOptions(**options).request()
     with guard_outputs(inputs=inputs, files=[*kept_files, *rejected_files]), ExitStack() as opened:
         for side, path in enumerate(inputs):
             kept = opened.enter_context(open_output(kept_files[side]))
@@ -84,4 +73,7 @@ def copy_pairs(
                 rejected = opened.enter_context(open_output(rejected_files[side]))
             else:
                 rejected = opened.enter_context(Path(os.devnull).open("wb"))
-            divide_file(path, encoding, wanted, chosen, kept, rejected, is_one_side=target is not None)
+            file = CorpusFile(path, request)
+            verdicts = KeepFlags(np.asarray(keep, bool), Pairing(file.name, request.languages))
+            (format_of(file) if target is None else side_format_of(file)).write_back(file, verdicts, kept, rejected)
+            verdicts.check_used_up()

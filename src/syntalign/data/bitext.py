@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from syntalign.data.origins import Origin, Origins
 from syntalign.data.ragged import Ragged, check_ids, offsets_from, same_offsets
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
@@ -16,6 +19,9 @@ from syntalign.runtime.mapped import ArrayBuilder, block_slices, take_in_blocks
 
 # The longest sentence that is aligned, in tokens. A pair with a longer side gets no links.
 MAX_LENGTH = 1024
+
+# The optional fields of a `Text` that have a value for each sentence. Whatever takes rows of a text keeps them.
+COLUMNS = ("written", "markup")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +45,7 @@ class Text:
         check_ids(self.tokens.values, len(self.vocabulary))
         if self.trees is not None and not same_offsets(self.trees.heads.offsets, self.tokens.offsets):
             raise ValueError("the trees do not fit the sentences")
-        if any(kept is not None and len(kept) != len(self) for kept in (self.written, self.markup)):
+        if any(len(column) != len(self) for column in self.columns.values()):
             raise ValueError("the raw text does not fit the sentences")
 
     @classmethod
@@ -52,6 +58,10 @@ class Text:
 
     def __repr__(self) -> str:
         return f"<Text: {len(self):,} sentences{' with trees' if self.trees else ''}>"
+
+    @property
+    def columns(self) -> dict[str, Sequence[Any]]:
+        return {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}
 
     def sentence(self, number: int) -> list[str]:
         words = self.vocabulary.words
@@ -80,6 +90,8 @@ class Bitext:
 
     source: Text
     target: Text
+    origins: Origins | None = None
+    files: tuple[Path, ...] = ()  # What it was read from, which no output may replace.
 
     def __post_init__(self) -> None:
         if len(self.source) != len(self.target):
@@ -87,6 +99,8 @@ class Bitext:
                 f"the source has {len(self.source):,} sentences and the target {len(self.target):,}; "
                 "each sentence needs exactly one translation"
             )
+        if self.origins is not None and len(self.origins) != len(self):
+            raise ValueError("the origins do not fit the pairs")
 
     @classmethod
     def from_tokens(cls, source: Sequence[Sequence[str]], target: Sequence[Sequence[str]]) -> "Bitext":
@@ -103,7 +117,14 @@ class Bitext:
         return self.source.language, self.target.language
 
     def swapped(self) -> "Bitext":
-        return Bitext(self.target, self.source)
+        return replace(self, source=self.target, target=self.source)
+
+    def origin(self, pair: int) -> Origin:
+        """A pair's `file`, its `line` or row, and its `id`, which is the line where the file gives none."""
+        return (self.origins or Origins.counted(None, len(self)))[pair]
+
+    def identity(self) -> object:
+        return {"source": self.source, "target": self.target}
 
     def alignable_lengths(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's source and target length as int32; both are 0 where a side is empty or too long to align."""

@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -31,8 +32,13 @@ class RawSentences(Sequence[str]):
     def __getitem__(self, index: Any) -> Any:
         chosen = range(len(self))[index]
         if isinstance(chosen, range):
-            return RawSentences(map(self.__getitem__, chosen))
+            return self.take(chosen)
         return self._bytes[self._offsets[chosen] : self._offsets[chosen + 1] - 1].decode()
+
+    def take(self, rows: Iterable[int]) -> Self:
+        taken = copy(self)
+        RawSentences.__init__(taken, map(self.__getitem__, rows))
+        return taken
 
     def __repr__(self) -> str:
         return f"<Written: {len(self):,} sentences>"

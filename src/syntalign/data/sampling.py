@@ -1,10 +1,14 @@
 """Some of a corpus's pairs, taken out of it."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.constituents import Constituents
+from syntalign.data.origins import Origins
 from syntalign.data.ragged import Ragged, row_places
 from syntalign.data.trees import Trees
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
@@ -23,8 +27,13 @@ def sampled(bitext: Bitext, size: int, seed: int, *, first: int = 0) -> Bitext:
 
 
 def bitext_rows(bitext: Bitext, pairs: np.ndarray) -> Bitext:
-    """The pairs with these numbers, without their raw text."""
-    return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs))
+    """The pairs with these numbers."""
+    origins = (bitext.origins or Origins.counted(None, len(bitext))).take(pairs)
+    return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs), origins, bitext.files)
+
+
+def first_sentences(text: Text, count: int) -> Text:
+    return text if len(text) == count else _taken(text, np.arange(count))
 
 
 def link_rows(links: Alignments, pairs: np.ndarray) -> Alignments:
@@ -35,8 +44,12 @@ def link_rows(links: Alignments, pairs: np.ndarray) -> Alignments:
 
 def _taken(text: Text, sentences: np.ndarray) -> Text:
     trees = text.trees
+    columns: dict[str, Any] = {
+        name: column.take(sentences) if hasattr(column, "take") else [column[row] for row in sentences.tolist()]
+        for name, column in text.columns.items()
+    }
     if trees is None:
-        return Text(_rows(text.tokens, sentences), text.vocabulary, language=text.language)
+        return replace(text, tokens=_rows(text.tokens, sentences), **columns)
     tokens, heads, relations, tags = (
         _rows(Ragged(values, text.tokens.offsets), sentences)
         for values in (text.tokens.values, trees.heads.values, trees.relations, trees.tags)
@@ -45,7 +58,7 @@ def _taken(text: Text, sentences: np.ndarray) -> Text:
         _rows(trees.constituents.spans, sentences), trees.constituents.label_names
     )
     trees = Trees(heads, relations.values, trees.relation_names, tags.values, trees.tag_names, brackets)
-    return Text(tokens, text.vocabulary, trees, language=text.language)
+    return replace(text, tokens=tokens, trees=trees, **columns)
 
 
 def _rows(ragged: Ragged, rows: np.ndarray) -> Ragged:

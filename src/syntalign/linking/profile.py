@@ -1,14 +1,13 @@
 """What a model is for: the languages and tokens that it learned from, and how it chooses links."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from syntalign.alignment.decoding import DecodingOptions
+from syntalign.corpus.collection import are_files
+from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus, ReadOptions
 from syntalign.data.bitext import Bitext, Text
@@ -17,7 +16,7 @@ from syntalign.errors import InputError
 from syntalign.runtime.model_archive import ModelArchive
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
-from syntalign.text.languages import base_of, same_language
+from syntalign.text.languages import same_language
 from syntalign.text.tokenizing import TOKENIZERS
 
 VERSION = 1
@@ -35,6 +34,7 @@ class ModelProfile:
     tokenizer: str | None = None  # None if the text came as tokens.
     decoding: DecodingOptions = field(default_factory=DecodingOptions)
     common_words: tuple[list[str], list[str]] = ([], [])  # Of each side, from the commonest down.
+    tokenizer_of_its_time: str | None = None  # For raw text, if the model is older than the record of its tokenizer.
 
     @classmethod
     def of(cls, bitext: Bitext, decoding: DecodingOptions) -> "ModelProfile":
@@ -55,7 +55,7 @@ class ModelProfile:
         """Raises KeyError, TypeError or ValueError for damage."""
         if (held := stored.profile) is None:  # Release 0.1.0 stored none, but its word lists start with common words.
             source, target = (list(filter(_is_word, stored.words.get(side, [])[:_COMMON])) for side in _SIDES)
-            return cls(common_words=(source, target))
+            return cls(common_words=(source, target), tokenizer_of_its_time="rules-1")
         if held["version"] > VERSION or held["tokenizer"] not in (None, *TOKENIZERS):
             raise InputError("a newer syntalign saved this model; upgrade syntalign to load it", folder)
         (source_language, target_language), (source, target) = held["languages"], held["common_words"]
@@ -65,36 +65,19 @@ class ModelProfile:
         return cls((source_language or None, target_language or None), held["tokenizer"], decoding, (source, target))
 
     def reading_for(self, reading: ReadOptions, source: Corpus, target: Corpus | None) -> ReadOptions:
-        """Files are read as the training text was, unless the user says otherwise. Other text is in tokens already."""
-        if not isinstance(source, str | os.PathLike) or is_prepared(source):
+        """Text is read as the training text was, unless the user says otherwise. Lists are in tokens already."""
+        reading = replace(reading, tokenizer=self.tokenizer or self.tokenizer_of_its_time)
+        if isinstance(source, Bitext) or is_prepared(source):
             return reading
-        if reading.tokenize is None and isinstance(target, str | os.PathLike | None):
+        if reading.tokenize is None and (are_files(source, target) or (is_path(source) and is_path(target))):
             reading = replace(reading, tokenize=self.tokenizer is not None)
-        first, second = self.languages
-        if reading.languages is None and target is None and first and second:
-            # Any variety will do, unless the model is for two of one language.
-            bases = base_of(first), base_of(second)
-            reading = replace(reading, languages=bases if bases[0] != bases[1] else (first, second))
-        return reading
+        return replace(reading, model_languages=self.languages)
 
     def read(self, given: ReadOptions, source: Corpus, target: Corpus | None, *, keep_text: bool = False) -> Bitext:
         reading = self.reading_for(given, source, target)
-        with self.explaining(given, reading):
-            bitext = reading.read(source, target, keep_text=keep_text)
+        bitext = reading.read(source, target, keep_text=keep_text)
         self.notice_split(given, reading, bitext)
         return bitext
-
-    @contextmanager
-    def explaining(self, given: ReadOptions, reading: ReadOptions) -> Iterator[None]:
-        """Say where the languages came from that a file turns out to lack."""
-        try:
-            yield
-        except InputError as error:
-            if reading.languages != given.languages and " and ".join(reading.languages or ()) in str(error):
-                error.args = (
-                    "{}. The model is for {} and {}; load another, or train one".format(error, *self.languages),
-                )
-            raise
 
     def notice_split(self, given: ReadOptions, reading: ReadOptions, bitext: Bitext) -> None:
         if reading.tokenize and given.tokenize is None and (bitext.source.was_split or bitext.target.was_split):

@@ -15,7 +15,6 @@ from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import check_loaded, flag, plan_training, refuse_training_options, train_model
 from syntalign.alignment.searching import SearchOptions
 from syntalign.corpus.reading import Corpus, ReadOptions
-from syntalign.corpus.streaming import read_batches
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LinkFile
@@ -117,10 +116,8 @@ class LinkSource:
             return iter([self.read(source, target, keep_text=keep_text)])
         check_one_standard_input(source, *self.files)
         reading = self.reading_for(source, target)
-        batches = read_batches(source, target, reading, one_by_one=one_by_one, keep_text=keep_text)
-        with self.loaded._profile.explaining(self.reading, reading):
-            first = next(batches, None)
-        if first is None:
+        batches = reading.batches(source, target, one_by_one=one_by_one, keep_text=keep_text)
+        if (first := next(batches, None)) is None:
             return batches
         self.loaded._profile.notice_split(self.reading, reading, first)
         return chain([first], batches)

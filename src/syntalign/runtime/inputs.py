@@ -23,10 +23,7 @@ class Inputs:
         self.paths: list[Path] = []
 
     def add(self, values: Iterable[object]) -> None:
-        """Paths count, and so do those in a value's attribute `files`."""
-        for value in values:
-            files = getattr(value, "files", None) or ()
-            self.paths += [path.absolute() for path in paths_among([value, *files])]
+        self.paths += [path.absolute() for path in input_paths(values)]
 
     def __contains__(self, file: Path) -> bool:
         wanted = _identity(file)
@@ -44,6 +41,15 @@ class Inputs:
                 yield path
             else:
                 yield from _read_from(path)
+
+
+def input_paths(values: Iterable[object]) -> Iterator[Path]:
+    """Paths count, and so do those in a list of files, and in a value's attribute `files`."""
+    for value in values:
+        files = getattr(value, "files", None)
+        if isinstance(value, list | tuple) and any(map(os.path.lexists, paths_among(value[:1]))):
+            files = value
+        yield from paths_among([value, *(files if isinstance(files, list | tuple | set) else ())])
 
 
 def paths_among(values: Iterable[object]) -> list[Path]:

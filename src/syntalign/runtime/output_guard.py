@@ -90,12 +90,13 @@ def check_suffix(output: PathName | None, content: str, allowed: Collection[Any]
     `content` says what it gets, such as "links". `allowed` holds suffixes, or the names of the files whose format the
     output shares: lines of Polish from corpus.po may go to kept.po.
     """
-    promised = _format_suffix(output) if output is not None else ""
-    if promised in _STRUCTURED and promised not in {_format_suffix(name) for name in paths_among(allowed)}:
+    promised = format_suffix(output) if output is not None else ""
+    if promised in _STRUCTURED and promised not in {format_suffix(name) for name in paths_among(allowed)}:
         raise UsageError(f"{output} would get {content}, not the format that {promised} promises; choose another name")
 
 
-def _format_suffix(path: PathName) -> str:
+def format_suffix(path: PathName) -> str:
+    """In lower case and its usual spelling, and without that of a compression."""
     name = Path(path).name.lower()
     if name.endswith(COMPRESSED):
         name = name.rpartition(".")[0]

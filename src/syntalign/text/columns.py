@@ -3,12 +3,18 @@
 import re
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from syntalign.errors import InputError
-from syntalign.text.languages import LanguagePair, as_code, base_of, language_code, pick_pair
+from syntalign.errors import InputError, UsageError
+from syntalign.runtime.progress import log
+from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, language_code, pick_pair
 
 ROWS_ABOVE_HEADER = 20
+
+# Two titles, or numbers from 1.
+ColumnPair = tuple[str | int, str | int]
+# The first rows of a table, each a line number and its cells.
+Sample = Sequence[tuple[int, Sequence[str]]]
 
 _SOURCE, _NEITHER, _TARGET = range(3)
 _ROLES = dict.fromkeys(["source", "src", "original", "msgid", "quelltext", "ausgangstext"], _SOURCE) | dict.fromkeys(
@@ -21,6 +27,13 @@ _LANGUAGE_NAME = re.compile(r"[^\s.,!?()\[\]]+(?: [^\s.,!?()\[\]]+)?(?: ?[(\[][^
 _LONGEST_TITLE = 60
 # Indonesian, Norwegian and South Ndebele, but far more often the title of a column of numbers.
 _NUMBERING = ("id", "no", "nr")
+# The titles of a column of ids, from the surest down.
+_ID_TITLES = (
+    "id",
+    "(?:segment|seg|sentence|sent|string|message|pair|row|line|unit|verse|tu|uu|gu|u|s)[ _-]?(?:id|key|no|number)",
+    "key|identifier|verse|vref|ref|idx|index|no|nr|number|#|__index_level_0__",
+)
+_ADDRESS = re.compile(r"\s*(?:\w+://|www\.)\S*\s*")
 
 
 class Header(NamedTuple):
@@ -30,10 +43,156 @@ class Header(NamedTuple):
     languages: tuple[str | None, str | None]
 
 
+class Layout(NamedTuple):
+    """Where a table's pairs are. Columns count from 0. Without a header, `titles` is the first row."""
+
+    source: int
+    target: int
+    id: int | None
+    languages: tuple[str | None, str | None]
+    titles: Sequence[str]
+    header_line: int = 0
+
+    def pair_in(self, line: int, cells: Sequence[Any]) -> tuple[int, Any, Any, Any] | None:
+        """A row's line, source, target and id. None for a title, or for the header, which joined tables repeat."""
+        cells = [*cells, *[None] * (max(self.source, self.target, self.id or 0) + 1 - len(cells))]
+        source, target = cells[self.source], cells[self.target]
+        if line <= self.header_line or (self.header_line and self._is_header(cells)):
+            return None
+        return line, source, target, None if self.id is None else cells[self.id]
+
+    def notice(self, name: str) -> None:
+        if self.header_line:
+            source, target = (self.titles[column].strip() for column in (self.source, self.target))
+            log.info(
+                f"{name}: reading the columns {source!r} and {target!r}, under the header on line {self.header_line}"
+            )
+        else:
+            log.warning(
+                f"{name}: no header is known, so the first row is a pair; if it is one, give its titles to --columns"
+            )
+
+    def _is_header(self, cells: Sequence[Any]) -> bool:
+        return all(str(cell or "").strip() == title.strip() for cell, title in zip(cells, self.titles, strict=False))
+
+
 class _Column(NamedTuple):
     role: int
     position: int
     language: str | None
+
+
+def column_pair(columns: str | Sequence[str | int] | None) -> ColumnPair | None:
+    """The two columns that a user gave."""
+    if columns is None:
+        return None
+    names = [str(name).strip() for name in (columns.split(",") if isinstance(columns, str) else columns)]
+    chosen = [int(name) if name.isdecimal() and len(name) < 9 else name for name in names]
+    if len(chosen) != 2 or not all(chosen) or chosen[0] == chosen[1]:
+        raise UsageError(f"--columns needs two titles, or two numbers from 1 as in 2,4, and not {columns!r}")
+    return chosen[0], chosen[1]
+
+
+def header_layout(rows: Sample, languages: LanguagePair | None, columns: ColumnPair | None, name: str) -> Layout | None:
+    """The layout of a table that has a header, perhaps under a title."""
+    if columns is None:
+        if (header := find_header(rows, languages, name)) is None:
+            return None
+        line, titles = rows[header.index]
+        return _layout(titles, (header.source, header.target), line)._replace(languages=header.languages)
+    by_number = all(isinstance(column, int) for column in columns)
+    for line, titles in rows[: ROWS_ABOVE_HEADER + 1]:
+        if (positions := _positions(titles, columns)) is None:
+            continue
+        known = {column.position for column in _columns(_stripped(titles), languages)}
+        if not by_number or known >= set(positions) or _id_column(titles, positions) is not None:
+            return _layout(titles, positions, line)
+        if all(titles[position].strip() for position in positions):
+            break  # The first full row is no header.
+    return None
+
+
+def layout_without_header(rows: Sample, columns: ColumnPair | None, name: str) -> Layout:
+    line, widest = max(rows, key=lambda row: len(row[1])) if columns else rows[0]
+    filled = [position for position, cell in enumerate(widest) if cell.strip()]
+    if columns is None and len(filled) <= 2 <= len(widest):
+        source, target = filled if len(filled) == 2 else (0, 1)
+        return Layout(source, target, None, (None, None), widest[: target + 1])
+    if columns and (positions := _positions([""] * len(widest), columns)):
+        return Layout(*positions, None, (None, None), widest)
+    found = f"the table has {len(widest)} column{'s' * (len(widest) != 1)}"
+    found += " and no header that we know" if columns is None else ", and not {} and {}".format(*columns)
+    raise InputError(f"{found}; {likely_columns([cells for _, cells in rows])}", name, line)
+
+
+def named_layout(
+    titles: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    languages: LanguagePair | None,
+    columns: ColumnPair | None,
+    name: str,
+) -> Layout:
+    """For data whose columns surely have titles, such as Parquet or a data frame. `rows` are the first few.
+
+    The fields of a nested column are titled as in "translation.en".
+    """
+    short = [title.removeprefix("translation.") for title in titles]
+    cells = [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
+    if columns is None and (layout := header_layout([(0, short)], languages, None, name)):
+        return layout
+    key = _id_column(short, ())
+    with_text = [k for k in range(len(titles)) if k != key and any(row[k] for row in cells)]
+    if columns is None and len(with_text) == 2:
+        log.info(f"{name}: reading the columns {titles[with_text[0]]!r} and {titles[with_text[1]]!r}")
+        return _layout(short, (with_text[0], with_text[1]))
+    if columns and (positions := _positions(titles, columns) or _positions(short, columns)):
+        return _layout(short, positions)
+    lack = "" if columns is None else ", and not {} and {}".format(*columns)
+    raise InputError(f"the columns are {', '.join(titles[:50])}{lack}; {likely_columns(cells, titles)}", name)
+
+
+def likely_columns(rows: Sequence[Sequence[str]], titles: Sequence[str] = ()) -> str:
+    """Advice that names the two columns with most text. Addresses and cells that repeat count for little."""
+    texts = [{row[k] for row in rows if k < len(row)} for k in range(max(map(len, rows), default=0))]
+    sizes = [
+        sum(sum(map(str.isalpha, cell)) for cell in cells if not (_ADDRESS.fullmatch(cell) or _is_key(cell)))
+        for cells in texts
+    ]
+    best = sorted(sorted(range(len(sizes)), key=lambda k: -sizes[k])[:2])
+    if len(best) < 2 or not all(sizes[k] for k in best):
+        return "a corpus needs two columns of text, which --columns picks by title or number"
+    shown = [titles[k] if titles and titles[k].isidentifier() else str(k + 1) for k in best]
+    return f"the sentences seem to be in columns {shown[0]} and {shown[1]}, so try --columns {shown[0]},{shown[1]}"
+
+
+def _is_key(cell: str) -> bool:
+    return cell.isascii() and " " not in cell and any(character in "0123456789_/" for character in cell)
+
+
+def _stripped(cells: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in cells]
+
+
+def _positions(titles: Sequence[str], columns: ColumnPair) -> tuple[int, int] | None:
+    folded = [title.casefold() for title in _stripped(titles)]
+    source, target = (
+        column - 1 if isinstance(column, int) else [*folded, column.casefold()].index(column.casefold())
+        for column in columns
+    )
+    return (source, target) if source != target and max(source, target) < len(titles) else None
+
+
+def _layout(titles: Sequence[str], positions: tuple[int, int], header_line: int = 0) -> Layout:
+    named = {column.position: column.language for column in _columns(_stripped(titles), None)}
+    languages = named.get(positions[0]), named.get(positions[1])
+    return Layout(*positions, _id_column(titles, positions), languages, titles, header_line)
+
+
+def _id_column(titles: Sequence[str], sides: Sequence[int]) -> int | None:
+    others = [(position, title.strip(" .").lower()) for position, title in enumerate(titles) if position not in sides]
+    return next(
+        (position for pattern in _ID_TITLES for position, title in others if re.fullmatch(pattern, title)), None
+    )
 
 
 def find_header(
@@ -46,7 +205,7 @@ def find_header(
     """
     widest_above = 0
     for index, (line, cells) in enumerate(islice(rows, ROWS_ABOVE_HEADER + 1)):
-        titles = [cell.strip() for cell in cells]
+        titles = _stripped(cells)
         width = sum(map(bool, titles))
         if languages and (positions := _titled(titles, languages)):
             return Header(index, *positions, (as_code(languages[0]), as_code(languages[1])))
@@ -59,7 +218,8 @@ def find_header(
                 return Header(index, source.position, target.position, (source.language, target.language))
             named = ", ".join(titles[column.position] for column in columns)
             if languages:
-                raise InputError(f"no columns are named {' and '.join(languages)}; there are {named}", name, line)
+                lack = f"no columns are named {' and '.join(languages)}; there are {named}"
+                raise NoPairsError(lack, name, line, languages)
             raise InputError(f"the table has the columns {named}; choose two of them with --languages", name, line)
         widest_above = max(widest_above, width)
     return None

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -59,15 +60,15 @@ def declared_separator(first_line: str) -> str | None:
     return found[1] if found else None
 
 
-def rows_of(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
-    """The rows that are not blank, from a file's lines without their ends."""
-    for row in _tab_rows(iter(lines)) if separator == "\t" else _csv_rows(lines, separator, name):
+def rows_of(lines: Iterable[str], separator: str, name: str, *, keep_spaces: bool = False) -> Iterator[Row]:
+    """The rows that are not blank, from lines without their ends. `keep_spaces` keeps those that start a cell."""
+    for row in _tab_rows(iter(lines)) if separator == "\t" else _csv_rows(lines, separator, name, keep_spaces):
         if "".join(row.cells).strip() and not (row.line == 1 and _DECLARATION.fullmatch(separator.join(row.cells))):
             yield row
 
 
-def _csv_rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
-    start, size = 1, 0
+def _csv_rows(lines: Iterable[str], separator: str, name: str, keep_spaces: bool) -> Iterator[Row]:
+    start, size, held = 1, 0, list[str]()
 
     def limited() -> Iterator[str]:
         nonlocal size
@@ -77,13 +78,21 @@ def _csv_rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
                 raise InputError(
                     f"the row is longer than {MAX_LINE_BYTES >> 20} MiB; is a quote left open?", name, start
                 )
-            yield line + "\n"
+            held.append(line + "\n")
+            yield held[-1]
 
     _allow_long_cells()
     rows = csv.reader(limited(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in rows:
+            # Spaces are skipped at first, since people type them before a cell's opening quote too.
+            if keep_spaces and any(f" {cell}" in line for cell in cells if cell for line in held):
+                with suppress(csv.Error):
+                    spaced = next(csv.reader(held, delimiter=separator))
+                    if len(spaced) == len(cells):
+                        cells = [a if a.lstrip(" ") == b else b for a, b in zip(spaced, cells, strict=True)]
             yield Row(start, cells)
+            held.clear()
             start, size = rows.line_num + 1, 0
     except csv.Error as error:
         reason = str(error).partition(" - ")[0]

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import permutations
+from typing import NamedTuple
 
-from syntalign.errors import UsageError
+from syntalign.errors import InputError, UsageError
 
 LanguagePair = tuple[str, str]
 
@@ -30,7 +31,25 @@ _STANDARD_FORMS = {
 _NO_LANGUAGES = ("src", "tgt", "trg", "und", "mul", "zxx", "mis")
 _USUALLY_MEANT = {"nb": "no", "fil": "tl", "mo": "ro"}
 _SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "devanagari": "Deva", "chs": "Hans", "cht": "Hant"}  # gettext, .NET
-_UNNAMED, _STANDARD_FORM, _OTHER_SCRIPT, _VARIETY, _EXACT = range(1, 6)
+_UNNAMED, _OTHER_VARIETY, _STANDARD_FORM, _OTHER_SCRIPT, _VARIETY, _EXACT = range(1, 7)
+
+
+class ModelLanguages(NamedTuple):
+    """A `LanguagePair` that a loaded model asks for. Where a file lacks its varieties, others will do."""
+
+    source: str
+    target: str
+
+
+class NoPairsError(InputError):
+    """A sound file has no pairs in the wanted languages. Among other files, it is passed over."""
+
+    def __init__(
+        self, message: str, file: str | None = None, line: int | None = None, wanted: LanguagePair | None = None
+    ) -> None:
+        if isinstance(wanted, ModelLanguages):
+            message += f". The model is for {wanted.source} and {wanted.target}; load another, or train one"
+        super().__init__(message, file, line)
 
 
 def language_pair(languages: str | Sequence[str] | None) -> LanguagePair | None:
@@ -97,7 +116,7 @@ def pick_pair(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[int, i
 
     `en` and `en-US` fit each other, and so do `zh-Hant` and `zh-TW`; `en-US` and `en-GB` do not.
     """
-    source, target = ([_fit(name, code) for code in codes] for name in wanted)
+    source, target = ([_fit(name, code, isinstance(wanted, ModelLanguages)) for code in codes] for name in wanted)
     # The best pair is among the two best of each side.
     best = {k for fits in (source, target) for k in sorted(range(len(codes)), key=lambda k: -fits[k])[:2]}
     pairs = [(i, j) for i, j in permutations(sorted(best), 2) if source[i] and target[j]]
@@ -108,17 +127,17 @@ def pick_variants(wanted: LanguagePair, codes: Sequence[str | None]) -> tuple[li
     """As `pick_pair`, but with the positions of all the codes that fit each language as well as its best one."""
     if (best := pick_pair(wanted, codes)) is None:
         return None
-    sides = [best[0]], [best[1]]
+    sides, is_loose = ([best[0]], [best[1]]), isinstance(wanted, ModelLanguages)
     for position, code in enumerate(codes):
-        fits = [_fit(name, code) for name in wanted]
+        fits = [_fit(name, code, is_loose) for name in wanted]
         side = fits.index(max(fits))
-        if code and position not in best and fits[side] == _fit(wanted[side], codes[best[side]]):
+        if code and position not in best and fits[side] == _fit(wanted[side], codes[best[side]], is_loose):
             sides[side].append(position)
     return sides
 
 
 @lru_cache(1 << 12)
-def _fit(wanted: str, code: str | None) -> int:
+def _fit(wanted: str, code: str | None, is_loose: bool) -> int:
     if code is None:
         return _UNNAMED
     ours, theirs = (as_code(name) or name.casefold() for name in (wanted, code))
@@ -133,6 +152,8 @@ def _fit(wanted: str, code: str | None) -> int:
         fit = _VARIETY if our_tags <= their_tags or their_tags <= our_tags else 0
     else:
         fit = _OTHER_SCRIPT if is_narrower else 0
+    if not fit and is_loose:
+        return _OTHER_VARIETY
     return fit if base_of(ours) == base_of(theirs) else min(fit, _STANDARD_FORM)
 
 

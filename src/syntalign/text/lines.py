@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from itertools import chain
 from pathlib import Path
 from typing import IO, cast
@@ -40,6 +40,16 @@ def read_lines(path: PathName, encoding: str = "utf-8") -> Iterator[str]:
 def lines_in(blocks: Iterable[bytes]) -> Iterator[str]:
     for block in blocks:
         yield from block.decode().split("\n")[:-1]
+
+
+def lines_as_written(path: PathName, encoding: str) -> Iterator[str]:
+    """The lines that `read_lines` finds, each with its LF or CRLF. One that had neither gets LF."""
+    sample = next(read_pieces(path), b"").decode(encoding, "ignore")
+    ends_at_returns = "\n" not in sample and "\r" in sample[:-1]
+    with open_input(path) as stream, TextIOWrapper(stream, encoding, newline=None if ends_at_returns else "\n") as text:
+        for marked in text:
+            if line := marked.removeprefix("\ufeff"):
+                yield line if line[-1] == "\n" else f"{line}\n"
 
 
 def read_blocks(path: PathName, encoding: str = "utf-8") -> Generator[bytes, None, None]:

@@ -1,0 +1,80 @@
+"""The formats of corpus files. Each is one module, and one row here."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, NamedTuple
+
+from syntalign.corpus import bilingual, conllu, pairs, plain, po, table
+from syntalign.corpus.files import Batch, CorpusFile
+from syntalign.corpus.units import KeepFlags
+from syntalign.data.bitext import Text
+from syntalign.errors import InputError
+
+# Writes the rejected pairs to the second stream, and everything else to the first.
+WriteBack = Callable[[CorpusFile, KeepFlags, IO[bytes], IO[bytes]], None]
+
+
+class Format(NamedTuple):
+    """A kind of file that holds both sides."""
+
+    name: str
+    suffixes: tuple[str, ...]  # What a copy may be named, and what is looked for in a folder.
+    matches: Callable[[CorpusFile], bool]  # By the file's start, which it must not use up.
+    read: Callable[[CorpusFile], Iterator[Batch]]
+    write_back: WriteBack
+    is_lines: bool = False  # Its lines could also be one side's sentences.
+    can_flush: bool = False  # It yields a pair without waiting for the next.
+
+
+class SideFormat(NamedTuple):
+    """A kind of file that holds one side."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    matches: Callable[[CorpusFile], bool]
+    read: Callable[[Iterable[bytes], str, bool, int], Text]  # From blocks, a name, `keep_text` and the first line.
+    sentences: Callable[[Iterable[bytes], str], Iterable[bytes]]  # Groups the lines of a stream.
+    write_back: WriteBack
+
+
+_XLIFF = (".xlf", ".sdlxliff", ".mqxliff", ".mxliff", ".xml")
+
+# In both lists, the first that matches is taken.
+FORMATS = (
+    Format("TMX", (".tmx", ".xml"), bilingual.is_tmx, bilingual.read, bilingual.write_back),
+    Format("XLIFF", _XLIFF, bilingual.is_xml, bilingual.read, bilingual.write_back),
+    Format("PO", (".po", ".pot"), po.matches, po.read, po.write_back),
+    Format("table", (".csv", ".tsv"), table.matches, table.read, table.write_back, is_lines=True),
+    Format("text", (".tsv",), lambda file: True, pairs.read, pairs.write_back, is_lines=True, can_flush=True),
+)
+CONLLU = SideFormat("CoNLL-U", (".conllu",), conllu.matches, conllu.read_conllu, conllu.sentences_in, conllu.write_back)
+LINES = SideFormat(
+    "text",
+    (),
+    lambda file: True,
+    lambda blocks, name, keep_text, line: plain.read_plain(blocks, keep_text),
+    lambda lines, name: lines,
+    pairs.write_back,
+)
+SIDE_FORMATS = (CONLLU, LINES)
+
+
+def format_of(file: CorpusFile) -> Format:
+    """For a file that is given alone."""
+    if found := distinct_format(file):
+        return found
+    if (side := side_format_of(file)) is not LINES:
+        raise InputError(f"a {side.name} file holds one language; give its translation as a second file", file.name)
+    return next(row for row in FORMATS if row.is_lines and row.matches(file))
+
+
+def side_format_of(file: CorpusFile) -> SideFormat:
+    if found := distinct_format(file):
+        raise InputError(
+            f"a {found.name} file holds both languages; give it alone, and choose them with --languages", file.name
+        )
+    return next(row for row in SIDE_FORMATS if row.matches(file))
+
+
+def distinct_format(file: CorpusFile) -> Format | None:
+    """The file's format, if that cannot be taken for lines of sentences."""
+    return next((row for row in FORMATS if not row.is_lines and row.matches(file)), None)
