@@ -52,11 +52,11 @@ def test_docx_is_read_as_it_prints_with_changes_accepted(read):
         ("text", "Scope", "paragraph 2"),
         ("text", "See Table 2 now.", "paragraph 3"),
         ("text", "It is well-known.", "paragraph 3"),
-        ("note", "A note.", "paragraph 4"),
         ("text", "Boxed.", "paragraph 5"),
         ("item", "Two halves", "paragraph 6"),
         ("cell", "Name", "paragraph 7"),
         ("cell", "Street", "paragraph 7"),
+        ("note", "A note.", "paragraph 4"),
     ]
 
 
@@ -68,8 +68,8 @@ def test_odt(read):
         ><text:p>Check!</text:p></office:annotation> Two.</text:p>
         <text:list><text:list-item><text:p>Item</text:p></text:list-item></text:list>
         <table:table><table:table-row><table:table-cell><text:p>Cell</text:p></table:table-cell></table:table-row></table:table>"""
-    kinds = ["item", "heading", "text", "text", "note", "item", "cell"]
-    expected = ["Scope", "Scope", "One word.", "Two.", "A note.", "Item", "Cell"]
+    kinds = ["item", "heading", "text", "text", "item", "cell", "note"]
+    expected = ["Scope", "Scope", "One word.", "Two.", "Item", "Cell", "A note."]
     assert [row[:2] for row in read("a.odt", odt(body))] == list(zip(kinds, expected, strict=True))
 
 
@@ -203,11 +203,11 @@ def test_pdf(read):
         ("heading", "Results", "page 1"),
         ("text", "The year was good.", "page 1"),
         ("text", "We sold more information than ever before, and we hope that Europe will buy more.", "page 1-2"),
-        ("note", "A footnote.", "page 1"),
         ("item", "An item", "page 2"),
         ("cell", "Left cell", "page 2"),
         ("cell", "Right cell", "page 2"),
         ("text", "Outlook", "page 2"),
+        ("note", "A footnote.", "page 1"),
     ]
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from syntalign.documents.aligning import DocumentFiles, align_files, summary
+from syntalign.documents.aligning import UNTRANSLATED, DocumentFiles, align_files, summary
 from syntalign.documents.pairs import SentencePairs
 from syntalign.documents.reading import require, suffix_of
 from syntalign.errors import UsageError, check_choice
@@ -35,7 +35,7 @@ def sentences(
     output: PathName | Sequence[PathName] | None = None,
     format: str | None = None,
     unpaired: PathName | None = None,
-    threshold: float = 0,
+    threshold: float | None = None,
     lines: bool = False,
     languages: str | Sequence[str] | None = None,
     encoding: str = "utf-8",
@@ -55,7 +55,8 @@ def sentences(
             of folders, a folder.
         format: "tmx", "xliff", "tsv", "xlsx", "jsonl", "lines" or "beads", where the name does not tell.
         unpaired: A table (TSV, xlsx or JSON Lines) for the sentences without a partner, which TMX and lines lack.
-        threshold: Leave sentences unpaired if their pair's confidence is below this.
+        threshold: Leave sentences unpaired if their pair's confidence is below this. By default only text that was
+            left untranslated is, and not even that in beads.
         lines: The files are plain text with one sentence on each line.
         languages: The source and the target language, as "en,de". By default the files' names or words tell.
         encoding: The encoding of files that are text and do not state their own.
@@ -67,7 +68,7 @@ def sentences(
     """
     if not all(isinstance(file, str | os.PathLike) for file in (source, source if target is None else target)):
         raise UsageError("give the names of two documents or folders; for text in memory, write it to files first")
-    if not 0 <= threshold <= 1:
+    if threshold is not None and not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
     outputs = [output] if isinstance(output, str | os.PathLike) else list(output or ())
     format, unpaired_format = _format_of(outputs, format), _format_of([unpaired] if unpaired else [], None)
@@ -94,7 +95,7 @@ def sentences(
             encoding=encoding,
             lines=lines,
             needs_languages=not (lines and outputs and format in ("beads", "lines", "jsonl")),
-            threshold=threshold,
+            threshold=(0 if format == "beads" else UNTRANSLATED) if threshold is None else threshold,
             threads=threads,
         )
         if outputs:

@@ -20,7 +20,9 @@ _OUTPUT_HELP = (
 _OPTIONS: Group = {
     "format": option(str | None, "--format", "NAME", "tmx, xliff, tsv, xlsx, jsonl, lines, or beads: [0, 1]:[0]."),
     "unpaired": option(Path | None, "--unpaired", "FILE", "Write the sentences without a partner to this table."),
-    "threshold": option(float, "--threshold", "P", "Leave sentences unpaired below this confidence.", 0),
+    "threshold": option(
+        float | None, "--threshold", "P", "Leave sentences unpaired below this confidence.  [default: 0.01]"
+    ),
     "lines": option(bool, "--lines", "", "The files are plain text with one sentence on each line.", False),
     "languages": option(str | None, "--languages", "XX,YY", "As in en,de.  [default: by the files' names or words]"),
     "encoding": TEXT["encoding"],

@@ -26,6 +26,9 @@ from syntalign.text.lines import check_encoding, display_name, read_blocks
 # From the two languages, the keyword arguments of `align_documents` that bring outside knowledge.
 Help = Callable[[tuple[str | None, str | None]], dict[str, Any]]
 
+# Text that was left untranslated has a confidence below this, and belongs in no memory or corpus.
+UNTRANSLATED = 0.01
+
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 60, 200
 _SURE_GUESS = 0.5
 
@@ -81,7 +84,7 @@ def align_files(
     encoding: str = "utf-8",
     lines: bool = False,
     needs_languages: bool = True,
-    threshold: float = 0,
+    threshold: float = UNTRANSLATED,
     helped_by: Help | None = None,
     threads: int | None = None,
 ) -> SentencePairs:
@@ -95,6 +98,9 @@ def align_files(
     more = helped_by(shared_languages(documents)) if helped_by else {}
     found = align_documents([(one.evidence(), other.evidence()) for one, other in documents], threads=threads, **more)
     aligned = []
+    if low := sum(np.count_nonzero(_is_below(beads, threshold)) for beads in found):
+        reason = "the translation merely repeats the original" if threshold == UNTRANSLATED else "confidence is too low"
+        log.info(f"In {low:,} place{'s' * (low > 1)} {reason}; those sentences count as without a partner.")
     for pair, (source, target), beads in zip(files.pairs, documents, found, strict=True):
         if not beads.parallel:
             log.warning(
@@ -183,13 +189,18 @@ def _sample(text: Content | RawSentences, files: int) -> Iterable[str]:
     return ("".join(piece.text for piece in islice(each.pieces, 9))[:_SAMPLED_CHARACTERS] for each in paragraphs)
 
 
+def _is_below(beads: Beads, threshold: float) -> np.ndarray:
+    return np.diff(beads.corners, axis=0).all(axis=1) & (beads.confidences.astype(float).round(3) < threshold)
+
+
 def _without_doubtful(beads: Beads, threshold: float) -> Beads:
     """The sentences of a pair below the threshold each lose their partner."""
-    if not threshold:
+    are_low = _is_below(beads, threshold)
+    if not are_low.any():
         return beads
     corners, confidences = [(0, 0)], []
-    for source, target, confidence in beads:
-        if source and target and round(confidence, 3) < threshold:
+    for (source, target, confidence), is_low in zip(beads, are_low.tolist(), strict=True):
+        if is_low:
             steps = [(k + 1, target.start) for k in source] + [(source.stop, k + 1) for k in target]
             corners += steps
             confidences += [0.0] * len(steps)

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from statistics import median
 from typing import Any
 
@@ -86,7 +86,7 @@ def read_pdf(data: bytes, name: str) -> Content:
     steps = sorted(step for step in steps if 0.8 < step < 2.6)
     leading = steps[len(steps) // 4] if steps else 1.2
     pages = _without_running_heads(pages, body, leading)
-    return Content(unwrapped(list(_paragraphs(pages, body, leading))), PAGE)
+    return Content(unwrapped(_paragraphs(pages, body, leading)), PAGE)
 
 
 def _lines(page: Any, number: int) -> list[_Line]:
@@ -167,22 +167,18 @@ def _is_page_number(text: str, is_at_foot: bool) -> bool:
     return bool(_PAGE_NUMBER.fullmatch(text)) and (is_at_foot or not re.fullmatch(r"[^\W\d]+\.? \d+", text))
 
 
-def _paragraphs(pages: list[list[_Line]], body: float, leading: float) -> Iterator[Paragraph]:
-    """A page's footnotes wait for the end of the paragraph that runs on to the next page."""
-    lines, notes = [], defaultdict(list)
-    for page in filter(None, pages):
+def _paragraphs(pages: list[list[_Line]], body: float, leading: float) -> list[Paragraph]:
+    """Footnotes are set apart, since a paragraph may run on past them to the next page."""
+    for page in pages:
         lowest = min((line.height for line in page if line.size > 0.93 * body), default=-math.inf)
-        below = [line for line in page if line.height < lowest]
-        for line in below if below and _NOTE_MARK.match(below[0].text) else ():
+        below = (line for line in page if line.height < lowest)
+        for line in dropwhile(lambda line: not _NOTE_MARK.match(line.text), below):
             line.kind = NOTE
-            notes[line.page].append(line)
-        lines += [line for line in page if line.kind != NOTE]
-    for paragraph in _grouped(lines, body, leading):
-        yield paragraph
-        for number in [number for number in notes if number < paragraph.pieces[-1].last]:
-            yield from _grouped(notes.pop(number), body, leading)
-    for rest in notes.values():
-        yield from _grouped(rest, body, leading)
+        if any(_LEADER.search(line.text) for line in page):  # A table of contents, where chapters may lack the dots.
+            page[:] = [line for line in page if line.kind != CELL or not line.text.isdecimal()]
+    lines = [line for page in pages for line in page]
+    text, notes = ([line for line in lines if (line.kind == NOTE) == is_note] for is_note in (False, True))
+    return [*_grouped(text, body, leading), *_grouped(notes, body, leading)]
 
 
 def _grouped(lines: list[_Line], body: float, leading: float) -> Iterator[Paragraph]:
@@ -194,7 +190,7 @@ def _grouped(lines: list[_Line], body: float, leading: float) -> Iterator[Paragr
         mark = (_NOTE_MARK if line.kind == NOTE else BULLET).match(line.text)
         mark = mark or (_DASH.match(line.text) if has_dashed_lists else None)
         text = _LEADER.sub("", line.text[mark.end() if mark else 0 :]).strip()
-        if not text or (line.kind == CELL and k and _LEADER.search(lines[k - 1].text)):
+        if not text:
             continue
         piece = Piece(text, line.page, line.page)
         if paragraphs and not mark and _runs_on(lines[k - 1], line, lines[max(k - 8, 0) : k + 8], leading):

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from syntalign.data.raw_sentences import RawSentences
-from syntalign.documents.paragraphs import BREAK, HEADING, LINE, TEXT, TIME, Content, has_words, joined, tidy
+from syntalign.documents.paragraphs import BREAK, HEADING, LINE, NOTE, TEXT, TIME, Content, has_words, joined, tidy
 from syntalign.documents.reading import require
 from syntalign.sentence_alignment.beads import Sentences
 from syntalign.text.languages import base_of
@@ -21,7 +21,11 @@ _LONG_QUOTATION = 250
 _QUOTES = str.maketrans(dict.fromkeys("\"'«»‹›“”„‘’‚「」『』()（）[]", "\x1f"))
 _CLOSERS = re.compile(r"""(?:\s?[»›](?!\w)|["'”“’«)\]）」』](?!\w)|[”’」』）])*\s*""")
 _SHORTEST_THAI_SENTENCE = 40
-_THAI_SPACE = re.compile("(?<=[\u0e01-\u0eff]) (?=[\u0e01-\u0e2e\u0e40-\u0e44\u0e81-\u0eae\u0ec0-\u0ec4])")
+# Thai and Lao end a sentence with a space, but also a clause. These words join clauses.
+_THAI_SPACE = re.compile(
+    "(?<=[\u0e01-\u0eff])(?<!คือ|ว่า|และ|ของ)(?<!เช่น|หรือ)(?<!สำหรับ) "
+    "(?!เพื่อ|และ|หรือ|ที่)(?=[\u0e01-\u0e2e\u0e40-\u0e44\u0e81-\u0eae\u0ec0-\u0ec4])"
+)
 # What sentencex takes for an end, and is none: an initial or a title, and a German ordinal.
 _NO_END = re.compile(r"(?:^|[\s(])(?:[A-ZÀ-ÞА-Я]|Mmes?|Mlles?|Mgr)\.$")
 _ORDINAL = re.compile(r"(?:,|\b[Dd](?:e[mnrs]|ie|as)|\b[AaIi]m|\b[Vv]om|\b[Zz]u[mr]|\b[Bb]eim|eine[mnrs]?) \d{1,3}\.$")
@@ -88,8 +92,9 @@ def _clock(seconds: float) -> str:
 
 
 def split_content(content: Content, name: str, language: str | None) -> Document:
+    """Notes come last: where a page puts them differs between a text and its translation."""
     document = Document(name, content.unit, language)
-    for kind, pieces, part in content.paragraphs:
+    for kind, pieces, part in sorted(content.paragraphs, key=lambda paragraph: paragraph.kind == NOTE):
         text = "".join(piece.text for piece in pieces)
         ends = list(accumulate(len(piece.text) for piece in pieces))
         cuts = [0, len(text)] if kind == HEADING else sentence_cuts(text, language)
