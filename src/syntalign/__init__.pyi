@@ -49,6 +49,7 @@ from .errors import OutputError as OutputError
 from .errors import SyntalignError as SyntalignError
 from .errors import UsageError as UsageError
 from .linking.aligner import Aligner as Aligner
+from .linking.results import AlignedCorpus as AlignedCorpus
 from .linking.results import AlignedPair as AlignedPair
 from .linking.results import WordLink as WordLink
 from .report.views import PairView as PairView

@@ -203,15 +203,15 @@ def test_any_ordered_collection_of_tokens_will_do(files):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        (["the house"], r"sentence 1: this is a string.*line\.split\(\)"),
-        ([None], "sentence 1: a list of tokens is needed"),
+        ([["a"], "b c"], "sentence 2: this is a string.*all as token lists"),
+        ([7], "sentence 1: a string or a list of tokens is needed"),
         ([{"a", "b"}], "not set"),
         ([["a", 1]], "must be strings, not int"),
         ([[["a"]]], "must be strings, not list"),
         ([["a", ""]], "not empty"),
         ([["a\n"]], "line end"),
         ([["\udcff"]], "valid text"),
-        (7, "a path or a list of token lists"),
+        (7, "a path, or a list of strings or of token lists"),
         ([["a"], ["b"]], "has 2 sentences and the target"),
     ],
 )

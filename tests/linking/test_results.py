@@ -32,21 +32,9 @@ def test_two_strings_give_words_offsets_links_and_confidences(aligner):
     assert not aligner.align_pair("The dog", "Der Hund", threshold=1)
 
 
-PIECES = [
-    "dog",
-    "e\u0301",
-    "\u0301",
-    "👩‍👩‍👧",
-    "🇩🇪",
-    "𝒳",
-    "İ",
-    "ß",
-    "猫",
-    ".",
-    "'s",
-    *" \t\n\r\xa0\x0c\x1c\x85\u2028\u200b\0",
-]
-STRINGS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
+PIECES = ["dog", "e\u0301", "\u0301", "👩\u200d👩\u200d👧", "🇩🇪", "𝒳", "İ", "ß", "猫", ".", "'s"]
+BLANKS = " \t\n\r\xa0\x0c\x1c\x85\u2028\u200b\0"
+STRINGS = st.lists(st.sampled_from([*PIECES, *BLANKS]), max_size=12).map("".join)
 
 
 @given(STRINGS, STRINGS)

@@ -57,3 +57,9 @@ def awkward_view(**options):
     """One pair of words that mean something to a terminal, to XML, to HTML or to JavaScript."""
     text = syntalign.Bitext.from_tokens([AWKWARD], [AWKWARD])
     return syntalign.view(text, links=[[(k, k) for k in range(len(AWKWARD))]], **options)
+
+
+def view_with_ids(folder):
+    """Two pairs from a table. An id is text like any other."""
+    (folder / "memory.csv").write_text("id,en,de\nmenu.open,a dog,ein Hund\n<b>7\x1b,a cat,eine Katze\n")
+    return syntalign.view(folder / "memory.csv", links=[[(1, 1)], [(1, 1)]])

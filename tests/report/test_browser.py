@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 
 import syntalign
-from tests.report.corpus import AWKWARD, INCOHESIVE, LINKS, MARKUP, SOURCE, TARGET, awkward_view, gold_file, parsed
+from tests.report.corpus import (
+    AWKWARD,
+    INCOHESIVE,
+    LINKS,
+    MARKUP,
+    SOURCE,
+    TARGET,
+    awkward_view,
+    gold_file,
+    parsed,
+    view_with_ids,
+)
 from tests.toy_corpus import toy_corpus
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -158,3 +169,10 @@ def test_empty_sentences_and_unknown_addresses(show):
     for number in (1, 2, 3):
         press(page, "j", "w", "ArrowDown", "t", "m", "m")
         expect(page.locator("main h2")).to_have_text(f"Pair {number}")
+
+
+def test_a_pair_shows_its_file_and_id_and_is_found_by_it(show, tmp_path):
+    page = show(view_with_ids(tmp_path), "#pair/2")
+    expect(page.locator(".origin")).to_have_text("memory.csv, id <b>7\\x1b")
+    page.locator("#search").fill("menu.open")
+    expect(page.locator("#list .name")).to_have_text(["1 · memory.csv, id menu.open"])

@@ -11,7 +11,18 @@ import pytest
 import syntalign
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.quality.scoring import score_pairs
-from tests.report.corpus import AWKWARD, INCOHESIVE, LINKS, MARKUP, SOURCE, TARGET, awkward_view, gold_file, parsed
+from tests.report.corpus import (
+    AWKWARD,
+    INCOHESIVE,
+    LINKS,
+    MARKUP,
+    SOURCE,
+    TARGET,
+    awkward_view,
+    gold_file,
+    parsed,
+    view_with_ids,
+)
 from tests.toy_corpus import toy_corpus
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -28,7 +39,7 @@ def numbers(**options):
 def test_text_says_everything_without_colour(tmp_path):
     view = syntalign.view(parsed(tmp_path), links=INCOHESIVE, gold=gold_file(tmp_path), compare=LINKS)
     assert [" ".join(line.split()) for line in str(view[0]).splitlines()] == [
-        "Pair 1 score 0.75",
+        "Pair 1 score 0.75 source.conllu, line 1",
         "source the old dog sleeps",
         "target der alte Hund schläft",
         "links 0-0 the = der 2-2 dog = Hund 3-1 sleeps = alte",
@@ -174,3 +185,13 @@ def test_the_map_has_trained_vectors_or_those_given(tmp_path):
     sides = data_of(syntalign.view(source, target, links=links, vectors=tmp_path).html())["sides"]
     assert sides[0]["vectors"] == {"forms": [source[0][0]], "dimensions": 2, "bytes": "QIE="}  # 64 and -127
     assert sides[1]["vectors"]["forms"] == []
+
+
+def test_every_display_names_a_pairs_file_and_id(tmp_path):
+    view = view_with_ids(tmp_path)
+    for pair, origin in zip(view, ["memory.csv, id menu.open", "memory.csv, id <b>7\\x1b"], strict=True):
+        assert str(pair).splitlines()[0].endswith(origin)
+        assert ElementTree.fromstring(pair.svg()).find("*[@class='origin']").text.endswith(origin)
+    assert tmp_path.name not in view.html() + view[0].svg() + str(view)
+    assert "source.conllu, line 2" in str(syntalign.view(parsed(tmp_path), links=LINKS)[1])
+    assert 'class="origin"' not in syntalign.view(SOURCE, TARGET, links=LINKS)[0].svg()

@@ -19,6 +19,7 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
+from syntalign.corpus.in_memory import is_table
 from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
@@ -26,7 +27,7 @@ from syntalign.errors import UsageError, check_choice
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
-from syntalign.linking.results import AlignedPair
+from syntalign.linking.results import AlignedCorpus, AlignedPair, rereading
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
@@ -84,7 +85,7 @@ def align(
     verbose: bool = False,
     cluster: str | None = None,
     **options: Unpack[_AlignOptions],
-) -> Alignments: ...
+) -> AlignedCorpus: ...
 
 
 @overload
@@ -118,11 +119,13 @@ def align(
     resume: bool = False,
     cluster: str | None = None,
     **options: Unpack[_AlignOptions],
-) -> Alignments | None:
+) -> AlignedCorpus | None:
     """Find the word links of a corpus, with a model that is trained on it or loaded.
 
     Args:
-        source: A file, a list of token lists, or what `read` returned.
+        source: A file or what `read` returned; a pandas or Polars frame, Arrow data, a Hugging Face dataset, a dict
+            of lists, dicts or pairs; or one language's strings or token lists. A string names a file: for a single
+            pair of sentences, see `align_pair`.
         target: The translation of `source`, unless that holds both sides.
         output: Write the links to this file ("-" is standard output) as they are found, and return nothing. A large
             corpus's links are then never all in memory.
@@ -154,7 +157,10 @@ def align(
         check_suffix(output, "links")
         if output is not None:  # Before the training, so that a resumed run with other options stops at once.
             checkpoint_depends_on("way to decode", replace(linking.decoding, confidences=confidences))
-        batches = linking.batches(source, target, one_by_one=flush, keep_text=keep_text)
+        if output is None:
+            batches = iter([linking.read(source, target, keep_text=is_table(source, target))])
+        else:
+            batches = linking.batches(source, target, one_by_one=flush, keep_text=keep_text)
         if (first := next(batches, None)) is None:
             return None
         if keep_text:
@@ -182,7 +188,10 @@ def align(
                 if stream is not None:
                     stream.flush()
         notices.report()
-    return Alignments.concatenate(found) if output is None else None
+    if output is not None:
+        return None
+    reread = rereading(linking.reading_for(source, target), source, target)
+    return AlignedCorpus(Alignments.concatenate(found), first, reread)
 
 
 @shared_options

@@ -15,6 +15,7 @@ from syntalign.api.options import (
     shared_options,
 )
 from syntalign.corpus.files import is_pipe
+from syntalign.corpus.in_memory import has_columns
 from syntalign.corpus.reading import Corpus, ReadOptions, Sentences, read_text
 from syntalign.data.bitext import Bitext, Text
 from syntalign.embedding.bilingual import VECTOR_FILES, BilingualVectors
@@ -200,6 +201,8 @@ def _profile(plan: EmbeddingPlan) -> ModelProfile:
 
 def _pairs_or_text(source: Sentences, reading: ReadOptions) -> Bitext | Text:
     """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
+    if has_columns(source):
+        return reading.read(source)
     if isinstance(source, str | os.PathLike) and not is_pipe(source):
         try:
             return reading.read(source)

@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
+from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.corpus.writing import copy_pairs, rereadable
@@ -54,8 +55,8 @@ def score(
 
 @shared_options
 def filter_pairs(
-    source: PathName,
-    target: PathName | None = None,
+    source: Corpus,
+    target: Corpus | None = None,
     *,
     output: Outputs = None,
     rejected: Outputs = None,
@@ -65,15 +66,18 @@ def filter_pairs(
     """Copy the pairs that score at least `threshold`, in the corpus's own format, and return which those are.
 
     `output` and `rejected` each name as many files as the corpus has. A corpus in one file goes to standard output
-    unless `output` is given.
+    unless `output` is given. Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`.
     """
-    inputs = [source] if target is None else [source, target]
-    if not all(isinstance(file, str | os.PathLike) for file in inputs):
-        raise UsageError("filtering copies files; for text in memory, compare what `score` returns with a threshold")
-    if is_prepared(source):
-        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     if not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
+    if not (is_path(source) and (target is None or is_path(target))):
+        if output is not None or rejected is not None:
+            raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
+        linking = _scoring_source(options)
+        return _scores(linking.read(source, target), linking) >= threshold
+    inputs = [source] if target is None else [source, target]
+    if is_prepared(source):
+        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     kept_files = _files(output, len(inputs), "-o") or (["-"] if target is None else [])
     rejected_files = _files(rejected, len(inputs), "--rejected")
     if not kept_files:

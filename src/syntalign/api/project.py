@@ -11,8 +11,9 @@ import numpy as np
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.files import CorpusFile, Request, Side
+from syntalign.corpus.in_memory import InMemory
 from syntalign.corpus.plain import read_plain
-from syntalign.corpus.reading import Sentences
+from syntalign.corpus.reading import Corpus, Sentences
 from syntalign.corpus.registry import CONLLU, distinct_format
 from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.bitext import Bitext, Text
@@ -50,7 +51,7 @@ class _Options(LinkOptions, TextOptions):
 
 @shared_options
 def project(
-    source: PathName | Sequence[str],
+    source: PathName | Sequence[str] | InMemory,
     target: Sentences | Sequence[str] | None = None,
     *,
     output: PathName | None = None,
@@ -80,7 +81,7 @@ def project(
         annotation: _Annotation
         if target is not None:
             annotation, bitext = _read_two(source, target, format, linking, is_raw)
-        elif format in (None, "tags") and isinstance(source, str | os.PathLike):
+        elif format in (None, "tags") and not _are_lines(source):
             annotation, bitext = _read_both_sides(source, linking, is_raw)
         else:
             raise UsageError("the translation is missing; only a file with inline tags can hold both sides")
@@ -97,7 +98,7 @@ def project(
 
 
 def _read_two(
-    source: PathName | Sequence[str],
+    source: Any,
     target: Sentences | Sequence[str],
     format: str | None,
     linking: LinkSource,
@@ -153,9 +154,9 @@ def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource
     return text
 
 
-def _read_both_sides(path: PathName, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
+def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
     both = linking.read(path, keep_text=True)
-    name, markup = display_name(path), both.source.markup
+    name, markup = display_name(path) if isinstance(path, str | os.PathLike) else "the table", both.source.markup
     tags = InlineTags(markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup))
     if markup is None:  # Plain lines were read with their tags as words.
         side, reading = _raw_side(tags.source, name), replace(linking.reading_for(path), tokenize=is_raw)

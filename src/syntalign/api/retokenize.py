@@ -9,8 +9,9 @@ import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.corpus.files import Request
-from syntalign.corpus.reading import Corpus, Sentences, read_text
+from syntalign.corpus.reading import Corpus, Sentences
 from syntalign.corpus.sides import read_side
+from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import take_links
@@ -107,7 +108,7 @@ class _NewTokens:
         elif isinstance(given, str | os.PathLike):
             self._new = Tokenization(read_side(given, Request(encoding=encoding, keep_text=True)).text)
         else:
-            self._new = Tokenization(read_text(given))
+            self._new = Tokenization(given if isinstance(given, Text) else read_token_lists(given, self.name, raw=True))
         self.splits = isinstance(self._new, _SentencePiece)
 
     def bind(self, text: Text) -> None:

@@ -8,7 +8,6 @@ from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.view import report_of, title_of
 from syntalign.corpus.reading import Corpus, read
-from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
 from syntalign.embedding.settings import chosen_settings
@@ -16,6 +15,7 @@ from syntalign.errors import UsageError
 from syntalign.formats.dictionary import DICTIONARY_FILE, write_run_dictionary
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import MODEL_FOLDER, Aligner
+from syntalign.linking.results import AlignedCorpus, rereading
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.model_archive import ARCHIVE
 from syntalign.runtime.output import PathName, open_output, output_folder
@@ -32,7 +32,7 @@ class Results:
     """What `run` made. `translate(results.folder, word)` looks words up in its dictionary."""
 
     folder: Path
-    links: Alignments
+    links: AlignedCorpus
     _aligner: Aligner | None
     vectors: BilingualVectors
 
@@ -98,7 +98,8 @@ def run(
                 aligner.save(folder / MODEL_FOLDER)
             vectors.save(folder, binary=binary)
             report_of(bitext, links, aligner, vectors, title_of(source, target), linking).save(folder / REPORT_FILE)
-    return Results(Path(output), links, aligner, vectors)
+    reread = rereading(linking.reading_for(source, target), source, target)
+    return Results(Path(output), AlignedCorpus(links, bitext, reread), aligner, vectors)
 
 
 def read_sample() -> Bitext:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 from syntalign.corpus.building import joined
 from syntalign.corpus.collection import are_files, read_files
 from syntalign.corpus.files import Batch, Request, Side, is_path, is_pipe, known_size
+from syntalign.corpus.in_memory import InMemory, check_not_sentences, is_in_memory, read_in_memory
 from syntalign.corpus.prepared import is_prepared, read_prepared
 from syntalign.corpus.sides import Sentences, read_side, read_sides
-from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.token_lists import are_strings, read_token_lists
 from syntalign.corpus.tokenizing import tokenized
 from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
@@ -23,7 +24,7 @@ from syntalign.text.columns import column_pair
 from syntalign.text.languages import ModelLanguages, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
 
-Corpus: TypeAlias = Sentences | Sequence[PathName] | Bitext
+Corpus: TypeAlias = Sentences | Sequence[PathName] | InMemory | Bitext
 
 _SIDES = ("source", "target")
 _PAIRS_IN_A_BATCH = 1 << 15
@@ -56,6 +57,7 @@ def _read_again(source: Bitext | PathName, target: object, request: Request) -> 
 SOURCES = (
     Source(lambda source, target: is_prepared(source) or (isinstance(source, Bitext) and target is None), _read_again),
     Source(are_files, read_files),
+    Source(is_in_memory, read_in_memory),
     Source(lambda source, target: True, read_sides),
 )
 
@@ -222,7 +224,7 @@ def as_bitext(source: Corpus, target: Corpus | None = None) -> Bitext:
     """`read` with its defaults; quick for a `Bitext` or a single pair. Lists may be empty, unlike files."""
     if isinstance(source, Bitext) and target is None:
         return source
-    if isinstance(source, list) and isinstance(target, list):
+    if isinstance(source, list) and isinstance(target, list) and not (are_strings(source) or are_strings(target)):
         return Bitext(read_token_lists(source, "the source"), read_token_lists(target, "the target"))
     return read(source, target)
 
@@ -242,6 +244,7 @@ def is_streamed(*sides: object) -> bool:
 
 
 def _batches(source: Corpus, target: Corpus | None, request: Request) -> Iterable[Batch]:
+    check_not_sentences(source, target)
     return next(row for row in SOURCES if row.accepts(source, target)).read(source, target, request)
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 from syntalign.corpus.files import Batch, CorpusFile, Request, Side, at_once, is_path, is_pipe
 from syntalign.corpus.pairs import Records, in_batches
 from syntalign.corpus.registry import LINES, side_format_of
-from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.token_lists import read_sentences
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.origins import Origins
 from syntalign.data.sampling import first_sentences
@@ -29,8 +29,7 @@ def read_side(sentences: Sentences, request: Request, name: str = "the text") ->
     if isinstance(sentences, Text):
         return Side(sentences, name, request.tokenize and sentences.trees is None and sentences.tokenizer is None)
     if not is_path(sentences):
-        text = read_token_lists(sentences, name, raw=request.tokenize, keep_text=request.keep_text)
-        return Side(text, name, is_plain=request.tokenize)
+        return read_sentences(sentences, name, request)
     kind = side_format_of(file := CorpusFile(sentences, request))
     return Side(kind.read(file.blocks(), file.name, request.keep_text, 1), file.name, kind is LINES)
 

@@ -1,10 +1,15 @@
 """Sentences given from Python, checked so that they could as well have come from a file."""
 
+import datetime
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Number
 from typing import Any
 
+from syntalign.corpus.building import cell_text
+from syntalign.corpus.files import Request, Side
+from syntalign.corpus.frames import as_list, is_missing, is_ordered
 from syntalign.data.bitext import Text
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
@@ -12,13 +17,24 @@ from syntalign.errors import InputError
 _FORBIDDEN = re.compile("[\t\n\ud800-\udfff]")
 
 
+def read_sentences(sentences: Any, name: str, request: Request) -> Side:
+    """Strings are raw text, and keep it for offsets. Token lists are split further only on request."""
+    sentences = as_list(sentences, name)
+    is_raw = are_strings(sentences)
+    text = read_token_lists(sentences, name, raw=is_raw or request.tokenize, keep_text=is_raw or request.keep_text)
+    return Side(text, name, is_plain=is_raw or request.tokenize, is_raw=is_raw)
+
+
+def are_strings(sentences: list[Any]) -> bool:
+    """The first sentence that is a string or a list decides."""
+    return isinstance(next((each for each in sentences if isinstance(each, Iterable)), None), str)
+
+
 def read_token_lists(sentences: Any, name: str, *, raw: bool = False, keep_text: bool = False) -> Text:
-    """With `raw`, a sentence may also be a string, which is split at white space."""
-    if not _is_ordered(sentences):
-        raise InputError(f"{name} must be a path or a list of token lists, not {type(sentences).__name__}")
-    sentences = list(sentences)
+    """With `raw`, a sentence may also be a string, which is split at white space. None and NaN are empty sentences."""
+    sentences = as_list(sentences, name)
     lists = [
-        sentence if type(sentence) is list else _as_list(sentence, f"{name}, sentence {number}", raw)
+        sentence if type(sentence) is list else _tokens(sentence, name, number, raw)
         for number, sentence in enumerate(sentences, 1)
     ]
     try:
@@ -45,18 +61,19 @@ def read_token_lists(sentences: Any, name: str, *, raw: bool = False, keep_text:
     raise InputError(f"{name}, sentence {number}: cannot use the token {token!r:.60}; {rule}")
 
 
-def _as_list(sentence: Any, place: str, raw: bool) -> list[str]:
+def _tokens(sentence: Any, name: str, number: int, raw: bool) -> list[str]:
     if isinstance(sentence, str):
         if raw:
             return sentence.split()
         raise InputError(
-            f"{place}: this is a string, and a list of tokens is needed; pass [line.split() for line in lines], "
-            "or for raw text use syntalign.read(source, target, tokenize=True)"
+            f"{name}, sentence {number}: this is a string, and a list of tokens is needed, as for the sentences "
+            "before it; give all of them as strings, or all as token lists"
         )
-    if not _is_ordered(sentence):
-        raise InputError(f"{place}: a list of tokens is needed, not {type(sentence).__name__}")
+    if is_missing(sentence):
+        return []
+    if raw and isinstance(sentence, Number | datetime.date | datetime.time):  # As a spreadsheet's column may hold.
+        return cell_text(sentence).split()
+    if not is_ordered(sentence):
+        kind = type(sentence).__name__
+        raise InputError(f"{name}, sentence {number}: a string or a list of tokens is needed, not {kind}")
     return list(sentence)
-
-
-def _is_ordered(items: Any) -> bool:
-    return type(items) is list or (isinstance(items, Iterable) and not isinstance(items, bytes | Set | Mapping))

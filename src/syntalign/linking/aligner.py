@@ -11,21 +11,20 @@ from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import FAMILIES, restore_model, with_encoder
 from syntalign.alignment.searching import SearchOptions
 from syntalign.corpus.files import Side
+from syntalign.corpus.in_memory import is_table
 from syntalign.corpus.reading import Corpus, ReadOptions, as_bitext
-from syntalign.corpus.token_lists import read_token_lists
-from syntalign.corpus.tokenizing import tokenized
+from syntalign.corpus.token_lists import are_strings, read_token_lists
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.profile import ModelProfile
-from syntalign.linking.results import AlignedPair, aligned_pair
+from syntalign.linking.results import AlignedCorpus, AlignedPair, aligned_pair, rereading
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import showing_progress
-from syntalign.text.languages import as_code, language_pair
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
@@ -70,6 +69,8 @@ class Aligner:
         source: Corpus,
         target: Corpus | None = None,
         *,
+        languages: str | Sequence[str] | None = None,
+        columns: str | Sequence[str | int] | None = None,
         direction: str | None = None,
         symmetrize: str | None = None,
         threshold: float | None = None,
@@ -78,22 +79,28 @@ class Aligner:
         cohesion_penalty: float | None = None,
         tree_side: str | None = None,
         threads: int | None = None,
-    ) -> Alignments:
+    ) -> AlignedCorpus:
         """Align a corpus, without learning from it. The arguments are those of `syntalign.align`.
 
         What is left open is done as in training, and files are read as the training text was.
         """
         searching = SearchOptions(search, prune, cohesion_penalty, tree_side)
-        decoding = DecodingOptions(direction, symmetrize, threshold, searching=searching).over(self._profile.decoding)
-        if isinstance(source, str | os.PathLike):
-            bitext = self._profile.read(ReadOptions(threads=threads), source, target)
-            self._profile.notice_other_words(bitext)
-        else:
+        decoding = DecodingOptions(direction, symmetrize, threshold, searching=searching)
+        if isinstance(source, Bitext) and target is None and languages is None and columns is None:
+            return AlignedCorpus(self._links(source, decoding, threads), source)
+        reading = ReadOptions(languages=languages, columns=columns, threads=threads)
+        if _are_token_lists(source) and _are_token_lists(target) and languages is None and columns is None:
             bitext = as_bitext(source, target)
+        else:
+            bitext = self._profile.read(reading, source, target, keep_text=is_table(source, target))
+            self._profile.notice_other_words(bitext)
+        reread = rereading(self._profile.reading_for(reading, source, target), source, target)
+        return AlignedCorpus(self._links(bitext, decoding, threads), bitext, reread)
+
+    def _links(self, bitext: Bitext, decoding: DecodingOptions, threads: int | None) -> Alignments:
         self._profile.check_languages(bitext)
-        return Alignments.concatenate(
-            links for _, links in decode(self._model, bitext, decoding, thread_count(threads))
-        )
+        chunks = decode(self._model, bitext, decoding.over(self._profile.decoding), thread_count(threads))
+        return Alignments.concatenate(links for _, links in chunks)
 
     @overload
     def align_pair(  # type: ignore[overload-overlap]
@@ -132,21 +139,25 @@ class Aligner:
         else:
             bitext = as_bitext([source], [target])
         with showing_progress(False):
-            links = self.align(bitext, threshold=threshold, threads=1)
+            links = self._links(bitext, DecodingOptions(threshold=threshold), threads=1)
         return aligned_pair(bitext, links, 0) if isinstance(source, str) else links[0]
 
     def _read_pair(self, source: str, target: str, languages: str | Sequence[str] | None) -> Bitext:
-        codes = map(as_code, language_pair(languages) or self.languages)
-        sides = []
-        for sentence, name, code in zip((source, target), ("the source", "the target"), codes, strict=True):
-            text = replace(read_token_lists([sentence], name, raw=True, keep_text=True), language=code)
-            sides.append(tokenized(Side(text, name, is_plain=True), True, notices=False))
-        return Bitext(*sides)
+        reading = self._profile.reading_for(ReadOptions(languages=languages, tokenize=True), [source], [target])
+        texts = []
+        for position, (sentence, name) in enumerate(((source, "the source"), (target, "the target"))):
+            text = read_token_lists([sentence], name, raw=True, keep_text=True)
+            texts.append(reading.tokenized(Side(text, name, is_plain=True), position, notices=False))
+        return Bitext(texts[0], texts[1])
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
         with guard_outputs(folders={folder: [model_archive.ARCHIVE]}, force=force):
             model_archive.save(replace(self._model.stored(), profile=self._profile.as_settings()), folder)
+
+
+def _are_token_lists(sentences: object) -> bool:
+    return isinstance(sentences, list) and not are_strings(sentences)
 
 
 def load_aligner(folder: PathName) -> Aligner:

@@ -1,14 +1,25 @@
 """Links together with their words: of one pair, and of a whole corpus."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import html
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple, overload
 
+import numpy as np
+
+from syntalign.corpus.in_memory import is_in_memory
+from syntalign.corpus.inline import Markup, segment_of
+from syntalign.corpus.reading import Corpus, ReadOptions, is_streamed
 from syntalign.data.alignments import Alignments, Link
-from syntalign.data.bitext import Bitext
-from syntalign.data.frames import frame_of_records
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.frames import frame_of_columns, frame_of_records
+from syntalign.errors import SyntalignError
 from syntalign.report.pairs import ShownPair, lone_pair
 from syntalign.report.views import Drawn
+from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, sentence_spans, written_sentence
 
 
@@ -92,14 +103,119 @@ class AlignedPair(Drawn, Sequence[WordLink]):
 
 
 def aligned_pair(bitext: Bitext, links: Alignments, number: int) -> AlignedPair:
-    source, target = bitext.source, bitext.target
-    return AlignedPair(
-        written_sentence(source, number),
-        written_sentence(target, number),
-        source.sentence(number),
-        target.sentence(number),
-        sentence_spans(source, number),
-        sentence_spans(target, number),
-        links[number],
-        links.confidences(number) or [],
+    (source, source_spans), (target, target_spans) = _as_given(bitext.source, number), _as_given(bitext.target, number)
+    words = bitext.source.sentence(number), bitext.target.sentence(number)
+    found = links[number]
+    confidences = links.confidences(number) or [1.0] * len(found)
+    return AlignedPair(source, target, *words, source_spans, target_spans, found, confidences)
+
+
+class AlignedCorpus(Alignments):
+    """`Alignments` that also know their text. The pairs are in the input's order, and no row of a table is left out."""
+
+    def __init__(self, links: Alignments, bitext: Bitext, reread: Callable[[], Bitext] | None = None) -> None:
+        """`reread` gives the corpus with its raw text, which few callers need and a large one has no room for."""
+        self.links, self.offsets, self.scores = links.links, links.offsets, links.scores
+        self._bitext, self._reread = bitext, reread
+
+    @property
+    def ids(self) -> list[str | int]:
+        """Each pair's id. Without one, its line in a file, its label in pandas, or its position from 0."""
+        return [self._origin(pair)[1] for pair in range(len(self))]
+
+    def pair(self, number: int) -> AlignedPair:
+        """The pair at this position, with its words and offsets."""
+        return aligned_pair(self._with_text(), self, range(len(self))[number])
+
+    def to_frame(self, library: str | None = None) -> Any:
+        """A row for each link: its pair's `id` and position (`pair`), any `file`, and the fields of `WordLink`.
+
+        `library` is "pandas", "polars" or "pyarrow"; by default the first of them that is installed.
+        """
+        bitext, pairs, counts = self._with_text(), self.pair_numbers(), np.diff(self.offsets)
+        origins = [self._origin(pair) for pair in range(len(self))]
+        ids = [key for _, key in origins]
+        are_numbers = all(isinstance(key, int) and abs(key) < 1 << 63 for key in ids)
+        columns: dict[str, Any] = {
+            "id": np.array(ids, np.int64)[pairs] if are_numbers else _picked(list(map(str, ids)), pairs),
+            "pair": pairs,
+        }
+        if any(file for file, _ in origins):
+            columns["file"] = _picked([file for file, _ in origins], pairs)
+        found = {"confidence": np.full(len(pairs), np.nan) if self.scores is None else self.scores.astype(float)}
+        for side, (name, text) in enumerate((("source", bitext.source), ("target", bitext.target))):
+            found[f"{name}_position"] = positions = self.links[:, side].astype(np.int64)
+            words = text.tokens.values[text.tokens.offsets[pairs] + positions]
+            found[f"{name}_word"] = _picked(text.vocabulary.words, words)
+            if _lacks_text(text):
+                log.warning(f"The {name} has no offsets, since its raw text is gone; use `read(..., keep_text=True)`.")
+                continue
+            spans = np.empty((len(pairs), 2), np.int64)
+            for pair in np.flatnonzero(counts).tolist():
+                own = slice(self.offsets[pair], self.offsets[pair + 1])
+                spans[own] = np.array(_as_given(text, pair)[1])[positions[own]]
+            found[f"{name}_start"], found[f"{name}_end"] = spans.T.copy()
+        return frame_of_columns(columns | {name: found[name] for name in WordLink._fields if name in found}, library)
+
+    def _origin(self, pair: int) -> tuple[str | None, str | int]:
+        origins = self._bitext.origins
+        if origins is None or (origins.files == (None,) and origins.ids is None):
+            return None, pair
+        file, _, key = origins[pair]
+        return file, key
+
+    def _with_text(self) -> Bitext:
+        reread, self._reread, old = self._reread, None, self._bitext
+        if reread is not None and any(text.tokenizer and text.written is None for text in (old.source, old.target)):
+            with suppress(SyntalignError, OSError):  # The files may have gone or changed since.
+                if _same_words((new := reread()).source, old.source) and _same_words(new.target, old.target):
+                    self._bitext = new
+        return self._bitext
+
+
+def rereading(reading: ReadOptions, source: Corpus, target: Corpus | None) -> Callable[[], Bitext] | None:
+    """A way to the raw text of files, unless they can be read only once."""
+    if is_in_memory(source, target) or isinstance(source, Bitext) or is_streamed(source, target):
+        return None
+    return partial(replace(reading, source_parser=None, target_parser=None).read, source, target, keep_text=True)
+
+
+def _as_given(text: Text, number: int) -> tuple[str, list[Span]]:
+    """A sentence and its tokens' spans. A table's cell gets back the HTML tags that were taken out of it."""
+    sentence, spans = written_sentence(text, number), sentence_spans(text, number)
+    if isinstance(text.markup, Markup) and text.markup.is_escaped and "&lt;" in text.markup[number]:
+        sentence, places = _with_tags(text.markup[number])
+        spans = [(places[start], places[end - 1] + 1 if end > start else places[start]) for start, end in spans]
+    return sentence, spans
+
+
+def _with_tags(markup: str) -> tuple[str, list[int]]:
+    """The string that was escaped, and the place in it of each character of its text, and of that text's end."""
+    cell = _unescaped(markup)
+    text, tags = segment_of(cell)
+    skipped = [0] * (len(text) + 1)
+    for tag in tags:
+        skipped[tag.offset] += len(_unescaped(tag.xml))
+    places, place = [], 0
+    for character, skip in zip(text, skipped, strict=False):
+        places.append(place := place + skip)
+        place += cell[place] == character  # Or else it is a space that stands for a tag.
+    return cell, [*places, place]
+
+
+def _unescaped(markup: str) -> str:
+    return html.unescape(re.sub(r'<cp hex="(\w+)"/>', lambda found: chr(int(found[1], 16)), markup))
+
+
+def _lacks_text(text: Text) -> bool:
+    return text.written is None and text.was_split
+
+
+def _same_words(first: Text, second: Text) -> bool:
+    return first.vocabulary.words == second.vocabulary.words and all(
+        np.array_equal(getattr(first.tokens, part), getattr(second.tokens, part)) for part in ("offsets", "values")
     )
+
+
+def _picked(values: Sequence[Any], places: np.ndarray) -> list[Any]:
+    return list(map(values.__getitem__, places.tolist()))

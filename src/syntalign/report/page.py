@@ -89,6 +89,8 @@ def _pair(pair: ShownPair, references: Sequence[Reference], labels: dict[str, in
         "sides": [_sentence(sentence, labels) for sentence in (pair.source, pair.target)],
         "links": [[*link, colour] for link, colour in zip(pair.links, pair.colours, strict=True)],
     }
+    if pair.origin:
+        record["origin"] = pair.origin
     if pair.confidences is not None:
         record["percents"] = [round(100 * confidence) for confidence in pair.confidences]
     if pair.differences:

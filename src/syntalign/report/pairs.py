@@ -1,7 +1,9 @@
 """One sentence pair as plain values, ready for any of the displays. All its text has been made `visible`."""
 
+import os
 import unicodedata
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import MAX_LENGTH, Text
 from syntalign.data.link_sets import normalized
+from syntalign.data.origins import Origins
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.trees import ROOT
 from syntalign.evaluation.cohesion import classify_phrases
@@ -19,6 +22,7 @@ COLOURS = 8
 
 _PAIRS_AT_ONCE = 1000
 LONGEST_WORD = 60
+_LONGEST_NAME = 200
 
 
 def visible(word: str, longest: int = LONGEST_WORD) -> str:
@@ -78,6 +82,7 @@ class ShownPair(NamedTuple):
     confidences: list[float] | None
     colours: list[int]  # For each link. Links that share a word have the same.
     differences: list[Differences]  # From each reference that covers the pair.
+    origin: str = ""  # Its file and id, where it has them.
 
     def word_colours(self, side: int) -> dict[int, int]:
         """The colour of each linked word of the source (0) or the target (1)."""
@@ -85,6 +90,7 @@ class ShownPair(NamedTuple):
 
 
 def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
+    names = _file_names(corpus.bitext.origins)
     for start in range(0, len(rows), _PAIRS_AT_ONCE):
         some = rows[start : start + _PAIRS_AT_ONCE]
         bitext, links = bitext_rows(corpus.bitext, some), link_rows(corpus.links, some)
@@ -96,7 +102,25 @@ def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
                 confidences = [value for link, value in zip(every, confidences, strict=True) if max(link) < MAX_LENGTH]
             differences = [_differences(found, each, row) for each in corpus.references if row < len(each.links.sure)]
             number, score = int(corpus.numbers[row]), float(corpus.scores[row])
-            yield ShownPair(number, score, source, target, found, confidences, _colours(found), differences)
+            origin = _origin(corpus.bitext.origins, row, names)
+            yield ShownPair(number, score, source, target, found, confidences, _colours(found), differences, origin)
+
+
+def _file_names(origins: Origins | None) -> dict[str, str]:
+    """Without the folders that all the files share, which are nobody's business who is sent the page."""
+    paths = {file: PurePath(os.path.abspath(file)).parts for file in (origins.files if origins else ()) if file}  # noqa: PTH100
+    shared = len(os.path.commonprefix([parts[:-1] for parts in paths.values()]))  # noqa: RUF071
+    return {file: "/".join(parts[shared:]) for file, parts in paths.items()}
+
+
+def _origin(origins: Origins | None, row: int, names: dict[str, str]) -> str:
+    if origins is None:
+        return ""
+    file, line, key = origins[row]
+    has_id = origins.ids is not None and len(origins.ids[row]) > 0
+    parts = [names[file]] if file else []
+    parts += [f"id {key}"] if has_id else [f"line {line}"] if file else []
+    return ", ".join(visible(part, _LONGEST_NAME) for part in parts)
 
 
 def lone_pair(source: list[str], target: list[str], links: list[Link], confidences: list[float]) -> ShownPair:

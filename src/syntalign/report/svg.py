@@ -23,7 +23,7 @@ _COLOURS = [
     ("#75932a", "#e9f2d8"),
 ]
 _INK, _FAINT, _PLAIN, _EXTRA, _MISSING, _VIOLATION = "#1d2330", "#667085", "#f1f2f5", "#d92d20", "#1570ef", "#b54708"
-_MARGIN, _WORD_HEIGHT, _BAND, _LEVEL, _GAP, _LEGEND = 22, 28, 90, 18, 12, 24
+_MARGIN, _WORD_HEIGHT, _BAND, _LEVEL, _GAP, _LEGEND, _CAPTION = 22, 28, 90, 18, 12, 24, 16
 
 
 class _WordRow(NamedTuple):
@@ -37,9 +37,11 @@ def pair_svg(pair: ShownPair) -> str:
     """Differences are from the first reference, and take the place of the links' colours."""
     sentences = (pair.source, pair.target)
     widths = [[_width(word) for word in sentence.words] for sentence in sentences]
-    inner = max(360, *(sum(row) + _GAP * len(row) for row in widths))
+    caption = f"Pair {pair.number + 1:,} · {pair.origin}" if pair.origin else ""
+    inner = max(360, 0.8 * _width(caption), *(sum(row) + _GAP * len(row) for row in widths))
     levels = [_levels(sentence.heads) for sentence in sentences]
     above, below = (_LEVEL * max(each, default=0) + _WORD_HEIGHT / 2 + _MARGIN for each in levels)
+    above += _CAPTION * bool(caption)
     rows = [
         _WordRow(_centres(widths[0], inner, pair.source.right_to_left), widths[0], above, -1),
         _WordRow(_centres(widths[1], inner, pair.target.right_to_left), widths[1], above + _WORD_HEIGHT + _BAND, 1),
@@ -54,6 +56,9 @@ def pair_svg(pair: ShownPair) -> str:
         f'<rect width="{width}" height="{height}" rx="8" fill="#fff"/>',
         *_links(pair, *rows),
     ]
+    if caption:
+        place = f'x="{_MARGIN}" y="{_MARGIN}" text-anchor="start"'
+        parts.append(f'<text class="origin" {place} font-size="12" fill="{_FAINT}">{escape(caption)}</text>')
     for side, (sentence, row) in enumerate(zip(sentences, rows, strict=True)):
         parts += _arcs(sentence, row, levels[side])
         parts += _words(sentence, row, {} if pair.differences else pair.word_colours(side))

@@ -17,7 +17,8 @@ _DOUBTFUL = 0.9
 def pair_lines(pair: ShownPair, width: int) -> Iterator[Text]:
     """Both sentences; the links, as many on a line as fit; then the differences and violations."""
     if pair.score is not None:
-        yield Text.assemble((f"Pair {pair.number + 1:,}", "bold"), (f"  score {pair.score:.2f}", "dim"))
+        about = f"  score {pair.score:.2f}  {pair.origin}"
+        yield Text.assemble((f"Pair {pair.number + 1:,}", "bold"), (about.rstrip(), "dim"))
     for side, (name, sentence) in enumerate((("source", pair.source), ("target", pair.target))):
         colours = pair.word_colours(side)
         words = [Text(word, _COLOURS[colours[k]] if k in colours else "") for k, word in enumerate(sentence.words)]

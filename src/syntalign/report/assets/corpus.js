@@ -110,7 +110,7 @@ function examplesOf({ side, form }) {
   return examples;
 }
 
-// The pair of that number; words that are, begin with or hold the query; then pairs that hold it.
+// The pair of that number; words that are, begin with or hold the query; then pairs that hold it or have that id.
 function search(query) {
   const wanted = searchable(query);
   const rank = ({ form, key }) => (form === formOf(query) ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3);
@@ -119,6 +119,8 @@ function search(query) {
     : allWords.filter((word) => (word.key ??= searchable(word.form)).includes(wanted));
   const numbered = pairsByNumber.get(Number(query.replaceAll(",", "")));
   const holds = (sentence) => (sentence.key ??= searchable(sentence.words.join(""))).includes(wanted);
-  const pairs = data.pairs.filter((pair) => pair !== numbered && pair.sides.some(holds));
+  // Only a whole file name or id counts, or else every pair of words.tmx would be found by "word".
+  const isFrom = ({ origin }) => origin && `, ${origin}, `.replace(", id ", ", ").includes(`, ${query}, `);
+  const pairs = data.pairs.filter((pair) => pair !== numbered && (pair.sides.some(holds) || isFrom(pair)));
   return [...(numbered ? [numbered] : []), ...words.sort((a, b) => rank(a) - rank(b)), ...pairs];
 }

@@ -88,7 +88,8 @@ class List {
 }
 
 function pairRow(pair, note) {
-  const head = html("small", {}, html("span", {}, numeral(pair.number)), note ? note(pair) : scoreBadge(pair.score));
+  const name = [numeral(pair.number), pair.origin].filter(Boolean).join(" · ");
+  const head = html("small", {}, html("span", { class: "name" }, name), note ? note(pair) : scoreBadge(pair.score));
   return [head, pair.sides.map(({ words }, side) => html("p", writing(pair, side), words.slice(0, 30).join(" ")))];
 }
 
