@@ -7,7 +7,7 @@ class Settings(NamedTuple):
     # The table.
     iterations: int = 4
     folds: int = 12
-    stretch: int = 2
+    stretch: int = 6
     smoothing: float = 1.0
     equal_count: float = 4.0
     trust: float = 0.85
@@ -34,3 +34,5 @@ class Settings(NamedTuple):
     last_placed: float = 0.2
     margin: int = 2
     centre: float = 1.0
+    unseen: float = 0.02
+    min_count: float = 0.06

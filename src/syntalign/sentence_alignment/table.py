@@ -105,15 +105,15 @@ def learn_table(
     scratch = np.zeros((6, longest), np.float32)
     for iteration in range(settings.iterations + 1):
         before, counts = counts, pairs.counts.astype(np.float32)
-        _expect(sources, targets, weights, entries, *totals, before, counts, links, scratch, iteration == 0)
+        _expect(sources, targets, weights, entries, *totals, before, counts, links, scratch, iteration == 0, np.float32(settings.unseen))
 
     rarer = np.maximum(totals[0][pairs.sources], 1e-9), np.maximum(totals[1][pairs.targets], 1e-9)
-    kept = np.flatnonzero((counts > settings.least * np.sqrt(rarer[0] * rarer[1])) & (counts > 0.03))
+    kept = np.flatnonzero((counts > settings.least * np.sqrt(rarer[0] * rarer[1])) & (counts > settings.min_count))
     numbers = np.full(len(counts), -1, np.int32)
     numbers[kept] = np.arange(len(kept))
-    held_out = np.tile(counts[kept], (settings.folds, 1))
-    _leave_out(cell_offsets, folds, entries, links, numbers, held_out)
-    np.maximum(held_out, 0, out=held_out)
+    within, squares = np.zeros((settings.folds, len(kept)), np.float32), np.zeros(len(kept), np.float32)
+    _count_by_fold(cell_offsets, folds, entries, links, numbers, within, squares)
+    held_out = _held_out(within, squares, pairs.counts[kept], settings.unseen)
     ends = pairs.sources[kept], pairs.targets[kept]
     # The smaller of two estimates of p(v, w) / p(v) p(w), so that neither language's ratios average more than 1.
     scales = []
@@ -132,6 +132,19 @@ def learn_table(
         _rows(*ends[::-1], strengths, source.shares, sentence_folds[1]),
         best,
     )
+
+
+def _held_out(within: np.ndarray, squares: np.ndarray, known: np.ndarray, unseen: float) -> np.ndarray:
+    """Each entry's count without each fold.
+
+    Subtracting the fold is not enough: its links strengthened the same pair's links elsewhere. So those get the odds
+    that they would have had without it, taking each to be of the entry's usual size.
+    """
+    total = within.sum(axis=0)
+    link = np.minimum(squares / np.maximum(total, 1e-9), 0.9)
+    others = np.maximum(total - within, 0)
+    odds = (np.maximum(others - link, 0) + known + unseen) / (np.maximum(total - link, 0) + known + unseen)
+    return np.asarray(known + others * odds / (1 - link + link * odds), np.float32)
 
 
 class _Tokens(NamedTuple):
@@ -221,6 +234,7 @@ def _expect(
     links: np.ndarray,
     scratch: np.ndarray,
     first: bool,
+    unseen: float,
 ) -> None:
     """One step of EM. A link is as likely as both directions of Model 1 agree, and likelier near the diagonal."""
     cell = 0
@@ -243,7 +257,7 @@ def _expect(
             if not first:
                 # Without its own link, or a rare word would take whatever it happens to stand beside.
                 for j in range(m):
-                    held[j] = max(before[np.uint32(pairs[j])] - own[j], np.float32(1e-6))
+                    held[j] = max(before[np.uint32(pairs[j])] - own[j], np.float32(0)) + unseen
             for j in range(m):
                 own[j] = held[j] * min(rise * falling[j], fall * rising[j])
                 down[j] += own[j] * source_scale
@@ -260,10 +274,18 @@ def _expect(
 
 
 @kernel
-def _leave_out(
-    offsets: np.ndarray, folds: np.ndarray, entries: np.ndarray, links: np.ndarray, kept: np.ndarray, counts: np.ndarray
+def _count_by_fold(
+    offsets: np.ndarray,
+    folds: np.ndarray,
+    entries: np.ndarray,
+    links: np.ndarray,
+    kept: np.ndarray,
+    counts: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
     for bead in range(len(folds)):
         for cell in range(offsets[bead], offsets[bead + 1]):
-            if kept[entries[cell]] >= 0:
-                counts[folds[bead], kept[entries[cell]]] -= links[cell]
+            entry = kept[entries[cell]]
+            if entry >= 0:
+                counts[folds[bead], entry] += links[cell]
+                squares[entry] += links[cell] ** 2
