@@ -31,6 +31,10 @@ _WIDE_CORNERS = 1_500_000  # What a pass may spend on stretches without anchors.
 _NARROWEST_REACH, _WIDEST_REACH = 20, 500
 _TRIAL_CORNERS = 400_000
 _LIKELY = 1e-5
+_MOST_GAPS = 0.04
+_PARALLEL_LOG_ODDS = 2.5  # Two documents that a user gives as a pair usually are one.
+_PLAIN_SPREAD = 0.6
+_PLAIN_LONG_GAP = -10.0
 
 
 def align_documents(
@@ -60,7 +64,8 @@ class _Path(NamedTuple):
     corners: np.ndarray
     posteriors: np.ndarray
     shapes: np.ndarray  # Expected counts, as in `Style`.
-    log_total: float
+    score: float  # The expected sum of its beads' scores.
+    plain_score: float = 0.0  # The log ratio of the band by what is known beforehand. Only the last pass finds it.
 
     @classmethod
     def joined(cls, parts: Sequence["_Path"]) -> "_Path":
@@ -68,8 +73,14 @@ class _Path(NamedTuple):
             np.vstack([parts[0].corners[:1], *(part.corners[1:] for part in parts)]),
             np.concatenate([part.posteriors for part in parts]),
             np.sum([part.shapes for part in parts], axis=0),
-            sum(part.log_total for part in parts),
+            sum(part.score for part in parts),
+            sum(part.plain_score for part in parts),
         )
+
+    @property
+    def paired_sentences(self) -> float:
+        """As expected, on both sides together."""
+        return float(self.shapes[: len(SHAPES)] @ SHAPES.sum(axis=1))
 
     @property
     def paired(self) -> np.ndarray:
@@ -126,6 +137,7 @@ class _Passes:
     def settle(self) -> None:
         """Every pass but the last, and what they teach."""
         self.learn()
+        self.plain_languages, self.plain_marks = self.languages, self.marks
         bands = self.bands(first=True)
         self.choose_style(bands)
         self.search(bands)
@@ -164,6 +176,8 @@ class _Passes:
         self.table = learn_table(source, target, spans, weights, self.known, settings)
         self.languages = languages(source, target, self.table)
         self.marks = form.learn_marks(self.classes, spans, weights, settings)
+        paired = sum(pair.path.paired_sentences for pair in self.pairs)
+        self.usual_score = max(sum(pair.path.score for pair in self.pairs), 0) / (paired + 1)
         shapes = np.sum([pair.path.shapes for pair in self.pairs], axis=0)
         common = form.learn_style(source, target, spans, weights, shapes, self.styles[0], settings)
         for pair, (spans, weights) in zip(self.pairs, lessons, strict=True):
@@ -198,11 +212,11 @@ class _Passes:
             pair.path = _Path.joined(parts[id(pair)])
 
     def form_scores(self, pair: _Pair, band: Band) -> np.ndarray:
-        starting = ending = np.zeros(band.size, np.float32)
+        times = None
         if pair.clock is not None:
             rows, columns = (np.stack(band.corners(np.arange(band.size)), axis=1) - pair.path.corners[0]).T
-            starting, ending = pair.clock.scores(rows, columns, 0), pair.clock.scores(rows - 1, columns - 1, 1)
-        return form.form_scores(band, self.source, self.target, pair.style, self.marks, starting, ending, self.settings)
+            times = pair.clock.scores(rows, columns, 0), pair.clock.scores(rows - 1, columns - 1, 1)
+        return form.form_scores(band, self.source, self.target, pair.style, self.marks, times, self.settings)
 
     def word_scores(self, band: Band) -> np.ndarray:
         scores = np.zeros((band.size, len(SHAPES)), np.float32)
@@ -211,8 +225,18 @@ class _Passes:
 
     def gaps(self, pair: _Pair, last: bool = False) -> Gaps:
         settings = self.settings
-        opening = np.append(np.log(pair.style.shapes[-2:]) + last * settings.gap_open, [settings.long_open] * 2)
-        return Gaps(opening, np.repeat([settings.gap_extend, settings.long_extend], 2))
+        rates = np.minimum(pair.style.shapes[-2:] * math.exp(last * settings.gap_open), _MOST_GAPS)
+        # The search finds some likeness even in unrelated passages, and more of it the richer the table is.
+        unrelated = settings.long_extend + settings.unrelated * min(self.usual_score, 4)
+        return Gaps(np.append(np.log(rates), [settings.long_open] * 2), np.repeat([settings.gap_extend, unrelated], 2))
+
+    def plain_score(self, pair: _Pair, band: Band) -> float:
+        """Nothing here was learned from the beads but one ratio, so unrelated documents cannot score well by habit."""
+        style = self.styles[0]._replace(ratio=pair.style.ratio, spread=_PLAIN_SPREAD)
+        scores = form.form_scores(band, self.source, self.target, style, self.plain_marks, None, self.settings)
+        add_word_scores(band, *self.plain_languages, self.settings.words, scores)
+        gaps = Gaps(np.append(np.log(style.shapes[-2:]), [_PLAIN_LONG_GAP] * 2), np.repeat([-1.0, 0.0], 2))
+        return lattice.posteriors(band, scores, gaps).log_total
 
     def path(self, pair: _Pair, band: Band, last: bool, encode: Encode | None) -> _Path:
         settings, scores = self.settings, self.form_scores(pair, band)
@@ -237,10 +261,20 @@ class _Passes:
         self.last = found
         corners, posteriors = lattice.best_path(band, found, settings.price)
         opened = [np.maximum(np.diff(one, prepend=0), 0).sum() for one in (found.unpaired_sources, found.unpaired_targets)]
-        return _Path(corners, posteriors, np.append(found.beads.sum(axis=0, dtype=float), opened), found.log_total)
+        shares = found.beads[numbers, shapes].astype(float)
+        counts = np.append(np.bincount(shapes, shares, len(SHAPES)), opened)
+        return _Path(corners, posteriors, counts, float(shares @ scores[numbers, shapes]), self.plain_score(pair, band) if last else 0.0)
 
     def beads(self, pair: _Pair) -> Beads:
-        path = pair.path
-        confidences = path.posteriors.copy()
-        confidences[np.flatnonzero(path.paired)[find_copies(self.source, self.target, path.spans)]] = 0
+        path, settings = pair.path, self.settings
+        copied = find_copies(self.source, self.target, path.spans)
+        # What a table learned from this much unrelated text would find in it, for each sentence.
+        by_chance = np.clip(0.2 * math.log((len(self.source.endings) + len(self.target.endings)) / 30), 0, 0.9)
+        log_odds = _PARALLEL_LOG_ODDS + (path.plain_score + path.score - by_chance * path.paired_sentences) / 2
+        if log_odds < 0 or copied.all():
+            return _unrelated(*map(len, pair.documents))
+        odds = np.clip(path.posteriors, 1e-4, 1 - 1e-4)
+        odds = (odds / (1 - odds)) ** settings.calibration_slope * math.exp(settings.calibration_shift)
+        confidences, paired = odds / (1 + odds), np.flatnonzero(path.paired)
+        confidences[paired] *= ~copied / (1 + math.exp(-log_odds))
         return Beads(path.corners - path.corners[0], confidences, parallel=True)

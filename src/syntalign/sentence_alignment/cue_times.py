@@ -54,7 +54,7 @@ def learn_clock(source: np.ndarray, target: np.ndarray, starts: np.ndarray) -> C
     local = np.median(sliding_window_view(np.pad(shifts, _NEIGHBOURS, "reflect"), 2 * _NEIGHBOURS + 1), axis=1)
     error = max(float(np.median(abs(shifts - local))), _LEAST_ERROR)
     interval = float(np.median(abs(np.diff(target[:, 0]))))
-    if error > interval:
+    if error > interval / 3:
         return None
     shifted = rate * source + np.interp(np.arange(len(source)), starts[:, 0], local)[:, None]
     return Clock(shifted, target, error, interval)

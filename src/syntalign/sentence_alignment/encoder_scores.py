@@ -1,4 +1,4 @@
-"""What a multilingual encoder says about beads. Each sentence is encoded once, and beads are compared piece by piece.
+"""What a multilingual encoder says about beads. Each sentence is encoded once, and beads are compared word by word.
 
 The ratios are those of `word_scores.placed_scores`, with exp(sharpness * cosine) in place of the table.
 """
@@ -9,12 +9,12 @@ import numpy as np
 
 from syntalign.sentence_alignment.settings import Settings
 
-# For each sentence, one row of unit length for each of its pieces.
+# For each sentence, its words' states, one in a row.
 Encode = Callable[[Sequence[str]], Iterable[np.ndarray]]
 
 _BLOCK = 400  # Source sentences whose states are held at a time.
-_CHANCE_PIECES = 1024
-_MOST_PIECES = 256  # Of one sentence.
+_CHANCE_WORDS = 1024
+_MOST_WORDS = 256  # Of one sentence.
 
 
 class _States:
@@ -25,11 +25,11 @@ class _States:
         self._held: dict[int, np.ndarray] = {}
 
     def window(self, spans: np.ndarray, needed_from: int) -> tuple[np.ndarray, np.ndarray]:
-        """The pieces of these runs of sentences, and each run's first and last row in them."""
+        """The words of these runs of sentences, and each run's first and last row in them."""
         wanted = sorted({number for start, stop in spans.tolist() for number in range(start, stop)})
         missing = [number for number in wanted if number not in self._held]
         for number, states in zip(missing, self._encode([self._texts[number] for number in missing]), strict=True):
-            self._held[number] = states[:: len(states) // (_MOST_PIECES + 1) + 1]
+            self._held[number] = states[:: len(states) // (_MOST_WORDS + 1) + 1]
         held = [self._held[number] for number in wanted]
         self._held = {number: states for number, states in self._held.items() if number >= needed_from}
         return np.concatenate(held), np.cumsum([0, *map(len, held)])[np.searchsorted(wanted, spans)]
@@ -57,14 +57,14 @@ def encoder_scores(
 
 
 def _centred(states: np.ndarray, settings: Settings) -> np.ndarray:
-    """Without what all the pieces of one language have in common."""
+    """Without what all the words of one language have in common."""
     states = states - settings.centre * states.mean(axis=0)
     return np.asarray(states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-6), np.float32)
 
 
 def _by_chance(states: np.ndarray, others: np.ndarray, sharpness: float) -> np.ndarray:
-    sample = sharpness * others[:: len(others) // _CHANCE_PIECES + 1].T
-    parts = np.array_split(states, len(states) // _CHANCE_PIECES + 1)
+    sample = sharpness * others[:: len(others) // _CHANCE_WORDS + 1].T
+    parts = np.array_split(states, len(states) // _CHANCE_WORDS + 1)
     return np.concatenate([np.exp(part @ sample).mean(axis=1) for part in parts])
 
 

@@ -136,8 +136,9 @@ def learn_style(
     return Style(float(ratio), max(float(spread), 0.05), shapes / shapes.sum())
 
 
-def form_scores(band: Band, source: Side, target: Side, style: Style, marks: Marks, starting: np.ndarray, ending: np.ndarray, settings: Settings) -> np.ndarray:
-    """A score for each corner and each shape of bead that ends there, with those given for its two corners."""
+def form_scores(band: Band, source: Side, target: Side, style: Style, marks: Marks, edges: tuple[np.ndarray, np.ndarray] | None, settings: Settings) -> np.ndarray:
+    """A score for each corner and each shape of bead that ends there. `edges` are more, for starting and ending at each."""
+    starting, ending = edges or (np.zeros(band.size, np.float32),) * 2
     shapes = np.log(style.shapes[: len(SHAPES)])
     tails = settings.tails
     shapes += (math.lgamma((tails + 1) / 2) - math.lgamma(tails / 2) - math.log(math.pi * tails * style.spread) / 2)

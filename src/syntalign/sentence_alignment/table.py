@@ -67,7 +67,9 @@ def known_counts(
     ends, counts = given[:, :2].T.astype(np.int64), given[:, 2]
     # A large model's counts are scaled down, so that the documents can overrule them.
     totals = np.maximum(*((np.bincount(side + 1, counts) + _MOST_KNOWN)[side + 1] for side in ends))
-    present = (ends >= 0).all(axis=0)
+    # Each pair is read in the direction in which the documents use it more. The last share is that of no stem.
+    forward, backward = (np.minimum(source.shares[one], target.shares[other]) for one, other in (ends, ends[::-1]))
+    ends, present = np.where(forward >= backward, ends, ends[::-1]), (ends >= 0).all(axis=0)
     equal = np.flatnonzero((source.shares > source.shares[-1]) & (target.shares > target.shares[-1]))
     # A stem that is far commoner in one language is probably a false friend.
     ratios = source.shares[equal] / target.shares[equal]
