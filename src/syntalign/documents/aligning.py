@@ -20,7 +20,7 @@ from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
 from syntalign.sentence_alignment.beads import CONFIDENT, Beads
-from syntalign.text.languages import LanguagePair, as_code, base_of, same_language
+from syntalign.text.languages import LanguagePair, as_code, same_language
 from syntalign.text.lines import check_encoding, display_name, read_blocks
 
 # From the two languages, the keyword arguments of `align_documents` that bring outside knowledge.
@@ -30,7 +30,6 @@ Help = Callable[[tuple[str | None, str | None]], dict[str, Any]]
 UNTRANSLATED = 0.01
 
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 60, 200
-_SURE_GUESS = 0.5
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def align_files(
     more = helped_by(shared_languages(documents)) if helped_by else {}
     found = align_documents([(one.evidence(), other.evidence()) for one, other in documents], threads=threads, **more)
     aligned = []
-    if low := sum(np.count_nonzero(_is_below(beads, threshold)) for beads in found):
+    if low := sum(int(_is_below(beads, threshold).sum()) for beads in found):
         reason = "the translation merely repeats the original" if threshold == UNTRANSLATED else "confidence is too low"
         log.info(f"In {low:,} place{'s' * (low > 1)} {reason}; those sentences count as without a partner.")
     for pair, (source, target), beads in zip(files.pairs, documents, found, strict=True):
@@ -108,7 +107,7 @@ def align_files(
                 "so none of their sentences is paired. Check that they are one document in two languages."
             )
         beads = _with_blank_lines(_without_doubtful(beads, threshold), source, target)
-        aligned.append(AlignedDocuments(pair.name, source, target, beads))
+        aligned.append(AlignedDocuments(display_name(pair.source), source, target, beads))
     return SentencePairs(aligned, files.unmatched, files.files)
 
 
@@ -166,19 +165,19 @@ def _read_lines(path: PathName, encoding: str) -> RawSentences:
 
 def _guess(texts: Sequence[Content | RawSentences]) -> str | None:
     """One language for all. What the files say of themselves counts if their words agree, or are too few to tell."""
-    require("py3langid", "without --languages, telling a text's language")
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    require("pycld2", "without --languages, telling a text's language")
+    import pycld2
 
     step = max(len(texts) // _SAMPLED_TEXTS, 1)
-    sample = "\n".join(chain.from_iterable(_sample(text, min(len(texts), 20)) for text in texts[::step]))
-    ranks = dict(LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True).rank(sample))
-    best, chance = next(iter(ranks.items()))
+    sample = " ".join(chain.from_iterable(_sample(text, min(len(texts), 20)) for text in texts[::step]))
+    is_reliable, _, found = pycld2.detect("".join(filter(str.isprintable, sample)), isPlainText=True)
+    name, code = found[0][:2]
+    guess = as_code(code) if is_reliable and name != "Unknown" and not name.startswith("X_") else None
     stated = Counter(as_code(text.language) for text in texts if isinstance(text, Content) and text.language)
     for code, _ in stated.most_common(1):
-        is_unknown = code and base_of(code) not in ranks
-        if code and (chance < _SURE_GUESS or is_unknown or same_language(code, best)):
+        if code and (guess is None or same_language(code, guess)):
             return code
-    return as_code(best) if chance >= _SURE_GUESS else None
+    return guess
 
 
 def _sample(text: Content | RawSentences, files: int) -> Iterable[str]:

@@ -38,7 +38,7 @@ class SentencePair:
 
 
 class AlignedDocuments(NamedTuple):
-    name: str
+    path: str  # Of the source, as the user named it.
     source: Document
     target: Document
     beads: Beads

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile, groupby, pairwise
 from statistics import median
 from typing import Any
@@ -61,12 +61,15 @@ class _Line:
 
 
 def read_pdf(data: bytes, name: str) -> Content:
-    pages, pictures = [], []
+    pages, pictures, unknown = [], [], 0
     try:
         with closing(pdfium.PdfDocument(data)) as document:
             for number, page in enumerate(document, 1):
                 with closing(page):
-                    pages.append(_lines(page.get_textpage(), number))
+                    text = page.get_textpage()
+                    codes = [raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars())]
+                    unknown += codes.count(0)
+                    pages.append(_rejoined(_lines(text, codes, number)))
                     images = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
                     if sum(len(line.text) for line in pages[-1]) < 30 and next(images, None) is not None:
                         pictures.append(number)
@@ -78,6 +81,8 @@ def read_pdf(data: bytes, name: str) -> Content:
     if pictures:
         listed = ", ".join(map(str, pictures[:10])) + ", ..." * (len(pictures) > 10)
         log.warning(f"{name}: these pages are pictures, and any text in them needs OCR: {listed}")
+    if unknown:
+        log.warning(f"{name}: its fonts do not say what {unknown:,} of its characters are, so those are left out")
     sizes: Counter[float] = Counter()
     for line in (line for lines in pages for line in lines):
         sizes[line.size] += len(line.text)
@@ -89,8 +94,7 @@ def read_pdf(data: bytes, name: str) -> Content:
     return Content(unwrapped(_paragraphs(pages, body, leading)), PAGE)
 
 
-def _lines(page: Any, number: int) -> list[_Line]:
-    codes = (raw.FPDFText_GetUnicode(page, index) for index in range(page.count_chars()))
+def _lines(page: Any, codes: list[int], number: int) -> list[_Line]:
     characters = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
     lines: list[_Line] = []
     for found in _WORD.finditer(characters):
@@ -116,6 +120,20 @@ def _lines(page: Any, number: int) -> list[_Line]:
                 line.height, line.size = height, size
             line.text, line.left, line.right = f"{line.text} {word}", min(line.left, left), max(line.right, right)
     return lines
+
+
+def _rejoined(lines: list[_Line]) -> list[_Line]:
+    """In a narrow justified column, the words of a line may stand as far apart as cells, but evenly and flush."""
+    rows = [list(row) for _, row in groupby(lines, lambda line: round(line.height))]
+    extents = {(round(row[0].left), round(row[0].right)) for row in rows if len(row) == 1}
+    for k, row in enumerate(rows):
+        first, last = row[0], row[-1]
+        gaps = [(after.left - before.right) / first.size for before, after in pairwise(row)]
+        is_even = gaps and max(gaps) - min(gaps) < 1
+        are_words = is_even and (max(gaps) < _CELL_GAP + 1 or all(" " not in line.text for line in row))
+        if are_words and any(abs(left - first.left) + abs(right - last.right) < first.size for left, right in extents):
+            rows[k] = [replace(first, text=" ".join(line.text for line in row), right=last.right, kind=TEXT)]
+    return [line for row in rows for line in row]
 
 
 def _position(page: Any, index: int) -> tuple[float, float, float]:

@@ -27,6 +27,7 @@ BULLET = re.compile(r"[•◦▪■□●○‣⁃∙·▶►➢✓\ue000-\uf8ff
 NUMBERING = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})\)|\d{1,2}\.|\d{1,2}(?:\.\d{1,2})+\.?)(?:\s|$)")
 
 _WIDEST_WRAP = 135
+_FEW_WORDS = 1000
 _HYPHENS = "-‐"
 _WORD = re.compile(r"[^\W\d_]+(?:[-‐][^\W\d_]+)*")
 _LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[-‐]$)")
@@ -113,9 +114,12 @@ def unwrapped(paragraphs: list[Paragraph]) -> list[Paragraph]:
     """Each piece is a line. Give it its space, or mend the word that it breaks."""
     is_broken = any(piece.text[-1] in _HYPHENS for each in paragraphs for piece in each.pieces[:-1])
     words = Counter(word for each in paragraphs if is_broken for word in _whole_words(each.pieces))
+    breaks = (_halves(a.text, b.text) for each in paragraphs for a, b in pairwise(each.pieces))
+    # A long text that divides words has some of them whole elsewhere.
+    divides_words = words.total() < _FEW_WORDS or any(words["".join(halves)] for halves in breaks if halves)
     for _, pieces, _ in paragraphs:
         for k, (piece, after) in enumerate(pairwise(pieces)):
-            pieces[k] = piece._replace(text=_line_before(piece.text, after.text, words))
+            pieces[k] = piece._replace(text=_line_before(piece.text, after.text, words, divides_words))
     return paragraphs
 
 
@@ -127,23 +131,28 @@ def _whole_words(lines: list[Piece]) -> Iterable[str]:
         is_rest = is_broken
 
 
-def _line_before(line: str, after: str, words: Counter[str]) -> str:
+def _halves(line: str, after: str) -> tuple[str, str] | None:
+    start = _LAST_WORD.search(line[-100:]) if line[-1] in _HYPHENS else None
+    return (start[0], rest[0]) if start and (rest := _WORD.match(after)) else None
+
+
+def _line_before(line: str, after: str, words: Counter[str], divides_words: bool) -> str:
     """A hyphen stays if the document has the word with one elsewhere, or has only its two halves."""
     if _BROKEN_ADDRESS.search(line[-200:]) and not after[0].isupper() and re.match(r"\S*[/.)]\S|\S*\)", after):
         return line
     if line[-1] not in _HYPHENS or not line[-2:-1].isalnum():
         return line + space_between(line, after)
-    start, rest = _LAST_WORD.search(line[-100:]), _WORD.match(after)
-    if not (start and rest) or (rest[0][0].isupper() and not start[0].isupper()):
+    start, rest = _halves(line, after) or ("", "")
+    if not start or (rest[0].isupper() and not start.isupper()):
         return line
 
     def count(word: str) -> int:
         return sum(words[form] for form in {word, word.lower(), word.capitalize()})
 
-    closed, hyphenated = count(start[0] + rest[0]), count(start[0] + line[-1] + rest[0])
+    closed, hyphenated = count(start + rest), count(start + line[-1] + rest)
     if closed or hyphenated:
         return line[:-1] if closed >= hyphenated else line
-    if rest[0] in _CONJUNCTIONS:
+    if rest in _CONJUNCTIONS:
         return line + " "
-    is_compound = len(start[0]) > 2 and len(rest[0]) > 2 and count(start[0]) and words[rest[0]]
-    return line if is_compound or (start[0].isupper() and not rest[0].isupper()) else line[:-1]
+    is_compound = len(start) > 2 and len(rest) > 2 and count(start) and words[rest]
+    return line if is_compound or not divides_words or (start.isupper() and not rest.isupper()) else line[:-1]

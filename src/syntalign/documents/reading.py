@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -45,6 +46,8 @@ def is_document(path: object, encoding: str = "utf-8") -> bool:
     """Whether this is a file that is surely not lines of text. Plain text never counts, and nor does a pipe."""
     if not isinstance(path, str | os.PathLike) or not os.path.isfile(path):  # noqa: PTH113 - It never raises.
         return False
+    if os.fspath(path).startswith("/dev/fd/") or os.fspath(path) == "/dev/stdin":  # Reading may use it up.
+        return False
     with open_input(path) as stream:
         start = stream.read(_SNIFFED_BYTES)
     kind, suffix = _format_of(display_name(path), start, encoding), suffix_of(display_name(path))
@@ -83,7 +86,9 @@ def _format_of(name: str, start: bytes, encoding: str) -> str | None:
         return "pdf"
     if start.startswith(b"PK\x03\x04"):
         return "archive"
-    text = start.decode(stated_encoding(start, encoding), "replace").lstrip("\ufeff")
+    text = ""
+    with suppress(UnicodeError):
+        text = start.decode(stated_encoding(start, encoding), "replace").lstrip("\ufeff")
     timing = TIMING.search(text.replace("\r", "\n"))
     if text.startswith("WEBVTT") or (timing and (suffix in SUFFIXES - {*_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES})):
         return "subtitles"
