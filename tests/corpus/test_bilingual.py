@@ -58,9 +58,8 @@ def test_text_that_only_resembles_these_formats_stays_text(tmp_path):
     assert pairs(saved(tmp_path, '<b>a</b> ||| x\nmsgid "b" ||| y\n')) == [("<b>a</b>", "x"), ('msgid "b"', "y")]
 
 
-def test_japanese_is_split_into_characters_with_a_notice(tmp_path, caplog):
+def test_japanese_is_split_into_characters(tmp_path):
     assert read(saved(tmp_path, tmx({"en": "Tokyo", "ja": "東京タワー"}))).target.sentence(0) == ["東", "京", "タワー"]
-    assert "word segmenter" in caplog.text
 
 
 def test_commands_take_languages(tmp_path):

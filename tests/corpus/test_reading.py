@@ -149,14 +149,6 @@ def test_abbreviations_are_not_taken_for_raw_text(files, caplog):
     assert not caplog.text
 
 
-@pytest.mark.parametrize(
-    ("raw", "notice"), [("我们去北京", "each Chinese character"), ("วันนี้อากาศดีมากเลยครับ", "segmenter")]
-)
-def test_tokenize_says_what_it_does_without_spaces(files, caplog, raw, notice):
-    read(*files(raw, "x"), tokenize=True)
-    assert notice in caplog.text
-
-
 def test_tokenize_takes_files_and_strings_and_leaves_trees_alone(files, caplog):
     expected = [["Yes", ",", "good", "."]]
     bitext = read(*files("Yes,\xa0good.\n", TREE), tokenize=True)

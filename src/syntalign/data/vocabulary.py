@@ -1,12 +1,26 @@
-"""Words and their ids."""
+"""Words, the forms under which they are known, and their ids."""
 
+import html
+import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property
+from html.entities import html5
 
 import numpy as np
 
 UNKNOWN = -1
+
+# Text that was escaped twice has `&amp;quot;`.
+ENTITY = re.compile(r"&(?:amp;){0,2}(#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
+_DIRECTION_MARKS = "\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069"
+# Those, the soft hyphen and the word joiner. The joiners U+200C and U+200D are part of a spelling.
+INVISIBLE = f"{_DIRECTION_MARKS}\xad\u2060"
+
+_INVISIBLE = re.compile(f"[{INVISIBLE}]")
+_MNEMONIC = re.compile(r"([^_&~\d%{}$/=.(（]*)[_&~]([^\W\d_][^_&~\d%{}$/=.;]*)")
+_CASE_OR_DIRECTION = re.compile(f"[İI{_DIRECTION_MARKS}]")
+_MAY_HAVE_OTHER_FORMS = re.compile(f"[_&~İI{_DIRECTION_MARKS}]")
 
 
 def fold(word: str) -> str:
@@ -14,11 +28,52 @@ def fold(word: str) -> str:
     return unicodedata.normalize("NFC", word.lower())
 
 
-class Vocabulary:
-    """Distinct words, numbered from 0. No word is special."""
+def fold_turkic(word: str) -> str:
+    """As Turkish and Azerbaijani do it: İ is the capital of i, and I that of ı."""
+    return fold(unicodedata.normalize("NFC", word).replace("İ", "i").replace("I", "ı"))
 
-    def __init__(self, words: list[str]) -> None:
+
+def character_of(entity: re.Match[str]) -> str:
+    """What a match of `ENTITY` stands for; empty if HTML has no such entity."""
+    return (html.unescape(f"&{entity[1]}") if entity[1][0] == "#" else html5.get(entity[1], ""))[:1]
+
+
+def unescaped(word: str) -> str:
+    """The word with characters for its entities, and without invisible marks, unless nothing else is left."""
+    plain = _INVISIBLE.sub("", ENTITY.sub(lambda entity: character_of(entity) or entity[0], word))
+    return plain if plain.strip() else word
+
+
+def around_mnemonic(word: str) -> tuple[str, str] | None:
+    """What stands before and after a word's one `_`, `&` or `~`, if that could mark a menu's key."""
+    found = _MNEMONIC.fullmatch(word)
+    if found is None:
+        return None
+    before, after = found.groups()
+    # AT&T, Johnson&Johnson, PATH_MAX, r&d
+    is_name = before[-1:].isalpha() and (after[0].isupper() or (word.islower() and len(word) <= 4 and "&" in word))
+    return None if is_name else (before, after)
+
+
+def known_fold(word: str, known: Container[str]) -> str:
+    """`fold`, or else a known form that the word is another spelling of: `f_older` of `folder`, `Ilık` of `ılık`."""
+    folded = fold(word)
+    if folded in known or word == "I" or not _MAY_HAVE_OTHER_FORMS.search(word):
+        return folded
+    plain = unescaped(word)
+    spellings = plain, "".join(around_mnemonic(plain) or plain)
+    return next((form for each in spellings for way in (fold, fold_turkic) if (form := way(each)) in known), folded)
+
+
+class Vocabulary:
+    """Distinct words, numbered from 0. No word is special.
+
+    A `literal` vocabulary is that of text which is read for a model of release 0.1.0, whose forms only fold case.
+    """
+
+    def __init__(self, words: list[str], literal: bool = False) -> None:
         self.words = words
+        self.literal = literal
 
     @classmethod
     def encode(cls, tokens: Iterable[str]) -> tuple["Vocabulary", np.ndarray]:
@@ -39,9 +94,9 @@ class Vocabulary:
     def identity(self) -> object:
         return self.words
 
-    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+    def __reduce__(self) -> tuple[type, tuple[list[str], bool]]:
         """A worker builds the index again only if it needs one."""
-        return Vocabulary, (self.words,)
+        return Vocabulary, (self.words, self.literal)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -51,6 +106,21 @@ class Vocabulary:
         """Each word's int32 id, or UNKNOWN."""
         index = self.index
         return np.array([index.get(word, UNKNOWN) for word in words], np.int32)
+
+    def forms_among(self, known: Container[str]) -> list[str]:
+        """Each word's form for a model that knows these forms."""
+        return list(map(fold, self.words)) if self.literal else [known_fold(word, known) for word in self.words]
+
+    def forms(self, *, is_raw: bool) -> list[str]:
+        """Each word's form for a model that learns from these words. In a user's own tokens, `_` and `&` are meant."""
+        forms, marks = list(map(fold, self.words)), _MAY_HAVE_OTHER_FORMS if is_raw else _CASE_OR_DIRECTION
+        doubtful = set() if self.literal else {row for row, word in enumerate(self.words) if marks.search(word)}
+        plain = {form for row, form in enumerate(forms) if row not in doubtful}
+        # A word with marks is longer than the one that it stands for.
+        for row in sorted(doubtful, key=lambda row: (len(forms[row]), self.words[row])):
+            forms[row] = known_fold(self.words[row], plain)
+            plain.add(forms[row])
+        return forms
 
     def merged(self, form: Callable[[str], str]) -> tuple["Vocabulary", np.ndarray]:
         """The vocabulary of the words' forms, and each old id's new one."""

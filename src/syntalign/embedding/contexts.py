@@ -1,7 +1,7 @@
 """What a word is asked to predict: the words around it, its neighbours in the dependency tree, or a mix."""
 
 import copy
-from collections.abc import Container
+from collections.abc import Callable, Container
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -14,6 +14,8 @@ from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime import mapped
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.text.spelling import case_folding, plain_spellings
+from syntalign.text.whole_words import WholeWords
 
 # Rarer relations share one label. The table of contexts then stays smaller than the word vectors.
 MAX_RELATIONS = 64
@@ -44,16 +46,19 @@ class TrainingText:
 
     def __init__(
         self,
-        text: Text,
+        text: Text | WholeWords,
         settings: VectorSettings,
         *,
         keep_case: bool = False,
         extra: Text | None = None,
         known: Container[str] = (),
     ) -> None:
+        self.words = WholeWords.of_tokens(text) if isinstance(text, Text) else text
+        text = self.words.text
         texts = [text] if extra is None else [text, extra]
         spellings = Vocabulary([word for each in texts for word in each.vocabulary.words])
-        forms, form_ids = spellings.merged(word_form(keep_case))
+        self.form = _word_form(texts, spellings, keep_case)
+        forms, form_ids = spellings.merged(self.form)
         counts = np.concatenate([each.word_counts() for each in texts])
         counts = np.bincount(form_ids, counts, len(forms)).astype(np.int64)
         least = np.array([1 if form in known else settings.min_count for form in forms.words])
@@ -82,6 +87,14 @@ class TrainingText:
         words = self._word_ids.take(self.text.tokens.values[offsets[0] : offsets[-1]])
         kept = random.random(len(words), np.float32) < self.keep_rates.take(words)
         return Passage(int(offsets[0]), offsets - offsets[0], words, kept)
+
+
+def _word_form(texts: list[Text], spellings: Vocabulary, keep_case: bool) -> Callable[[str], str]:
+    if texts[0].vocabulary.literal:
+        return word_form(keep_case)
+    plain = {word: spelling for text in texts for word, spelling in plain_spellings(text).items()}
+    form = word_form(keep_case) if keep_case else case_folding(spellings.words, texts[0].language)
+    return lambda word: form(plain.get(word, word))
 
 
 class ContextSpans(NamedTuple):

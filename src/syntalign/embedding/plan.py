@@ -22,6 +22,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.word2vec import read_vectors
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.text.whole_words import WholeWords, links_of_words, whole_words
 
 MONOTONIC, NO_LINKS = "monotonic", "none"
 
@@ -106,11 +107,15 @@ class EmbeddingPlan:
         if (preset := self.asked["preset"]) is not None and tokens < _FEWEST_TOKENS_FOR_PRESET:
             log.warning(f"The {preset} preset is for millions of words. With {tokens:,}, the defaults learn much more.")
         known = [set(side.words) for side in self.start.words[0]] if self.start.words else [set(), set()]
+        # Trees are carried over to tokens, and a model of release 0.1.0 has vectors of characters.
+        joins = all(text.trees is None for text in texts) and not texts[0].vocabulary.literal
+        wholes = [whole_words(text) if joins else WholeWords.of_tokens(text) for text in texts]
+        extras = [whole_words(extra).text if joins and extra is not None else extra for extra in extras]
 
         def languages_with(settings: VectorSettings) -> list[TrainingText]:
             return [
-                TrainingText(text, settings, keep_case=self.start.keep_case, extra=extra, known=words)
-                for text, extra, words in zip(texts, extras, known, strict=False)
+                TrainingText(whole, settings, keep_case=self.start.keep_case, extra=extra, known=words)
+                for whole, extra, words in zip(wholes, extras, known, strict=False)
             ]
 
         settings = replace(settings_for(tokens, chosen), min_draws=self.architecture.min_draws)
@@ -138,6 +143,8 @@ class EmbeddingPlan:
     ) -> BilingualVectors:
         if links is not None and not len(links.links):
             log.warning("There are no links, so nothing ties the two languages' vectors together.")
+        if links is not None:
+            links = links_of_words(links, languages[0].words, languages[1].words)
         if self.start.name == "clc":
             from syntalign.embedding.clc import train_clc
 

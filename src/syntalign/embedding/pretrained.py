@@ -12,6 +12,7 @@ from syntalign.embedding.examples import linked_positions
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import split_by_cost
 from syntalign.runtime.progress import log
+from syntalign.text.spelling import case_folding
 
 # Far above any trained value, and far below those whose products would overflow.
 LARGEST_VALUE = 1_000_000
@@ -24,7 +25,7 @@ def copy_known(vectors: Vectors, side: str, words: Sequence[str], matrix: np.nda
 
     A word takes the vector of its own spelling, or else that of the first word with its form (`haus` of `Haus`).
     """
-    form, by_form = word_form(keep_case), {}
+    form, by_form = word_form(keep_case) if keep_case else case_folding(vectors.words), {}
     for row in reversed(range(len(vectors))):
         by_form[form(vectors.words[row])] = row
     rows = np.array([vectors.row(word) if word in vectors else by_form.get(word, -1) for word in words], np.int64)

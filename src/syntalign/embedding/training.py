@@ -8,7 +8,6 @@ import numpy as np
 
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
-from syntalign.data.spelling import word_form
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.contexts import Contexts, TrainingText
@@ -80,9 +79,9 @@ class VectorTraining:
     def _link_counts(self, trained: VectorModel, earlier: VectorModel) -> LinkCounts:
         if self.links is None:
             return LinkCounts()
-        bitext = Bitext(*(each.text.merged(word_form(trained.keep_case)) for each in self.languages))
+        source, target = (each.text.merged(each.form) for each in self.languages)
         words = [side.words for side in trained.words[0]]
-        counts = LinkCounts.of(bitext, self.links, words)
+        counts = LinkCounts.of(Bitext(source, target), self.links, words)
         if not earlier.words:
             return counts
         return counts.plus(earlier.links.renumbered([side.words for side in earlier.words[0]], words))

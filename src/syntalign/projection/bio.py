@@ -11,6 +11,7 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError
 from syntalign.projection.placing import LostSpans, Placer
 from syntalign.runtime.progress import log
+from syntalign.text.whole_words import sentence_words
 
 # IOB1 and IOB2, BIOES and BILOU.
 _LABEL = re.compile(r"[OoBIESLU]|(?i:[BIESLU])[-_]\S.*")
@@ -29,11 +30,13 @@ class BioLabels:
         lost = LostSpans()
         for pair, sentence in enumerate(_read(self._lines, self._name)):
             tokens = bitext.target.sentence(pair)
-            runs = Placer(links[pair], len(tokens)).runs(sentence.spans)
+            words = sentence_words(bitext.target, tokens)
+            placer, edges = Placer.over_surface(links[pair], [(word.start, word.stop) for word in words for _ in word])
+            runs = placer.runs(sentence.spans)
             lost.count(pair, runs)
             labels = ["O"] * len(tokens)
             for run, name in zip(runs, sentence.names, strict=True):
-                for number, position in enumerate(run or ()):
+                for number, position in enumerate(range(edges[run[0]][0], edges[run[-1]][1]) if run else ()):
                     labels[position] = "-".join(filter(None, ["I" if number else "B", name]))
             yield "".join(f"{token}\t{label}\n" for token, label in zip(tokens, labels, strict=True))
         lost.report()

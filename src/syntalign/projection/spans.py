@@ -11,6 +11,7 @@ from syntalign.errors import InputError
 from syntalign.formats.jsonl import json_line
 from syntalign.projection.placing import LostSpans, Placer
 from syntalign.text.spans import Span, sentence_spans, tokens_within, written_sentence
+from syntalign.text.whole_words import word_spans
 
 _KEYS = ("spans", "entities", "ents", "labels", "label")
 _EDGES = (("start", "end"), ("start_offset", "end_offset"))
@@ -30,7 +31,7 @@ class CharacterSpans:
         lost = LostSpans()
         for pair, (record, lists) in zip(range(len(bitext)), _read(self._lines, self._name), strict=False):
             words, text = sentence_spans(bitext.source, pair), written_sentence(bitext.target, pair)
-            placer, tokens = Placer.over_surface(links[pair], sentence_spans(bitext.target, pair))
+            placer, tokens = Placer.over_surface(links[pair], word_spans(bitext.target, pair))
             result = _without_tokens(record) | {"text": text}
             for key, spans in lists.items():
                 inner = [tokens_within(words, span) for span in spans]

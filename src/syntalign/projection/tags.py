@@ -20,6 +20,7 @@ from syntalign.errors import InputError
 from syntalign.projection.placing import Placer
 from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, sentence_spans, tokens_within, written_sentence
+from syntalign.text.whole_words import word_spans
 
 MAX_TAGS = 2000
 
@@ -101,7 +102,7 @@ class _ElementPlacer:
 
     def __init__(self, bitext: Bitext, pair: int, links: Sequence[Link]) -> None:
         self.source = sentence_spans(bitext.source, pair)
-        self.placer, self.target = Placer.over_surface(links, sentence_spans(bitext.target, pair))
+        self.placer, self.target = Placer.over_surface(links, word_spans(bitext.target, pair))
 
     def placed(self, root: Element, length: int) -> Element:
         """The same elements over a translation of this many characters."""

@@ -9,15 +9,18 @@ import numpy as np
 from syntalign.counting.tally import ranks_within
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import offsets_from
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import split_long
 from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages
+from syntalign.text.segmenting import SOUTHEAST_ASIAN
+from syntalign.text.spelling import folding_of
 from syntalign.text.tokenizing import shape_of
 
 _TOKENS_AT_ONCE = 1 << 20
 # A capital may follow these for no reason of the word's own.
 _OPENERS = frozenset([*'.!?:"“„«»‘(¿¡-–—•*', "...", "``"])
 _NO_SPACE = re.compile(r"(?<=\w') (?=\w)| (?='(?:s|clock)\b)| (?=- )|(?<= -) |(?<=[\u3013\u303f]) (?=[\u3013\u303f])")
+_UNSPACED = re.compile(f"(?<=[{SOUTHEAST_ASIAN}\u0f0b-\u0fbc]) (?=[{SOUTHEAST_ASIAN}\u0f0b-\u0fbc])")
 
 
 class Casing(NamedTuple):
@@ -31,7 +34,7 @@ class Casing(NamedTuple):
 
 def cased(text: Text) -> Casing:
     """Case says nothing at the start of a sentence, or in one that is all in lower case, capitals or title case."""
-    words, word_of = text.vocabulary.merged(fold)
+    words, word_of = text.vocabulary.merged(folding_of(text))
     tokens, written = text.tokens, text.vocabulary.words
     is_capital, is_small, is_opener = (
         np.array([test(word) for word in written], bool)
@@ -58,7 +61,7 @@ def cased(text: Text) -> Casing:
 
 
 def written_term(tokens: Sequence[str]) -> str:
-    """No space follows an elision, comes before 's, surrounds a hyphen, or divides Chinese or Japanese."""
-    term = " ".join(tokens)
+    """No space follows an elision, comes before 's, surrounds a hyphen, or divides a script that has none."""
+    term = _UNSPACED.sub("", " ".join(tokens))
     closed = {space.start() for space in _NO_SPACE.finditer(shape_of(term))} if len(tokens) > 1 else ()
     return "".join(character for place, character in enumerate(term) if place not in closed) if closed else term

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, overload
@@ -18,7 +18,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.spelling import known_form
 from syntalign.data.terms import DictionaryRow, Term
 from syntalign.data.vectors import Neighbour, Vectors, unit_length
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import Vocabulary, unescaped
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for, write_dictionary
 from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages, take_in_blocks
@@ -27,6 +27,8 @@ from syntalign.terminology.casing import cased, written_term
 from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
 from syntalign.terminology.ranking import Entries, reverse_scores, scores, worth_listing
 from syntalign.terminology.word_kinds import JOINER, have_letters, word_kinds
+from syntalign.text.spelling import case_folding, plainly_spelled
+from syntalign.text.whole_words import in_whole_words, onto_verbal_nouns
 
 MAX_TERM_LENGTH = 12
 
@@ -74,7 +76,7 @@ class Dictionary(Sequence[Term]):
 
     def translations(self, term: str) -> list[Term]:
         """A source term's entries, the best first. Letter case does not matter."""
-        return list(self._by_source.get(fold(" ".join(term.split())), ()))
+        return list(self._by_source.get(self._fold(unescaped(" ".join(term.split()))), ()))
 
     def save(self, path: PathName | None = None, *, format: str | None = None) -> None:
         """Write "tsv", "csv", "tbx" or "muse" to a file or standard output. The default goes by the file's suffix."""
@@ -87,10 +89,14 @@ class Dictionary(Sequence[Term]):
         return frame_of_records(self._terms, Term, library)
 
     @cached_property
+    def _fold(self) -> Callable[[str], str]:
+        return case_folding([term.source for term in self._terms], self._languages[0])
+
+    @cached_property
     def _by_source(self) -> dict[str, list[Term]]:
         by_source = defaultdict(list)
         for term in self._terms:
-            by_source[fold(term.source)].append(term)
+            by_source[self._fold(term.source)].append(term)
         return by_source
 
 
@@ -98,7 +104,10 @@ def extract_dictionary(
     bitext: Bitext, alignments: Alignments, limits: Limits | None = None, vectors: Sequence[Vectors] | None = None
 ) -> Dictionary:
     """The links must fit the text. Memory follows the distinct pairs of words and phrases, not the text's length."""
-    limits, texts = limits or Limits(), (bitext.source, bitext.target)
+    bitext, alignments = in_whole_words(bitext, alignments)
+    alignments = onto_verbal_nouns(bitext, alignments)
+    texts = plainly_spelled(bitext.source, bitext.target), plainly_spelled(bitext.target, bitext.source)
+    limits, bitext = limits or Limits(), replace(bitext, source=texts[0], target=texts[1])
     languages = [_language(text, kinds) for text, kinds in zip(texts, word_kinds(bitext, alignments), strict=True)]
     found = _term_pairs(bitext, alignments, languages, limits.max_length)
     entries = found.entries
@@ -153,9 +162,9 @@ def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
 def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[AnnotatedText], width: int) -> TermPairs:
     ranks = _example_ranks(bitext, alignments)
     longer, in_whole = find_multiword(bitext, alignments, languages, ranks, width)
-    spelled = (replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages)
+    spelled = [replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages]
     # A word that is translated by several as a whole is not also translated by each of them.
-    words = _word_pairs(count_links(Bitext(*spelled), alignments, ranks, skipped=in_whole), languages, width)
+    words = _word_pairs(count_links(Bitext(spelled[0], spelled[1]), alignments, ranks, skipped=in_whole), languages, width)
     entries = Entries(*map(np.concatenate, zip(words.entries, longer.entries, strict=True)))
     sources, targets = map(np.concatenate, zip(words.spellings, longer.spellings, strict=True))
     return TermPairs(entries, (sources, targets), np.concatenate([words.examples, longer.examples]))
@@ -220,13 +229,14 @@ class Translator:
         self._direction, self._entries = direction, entries
         self._side = int(direction == "reverse")
         self._vectors = vectors[::-1] if self._side else vectors
-        self._rows = defaultdict(list)
-        for row, entry in enumerate(entries):
-            self._rows[fold(entry.target if self._side else entry.source)].append(row)
+        terms = [entry.target if self._side else entry.source for entry in entries]
+        self._fold, self._rows = case_folding(terms), defaultdict(list)
+        for row, term in enumerate(terms):
+            self._rows[self._fold(term)].append(row)
 
     def look_up(self, word: str, top: int) -> Lookup:
         """Entries that spell the word as it is given, or else in lower case, hide those in another letter case."""
-        entries = [self._entry(row) for row in self._rows.get(fold(word), ())]
+        entries = [self._entry(row) for row in self._rows.get(self._fold(unescaped(word)), ())]
         spelling = known_form(word, {entry.source for entry in entries})
         entries = [entry for entry in entries if spelling in (None, entry.source)]
         entries.sort(key=lambda entry: (-entry.score, -entry.count))

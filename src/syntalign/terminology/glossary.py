@@ -6,7 +6,7 @@ from itertools import product
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.priors import Priors
-from syntalign.data.vocabulary import fold
+from syntalign.data.vocabulary import known_fold
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.progress import log
 from syntalign.terminology.word_kinds import has_letter
@@ -25,23 +25,27 @@ class _Words:
 
     def __init__(self, text: Text) -> None:
         self.counts: Counter[str] = Counter()
-        for word, count in zip(text.vocabulary.words, text.word_counts().tolist(), strict=True):
-            self.counts[fold(word)] += count
+        forms = text.vocabulary.forms(is_raw=text.tokenizer is not None)
+        for form, count in zip(forms, text.word_counts().tolist(), strict=True):
+            self.counts[form] += count
+
+    def form(self, word: str) -> str:
+        return known_fold(word, self.counts)
 
     def split(self, term: str) -> list[str]:
-        if fold(term) in self.counts:
-            return [fold(term)]
-        words = [fold(token) for word in term.split() for token in self._pieces(word)]
+        if self.form(term) in self.counts:
+            return [self.form(term)]
+        words = [self.form(token) for word in term.split() for token in self._pieces(word)]
         return [word for word in words if has_letter(word)] or words
 
     def holds(self, term: str) -> bool:
         return all(word in self.counts for word in self.split(term))
 
     def _pieces(self, word: str) -> list[str]:
-        if fold(word) in self.counts:
+        if self.form(word) in self.counts:
             return [word]
         parts = [part for part in word.split("-") if part]
-        return parts if parts and all(fold(part) in self.counts for part in parts) else tokenize(word)
+        return parts if parts and all(self.form(part) in self.counts for part in parts) else tokenize(word)
 
 
 def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str) -> Priors:
@@ -63,10 +67,10 @@ def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str)
 
     sums: dict[str, float] = defaultdict(float)
     for gloss in glosses:
-        sums[fold(gloss.source)] += gloss.score
+        sums[source.form(gloss.source)] += gloss.score
     lexical: dict[tuple[str | None, str | None], float] = {}
     for gloss in glosses:
-        links = LINKS_A_TERM * gloss.score / (sums[fold(gloss.source)] or 1)
+        links = LINKS_A_TERM * gloss.score / (sums[source.form(gloss.source)] or 1)
         for pair, share in _shares(source.split(gloss.source), target.split(gloss.target), source, target).items():
             if links * share >= _LEAST_COUNT:
                 lexical[pair] = max(lexical.get(pair, 0), links * share)

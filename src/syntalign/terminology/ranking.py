@@ -20,7 +20,8 @@ import numpy as np
 
 from syntalign.counting.tally import pair_keys, ranks_within, totals
 from syntalign.data.vectors import Vectors, unit_length
-from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
+from syntalign.text.spelling import case_folding
 
 _STEM_LETTERS = 5
 _STEM_POWER = 0.3
@@ -119,6 +120,7 @@ def _cosines(entries: Entries, words: Sequence[Vocabulary], vectors: Sequence[Ve
     rows = []
     for terms, vocabulary, space in zip((entries.sources, entries.targets), words, vectors, strict=True):
         # Of a word's spellings, the first is the commonest.
+        fold = case_folding(space.words)
         row_of = {fold(word): row for row, word in reversed(list(enumerate(space.words)))}
         by_word = np.array([*(row_of.get(word, -1) for word in vocabulary.words), -1])
         rows.append(by_word[np.minimum(terms, len(vocabulary))])

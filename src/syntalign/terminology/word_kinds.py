@@ -4,6 +4,7 @@ Tags say so where a text has them. Without tags, English has a list of function 
 own from the links: they are the words that go with the other side's function words, or with nothing.
 """
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,8 +13,11 @@ from syntalign.counting.phrase_pairs import aligned_chunks
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.trees import Trees
-from syntalign.data.vocabulary import fold
+from syntalign.data.vocabulary import fold, unescaped
 from syntalign.runtime.mapped import block_slices, mapped_zeros, take_in_blocks
+from syntalign.text.placeholders import without_placeholders
+from syntalign.text.spelling import folding_of
+from syntalign.text.whole_words import TSHEGS
 
 # Function words and punctuation that no term holds; those that may stand inside one; content words that no term holds,
 # such as verbs; and the words that terms are made of.
@@ -29,6 +33,7 @@ _TAGS_OF_A_KIND = {
 _TAGS = {tag: kind for kind, tags in _TAGS_OF_A_KIND.items() for tag in tags.split()}
 # A participle with one of these relations acts as an adjective: UD's and spaCy's English, then spaCy's German.
 _ATTRIBUTES = ("amod", "compound", "nk")
+_HIRAGANA = re.compile("[\u3041-\u309f]+")
 _HYPHENS = ("-", "‐", "‑")
 
 _BEFORE_VERBS = """i you he she it we they who to not n't will would shall should can could may might must do does did
@@ -71,7 +76,7 @@ def word_kinds(bitext: Bitext, alignments: Alignments) -> list[np.ndarray]:
 def _known_kinds(text: Text) -> np.ndarray | None:
     if text.trees is not None and any(_TAGS.get(tag) == NOUN for tag in text.trees.tag_names.words):
         return _from_tags(text, text.trees)
-    words = [fold(word).replace("’", "'").replace("&apos;", "'") for word in text.vocabulary.words]
+    words = [fold(word).replace("’", "'") for word in text.vocabulary.words]
     common, share = _SURELY_ENGLISH
     counts = text.word_counts()
     is_english = (text.language or "").lower()[:3] in ("en", "en-", "en_")
@@ -117,7 +122,9 @@ def _guessed(text: Text, unaided: bool) -> np.ndarray:
     """Each word's kind. With neither language known, frequent short words in lower case are function words."""
     words, counts = text.vocabulary.words, text.word_counts()
     kinds = np.where(have_letters(words), NOUN, STOP).astype(np.uint8)
-    kinds[_among(words, _HYPHENS)] = JOINER
+    kinds[_among(words, _HYPHENS + TSHEGS)] = JOINER
+    kinds[[_HIRAGANA.fullmatch(word) is not None for word in words]] = STOP  # Particles and auxiliaries.
+    kinds[_among(words, ["の"])] = JOINER
     if unaided:
         is_short = np.array([len(word) <= _SHORT and word.islower() for word in words], bool)
         kinds[is_short & _is_frequent(counts)] = JOINER
@@ -126,7 +133,7 @@ def _guessed(text: Text, unaided: bool) -> np.ndarray:
 
 def _are_function_words(bitext: Bitext, alignments: Alignments, side: int, other_kinds: np.ndarray) -> np.ndarray:
     text = (bitext.source, bitext.target)[side]
-    forms, form_of = text.vocabulary.merged(fold)
+    forms, form_of = text.vocabulary.merged(folding_of(text))
     counts = np.bincount(form_of, text.word_counts(), len(forms))
     with_function, with_content = np.zeros(len(forms)), np.zeros(len(forms))
     for chunk in aligned_chunks(bitext, alignments):
@@ -153,4 +160,5 @@ def have_letters(words: Sequence[str]) -> np.ndarray:
 
 
 def has_letter(word: str) -> bool:
-    return word.isalpha() or any(map(str.isalpha, word))
+    """Those of placeholders and entities do not count."""
+    return word.isalpha() or any(map(str.isalpha, without_placeholders(unescaped(word))))

@@ -8,13 +8,13 @@ import numpy as np
 from syntalign.data.bitext import Text
 from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.progress import log
+from syntalign.text.segmenting import SOUTHEAST_ASIAN
 from syntalign.text.tokenizing import IDEOGRAPH, shape_of
 
 _SAMPLE_TOKENS = 5000
 _PUNCTUATION = frozenset(",.;:!?।،؟։。，、")
 _OTHER_SPACE = re.compile(r"[^\S ]")
 _PENN_TREE = re.compile(r"(\( ?)?\([A-Z][\w=-]* \([A-Z]")
-_LONG_THAI_LAO_BURMESE_OR_KHMER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff].{15}"
 
 
 def notice_in_tokenized(text: Text, name: str) -> None:
@@ -22,24 +22,10 @@ def notice_in_tokenized(text: Text, name: str) -> None:
     _notice_markup(text, name)
     _notice_other_spaces(text, name)
     sample = _sample(text)
-    if _share(sample, f"{IDEOGRAPH}.{{7}}") > 0.2:
-        log.warning(
-            f"{name}: the words are not divided by spaces; segment them, or pass --tokenize to align characters"
-        )
+    if _share(sample, f"{IDEOGRAPH}.{{7}}|[{SOUTHEAST_ASIAN}].{{15}}|་.+་.+་") > 0.2:
+        log.warning(f"{name}: the words are not divided by spaces; pass --tokenize")
     elif glued := _glued_punctuation(sample):
         log.warning(f"{name}: punctuation is attached to words, as in {glued!r}; for raw text, pass --tokenize")
-    _notice_unspaced_scripts(sample, name)
-
-
-def notice_in_raw(text: Text, name: str) -> None:
-    """For text that we have tokenized."""
-    sample = _sample(text)
-    if _share(sample, IDEOGRAPH) > 0.2:
-        log.warning(
-            f"{name}: each Chinese character and each hiragana is a token. To align whole words, divide the text "
-            "with a word segmenter, and give it as two plain files without --tokenize"
-        )
-    _notice_unspaced_scripts(sample, name)
 
 
 def _notice_markup(text: Text, name: str) -> None:
@@ -87,11 +73,6 @@ def _glued_punctuation(sample: dict[str, int]) -> str | None:
     if sum(sample[word] for word in glued) > max(alone, 0.02 * sum(sample.values())):
         return next((word for word in glued if word.islower()), glued[0])
     return None
-
-
-def _notice_unspaced_scripts(sample: dict[str, int], name: str) -> None:
-    if _share(sample, _LONG_THAI_LAO_BURMESE_OR_KHMER) > 0.2:
-        log.warning(f"{name}: this script has no spaces between words; divide it with a word segmenter first")
 
 
 def _notice_other_spaces(text: Text, name: str) -> None:

@@ -11,6 +11,7 @@ from operator import itemgetter
 from os.path import commonprefix
 
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.vocabulary import ENTITY, character_of
 from syntalign.errors import UsageError
 
 # The start and the end of a stretch of text, in code points from 0: `raw[start:end]`.
@@ -83,10 +84,22 @@ def token_spans(raw: str, tokens: Sequence[str]) -> list[Span]:
     for token in tokens:
         start = raw.find(token, end)
         if start < 0 or (start > end and raw[end:start] != " " and not _GAP.fullmatch(raw, end, start)):
-            return _nearest_spans(raw, tokens)
+            start = _past_spaces(raw, end)
+            if not raw.startswith(token, start):
+                return _nearest_spans(raw, tokens)
         end = start + len(token)
         spans.append((start, end))
     return spans
+
+
+def _past_spaces(raw: str, start: int) -> int:
+    """Spaces may be written as entities, such as `&nbsp;`."""
+    while start < len(raw):
+        entity = ENTITY.match(raw, start)
+        if not _GAP.fullmatch((entity and character_of(entity)) or raw[start]):
+            break
+        start = entity.end() if entity else start + 1
+    return start
 
 
 def tokens_within(tokens: Sequence[Span], span: Span) -> range:

@@ -13,7 +13,7 @@ from syntalign.alignment.joint.chain import COMMON_ENDINGS, COMMON_WORDS, RARE
 from syntalign.alignment.joint.options import JointSettings
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import offsets_from, row_places
-from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import block_slices
@@ -114,7 +114,7 @@ def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     for span in block_slices(len(text)):
         left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
         np.subtract.at(written, text.tokens.values[row_places(text.tokens.offsets, left_out)[0]], 1)
-    forms, ids = text.vocabulary.merged(fold)
+    forms, ids = Vocabulary.encode(text.vocabulary.forms(is_raw=text.tokenizer is not None))
     return Counter(dict(zip(forms.words, np.bincount(ids, written).astype(np.int64).tolist(), strict=True)))
 
 
@@ -196,7 +196,7 @@ class JointVocabulary:
         return JointVocabulary(words, occurrences[order], parts), ids[: len(self.words)]
 
     def sentences(self, text: Text, lengths: np.ndarray) -> EncodedText:
-        forms = list(map(fold, text.vocabulary.words))
+        forms = text.vocabulary.forms_among(self.words.index)
         words = self.words.ids(forms)
         entries = self._entries[words]
         for row in np.flatnonzero(words == UNKNOWN).tolist():
