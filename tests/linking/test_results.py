@@ -32,7 +32,7 @@ def test_two_strings_give_words_offsets_links_and_confidences(aligner):
     assert not aligner.align_pair("The dog", "Der Hund", threshold=1)
 
 
-PIECES = ["dog", "e\u0301", "\u0301", "👩\u200d👩\u200d👧", "🇩🇪", "𝒳", "İ", "ß", "猫", ".", "'s"]
+PIECES = ["dog", "e\u0301", "\u0301", "👩\u200d👩\u200d👧", "🇩🇪", "𝒳", "İ", "ß", "猫", "%s", "{a b}", ".", "'s"]
 BLANKS = " \t\n\r\xa0\x0c\x1c\x85\u2028\u200b\0"
 STRINGS = st.lists(st.sampled_from([*PIECES, *BLANKS]), max_size=12).map("".join)
 
@@ -49,6 +49,7 @@ def test_offsets_point_into_the_very_strings(aligner, source, target):
         edges = [edge for span in spans for edge in span]
         assert edges == sorted(edges)
         assert "".join(words).count("dog") == text.count("dog")
+    assert aligner.align([source], [target], threads=1).pair(0) == pair
     ElementTree.fromstring(pair.svg())
 
 

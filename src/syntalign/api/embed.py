@@ -199,7 +199,7 @@ def _profile(plan: EmbeddingPlan) -> ModelProfile:
         raise model_archive.damaged_model(folder, error) from error
 
 
-def _pairs_or_text(source: Sentences, reading: ReadOptions) -> Bitext | Text:
+def _pairs_or_text(source: Any, reading: ReadOptions) -> Bitext | Text:
     """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
     if has_columns(source):
         return reading.read(source)

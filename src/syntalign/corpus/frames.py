@@ -4,7 +4,7 @@ No library is imported here that the user's object has not brought already.
 """
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import chain, islice, repeat
@@ -42,7 +42,7 @@ def _cells(records: Iterable[Any], columns: Sequence[Column]) -> Iterator[list[A
     for number, record in enumerate(records):
         if not isinstance(record, Mapping):
             raise InputError(f"row {number:,} (from 0) is {_kind(record)}, and those before it are dicts")
-        cells = [record.get(column[0]) for column in columns]
+        cells: list[Any] = [record.get(column[0]) for column in columns]
         for place, column in enumerate(columns):
             if len(column) > 1:
                 cells[place] = cells[place].get(column[1]) if isinstance(cells[place], Mapping) else cells[place]
@@ -122,17 +122,17 @@ def _of_dataset(data: Any) -> Frame:
         first = list(islice(rows, _SAMPLE_ROWS))
         return Frame(_columns_in(first), lambda names: chain(first, rows), first)
     columns: list[Column] = []
-    texts = {}
+    texts = []
     for field in data.features.arrow_schema:
         inner = list(field.type) if str(field.type).startswith("struct") else []
         columns += [(field.name, each.name) for each in inner] or [(field.name,)]
         if all(str(each.type).endswith("string") for each in inner or [field]):
-            texts[field.name] = None
+            texts.append(field.name)
 
     def records(names: list[Any], size: int = _ROWS_AT_ONCE) -> Iterator[dict[Any, Any]]:
         return chain.from_iterable(map(_records, data.select_columns(names).iter(size)))
 
-    return Frame(columns, records, list(islice(records(list(texts), _SAMPLE_ROWS), _SAMPLE_ROWS)) if texts else [])
+    return Frame(columns, records, list(islice(records(texts, _SAMPLE_ROWS), _SAMPLE_ROWS)) if texts else [])
 
 
 def _of_library(data: Any) -> Frame:
@@ -177,7 +177,7 @@ def _of_tuples(first: list[Any], rest: Iterator[Any], index: Sequence[Any] | Non
 
     def records(rows: Iterable[Any]) -> Iterator[dict[Any, Any]]:
         for number, row in enumerate(rows):
-            if not (is_ordered(row) and isinstance(row, Sized)):
+            if not (is_ordered(row) and isinstance(row, Collection)):
                 raise InputError(f"row {number:,} (from 0) is {_kind(row)}, and a (source, target) tuple is needed")
             if len(row) != len(names):
                 raise InputError(f"row {number:,} (from 0) has {len(row):,} values, and the first has {len(names):,}")

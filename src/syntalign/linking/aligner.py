@@ -25,6 +25,7 @@ from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import showing_progress
+from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
@@ -143,11 +144,12 @@ class Aligner:
         return aligned_pair(bitext, links, 0) if isinstance(source, str) else links[0]
 
     def _read_pair(self, source: str, target: str, languages: str | Sequence[str] | None) -> Bitext:
-        reading = self._profile.reading_for(ReadOptions(languages=languages, tokenize=True), [source], [target])
-        texts = []
+        """What `read` would give. Its way of tokenizing pays off for a corpus, and would double a pair's time."""
+        reading = self._profile.reading_for(ReadOptions(languages=languages), [source], [target])
+        tokenize, texts = TOKENIZERS[reading.tokenizer or DEFAULT_TOKENIZER], []
         for position, (sentence, name) in enumerate(((source, "the source"), (target, "the target"))):
-            text = read_token_lists([sentence], name, raw=True, keep_text=True)
-            texts.append(reading.tokenized(Side(text, name, is_plain=True), position, notices=False))
+            text = replace(read_token_lists([tokenize(" ".join(sentence.split()))], name), written=[sentence])
+            texts.append(reading.tokenized(Side(text, name, is_plain=False), position))
         return Bitext(texts[0], texts[1])
 
     def save(self, folder: PathName, *, force: bool = False) -> None:

@@ -142,7 +142,9 @@ class AlignedCorpus(Alignments):
         }
         if any(file for file, _ in origins):
             columns["file"] = _picked([file for file, _ in origins], pairs)
-        found = {"confidence": np.full(len(pairs), np.nan) if self.scores is None else self.scores.astype(float)}
+        found: dict[str, Any] = {
+            "confidence": np.full(len(pairs), np.nan) if self.scores is None else self.scores.astype(float)
+        }
         for side, (name, text) in enumerate((("source", bitext.source), ("target", bitext.target))):
             found[f"{name}_position"] = positions = self.links[:, side].astype(np.int64)
             words = text.tokens.values[text.tokens.offsets[pairs] + positions]
