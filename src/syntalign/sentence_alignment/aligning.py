@@ -16,12 +16,12 @@ from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import map_in_order, thread_count
 from syntalign.sentence_alignment import anchors, form, lattice
 from syntalign.sentence_alignment.beads import Beads, Sentences
-from syntalign.sentence_alignment.copies import find_copies
+from syntalign.sentence_alignment.copies import find_copies, without_copies
 from syntalign.sentence_alignment.cue_times import Clock, learn_clock, sentence_times
 from syntalign.sentence_alignment.encoder_scores import Encode, encoder_scores
 from syntalign.sentence_alignment.lattice import IMPOSSIBLE, SHAPES, Band, Gaps
 from syntalign.sentence_alignment.settings import Settings
-from syntalign.sentence_alignment.table import known_counts, learn_table
+from syntalign.sentence_alignment.table import given_counts, learn_table
 from syntalign.sentence_alignment.word_scores import add_word_scores, languages, placed_scores
 from syntalign.sentence_alignment.words import Stems
 
@@ -114,7 +114,7 @@ class _Passes:
         self.settings, self.threads = settings, threads
         stems = Stems()
         self.source, self.target = stems.read([pair[0] for pair in pairs], [pair[1] for pair in pairs])
-        self.known = known_counts(stems, self.source, self.target, translations, settings)
+        self.known = given_counts(stems, self.source, self.target, translations)
         self.classes = form.mark_classes(pairs, self.source, self.target)
         self.index = anchors.Index(self.target)
         self.styles = form.first_styles(self.source, self.target)
@@ -167,13 +167,16 @@ class _Passes:
 
     def learn(self) -> None:
         source, target, settings = self.source, self.target, self.settings
-        lessons = []
+        lessons, copies = [], []
         for pair in self.pairs:
             spans, weights = pair.path.spans, pair.path.posteriors[pair.path.paired]
-            useful = (weights > 0) & ~find_copies(source, target, spans)
+            copied = find_copies(source, target, spans)
+            useful = (weights > 0) & ~copied
+            copies.append(spans[copied])
             lessons.append((spans[useful], weights[useful]))
         spans, weights = (np.concatenate(part) for part in zip(*lessons, strict=True))
-        self.table = learn_table(source, target, spans, weights, self.known, settings)
+        translated = (without_copies(side, np.concatenate(copies)[:, k::2]) for k, side in enumerate((source, target)))
+        self.table = learn_table(*translated, spans, weights, self.known, settings)
         self.languages = languages(source, target, self.table)
         self.marks = form.learn_marks(self.classes, spans, weights, settings)
         paired = sum(pair.path.paired_sentences for pair in self.pairs)

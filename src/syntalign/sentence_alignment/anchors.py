@@ -23,7 +23,7 @@ class Index:
     """The target sentences that hold each stem."""
 
     def __init__(self, target: Side) -> None:
-        counts = np.zeros(len(target.shares), np.int64)
+        counts = np.zeros(len(target.counts), np.int64)
         _list_sentences(target.stems, target.offsets, np.full(len(counts), -1), counts, np.zeros(0, np.int32))
         self.offsets = offsets_from(counts)
         self.sentences = np.zeros(self.offsets[-1], np.int32)

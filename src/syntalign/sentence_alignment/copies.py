@@ -8,6 +8,7 @@ from syntalign.sentence_alignment.words import Side
 _FEWEST_WORDS = 3  # A shorter run of equal text is more likely a name.
 _FEWEST_WORDS_IF_CHANGED = 8
 _SHARED = 0.85
+_BEADS_AT_ONCE = 1 << 16
 
 
 def find_copies(source: Side, target: Side, spans: np.ndarray) -> np.ndarray:
@@ -17,10 +18,18 @@ def find_copies(source: Side, target: Side, spans: np.ndarray) -> np.ndarray:
         for pair in ((source.checksums, target.checksums), (source.words, target.words))
     )
     shared = np.zeros(len(spans))
-    _share_stems(source.stems, source.offsets, target.stems, target.offsets, spans, np.zeros(len(source.shares), np.int32), shared)
+    _share_stems(source.stems, source.offsets, target.stems, target.offsets, spans, np.zeros(len(source.counts), np.int32), shared)
     equal = (checksums[0] == checksums[1]) | ((shared >= _SHARED) & (np.minimum(*words) >= _FEWEST_WORDS_IF_CHANGED))
     runs = np.cumsum(~equal)
     return np.asarray(equal & (np.bincount(runs, words[0] * equal)[runs] >= _FEWEST_WORDS))
+
+
+def without_copies(side: Side, spans: np.ndarray) -> Side:
+    """With hardly any count for the stems of these runs of sentences, which may be in the other language."""
+    counts = side.counts.copy()
+    for first in range(0, len(spans), _BEADS_AT_ONCE):
+        counts -= 0.98 * np.bincount(side.tokens_of(spans[first : first + _BEADS_AT_ONCE])[0], minlength=len(counts))
+    return side._replace(counts=counts)
 
 
 @kernel

@@ -159,8 +159,11 @@ def _runs(side: Side, ends: np.ndarray, scale: float, joins: np.ndarray, setting
     starts = np.maximum(ends[:, None] - counts, ends[0])
     lengths = np.maximum(side.characters[ends, None] - side.characters[starts], 1) * scale
     # A match is worth more where such a length is rare by chance, which is modelled as a gamma distribution.
-    shape = 1.5 * counts
-    rate = 1.5 / (scale * side.characters[-1] / (len(side.characters) - 1))
+    own = lengths[1:, 0]
+    mean = own.mean() if len(own) else 1.0
+    skew = (np.log(mean / own).sum() + 0.35 * 3) / (len(own) + 3)
+    single = (3 - skew + math.sqrt((skew - 3) ** 2 + 24 * skew)) / (12 * skew)  # Minka's estimate of the shape.
+    shape, rate = single * counts, single / mean
     capped = np.minimum(lengths * rate, shape + 8)
     chance = (shape - 1) * np.log(capped) - capped + math.log(rate) - np.array([math.lgamma(one) for one in shape])
     scores = -chance / 2

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.data.ragged import offsets_from, row_places
+from syntalign.data.ragged import offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.sentence_alignment.lattice import LONGEST, SHAPES, Band
 from syntalign.sentence_alignment.settings import Settings
@@ -52,10 +52,8 @@ class Table(NamedTuple):
     best: np.ndarray  # Each source stem's likeliest translation, or -1.
 
 
-def known_counts(
-    stems: Stems, source: Side, target: Side, translations: Iterable[tuple[str, str, float]], settings: Settings
-) -> Counts:
-    """What the table starts from: the given translations, and equal stems, which are names, numbers and cognates."""
+def given_counts(stems: Stems, source: Side, target: Side, translations: Iterable[tuple[str, str, float]]) -> Counts:
+    """Known terms as pairs of stems. The words of an entry share its count."""
     stems_of = cache(stems.known)
     rows = array("d")
     for one, other, count in translations:
@@ -70,21 +68,22 @@ def known_counts(
     # Each pair is read in the direction in which the documents use it more. The last share is that of no stem.
     forward, backward = (np.minimum(source.shares[one], target.shares[other]) for one, other in (ends, ends[::-1]))
     ends, present = np.where(forward >= backward, ends, ends[::-1]), (ends >= 0).all(axis=0)
-    equal = np.flatnonzero((source.shares > source.shares[-1]) & (target.shares > target.shares[-1]))
-    # A stem that is far commoner in one language is probably a false friend.
+    return Counts(ends[0, present], ends[1, present], (counts * _MOST_KNOWN / totals)[present])
+
+
+def _with_equal_stems(given: Counts, source: Side, target: Side, count: float) -> Counts:
+    """Names, numbers and cognates. A stem that is far commoner in one language is probably a false friend."""
+    equal = np.flatnonzero((source.counts > 0) & (target.counts > 0))
     ratios = source.shares[equal] / target.shares[equal]
-    equal_counts = settings.equal_count * np.minimum(1, 2 * np.minimum(ratios, 1 / ratios))
-    return Counts(
-        np.append(equal, ends[0, present]),
-        np.append(equal, ends[1, present]),
-        np.append(equal_counts, (counts * _MOST_KNOWN / totals)[present]),
-    )
+    more = equal, equal, count * np.minimum(1, 2 * np.minimum(ratios, 1 / ratios))
+    return Counts(*map(np.append, given, more))
 
 
 def learn_table(
     source: Side, target: Side, spans: np.ndarray, weights: np.ndarray, known: Counts, settings: Settings
 ) -> Table:
     """`spans` has a row for each bead to learn from: its first source and target sentence, and the ones after its last."""
+    known = _with_equal_stems(known, source, target, settings.equal_count)
     folds = np.arange(len(spans)) // settings.stretch % settings.folds
     sentence_folds = [
         np.append(0, folds)[np.searchsorted(spans[:, k], np.arange(len(side.endings)), side="right")].astype(np.int8)
@@ -94,8 +93,8 @@ def learn_table(
     chosen = np.flatnonzero((cells > 0) & (cells <= _MOST_BEAD_CELLS))
     if (total := cells[chosen].sum()) > _MOST_CELLS:
         chosen = chosen[np.random.default_rng(0).random(len(chosen)) < _MOST_CELLS / total]
-    sources, targets = _bead_tokens(source, spans[chosen, ::2]), _bead_tokens(target, spans[chosen, 1::2])
-    weights, folds, stems = weights[chosen], folds[chosen], len(source.shares)
+    sources, targets = _Tokens(*source.tokens_of(spans[chosen, ::2])), _Tokens(*target.tokens_of(spans[chosen, 1::2]))
+    weights, folds, stems = weights[chosen], folds[chosen], len(source.counts)
     cell_offsets = offsets_from(cells[chosen])
     entries, pairs = _number_pairs(sources, targets, cell_offsets, known, stems)
 
@@ -154,11 +153,6 @@ class _Tokens(NamedTuple):
 
     stems: np.ndarray
     offsets: np.ndarray
-
-
-def _bead_tokens(side: Side, spans: np.ndarray) -> _Tokens:
-    places, offsets = row_places(side.offsets[spans].ravel(), np.arange(0, spans.size, 2))
-    return _Tokens(side.stems[places], offsets)
 
 
 def _held_out_occurrences(side: _Tokens, weights: np.ndarray, folds: np.ndarray, count: int, stems: int) -> np.ndarray:

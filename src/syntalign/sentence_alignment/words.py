@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.ragged import row_places
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import kernel
 from syntalign.sentence_alignment.beads import Sentences
@@ -40,9 +41,18 @@ class Side(NamedTuple):
     characters: np.ndarray  # The length of the text before each sentence.
     checksums: np.ndarray  # The sum of a random number for each word before it, so that copies have equal differences.
     words: np.ndarray  # The number of tokens with letters before it.
-    shares: np.ndarray  # Each stem's share of the tokens.
+    counts: np.ndarray  # Of each stem. The last is always 0.
     endings: np.ndarray  # A class for each sentence, by its last punctuation.
     openings: np.ndarray  # And by its first character.
+
+    @property
+    def shares(self) -> np.ndarray:
+        return np.asarray((self.counts + 0.1) / (self.counts + 0.1).sum())
+
+    def tokens_of(self, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The stems of these runs of sentences, and where each run's stems start among them."""
+        places, offsets = row_places(self.offsets[spans].ravel(), np.arange(0, spans.size, 2))
+        return self.stems[places], offsets
 
 
 class Stems(dict[str, bytes]):
@@ -92,7 +102,7 @@ class Stems(dict[str, bytes]):
         sums[0] += np.arange(len(offsets))  # So that no sentence has a length of 0.
         endings = _classes((text.rstrip()[-4:] for text in _texts(documents)), _ending)
         openings = _classes((text.lstrip()[:1] for text in _texts(documents)), _opening)
-        return Side(tokens, offsets, *sums, (counts + 0.1) / (counts + 0.1).sum(), endings, openings)
+        return Side(tokens, offsets, *sums, counts, endings, openings)
 
 
 def _texts(documents: Sequence[Sentences]) -> Iterable[str]:
