@@ -148,3 +148,45 @@ def test_mistakes_are_named(arguments, status, message):
     result = invoke(arguments)
     assert (result.exit_code, message in result.stderr) == (status, True), result.stderr
     assert not list(Path().glob("x*"))
+
+
+def test_a_mere_copy_gets_a_message_and_no_pairs():
+    Path("a_de.docx").write_bytes(Path("a_en.docx").read_bytes())
+    result = invoke("a_en.docx a_de.docx -o x.tmx")
+    assert "do not seem to translate each other" in result.stderr and "<tu " not in Path("x.tmx").read_text()
+
+
+def test_real_documents(shared_data, caplog):
+    folder = shared_data / "documents"
+    german = folder / "openchain/spec-2.1.de.docx"
+    pairs = syntalign.sentences(folder / "openchain/spec-2.1.en.pdf", german, threads=1)
+    assert len(pairs) > 200 and len(pairs.unpaired) < 5 and ("Rationale:", "Begründung:") in map(tuple, pairs)
+    assert not any("Joint Development" in pair.source for pair in pairs.everything())
+    assert not syntalign.sentences(folder / "course/tokenizers.en.md", german, threads=1)
+    assert "do not seem to translate each other" in caplog.text
+
+
+def test_untranslated_text_stays_out_of_the_memory():
+    left = sample_sentences("en")[200:203]
+    for code, sentences in (("en", ENGLISH), ("de", GERMAN)):
+        put(f"b.{code}", [*sentences[:60], *left, *sentences[60:]])
+    pairs = syntalign.sentences("b.en", "b.de", lines=True)
+    assert list(map(tuple, pairs)) == list(zip(ENGLISH, GERMAN, strict=True))
+    assert [pair.source for pair in pairs.unpaired if pair.source] == left
+
+
+def test_a_glossary_or_a_model_adds_confidence():
+    english, german = (
+        ["red cat sleeps", "old dog drinks", "big cow roams"],
+        ["rote Katze schläft", "alter Hund trinkt", "große Kuh wandert"],
+    )
+    put("b.en", english), put("b.de", german)
+    glossary = dict(zip(" ".join(english).split(), " ".join(german).split(), strict=True))
+    model = syntalign.train(
+        [[word] for word in glossary] * 9, [[word] for word in glossary.values()] * 9, languages="en,de"
+    )
+    alone = syntalign.sentences("b.en", "b.de", lines=True)
+    for help in ({"glossary": glossary}, {"load": model}):
+        assert syntalign.sentences("b.en", "b.de", lines=True, **help).confidences.sum() > alone.confidences.sum()
+    with pytest.raises(syntalign.InputError, match="the model is for en and de"):
+        syntalign.sentences("b.en", "b.de", lines=True, languages="en,fr", load=model)

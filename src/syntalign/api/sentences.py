@@ -1,20 +1,23 @@
 """From a document and its translation to pairs of sentences."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from syntalign.documents.aligning import UNTRANSLATED, DocumentFiles, align_files, summary
 from syntalign.documents.pairs import SentencePairs
 from syntalign.documents.reading import require, suffix_of
-from syntalign.errors import UsageError, check_choice
+from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.sentence_pairs import TABLES, Table, write_beads, write_lines, write_tmx, write_xliff
-from syntalign.linking.glossary import Glossary
+from syntalign.linking.aligner import Aligner
+from syntalign.linking.glossary import Glossary, check_exists
+from syntalign.linking.sentence_help import known_translations, sentence_encoder
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
-from syntalign.text.languages import language_pair
+from syntalign.text.languages import language_pair, same_language
 
 _SUFFIXES = {
     "tmx": [".tmx"],
@@ -79,7 +82,8 @@ def sentences(
     if "xlsx" in (format, unpaired_format):
         require("openpyxl", "writing a workbook")
     pair = language_pair(languages)
-    helpers = LinkSource(load=load, encoding=encoding) if load is not None else None
+    model = None if load is None else LinkSource(load=load)
+    check_exists(glossary)
     files = DocumentFiles.of(source, target, pair)
     folders = {}
     if format == "beads" and outputs and (files.folders or Path(outputs[0]).is_dir()):
@@ -88,14 +92,17 @@ def sentences(
         folders = {outputs[0]: [f"{each.name}.beads" for each in files.pairs]}
         outputs = [Path(outputs[0], name) for name in folders[outputs[0]]]
     named = [unpaired] if folders else [*outputs, unpaired]
-    with guard_outputs(inputs=[files, helpers, glossary], files=named, folders=folders, force=force):
+    with guard_outputs(inputs=[files, model, glossary], files=named, folders=folders, force=force):
+        aligner, encode = model.loaded if model else None, sentence_encoder(encoder, threads)
         pairs = align_files(
             files,
             languages=pair,
             encoding=encoding,
             lines=lines,
-            needs_languages=not (lines and outputs and format in ("beads", "lines", "jsonl")),
+            needs_languages=not (lines and outputs and format == "beads" and glossary is None),
             threshold=(0 if format == "beads" else UNTRANSLATED) if threshold is None else threshold,
+            translations=partial(_translations, aligner, glossary, encoding),
+            encode=encode,
             threads=threads,
         )
         if outputs:
@@ -107,6 +114,17 @@ def sentences(
     if outputs and format in _WITHOUT_UNPAIRED and not unpaired and pairs.unpaired:
         log.info("This format has no place for sentences without a partner; --unpaired FILE writes them.")
     return pairs
+
+
+def _translations(
+    aligner: Aligner | None, glossary: Glossary | None, encoding: str, languages: tuple[str | None, str | None]
+) -> Iterable[tuple[str, str, float]]:
+    known = [code for code in (aligner.languages if aligner else ()) if code]
+    for language in filter(None, languages if len(known) == 2 else ()):
+        if not any(same_language(language, code) for code in known):
+            remedy = "load a model of these languages, or none"
+            raise InputError(f"the model is for {' and '.join(known)}, and a document is in {language}; {remedy}")
+    return known_translations(aligner, glossary, languages=languages, encoding=encoding)
 
 
 def _format_of(outputs: list[PathName], format: str | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,8 +23,11 @@ from syntalign.sentence_alignment.beads import CONFIDENT, Beads
 from syntalign.text.languages import LanguagePair, as_code, same_language
 from syntalign.text.lines import check_encoding, display_name, read_blocks
 
-# From the two languages, the keyword arguments of `align_documents` that bring outside knowledge.
-Help = Callable[[tuple[str | None, str | None]], dict[str, Any]]
+if TYPE_CHECKING:
+    from syntalign.sentence_alignment.encoder_scores import Encode
+
+# Known terms and their counts, once the two languages are known.
+Translations = Callable[[tuple[str | None, str | None]], Iterable[tuple[str, str, float]]]
 
 # Text that was left untranslated has a confidence below this, and belongs in no memory or corpus.
 UNTRANSLATED = 0.01
@@ -84,7 +87,8 @@ def align_files(
     lines: bool = False,
     needs_languages: bool = True,
     threshold: float = UNTRANSLATED,
-    helped_by: Help | None = None,
+    translations: Translations = lambda languages: (),
+    encode: "Encode | None" = None,
     threads: int | None = None,
 ) -> SentencePairs:
     """`needs_languages=False` spares guessing those of text that is split already."""
@@ -94,8 +98,8 @@ def align_files(
     for file in files.unmatched:
         log.warning(f"{file}: no partner was found for this file")
     documents = _read(files, languages, encoding, lines, needs_languages)
-    more = helped_by(shared_languages(documents)) if helped_by else {}
-    found = align_documents([(one.evidence(), other.evidence()) for one, other in documents], threads=threads, **more)
+    evidence, known = [(one.evidence(), other.evidence()) for one, other in documents], shared_languages(documents)
+    found = align_documents(evidence, translations=translations(known), encode=encode, threads=threads)
     aligned = []
     if low := sum(int(_is_below(beads, threshold).sum()) for beads in found):
         reason = "the translation merely repeats the original" if threshold == UNTRANSLATED else "confidence is too low"

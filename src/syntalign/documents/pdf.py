@@ -68,7 +68,8 @@ def read_pdf(data: bytes, name: str) -> Content:
                 with closing(page):
                     text = page.get_textpage()
                     codes = [raw.FPDFText_GetUnicode(text, index) for index in range(text.count_chars())]
-                    unknown += codes.count(0)
+                    # One that stands alone is a bullet.
+                    unknown += sum(code == 0 and after > 32 for code, after in pairwise(codes))
                     pages.append(_rejoined(_lines(text, codes, number)))
                     images = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])
                     if sum(len(line.text) for line in pages[-1]) < 30 and next(images, None) is not None:
