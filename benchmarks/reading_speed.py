@@ -10,7 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import pyarrow
 from corpora import write_set
+from pyarrow import parquet
 
 
 def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
@@ -19,6 +21,9 @@ def measure(name: str, paths: list[Path], threads: int, tokenize: bool) -> None:
     with tempfile.TemporaryDirectory() as folder:  # Load the kernels first, on each file's first lines.
         heads = [Path(folder, path.name) for path in paths]
         for path, head in zip(paths, heads, strict=True):
+            if path.suffix == ".parquet":
+                parquet.write_table(next(map(pyarrow.table, parquet.ParquetFile(path).iter_batches(9))), head)
+                continue
             with path.open("rb") as stream:
                 lines = stream.read(1 << 14)
             first = lines[: lines.index(b"\n\n" if path.suffix == ".conllu" else b"\n")]
@@ -55,6 +60,14 @@ def as_tmx(source: Path, target: Path, path: Path) -> Path:
     return path
 
 
+def as_parquet(source: Path, target: Path, path: Path) -> Path:
+    """In Hugging Face's layout."""
+    english, french = (file.read_bytes().decode().split("\n")[:-1] for file in (source, target))
+    pairs = pyarrow.StructArray.from_arrays([pyarrow.array(english), pyarrow.array(french)], ["en", "fr"])
+    parquet.write_table(pyarrow.table({"translation": pairs}), path, row_group_size=100_000)
+    return path
+
+
 def write_inputs(data: Path, into: Path) -> list[tuple[str, list[Path], bool]]:
     hansards = write_set(data, "hansards-all", into)
     with (
@@ -69,6 +82,7 @@ def write_inputs(data: Path, into: Path) -> list[tuple[str, list[Path], bool]]:
         ("hansards-all, two files", [hansards.source, hansards.target], False),
         ("hansards-all, one file", [into / "pairs"], False),
         ("hansards-all, `--tokenize`", [hansards.source, hansards.target], True),
+        ("hansards-all, Parquet (raw text)", [as_parquet(hansards.source, hansards.target, into / "a.parquet")], True),
         ("hansards-100k, TMX", [as_tmx(smaller.source, smaller.target, into / "memory.tmx")], False),
         ("europarl-en-fr, CoNLL-U", trees, False),
     ]

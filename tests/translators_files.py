@@ -1,6 +1,7 @@
 """Small translators' files, and what is read from them."""
 
-from syntalign.corpus.reading import read
+from syntalign.corpus.reading import ReadOptions, read
+from syntalign.corpus.writing import Copies
 
 
 def tmx(*units, header='srclang="en-US"', prologue='<?xml version="1.0"?>'):
@@ -80,3 +81,7 @@ def saved(folder, content, name="input"):
 def pairs(path, **options):
     bitext = read(path, keep_text=True, **options)
     return list(zip(bitext.source.written, bitext.target.written, strict=True))
+
+
+def copy_pairs(source, target, keep, kept, rejected=(), **options):
+    Copies(source, target, kept, rejected, ReadOptions(**options).request()).write(keep)

@@ -214,7 +214,7 @@ def test_the_command_goes_from_raw_text_to_a_termbase(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "options", [["--format", "pdf"], ["-o", "x.xlsx"], ["--top", "0"], ["--links", "x", "--glossary", "y"]]
+    "options", [["--format", "pdf"], ["-o", "x.ods"], ["--top", "0"], ["--links", "x", "--glossary", "y"]]
 )
 def test_bad_options_are_refused_before_reading(options):
     assert CliRunner().invoke(app, ["dictionary", "missing.txt", *options]).exit_code == 2

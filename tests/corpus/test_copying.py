@@ -5,10 +5,10 @@ from itertools import compress, product
 import pytest
 
 from syntalign.corpus.reading import read
-from syntalign.corpus.writing import copy_pairs, rereadable
+from syntalign.corpus.writing import rereadable
 from syntalign.errors import InputError
 from syntalign.text import lines
-from tests.translators_files import FILES, PAIRS, pairs, saved
+from tests.translators_files import FILES, PAIRS, copy_pairs, pairs, saved
 
 
 def copied(tmp_path, keep, *contents, **options):

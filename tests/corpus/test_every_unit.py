@@ -16,8 +16,7 @@ import pytest
 from lxml import etree
 
 from syntalign.corpus.reading import read
-from syntalign.corpus.writing import copy_pairs
-from tests.translators_files import saved
+from tests.translators_files import copy_pairs, saved
 
 TRIALS = 25
 
@@ -141,7 +140,7 @@ def table(m):
     rows = m.some(
         lambda: f"{m.word('src')},{m.target()},\n",
         lambda: f'{m.word("src")},{m.target()},"two\nlines"\n',
-        lambda: f"{m.word('other')},,\n",
+        lambda: f",{m.target()},\n",
         lambda: m.choice(["\n", ",,\n"]),
         most=9,
     )

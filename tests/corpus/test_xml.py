@@ -6,9 +6,8 @@ from lxml import etree
 from syntalign.corpus import xml_stream
 from syntalign.corpus.bilingual import xml_units
 from syntalign.corpus.reading import read
-from syntalign.corpus.writing import copy_pairs
 from syntalign.errors import InputError
-from tests.translators_files import FILES, pairs, saved, tmx, xliff1, xliff2
+from tests.translators_files import FILES, copy_pairs, pairs, saved, tmx, xliff1, xliff2
 
 MANY = {"fr-CA": "fr", "en-US": "us", "en-GB": "gb", "de": "de"}
 

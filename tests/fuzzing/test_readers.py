@@ -10,14 +10,13 @@ import pytest
 import syntalign
 from syntalign.corpus.inline import parse_segment
 from syntalign.corpus.tree_files import read_trees
-from syntalign.corpus.writing import copy_pairs
 from syntalign.formats import fast_align
 from syntalign.formats.dictionary import read_dictionary
 from syntalign.formats.priors import read_priors
 from syntalign.formats.word2vec import read_vectors
 from syntalign.text.lines import MAX_LINE_BYTES
 from tests.fuzzing.mutations import clear_error_or_none, mutants
-from tests.translators_files import FILES, saved
+from tests.translators_files import FILES, copy_pairs, saved
 
 TRIALS = 120
 SOURCE, TARGET = [["the", "cat", "sleeps"], ["yes"]], [["die", "Katze", "schläft"], ["ja"]]

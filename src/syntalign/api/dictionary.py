@@ -39,7 +39,7 @@ def dictionary(
         source: A file, a list of token lists, or what `read` returned. With `keep_text`, examples are as written.
         target: The translation of `source`, unless that holds both sides.
         output: A file to write as well; "-" is standard output.
-        format: "tsv", "csv", "tbx" or "muse", which has single words only. The default goes by the output's suffix.
+        format: "tsv", "csv", "xlsx", "tbx" or "muse", which has single words only. By default the suffix tells.
         min_count: Leave out pairs that were aligned less often. A multiword term needs 2 in any case.
         min_length: Leave out entries with fewer words than this on both sides; 2 gives multiword terms only.
         max_length: The most words in a term.

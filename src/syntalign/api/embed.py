@@ -14,9 +14,10 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
-from syntalign.corpus.files import is_pipe
+from syntalign.corpus.collection import are_files
+from syntalign.corpus.files import is_path, is_pipe
 from syntalign.corpus.in_memory import has_columns
-from syntalign.corpus.reading import Corpus, ReadOptions, Sentences, read_text
+from syntalign.corpus.reading import Corpus, ReadOptions, Sentences
 from syntalign.data.bitext import Bitext, Text
 from syntalign.embedding.bilingual import VECTOR_FILES, BilingualVectors
 from syntalign.embedding.examples import monotonic_links
@@ -168,10 +169,9 @@ def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking
         texts, profile = [corpus.source, corpus.target], ModelProfile.of(corpus, earlier.decoding)
     else:
         texts, profile = [corpus], ModelProfile((corpus.language, None), corpus.tokenizer)
-    extras = [
-        None if text is None else read_text(text, tokenize=bool(reading.tokenize), encoding=reading.encoding)
-        for text in plan.texts
-    ]
+    first, second = texts[0].language, texts[-1].language
+    alone = replace(reading, languages=None, columns=None, model_languages=(first, second))
+    extras = [None if text is None else alone.read_text(text, position=side) for side, text in enumerate(plan.texts)]
     settings, languages = plan.prepared(texts, extras)
 
     links = None
@@ -203,7 +203,9 @@ def _pairs_or_text(source: Any, reading: ReadOptions) -> Bitext | Text:
     """A monolingual model's lone input is one language, unless it is a file of pairs. A pipe can be tried only once."""
     if has_columns(source):
         return reading.read(source)
-    if isinstance(source, str | os.PathLike) and not is_pipe(source):
+    if reading.columns or (are_files(source, None) and not is_path(source)):
+        return reading.read(source)
+    if is_path(source) and not is_pipe(source):
         try:
             return reading.read(source)
         except InputError:
@@ -218,7 +220,7 @@ def _pairs_or_text(source: Any, reading: ReadOptions) -> Bitext | Text:
 def _one_language(source: Sentences, reading: ReadOptions) -> Text:
     if reading.target_parser or reading.target_trees:
         raise UsageError("SOURCE is one language, and there is no TARGET for the target's trees; leave them out")
-    text = read_text(source, tokenize=bool(reading.tokenize), encoding=reading.encoding)
+    text = replace(reading, languages=None).read_text(source)
     if reading.source_parser or reading.source_trees:
         return replace(reading, tokenize=False).read(text, text).source
     return text

@@ -7,10 +7,11 @@ from typing import Unpack
 import numpy as np
 
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
+from syntalign.corpus.collection import are_files
 from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
-from syntalign.corpus.reading import Corpus, is_streamed
-from syntalign.corpus.writing import copy_pairs, rereadable
+from syntalign.corpus.reading import Corpus
+from syntalign.corpus.writing import Copies, rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.source import LinkSource
@@ -55,43 +56,33 @@ def score(
 
 @shared_options
 def filter_pairs(
-    source: Corpus,
-    target: Corpus | None = None,
+    source: PathName | Sequence[PathName],
+    target: PathName | None = None,
     *,
     output: Outputs = None,
     rejected: Outputs = None,
     threshold: float = DEFAULT_THRESHOLD,
+    force: bool = False,
     **options: Unpack[_Options],
 ) -> np.ndarray:
     """Copy the pairs that score at least `threshold`, in the corpus's own format, and return which those are.
 
-    `output` and `rejected` each name as many files as the corpus has. A corpus in one file goes to standard output
-    unless `output` is given. Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`.
+    `output` and `rejected` each name as many files as the corpus has or, for several files, a folder or a zip. A corpus
+    in one file goes to standard output unless `output` is given. `force` replaces files in a folder that are not ours.
     """
+    if not (are_files(source, target) or (is_path(source) and is_path(target))):
+        raise UsageError("filtering copies files; for text in memory, compare what `score` returns with a threshold")
+    if is_path(source) and is_prepared(source):
+        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     if not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
-    if not (is_path(source) and (target is None or is_path(target))):
-        if output is not None or rejected is not None:
-            raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
-        linking = _scoring_source(options)
-        return _scores(linking.read(source, target), linking) >= threshold
-    inputs = [source] if target is None else [source, target]
-    if is_prepared(source):
-        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
-    kept_files = _files(output, len(inputs), "-o") or (["-"] if target is None else [])
-    rejected_files = _files(rejected, len(inputs), "--rejected")
-    if not kept_files:
-        raise UsageError("two files of text need two outputs; give -o twice, as in -o kept.en -o kept.de")
-    outputs = [*kept_files, *rejected_files]
-    if sum(os.fspath(file) == "-" for file in outputs) > 1:
-        raise UsageError("only one result can go to standard output; give the others a file each")
-    for file in outputs if not is_streamed(*inputs) else ():  # A pipe's name does not tell its format.
-        check_suffix(file, "the pairs in the input's own format", inputs)
     linking = _scoring_source(options)
-    with guard_outputs(inputs=[*inputs, linking], files=outputs), rereadable(source, target) as files:
-        keep = _scores(linking.read(*files), linking) >= threshold
-        reading = linking.reading_for(*files)
-        copy_pairs(*files, keep, kept_files, rejected_files, **vars(reading))
+    with rereadable(source, target) as files:
+        copies = Copies(*files, _listed(output), _listed(rejected), linking.reading_for(*files).request())
+        with guard_outputs(inputs=[source, target, linking], files=copies.files, folders=copies.folders, force=force):
+            bitext = linking.read(*files)
+            keep = _scores(bitext, linking) >= threshold
+            copies.write(keep, bitext.origins)
     log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
     return keep
 
@@ -116,9 +107,5 @@ def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)
 
 
-def _files(outputs: Outputs, count: int, option: str) -> list[PathName]:
-    files = [outputs] if isinstance(outputs, str | os.PathLike) else list(outputs or ())
-    if len(files) not in (0, count):
-        need = "two files, so give {} twice, first for the source" if count == 2 else "one file, so give {} once"
-        raise UsageError(f"the corpus is in {need.format(option)}")
-    return files
+def _listed(outputs: Outputs) -> list[PathName]:
+    return [outputs] if isinstance(outputs, str | os.PathLike) else list(outputs or ())

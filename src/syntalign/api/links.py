@@ -202,5 +202,5 @@ def _beside_text(file: LinkFile, bitext: Bitext) -> tuple[LinkFile, Bitext]:
     """Take the shared tasks' tags off the text, and line numbered links up with it."""
     (source, first_number), (target, _) = naacl.without_tags(bitext.source), naacl.without_tags(bitext.target)
     if file.format == "naacl" and first_number is not None and 0 <= file.first_number - first_number < len(bitext):
-        return naacl.extended(file, first_number, len(bitext)), Bitext(source, target)
-    return naacl.resolve_numbering(file, len(bitext)), Bitext(source, target)
+        return naacl.extended(file, first_number, len(bitext)), replace(bitext, source=source, target=target)
+    return naacl.resolve_numbering(file, len(bitext)), replace(bitext, source=source, target=target)

@@ -19,6 +19,7 @@ def parse(
     parser: PathName,
     output: PathName | None = None,
     languages: str | Sequence[str] | None = None,
+    columns: str | Sequence[str | int] | None = None,
     tokenize: bool = False,
     encoding: str = "utf-8",
     resume: bool = False,
@@ -32,6 +33,7 @@ def parse(
         parser: The name or folder of a spaCy model.
         output: A CoNLL-U file to write as well; "-" is standard output.
         languages: For a file with both sides, such as TMX: the language to parse and the other one, as "en,de".
+        columns: For a table: the column to parse and the other one, by title or number, as "2,4".
         tokenize: The text is raw: split punctuation from words. A list may then hold a string for each sentence.
         encoding: The encoding of the file.
         resume: Go on from the checkpoint of an interrupted call with this `output`.
@@ -44,7 +46,7 @@ def parse(
         long_job(output, resume=resume, cluster=cluster, threads=threads),
     ):
         model = find_model(parser)
-        reading = ReadOptions(languages=languages, tokenize=tokenize, encoding=encoding)
+        reading = ReadOptions(languages=languages, columns=columns, tokenize=tokenize, encoding=encoding)
         words = reading.read_text(text, keep_text=True)
         parsed = with_trees(words, model, thread_count(threads), "Parsing")
         if output is not None:

@@ -17,6 +17,7 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import take_links
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import InputError, UsageError, missing_extra
+from syntalign.formats.jsonl import offsets_in_input
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.source import LinkSource
@@ -45,7 +46,10 @@ def link_offsets(
     linking = link_source(options)
     bitext = linking.read(source, target, keep_text=True)
     check_written(bitext.source, bitext.target)
-    return [link_spans(bitext, pair, found) for pair, found in enumerate(linking.alignments(bitext))]
+    links = enumerate(linking.alignments(bitext))
+    if isinstance(source, Bitext):  # Its user has `written` to slice, which has no tags.
+        return [link_spans(bitext, pair, found) for pair, found in links]
+    return [offsets_in_input(bitext, pair, found)[2] for pair, found in links]
 
 
 @shared_options

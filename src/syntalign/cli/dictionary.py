@@ -10,7 +10,7 @@ from syntalign.cli.options import OutputFile, Quiet, Source, Target
 from syntalign.cli.shared_options import LINKS, TEXT, TREES, with_options
 from syntalign.runtime.progress import log
 
-_FORMAT_HELP = "tsv, csv (for spreadsheets), tbx or muse.  [default: the output's suffix, or tsv]"
+_FORMAT_HELP = "tsv, csv, xlsx, tbx or muse.  [default: the output's suffix, or tsv]"
 _VECTORS_HELP = "A folder of embed or run, whose vectors help to rank rare words' translations."
 
 

@@ -7,10 +7,11 @@ import typer
 
 import syntalign
 from syntalign.cli.options import OutputFile, Quiet, Source, Target
+from syntalign.cli.outputs import Force
 from syntalign.cli.shared_options import MODEL, TEXT, with_options
 
-_OUTPUT_HELP = "Where the kept pairs go: once for each input file.  [default for one file: standard output]"
-_REJECTED_HELP = "Write the other pairs too: once for each input file."
+_OUTPUT_HELP = "Where the kept pairs go: once for each input file, or a folder or .zip for several.  [default: stdout]"
+_REJECTED_HELP = "Write the other pairs too, in the same way."
 _THRESHOLD_HELP = "Keep the pairs that score at least this."
 
 
@@ -33,8 +34,11 @@ def filter_pairs(
     output: Annotated[list[Path] | None, _files("--output", "-o", help=_OUTPUT_HELP)] = None,
     rejected: Annotated[list[Path] | None, _files("--rejected", help=_REJECTED_HELP)] = None,
     threshold: Annotated[float, typer.Option("--threshold", metavar="X", help=_THRESHOLD_HELP)] = 0.5,
+    force: Force = False,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Keep the pairs that are translations, unchanged and in the input's format."""
-    syntalign.filter_pairs(source, target, output=output, rejected=rejected, threshold=threshold, **options)
+    syntalign.filter_pairs(
+        source, target, output=output, rejected=rejected, threshold=threshold, force=force, **options
+    )

@@ -23,12 +23,22 @@ Source = Annotated[
         metavar="SOURCE",
         readable=False,
         help="Tokenized text or CoNLL-U, plain or compressed; - is standard input. "
-        "Given alone, it holds both sides: TMX, XLIFF, PO, CSV, or lines divided by ||| or a tab.",
+        "Given alone, it holds both sides: TMX, XLIFF, PO, CSV, xlsx, Parquet, JSON Lines, lines divided by ||| or a "
+        "tab, or a folder or zip of such files.",
     ),
 ]
 Target = Annotated[
     Path | None,
     typer.Argument(metavar="TARGET", readable=False, help="The translation of SOURCE, sentence by sentence."),
+]
+# What `with_options` shows in the place of `Target`.
+TargetOrMore = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[TARGET]...",
+        readable=False,
+        help="The translation of SOURCE, sentence by sentence; or more files that hold both sides.",
+    ),
 ]
 Tokenize = Annotated[bool, typer.Option("--tokenize", help="The text is raw: split punctuation from words.")]
 Encoding = Annotated[str, typer.Option("--encoding", metavar="NAME", help="The encoding of the input text.")]

@@ -27,6 +27,10 @@ def parse(
             "--languages", metavar="XX,YY", help="TEXT holds both these languages, as TMX does: parse the first."
         ),
     ] = None,
+    columns: Annotated[
+        str | None,
+        typer.Option("--columns", metavar="A,B", help="TEXT is a table with these columns: parse the first."),
+    ] = None,
     tokenize: Tokenize = False,
     encoding: Encoding = "utf-8",
     resume: Resume = False,
@@ -40,6 +44,7 @@ def parse(
         parser=parser,
         output=output or "-",
         languages=languages,
+        columns=columns,
         tokenize=tokenize,
         encoding=encoding,
         resume=resume,

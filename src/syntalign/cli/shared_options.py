@@ -2,10 +2,13 @@
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from syntalign.cli.options import Target, TargetOrMore
 
 Command = Callable[..., None]
 # Each option's name in Python, with its annotation for Typer and its default.
@@ -54,7 +57,10 @@ TRAIN: Group = {
         "Let a multilingual encoder, such as google-bert/bert-base-multilingual-cased, assist the aligner.",
     ),
     "glossary": option(
-        Path | None, "--glossary", "FILE", "Terms and their translations to guide training: TSV, CSV, TBX or MUSE."
+        Path | None,
+        "--glossary",
+        "FILE",
+        "Terms and their translations to guide training: TSV, CSV, xlsx, TBX or MUSE.",
     ),
     "seed": option(int, "--seed", "N", "Seed of the random choices.", 0, min=0, max=2**32 - 1),
 }
@@ -72,11 +78,26 @@ GIVEN_LINKS = {"links": option(Path | None, "--links", "FILE", "Use these links,
 LINKS = GIVEN_LINKS | GOLD | MODEL
 
 
+def _taking_several_files(command: Command) -> Command:
+    """Three files or more reach the command as a list, in `source`."""
+
+    @wraps(command)
+    def run(source: Path, target: list[Path] | None, **options: Any) -> None:
+        files = [source, *(target or ())]
+        first, second = (files, None) if len(files) > 2 else [*files, None][:2]
+        command(source=first, target=second, **options)
+
+    return run
+
+
 def with_options(*groups: Group) -> Callable[[Command], Command]:
     """Show Typer these options in the place of the command's `**options`."""
 
     def decorate(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
+        if any(parameter.annotation == Target for parameter in own):
+            own = [each.replace(annotation=TargetOrMore) if each.annotation == Target else each for each in own]
+            command = _taking_several_files(command)
         shared = [
             inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
             for group in groups

@@ -59,11 +59,11 @@ class PairBuilder:
     def batch(self, languages: Sequence[str | None] = (None, None)) -> Batch:
         self._flush()
         source, target = (
-            replace(
-                side.text(), language=language, **({"written": written, "markup": markup} if self._keep_text else {})
-            )  # type: ignore[arg-type]
-            for side, language, written, markup in zip(self._sides, languages, self._written, self._markup, strict=True)
+            replace(side.text(), language=code) for side, code in zip(self._sides, languages, strict=True)
         )
+        if self._keep_text:
+            source = replace(source, written=self._written[0], markup=self._markup[0])
+            target = replace(target, written=self._written[1], markup=self._markup[1])
         ids = Ragged(self._ids.array(), self._id_offsets.array()) if len(self._ids) else None
         origins = Origins.at_lines(self._file, np.array(self._lines, np.int64), ids)
         return Batch.of_file(self._file or "the corpus", source, target, origins, is_raw=True)
@@ -103,9 +103,10 @@ def cell_text(cell: object) -> str:
     """A number or a date as a spreadsheet shows it. Null and NaN are empty."""
     if isinstance(cell, str):
         try:
-            return cell if cell.isascii() else cell.encode() and cell  # type: ignore[return-value]
+            cell.encode()
         except UnicodeError:
             raise InputError("a cell holds half of a character (a lone surrogate); mend it") from None
+        return cell
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, Number | datetime.date | datetime.time | datetime.timedelta):

@@ -6,6 +6,7 @@ Tags are the inline elements of TMX 1.4b and XLIFF 1.2 and 2, and HTML that was 
 import html
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import groupby
@@ -113,6 +114,21 @@ def markup_of(content: Any, depth: int = 0) -> str:
         parts.append(_whole(child, depth) if isinstance(child.tag, str) else _escaped(_entity(child)))
         parts.append(_escaped(child.tail or ""))
     return "".join(parts)
+
+
+def places_in_string(markup: str) -> tuple[str, list[int]]:
+    """The string that `markup_of` escaped, and where in it each character of its text lies, and that text's end."""
+    string = html.unescape(re.sub(r'<cp hex="(\w+)"/>', lambda found: _character(found[1]), markup))
+    text, tags = segment_of(string)
+    skipped: Counter[int] = Counter()
+    for tag in tags:
+        skipped[tag.offset] += len(html.unescape(tag.xml))
+    places, at = [], 0
+    for offset, character in enumerate(text):
+        at += skipped[offset]
+        places.append(at)
+        at += string.startswith(character, at)  # Not for a space that stands for a tag.
+    return string, [*places, at]
 
 
 def local_name(element: Any) -> str:

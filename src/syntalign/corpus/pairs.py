@@ -130,8 +130,8 @@ def _choose_separator(lines: list[bytes], columns: ColumnPair | None, name: str)
 
 
 def _why_one_side(sample: list[bytes]) -> str:
-    if sample[0].lstrip().startswith((b"{", b'["')):
-        return "this looks like JSON; give plain text, as two files or as one with ||| or a tab in each line"
+    if sample[0].lstrip().startswith((b"{", b'["', b"[{")) or sample[0].strip() == b"[":
+        return "this looks like JSON; give JSON Lines, an object for each pair on its own line, as from `jq -c .[]`"
     return (
         "no ||| or tab divides the lines into two sides. If this is one language, give its translation as a second "
         "file; if commas or semicolons divide the sides, add a header that names their languages, as in en,de"

@@ -5,12 +5,13 @@ import gettext
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import FUZZY, KeepFlags, Unit, read_units
 from syntalign.errors import InputError, UsageError
-from syntalign.text.languages import as_code, base_of
+from syntalign.text.languages import as_code, base_of, pick_pair
 from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in
 
 _START = re.compile(
@@ -73,7 +74,11 @@ def matches(file: CorpusFile) -> bool:
 def read(file: CorpusFile) -> Iterator[Batch]:
     file.encoding = file_encoding(file.start, file.encoding, file.name)
     entries = read_entries((f"{line}\n" for line in lines_in(file.blocks())), file.name, file.language)
-    return read_units((unit for _, units in entries for unit in units), file)
+    units = (unit for _, own in entries for unit in own)
+    first, wanted = list(islice(units, 1)), file.request.languages
+    # Most catalogues of a locale tree are in other languages, as their first entry shows.
+    is_foreign = file.language and first and wanted and not pick_pair(wanted, first[0].languages)
+    return read_units(first if is_foreign else chain(first, units), file)
 
 
 def file_encoding(start: bytes, encoding: str, name: str) -> str:

@@ -124,7 +124,7 @@ class ReadOptions:
         if number < 0 and not one_by_one:
             raise _empty(source)
 
-    def read_text(self, sentences: Sentences, *, keep_text: bool = False) -> Text:
+    def read_text(self, sentences: Sentences, *, keep_text: bool = False, position: int = 0) -> Text:
         """Read one language. With `languages` or `columns`, that is the first of the two in a file that holds both."""
         if self.languages is not None or self.columns is not None:
             return self.read(sentences, keep_text=keep_text).source
@@ -132,7 +132,7 @@ class ReadOptions:
             side = read_side(sentences, replace(self.request(keep_text=keep_text), on_block=advance))
         if is_path(sentences) and not len(side.text):
             raise InputError("the file has no sentences", side.name)
-        return self.tokenized(side, 0)
+        return self.tokenized(side, position)
 
     def tokenized(self, side: Side, position: int, *, notices: bool = True) -> Text:
         """The source (0) or the target (1) in tokens. Its language is its file's, or the user's, or a model's."""
@@ -188,8 +188,8 @@ def read(
 
     Args:
         source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
-            lists. Without `target`, a file with both sides: TMX, XLIFF, PO, CSV or TSV with named columns, or
-            lines divided by `|||` or a tab; or a folder that `prepare` made.
+            lists. Without `target`, a file with both sides: TMX, XLIFF, PO, a table (CSV, TSV, xlsx, Parquet or JSON
+            Lines), or lines divided by `|||` or a tab; a folder, zip or list of such files; or what `prepare` made.
         target: The translation of `source`, sentence by sentence.
         languages: The source and the target language, as "en,de" or ("en", "de"). They pick the pair from a
             TMX or XLIFF file, and the columns of a table.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
-from syntalign.corpus import bilingual, conllu, pairs, plain, po, table
+from syntalign.corpus import bilingual, conllu, json_lines, pairs, parquet, plain, po, table, workbook
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import KeepFlags
 from syntalign.data.bitext import Text
@@ -22,6 +22,7 @@ class Format(NamedTuple):
     read: Callable[[CorpusFile], Iterator[Batch]]
     write_back: WriteBack
     is_lines: bool = False  # Its lines could also be one side's sentences.
+    may_be_stray: bool = False  # In a folder, it is read only if there is no corpus of a surer kind.
     can_flush: bool = False  # It yields a pair without waiting for the next.
 
 
@@ -36,15 +37,20 @@ class SideFormat(NamedTuple):
     write_back: WriteBack
 
 
+_STREAMS = {"is_lines": True, "may_be_stray": True, "can_flush": True}
 _XLIFF = (".xlf", ".sdlxliff", ".mqxliff", ".mxliff", ".xml")
 
 # In both lists, the first that matches is taken.
 FORMATS = (
+    Format("Parquet", (".parquet",), parquet.matches, parquet.read, parquet.write_back),
+    Format("workbook", (".xlsx", ".xlsm"), workbook.matches, workbook.read, workbook.write_back, may_be_stray=True),
     Format("TMX", (".tmx", ".xml"), bilingual.is_tmx, bilingual.read, bilingual.write_back),
     Format("XLIFF", _XLIFF, bilingual.is_xml, bilingual.read, bilingual.write_back),
     Format("PO", (".po", ".pot"), po.matches, po.read, po.write_back),
-    Format("table", (".csv", ".tsv"), table.matches, table.read, table.write_back, is_lines=True),
-    Format("text", (".tsv",), lambda file: True, pairs.read, pairs.write_back, is_lines=True, can_flush=True),
+    Format("JSON Lines", json_lines.SUFFIXES, json_lines.matches, json_lines.read, json_lines.write_back, **_STREAMS),
+    Format("CSV", (".csv",), table.is_csv, table.read, table.write_back, is_lines=True, may_be_stray=True),
+    Format("TSV", (".tsv",), table.matches, table.read, table.write_back, is_lines=True, may_be_stray=True),
+    Format("text", (".tsv",), lambda file: True, pairs.read, pairs.write_back, **_STREAMS),
 )
 CONLLU = SideFormat("CoNLL-U", (".conllu",), conllu.matches, conllu.read_conllu, conllu.sentences_in, conllu.write_back)
 LINES = SideFormat(
@@ -69,6 +75,8 @@ def format_of(file: CorpusFile) -> Format:
 
 def side_format_of(file: CorpusFile) -> SideFormat:
     if found := distinct_format(file):
+        if workbook.matches(file):
+            workbook.check_is_workbook(file)
         raise InputError(
             f"a {found.name} file holds both languages; give it alone, and choose them with --languages", file.name
         )

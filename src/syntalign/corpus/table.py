@@ -24,6 +24,11 @@ def matches(file: CorpusFile) -> bool:
     return _find_table(file) is not None
 
 
+def is_csv(file: CorpusFile) -> bool:
+    table = _find_table(file)
+    return table is not None and table.separator != "\t"
+
+
 def read(file: CorpusFile) -> Iterator[Batch]:
     table = _find_table(file)
     assert table is not None
@@ -86,8 +91,8 @@ def _find_table(file: CorpusFile) -> _Table | None:
             return _Table(separator, layout)
     separator = separators[0]
     divided = [row for row in rows[separator] if len(row.cells) > 1]
-    is_csv = separator != "\t" and (file.suffix == ".csv" or len(separators) == 1 or request.columns)
-    if not is_csv or 2 * len(divided) <= len(rows[separator]):
+    is_meant = separator != "\t" and (file.suffix == ".csv" or len(separators) == 1 or request.columns)
+    if not is_meant or 2 * len(divided) <= len(rows[separator]):
         return None
     return _Table(separator, layout_without_header(divided, request.columns, file.name))
 

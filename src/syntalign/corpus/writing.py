@@ -2,22 +2,27 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+from xopen import xopen
 
-from syntalign.corpus.files import CorpusFile, at_once, is_pipe
-from syntalign.corpus.reading import ReadOptions
-from syntalign.corpus.registry import format_of, side_format_of
+from syntalign.corpus.collection import Part, contents_of
+from syntalign.corpus.files import CorpusFile, Request, at_once, is_pipe
+from syntalign.corpus.registry import FORMATS, LINES, Format, SideFormat, format_of, side_format_of
 from syntalign.corpus.units import KeepFlags, Pairing
+from syntalign.data.origins import Origins
 from syntalign.errors import UsageError
-from syntalign.runtime.output import PathName, open_output
-from syntalign.runtime.output_guard import guard_outputs
+from syntalign.runtime.output import PathName, open_output, output_folder, real_path
+from syntalign.runtime.output_guard import check_suffix, format_suffix, guard_outputs
+from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import temporary_folder
-from syntalign.text.lines import open_input
+from syntalign.text.lines import display_name, open_input, read_pieces
 
 
 class _Spooled(os.PathLike[str]):
@@ -37,6 +42,8 @@ class _Spooled(os.PathLike[str]):
 @contextmanager
 def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
     """The two inputs, with any pipe replaced by a temporary file that can be read twice."""
+    if isinstance(source, list | tuple) and any(map(is_pipe, source)):
+        raise UsageError("a pipe cannot be copied as one of several files; save it first")
     piped = [is_pipe(source), is_pipe(target)]
     if not any(piped) or str(source) == str(target):  # `read` explains that a pipe cannot be both sides.
         yield source, target
@@ -50,30 +57,117 @@ def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
         yield sides[0], sides[1]
 
 
-def copy_pairs(
-    source: PathName,
-    target: PathName | None,
-    keep: np.ndarray | Sequence[bool],
-    kept_files: Sequence[PathName | None],
-    rejected_files: Sequence[PathName | None] = (),
-    **options: Any,
-) -> None:
-    """Divide each input file: the pairs for which `keep` is false are rejected, and everything else is kept.
+class Copies:
+    """The kept and the rejected copy of a corpus. Making this checks their names, and reads next to nothing.
 
-    The files are read again, so the `options` must be the `ReadOptions` that they were read with.
+    Each has a name for each file of the corpus; or, for several files, that of one folder or zip.
     """
-    inputs = [source] if target is None else [source, target]
-    if len(kept_files) != len(inputs) or len(rejected_files) not in (0, len(inputs)):
-        raise UsageError(f"each input file needs an output of its own, and there are {len(inputs)}")
-    request = ReadOptions(**options).request()
-    with guard_outputs(inputs=inputs, files=[*kept_files, *rejected_files]), ExitStack() as opened:
-        for side, path in enumerate(inputs):
-            kept = opened.enter_context(open_output(kept_files[side]))
-            if rejected_files:
-                rejected = opened.enter_context(open_output(rejected_files[side]))
+
+    def __init__(
+        self, source: Any, target: Any, kept: Sequence[PathName], rejected: Sequence[PathName], request: Request
+    ) -> None:
+        self._request, self._contents = request, contents_of(source, target, request.languages)
+        self._inputs = {name: file for part in self._contents.parts for name, file in part.files.items()}
+        self._outputs = [kept or ["-"], *([rejected] if rejected else [])]
+        self.files: list[PathName] = []
+        self.folders: dict[PathName, list[str]] = {}
+        if not kept and len(self._inputs) > 1:
+            if self._contents.is_collection:
+                raise UsageError("several files need a place for their copies; give a folder or a .zip with -o")
+            raise UsageError("two files of text need two outputs; give -o twice, as in -o kept.en -o kept.de")
+        for outputs, option in zip(self._outputs, ("-o", "--rejected"), strict=False):
+            self._check(outputs, option)
+        if sum(os.fspath(file) == "-" for file in self.files) > 1:
+            raise UsageError("only one result can go to standard output; give the others a file each")
+
+    def write(self, keep: np.ndarray | Sequence[bool], origins: Origins | None = None) -> None:
+        """Reject the pairs for which `keep` is false, and keep everything else. Several files need their `origins`."""
+        parts, flags, done = self._contents.parts, np.asarray(keep, bool), 0
+        counts = origins.counts() if origins is not None and len(parts) > 1 else None
+        with guard_outputs(inputs=self._inputs.values(), files=self.files), ExitStack() as opened:
+            kept, *rejected = (opened.enter_context(self._place(outputs)) for outputs in self._outputs)
+            unjudged = dict(self._contents.notes) if self._is_collection(self._outputs[0]) else {}
+            for part in parts:
+                count = len(flags) if counts is None else counts.get(display_name(next(iter(part.files.values()))), 0)
+                if not count:
+                    unjudged |= part.files
+                for name in part.files if count else ():
+                    with kept(name) as good, rejected[0](name) if rejected else Path(os.devnull).open("wb") as bad:
+                        file, kind = self._open(part, name)
+                        verdicts = KeepFlags(flags[done : done + count], Pairing(file.name, self._request.languages))
+                        kind.write_back(file, verdicts, good, bad)
+                        verdicts.check_used_up()
+                done += count
+            for name, path in unjudged.items():
+                with kept(name) as copy:
+                    copy.writelines(read_pieces(path))
+        if self._contents.others:
+            log.warning(f"The copies lack the {len(self._contents.others):,} other files, which were not read.")
+
+    def _open(self, part: Part, name: str) -> tuple[CorpusFile, Format | SideFormat]:
+        file = CorpusFile(part.files[name], self._request, language=part.languages[1])
+        return file, format_of(file) if len(part.files) == 1 else side_format_of(file)
+
+    def _is_collection(self, outputs: Sequence[PathName]) -> bool:
+        is_file = len(self._inputs) == 1 and (str(outputs[0]) == "-" or format_suffix(outputs[0]) not in ("", ".zip"))
+        return self._contents.is_collection and len(outputs) == 1 and not is_file
+
+    def _check(self, outputs: Sequence[PathName], option: str) -> None:
+        if self._is_collection(outputs):
+            check_suffix(outputs[0], "a folder of copies", [".zip"])
+            if str(outputs[0]) == "-":
+                raise UsageError(f"several files cannot go to standard output; give a folder or a .zip with {option}")
+            if format_suffix(outputs[0]) == ".zip":
+                self.files += outputs
+            elif real_path(outputs[0]) in map(real_path, self.folders):
+                raise UsageError(f"two results would be written to {outputs[0]}; give each its own name")
             else:
-                rejected = opened.enter_context(Path(os.devnull).open("wb"))
-            file = CorpusFile(path, request)
-            verdicts = KeepFlags(np.asarray(keep, bool), Pairing(file.name, request.languages))
-            (format_of(file) if target is None else side_format_of(file)).write_back(file, verdicts, kept, rejected)
-            verdicts.check_used_up()
+                self.folders[outputs[0]] = [*self._inputs, *(self._contents.notes if option == "-o" else ())]
+            return
+        if len(outputs) != (count := len(self._inputs)):
+            needs = {1: "one file, so give {} once", 2: "two files, so give {} twice, first for the source"}
+            several = f"{count:,} file{'s' * (count > 1)}, so give {{}} a folder, or once for each"
+            raise UsageError(
+                f"the corpus is in {several if self._contents.is_collection else needs[count]}".format(option)
+            )
+        self.files += outputs
+        names = [(part, name) for part in self._contents.parts for name in part.files]
+        for output, (part, name) in zip(outputs, names, strict=True):
+            file, kind = self._open(part, name)
+            # Lines of Polish from corpus.po may go to kept.po.
+            allowed, promised = [*kind.suffixes, file.suffix], format_suffix(output)
+            check_suffix(output, f"the pairs as {kind.name}", allowed)
+            if promised not in allowed and kind is not LINES and any(promised in row.suffixes for row in FORMATS):
+                raise UsageError(
+                    f"{output} would get the pairs as {kind.name}, not the format that {promised} promises"
+                )
+
+    @contextmanager
+    def _place(self, outputs: Sequence[PathName]) -> Iterator[Callable[[str], AbstractContextManager[IO[bytes]]]]:
+        """Yield a function that opens the copy of a file."""
+        if not self._is_collection(outputs):
+            files = dict(zip(self._inputs, outputs, strict=True))
+            yield lambda name: open_output(files[name])
+        elif outputs[0] in self.folders:
+            with output_folder(outputs[0]) as folder:
+                yield lambda name: open_output(folder / name)
+        else:
+            with open_output(outputs[0]) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+                yield partial(_open_member, archive)
+
+
+@contextmanager
+def _open_member(archive: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
+    """By way of a file, which is compressed as its name says."""
+    with temporary_folder() as folder:
+        file = folder / f"member{Path(name).suffix}"
+        with xopen(file, "wb", threads=0) as stream:
+            yield stream
+        entry = zipfile.ZipInfo(name)  # With no date, so that the same input gives the same bytes.
+        entry.compress_type, entry.file_size, entry.external_attr = (
+            archive.compression,
+            file.stat().st_size,
+            0o644 << 16,
+        )
+        with file.open("rb") as content, archive.open(entry, "w") as member:
+            shutil.copyfileobj(content, member)

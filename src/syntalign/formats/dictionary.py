@@ -1,4 +1,4 @@
-"""The dictionary's files: a table with a header as TSV or CSV, TBX, or MUSE's two words a line.
+"""The dictionary's files: a table with a header as TSV, CSV or xlsx, TBX, or MUSE's two words a line.
 
 A spreadsheet would run a cell that starts with `=`, `+`, `-` or `@`, and CSV readers take a leading `"` as quoting.
 Such a cell gets an apostrophe before it, as does one with a space at either end, and one that would read as already
@@ -12,48 +12,50 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from itertools import islice
+from functools import cache, lru_cache, partial
+from itertools import chain, islice
 from operator import itemgetter
-from pathlib import Path
 from typing import IO
 
+from syntalign.corpus import workbook
+from syntalign.corpus.files import CorpusFile, Request
 from syntalign.data.terms import DictionaryRow, Term
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.tbx import write_tbx
 from syntalign.formats.word_pairs import write_word_pairs
 from syntalign.runtime.output import PathName
-from syntalign.runtime.output_guard import check_suffix
+from syntalign.runtime.output_guard import check_suffix, format_suffix
 from syntalign.runtime.progress import log
+from syntalign.text.columns import ROWS_ABOVE_HEADER
+from syntalign.text.delimited import SAMPLE_LINES, Row, likely_separators, rows_of
 from syntalign.text.languages import as_code
-from syntalign.text.lines import MAX_LINE_BYTES, display_name, read_lines
+from syntalign.text.lines import lines_in
 
 DICTIONARY_FILE = "dictionary.tsv"
-FORMATS = ("tsv", "csv", "tbx", "muse")
+FORMATS = ("tsv", "csv", "xlsx", "tbx", "muse")
 COLUMNS = (
     *("source", "target", "score", "p(target|source)", "p(source|target)", "count"),
     *("source_example", "target_example"),
 )
 
-_COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-_SPREADSHEETS = ("xlsx", "xls", "ods")
+_SUFFIXES = {"tbx": [".tbx", ".xml"], "xlsx": [".xlsx"]}
+_WIDTHS = (30, 30, 10, 16, 16, 8, 60, 60)
 _NEEDS_GUARD = re.compile(r"""'*[-=+@"\s]|.* \Z""", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"[\t\n\r]")
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[.,'’\s]\d{3})+(?:[.,]00?)?")
-_SEPARATORS = "\t,;"
-_LINES_ABOVE_HEADER = 20
 
 
 def format_for(path: PathName | None, named: str | None) -> str:
     """The format that was asked for, or else that of the file's suffix, or else TSV."""
-    suffixes = [suffix for suffix in Path(str(path).lower()).suffixes if suffix not in _COMPRESSIONS]
-    suffix = suffixes[-1][1:] if suffixes else ""
-    if suffix in _SPREADSHEETS:
-        raise UsageError(f"{suffix} files cannot be written; name the output .csv, which spreadsheets open")
+    suffix = format_suffix(str(path))[1:]
+    if suffix in ("xls", "ods"):
+        raise UsageError(f"{suffix} files cannot be written; name the output .xlsx, which spreadsheets open")
     form = named.lower() if named is not None else suffix if suffix in FORMATS else "tsv"
     check_choice("format", form, FORMATS)
-    check_suffix(path, f"a dictionary as {form.upper()}", allowed=[".tbx", ".xml"] if form == "tbx" else [".csv"])
+    check_suffix(path, f"a dictionary as {form.upper()}", allowed=_SUFFIXES.get(form, [".csv"]))
+    if form == "xlsx":
+        workbook.check_can_write()
     return form
 
 
@@ -66,6 +68,8 @@ def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str |
     elif form == "muse":  # Single words in lower case.
         pairs = ((fold(term.source), fold(term.target)) for term in terms)
         write_word_pairs(dict.fromkeys(pair for pair in pairs if len(" ".join(pair).split()) == 2), stream)
+    elif form == "xlsx":
+        workbook.write_sheet("Dictionary", chain([COLUMNS], terms), _WIDTHS, stream)
     elif form == "csv":  # Excel takes a file for UTF-8 only if it starts with a byte order mark.
         stream.write(codecs.BOM_UTF8 + f"{','.join(COLUMNS)}\r\n".encode())
         writer = csv.writer(codecs.getwriter("utf-8")(stream), quoting=csv.QUOTE_NONNUMERIC)
@@ -112,40 +116,45 @@ def _is_guarded(cell: str) -> bool:
 
 def read_dictionary(path: PathName, encoding: str = "utf-8") -> Iterator[DictionaryRow]:
     """Read the table, also as a spreadsheet saves it again: with other separators, columns, titles or number forms."""
-    name, lines = display_name(path), read_lines(path, encoding)
-    header_line, separator, names = _header(lines, name)
+    file = CorpusFile(path, Request(encoding=encoding))
+    is_workbook = workbook.matches(file)
+    tables = map(iter, workbook.sheet_rows(file)) if is_workbook else _ways_to_divide(file)
+    names, rows = _below_header(tables, file.name)
     source, target, score, count = map(names.index, DictionaryRow._fields)
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    rows = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True)
-    as_word, as_score, as_count = cache(unescape_formula), cache(parsed_score), cache(_count)
-    line = header_line
-    try:
-        for row in rows:
-            if "".join(row).strip():
-                if len(row) > len(names) and "".join(row[len(names) :]).strip():
-                    raise ValueError(f"the row has {len(row)} cells, and the header {len(names)}")
-                row += [""] * (len(names) - len(row))
-                word, translation = as_word(row[source]), as_word(row[target])
-                if not word or not translation:
-                    raise ValueError("a row needs a source word and a target word")
-                yield DictionaryRow(word, translation, as_score(row[score]), as_count(row[count]))
-            line = header_line + rows.line_num
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(f"{error}; mend or delete this row", name, line + 1) from None
-    except csv.Error as error:
-        raise InputError(f"the row's quotes are broken ({error}); write a word \" as '\"", name, line + 1) from None
+    as_word = cache(partial(unicodedata.normalize, "NFC") if is_workbook else unescape_formula)
+    as_score, as_count = cache(parsed_score), cache(_count)
+    for line, row in rows:
+        try:
+            if len(row) > len(names) and "".join(row[len(names) :]).strip():
+                raise ValueError(f"the row has {len(row)} cells, and the header {len(names)}")
+            row += [""] * (len(names) - len(row))
+            word, translation = as_word(row[source]), as_word(row[target])
+            if not word or not translation:
+                raise ValueError("a row needs a source word and a target word")
+            entry = DictionaryRow(word, translation, as_score(row[score]), as_count(row[count]))
+        except ValueError as error:
+            raise InputError(f"{error}; mend or delete this row", file.name, line) from None
+        yield entry
 
 
-def _header(lines: Iterator[str], name: str) -> tuple[int, str, list[str]]:
-    """The header's line number, its separator, and its names in lower case."""
-    for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER + 1), 1):
-        for separator in _SEPARATORS:
-            names = [cell.strip(' "').lower() for cell in line.split(separator)]
-            if set(DictionaryRow._fields) <= set(names):
-                return number, separator, names
+def _ways_to_divide(file: CorpusFile) -> Iterator[Iterator[Row]]:
+    lines = lines_in(file.blocks())
+    sample = list(islice(lines, SAMPLE_LINES))
+    for separator in likely_separators(sample):
+        if any(set(DictionaryRow._fields) <= set(_titles(line.split(separator))) for line in sample):
+            yield rows_of(chain(sample, lines), separator, file.name, is_quoted=True)
+
+
+def _below_header(tables: Iterable[Iterator[Row]], name: str) -> tuple[list[str], Iterator[Row]]:
+    for rows in tables:
+        for row in islice(rows, ROWS_ABOVE_HEADER + 1):
+            if set(DictionaryRow._fields) <= set(names := _titles(row.cells)):
+                return names, rows
     raise InputError("found no header; the table must begin with a row that names source, target, score, count", name)
+
+
+def _titles(cells: list[str]) -> list[str]:
+    return [cell.strip(' "').lower() for cell in cells]
 
 
 def parsed_score(cell: str) -> float:

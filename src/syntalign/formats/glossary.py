@@ -1,4 +1,4 @@
-"""A user's terms and their translations: a table with or without a header, TBX, or MUSE's two words a line."""
+"""A user's terms and their translations: a table or workbook, header or not; TBX, or MUSE's two words a line."""
 
 import re
 from collections.abc import Iterable
@@ -7,15 +7,17 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from syntalign.corpus import workbook
 from syntalign.corpus.bilingual import xml_encoding
+from syntalign.corpus.files import CorpusFile, Request
 from syntalign.errors import InputError
 from syntalign.formats.dictionary import parsed_score, unescape_formula
 from syntalign.formats.tbx import STATUS, Concept, Synonym, forbids, read_tbx
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.text.delimited import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
-from syntalign.text.languages import LanguagePair, as_code, base_of, pick_pair, pick_variants
-from syntalign.text.lines import display_name, open_input, read_lines
+from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, pick_pair, pick_variants
+from syntalign.text.lines import display_name, lines_in, open_input
 
 MAX_SYNONYMS = 100
 
@@ -50,7 +52,9 @@ def read_glossary(
     if {".tbx", ".xml"} & set(Path(name.lower()).suffixes):
         with open_input(path) as stream:
             glosses = _from_concepts(read_tbx(stream.read(), name, xml_encoding(encoding)), languages, name)
-    elif _XML.match("".join((lines := list(read_lines(path, encoding)))[:3])):
+    elif workbook.matches(file := CorpusFile(path, Request(encoding=encoding))):
+        glosses = _from_sheets(workbook.sheet_rows(file), languages, name)
+    elif _XML.match("".join((lines := list(lines_in(file.blocks())))[:3])):
         glosses = _from_concepts(read_tbx("\n".join(lines).strip().encode(), name, "utf-8"), languages, name)
     else:
         glosses = _from_rows(*_rows(lines, name), languages, name)
@@ -79,6 +83,22 @@ def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name
         lack = f"not {' and '.join(languages)}" if languages else "and two are needed; choose with --languages"
         raise InputError(f"the terms are in {', '.join(codes)}, {lack}", name)
     return glosses
+
+
+def _from_sheets(sheets: list[list[Row]], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
+    """Every sheet with a header for the languages, or for those of the first one; or else the first with any terms."""
+    glosses, lacking = [], []
+    for rows in sheets:
+        try:
+            if header := find_header(rows, languages, name):
+                glosses += _from_rows(rows, True, languages, name)
+                source, target = header.languages
+                languages = languages or ((source, target) if source and target else None)
+        except NoPairsError as error:
+            lacking.append(error)
+    if lacking and not glosses:
+        raise lacking[0]
+    return glosses or next(filter(None, (_from_rows(rows, True, languages, name) for rows in sheets)), [])
 
 
 def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:

@@ -2,19 +2,20 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
 
+from syntalign.corpus.inline import Markup, places_in_string
 from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError
-from syntalign.text.spans import link_spans, written_sentence
+from syntalign.text.spans import Span, sentence_spans, written_sentence
 
 JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 
@@ -35,20 +36,37 @@ def json_line(record: dict[str, Any]) -> str:
 def write_jsonl(
     bitext: Bitext, alignments: Alignments, stream: IO[bytes], first: int = 0, *, offsets: bool = False
 ) -> None:
-    """Write "source", "target", "links" and any "confidence". The alignments start at the bitext's pair `first`.
+    """Write "file", "id", "source", "target", "links" and any "confidence". The links start at the pair `first`.
 
     With `offsets`, add "source_text" and "target_text", and each link's two spans in them as "offsets".
     """
     for pair, (start, stop) in enumerate(pairwise(alignments.offsets.tolist()), first):
         links = alignments.links[start:stop].tolist()
-        record = {"source": bitext.source.sentence(pair), "target": bitext.target.sentence(pair), "links": links}
+        record: dict[str, Any] = {}
+        if bitext.origins is not None:
+            record["file"], _, record["id"] = bitext.origins[pair]
+        record |= {"source": bitext.source.sentence(pair), "target": bitext.target.sentence(pair), "links": links}
         if alignments.scores is not None:
             record["confidence"] = alignments.scores[start:stop].astype(float).round(_CONFIDENCE_DIGITS).tolist()
         if offsets:
-            record["source_text"] = written_sentence(bitext.source, pair)
-            record["target_text"] = written_sentence(bitext.target, pair)
-            record["offsets"] = link_spans(bitext, pair, links)
-        stream.write(f"{json_line(record)}\n".encode())
+            record["source_text"], record["target_text"], record["offsets"] = offsets_in_input(bitext, pair, links)
+        stream.write(f"{json_line(record)}\n".encode(errors="backslashreplace"))  # A file's name may be no UTF-8.
+
+
+def offsets_in_input(
+    bitext: Bitext, pair: int, links: Iterable[Sequence[int]]
+) -> tuple[str, str, list[tuple[Span, Span]]]:
+    """A pair's sentences, and its links' spans in them. A cell or a PO string is as written, with any HTML in it."""
+    (source, source_spans), (target, target_spans) = _as_written(bitext.source, pair), _as_written(bitext.target, pair)
+    return source, target, [(source_spans[i], target_spans[j]) for i, j in links]
+
+
+def _as_written(text: Text, number: int) -> tuple[str, list[Span]]:
+    spans = sentence_spans(text, number)
+    if not (isinstance(text.markup, Markup) and text.markup.is_escaped and "&lt;" in text.markup[number]):
+        return written_sentence(text, number), spans
+    cell, places = places_in_string(text.markup[number])
+    return cell, [(places[start], places[end - 1] + 1 if end > start else places[start]) for start, end in spans]
 
 
 def read_jsonl(lines: Iterable[str], name: str, *, with_text: bool = False) -> LinkFile:

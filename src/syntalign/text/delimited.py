@@ -60,9 +60,15 @@ def declared_separator(first_line: str) -> str | None:
     return found[1] if found else None
 
 
-def rows_of(lines: Iterable[str], separator: str, name: str, *, keep_spaces: bool = False) -> Iterator[Row]:
-    """The rows that are not blank, from lines without their ends. `keep_spaces` keeps those that start a cell."""
-    for row in _tab_rows(iter(lines)) if separator == "\t" else _csv_rows(lines, separator, name, keep_spaces):
+def rows_of(
+    lines: Iterable[str], separator: str, name: str, *, keep_spaces: bool = False, is_quoted: bool = False
+) -> Iterator[Row]:
+    """The rows that are not blank, from a file's lines without their ends.
+
+    `keep_spaces` keeps those that start a cell. `is_quoted` says that CSV's quoting holds even between tabs.
+    """
+    may_be_bare = separator == "\t" and not is_quoted
+    for row in _tab_rows(iter(lines)) if may_be_bare else _csv_rows(lines, separator, name, keep_spaces):
         if "".join(row.cells).strip() and not (row.line == 1 and _DECLARATION.fullmatch(separator.join(row.cells))):
             yield row
 

@@ -24,6 +24,19 @@ _BLOCK_BYTES = 1 << 18
 _UTF8_BOM = codecs.BOM_UTF8
 _RETURNS = re.compile(rb"(?<!\r)\r+\n")
 _UTF16_REMEDY = "this looks like UTF-16 text; pass --encoding utf-16, or save the file as UTF-8"
+PARQUET_START = re.compile(rb"PAR1\x15")
+_NOT_TEXT = {
+    PARQUET_START.pattern: "a Parquet file, which can only be a whole corpus",
+    rb"PK(?:\x03\x04|\x05\x06)": "a zip archive or an office document; unpack it, or export its text",
+    rb"%PDF-\d\.\d[\r\n]": "a PDF document; pair its sentences with those of its translation by `syntalign sentences`",
+    rb"\xd0\xcf\x11\xe0": "an old (.xls, .doc) or locked Office file; save it as .xlsx or .docx with no password",
+    rb"\xde\x12\x04\x95|\x95\x04\x12\xde": "a compiled gettext catalogue (.mo); turn it into PO with `msgunfmt`",
+    rb"SQLite format 3\0": "an SQLite database, as Trados's .sdltm memories are; export it as TMX or CSV",
+    rb"ARROW1\0|\xff{4}..\0\0": "an Arrow or Feather file; save it as Parquet",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(?:\0|  \0)": "a 7z, RAR or tar archive; unpack it, and give the folder",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,20}\0": "a picture",
+    rb"\x80[\x02-\x05][\x95}\](c]|\x93NUMPY": "a Python pickle or a NumPy array; save its text as Parquet or CSV",
+}
 
 
 def display_name(path: PathName) -> str:
@@ -90,10 +103,10 @@ def check_encoding(encoding: str) -> None:
 @contextmanager
 def open_input(path: PathName) -> Iterator[IO[bytes]]:
     """Open a file, a pipe or `-` for reading bytes, decompressed. Failures inside the block become InputError."""
-    name = display_name(path)
+    name, file = display_name(path), path if hasattr(path, "open") else Path(path)  # It may lie in an archive.
     try:
         with ExitStack() as opened:
-            raw = sys.stdin.buffer if os.fspath(path) == "-" else opened.enter_context(Path(path).open("rb"))
+            raw = sys.stdin.buffer if os.fspath(path) == "-" else opened.enter_context(file.open("rb"))
             stream = xopen(raw, "rb", threads=0)
             yield stream if stream is raw else opened.enter_context(stream)
     except FileNotFoundError:
@@ -113,13 +126,19 @@ def open_input(path: PathName) -> Iterator[IO[bytes]]:
 def _is_decompression_error(error: Exception) -> bool:
     # Which library decompresses is xopen's choice, and each has an error class of its own.
     known = isinstance(error, OSError | EOFError | lzma.LZMAError)
-    return known or type(error).__name__ in ("error", "IsalError", "ZstdError")
+    return known or type(error).__name__ in ("error", "BadZipFile", "IsalError", "ZstdError")
+
+
+def _binary_kind(start: bytes) -> str | None:
+    return next((kind for mark, kind in _NOT_TEXT.items() if re.match(mark, start, re.DOTALL)), None)
 
 
 def _as_utf8(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)()
     is_utf8 = codecs.lookup(encoding).name == "utf-8"
     for number, piece in enumerate(pieces):
+        if number == 0 and (kind := _binary_kind(piece)):
+            raise InputError(f"this is not text, but {kind}", name)
         text = decoder.decode(piece)
         if number == 0 and text.count("\0", 0, 8) > 1:
             raise InputError(f"{_UTF16_REMEDY} (without a byte order mark, say utf-16-le or utf-16-be)", name, 1)
@@ -153,6 +172,8 @@ def _whole_lines(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[
         remedy = "give the file's encoding with --encoding (such as cp1252 or latin-1), or save it as UTF-8"
         if codecs.lookup(encoding).name != "utf-8":
             remedy = f"give the file's own encoding, but {ONE_ENCODING}"
+        elif isinstance(error, UnicodeDecodeError) and re.search(rb"[\0-\x08]", error.object[:4096]):
+            remedy = "this is a binary file of a kind that we do not read, or else UTF-16 that needs --encoding"
         raise InputError(f"{found}; {remedy}", name, line) from None
     if rest.removeprefix(_UTF8_BOM):
         yield rest + b"\n"
