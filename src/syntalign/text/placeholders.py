@@ -10,7 +10,7 @@ _LENGTH = "(?:hh|ll|[hlLqjzt]|I64)"
 # A flag needs a width, or a conversion that is usual with it, since "5 %-os" and "5 %-Hürde" are prose.
 _PRINTF = rf"""
     % (?: \d{{1,2}}\$ | \([\w .-]{{1,64}}\) )?
-    (?: [-+\#0'I]{{0,4}} (?:\d{{1,3}}|\*(?:\d\$)?) | [-+\#'_^](?=[sdfuxXHIlmzj.]) )?
+    (?: [-+\#0'I]{{0,4}} (?:\d{{1,3}}|\*(?:\d\$)?) | [-+\#'_^](?=[sdefuxXHIlmzj.]) )?
     (?: \.(?:\d{{1,3}}|\*(?:\d\$)?|(?=[fs])) )?
     (?: <PRI\w{{1,12}}> | @ | (?:{_LENGTH}[diouxXfegsc] | [EO]?[A-Za-z]) (?![a-zß-ɏ])
       | (?: (?<!\d) | (?<=[0.]\d) ) (?:{_LENGTH}[dux] | [sdufxc]) )      # A unit may follow: %ds, but not %10da.
