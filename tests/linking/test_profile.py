@@ -129,7 +129,7 @@ def test_the_newer_of_two_models_in_a_folder_is_loaded():
 
 def test_saving_a_loaded_model_is_refused_unless_it_changes():
     invoke("align en de --save m")
-    assert "would only copy" in invoke("align en de --load m --save copy", 2).stderr
+    assert "only copy the model; add --update" in invoke("align en de --load m --save copy", 2).stderr
     assert not Path("copy").exists()
     strict = invoke("align en de --load m --threshold 0.9 --save strict").stdout
     assert invoke("align en de --load strict").stdout == strict != invoke("align en de --load m").stdout

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
@@ -28,7 +28,8 @@ from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
 from syntalign.linking.results import AlignedCorpus, AlignedPair, rereading
-from syntalign.linking.source import LinkSource, Trained
+from syntalign.linking.source import LinkSource, Trained, model_files
+from syntalign.linking.updating import updating
 from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
@@ -81,6 +82,7 @@ def align(
     *,
     output: None = None,
     save: PathName | None = None,
+    update: bool = False,
     force: bool = False,
     verbose: bool = False,
     cluster: str | None = None,
@@ -96,6 +98,7 @@ def align(
     output: PathName,
     format: str = "pharaoh",
     save: PathName | None = None,
+    update: bool = False,
     force: bool = False,
     flush: bool = False,
     verbose: bool = False,
@@ -113,6 +116,7 @@ def align(
     output: PathName | None = None,
     format: str = "pharaoh",
     save: PathName | None = None,
+    update: bool = False,
     force: bool = False,
     flush: bool = False,
     verbose: bool = False,
@@ -131,7 +135,9 @@ def align(
             corpus's links are then never all in memory.
         format: For `output`: "pharaoh", "jsonl" with tokens and confidences, or "offsets" into the raw text.
         save: Store the model in this folder.
-        force: Replace a file in that folder that is not ours.
+        update: With `load`, learn from this corpus too before aligning it. What `load` names stays as it is, unless
+            `save` names the same folder: then the model there is replaced in one step, once all links are written.
+        force: Replace a file in that folder that is not ours; with `update`, add text that seems not to fit the model.
         flush: With `load`, write each pair's links as soon as the pair has been read.
         verbose: Print each training pass's likelihood on standard error.
         resume: Go on from the checkpoint that an interrupted run left beside `output`.
@@ -146,14 +152,24 @@ def align(
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
     if flush and (options.get("load") is None or output is None or is_file_name(output)):
         raise UsageError("--flush prints links as pairs arrive, so it needs a model from --load, and no file as -o")
-    linking = _link_source(options, keeps_model=save is not None)
-    if save is not None and not linking.trains and linking.encoder is None and linking.decoding == DecodingOptions():
-        raise UsageError("with --load nothing is trained, so --save would only copy the model; leave one out")
+    if flush and update:
+        raise UsageError("--update learns from the whole text before it aligns, so it cannot --flush; leave one out")
     confidences, keep_text = output is None or format != "pharaoh", format == "offsets"
-    with (
-        guard_outputs(inputs=[source, target, linking], files=[output], folders={save: [ARCHIVE]}, force=force),
-        long_job(output, resume=resume, cluster=cluster, threads=linking.threads),
-    ):
+    with ExitStack() as stack:
+        loaded = model_files(options.get("load"))
+        updated_file = stack.enter_context(updating(loaded, save, force=force)) if update else None
+        more = {"update": update, "force": force, "updated_file": updated_file}
+        linking = _link_source(options, keeps_model=save is not None, **more)
+        is_new = linking.trains or update or linking.encoder is not None or linking.decoding != DecodingOptions()
+        if save is not None and not is_new:
+            raise UsageError(
+                "with --load nothing is trained, so --save would only copy the model; "
+                "add --update to learn from this text, or leave one out"
+            )
+        stack.enter_context(
+            guard_outputs(inputs=[source, target, linking], files=[output], folders={save: [ARCHIVE]}, force=force)
+        )
+        stack.enter_context(long_job(output, resume=resume, cluster=cluster, threads=linking.threads))
         check_suffix(output, "links")
         if output is not None:  # Before the training, so that a resumed run with other options stops at once.
             checkpoint_depends_on("way to decode", replace(linking.decoding, confidences=confidences))
@@ -172,7 +188,7 @@ def align(
             aligner.save(save)
         decoding, notices = replace(aligner._profile.decoding, confidences=confidences), PairNotices()
         found: list[Alignments] = []
-        streamed = not linking.trains and (flush or is_streamed(source, target))
+        streamed = not (linking.trains or update) and (flush or is_streamed(source, target))
         with (
             showing_progress(False) if streamed else printing(output),
             nullcontext() if output is None else open_output(output) as stream,
@@ -278,9 +294,9 @@ def weights(model: Trained) -> dict[str, float]:
     return (model if isinstance(model, Aligner) else load_aligner(model)).weights
 
 
-def _link_source(options: Mapping[str, Any], keeps_model: bool) -> LinkSource:
+def _link_source(options: Mapping[str, Any], keeps_model: bool, **more: Any) -> LinkSource:
     own = {name: options[name] for name in AlignerOptions.__annotations__ if options.get(name) is not None}
-    return link_source(options, aligner_options=own, keeps_model=keeps_model)
+    return link_source(options, aligner_options=own, keeps_model=keeps_model, **more)
 
 
 def _print_history(aligner: Aligner) -> None:

@@ -45,6 +45,10 @@ _LEARNER_HELP = "With --gold: network, or margin for a linear model.  [default: 
 _PRESET_HELP = "accurate: rescore the links with shipped weights. It needs no gold."
 _VECTORS_HELP = "With --gold, make a feature of the cosines of these vectors, from `syntalign embed`."
 _FLUSH_HELP = "With --load, print each pair's links as soon as it has been read."
+_UPDATE_HELP = (
+    "With --load, learn from this text before aligning it. --save stores the updated model, in the folder of --load "
+    "if you name that."
+)
 _SAVE_HELP = "Store the model in this folder."
 
 _ALIGNER: Group = {
@@ -74,6 +78,7 @@ def align(
     save: Annotated[
         Path | None, typer.Option("--save", metavar="DIR", readable=False, callback=folder_name, help=_SAVE_HELP)
     ] = None,
+    update: Annotated[bool, typer.Option("--update", help=_UPDATE_HELP)] = False,
     force: Force = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Print each iteration's likelihood.")] = False,
     sample: Sample = None,
@@ -90,6 +95,7 @@ def align(
         output=output or "-",
         format=format,
         save=save,
+        update=update,
         force=force,
         verbose=verbose,
         sample=sample,

@@ -1,14 +1,15 @@
 """A trained model as users hold it: aligning with it, saving and loading it."""
 
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import overload
 
-from syntalign.alignment.contract import HasFeatureWeights, Iteration, Model
+from syntalign.alignment.contract import HasFeatureWeights, Iteration, Model, TrainingPlan
 from syntalign.alignment.decoding import DecodingOptions, decode
-from syntalign.alignment.registry import FAMILIES, restore_model, with_encoder
+from syntalign.alignment.registry import DEFAULT_MODEL, FAMILIES, restore_model, with_encoder
 from syntalign.alignment.searching import SearchOptions
 from syntalign.corpus.files import Side
 from syntalign.corpus.in_memory import is_table
@@ -19,6 +20,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.profile import ModelProfile
 from syntalign.linking.results import AlignedCorpus, AlignedPair, aligned_pair, rereading
+from syntalign.linking.updating import check_updatable, updated
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest
@@ -30,6 +32,9 @@ from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
 MODEL_FILES = (model_archive.ARCHIVE, f"{MODEL_FOLDER}/{model_archive.ARCHIVE}")
+
+# Shared, since an aligner with a lock of its own could be neither copied nor pickled.
+_updating = threading.Lock()
 
 
 class Aligner:
@@ -151,6 +156,35 @@ class Aligner:
             text = replace(read_token_lists([tokenize(" ".join(sentence.split()))], name), written=[sentence])
             texts.append(reading.tokenized(Side(text, name, is_plain=False), position))
         return Bitext(texts[0], texts[1])
+
+    def update(
+        self,
+        source: Corpus,
+        target: Corpus | None = None,
+        *,
+        languages: str | Sequence[str] | None = None,
+        columns: str | Sequence[str | int] | None = None,
+        force: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        """Learn from more pairs, without the earlier text. This changes the aligner, and no stored model until `save`.
+
+        Only the default model can, with or without an encoder. The text is read as `align` reads it. Threads may go
+        on aligning meanwhile, each call by the model before or the one after; their updates take turns. After an error
+        the aligner is as it was. To keep the earlier model too, take `copy.copy(aligner)` first, which costs nothing.
+
+        Raises:
+            InputError: The text is in other languages than the model's, or its sides are exchanged. Where only its
+                words show that, `force` adds it anyway.
+            UsageError: The model is of another kind.
+        """
+        check_updatable(self._model)
+        bitext = self._profile.read(ReadOptions(languages=languages, columns=columns, threads=threads), source, target)
+        self._learn(bitext, TrainingPlan(DEFAULT_MODEL, threads=thread_count(threads)), force=force)
+
+    def _learn(self, bitext: Bitext, training: TrainingPlan, *, force: bool) -> None:
+        with _updating:
+            self._model, self._profile = updated(self._model, self._profile, bitext, training, force=force)
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""

@@ -1,6 +1,7 @@
 """What a model is for: the languages and tokens that it learned from, and how it chooses links."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ _SIDES = ("source", "target")
 _COMMONEST, _COMMON = 20, 500
 _LEAST_SHARED = 0.5
 _FEWEST_WORDS = 12
+_WORDS_TO_BE_CERTAIN = 400
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,11 @@ class ModelProfile:
     def of(cls, bitext: Bitext, decoding: DecodingOptions) -> "ModelProfile":
         tokenizer = bitext.source.tokenizer or bitext.target.tokenizer
         return cls(bitext.languages, tokenizer, decoding, (_common_words(bitext.source), _common_words(bitext.target)))
+
+    def with_words(self, source: list[str], target: list[str]) -> "ModelProfile":
+        """For a model that now knows these words, from the commonest down."""
+        source, target = (list(islice(filter(_is_word, words), _COMMON)) for words in (source, target))
+        return replace(self, common_words=(source, target))
 
     def as_settings(self) -> dict[str, Any]:
         return {
@@ -95,22 +102,25 @@ class ModelProfile:
 
     def notice_other_words(self, bitext: Bitext) -> None:
         """A model takes another language's words for unknown ones, and links them by spelling and position alone."""
+        if misfit := self.misfit(bitext):
+            log.warning(misfit)
+
+    def misfit(self, bitext: Bitext, *, certain: bool = False) -> str | None:
+        """What the commonest words say against this text. `certain` leaves out what too few words suggest."""
         found = _common_words(bitext.source), _common_words(bitext.target)
         source, target = map(set, self.common_words)
         first, second = map(set, found)
         straight = len(first & (source - target)) + len(second & (target - source))
         if len(first & (target - source)) + len(second & (source - target)) > 4 * straight + 3:
-            log.warning(
-                "The model knows SOURCE's words as target words, and TARGET's as source words; exchange the two."
-            )
-            return
+            return "The model knows SOURCE's words as target words, and TARGET's as source words; exchange the two."
         for side, known, words in zip(_SIDES, self.common_words, found, strict=True):
-            if _are_other_languages(known, words):
-                log.warning(
+            if _are_other_languages(known, words) and min(len(known), len(words)) >= _WORDS_TO_BE_CERTAIN * certain:
+                return (
                     f"The model does not fit this text: its commonest {side} words are {', '.join(known[:4])}, and the "
                     f"text's are {', '.join(words[:4])}. If that is another language, the results will be poor; "
                     "load a model of these languages, or train one."
                 )
+        return None
 
 
 def _are_other_languages(known: list[str], words: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -26,8 +27,9 @@ from syntalign.linking.aligner import MODEL_FILES, Aligner, load_aligner, reconf
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, links_for, notice_base
 from syntalign.linking.glossary import Glossary, check_exists, with_glossary_priors
 from syntalign.linking.profile import ModelProfile
+from syntalign.linking.updating import check_updatable
 from syntalign.runtime.chunks import Chunk, thread_count
-from syntalign.runtime.output import PathName
+from syntalign.runtime.output import PathName, real_path
 from syntalign.runtime.progress import log
 
 # A folder that holds a model, or what `train` or `load` returned.
@@ -59,17 +61,22 @@ class LinkSource:
     aligner_options: Mapping[str, Any] = field(default_factory=dict)
     keeps_model: bool = True  # Whether the model outlives the job, and may meet another search.
     job_uses_seed: bool = False
+    update: bool = False  # Whether the loaded model learns from the corpus,
+    force: bool = False  # even if that seems to be in other languages.
+    updated_file: Path | None = None  # The real path of the stored model, if it is updated in place.
 
     def __post_init__(self) -> None:
         check_one_standard_input(*self.files)
         _ = self.decoding
+        if self.update:
+            self._check_update()
         if self.links is not None:
             self._check_given_links()
         elif self.loaded is None:
             self.decoding.check_for(self._training.model)
         for file in (self.links, self.glossary):
             check_exists(file)
-        if self.seed and not (self.trains or self.job_uses_seed):
+        if self.seed and not (self.trains or self.update or self.job_uses_seed):
             log.warning("--seed changes nothing here, since nothing is trained.")
 
     @property
@@ -80,8 +87,7 @@ class LinkSource:
     def files(self) -> list[PathName]:
         """The inputs besides the corpus, which no output may replace."""
         given = [self.links, self.glossary, self.gold, self.aligner_options.get("vectors"), *self.reading.files]
-        if isinstance(self.load, str | os.PathLike):
-            given += [self.load] if Path(self.load).is_file() else [Path(self.load, name) for name in MODEL_FILES]
+        given += [file for file in model_files(self.load) if real_path(file) != self.updated_file]
         return [file for file in given if isinstance(file, str | os.PathLike)]
 
     @cached_property
@@ -98,6 +104,8 @@ class LinkSource:
         refuse_training_options(self._training_options, self.sample)
         aligner = self.load if isinstance(self.load, Aligner) else load_aligner(self.load)
         check_loaded(aligner._model, self.aligner_options.get("model"), self.aligner_options.get("scores"))
+        if self.update:
+            check_updatable(aligner._model)
         return reconfigured(aligner, self.encoder, self.decoding)
 
     def reading_for(self, source: Corpus, target: Corpus | None = None) -> ReadOptions:
@@ -112,7 +120,7 @@ class LinkSource:
 
     def batches(self, source: Corpus, target: Corpus | None, *, one_by_one: bool, keep_text: bool) -> Iterator[Bitext]:
         """The corpus in pieces if it comes through a pipe, and no training needs it whole."""
-        if self.loaded is None:
+        if self.loaded is None or self.update:
             return iter([self.read(source, target, keep_text=keep_text)])
         check_one_standard_input(source, *self.files)
         reading = self.reading_for(source, target)
@@ -135,7 +143,13 @@ class LinkSource:
         return decode(aligner._model, bitext, decoding, thread_count(self.threads))
 
     def aligner(self, bitext: Bitext) -> Aligner:
-        """The loaded model, once it is known to be for this text; or else a new one, trained by each call."""
+        """The loaded model, once it is known to be for this text; or else one that each call trains or updates."""
+        if self.loaded is not None and self.update:
+            self.loaded._profile.decoding.searching.trees(bitext)
+            aligner = copy(self.loaded)
+            plan = plan_training(None, {}, threads=thread_count(self.threads), seed=self.seed)
+            aligner._learn(bitext, plan, force=self.force)
+            return aligner
         if self.loaded is not None:
             self.loaded._profile.check_languages(bitext)
             self.loaded._profile.notice_other_words(bitext)
@@ -206,6 +220,18 @@ class LinkSource:
         notice_base(gold, None, "syntalign convert --base")
         return gold.gold()
 
+    def _check_update(self) -> None:
+        if self.load is None:
+            raise UsageError("--update adds the text to a trained model; name that with --load, or leave out --update")
+        if self.glossary is not None:
+            raise UsageError(
+                "--update takes no --glossary; the model keeps the one that it was trained with, "
+                "and new terms can be added as pairs of the text"
+            )
+        for name in ("gold", "sample"):
+            if getattr(self, name) is not None:
+                raise UsageError(f"--update learns from all of the text and from nothing else; leave out {flag(name)}")
+
     def _check_given_links(self) -> None:
         if self.load is not None:
             raise UsageError("--links and --load each supply the links; give one of the two")
@@ -220,6 +246,13 @@ class LinkSource:
         if links.scores is None:
             raise UsageError("these links have no confidences for --threshold; give those of `align --format jsonl`")
         return take_links(links, np.flatnonzero(links.scores > self.threshold))
+
+
+def model_files(load: Trained | None) -> list[Path]:
+    """The files that `load` may stand for."""
+    if not isinstance(load, str | os.PathLike):
+        return []
+    return [Path(load)] if Path(load).is_file() else [Path(load, name) for name in MODEL_FILES]
 
 
 def notice_few_pairs(bitext: Bitext, sample: int | None = None) -> None:
