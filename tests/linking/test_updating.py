@@ -145,4 +145,5 @@ def test_released_models_and_those_with_an_encoder_take_an_update(name):
     aligner.save("m")
     new = syntalign.load("m")
     assert knows(new, "aardvark") and not knows(syntalign.Aligner(old), "aardvark")
+    assert new._profile == aligner._profile and new._profile.tokenizer_of_its_time == "rules-1"
     assert getattr(new._model, "encoder", None) == getattr(old, "encoder", None)

@@ -55,7 +55,7 @@ class ModelProfile:
             "tokenizer": self.tokenizer,
             "decoding": self.decoding.as_settings(),
             "common_words": self.common_words,
-        }
+        } | ({"tokenizer_of_its_time": self.tokenizer_of_its_time} if self.tokenizer_of_its_time else {})
 
     @classmethod
     def restore(cls, stored: ModelArchive, folder: PathName) -> "ModelProfile":
@@ -63,13 +63,15 @@ class ModelProfile:
         if (held := stored.profile) is None:  # Release 0.1.0 stored none, but its word lists start with common words.
             source, target = (list(filter(_is_word, stored.words.get(side, [])[:_COMMON])) for side in _SIDES)
             return cls(common_words=(source, target), tokenizer_of_its_time="rules-1")
-        if held["version"] > VERSION or held["tokenizer"] not in (None, *TOKENIZERS):
+        newer = held["version"] > VERSION
+        if newer or not {held["tokenizer"], of_its_time := held.get("tokenizer_of_its_time")} <= {None, *TOKENIZERS}:
             raise InputError("a newer syntalign saved this model; upgrade syntalign to load it", folder)
         (source_language, target_language), (source, target) = held["languages"], held["common_words"]
         if not all(isinstance(name, str) for name in (source_language or "", target_language or "", *source, *target)):
             raise ValueError("a language or a word is no text")
         decoding = DecodingOptions.from_settings(held["decoding"])
-        return cls((source_language or None, target_language or None), held["tokenizer"], decoding, (source, target))
+        languages = source_language or None, target_language or None
+        return cls(languages, held["tokenizer"], decoding, (source, target), of_its_time)
 
     def reading_for(self, reading: ReadOptions, source: Corpus, target: Corpus | None) -> ReadOptions:
         """Text is read as the training text was, unless the user says otherwise. Lists are in tokens already."""

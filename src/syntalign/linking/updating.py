@@ -60,7 +60,7 @@ def updating(loaded: list[Path], save: PathName | None, *, force: bool) -> Itera
     Yields the real path of the stored model if `save` asks to update it in place.
     """
     file = None if save is None else real_path(Path(save, ARCHIVE))
-    in_place = file in map(real_path, loaded) and any(map(Path.is_file, loaded))
+    in_place = any(real_path(one) == file for one in loaded) and any(map(Path.is_file, loaded))
     if file is not None and loaded and not in_place and file.exists() and not force:
         raise OutputError(
             f"{save} holds a model already, and what that has learned would be lost; "

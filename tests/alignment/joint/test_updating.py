@@ -93,6 +93,16 @@ def test_a_batch_with_nothing_to_align_changes_nothing(model):
     assert "left" not in updated(model, [["left"], ["new"]], [[], ["neu"]]).source.words
 
 
+def test_another_spelling_of_a_known_word_counts_as_that_word(model):
+    first = updated(model, [["folder"]], [["ılık"]])
+    second = updated(first, [["f_older"]], [["Ilık"]])
+    assert (second.source.words.words, second.target.words.words) == (
+        first.source.words.words,
+        first.target.words.words,
+    )
+    assert second.source.occurrences[second.source.words.index["folder"]] == 2
+
+
 def test_a_grown_vocabulary_has_the_classes_and_stems_of_one_made_afresh():
     random = np.random.default_rng(0)
     old, new = (Counter("".join(random.choice(list("abcdefghé"), 5)) for _ in range(size)) for size in (300, 900))

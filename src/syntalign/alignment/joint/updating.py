@@ -5,7 +5,6 @@ is forgotten, and a pair weighs the same whichever batch brought it. As in train
 jumps: starting from the model's own would sharpen them a little with every update.
 """
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,8 @@ from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.table import PairCounts
 from syntalign.alignment.joint.training import SCHEDULE, PseudoCounts, run_schedule, sampled_share
 from syntalign.alignment.joint.words import JointVocabulary, count_words
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
+from syntalign.data.vocabulary import Vocabulary
 
 STAGE = "update"
 
@@ -35,8 +35,8 @@ def update(model: JointModel, bitext: Bitext, training: TrainingPlan) -> JointMo
     source_lengths, target_lengths = bitext.alignable_lengths()
     if not source_lengths.any():
         return model
-    source = _GrownSide(model.source, model.word_links.source, count_words(bitext.source, source_lengths))
-    target = _GrownSide(model.target, model.word_links.target, count_words(bitext.target, target_lengths))
+    source = _GrownSide(model.source, model.word_links.source, bitext.source, source_lengths)
+    target = _GrownSide(model.target, model.word_links.target, bitext.target, target_lengths)
     pairs = PairCounts(source.ids.take(model.pairs.sources), target.ids.take(model.pairs.targets), model.pairs.counts)
     # The passes get only the counts that the batch can look up, so that their time does not follow the model's size.
     is_needed = source.in_batch.take(pairs.sources) & target.in_batch.take(pairs.targets)
@@ -61,8 +61,8 @@ def update(model: JointModel, bitext: Bitext, training: TrainingPlan) -> JointMo
 class _GrownSide:
     """One language of the model, with the batch's words. Arrays go by the new ids, but for `ids`, which gives them."""
 
-    def __init__(self, old: JointVocabulary, links: np.ndarray, counts: Counter[str]) -> None:
-        self._old = old
+    def __init__(self, old: JointVocabulary, links: np.ndarray, text: Text, lengths: np.ndarray) -> None:
+        self._old, counts = old, count_words(_in_forms_of(old, text), lengths)
         self.vocabulary, self.ids = old.grown(counts)
         self.links = np.zeros(len(self.vocabulary.words))
         self.links[self.ids] = links
@@ -82,6 +82,13 @@ class _GrownSide:
         shares = np.divide(moved, sizes, out=np.zeros_like(moved), where=sizes > 0)
         counts: np.ndarray = np.einsum("no,foc->fnc", shares, counts_behind(table, sizes, settings))
         return counts
+
+
+def _in_forms_of(old: JointVocabulary, text: Text) -> Text:
+    """A word that the model reads as one of its own, such as `f_older` as `folder`, must not become a new one."""
+    known, own = text.vocabulary.forms_among(old.words.index), text.vocabulary.forms(is_raw=text.tokenizer is not None)
+    forms = [form if form in old.words else other for form, other in zip(known, own, strict=True)]
+    return replace(text, vocabulary=Vocabulary(forms, literal=True))
 
 
 def counts_behind(table: np.ndarray, sizes: np.ndarray, settings: JointSettings) -> np.ndarray:
