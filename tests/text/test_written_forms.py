@@ -85,3 +85,9 @@ def test_tibetan_syllables_that_translate_one_word_are_one():
     words, links = in_whole_words(bitext, syntalign.Alignments.from_lists([[(0, 4), (1, 0), (1, 2)]]))
     assert words.target.sentence(0) == ["སློབ་གྲྭ", "་", "གསར་པ", "།"]
     assert links[0] == [(0, 2), (1, 0)]
+
+
+def test_reordered_placeholders_link_to_their_twins():
+    bitext = raw(*[("copy %s to %s", "kopiere %s nach %s")] * 5, ("copy %s to %s", "kopiere %2$s von %1$s"))
+    links = syntalign.align(bitext, threads=1)
+    assert [link for link in links[5] if link[0] in (1, 3) or link[1] in (1, 3)] == [(1, 3), (3, 1)]

@@ -22,6 +22,7 @@ from syntalign.alignment.contract import (
 )
 from syntalign.alignment.registry import MODELS, flag
 from syntalign.alignment.searching import Searcher, SearchOptions
+from syntalign.alignment.twins import TwinLinker
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.link_sets import take_links
@@ -173,17 +174,14 @@ def decode(
         chunks = bitext.chunks(_CELLS_IN_A_SEARCHED_CHUNK if searcher else _CELLS_IN_A_CHUNK, per_pair=1)
     links_of = searcher or partial(_links, scorer, decoding=decoding)
     work = partial(_as_arrays, links_of, bitext.alignable_lengths()[0], bitext.source.tokens, bitext.target.tokens)
-    heard = notices or PairNotices()
+    heard, with_twins = notices or PairNotices(), TwinLinker(bitext)
     with progress("Aligning", len(bitext)) as advance:
         results = results_over(chunks, work, threads=threads, description="aligning")
         for chunk, (links, counts, scores, noted) in zip(chunks, results, strict=True):
             heard.add(noted)
-            yield (
-                chunk,
-                Alignments(
-                    links.astype(np.int32), offsets_from(counts), None if scores.shape != (len(links),) else scores
-                ),
-            )
+            confidences = None if scores.shape != (len(links),) else scores
+            found = Alignments(links.astype(np.int32), offsets_from(counts), confidences)
+            yield chunk, found if searcher else with_twins(chunk, found)  # A search's constraints come first.
             advance(chunk.size)
     heard.end_batch(len(bitext))
     if notices is None:
