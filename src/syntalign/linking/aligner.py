@@ -27,7 +27,7 @@ from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import showing_progress
-from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS
+from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS, with_forms_of
 
 # Where `run` keeps the model in its folder.
 MODEL_FOLDER = "model"
@@ -105,6 +105,8 @@ class Aligner:
 
     def _links(self, bitext: Bitext, decoding: DecodingOptions, threads: int | None) -> Alignments:
         self._profile.check_languages(bitext)
+        name = self._profile.tokenizer or self._profile.tokenizer_of_its_time
+        bitext = replace(bitext, source=with_forms_of(name, bitext.source), target=with_forms_of(name, bitext.target))
         chunks = decode(self._model, bitext, decoding.over(self._profile.decoding), thread_count(threads))
         return Alignments.concatenate(links for _, links in chunks)
 
