@@ -91,3 +91,7 @@ def test_reordered_placeholders_link_to_their_twins():
     bitext = raw(*[("copy %s to %s", "kopiere %s nach %s")] * 5, ("copy %s to %s", "kopiere %2$s von %1$s"))
     links = syntalign.align(bitext, threads=1)
     assert [link for link in links[5] if link[0] in (1, 3) or link[1] in (1, 3)] == [(1, 3), (3, 1)]
+
+
+def test_the_viewer_shows_whole_words():
+    assert "server = 服务器" in str(syntalign.view(raw(("server", "服务器")), links=[[(0, 1)]]))

@@ -36,6 +36,7 @@ from syntalign.runtime.manifest import newest, written_together
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
+from syntalign.text.whole_words import in_whole_words
 
 # Vectors that are trained just for the map see about so many source tokens, and need at least so many.
 _MOST_TOKENS_FOR_A_MAP, _FEWEST_TOKENS_FOR_A_MAP = 500_000, 1000
@@ -137,7 +138,8 @@ def report_of(
     total, numbers = len(bitext), pairs_to_align(len(bitext), [], linking.seed)
     if len(numbers) < total:
         bitext, links = bitext_rows(bitext, numbers), link_rows(links, numbers)
-    corpus = ScoredCorpus(bitext, links, *_scores(aligner, bitext, links, linking.threads), numbers, total)
+    scores = _scores(aligner, bitext, links, linking.threads)
+    corpus = ScoredCorpus(*in_whole_words(bitext, links), *scores, numbers, total)
     return View(corpus, np.arange(len(corpus)), title, lambda: vectors.sides, _seed=linking.seed)
 
 
@@ -174,6 +176,8 @@ def _aligned(
         aligner = linking.aligner(bitext if linking.trains else whole)
         links = aligner.align(bitext, threads=linking.threads)
     scores = _scores(aligner, bitext, links, linking.threads)
+    if not references:  # Other links are compared token by token.
+        bitext, links = in_whole_words(bitext, links)
     return ScoredCorpus(bitext, links, *scores, numbers, total, tuple(one.of_pairs(numbers) for one in references))
 
 
