@@ -42,7 +42,10 @@ def test_turkish_case_in_dictionaries_and_vectors():
     bitext = syntalign.read([["Good", "Warm"], ["good", "warm"]], [["İyi", "Ilık"], ["iyi", "ılık"]])
     links = [[(0, 0), (1, 1)]] * 2
     assert entries(bitext) == {("good", "iyi"): 2, ("warm", "ılık"): 2}
-    assert set(syntalign.embed(bitext, links=links, min_count=1, threads=1).target.words) == {"iyi", "ılık"}
+    vectors = syntalign.embed(bitext, links=links, min_count=1, threads=1).target
+    assert set(vectors.words) == {"iyi", "ılık"}
+    assert "İYİ" in vectors
+    assert "Ilık" in vectors
     turned = syntalign.dictionary(bitext.swapped(), links=links)
     assert [turned.translations(word)[0].target for word in ("İYİ", "ILIK")] == ["good", "warm"]
 

@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from collections.abc import Callable, Container, Iterable
 
-from syntalign.data.vocabulary import fold
+from syntalign.data.vocabulary import fold, known_fold
 from syntalign.errors import SyntalignError
 
 _SUGGESTIONS = 3
@@ -35,7 +35,7 @@ def _composed(word: str) -> str:
 
 def known_form(word: str, known: Container[str]) -> str | None:
     """The word as written, with its accents composed, or in lower case: the first of these that is known."""
-    return next((form for form in (word, _composed(word), fold(word)) if form in known), None)
+    return next((form for form in (word, _composed(word), known_fold(word, known)) if form in known), None)
 
 
 def close_spellings(word: str, known: Iterable[str]) -> list[str]:

@@ -20,7 +20,6 @@ from typing import IO
 from syntalign.corpus import workbook
 from syntalign.corpus.files import CorpusFile, Request
 from syntalign.data.terms import DictionaryRow, Term
-from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.tbx import write_tbx
 from syntalign.formats.word_pairs import write_word_pairs
@@ -31,6 +30,7 @@ from syntalign.text.columns import ROWS_ABOVE_HEADER
 from syntalign.text.delimited import SAMPLE_LINES, Row, likely_separators, rows_of
 from syntalign.text.languages import as_code
 from syntalign.text.lines import lines_in
+from syntalign.text.spelling import case_folding
 
 DICTIONARY_FILE = "dictionary.tsv"
 FORMATS = ("tsv", "csv", "xlsx", "tbx", "muse")
@@ -66,7 +66,7 @@ def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str |
             log.warning("TBX names each term's language; give --languages, as in en,de, for tools to see them.")
         write_tbx(terms, (source or "x-source", target or "x-target"), stream)
     elif form == "muse":  # Single words in lower case.
-        pairs = ((fold(term.source), fold(term.target)) for term in terms)
+        pairs = (term[:2] for term in _in_lower_case(terms, languages))
         write_word_pairs(dict.fromkeys(pair for pair in pairs if len(" ".join(pair).split()) == 2), stream)
     elif form == "xlsx":
         workbook.write_sheet("Dictionary", chain([COLUMNS], terms), _WIDTHS, stream)
@@ -81,8 +81,15 @@ def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str |
 def write_run_dictionary(terms: Iterable[Term], stream: IO[bytes], *, keep_case: bool) -> None:
     """The TSV of `run`. It starts with source, target, score and count, and has the letter case of its vectors."""
     if not keep_case:
-        terms = (Term(fold(term.source), fold(term.target), *term[2:]) for term in terms)
+        terms = _in_lower_case(terms, (None, None))
     _write_tsv(terms, list(dict.fromkeys([*DictionaryRow._fields, *COLUMNS])), stream)
+
+
+def _in_lower_case(terms: Iterable[Term], languages: Sequence[str | None]) -> list[Term]:
+    listed = list(terms)
+    source = case_folding([term.source for term in listed], languages[0])
+    target = case_folding([term.target for term in listed], languages[1])
+    return [Term(source(term.source), target(term.target), *term[2:]) for term in listed]
 
 
 def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes]) -> None:

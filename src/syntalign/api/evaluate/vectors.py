@@ -37,6 +37,8 @@ from syntalign.runtime.progress import log
 from syntalign.text import tokenizing
 from syntalign.text.languages import language_pair
 from syntalign.text.lines import display_name
+from syntalign.text.spelling import folding_of
+from syntalign.text.whole_words import whole_words
 
 # A file of one language's vectors, a folder with both languages', or either in memory.
 AnyVectors: TypeAlias = PathName | Vectors | BilingualVectors
@@ -275,10 +277,10 @@ def read_document_set(
             raise InputError("there are no documents")
     text = Text.from_tokens([document.text.split() for document in documents])
     if tokenize is not False:
-        text = tokenizing.split_words(text, tokenizing.tokenize)
+        text = whole_words(tokenizing.split_text(text, tokenizing.DEFAULT_TOKENIZER)).text
     values = None if idf is None else {fold(word): value for word, value in reversed(read_idf(idf, encoding).items())}
     labels, ids = [_label(document.label) for document in documents], [document.id for document in documents]
-    return DocumentSet(name, text.merged(fold), labels, ids, values)
+    return DocumentSet(name, text.merged(folding_of(text)), labels, ids, values)
 
 
 def _label(label: str) -> str:
