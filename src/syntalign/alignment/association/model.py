@@ -22,7 +22,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import check_ids, check_offsets, offsets_from
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.model_archive import ModelArchive
@@ -189,7 +189,9 @@ class AssociationModel:
     def scorer(self, bitext: Bitext) -> AssociationScorer:
         sides = zip((self.source, self.target), (bitext.source, bitext.target), bitext.alignable_lengths(), strict=True)
         source, target = (
-            WordIds(known.ids(map(fold, text.vocabulary.words))[text.tokens.values], text.tokens.offsets, lengths)
+            WordIds(
+                known.ids(text.vocabulary.forms_among(known.index))[text.tokens.values], text.tokens.offsets, lengths
+            )
             for known, text, lengths in sides
         )
         return AssociationScorer(self.counts, self.events, self.name == "dice", source, target)

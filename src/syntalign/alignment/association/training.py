@@ -9,11 +9,10 @@ from syntalign.alignment.registry import train_default
 from syntalign.alignment.shared.corpus import corpus_sides
 from syntalign.alignment.shared.lexicon import KnownPairs, known_pairs
 from syntalign.data.bitext import Bitext
-from syntalign.data.vocabulary import fold
 
 
 def train(bitext: Bitext, training: TrainingPlan) -> AssociationModel:
-    source, target = corpus_sides(bitext, fold)
+    source, target = corpus_sides(bitext)
     pruning_model = train_default(bitext, training) if AssociationOptions.of(training).prune == "posterior" else None
     counts, events = count(source, target, training.model == "phi2", training.threads)
     if known := known_pairs(training.priors, source.vocabulary, target.vocabulary, forward=True):

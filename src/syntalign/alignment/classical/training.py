@@ -8,7 +8,6 @@ from syntalign.alignment.contract import BOTH, FORWARD, REVERSE, Iteration, Trai
 from syntalign.alignment.shared.corpus import Corpus, corpus_sides
 from syntalign.alignment.shared.em import uniform_lexicon
 from syntalign.data.bitext import Bitext
-from syntalign.data.vocabulary import fold
 from syntalign.runtime.progress import Advance, progress
 
 # About how long a pass of each model takes, for the estimate of the time left.
@@ -23,7 +22,7 @@ def train(bitext: Bitext, training: TrainingPlan) -> ClassicalModel:
     """Nothing here is random, so the seed has no effect."""
     options = ClassicalOptions.of(training)
     schedule = parse_schedule(options.model, options.schedule)
-    source, target = corpus_sides(bitext, fold)
+    source, target = corpus_sides(bitext)
     directions = (FORWARD, REVERSE) if options.direction == BOTH else (options.direction,)
     cost = sum(_PASS_COSTS[entry.model] * (entry.iterations + (entry.model in WITH_FERTILITY)) for entry in schedule)
     learned: dict[str, TrainedDirection] = {}

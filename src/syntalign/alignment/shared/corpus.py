@@ -35,8 +35,8 @@ class CorpusSide:
         return induce_classes(self.sentences, len(self.vocabulary))
 
 
-def corpus_sides(bitext: Bitext, form: Callable[[str], str]) -> tuple[CorpusSide, CorpusSide]:
-    """The source and target of the alignable pairs, with each word known by its form."""
+def corpus_sides(bitext: Bitext, form: Callable[[str], str] | None = None) -> tuple[CorpusSide, CorpusSide]:
+    """The source and target of the alignable pairs, with each word known by this form, or by the usual one."""
     kept = bitext.alignable_lengths()[0] > 0
     if not kept.any():
         raise InputError(f"there is nothing to train on: no pair has from 1 to {MAX_LENGTH:,} words on both sides")

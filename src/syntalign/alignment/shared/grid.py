@@ -58,12 +58,13 @@ class Sentences(NamedTuple):
         return counts
 
 
-def number_words(text: Text, kept: np.ndarray, form: Callable[[str], str]) -> tuple[Vocabulary, Sentences]:
+def number_words(text: Text, kept: np.ndarray, form: Callable[[str], str] | None) -> tuple[Vocabulary, Sentences]:
     """The kept sentences over the vocabulary of their words' forms, commonest first.
 
     Ties go by spelling, so the sentences left out have no say in any id. Common words then share cache lines.
     """
-    forms, form_ids = text.vocabulary.merged(form)
+    words = text.vocabulary
+    forms, form_ids = words.merged(form) if form else Vocabulary.encode(words.forms(is_raw=text.tokenizer is not None))
     sentences = Sentences.select(text, kept, form_ids)
     counts = sentences.word_counts(len(forms))
     alphabetical = np.array(sorted(np.flatnonzero(counts).tolist(), key=forms.words.__getitem__), np.int64)

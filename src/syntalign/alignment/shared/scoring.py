@@ -13,7 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
-from syntalign.data.vocabulary import UNKNOWN, Vocabulary, fold
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
 
@@ -65,7 +65,7 @@ class GridScorer:
         self._lengths = bitext.alignable_lengths()
         kept = self._lengths[0] > 0
         self._kept_before = offsets_from(kept)
-        forms = [[fold(word) for word in text.vocabulary.words] for text in (bitext.source, bitext.target)]
+        forms = [bitext.source.vocabulary.forms_among(source.index), bitext.target.vocabulary.forms_among(target.index)]
         shared = set(forms[1])
         alike = Vocabulary([form for form in forms[0] if form in shared and not (form in source and form in target)])
         self._source = _ScoredText.of(bitext.source, kept, forms[0], source, alike)

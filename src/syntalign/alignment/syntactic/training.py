@@ -34,7 +34,6 @@ from syntalign.alignment.syntactic.tree import common_sequences, labelled_phrase
 from syntalign.alignment.syntactic.walk import Walk, walk_tables
 from syntalign.data.bitext import Bitext
 from syntalign.data.priors import Priors
-from syntalign.data.vocabulary import fold
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.passes import sum_over
@@ -83,7 +82,7 @@ class DirectionTrainer:
 def make_trainers(
     bitext: Bitext, directions: Sequence[str], threads: int, priors: Priors | None = None
 ) -> list[DirectionTrainer]:
-    sides = corpus_sides(bitext, fold)
+    sides = corpus_sides(bitext)
     history: list[Iteration] = []
     return [
         DirectionTrainer(Corpus.of(*sides, threads, priors, forward=way == FORWARD), way, history) for way in directions
