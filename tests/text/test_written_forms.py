@@ -98,3 +98,12 @@ def test_reordered_placeholders_link_to_their_twins():
 
 def test_the_viewer_shows_whole_words():
     assert "server = 服务器" in str(syntalign.view(raw(("server", "服务器")), links=[[(0, 1)]]))
+
+
+@pytest.mark.parametrize(
+    ("pair", "links"),
+    [(("cannot open the file", "ไม่สามารถเปิดแฟ้มข้อมูลได้"), [(0, 0)]), (("%s open", "%s offen"), [(2, 2)])],
+)
+def test_links_of_the_released_tokens_are_refused(pair, links):
+    with pytest.raises(syntalign.InputError, match=r"Release 0\.1\.0 .* align the text again"):
+        syntalign.dictionary(raw(*[pair] * 5), links=[links] * 5)

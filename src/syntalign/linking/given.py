@@ -1,16 +1,18 @@
 """Links that a user gives, from a file or from memory."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from operator import index
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments, Gold, Link
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
-from syntalign.data.link_sets import shared_link_mask
+from syntalign.data.link_sets import extents, shared_link_mask
 from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError, UsageError
 from syntalign.evaluation.link_faults import are_sound, check_links
@@ -19,9 +21,15 @@ from syntalign.formats.links import check_base, read_link_file
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.search import symmetrize as search
+from syntalign.text.segmenting import SOUTHEAST_ASIAN
+from syntalign.text.tokenizing import DEFAULT_TOKENIZER, RELEASED_TOKENIZER, TOKENIZERS
 
 # A file in any of the formats, or each pair's (source position, target position) links.
 Links = PathName | Alignments | Gold | Iterable[Iterable[Link]]
+
+_TELLING_LENGTH, _TELLING_PAIRS, _LEAST_REACH = 6, 5, 0.7
+_LEAST_SHARE = 0.2
+_ALIGN_AGAIN = "if it made these links, align the text again, or --load the model that made them"
 
 
 def read_gold(path: PathName, *, base: int | None = None, encoding: str = "utf-8") -> Gold:
@@ -35,9 +43,34 @@ def links_for(bitext: Bitext, links: Links, *, encoding: str = "utf-8") -> Align
         return links
     file = naacl.resolve_numbering(as_link_file(links, "links", None, encoding), len(bitext))
     if not are_sound(file.links, bitext):
-        check_links(file, bitext)
+        with _explaining_placeholders(bitext):
+            check_links(file, bitext)
         notice_base(file, None, "syntalign convert --base")
+    if any(_count_phrases(file.links, text, side) for side, text in enumerate((bitext.source, bitext.target))):
+        message = "the links reach only the first words of each sentence. Release 0.1.0 took a whole phrase of Thai"
+        raise InputError(f"{message}, Lao, Khmer or Burmese for one token; {_ALIGN_AGAIN}", file.name)
     return file.links
+
+
+@contextmanager
+def _explaining_placeholders(bitext: Bitext) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        texts = (text for text in (bitext.source, bitext.target) if text.tokenizer == DEFAULT_TOKENIZER)
+        if any(len(TOKENIZERS[RELEASED_TOKENIZER](word)) > 1 for text in texts for word in text.vocabulary.words):
+            error.args = (f"{error}. Release 0.1.0 cut placeholders and entities into several tokens; {_ALIGN_AGAIN}",)
+        raise
+
+
+def _count_phrases(links: Alignments, text: Text, side: int) -> bool:
+    """Whether the links seem to count the few long tokens that the released rules made of this text."""
+    letters = "".join(text.vocabulary.words) if text.tokenizer == DEFAULT_TOKENIZER else ""
+    if len(re.findall(f"[{SOUTHEAST_ASIAN}]", letters)) <= _LEAST_SHARE * len(letters):
+        return False
+    reach, lengths = extents(links)[:, side], text.tokens.lengths
+    telling = (reach > 0) & (lengths >= _TELLING_LENGTH)
+    return bool(telling.sum() >= _TELLING_PAIRS and reach[telling].sum() < _LEAST_REACH * lengths[telling].sum())
 
 
 def as_link_file(
