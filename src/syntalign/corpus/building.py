@@ -37,7 +37,7 @@ class PairBuilder:
         self._sides = TextBuilder(), TextBuilder()
         self._written, self._markup = (RawSentences(), RawSentences()), (Markup(), Markup())
         self._lines, self._ids, self._id_offsets = array("q"), ArrayBuilder(np.uint8), OffsetsBuilder()
-        self._held: list[tuple[str, str, bytes]] = []
+        self._held: list[tuple[str, str, str | int]] = []
         self._size = 0
 
     def __len__(self) -> int:
@@ -50,7 +50,7 @@ class PairBuilder:
                 self._written[side].append(text)
                 self._markup[side].append(markup_of(content))
                 self._markup[side].is_escaped = isinstance(content, str)
-        self._held.append((source.replace("\n", " "), target.replace("\n", " "), encoded_id(key)))
+        self._held.append((source, target, key))
         self._lines.append(line)
         self._size += len(source) + len(target) + 1
         if self._size > _BLOCK_CHARACTERS:
@@ -70,9 +70,10 @@ class PairBuilder:
 
     def _flush(self) -> None:
         if self._held:
-            *sides, ids = zip(*self._held, strict=True)
+            *sides, keys = zip(*self._held, strict=True)
             for builder, lines in zip(self._sides, sides, strict=True):
-                builder.add("\n".join([*lines, ""]).encode())
+                builder.add("\n".join([*[line.replace("\n", " ") for line in lines], ""]).encode())
+            ids = list(map(encoded_id, keys))
             self._ids.add(np.frombuffer(b"".join(ids), np.uint8))
             self._id_offsets.add(np.fromiter(map(len, ids), np.int64))
         self._held, self._size = [], 0
@@ -88,11 +89,11 @@ def read_cells(
             cells = cell_text(source), cell_text(target)
             if len(cells[0]) > MAX_LINE_BYTES or len(cells[1]) > MAX_LINE_BYTES:
                 raise InputError(f"a cell is longer than {MAX_LINE_BYTES >> 20} MiB")
-            key = int(key) if isinstance(key, Integral) else cell_text(key)
+            key = "" if key is None else int(key) if isinstance(key, Integral) else cell_text(key)
         except InputError as error:
             raise InputError(str(error), file, line) from None
         builder.add(text_of(cells[0]), text_of(cells[1]), line, key, cells)
-        if len(builder) == request.size:
+        if request.size and len(builder) == request.size:
             yield builder.batch(languages)
             builder = PairBuilder(file, request.keep_text)
     if len(builder):

@@ -18,7 +18,8 @@ SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 def matches(file: CorpusFile) -> bool:
     if not (start := file.first_block.lstrip()).startswith(b"{"):
-        return False
+        # A title or a comment above the objects is then refused by its line number.
+        return file.suffix in SUFFIXES and b'\n{"' in start and not start.startswith(b"[")
     with suppress(ValueError, RecursionError):
         return bool(json.loads(start.partition(b"\n")[0]))
     return file.suffix in SUFFIXES

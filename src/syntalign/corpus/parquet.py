@@ -125,8 +125,7 @@ def _read_strings(parts: Iterable[list[Any]], layout: Layout, file: CorpusFile, 
 
 
 def _buffers(column: Any) -> tuple[np.ndarray, np.ndarray]:
-    """The bytes of a column of strings, and where each starts. Parquet stores no bytes for a null."""
-    column.validate(full=True)
+    """The bytes of a column of strings, and where each starts. A null has none. Bad UTF-8 shows in the vocabulary."""
     _, starts, content = column.buffers()
     offsets = np.frombuffer(starts, _OFFSET_TYPES[str(column.type)])[column.offset :][: len(column) + 1]
     data = np.frombuffer(content or b"", np.uint8)[offsets[0] : offsets[-1]]

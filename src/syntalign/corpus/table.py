@@ -33,7 +33,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     table = _find_table(file)
     assert table is not None
     table.layout.notice(file.name)
-    rows = (cells for _, cells in _rows(lines_in(file.blocks()), table, file.name) if cells)
+    rows = (cells for _, cells in _rows(lines_in(file.blocks()), table, file) if cells)
     return read_cells(rows, file.name, table.layout.languages, file.request)
 
 
@@ -55,7 +55,7 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
         number += count
         return taken.encode()
 
-    for row, cells in _rows((line.rstrip("\r\n") for line in parsed), table, file.name):
+    for row, cells in _rows((line.rstrip("\r\n") for line in parsed), table, file):
         kept.write(take(row.line - number))
         data = take(1 + sum(cell.count("\n") for cell in row.cells))
         (kept if cells is None or verdicts.next() else rejected).write(data)
@@ -64,14 +64,14 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
     kept.writelines(line.encode() for line in written)
 
 
-def _rows(lines: Iterable[str], table: _Table, name: str) -> Iterator[tuple[Row, Cells | None]]:
+def _rows(lines: Iterable[str], table: _Table, file: CorpusFile) -> Iterator[tuple[Row, Cells | None]]:
     """Each row, with its pair unless it is a title or a header."""
-    layout = table.layout
-    for row in rows_of(lines, table.separator, name, keep_spaces=True):
+    layout, name, width = table.layout, file.name, len(table.layout.titles)
+    for row in rows_of(lines, table.separator, name, keep_spaces=file.request.keep_text):
         pair = layout.pair_in(*row)
-        if pair and "".join(row.cells[len(layout.titles) :]).strip():
+        if len(row.cells) > width and pair and "".join(row.cells[width:]).strip():
             above = "the header" if layout.header_line else "the first row"
-            found = f"the row has {len(row.cells)} cells, and {above} {len(layout.titles)}"
+            found = f"the row has {len(row.cells)} cells, and {above} {width}"
             raise InputError(f'{found}; put "quotes" around a cell that holds {table.separator!r}', name, row.line)
         yield row, pair
 

@@ -172,7 +172,7 @@ def read_units(units: Iterable[Unit], file: CorpusFile) -> Iterator[Batch]:
             builder = PairBuilder(file.name, request.keep_text)
         count = pairing.count
         for source, target, (i, j) in pairs:
-            key = "/".join(filter(None, unit.id)) or number
+            key = (unit.id and "/".join(filter(None, unit.id))) or number
             builder.add(source, target, unit.line, key, (unit.contents[i], unit.contents[j]))
         # Until a unit states its languages, the pairs so far may still be taken back.
         if request.size and len(builder) >= request.size and states_languages(unit):

@@ -55,11 +55,12 @@ class Layout(NamedTuple):
 
     def pair_in(self, line: int, cells: Sequence[Any]) -> tuple[int, Any, Any, Any] | None:
         """A row's line, source, target and id. None for a title, or for the header, which joined tables repeat."""
-        cells = [*cells, *[None] * (max(self.source, self.target, self.id or 0) + 1 - len(cells))]
-        source, target = cells[self.source], cells[self.target]
-        if line <= self.header_line or (self.header_line and self._is_header(cells)):
+        source, target, key, _, titles, header_line = self
+        if len(cells) < len(titles):
+            cells = [*cells, *[None] * (len(titles) - len(cells))]
+        if line <= header_line or (cells[source] == titles[source] and cells[target] == titles[target] and header_line):
             return None
-        return line, source, target, None if self.id is None else cells[self.id]
+        return line, cells[source], cells[target], None if key is None else cells[key]
 
     def notice(self, name: str) -> None:
         if self.header_line:
@@ -71,9 +72,6 @@ class Layout(NamedTuple):
             log.warning(
                 f"{name}: no header is known, so the first row is a pair; if it is one, give its titles to --columns"
             )
-
-    def _is_header(self, cells: Sequence[Any]) -> bool:
-        return all(str(cell or "").strip() == title.strip() for cell, title in zip(cells, self.titles, strict=False))
 
 
 class _Column(NamedTuple):
