@@ -56,8 +56,8 @@ def score(
 
 @shared_options
 def filter_pairs(
-    source: PathName | Sequence[PathName],
-    target: PathName | None = None,
+    source: Corpus,
+    target: Corpus | None = None,
     *,
     output: Outputs = None,
     rejected: Outputs = None,
@@ -69,14 +69,17 @@ def filter_pairs(
 
     `output` and `rejected` each name as many files as the corpus has or, for several files, a folder or a zip. A corpus
     in one file goes to standard output unless `output` is given. `force` replaces files in a folder that are not ours.
+    Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`.
     """
-    if not (are_files(source, target) or (is_path(source) and is_path(target))):
-        raise UsageError("filtering copies files; for text in memory, compare what `score` returns with a threshold")
-    if is_path(source) and is_prepared(source):
-        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     if not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
+    if is_path(source) and is_prepared(source):
+        raise InputError("a prepared corpus has no text to copy; filter the original files", source)
     linking = _scoring_source(options)
+    if not (are_files(source, target) or (is_path(source) and is_path(target))):
+        if output is not None or rejected is not None:
+            raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
+        return _scores(linking.read(source, target), linking) >= threshold
     with rereadable(source, target) as files:
         copies = Copies(*files, _listed(output), _listed(rejected), linking.reading_for(*files).request())
         with guard_outputs(inputs=[source, target, linking], files=copies.files, folders=copies.folders, force=force):

@@ -56,7 +56,7 @@ class Contents(NamedTuple):
 def are_files(source: object, target: object) -> bool:
     """Two files count if each holds both sides. Otherwise they are a source and a target."""
     if isinstance(source, list | tuple) and target is None:
-        return bool(source) and all(map(is_path, source))
+        return all(map(is_path, source)) and any(map(_names_a_file, source[:2]))
     if is_path(source) and is_path(target):
         return os.fspath(source) != os.fspath(target) and _holds_both_sides(source) and _holds_both_sides(target)
     return is_path(source) and target is None
@@ -109,6 +109,12 @@ def read_files(source: Any, target: Any, request: Request) -> Iterator[Batch]:
         log.warning(f"Not reading what is untranslated or in other languages: {_listed(unread)}.")
     log.info(f"Read {sum(len(batch.source.text) for batch in chosen):,} pairs from {_listed(map(_name, chosen))}.")
     return iter(chosen)
+
+
+def _names_a_file(path: PathName) -> bool:
+    """A list of strings may be sentences too."""
+    is_named_so = any(format_suffix(path) in row.suffixes for row in FORMATS)
+    return not isinstance(path, str) or is_named_so or os.path.lexists(path)
 
 
 def _read_part(part: Part, request: Request) -> Iterator[Batch]:

@@ -133,11 +133,12 @@ class Copies:
         self.files += outputs
         names = [(part, name) for part in self._contents.parts for name in part.files]
         for output, (part, name) in zip(outputs, names, strict=True):
-            file, kind = self._open(part, name)
             # Lines of Polish from corpus.po may go to kept.po.
-            allowed, promised = [*kind.suffixes, file.suffix], format_suffix(output)
-            check_suffix(output, f"the pairs as {kind.name}", allowed)
-            if promised not in allowed and kind is not LINES and any(promised in row.suffixes for row in FORMATS):
+            if (promised := format_suffix(output)) in ("", format_suffix(display_name(part.files[name]))):
+                continue
+            kind = self._open(part, name)[1]
+            check_suffix(output, f"the pairs as {kind.name}", kind.suffixes)
+            if promised not in kind.suffixes and kind is not LINES and any(promised in row.suffixes for row in FORMATS):
                 raise UsageError(
                     f"{output} would get the pairs as {kind.name}, not the format that {promised} promises"
                 )

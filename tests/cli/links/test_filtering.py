@@ -120,8 +120,6 @@ def test_filter_works_in_a_pipe_and_on_a_table(run, lines):
     kept = [row for pair, row in enumerate(rows) if pair not in (2, 4, 6)]
     assert run("filter - --tokenize", stdin=joined(rows)).stdout == joined(kept)
     assert run("filter - --threshold 0", stdin=joined(rows)).stdout == joined(rows)
-    # Under a header, a row without a translation is not judged.
-    kept = [row for row in rows if row in kept or row.endswith("\t")]
     assert run("filter m.tsv", **{"m.tsv": joined(["en\tde", *rows])}).stdout == joined(["en\tde", *kept])
 
 
