@@ -48,7 +48,9 @@ def small_batches(monkeypatch):
 def test_a_stream_gets_the_links_of_its_files(options, files, model, joined):
     expected = invoke("align", *files, "--load", model, *(option for option in options if option != "--flush")).stdout
     saved = "\ufeff" + "".join(joined).replace("\n", "\r\n").removesuffix("\r\n")
-    assert invoke("align", "-", "--load", model, *options, input=saved).stdout == expected
+    assert invoke("align", "-", "--load", model, *options, input=saved).stdout == expected.replace(
+        str(files[0]), "standard input"
+    )
     piped = invoke("align", files[0], "-", "--load", model, *options, input=gzip.compress(files[1].read_bytes()))
     assert piped.stdout == expected
 

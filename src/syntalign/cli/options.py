@@ -35,7 +35,7 @@ Target = Annotated[
 TargetOrMore = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[TARGET]...",
+        metavar="TARGET",
         readable=False,
         help="The translation of SOURCE, sentence by sentence; or more files that hold both sides.",
     ),

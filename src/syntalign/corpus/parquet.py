@@ -133,7 +133,7 @@ def _buffers(column: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _without_tags(block: bytes) -> bytes:
-    pieces, done = [], 0
+    pieces, done = list[bytes](), 0
     while (found := block.find(b"<", done)) >= 0:
         start, end = block.rfind(b"\n", 0, found) + 1, block.index(b"\n", found)
         pieces += block[done:start], text_of(block[start:end].decode()).encode()

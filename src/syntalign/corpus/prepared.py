@@ -68,7 +68,7 @@ def read_prepared(folder: PathName) -> Bitext:
             sides = [_Side(Path(folder), side, header["files"]) for side in _SIDES]
             source, target = starmap(_Side.text, zip(sides, header["languages"], tokenizers, split, strict=True))
             origins = sides[0].origins(header.get("origins"), len(source))
-            return Bitext(source, target, origins, (Path(folder).absolute(),))
+            return Bitext(source, target, origins=origins, files=(Path(folder).absolute(),))
     except (KeyError, OSError, RecursionError, TypeError, ValueError) as error:
         raise InputError(f"the prepared corpus is damaged ({error}); copy or prepare it again", folder) from error
     raise InputError("a newer syntalign prepared this corpus; upgrade syntalign to read it", folder)

@@ -166,7 +166,7 @@ class ReadOptions:
 
                 task = f"Parsing the {_SIDES[position]}"
                 texts[position] = with_trees(texts[position], parser, thread_count(self.threads), task)
-        return Bitext(texts[0], texts[1], batch.origins)
+        return Bitext(texts[0], texts[1], origins=batch.origins)
 
 
 def read(

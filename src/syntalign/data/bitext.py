@@ -1,7 +1,7 @@
 """Sentences as word ids, and two such texts side by side."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -90,6 +90,7 @@ class Bitext:
 
     source: Text
     target: Text
+    _: KW_ONLY
     origins: Origins | None = None
     files: tuple[Path, ...] = ()  # What it was read from, which no output may replace.
 

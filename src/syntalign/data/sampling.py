@@ -29,7 +29,7 @@ def sampled(bitext: Bitext, size: int, seed: int, *, first: int = 0) -> Bitext:
 def bitext_rows(bitext: Bitext, pairs: np.ndarray) -> Bitext:
     """The pairs with these numbers."""
     origins = (bitext.origins or Origins.counted(None, len(bitext))).take(pairs)
-    return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs), origins, bitext.files)
+    return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs), origins=origins, files=bitext.files)
 
 
 def first_sentences(text: Text, count: int) -> Text:
