@@ -5,7 +5,7 @@ JOBS ?= 2
 VENV = .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install-parse install-neural clean
+.PHONY: demo test lint format install-parse install-encoder install-neural clean
 
 demo: $(VENV)/.installed
 	$(BIN)/syntalign demo
@@ -24,6 +24,8 @@ format: $(VENV)/.installed-lint
 	$(BIN)/ruff format .
 
 install-parse: $(VENV)/.installed-parse
+
+install-encoder: $(VENV)/.installed-encoder
 
 install-neural: $(VENV)/.installed-neural
 

@@ -1,60 +1,90 @@
-"""Pairs a second with an encoder, beside SimAlign with the same encoder and threads.
+"""Time and memory with the encoders `small` and `large`, beside SimAlign with the same encoders and threads.
 
-Both align the Hansards test pairs, after loading the encoder. SimAlign gets its quickest method, argmax. Our default
-aligner is trained beforehand, as with --load. Needs `pip install simalign`.
+Each process aligns the Hansards test pairs and what follows them, from its start to its end; ours trains on them too.
+SimAlign gets its quickest method, argmax, and the layer that we use. It needs `pip install simalign`.
 """
 
 import argparse
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 
-import simalign
-import torch
+import numpy as np
 from corpora import write_set
+from peers import measure, run_syntalign
 
 import syntalign
-from syntalign.alignment.encoder.fetching import USUAL_ENCODER, encoder_folder
-from syntalign.alignment.encoder.pytorch import best_device
-from syntalign.evaluation.links import score_links
+from syntalign.alignment.encoder.chosen import CHOSEN
+from syntalign.data.alignments import Gold
 from syntalign.linking.given import read_gold
 
-Sentences = list[list[str]]
+PAIRS = {"small": 4000, "large": 1000}
+TEST_PAIRS = 447
+ONE_PAIR = "Yesterday my sister bought a red car.", "Ma sœur a acheté une voiture rouge hier."
+SIMALIGN = """
+import sys, simalign
+model, layer, source, target, output = sys.argv[1:]
+aligner = simalign.SentenceAligner(model, matching_methods="a", layer=int(layer))
+with open(output, "w") as links:
+    for pair in zip(open(source, encoding="utf-8"), open(target, encoding="utf-8")):
+        print(*(f"{i}-{j}" for i, j in aligner.get_word_aligns(*map(str.split, pair))["inter"]), file=links)
+"""
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def print_row(title, pairs, cost, gold, links):
+    found = read_gold(links, base=0).sure[:TEST_PAIRS]
+    aer = syntalign.evaluate_links(Gold(gold.sure[:TEST_PAIRS], gold.possible[:TEST_PAIRS]), found).aer
+    print(f"| {title} | {pairs:,} | {aer:.1f} | {pairs / cost.seconds:.1f} | {cost.megabytes:,.0f} |", flush=True)
+
+
+def whole_processes(data, name, threads, folder):
+    links = folder / "links.txt"
+    for pairs in (PAIRS[name], TEST_PAIRS):
+        corpus = write_set(data, "hansards-10k", folder, pairs=pairs)
+        gold = read_gold(corpus.gold, base=0)
+        print_row(f"syntalign, {name}", pairs, run_syntalign(corpus, links, threads, "--encoder", name), gold, links)
+        links.unlink()
+    if find_spec("simalign"):
+        chosen = CHOSEN[name]
+        peer = [chosen.repository, str((chosen.sublayers + 1) // 2), corpus.source, corpus.target, links]
+        print_row(
+            f"SimAlign, {name}", TEST_PAIRS, measure([sys.executable, "-c", SIMALIGN, *peer], threads), gold, links
+        )
+        links.unlink()
+
+
+def one_pair(data, name, threads, folder):
+    program = f"import syntalign; syntalign.align_pair(*{ONE_PAIR!r}, encoder={name!r})"
+    cold = sorted(measure([sys.executable, "-c", program], threads) for _ in range(3))[1]
+    corpus = write_set(data, "hansards-10k", folder, pairs=100)
+    aligner, seconds = syntalign.load(encoder=name), []
+    for pair in zip(*(path.read_text("utf-8").splitlines() for path in corpus[:2]), strict=True):
+        started = time.perf_counter()
+        aligner.align_pair(*pair)
+        seconds.append(time.perf_counter() - started)
+    median, slow = 1000 * np.percentile(seconds, (50, 90))
+    print(f"| {name} | {cold.seconds:.1f} | {cold.megabytes:,.0f} | {median:.0f} | {slow:.0f} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--encoder", default=USUAL_ENCODER)
+    parser.add_argument("--encoders", nargs="+", choices=CHOSEN, default=list(CHOSEN))
     parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--pairs", type=int, help="align only this many of the 447 pairs")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        corpus = write_set(arguments.data, "hansards-10k", Path(folder))
-        bitext = syntalign.read(corpus.source, corpus.target)
-        gold = read_gold(write_set(arguments.data, "hansards-10k", Path(folder), pairs=arguments.pairs).gold, base=0)
-    source, target = ([text.sentence(n) for n in range(len(gold.sure))] for text in (bitext.source, bitext.target))
-
-    torch.set_num_threads(arguments.threads)
-    ours = syntalign.train(bitext, encoder=arguments.encoder, threads=arguments.threads)
-    peer = simalign.SentenceAligner(str(encoder_folder(arguments.encoder)), matching_methods="a", device=best_device())
-
-    def with_peer(source: Sentences, target: Sentences) -> syntalign.Alignments:
-        links = [peer.get_word_aligns(*pair)["inter"] for pair in zip(source, target, strict=True)]
-        return syntalign.Alignments.from_lists(links)
-
-    aligners: dict[str, Callable[[Sentences, Sentences], syntalign.Alignments]] = {
-        "syntalign": lambda source, target: ours.align(source, target, threads=arguments.threads),
-        "SimAlign": with_peer,
+    for name in arguments.encoders:  # Downloads, converts and compiles, if that is still to do.
+        syntalign.align([ONE_PAIR[0].split()], [ONE_PAIR[1].split()], encoder=name)
+    tables = {
+        one_pair: "| One pair | Cold, s | Memory, MB | Warm, median ms | Warm, 90th percentile |",
+        whole_processes: "| Aligner | Pairs | AER | Pairs a second | Memory, MB |",
     }
-    print("| Aligner | AER | Pairs a second | Processor seconds |\n|---|--:|--:|--:|")
-    for name, align in aligners.items():
-        align(source[:3], target[:3])  # Brings the weights into memory.
-        started, used = time.perf_counter(), time.process_time()
-        links = align(source, target)
-        speed, used = len(source) / (time.perf_counter() - started), time.process_time() - used
-        print(f"| {name} | {score_links(gold, links).aer:.1f} | {speed:.1f} | {used:.1f} |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for rows, header in tables.items():
+            print(f"\n{header}\n|---|--:|--:|--:|--:|")
+            for name in arguments.encoders:
+                rows(arguments.data, name, arguments.threads, Path(folder))
 
 
 if __name__ == "__main__":

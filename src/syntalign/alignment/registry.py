@@ -19,6 +19,7 @@ from syntalign.data.sampling import sampled
 from syntalign.errors import UsageError, check_choice
 from syntalign.runtime.checkpoints import checkpoint_depends_on, checkpoint_depends_on_large
 from syntalign.runtime.model_archive import ModelArchive
+from syntalign.runtime.output import PathName
 
 DEFAULT_MODEL = "joint"
 DISCRIMINATIVE = "discriminative"
@@ -61,8 +62,8 @@ FAMILIES = {
             one_way=_CHART_MODELS,
         ),
         Family("association", "AssociationOptions", 1, ASSOCIATIONS, "soft-union", undirected=True),
-        Family("discriminative", "DiscriminativeOptions", 1, (DISCRIMINATIVE,), undirected=True),
-        Family("encoder", "EncoderOptions", 1, (ENCODER,)),
+        Family("discriminative", "DiscriminativeOptions", 2, (DISCRIMINATIVE,), undirected=True),
+        Family("encoder", "EncoderOptions", 2, (ENCODER,)),
     )
 }
 MODELS = {model: family for family in FAMILIES.values() for model in family.models}
@@ -99,7 +100,7 @@ def plan_training(
     """
     given = {name: value for name, value in options.items() if value is not None}
     if "encoder" in given:
-        given["encoder"] = os.fspath(given["encoder"])
+        given["encoder"] = encoder_name(given["encoder"])
     implied = DISCRIMINATIVE if "gold" in given or "preset" in given else DEFAULT_MODEL
     model = _scoring_model(given.pop("scores", None), model)
     model = implied if model is None else model
@@ -170,10 +171,15 @@ def train_default(bitext: Bitext, training: TrainingPlan) -> Model:
     return train_model(bitext, TrainingPlan(DEFAULT_MODEL, {}, training.threads, training.seed, priors=training.priors))
 
 
-def with_encoder(model: Model, encoder: str) -> Model:
+def encoder_name(encoder: PathName) -> str:
+    """A path stays a folder, even one that is called "small"."""
+    return encoder if isinstance(encoder, str) else os.path.join(os.curdir, encoder)  # noqa: PTH118
+
+
+def with_encoder(model: Model, encoder: PathName) -> Model:
     """The trained model, assisted by this encoder in place of any that it has."""
     family = FAMILIES[DISCRIMINATIVE if model.name == DISCRIMINATIVE else ENCODER]
-    assisted: Model = family.module("model").with_encoder(model, encoder)
+    assisted: Model = family.module("model").with_encoder(model, encoder_name(encoder))
     return assisted
 
 

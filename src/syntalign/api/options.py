@@ -42,7 +42,7 @@ class TreeOptions(TypedDict, total=False):
 class TrainOptions(TypedDict, total=False):
     """What helps the aligner to learn."""
 
-    encoder: Annotated[PathName | None, "A multilingual encoder's name or folder, to assist the aligner."]
+    encoder: Annotated[PathName | None, 'An encoder to assist the aligner: "small", "large", or any name or folder.']
     glossary: Annotated[Glossary | None, "Terms and their translations (a file, pairs or a mapping) to guide training."]
     seed: Annotated[int, "Seeds the random choices. The same seed gives the same links."]
 

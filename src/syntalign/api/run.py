@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Unpack
 
+from syntalign.alignment.encoder.encoding import keeping_similarities
 from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.view import report_of, title_of
@@ -85,20 +86,21 @@ def run(
     ):
         bitext = linking.read(source, target)
         aligner = linking.aligner(bitext) if linking.links is None else None
-        links = linking.alignments(bitext) if aligner is None else aligner.align(bitext, threads=threads)
-        vectors = embed(
-            bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
-        )
-        with output_folder(output) as folder:
-            with open_output(folder / LINKS_FILE) as stream:
-                write_links(links, stream)
-            with open_output(folder / DICTIONARY_FILE) as stream:
-                write_run_dictionary(extract_dictionary(bitext, links), stream, keep_case=keep_case)
-            if aligner is not None and saves_model:
-                aligner.save(folder / MODEL_FOLDER)
-            vectors.save(folder, binary=binary)
-            report_of(bitext, links, aligner, vectors, title_of(source, target), linking).save(folder / REPORT_FILE)
-    reread = rereading(linking.reading_for(source, target), source, target)
+        with keeping_similarities(bitext):  # for the report's scores
+            links = linking.alignments(bitext) if aligner is None else aligner.align(bitext, threads=threads)
+            vectors = embed(
+                bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
+            )
+            with output_folder(output) as folder:
+                with open_output(folder / LINKS_FILE) as stream:
+                    write_links(links, stream)
+                with open_output(folder / DICTIONARY_FILE) as stream:
+                    write_run_dictionary(extract_dictionary(bitext, links), stream, keep_case=keep_case)
+                if aligner is not None and saves_model:
+                    aligner.save(folder / MODEL_FOLDER)
+                vectors.save(folder, binary=binary)
+                report_of(bitext, links, aligner, vectors, title_of(source, target), linking).save(folder / REPORT_FILE)
+        reread = rereading(linking.reading_for(source, target), source, target)
     return Results(Path(output), AlignedCorpus(links, bitext, reread), aligner, vectors)
 
 

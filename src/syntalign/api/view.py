@@ -8,6 +8,7 @@ from typing import Literal, Unpack
 
 import numpy as np
 
+from syntalign.alignment.encoder.encoding import keeping_similarities
 from syntalign.api.embed import embed
 from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.corpus.reading import Corpus
@@ -166,7 +167,8 @@ def _aligned(
 ) -> ScoredCorpus:
     total = len(bitext)
     if linking.links is not None:
-        numbers, aligner, links = np.arange(total), None, linking.alignments(bitext)
+        numbers, links = np.arange(total), linking.alignments(bitext)
+        scores = _scores(None, bitext, links, linking.threads)
     else:
         numbers = np.unique(np.concatenate(needed)) if only_needed else pairs_to_align(total, needed, linking.seed)
         if len(numbers) < total and not only_needed:
@@ -174,8 +176,9 @@ def _aligned(
         whole, bitext = bitext, bitext if len(numbers) == total else bitext_rows(bitext, numbers)
         # A few pairs would not show whether a loaded model fits the text.
         aligner = linking.aligner(bitext if linking.trains else whole)
-        links = aligner.align(bitext, threads=linking.threads)
-    scores = _scores(aligner, bitext, links, linking.threads)
+        with keeping_similarities(bitext):
+            links = aligner.align(bitext, threads=linking.threads)
+            scores = _scores(aligner, bitext, links, linking.threads)
     if not references:  # Other links are compared token by token.
         bitext, links = in_whole_words(bitext, links)
     return ScoredCorpus(bitext, links, *scores, numbers, total, tuple(one.of_pairs(numbers) for one in references))

@@ -54,7 +54,7 @@ TRAIN: Group = {
         str | None,
         "--encoder",
         "NAME_OR_FOLDER",
-        "Let a multilingual encoder, such as google-bert/bert-base-multilingual-cased, assist the aligner.",
+        "Let a multilingual encoder assist the aligner: small or large (downloaded once), or any name or folder.",
     ),
     "glossary": option(
         Path | None,

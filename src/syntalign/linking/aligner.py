@@ -1,6 +1,5 @@
 """A trained model as users hold it: aligning with it, saving and loading it."""
 
-import os
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -212,7 +211,7 @@ def load_aligner(folder: PathName) -> Aligner:
 
 def reconfigured(aligner: Aligner, encoder: PathName | None, decoding: DecodingOptions) -> Aligner:
     """The same model with another encoder or other ways to choose links, once it is certain that those suit it."""
-    model = aligner._model if encoder is None else with_encoder(aligner._model, os.fspath(encoder))
+    model = aligner._model if encoder is None else with_encoder(aligner._model, encoder)
     decoding = decoding.over(aligner._profile.decoding)
     decoding.settled(model)
     return Aligner(model, replace(aligner._profile, decoding=decoding))

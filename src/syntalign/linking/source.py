@@ -193,7 +193,7 @@ class LinkSource:
         if self.encoder is not None:
             from syntalign.alignment.encoder.encoding import open_encoder
 
-            open_encoder(os.fspath(self.encoder))
+            open_encoder(self.encoder)
         return training
 
     @cached_property
@@ -260,5 +260,5 @@ def notice_few_pairs(bitext: Bitext, sample: int | None = None) -> None:
     if pairs < FEW_PAIRS:
         log.warning(
             f"Training on {pairs:,} pair{'s' * (pairs != 1)} is too few for good links. Add --encoder "
-            "google-bert/bert-base-multilingual-cased, which needs no corpus, or use a model of more text."
+            "small, which needs no corpus, or use a model of more text."
         )

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from syntalign.alignment.cells import Cells, likenesses, link_counts
 from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.discriminative import network
 from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Labels
-from syntalign.alignment.discriminative.feature_inputs import BoundEvidence, Cells, ChunkView
-from syntalign.alignment.discriminative.features import likenesses, link_counts
+from syntalign.alignment.discriminative.feature_inputs import BoundEvidence, ChunkView
 from syntalign.alignment.discriminative.gold_cells import Calibration
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
 from syntalign.alignment.discriminative.margin import bracket_counts

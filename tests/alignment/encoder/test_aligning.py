@@ -10,11 +10,12 @@ from typer.testing import CliRunner
 
 import syntalign
 from syntalign.alignment.encoder import encoding
-from syntalign.alignment.encoder.fetching import USUAL_ENCODER, encoder_folder
+from syntalign.alignment.encoder.fetching import encoder_folder
 from syntalign.cli.main import app
 from syntalign.errors import SyntalignError, UsageError
 from tests.toy_corpus import toy_corpus, write_lines
 
+MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
 SOURCE, TARGET, TRUTH = toy_corpus()
 # The tiny encoders match equal words, in any order.
 BACKWARDS = [sentence[::-1] for sentence in SOURCE[:30]]
@@ -84,14 +85,14 @@ def test_without_an_encoder_its_libraries_stay_out():
     program = """
 import sys, syntalign, syntalign.alignment.encoder.model
 syntalign.align([["a", "b"]], [["c", "d"]])
-sys.exit(str({"torch", "transformers", "huggingface_hub"} & set(sys.modules) or "") or 0)
+sys.exit(str({"ctranslate2", "torch", "transformers", "huggingface_hub"} & set(sys.modules) or "") or 0)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_multilingual_bert():
     try:
-        encoder_folder(USUAL_ENCODER)
+        encoder_folder(MULTILINGUAL_BERT)
     except SyntalignError as error:
         pytest.skip(str(error))
     source, target = (
@@ -100,5 +101,5 @@ def test_multilingual_bert():
     )
     expected = {(0, 7), (1, 0), (2, 1), (3, 3), (4, 4), (5, 6), (6, 5), (7, 8)}
     for model in ("encoder", "joint"):
-        links = syntalign.align([source], [target.split()], model=model, encoder=USUAL_ENCODER)
+        links = syntalign.align([source], [target.split()], model=model, encoder=MULTILINGUAL_BERT)
         assert set(links[0]) - {(3, 2)} == expected

@@ -5,66 +5,23 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
+from syntalign.alignment.cells import Axis, Cells, append_zero, likenesses, link_counts
 from syntalign.alignment.discriminative.columns import Features, Labels
 from syntalign.alignment.discriminative.feature_inputs import (
     ENCODER,
     JOINT,
-    Axis,
-    Cells,
     ChunkView,
     ChunkWords,
     TextSide,
-    append_zero,
 )
 from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.table import CountTable, look_up
-from syntalign.alignment.joint.words import ALPHABET, ENDING_LETTERS, STEM, WORD, Spellings, likeness, mark_letters
+from syntalign.alignment.joint.words import ENDING_LETTERS, STEM, WORD
 from syntalign.data.trees import ROOT
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.jit import kernel
 
 if TYPE_CHECKING:
     from syntalign.alignment.encoder.scoring import AssistedScorer
-
-
-def link_counts(table: CountTable, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """How often each source entry is linked to its target entry in the corpus."""
-    counts = np.empty(len(sources), np.float32)
-    _look_up(table, sources, targets, counts)
-    return counts
-
-
-def likenesses(source: Spellings, target: Spellings, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """The share of their letters that each source word and its target word have in common, in order."""
-    shares = np.empty(len(sources), np.float32)
-    _compare((source, target), sources, targets, np.zeros(ALPHABET, np.int64), shares)
-    return shares
-
-
-@kernel
-def _look_up(table: CountTable, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> None:
-    for cell in range(len(counts)):
-        first = table.rows[sources[cell]]
-        counts[cell] = look_up(table, first, table.rows[sources[cell] + 1] - first, targets[cell])
-
-
-@kernel
-def _compare(
-    spellings: tuple[Spellings, Spellings],
-    sources: np.ndarray,
-    targets: np.ndarray,
-    marks: np.ndarray,
-    shares: np.ndarray,
-) -> None:
-    source, target = spellings
-    for cell in range(len(shares)):
-        word = sources[cell]
-        if cell == 0 or word != sources[cell - 1]:
-            if cell:
-                mark_letters(source, sources[cell - 1], marks)
-            mark_letters(source, word, marks)
-        shares[cell] = likeness(marks, source.offsets[word + 1] - source.offsets[word], target, targets[cell])
 
 
 # Features of a link's surroundings, given a probability for every candidate.

@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.alignment.cells import Cells
 from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Features
-from syntalign.alignment.discriminative.feature_inputs import Cells, ChunkView
+from syntalign.alignment.discriminative.feature_inputs import ChunkView
 from syntalign.alignment.discriminative.gold_cells import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
 from syntalign.alignment.searching import BoundSearch, SearchOptions

@@ -12,6 +12,7 @@ from syntalign.alignment.discriminative.groups import GROUPS, check_text, missin
 from syntalign.alignment.discriminative.margin import Linear
 from syntalign.alignment.discriminative.options import MARGIN, MODEL, NETWORK
 from syntalign.alignment.discriminative.stacking import Stack
+from syntalign.alignment.encoder.chosen import stored_version
 from syntalign.alignment.searching import BoundSearch, SearchOptions
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -19,8 +20,6 @@ from syntalign.data.matrices import Matrices
 from syntalign.errors import UsageError
 from syntalign.runtime.chunks import Chunk, split_long
 from syntalign.runtime.model_archive import ModelArchive
-
-VERSION = 1
 
 # So that a chunk's features stay in the cache, and Ctrl-C need not wait long for a chart.
 _CELLS_IN_A_CHUNK = 1 << 16
@@ -65,7 +64,7 @@ class DiscriminativeModel:
             **{name: getattr(self.searching, name) for name in ("search", "prune", "tree_side")},
             "weights": self.weights,
         }
-        stored = ModelArchive(MODEL, VERSION, settings)
+        stored = ModelArchive(MODEL, stored_version(self.evidence.encoder), settings)
         for part in (self.evidence, self.learner, self.decision):
             part.store(stored)
         return stored

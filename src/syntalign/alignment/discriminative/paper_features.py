@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
+from syntalign.alignment.cells import Cells, append_zero, likenesses
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.discriminative.columns import Features, Labels
-from syntalign.alignment.discriminative.feature_inputs import DICE, IBM4, PHI2, Cells, ChunkView, TextSide, append_zero
-from syntalign.alignment.discriminative.features import likenesses
+from syntalign.alignment.discriminative.feature_inputs import DICE, IBM4, PHI2, ChunkView, TextSide
 from syntalign.alignment.joint.words import Spellings, spell, spellings_of
 from syntalign.data.vocabulary import Vocabulary
 

@@ -16,9 +16,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from syntalign.alignment.cells import Cells
 from syntalign.alignment.discriminative import network
 from syntalign.alignment.discriminative.columns import Columns, Features, stacked, where
-from syntalign.alignment.discriminative.feature_inputs import Cells, ChunkView
+from syntalign.alignment.discriminative.feature_inputs import ChunkView
 from syntalign.alignment.discriminative.features import log_odds
 from syntalign.alignment.discriminative.gold_cells import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words

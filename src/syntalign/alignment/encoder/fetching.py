@@ -7,9 +7,8 @@ from pathlib import Path
 from syntalign.errors import InputError, SyntalignError, missing_extra
 from syntalign.runtime.progress import log
 
-USUAL_ENCODER = "google-bert/bert-base-multilingual-cased"
-
 _EXTRA = "neural"
+_CHOICES = "small, large, a folder, or a name such as google-bert/bert-base-multilingual-cased"
 _WEIGHTS = ("model*.safetensors",)
 _TOKENIZERS = ("tokenizer.json", "vocab.*", "*.model")
 # Settings, vocabularies and plain tensors: nothing that could run.
@@ -25,9 +24,9 @@ def encoder_folder(name_or_folder: str) -> Path:
     """A folder with the encoder's files. Only a name that is not in the cache yet leads to the network."""
     for library in ("torch", "transformers"):
         if not find_spec(library):
-            raise missing_extra(f"an encoder needs {library}", _EXTRA)
+            raise missing_extra(f"an encoder other than small or large needs {library}", _EXTRA)
     if not name_or_folder:
-        raise InputError(f"the encoder's name is empty; give a folder, or a name such as {USUAL_ENCODER}")
+        raise InputError(f"the encoder's name is empty; give {_CHOICES}")
     folder = Path(name_or_folder)
     if not os.path.exists(folder):  # noqa: PTH110 (never raises)
         folder = _from_hub(name_or_folder)
@@ -65,7 +64,7 @@ def _from_hub(name: str) -> Path:
         if not _fault(folder := snapshot(cached=True)):
             return folder
     except errors.HFValidationError:
-        raise InputError(f"no such encoder folder; give one, or a name such as {USUAL_ENCODER}", name) from None
+        raise InputError(f"no such encoder folder; give {_CHOICES}", name) from None
     except OSError:
         pass  # Not in the cache, or not all of it.
     log.info(f"Downloading the encoder {name}. That happens once.")
@@ -74,7 +73,7 @@ def _from_hub(name: str) -> Path:
     except errors.RepositoryNotFoundError as error:
         raise InputError(
             "no such encoder folder, and the Hugging Face hub has no open model of this name; "
-            f"check the spelling (as in {USUAL_ENCODER}), or run `hf auth login` for a private one",
+            f"give {_CHOICES}, or run `hf auth login` for a private one",
             name,
         ) from error
     except Exception as error:  # The HTTP client's errors have no base in common with the hub's.
@@ -85,15 +84,15 @@ def _from_hub(name: str) -> Path:
         ) from error
 
 
-def broken_library(error: Exception) -> SyntalignError:
+def broken_library(error: Exception, extra: str = _EXTRA) -> SyntalignError:
     cause = first_line(error.__cause__ or error)  # transformers wraps the error that says what is wrong.
-    return missing_extra(f"a library that an encoder needs does not load ({cause})", _EXTRA)
+    return missing_extra(f"a library that an encoder needs does not load ({cause})", extra)
 
 
 def unusable(name: str, fault: str, error: Exception | None = None) -> InputError:
     cause = f" ({first_line(error)})" if error else ""
     return InputError(
-        f"this encoder cannot be used: {fault}{cause}; get its files again, or choose one such as {USUAL_ENCODER}", name
+        f"this encoder cannot be used: {fault}{cause}; get its files again, or choose small or large", name
     )
 
 

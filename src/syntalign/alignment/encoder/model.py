@@ -4,7 +4,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model
+from syntalign.alignment.encoder.chosen import CHOSEN, stored_version
 from syntalign.alignment.encoder.encoding import absolute_name, open_encoder
+from syntalign.alignment.encoder.rescoring import Rescorer
 from syntalign.alignment.encoder.scoring import AssistedScorer, EncoderScorer, EncoderSettings
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.registry import INNER, restore_inside, store_inside
@@ -13,7 +15,6 @@ from syntalign.errors import UsageError
 from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "encoder"
-VERSION = 1
 
 # Stored settings are exponents, and must not overflow. These two are plain factors.
 _LARGEST_SETTING = 40
@@ -38,15 +39,18 @@ class EncoderModel:
     def history(self) -> list[Iteration]:
         return self.joint.history if self.joint else []
 
-    def scorer(self, bitext: Bitext) -> AssistedScorer | EncoderScorer:
+    def scorer(self, bitext: Bitext) -> AssistedScorer | EncoderScorer | Rescorer:
         encoder = open_encoder(self.encoder)
+        if self.encoder in CHOSEN:
+            return Rescorer(encoder, self.joint, bitext)
         similarities, chunks = partial(encoder.similarities, bitext), encoder.chunks(bitext)
         if self.joint is None:
             return EncoderScorer(similarities, self.settings, chunks)
         return AssistedScorer(self.joint.scorer(bitext), similarities, self.settings, chunks)
 
     def stored(self) -> ModelArchive:
-        stored = ModelArchive(KIND, VERSION, {"encoder": self.encoder, "constants": self.settings._asdict()})
+        settings = {"encoder": self.encoder, "constants": self.settings._asdict()}
+        stored = ModelArchive(KIND, stored_version(self.encoder), settings)
         if self.joint:  # Where every model keeps them, so that a corpus with its sides exchanged is noticed.
             stored.words.update(source=self.joint.source.words.words, target=self.joint.target.words.words)
         return store_inside(stored, self.joint)

@@ -12,9 +12,7 @@ class EncoderOptions(FamilyOptions):
 
     def __post_init__(self) -> None:
         if self.encoder is None:
-            raise UsageError(
-                "name the encoder with --encoder, as in --encoder google-bert/bert-base-multilingual-cased"
-            )
+            raise UsageError("name the encoder with --encoder, as in --encoder small")
 
     def used(self, *, saved: bool) -> set[str]:
         """It learns nothing from the corpus, so a glossary or a sample would change nothing."""

@@ -14,7 +14,7 @@ import transformers
 # By name, because transformers imports lazily, and a broken installation must not look like a damaged encoder.
 from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoConfig, AutoModel, AutoTokenizer
 
-from syntalign.alignment.encoder.fetching import USUAL_ENCODER, broken_library, first_line, unusable
+from syntalign.alignment.encoder.fetching import broken_library, first_line, unusable
 from syntalign.errors import InputError, SyntalignError
 
 # Words are most alike across languages this far up, in layer 8 of 12. The layers above are never loaded.
@@ -30,6 +30,8 @@ _SPARE_ROWS, _SPARE_SHARE = 128, 0.1
 
 class PyTorchBackend:
     """The lower layers of the encoder in this folder. Errors call it by `name`."""
+
+    pads = True
 
     def __init__(self, folder: Path, name: str) -> None:
         self._name = name
@@ -113,7 +115,7 @@ def _load_config(folder: Path, name: str) -> Any:
             return config
     raise InputError(
         f"this {config.model_type} model is {kind}, and no text encoder of BERT's kind; "
-        f"choose one such as {USUAL_ENCODER}",
+        "choose another, such as small or large",
         name,
     )
 

@@ -26,7 +26,9 @@ _SUREST = 1 - 1e-6  # float32 posteriors are no more exact than this.
 
 
 class EncoderSettings(NamedTuple):
-    """The constants that turn similarities into links: one set for every language and encoder, chosen on the dev sets.
+    """The constants that turn similarities into links: one set for every language, chosen on the dev sets.
+
+    They serve every encoder but `small` and `large`, which have a `Rescorer`.
 
     A model stores these, so that it aligns as it did even after the defaults are tuned again.
     """
@@ -123,12 +125,7 @@ class AssistedScorer(_Scorer):
         chunks: Sequence[Chunk] = (),
     ) -> None:
         super().__init__(similarities, settings, chunks)
-        jumps = np.stack([joint.parameters.forward_jumps, joint.parameters.reverse_jumps])
-        jumps[:, CURRENT, :, BACK] *= settings.stay_bonus
-        self._plain = joint
-        self._staying = replace(
-            joint, parameters=joint.parameters._replace(forward_jumps=jumps[0], reverse_jumps=jumps[1])
-        )
+        self._plain, self._staying = joint, staying(joint, settings)
 
     def _posteriors(self, chunk: Chunk) -> np.ndarray:
         similarities = self.similarities(chunk)
@@ -164,6 +161,12 @@ class AssistedScorer(_Scorer):
             familiar += np.diff(offsets_from(links >= self._settings.familiar_links)[offsets - offsets[0]])
             words += np.diff(offsets)
         return (familiar / np.maximum(words, 1)).astype(np.float32)
+
+
+def staying(joint: JointScorer, settings: EncoderSettings) -> JointScorer:
+    jumps = np.stack([joint.parameters.forward_jumps, joint.parameters.reverse_jumps])
+    jumps[:, CURRENT, :, BACK] *= settings.stay_bonus
+    return replace(joint, parameters=joint.parameters._replace(forward_jumps=jumps[0], reverse_jumps=jumps[1]))
 
 
 def pick_probabilities(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:
