@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
+from syntalign.corpus.workbook import check_can_write
 from syntalign.documents.aligning import UNTRANSLATED, DocumentFiles, align_files, summary
 from syntalign.documents.pairs import SentencePairs
-from syntalign.documents.reading import require, suffix_of
+from syntalign.documents.reading import suffix_of
 from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.formats.sentence_pairs import TABLES, Table, write_beads, write_lines, write_tmx, write_xliff
 from syntalign.linking.aligner import Aligner
@@ -80,7 +81,7 @@ def sentences(
     if [os.fspath(file) for file in (*outputs, unpaired) if file].count("-") > 1:
         raise UsageError("only one result can go to standard output; give the others a file each")
     if "xlsx" in (format, unpaired_format):
-        require("openpyxl", "writing a workbook")
+        check_can_write()
     pair = language_pair(languages)
     model = None if load is None else LinkSource(load=load)
     check_exists(glossary)

@@ -11,6 +11,7 @@ import numpy as np
 from syntalign.alignment.encoder.encoding import keeping_similarities
 from syntalign.api.embed import embed
 from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
+from syntalign.corpus.documents import documents_of
 from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
@@ -67,7 +68,8 @@ def view(
 ) -> View:
     """Sentence pairs with their links, to print, to display in Jupyter, or to save as one HTML page or as SVG.
 
-    Of a very large corpus, only a sample and the pairs asked for are aligned, unless `links` are given.
+    Of a very large corpus, only a sample and the pairs asked for are aligned, unless `links` are given. The page of
+    two documents opens with them side by side.
 
     Args:
         source: A file, a list of token lists, or what `read` returned. Trees are shown where there are any.
@@ -136,11 +138,11 @@ def report_of(
     linking: LinkSource,
 ) -> View:
     """The view that `run` saves."""
-    total, numbers = len(bitext), pairs_to_align(len(bitext), [], linking.seed)
+    total, numbers, documents = len(bitext), pairs_to_align(len(bitext), [], linking.seed), documents_of(bitext)
     if len(numbers) < total:
         bitext, links = bitext_rows(bitext, numbers), link_rows(links, numbers)
     scores = _scores(aligner, bitext, links, linking.threads)
-    corpus = ScoredCorpus(*in_whole_words(bitext, links), *scores, numbers, total)
+    corpus = ScoredCorpus(*in_whole_words(bitext, links), *scores, numbers, total, documents=documents)
     return View(corpus, np.arange(len(corpus)), title, lambda: vectors.sides, _seed=linking.seed)
 
 
@@ -165,7 +167,7 @@ def _read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) 
 def _aligned(
     bitext: Bitext, linking: LinkSource, needed: list[np.ndarray], only_needed: bool, references: list[Reference]
 ) -> ScoredCorpus:
-    total = len(bitext)
+    total, documents = len(bitext), None if only_needed else documents_of(bitext)
     if linking.links is not None:
         numbers, links = np.arange(total), linking.alignments(bitext)
         scores = _scores(None, bitext, links, linking.threads)
@@ -181,7 +183,8 @@ def _aligned(
             scores = _scores(aligner, bitext, links, linking.threads)
     if not references:  # Other links are compared token by token.
         bitext, links = in_whole_words(bitext, links)
-    return ScoredCorpus(bitext, links, *scores, numbers, total, tuple(one.of_pairs(numbers) for one in references))
+    compared = tuple(one.of_pairs(numbers) for one in references)
+    return ScoredCorpus(bitext, links, *scores, numbers, total, compared, documents)
 
 
 def _scores(aligner: Aligner | None, bitext: Bitext, links: Alignments, threads: int | None) -> tuple[np.ndarray, bool]:

@@ -20,6 +20,7 @@ from syntalign.data.raw_sentences import RawSentences
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices
+from syntalign.text.columns import Layout
 from syntalign.text.languages import base_of
 from syntalign.text.lines import MAX_LINE_BYTES
 
@@ -32,8 +33,8 @@ _BLOCK_CHARACTERS = 1 << 18
 class PairBuilder:
     """Words are divided at spaces only. `file` is None for text from memory."""
 
-    def __init__(self, file: str | None, keep_text: bool) -> None:
-        self._file, self._keep_text = file, keep_text
+    def __init__(self, file: str | None, keep_text: bool, has_tags: bool = True) -> None:
+        self._file, self._keep_text, self._has_tags = file, keep_text, has_tags
         self._sides = TextBuilder(), TextBuilder()
         self._written, self._markup = (RawSentences(), RawSentences()), (Markup(), Markup())
         self._lines, self._ids, self._id_offsets = array("q"), ArrayBuilder(np.uint8), OffsetsBuilder()
@@ -62,8 +63,8 @@ class PairBuilder:
             replace(side.text(), language=code) for side, code in zip(self._sides, languages, strict=True)
         )
         if self._keep_text:
-            source = replace(source, written=self._written[0], markup=self._markup[0])
-            target = replace(target, written=self._written[1], markup=self._markup[1])
+            source = replace(source, written=self._written[0], markup=self._markup[0] if self._has_tags else None)
+            target = replace(target, written=self._written[1], markup=self._markup[1] if self._has_tags else None)
         ids = Ragged(self._ids.array(), self._id_offsets.array()) if len(self._ids) else None
         origins = Origins.at_lines(self._file, np.array(self._lines, np.int64), ids)
         return Batch.of_file(self._file or "the corpus", source, target, origins, is_raw=True)
@@ -79,11 +80,15 @@ class PairBuilder:
         self._held, self._size = [], 0
 
 
-def read_cells(
-    rows: Iterable[Cells], file: str | None, languages: Sequence[str | None], request: Request
-) -> Iterator[Batch]:
+def is_from_sentences(layout: Layout) -> bool:
+    """Whether `sentences` wrote the table. Its cells are a document's text, in which what looks like a tag is none."""
+    return "source_place" in layout.titles and "target_place" in layout.titles
+
+
+def read_cells(rows: Iterable[Cells], file: str | None, layout: Layout, request: Request) -> Iterator[Batch]:
     """The rows of any table. Each is a pair, in which an empty or null cell is an empty side."""
-    builder = PairBuilder(file, request.keep_text)
+    has_tags, languages = not is_from_sentences(layout), layout.languages
+    builder = PairBuilder(file, request.keep_text, has_tags)
     for line, source, target, key in rows:
         try:
             cells = cell_text(source), cell_text(target)
@@ -92,10 +97,11 @@ def read_cells(
             key = "" if key is None else int(key) if isinstance(key, Integral) else cell_text(key)
         except InputError as error:
             raise InputError(str(error), file, line) from None
-        builder.add(text_of(cells[0]), text_of(cells[1]), line, key, cells)
+        texts = (text_of(cells[0]), text_of(cells[1])) if has_tags else cells
+        builder.add(*texts, line, key, cells)
         if request.size and len(builder) == request.size:
             yield builder.batch(languages)
-            builder = PairBuilder(file, request.keep_text)
+            builder = PairBuilder(file, request.keep_text, has_tags)
     if len(builder):
         yield builder.batch(languages)
 

@@ -89,7 +89,7 @@ def _read_table(frame: Frame, request: Request) -> Iterator[Batch]:
             yield line, _cell(source), _cell(target), _id(key[0] if key else label)
 
     try:
-        yield from read_cells(rows(), None, layout.languages, request)
+        yield from read_cells(rows(), None, layout, request)
     except InputError as error:
         if error.line is None:
             raise

@@ -35,7 +35,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
         (line, fields.get(source), fields.get(target), fields.get(key))
         for line, fields in _records(lines_in(file.blocks()), file.name)
     )
-    return read_cells(rows, file.name, layout.languages, file.request)
+    return read_cells(rows, file.name, layout, file.request)
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:

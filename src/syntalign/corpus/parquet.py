@@ -51,7 +51,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
         if are_strings and has_simple_ids and not (request.keep_text or request.size):
             yield _read_strings(parts, layout, file, parquet.metadata.num_rows)
         else:
-            yield from read_cells(_rows(parts), file.name, layout.languages, request)
+            yield from read_cells(_rows(parts), file.name, layout, request)
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:

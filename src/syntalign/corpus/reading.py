@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
+from syntalign.corpus import documents
 from syntalign.corpus.building import joined
 from syntalign.corpus.collection import are_files, read_files
 from syntalign.corpus.files import Batch, Request, Side, is_path, is_pipe, known_size
@@ -15,6 +16,7 @@ from syntalign.corpus.tokenizing import tokenized
 from syntalign.corpus.tree_files import attach_trees, read_tree_file
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.raw_sentences import RawSentences
+from syntalign.documents.pairs import SentencePairs
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.inputs import input_paths
@@ -24,7 +26,7 @@ from syntalign.text.columns import column_pair
 from syntalign.text.languages import ModelLanguages, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
 
-Corpus: TypeAlias = Sentences | Sequence[PathName] | InMemory | Bitext
+Corpus: TypeAlias = Sentences | Sequence[PathName] | InMemory | SentencePairs | Bitext
 
 _SIDES = ("source", "target")
 _PAIRS_IN_A_BATCH = 1 << 15
@@ -56,6 +58,7 @@ def _read_again(source: Bitext | PathName, target: object, request: Request) -> 
 # The first that accepts is taken.
 SOURCES = (
     Source(lambda source, target: is_prepared(source) or (isinstance(source, Bitext) and target is None), _read_again),
+    Source(documents.accepts, documents.read),
     Source(are_files, read_files),
     Source(is_in_memory, read_in_memory),
     Source(lambda source, target: True, read_sides),
@@ -190,7 +193,8 @@ def read(
         source: A file of tokenized text or CoNLL-U (plain or compressed; "-" is standard input), or a list of token
             lists. Without `target`, a file with both sides: TMX, XLIFF, PO, a table (CSV, TSV, xlsx, Parquet or JSON
             Lines), or lines divided by `|||` or a tab; a folder, zip or list of such files; or what `prepare` made.
-        target: The translation of `source`, sentence by sentence.
+        target: The translation of `source`, sentence by sentence. Two documents, or two folders of them, are
+            paired as by `sentences` first.
         languages: The source and the target language, as "en,de" or ("en", "de"). They pick the pair from a
             TMX or XLIFF file, and the columns of a table.
         columns: A table's source and target column, by title or by number from 1, as "2,4" or (2, 4).

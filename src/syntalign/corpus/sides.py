@@ -22,7 +22,9 @@ from syntalign.text.lines import display_name
 
 Sentences: TypeAlias = PathName | Sequence[Sequence[str]] | Text
 
-_ONE_TRANSLATION = "each sentence needs exactly one translation, in the same place"
+_ONE_TRANSLATION = (
+    "each sentence needs exactly one translation, in the same place; `syntalign sentences --lines` finds the pairs"
+)
 
 
 def read_side(sentences: Sentences, request: Request, name: str = "the text") -> Side:

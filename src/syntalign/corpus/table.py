@@ -1,18 +1,22 @@
 """A corpus in two columns of a table: CSV, or TSV with a header."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, tee
 from typing import IO, NamedTuple
 
-from syntalign.corpus.building import Cells, read_cells
+from syntalign.corpus.building import Cells, is_from_sentences, read_cells
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import KeepFlags
 from syntalign.errors import InputError
 from syntalign.text.columns import Layout, header_layout, layout_without_header
 from syntalign.text.delimited import SAMPLE_LINES, Row, declared_separator, likely_separators, rows_of
 from syntalign.text.lines import lines_as_written, lines_in
+
+# The apostrophe that keeps a spreadsheet from taking a sentence for a formula.
+_FORMULA_GUARD = re.compile(r"""^'(?='*[-=+@"])""")
 
 
 class _Table(NamedTuple):
@@ -34,7 +38,11 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     assert table is not None
     table.layout.notice(file.name)
     rows = (cells for _, cells in _rows(lines_in(file.blocks()), table, file) if cells)
-    return read_cells(rows, file.name, table.layout.languages, file.request)
+    if is_from_sentences(table.layout):
+        rows = (
+            (line, _FORMULA_GUARD.sub("", a or ""), _FORMULA_GUARD.sub("", b or ""), key) for line, a, b, key in rows
+        )
+    return read_cells(rows, file.name, table.layout, file.request)
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:

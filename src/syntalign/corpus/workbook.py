@@ -46,7 +46,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
             rows = _pairs(book[title], layout)
             if len(layouts) > 1:
                 rows = ((row, a, b, f"{title}!{row}" if key is None else key) for row, a, b, key in rows)
-            yield from read_cells(rows, file.name, layout.languages, file.request)
+            yield from read_cells(rows, file.name, layout, file.request)
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
@@ -96,7 +96,9 @@ def check_can_write() -> None:
     _library("writing a workbook")
 
 
-def write_sheet(title: str, rows: Iterable[Sequence[Any]], widths: Sequence[int], stream: IO[bytes]) -> None:
+def write_sheet(
+    title: str, rows: Iterable[Sequence[Any]], widths: Sequence[int], stream: IO[bytes], *, wraps: bool = False
+) -> None:
     """A workbook of one sheet, whose first row is a header."""
     rows = list(islice(rows, _SHEET_ROWS + 1))
     if len(rows) > _SHEET_ROWS or any(len(str(cell)) > _CELL_CHARACTERS for row in rows for cell in row):
@@ -105,6 +107,7 @@ def write_sheet(title: str, rows: Iterable[Sequence[Any]], widths: Sequence[int]
     openpyxl = _library("writing a workbook")
     book = openpyxl.Workbook(write_only=True)
     sheet, bold = book.create_sheet(title), openpyxl.styles.Font(bold=True)
+    wrapped = openpyxl.styles.Alignment(wrap_text=True, vertical="top")
     sheet.freeze_panes = "A2"
     for column, width in enumerate(widths, 1):
         sheet.column_dimensions[openpyxl.utils.get_column_letter(column)].width = width
@@ -117,6 +120,8 @@ def write_sheet(title: str, rows: Iterable[Sequence[Any]], widths: Sequence[int]
             )
             if number == 0:
                 cell.font = bold
+            elif wraps:
+                cell.alignment = wrapped
         sheet.append(cells)
     stream.write(_packed(book))
 

@@ -17,6 +17,7 @@ from syntalign.corpus.files import CorpusFile, Request, at_once, is_pipe
 from syntalign.corpus.registry import FORMATS, LINES, Format, SideFormat, format_of, side_format_of
 from syntalign.corpus.units import KeepFlags, Pairing
 from syntalign.data.origins import Origins
+from syntalign.documents.aligning import are_documents
 from syntalign.errors import UsageError
 from syntalign.runtime.output import PathName, open_output, output_folder, real_path
 from syntalign.runtime.output_guard import check_suffix, format_suffix, guard_outputs
@@ -66,6 +67,11 @@ class Copies:
     def __init__(
         self, source: Any, target: Any, kept: Sequence[PathName], rejected: Sequence[PathName], request: Request
     ) -> None:
+        if are_documents(source, target):
+            raise UsageError(
+                "documents cannot be copied with some of their sentences left out; write their pairs with "
+                "`syntalign sentences SOURCE TARGET -o pairs.tmx`, and filter that file"
+            )
         self._request, self._contents = request, contents_of(source, target, request.languages)
         self._inputs = {name: file for part in self._contents.parts for name, file in part.files.items()}
         self._outputs = [kept or ["-"], *([rejected] if rejected else [])]

@@ -1,23 +1,21 @@
 """Writing the sentence pairs of documents: for a translator's tools, for spreadsheets, and for scripts."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
-from io import BytesIO
-from itertools import count
+from itertools import chain, count
 from typing import IO, NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from syntalign import __version__
+from syntalign.corpus.workbook import write_sheet
 from syntalign.documents.pairs import AlignedDocuments, SentencePair, SentencePairs
 from syntalign.documents.paragraphs import tidy
-from syntalign.errors import OutputError
 from syntalign.formats.dictionary import escape_formula
 
 COLUMNS = [field.name for field in fields(SentencePair)]
 
 _UNDETERMINED = "und"
-_SHEET_ROWS, _CELL_CHARACTERS = 1 << 20, 32_767  # Excel's limits.
 _WIDTHS = (7, 70, 70, 11, 20, 16, 20, 16)
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -114,30 +112,7 @@ def write_jsonl(table: Table, stream: IO[bytes]) -> None:
 
 
 def write_xlsx(table: Table, stream: IO[bytes]) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.styles import Alignment, Font
-
-    rows: list[Sequence[str | float]] = [table.header(), *table.rows()]
-    if len(rows) > _SHEET_ROWS or any(len(str(cell)) > _CELL_CHARACTERS for row in rows for cell in row[1:3]):
-        limits = f"{_SHEET_ROWS:,} rows of {_CELL_CHARACTERS:,} characters a cell"
-        raise OutputError(f"a worksheet holds only {limits}; write .tsv or .tmx")
-    book = Workbook(write_only=True)
-    sheet, wrapped, bold = book.create_sheet("Sentences"), Alignment(wrap_text=True, vertical="top"), Font(bold=True)
-    sheet.freeze_panes = "A2"
-    for letter, width in zip("ABCDEFGH", _WIDTHS, strict=True):
-        sheet.column_dimensions[letter].width = width
-    for number, row in enumerate(rows):
-        cells = [WriteOnlyCell(sheet, tidy(value) or None if isinstance(value, str) else value) for value in row]
-        for cell in cells:
-            cell.alignment = wrapped
-            if isinstance(cell.value, str):
-                cell.data_type = "s"  # Not a formula, whatever it starts with.
-            if number == 0:
-                cell.font = bold
-        sheet.append(cells)
-    book.save(packed := BytesIO())  # The stream may not be able to seek.
-    stream.write(packed.getbuffer())
+    write_sheet("Sentences", chain([table.header()], table.rows()), _WIDTHS, stream, wraps=True)
 
 
 def write_lines(pairs: SentencePairs, source: IO[bytes], target: IO[bytes]) -> None:

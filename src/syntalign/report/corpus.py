@@ -17,6 +17,7 @@ from syntalign.data.link_sets import shared_link_mask
 from syntalign.data.sampling import link_rows
 from syntalign.data.spelling import UnknownWordError, close_spellings
 from syntalign.data.vocabulary import fold
+from syntalign.documents.pairs import SentencePairs
 from syntalign.errors import UsageError
 
 # Of a larger corpus, a view aligns and scores a sample of this size.
@@ -60,6 +61,7 @@ class ScoredCorpus:
     numbers: np.ndarray
     total: int
     references: tuple[Reference, ...] = ()
+    documents: SentencePairs | None = None  # Those that the whole corpus came from.
 
     def __len__(self) -> int:
         return len(self.numbers)

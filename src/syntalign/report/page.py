@@ -16,12 +16,26 @@ from syntalign import __version__
 from syntalign.data.vectors import Vectors
 from syntalign.evaluation.links import score_links
 from syntalign.report.corpus import Reference, ScoredCorpus
+from syntalign.report.documents import documents_contents
 from syntalign.report.pairs import ShownPair, ShownSentence, counted, pairs_of, visible
 from syntalign.report.sampling import PageSample, WordSummary, form_of
 
 # Joined in this order, the scripts share one scope.
-_SCRIPTS = ("elements", "corpus", "highlight", "arcs", "links", "matrix", "pair", "map", "word", "list", "app")
-_STYLES = ("theme", "layout", "diagrams")
+_SCRIPTS = (
+    "elements",
+    "corpus",
+    "highlight",
+    "arcs",
+    "links",
+    "matrix",
+    "pair",
+    "map",
+    "word",
+    "documents",
+    "list",
+    "app",
+)
+_STYLES = ("theme", "layout", "diagrams", "documents")
 _LONGEST_TITLE = 200
 _SCORE_BINS = 20
 _PLAIN_SCORES = "A pair's score is the share of its words that have a link."
@@ -79,6 +93,8 @@ def page_contents(
         "labels": list(labels),
         "sides": sides,
         "pairs": records,
+        # A page of chosen pairs must not give away the rest of the text.
+        "documents": documents_contents(corpus.documents) if corpus.documents and chosen == len(corpus) else None,
     }
 
 

@@ -17,14 +17,16 @@ function show(item) {
   list.select(item);
   drawPanel();
   main.scrollTop = 0;
+  if (item?.texts) revealPassage(item);
 }
 
 function showAddress() {
-  show(location.hash ? itemAt(location.hash) : data.pairs[0]);
+  show(location.hash ? itemAt(location.hash) : (wholeDocuments ?? data.pairs[0]));
 }
 
 function drawPanel() {
   if (!current) return redraw(main, html("p", { class: "hint" }, "This page holds no such pair or word."));
+  if (current.texts) return redraw(main, documentsPanel(current, open));
   redraw(main, "form" in current ? wordPanel(current, roomIn(main)) : pairPanel(current, roomIn(main), changeDisplay));
 }
 
@@ -39,9 +41,10 @@ function fillList() {
   const words = list.items.filter((item) => "form" in item).length;
   const counts = [
     [words, "word"],
-    [list.items.length - words, "pair"],
+    [list.items.length - words, (!query && order.noun) || "pair"],
   ].filter(([count]) => count);
-  byId("count").textContent = counts.map((count) => counted(...count)).join(" and ") || "Nothing on this page";
+  const nothing = (!query && order.nothing) || "Nothing on this page";
+  byId("count").textContent = counts.map((count) => counted(...count)).join(" and ") || nothing;
   byId("histogram").hidden = Boolean(query) || !order.histogram;
   redraw(
     byId("orders"),
@@ -54,7 +57,8 @@ function chooseOrder(chosen) {
   searchBox.value = "";
   Object.assign(display, order.display);
   fillList();
-  list.step(1);
+  if (order.home) open(order.home);
+  else list.step(1);
 }
 
 function enterDiagram() {

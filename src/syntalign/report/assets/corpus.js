@@ -29,12 +29,13 @@ const allWords = lexicons.flatMap((lexicon) => [...lexicon.values()]).sort((a, b
 
 const pairAddress = (pair) => `#pair/${pair.number}`;
 const wordAddress = ({ side, form }) => `#${data.sides[side].name}/${encodeURIComponent(form)}`;
-const addressOf = (item) => ("form" in item ? wordAddress(item) : pairAddress(item));
+const addressOf = (item) => ("form" in item ? wordAddress : item.texts ? passageAddress : pairAddress)(item);
 const wordAt = (pair, side, position) => lexicons[side].get(formOf(pair.sides[side].words[position]));
 
 function itemAt(address) {
   const [, kind, name] = address.match(/^#(\w+)\/(.*)$/) ?? [];
   if (kind === "pair") return pairsByNumber.get(Number(name));
+  if (kind === "passage") return name === "0" ? wholeDocuments : passages[Number(name) - 1];
   try {
     return lexicons[data.sides.findIndex((side) => side.name === kind)]?.get(decodeURIComponent(name));
   } catch {

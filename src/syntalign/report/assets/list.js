@@ -15,7 +15,15 @@ function listOrders() {
   }));
   const violations = ranked("Violations", "violation", (pair) => violationsOf(pair).length);
   const hasTrees = data.labels.length > 0;
+  const documents = {
+    label: "Documents",
+    items: () => placesToCheck,
+    home: wholeDocuments,
+    noun: "doubtful or unpaired place",
+    nothing: "No doubtful or unpaired place",
+  };
   return [
+    ...(data.documents ? [documents] : []),
     { label: "Pairs", items: () => data.pairs },
     { label: "Lowest scores", items: () => [...data.pairs].sort((a, b) => a.score - b.score), histogram: true },
     ...differences,
@@ -83,6 +91,7 @@ class List {
       style: { top: `${ROW_HEIGHT * index}px`, height: `${ROW_HEIGHT}px` },
       onclick: () => this.open(item),
     };
+    if (item.texts) return html("div", attributes, passageRow(item));
     return html("div", attributes, "form" in item ? wordRow(item) : pairRow(item, this.#note));
   }
 }

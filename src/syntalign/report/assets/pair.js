@@ -43,7 +43,7 @@ function pairPanel(pair, room, change) {
   const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
   return [
     html("div", { class: "heading" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
-    pair.origin ? html("p", { class: "origin" }, pair.origin) : "",
+    pair.origin ? html("p", { class: "origin" }, pair.origin, placeInDocuments(pair)) : "",
     html("section", { class: "card", ondblclick: lookUp }, parts),
   ];
 }
