@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from syntalign.corpus import tmx, xliff
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.inline import local_name
+from syntalign.corpus.inline import PlainText, local_name
 from syntalign.corpus.units import KeepFlags, Pairing, Unit, read_units, states_languages
 from syntalign.corpus.xml_stream import divide_document, unit_elements
 from syntalign.text.lines import read_pieces
@@ -15,6 +15,7 @@ from syntalign.text.lines import read_pieces
 ROOT = re.compile(r"<(?:!DOCTYPE\s+|\w+:)?(tmx|xliff)[\s>]")
 
 _START = re.compile(rf"\s*+(?:<!--(?>.*?-->)\s*+)*+(?:<\?xml\s|{ROOT.pattern})", re.S)
+_WRITTEN_BY_SENTENCES = ".//*[@type='x-place' or @context-type='x-source-place' or @context-type='x-target-place']"
 
 
 def is_xml(file: CorpusFile) -> bool:
@@ -50,7 +51,18 @@ def xml_encoding(encoding: str) -> str | None:
 
 
 def xml_units(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[Unit]:
-    source = None
+    source, is_plain = None, False
     for element in unit_elements(pieces, name, xml_encoding(encoding)):
-        source = tmx.default_source(element) if source is None else source
-        yield from tmx.units_in(element, source) if local_name(element) == "tu" else xliff.units_in(element)
+        if source is None:
+            source, is_plain = tmx.default_source(element), bool(element.xpath(_WRITTEN_BY_SENTENCES))
+        units = tmx.units_in(element, source) if local_name(element) == "tu" else xliff.units_in(element)
+        yield from map(_as_plain_text, units) if is_plain else units
+
+
+def _as_plain_text(unit: Unit) -> Unit:
+    """Unless another tool has put inline codes in it since."""
+    if any(not isinstance(side, str) and len(side) for side in unit.contents):
+        return unit
+    return unit._replace(
+        contents=[PlainText(side if isinstance(side, str) else side.text or "") for side in unit.contents]
+    )

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from syntalign.corpus.files import Batch, Request, Side
-from syntalign.corpus.inline import Markup, markup_of, text_of
+from syntalign.corpus.inline import Markup, PlainText, markup_of, text_of
 from syntalign.corpus.plain import TextBuilder
 from syntalign.data.bitext import Text
 from syntalign.data.origins import Origins, encoded_id
@@ -33,8 +33,8 @@ _BLOCK_CHARACTERS = 1 << 18
 class PairBuilder:
     """Words are divided at spaces only. `file` is None for text from memory."""
 
-    def __init__(self, file: str | None, keep_text: bool, has_tags: bool = True) -> None:
-        self._file, self._keep_text, self._has_tags = file, keep_text, has_tags
+    def __init__(self, file: str | None, keep_text: bool) -> None:
+        self._file, self._keep_text, self._has_tags = file, keep_text, True
         self._sides = TextBuilder(), TextBuilder()
         self._written, self._markup = (RawSentences(), RawSentences()), (Markup(), Markup())
         self._lines, self._ids, self._id_offsets = array("q"), ArrayBuilder(np.uint8), OffsetsBuilder()
@@ -51,6 +51,7 @@ class PairBuilder:
                 self._written[side].append(text)
                 self._markup[side].append(markup_of(content))
                 self._markup[side].is_escaped = isinstance(content, str)
+                self._has_tags &= not isinstance(content, PlainText)
         self._held.append((source, target, key))
         self._lines.append(line)
         self._size += len(source) + len(target) + 1
@@ -81,14 +82,14 @@ class PairBuilder:
 
 
 def is_from_sentences(layout: Layout) -> bool:
-    """Whether `sentences` wrote the table. Its cells are a document's text, in which what looks like a tag is none."""
+    """Whether `sentences` wrote the table."""
     return "source_place" in layout.titles and "target_place" in layout.titles
 
 
 def read_cells(rows: Iterable[Cells], file: str | None, layout: Layout, request: Request) -> Iterator[Batch]:
     """The rows of any table. Each is a pair, in which an empty or null cell is an empty side."""
-    has_tags, languages = not is_from_sentences(layout), layout.languages
-    builder = PairBuilder(file, request.keep_text, has_tags)
+    is_plain, languages = is_from_sentences(layout), layout.languages
+    builder = PairBuilder(file, request.keep_text)
     for line, source, target, key in rows:
         try:
             cells = cell_text(source), cell_text(target)
@@ -97,11 +98,11 @@ def read_cells(rows: Iterable[Cells], file: str | None, layout: Layout, request:
             key = "" if key is None else int(key) if isinstance(key, Integral) else cell_text(key)
         except InputError as error:
             raise InputError(str(error), file, line) from None
-        texts = (text_of(cells[0]), text_of(cells[1])) if has_tags else cells
-        builder.add(*texts, line, key, cells)
+        cells = (PlainText(cells[0]), PlainText(cells[1])) if is_plain else cells
+        builder.add(text_of(cells[0]), text_of(cells[1]), line, key, cells)
         if request.size and len(builder) == request.size:
             yield builder.batch(languages)
-            builder = PairBuilder(file, request.keep_text, has_tags)
+            builder = PairBuilder(file, request.keep_text)
     if len(builder):
         yield builder.batch(languages)
 

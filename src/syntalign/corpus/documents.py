@@ -6,6 +6,7 @@ from typing import Any
 
 from syntalign.corpus.building import PairBuilder, joined
 from syntalign.corpus.files import Batch, Request
+from syntalign.corpus.inline import PlainText
 from syntalign.data.bitext import Bitext
 from syntalign.data.origins import Origins
 from syntalign.documents.aligning import DocumentFiles, align_files, are_documents, summary
@@ -66,10 +67,12 @@ def read(source: Any, target: Any, request: Request) -> Iterator[Batch]:
 
 
 def _batch(documents: AlignedDocuments, request: Request) -> Batch:
-    builder, source = PairBuilder(documents.path, request.keep_text, has_tags=False), documents.source
+    builder, source = PairBuilder(documents.path, request.keep_text), documents.source
     for bead in documents.beads:
         if all(pair := documents.pair(bead)):
             sentence = bead.source[0] + 1
             line = sentence if source.unit == TIME else int(source.firsts[sentence - 1])
-            builder.add(pair.source, pair.target, line, f"{pair.source_place}, sentence {sentence}")
+            builder.add(
+                PlainText(pair.source), PlainText(pair.target), line, f"{pair.source_place}, sentence {sentence}"
+            )
     return builder.batch((source.language, documents.target.language))

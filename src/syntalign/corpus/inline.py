@@ -56,6 +56,10 @@ class Markup(RawSentences):
     is_escaped = False
 
 
+class PlainText(str):
+    """A document's sentence, in which what looks like a tag is none."""
+
+
 class _Code(NamedTuple):
     xml: str
     kind: Kind
@@ -101,7 +105,7 @@ def segment_of(content: Any) -> Segment:
 def text_of(content: Any) -> str:
     """`segment_of(content).text`, and quick where there are no tags."""
     text = content if isinstance(content, str) else None if len(content) else content.text or ""
-    return text if text is not None and "<" not in text else segment_of(content).text
+    return text if text is not None and ("<" not in text or isinstance(text, PlainText)) else segment_of(content).text
 
 
 def markup_of(content: Any, depth: int = 0) -> str:
