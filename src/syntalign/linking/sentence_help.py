@@ -69,7 +69,7 @@ def sentence_encoder(name_or_folder: PathName | None, threads: int | None = None
     def encode(sentences: Sequence[str]) -> Iterator[np.ndarray]:
         text = Text.from_tokens([tokenize(sentence)[:MAX_LENGTH] or ["."] for sentence in sentences])
         bitext = Bitext(text, text)  # Equal sentences are encoded once.
-        for found in map_in_order(lambda chunk: encoder.words(bitext, chunk), encoder.chunks(bitext), workers):
+        for found in map_in_order(lambda chunk: encoder.encode(bitext, chunk)[0], encoder.chunks(bitext), workers):
             yield from (pair[0].states for pair in found if pair)
 
     return encode

@@ -64,7 +64,7 @@ class _Path(NamedTuple):
     corners: np.ndarray
     posteriors: np.ndarray
     shapes: np.ndarray  # Expected counts, as in `Style`.
-    score: float  # The expected sum of its beads' scores.
+    score: float  # The expected sum of its beads' scores, apart from layout, which unrelated documents may share.
     plain_score: float = 0.0  # The log ratio of the band by what is known beforehand. Only the last pass finds it.
 
     @classmethod
@@ -137,7 +137,7 @@ class _Passes:
     def settle(self) -> None:
         """Every pass but the last, and what they teach."""
         self.learn()
-        self.plain_languages, self.plain_marks = self.languages, self.marks
+        self.plain_languages, self.plain_marks = self.languages, self.marks.without_structure()
         bands = self.bands(first=True)
         self.choose_style(bands)
         self.search(bands)
@@ -228,7 +228,7 @@ class _Passes:
 
     def gaps(self, pair: _Pair, last: bool = False) -> Gaps:
         settings = self.settings
-        rates = np.minimum(pair.style.shapes[-2:] * math.exp(last * settings.gap_open), _MOST_GAPS)
+        rates = np.minimum(pair.style.shapes[-2:] * math.exp(last * settings.last_gap_open), _MOST_GAPS)
         # The search finds some likeness even in unrelated passages, and more of it the richer the table is.
         unrelated = settings.long_extend + settings.unrelated * min(self.usual_score, 4)
         return Gaps(np.append(np.log(rates), [settings.long_open] * 2), np.repeat([settings.gap_extend, unrelated], 2))
@@ -243,30 +243,33 @@ class _Passes:
 
     def path(self, pair: _Pair, band: Band, last: bool, encode: Encode | None) -> _Path:
         settings, scores = self.settings, self.form_scores(pair, band)
-        found = lattice.posteriors(band, scores + self.word_scores(band), self.gaps(pair))
-        numbers, shapes = np.divmod(np.flatnonzero(found.beads > _LIKELY), len(SHAPES))
-        if len(numbers):
-            ends = np.stack(band.corners(numbers), axis=1)
-            spans = np.hstack([ends - SHAPES[shapes], ends])
-            close = scores[numbers, shapes].astype(float)
-            placed = placed_scores(spans, *self.languages, settings.tension, settings.floor)
-            if last:
-                # These weights stay out of the earlier passes, where the style would learn them again and again.
-                close = settings.form * close + settings.last_placed * placed
-            else:
-                close += settings.placed * placed
-            if encode is not None:
-                texts = (document.texts for document in pair.documents)
-                close += settings.encoder * encoder_scores(spans - np.tile(pair.path.corners[0], 2), *texts, encode, settings)
-            scores[:] = IMPOSSIBLE
-            scores[numbers, shapes] = close
-            found = lattice.posteriors(band, scores, self.gaps(pair, last))
-        self.last = found
-        corners, posteriors = lattice.best_path(band, found, settings.price)
-        opened = [np.maximum(np.diff(one, prepend=0), 0).sum() for one in (found.unpaired_sources, found.unpaired_targets)]
+        likely = lattice.posteriors(band, scores + self.word_scores(band), self.gaps(pair)).beads > _LIKELY
+        numbers, shapes = np.divmod(np.flatnonzero(likely), len(SHAPES))
+        ends = np.stack(band.corners(numbers), axis=1)
+        spans = np.hstack([ends - SHAPES[shapes], ends])
+        local = spans - np.tile(pair.path.corners[0], 2)
+        form_weight, word_weight = (settings.last_form, settings.last_placed) if last else (1, settings.placed)
+        if encode is not None:
+            word_weight = settings.placed_with_encoder
+        close = form_weight * scores[numbers, shapes] + word_weight * placed_scores(spans, *self.languages, settings)
+        if encode is not None and len(spans):
+            sources, targets = (document.texts for document in pair.documents)
+            close += settings.encoder * encoder_scores(local, sources, targets, encode, settings)
+        scores[:] = IMPOSSIBLE
+        scores[numbers, shapes] = close
+        found = lattice.posteriors(band, scores, self.gaps(pair, last))
+
+        layout = self.marks.structure_scores(spans)
+        if pair.clock is not None and not pair.clock.is_telling:
+            layout += pair.clock.scores(*local[:, :2].T, 0) + pair.clock.scores(*local[:, 2:].T - 1, 1)
         shares = found.beads[numbers, shapes].astype(float)
-        counts = np.append(np.bincount(shapes, shares, len(SHAPES)), opened)
-        return _Path(corners, posteriors, counts, float(shares @ scores[numbers, shapes]), self.plain_score(pair, band) if last else 0.0)
+        opened = [np.diff(one, prepend=0).clip(0).sum() for one in (found.unpaired_sources, found.unpaired_targets)]
+        return _Path(
+            *lattice.best_path(band, found, settings.price),
+            np.append(np.bincount(shapes, shares, len(SHAPES)), opened),
+            float((shares * (close - form_weight * layout)).sum()),
+            self.plain_score(pair, band) if last else 0.0,
+        )
 
     def beads(self, pair: _Pair) -> Beads:
         path, settings = pair.path, self.settings

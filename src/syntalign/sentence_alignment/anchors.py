@@ -37,13 +37,16 @@ class Index:
         votes = np.zeros(right - left)
         voted = np.zeros(right - left, np.int64)
         _match(source.stems, source.offsets[top : bottom + 1], translations, self.offsets, self.sentences,
-               left, expected, votes, voted, partners, weights)  # fmt: skip
+               left, expected, votes, voted, partners, weights)
         rows = np.flatnonzero(weights > 0.5)
-        chain = np.zeros(len(rows), np.int64)
-        tree, totals = np.full(right - left + 1, -1), np.zeros(len(rows))
-        first = _chain(rows, partners[rows], weights[rows], (right - left) / (bottom - top), tree, totals, chain.copy(), chain)
-        rows = rows[chain[first:]]
+        rows = rows[_heaviest_chain(rows, partners[rows], weights[rows], (right - left) / (bottom - top))]
         return np.vstack([guide[0], np.stack([rows + top, partners[rows] + left], axis=1), guide[-1]])
+
+
+def _heaviest_chain(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, slope: float) -> np.ndarray:
+    previous, chain = np.zeros((2, len(rows)), np.int64)
+    tree = np.full(columns.max(initial=0) + 2, -1)
+    return chain[_chain(rows, columns, weights, slope, tree, np.zeros(len(rows)), previous, chain) :]
 
 
 def corridor(corners: np.ndarray, margin: int, reach: int) -> tuple[np.ndarray, np.ndarray]:

@@ -19,6 +19,7 @@ class Clock(NamedTuple):
     target: np.ndarray
     error: float  # The median difference between times that should be equal.
     interval: float  # And between one sentence and the next.
+    is_telling: bool  # Whether the times match far better than those of any two evenly paced files would.
 
     def scores(self, sources: np.ndarray, targets: np.ndarray, edge: int) -> np.ndarray:
         """Half the log ratio that these sentences start (edge 0) or end (1) together: a Cauchy density against chance."""
@@ -53,8 +54,9 @@ def learn_clock(source: np.ndarray, target: np.ndarray, starts: np.ndarray) -> C
     shifts = other - rate * one
     local = np.median(sliding_window_view(np.pad(shifts, _NEIGHBOURS, "reflect"), 2 * _NEIGHBOURS + 1), axis=1)
     error = max(float(np.median(abs(shifts - local))), _LEAST_ERROR)
-    interval = float(np.median(abs(np.diff(target[:, 0]))))
+    intervals = abs(np.diff(target[:, 0]))
+    interval = float(np.median(intervals))
     if error > interval / 3:
         return None
     shifted = rate * source + np.interp(np.arange(len(source)), starts[:, 0], local)[:, None]
-    return Clock(shifted, target, error, interval)
+    return Clock(shifted, target, error, interval, bool(np.median(abs(intervals - interval)) > 4 * error))

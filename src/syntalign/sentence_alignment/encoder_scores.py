@@ -47,7 +47,7 @@ def encoder_scores(
         (one, rows), (other, columns) = (side.window(spans[block, k::2], later[k]) for k, side in enumerate(sides))
         if not len(one) or not len(other):
             continue
-        one, other = _centred(one, settings), _centred(other, settings)
+        one, other = _centred(one), _centred(other)
         chances = _by_chance(one, other, settings.sharpness), _by_chance(other, one, settings.sharpness)
         for bead, (top, bottom), (left, right) in zip(block, rows.tolist(), columns.tolist(), strict=True):
             if top < bottom and left < right:
@@ -56,9 +56,9 @@ def encoder_scores(
     return scores
 
 
-def _centred(states: np.ndarray, settings: Settings) -> np.ndarray:
+def _centred(states: np.ndarray) -> np.ndarray:
     """Without what all the words of one language have in common."""
-    states = states - settings.centre * states.mean(axis=0)
+    states = states - states.mean(axis=0)
     return np.asarray(states / np.maximum(np.linalg.norm(states, axis=1, keepdims=True), 1e-6), np.float32)
 
 
@@ -70,9 +70,9 @@ def _by_chance(states: np.ndarray, others: np.ndarray, sharpness: float) -> np.n
 
 def _log_ratios(similar: np.ndarray, source_chances: np.ndarray, target_chances: np.ndarray, settings: Settings) -> float:
     rows, columns = ((np.arange(size, dtype=np.float32) + 0.5) / size for size in similar.shape)
-    near = settings.floor + np.exp(-settings.enc_tension * abs(rows[:, None] - columns))
+    near = settings.floor + np.exp(-settings.encoder_tension * abs(rows[:, None] - columns))
     similar *= near
     ratios = np.concatenate(
         [similar.sum(axis=1) / (near.sum(axis=1) * source_chances), similar.sum(axis=0) / (near.sum(axis=0) * target_chances)]
     )
-    return float(np.log(1 - settings.enc_trust + settings.enc_trust * ratios).sum())
+    return float(np.log(1 - settings.encoder_trust + settings.encoder_trust * ratios).sum())

@@ -44,6 +44,14 @@ class Marks(NamedTuple):
     source_joins: np.ndarray  # The score of each sentence sharing a bead with the one before it.
     target_joins: np.ndarray
 
+    def structure_scores(self, spans: np.ndarray) -> np.ndarray:
+        classes = self.source[STRUCTURE, spans[:, 0]], self.target[STRUCTURE, spans[:, 1]]
+        return np.asarray(self.agreement[STRUCTURE][classes])
+
+    def without_structure(self) -> "Marks":
+        agreement = self.agreement * (np.arange(len(self.agreement)) != STRUCTURE)[:, None, None]
+        return Marks(self.source, self.target, agreement, 0 * self.source_joins, 0 * self.target_joins)
+
 
 def mark_classes(pairs: Sequence[tuple[Sentences, Sentences]], source: Side, target: Side) -> list[np.ndarray]:
     structure: tuple[list[np.ndarray], list[np.ndarray]] = [], []
@@ -125,13 +133,13 @@ def learn_style(
     """From beads and the expected count of each shape; with few of them, it stays near the usual style."""
     one, other = (np.diff(side.characters[spans[:, k::2]])[:, 0] for k, side in enumerate((source, target)))
     prior = 3 * 80
-    ratio = (weights @ other + prior * math.sqrt(usual.ratio)) / (weights @ one + prior / math.sqrt(usual.ratio))
+    ratio = ((weights * other).sum() + prior * math.sqrt(usual.ratio)) / ((weights * one).sum() + prior / math.sqrt(usual.ratio))
     one, other = one * math.sqrt(ratio), other / math.sqrt(ratio)
     squares = (one - other) ** 2 / ((one + other) / 2 + 10) ** settings.power
     spread = usual.spread
     for _ in range(5):  # EM for the scale of Student's t.
         robust = squares * (settings.tails + 1) / (settings.tails + squares / spread)
-        spread = (weights @ robust + _PRIOR_BEADS * usual.spread) / (weights.sum() + _PRIOR_BEADS)
+        spread = ((weights * robust).sum() + _PRIOR_BEADS * usual.spread) / (weights.sum() + _PRIOR_BEADS)
     shapes = shapes + 3 * _PRIOR_BEADS * usual.shapes
     return Style(float(ratio), max(float(spread), 0.05), shapes / shapes.sum())
 
@@ -143,8 +151,8 @@ def form_scores(band: Band, source: Side, target: Side, style: Style, marks: Mar
     tails = settings.tails
     shapes += (math.lgamma((tails + 1) / 2) - math.lgamma(tails / 2) - math.log(math.pi * tails * style.spread) / 2)
     rows, columns = np.arange(band.first, band.first + len(band.starts)), np.arange(band.starts[0], band.stops[-1])
-    one = _runs(source, rows, math.sqrt(style.ratio), marks.source_joins, settings)
-    other = _runs(target, columns, 1 / math.sqrt(style.ratio), marks.target_joins, settings)
+    one = _runs(source, rows, math.sqrt(style.ratio), marks.source_joins)
+    other = _runs(target, columns, 1 / math.sqrt(style.ratio), marks.target_joins)
     scores = np.empty((band.size, len(SHAPES)), np.float32)
     # Lengths are whole numbers, and a table is quicker than powers and logarithms.
     variances = (np.arange(4096) + 10.0) ** settings.power
@@ -153,7 +161,7 @@ def form_scores(band: Band, source: Side, target: Side, style: Style, marks: Mar
     return scores
 
 
-def _runs(side: Side, ends: np.ndarray, scale: float, joins: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+def _runs(side: Side, ends: np.ndarray, scale: float, joins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The length of each run of sentences that ends at each of these places, and the part of a score that is its own."""
     counts = np.arange(1, LONGEST + 1)
     starts = np.maximum(ends[:, None] - counts, ends[0])

@@ -23,9 +23,10 @@ from syntalign.sentence_alignment.words import Side, Stems
 _MOST_CELLS = 12_000_000  # Pairs of tokens to learn from. More text is sampled.
 _MOST_BEAD_CELLS = 40_000
 _LONGEST_TERM = 12
-_NULL = 0.45
-_TENSION = 2.0
-_MOST_KNOWN = 30
+_NULL = 0.45  # The weight of a token having no link, against a link by chance.
+_TENSION = 2.0  # Of the pull towards a bead's diagonal.
+_ANCHOR_DICE = 0.24
+_MOST_KNOWN = 30  # Given counts for one stem.
 
 
 class Counts(NamedTuple):
@@ -50,6 +51,13 @@ class Table(NamedTuple):
     source: Rows
     target: Rows
     best: np.ndarray  # Each source stem's likeliest translation, or -1.
+
+
+class _Tokens(NamedTuple):
+    """One side of the beads to learn from."""
+
+    stems: np.ndarray
+    offsets: np.ndarray
 
 
 def given_counts(stems: Stems, source: Side, target: Side, translations: Iterable[tuple[str, str, float]]) -> Counts:
@@ -101,15 +109,10 @@ def learn_table(
     seen = [_held_out_occurrences(side, weights, folds, settings.folds, stems) for side in (sources, targets)]
     given = [np.bincount(side, known.counts, stems) for side in (known.sources, known.targets)]
     totals = [one.sum(axis=0) / (settings.folds - 1) + more for one, more in zip(seen, given, strict=True)]
-    links, counts = np.zeros(len(entries), np.float32), pairs.counts.astype(np.float32)
-    longest = max(np.diff(side.offsets).max(initial=0) for side in (sources, targets))
-    scratch = np.zeros((6, longest), np.float32)
-    for iteration in range(settings.iterations + 1):
-        before, counts = counts, pairs.counts.astype(np.float32)
-        _expect(sources, targets, weights, entries, *totals, before, counts, links, scratch, iteration == 0, np.float32(settings.unseen))
-
-    rarer = np.maximum(totals[0][pairs.sources], 1e-9), np.maximum(totals[1][pairs.targets], 1e-9)
-    kept = np.flatnonzero((counts > settings.least * np.sqrt(rarer[0] * rarer[1])) & (counts > settings.min_count))
+    counts, links = _count_links(sources, targets, weights, entries, totals, pairs.counts, settings)
+    kept = np.flatnonzero(counts > settings.least_count)
+    usual = np.sqrt(totals[0][pairs.sources[kept]] * totals[1][pairs.targets[kept]])
+    kept = kept[counts[kept] > settings.least_share * usual]
     numbers = np.full(len(counts), -1, np.int32)
     numbers[kept] = np.arange(len(kept))
     within, squares = np.zeros((settings.folds, len(kept)), np.float32), np.zeros(len(kept), np.float32)
@@ -123,9 +126,9 @@ def learn_table(
         total = np.maximum(occurrences + more, linked) + settings.smoothing
         scales.append(total.astype(np.float32).take(own, axis=1) * other.shares[partners].astype(np.float32))
     strengths = held_out * np.float32(settings.trust) / np.maximum(*scales)
-    dice = counts[kept] / (totals[0][ends[0]] + totals[1][ends[1]] + 1)
+    dice = 2 * counts[kept] / (totals[0][ends[0]] + totals[1][ends[1]] + 1)
     order = np.argsort(dice, kind="stable")
-    order = order[dice[order] > 0.12]
+    order = order[dice[order] > _ANCHOR_DICE]
     best = np.full(stems, -1, np.int32)
     best[ends[0][order]] = ends[1][order]
     return Table(
@@ -133,6 +136,24 @@ def learn_table(
         _rows(*ends[::-1], strengths, source.shares, sentence_folds[1]),
         best,
     )
+
+
+def _count_links(
+    sources: _Tokens,
+    targets: _Tokens,
+    weights: np.ndarray,
+    entries: np.ndarray,
+    totals: list[np.ndarray],
+    known: np.ndarray,
+    settings: Settings,
+) -> tuple[np.ndarray, np.ndarray]:
+    """After EM, the count of each entry, and the probability of a link between each two tokens of a bead."""
+    links, counts, unseen = np.zeros(len(entries), np.float32), known, np.float32(settings.unseen)
+    scratch = np.zeros((6, max(np.diff(side.offsets).max(initial=0) for side in (sources, targets))), np.float32)
+    for step in range(settings.iterations):
+        before, counts = counts, known.copy()
+        _expect(sources, targets, weights, entries, totals[0], totals[1], before, counts, links, scratch, step == 0, unseen)
+    return counts, links
 
 
 def _held_out(within: np.ndarray, squares: np.ndarray, known: np.ndarray, unseen: float) -> np.ndarray:
@@ -146,13 +167,6 @@ def _held_out(within: np.ndarray, squares: np.ndarray, known: np.ndarray, unseen
     others = np.maximum(total - within, 0)
     odds = (np.maximum(others - link, 0) + known + unseen) / (np.maximum(total - link, 0) + known + unseen)
     return np.asarray(known + others * odds / (1 - link + link * odds), np.float32)
-
-
-class _Tokens(NamedTuple):
-    """One side of the beads to learn from."""
-
-    stems: np.ndarray
-    offsets: np.ndarray
 
 
 def _held_out_occurrences(side: _Tokens, weights: np.ndarray, folds: np.ndarray, count: int, stems: int) -> np.ndarray:

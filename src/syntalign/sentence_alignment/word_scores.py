@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.sentence_alignment.lattice import LONGEST, SHAPES, Band
+from syntalign.sentence_alignment.settings import Settings
 from syntalign.sentence_alignment.table import Rows, Table
 from syntalign.sentence_alignment.words import Side
 
@@ -37,11 +38,11 @@ def add_word_scores(band: Band, source: Language, target: Language, weight: floa
         sums[:] = 0
 
 
-def placed_scores(spans: np.ndarray, source: Language, target: Language, tension: float, floor: float) -> np.ndarray:
+def placed_scores(spans: np.ndarray, source: Language, target: Language, settings: Settings) -> np.ndarray:
     """The sum of each bead's log ratios, where a token's translation is expected at about its own place."""
     longest = max(np.diff(side.offsets[spans[:, k::2]]).max(initial=0) for k, side in enumerate((source, target)))
     scores, latest = np.zeros(len(spans)), np.full(len(source.rows.offsets), -1)
-    _place(spans, source, target, tension, floor, latest, np.zeros(longest, np.int64), np.zeros((4, longest)), scores)
+    _place(spans, source, target, settings.tension, settings.floor, latest, np.zeros(longest, np.int64), np.zeros((4, longest)), scores)
     return scores
 
 

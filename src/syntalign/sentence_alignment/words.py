@@ -18,9 +18,7 @@ from syntalign.text.tokenizing import IDEOGRAPH, shape_of, tokenize
 STEM_LETTERS = 4
 
 _MOST_REMEMBERED = 1 << 19
-# Thai, Lao, Tibetan, Burmese and Khmer put no spaces between words.
-_UNSPACED = re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]")
-_FIRST_UNSPACED = "\u0e00"
+_FIRST_UNSPACED = "\u0e00"  # Thai. Every script before it has letters, and spaces between its words.
 _QUOTES = "\"'`«»‹›“”„‟‘’‚「」『』"
 # Names and loans then match across alphabets, and punctuation across scripts.
 _PLAIN = str.maketrans(
@@ -115,10 +113,7 @@ def _tokens(written: str) -> list[str]:
         return [word, written[-1]] if word != written else [word]  # Most words are spared the tokenizer.
     tokens = []
     for token in tokenize(unicodedata.normalize("NFC", written)):
-        if _UNSPACED.search(token):
-            starts = [at for at, letter in enumerate(token) if at == 0 or unicodedata.category(letter)[0] != "M"]
-            tokens += [token[start:stop] for start, stop in zip(starts, [*starts[2:], None, None], strict=False)]
-        elif token[0].isalnum():
+        if token[0].isalnum():
             tokens += filter(None, re.split("[-‐‑'’]", token))
         else:
             tokens.append(token)
@@ -145,8 +140,6 @@ def _length(token: str) -> int:
         return len(token)
     if shape_of(token) == IDEOGRAPH:
         return 1 if "\u3040" <= token <= "\u309f" else 3
-    if _UNSPACED.search(token):
-        return (len(token) + 1) // 2  # These tokens overlap.
     return sum(2 if "가" <= letter <= "힣" else 1 for letter in token)
 
 
