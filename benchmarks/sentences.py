@@ -42,7 +42,9 @@ class Example(NamedTuple):
 def read_set(folder: Path) -> list[Example]:
     examples = []
     for gold in sorted(folder.glob("*.gold")):
-        source, target, lines = (gold.with_suffix(end).read_text("utf-8").splitlines() for end in (".src", ".tgt", ".gold"))
+        source, target, lines = (
+            gold.with_suffix(end).read_text("utf-8").splitlines() for end in (".src", ".tgt", ".gold")
+        )
         sides = ([tuple(json.loads(side)) for side in line.split(":")] for line in lines)
         examples.append(Example(source, target, {(one, other) for one, other in sides}))
     return examples
@@ -67,13 +69,21 @@ def accuracy(sets: dict[str, list[Example]], align: Align) -> None:
     for name, examples in sets.items():
         cpu, wall = time.process_time(), time.perf_counter()
         found = [links_of(beads) for beads in align([one.pair for one in examples])]
-        print_row(name, strict_f1(found, (one.gold for one in examples)), time.process_time() - cpu, time.perf_counter() - wall)
+        print_row(
+            name,
+            strict_f1(found, (one.gold for one in examples)),
+            time.process_time() - cpu,
+            time.perf_counter() - wall,
+        )
         pairs = zip(found, examples, strict=True)
         judged.append(np.array([(chance, link in one.gold) for links, one in pairs for link, chance in links.items()]))
     print_header("Confidence: mean, share right (beads)", *sets)
     for low, high in pairwise(BINS):
         rows = [own[(own[:, 0] >= low) & (own[:, 0] < high)] for own in judged]
-        print_row(f"from {low}", *("{:.2f}, {:.2f} ({})".format(*own.mean(axis=0), len(own)) if len(own) else "" for own in rows))
+        print_row(
+            f"from {low}",
+            *("{:.2f}, {:.2f} ({})".format(*own.mean(axis=0), len(own)) if len(own) else "" for own in rows),
+        )
 
 
 def part(example: Example, first: int, stop: int | None) -> Example:
@@ -104,29 +114,49 @@ def damaged(example: Example, fault: str, other: Example) -> tuple[Example, list
     start, stop, added = {
         "added chapter": (left, left, other.target[:CHAPTER]),
         "missing chapter": (left, right, []),
+        "missing from both": (left, right, []),
         "preface": (0, 0, other.target[:60]),
         "replaced chapter": (left, right, other.target[: right - left]),
         "untranslated": (left, right, example.source[top:bottom]),
     }[fault]
     changed, numbers = spliced(example, 1, start, stop, added)
     sources = [-1 if start < stop and top <= number < bottom else number for number in range(len(example.source))]
-    gone = {link for link in example.gold if any(sources[i] < 0 for i in link[0]) or any(start <= j < stop for j in link[1])}
+    gone = {
+        link for link in example.gold if any(sources[i] < 0 for i in link[0]) or any(start <= j < stop for j in link[1])
+    }
+    if fault == "missing from both":
+        changed, sources = spliced(changed, 0, top, bottom, [])
     return changed, [sources, numbers], gone
 
 
 def robustness(sets: dict[str, list[Example]], align: Align) -> None:
-    """Up to four of a set's longest documents get the fault. Added text comes from the next one."""
+    """Up to four of a set's longest documents get the fault. Added text comes from the next one.
+
+    "Missing from both" is a control: it costs only the text that there was to learn from.
+    """
     print_header("Set", "Fault", "F1 elsewhere", "Without the fault", "Confident pairs in it", labels=2)
     for name, every in sets.items():
         distinct = sorted({one.source[0]: one for one in every}.values(), key=lambda one: -len(one.source))
         cut = len(every[0].gold) * 3 // 4
         *examples, stranger = distinct[:5] if len(distinct) > 1 else (part(every[0], 0, cut), part(every[0], cut, None))
         clean = [links_of(beads) for beads in align([one.pair for one in examples])]
-        for fault in ("added chapter", "missing chapter", "preface", "replaced chapter", "untranslated"):
+        for fault in (
+            "missing from both",
+            "added chapter",
+            "missing chapter",
+            "preface",
+            "replaced chapter",
+            "untranslated",
+        ):
             cases = [damaged(one, fault, stranger) for one in examples]
             found, before, golds, wrong = [], [], [], 0
-            for (one, numbers, gone), beads, links in zip(cases, align([case[0].pair for case in cases]), clean, strict=True):
-                old = [(tuple(tuple(numbers[k][n] for n in side) for k, side in enumerate(link)), chance) for link, chance in links_of(beads).items()]
+            for (one, numbers, gone), beads, links in zip(
+                cases, align([case[0].pair for case in cases]), clean, strict=True
+            ):
+                old = [
+                    (tuple(tuple(numbers[k][n] for n in side) for k, side in enumerate(link)), chance)
+                    for link, chance in links_of(beads).items()
+                ]
                 found.append([link for link, _ in old if max(link[0] + link[1]) >= 0])
                 wrong += sum(all(link) and chance > CONFIDENT and min(map(max, link)) < 0 for link, chance in old)
                 kept = [set(side) for side in numbers]
@@ -137,7 +167,9 @@ def robustness(sets: dict[str, list[Example]], align: Align) -> None:
 
 def short(sets: dict[str, list[Example]], align: Align) -> None:
     """Excerpts, each aligned alone: with its translation, and with that of another excerpt."""
-    print_header("Set", "Beads", "Strict F1", "Taken as parallel", "Unrelated taken as parallel", "Their confident pairs")
+    print_header(
+        "Set", "Beads", "Strict F1", "Taken as parallel", "Unrelated taken as parallel", "Their confident pairs"
+    )
     for name, examples in sets.items():
         for size in (20, 100):
             starts = [(one, first) for one in examples for first in range(0, len(one.gold) - 2 * size, size)]

@@ -85,7 +85,9 @@ def test_placed_scores_match_their_definition(learned):
 
 def test_form_scores_match_their_definition(learned):
     sides, _, spans = learned
-    classes = [np.random.default_rng(k).integers(3, size=(3, len(side.endings)), dtype=np.int8) for k, side in enumerate(sides)]
+    classes = [
+        np.random.default_rng(k).integers(3, size=(3, len(side.endings)), dtype=np.int8) for k, side in enumerate(sides)
+    ]
     marks, style = form.learn_marks(classes, spans, np.ones(len(spans)), SETTINGS), form.first_styles(*sides)[0]
     scores = form.form_scores(BAND, *sides, style, marks, None, SETTINGS)
     sources = form._runs(sides[0], np.arange(3, 12), style.ratio**0.5, marks.source_joins)[1]

@@ -30,9 +30,10 @@ _SETTLED = 0.95  # The share of beads that a pass must leave as they were.
 _WIDE_CORNERS = 1_500_000  # What a pass may spend on stretches without anchors.
 _NARROWEST_REACH, _WIDEST_REACH = 20, 500
 _TRIAL_CORNERS = 400_000
-_LIKELY = 1e-5
-_MOST_GAPS = 0.04
+_LIKELY = 1e-5  # A bead with a lower posterior gets no close look.
+_MOST_GAPS = 0.04  # For each bead. A higher rate would feed on itself.
 _PARALLEL_LOG_ODDS = 2.5  # Two documents that a user gives as a pair usually are one.
+_LEFT_OUT_LOG_ODDS = 8  # Against a pair where little of the shorter document finds a partner.
 _PLAIN_SPREAD = 0.6
 _PLAIN_LONG_GAP = -10.0
 
@@ -43,12 +44,11 @@ def align_documents(
     translations: Iterable[tuple[str, str, float]] = (),
     encode: Encode | None = None,
     threads: int | None = None,
-    settings: Settings = Settings(),  # noqa: B008
 ) -> list[Beads]:
     """The beads of each pair. `translations` are known terms, each pair with the number of times that it counts."""
     workers = thread_count(threads)
     filled = [pair for pair in pairs if all(map(len, pair))]
-    found = iter(_Passes(filled, translations, settings, workers).run(encode) if filled else ())
+    found = iter(_Passes(filled, translations, Settings(), workers).run(encode) if filled else ())
     return [next(found) if all(map(len, pair)) else _unrelated(*map(len, pair)) for pair in pairs]
 
 
@@ -132,7 +132,7 @@ class _Passes:
     def run(self, encode: Encode | None) -> list[Beads]:
         self.settle()
         self.search(self.bands(), last=True, encode=encode)
-        return [self.beads(pair) for pair in self.pairs]
+        return [self.beads(pair, encode is not None) for pair in self.pairs]
 
     def settle(self) -> None:
         """Every pass but the last, and what they teach."""
@@ -155,12 +155,14 @@ class _Passes:
     def choose_style(self, bands: Sequence[tuple[_Pair, Band]]) -> None:
         """Keep the first guess at the style that explains the first documents best."""
         if len(self.styles) > 1:
-            tried = bands[: np.searchsorted(np.cumsum([band.size for _, band in bands]), _TRIAL_CORNERS) + 1]
+            tried = bands[: int(np.searchsorted(np.cumsum([band.size for _, band in bands]), _TRIAL_CORNERS)) + 1]
             totals = np.zeros(len(self.styles))
             for pair, band in tried:
                 words = self.word_scores(band)
-                for k, pair.style in enumerate(self.styles):
-                    totals[k] += lattice.posteriors(band, words + self.form_scores(pair, band), self.gaps(pair)).log_total
+                for k, style in enumerate(self.styles):
+                    pair.style = style
+                    scores = words + self.form_scores(pair, band)
+                    totals[k] += lattice.posteriors(band, scores, self.gaps(pair)).log_total
             self.styles = [self.styles[totals.argmax()]]
         for pair in self.pairs:
             pair.style = self.styles[0]
@@ -175,7 +177,8 @@ class _Passes:
             copies.append(spans[copied])
             lessons.append((spans[useful], weights[useful]))
         spans, weights = (np.concatenate(part) for part in zip(*lessons, strict=True))
-        translated = (without_copies(side, np.concatenate(copies)[:, k::2]) for k, side in enumerate((source, target)))
+        untranslated = np.concatenate(copies)
+        translated = without_copies(source, untranslated[:, ::2]), without_copies(target, untranslated[:, 1::2])
         self.table = learn_table(*translated, spans, weights, self.known, settings)
         self.languages = languages(source, target, self.table)
         self.marks = form.learn_marks(self.classes, spans, weights, settings)
@@ -261,7 +264,8 @@ class _Passes:
 
         layout = self.marks.structure_scores(spans)
         if pair.clock is not None and not pair.clock.is_telling:
-            layout += pair.clock.scores(*local[:, :2].T, 0) + pair.clock.scores(*local[:, 2:].T - 1, 1)
+            layout += pair.clock.scores(local[:, 0], local[:, 1], 0)
+            layout += pair.clock.scores(local[:, 2] - 1, local[:, 3] - 1, 1)
         shares = found.beads[numbers, shapes].astype(float)
         opened = [np.diff(one, prepend=0).clip(0).sum() for one in (found.unpaired_sources, found.unpaired_targets)]
         return _Path(
@@ -271,12 +275,18 @@ class _Passes:
             self.plain_score(pair, band) if last else 0.0,
         )
 
-    def beads(self, pair: _Pair) -> Beads:
+    def parallel_log_odds(self, pair: _Pair, with_encoder: bool) -> float:
+        """The mean of the plain and the learned evidence, less what the search would find in unrelated text."""
+        path, sentences = pair.path, len(self.source.endings) + len(self.target.endings)
+        by_chance = min(max(0.2 * math.log(sentences / 30), 0), 0.9) + 0.8 * with_encoder  # For each sentence.
+        left_out = max(1 - path.paired_sentences / (2 * min(map(len, pair.documents))), 0)
+        evidence = (path.plain_score + path.score - by_chance * path.paired_sentences) / 2
+        return _PARALLEL_LOG_ODDS + evidence - _LEFT_OUT_LOG_ODDS * left_out
+
+    def beads(self, pair: _Pair, with_encoder: bool) -> Beads:
         path, settings = pair.path, self.settings
         copied = find_copies(self.source, self.target, path.spans)
-        # What a table learned from this much unrelated text would find in it, for each sentence.
-        by_chance = np.clip(0.2 * math.log((len(self.source.endings) + len(self.target.endings)) / 30), 0, 0.9)
-        log_odds = _PARALLEL_LOG_ODDS + (path.plain_score + path.score - by_chance * path.paired_sentences) / 2
+        log_odds = self.parallel_log_odds(pair, with_encoder)
         if log_odds < 0 or copied.all():
             return _unrelated(*map(len, pair.documents))
         odds = np.clip(path.posteriors, 1e-4, 1 - 1e-4)

@@ -27,7 +27,9 @@ class Index:
         _list_sentences(target.stems, target.offsets, np.full(len(counts), -1), counts, np.zeros(0, np.int32))
         self.offsets = offsets_from(counts)
         self.sentences = np.zeros(self.offsets[-1], np.int32)
-        _list_sentences(target.stems, target.offsets, np.full(len(counts), -1), self.offsets[:-1].copy(), self.sentences)
+        _list_sentences(
+            target.stems, target.offsets, np.full(len(counts), -1), self.offsets[:-1].copy(), self.sentences
+        )
 
     def anchors(self, source: Side, translations: np.ndarray, guide: np.ndarray) -> np.ndarray:
         """A rising chain of corners between the ends of the guide, which is a path or a guess at one."""
@@ -36,8 +38,19 @@ class Index:
         partners, weights = np.zeros(bottom - top, np.int64), np.zeros(bottom - top)
         votes = np.zeros(right - left)
         voted = np.zeros(right - left, np.int64)
-        _match(source.stems, source.offsets[top : bottom + 1], translations, self.offsets, self.sentences,
-               left, expected, votes, voted, partners, weights)
+        _match(
+            source.stems,
+            source.offsets[top : bottom + 1],
+            translations,
+            self.offsets,
+            self.sentences,
+            left,
+            expected,
+            votes,
+            voted,
+            partners,
+            weights,
+        )
         rows = np.flatnonzero(weights > 0.5)
         rows = rows[_heaviest_chain(rows, partners[rows], weights[rows], (right - left) / (bottom - top))]
         return np.vstack([guide[0], np.stack([rows + top, partners[rows] + left], axis=1), guide[-1]])
@@ -49,16 +62,20 @@ def _heaviest_chain(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray, 
     return chain[_chain(rows, columns, weights, slope, tree, np.zeros(len(rows)), previous, chain) :]
 
 
-def corridor(corners: np.ndarray, margin: int, reach: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's first and last column: between two corners, whatever lies within `reach` of the line that joins them."""
+def corridor(corners: np.ndarray, margin: int, widest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's first and last column. A path between two corners may stray the further from the line that joins them,
+    the longer the stretch is, and the more its two sides differ.
+    """
     rows, columns = corners.T
     each = np.arange(rows[0], rows[-1] + 1)
     above, below = np.maximum(each - margin, rows[0]), np.minimum(each + margin, rows[-1])
-    lowest = columns[np.maximum(np.searchsorted(rows, above, side="left") - 1, 0)]
-    highest = columns[np.minimum(np.searchsorted(rows, below, side="right"), len(rows) - 1)]
-    starts = np.maximum(lowest, np.interp(above - 0.5, rows, columns, left=columns[0]).astype(np.int64) - reach)
-    stops = np.minimum(highest, np.interp(below + 0.5, rows, columns, right=columns[-1]).astype(np.int64) + 1 + reach)
-    return starts, stops
+    before = np.maximum(np.searchsorted(rows, above, side="left") - 1, 0)
+    after = np.minimum(np.searchsorted(rows, below, side="right"), len(rows) - 1)
+    down, across = np.diff(rows), np.diff(columns)
+    reach = np.minimum(10 + down // 8 + abs(across - down), widest)
+    starts = np.interp(above - 0.5, rows, columns, left=columns[0]).astype(np.int64) - reach[before]
+    lasts = np.interp(below + 0.5, rows, columns, right=columns[-1]).astype(np.int64) + 1 + reach[after - 1]
+    return np.maximum(starts, columns[before]), np.minimum(lasts, columns[after])
 
 
 def pieces(starts: np.ndarray, lasts: np.ndarray, anchors: np.ndarray) -> Iterator[Band]:
@@ -161,9 +178,9 @@ def _chain(
     previous: np.ndarray,
     chain: np.ndarray,
 ) -> int:
-    """The heaviest rising chain, less a price for each change of diagonal. It fills the end of `chain`, from the result on.
+    """The heaviest rising chain, less a price for each change of diagonal.
 
-    `tree` is a Fenwick tree of the best chain that ends before each column.
+    It fills `chain` from the result on. `tree` is a Fenwick tree of the best chain that ends before each column.
     """
     last = -1
     for k in range(len(rows)):

@@ -1,4 +1,4 @@
-"""Passages that were left untranslated. They align perfectly, but are no translations and must teach the table nothing."""
+"""Passages that were left untranslated. They align perfectly, but must teach the table nothing."""
 
 import numpy as np
 
@@ -18,7 +18,15 @@ def find_copies(source: Side, target: Side, spans: np.ndarray) -> np.ndarray:
         for pair in ((source.checksums, target.checksums), (source.words, target.words))
     )
     shared = np.zeros(len(spans))
-    _share_stems(source.stems, source.offsets, target.stems, target.offsets, spans, np.zeros(len(source.counts), np.int32), shared)
+    _share_stems(
+        source.stems,
+        source.offsets,
+        target.stems,
+        target.offsets,
+        spans,
+        np.zeros(len(source.counts), np.int32),
+        shared,
+    )
     equal = (checksums[0] == checksums[1]) | ((shared >= _SHARED) & (np.minimum(*words) >= _FEWEST_WORDS_IF_CHANGED))
     runs = np.cumsum(~equal)
     return np.asarray(equal & (np.bincount(runs, words[0] * equal)[runs] >= _FEWEST_WORDS))

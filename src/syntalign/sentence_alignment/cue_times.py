@@ -22,7 +22,7 @@ class Clock(NamedTuple):
     is_telling: bool  # Whether the times match far better than those of any two evenly paced files would.
 
     def scores(self, sources: np.ndarray, targets: np.ndarray, edge: int) -> np.ndarray:
-        """Half the log ratio that these sentences start (edge 0) or end (1) together: a Cauchy density against chance."""
+        """Half the log ratio, Cauchy against chance, that these sentences start (edge 0) or end (1) together."""
         differences = self.source[:, edge].take(sources, mode="clip") - self.target[:, edge].take(targets, mode="clip")
         densities = self.interval / (np.pi * self.error * (1 + (differences / self.error) ** 2))
         return np.asarray(np.maximum(np.log(densities), _LOWEST_SCORE) / 2, np.float32)
@@ -44,7 +44,7 @@ def sentence_times(document: Sentences) -> np.ndarray | None:
 
 
 def learn_clock(source: np.ndarray, target: np.ndarray, starts: np.ndarray) -> Clock | None:
-    """From the corners at which the last pass's beads start, by medians, as many may be wrong. None if times tell nothing."""
+    """From the corners at which beads start, by medians, as many may be wrong. None if times tell nothing."""
     one, other = source[starts[:, 0], 0], target[starts[:, 1], 0]
     step = max(min(len(starts) // 2, 2 * _NEIGHBOURS), 1)
     spans, other_spans = one[step:] - one[:-step], other[step:] - other[:-step]

@@ -68,11 +68,16 @@ def _by_chance(states: np.ndarray, others: np.ndarray, sharpness: float) -> np.n
     return np.concatenate([np.exp(part @ sample).mean(axis=1) for part in parts])
 
 
-def _log_ratios(similar: np.ndarray, source_chances: np.ndarray, target_chances: np.ndarray, settings: Settings) -> float:
+def _log_ratios(
+    similar: np.ndarray, source_chances: np.ndarray, target_chances: np.ndarray, settings: Settings
+) -> float:
     rows, columns = ((np.arange(size, dtype=np.float32) + 0.5) / size for size in similar.shape)
     near = settings.floor + np.exp(-settings.encoder_tension * abs(rows[:, None] - columns))
     similar *= near
     ratios = np.concatenate(
-        [similar.sum(axis=1) / (near.sum(axis=1) * source_chances), similar.sum(axis=0) / (near.sum(axis=0) * target_chances)]
+        [
+            similar.sum(axis=1) / (near.sum(axis=1) * source_chances),
+            similar.sum(axis=0) / (near.sum(axis=0) * target_chances),
+        ]
     )
     return float(np.log(1 - settings.encoder_trust + settings.encoder_trust * ratios).sum())

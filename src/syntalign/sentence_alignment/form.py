@@ -57,7 +57,6 @@ def mark_classes(pairs: Sequence[tuple[Sentences, Sentences]], source: Side, tar
     structure: tuple[list[np.ndarray], list[np.ndarray]] = [], []
     kinds: dict[str, int] = {}
     for pair in pairs:
-        # Structure that only one document shows is no evidence of agreement, but still keeps its paragraphs apart.
         for document, classes in zip(pair, structure, strict=True):
             own = np.zeros(len(document), np.int8)
             if document.kinds is not None and all(one.kinds is not None for one in pair):
@@ -88,7 +87,7 @@ def learn_marks(classes: Sequence[np.ndarray], spans: np.ndarray, weights: np.nd
         joint = counts + 5 * _PRIOR_BEADS * usual
         agreement[mark] = np.log(joint * joint.sum() / np.outer(joint.sum(axis=1), joint.sum(axis=0)))
     joins = [_joins(side, spans[:, k::2], weights) * settings.joins for k, side in enumerate(classes)]
-    return Marks(*classes, agreement * settings.marks, *joins)
+    return Marks(classes[0], classes[1], agreement * settings.marks, *joins)
 
 
 def _joins(classes: np.ndarray, spans: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -109,7 +108,7 @@ def _joins(classes: np.ndarray, spans: np.ndarray, weights: np.ndarray) -> np.nd
 
 
 def first_styles(source: Side, target: Side) -> list[Style]:
-    """Guesses: that the texts are complete, that their sentences correspond, or that the languages are equally wordy."""
+    """Guesses: that the texts are complete, that sentences correspond, or that the languages are equally wordy."""
     whole = target.characters[-1] / source.characters[-1]
     by_sentence = whole * len(source.endings) / len(target.endings)
     ratios: list[float] = []
@@ -128,12 +127,20 @@ def _first_style(ratio: float, targets_per_source: float) -> Style:
 
 
 def learn_style(
-    source: Side, target: Side, spans: np.ndarray, weights: np.ndarray, shapes: np.ndarray, usual: Style, settings: Settings
+    source: Side,
+    target: Side,
+    spans: np.ndarray,
+    weights: np.ndarray,
+    shapes: np.ndarray,
+    usual: Style,
+    settings: Settings,
 ) -> Style:
     """From beads and the expected count of each shape; with few of them, it stays near the usual style."""
     one, other = (np.diff(side.characters[spans[:, k::2]])[:, 0] for k, side in enumerate((source, target)))
     prior = 3 * 80
-    ratio = ((weights * other).sum() + prior * math.sqrt(usual.ratio)) / ((weights * one).sum() + prior / math.sqrt(usual.ratio))
+    ratio = ((weights * other).sum() + prior * math.sqrt(usual.ratio)) / (
+        (weights * one).sum() + prior / math.sqrt(usual.ratio)
+    )
     one, other = one * math.sqrt(ratio), other / math.sqrt(ratio)
     squares = (one - other) ** 2 / ((one + other) / 2 + 10) ** settings.power
     spread = usual.spread
@@ -144,25 +151,46 @@ def learn_style(
     return Style(float(ratio), max(float(spread), 0.05), shapes / shapes.sum())
 
 
-def form_scores(band: Band, source: Side, target: Side, style: Style, marks: Marks, edges: tuple[np.ndarray, np.ndarray] | None, settings: Settings) -> np.ndarray:
-    """A score for each corner and each shape of bead that ends there. `edges` are more, for starting and ending at each."""
+def form_scores(
+    band: Band,
+    source: Side,
+    target: Side,
+    style: Style,
+    marks: Marks,
+    edges: tuple[np.ndarray, np.ndarray] | None,
+    settings: Settings,
+) -> np.ndarray:
+    """By corner and by the shape that ends there. `edges` are scores for starting and for ending at each corner."""
     starting, ending = edges or (np.zeros(band.size, np.float32),) * 2
     shapes = np.log(style.shapes[: len(SHAPES)])
     tails = settings.tails
-    shapes += (math.lgamma((tails + 1) / 2) - math.lgamma(tails / 2) - math.log(math.pi * tails * style.spread) / 2)
+    shapes += math.lgamma((tails + 1) / 2) - math.lgamma(tails / 2) - math.log(math.pi * tails * style.spread) / 2
     rows, columns = np.arange(band.first, band.first + len(band.starts)), np.arange(band.starts[0], band.stops[-1])
     one = _runs(source, rows, math.sqrt(style.ratio), marks.source_joins)
     other = _runs(target, columns, 1 / math.sqrt(style.ratio), marks.target_joins)
     scores = np.empty((band.size, len(SHAPES)), np.float32)
-    # Lengths are whole numbers, and a table is quicker than powers and logarithms.
+    # By a bead's mean length: a table is quicker than powers and logarithms.
     variances = (np.arange(4096) + 10.0) ** settings.power
-    _score(band, *one, *other, source.checksums, target.checksums, marks, starting, ending, shapes, 1 / (variances * style.spread * tails), -np.log(variances) / 2,
-           (tails + 1) / 2, scores)
+    _score(
+        band,
+        *one,
+        *other,
+        source.checksums,
+        target.checksums,
+        marks,
+        starting,
+        ending,
+        shapes,
+        1 / (variances * style.spread * tails),
+        -np.log(variances) / 2,
+        (tails + 1) / 2,
+        scores,
+    )
     return scores
 
 
 def _runs(side: Side, ends: np.ndarray, scale: float, joins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The length of each run of sentences that ends at each of these places, and the part of a score that is its own."""
+    """The length of each run of sentences that ends at these places, and the part of a score that is its own."""
     counts = np.arange(1, LONGEST + 1)
     starts = np.maximum(ends[:, None] - counts, ends[0])
     lengths = np.maximum(side.characters[ends, None] - side.characters[starts], 1) * scale

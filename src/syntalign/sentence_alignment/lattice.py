@@ -59,9 +59,9 @@ class Posteriors(NamedTuple):
 
 
 def posteriors(band: Band, scores: np.ndarray, gaps: Gaps) -> Posteriors:
-    """`scores` is by corner and by the shape that ends there. It is IMPOSSIBLE for a bead that starts outside the band."""
+    """`scores` is by corner and by the shape that ends there. A bead from outside the band is IMPOSSIBLE."""
     forward, backward = np.full((band.size, _GAPS + 1), IMPOSSIBLE), np.zeros((band.size, _GAPS + 1))
-    beads = np.zeros_like(scores)
+    beads = np.zeros(scores.shape, np.float32)
     sources, targets = np.zeros(len(band.starts) - 1), np.zeros(band.stops[-1] - 1 - band.starts[0])
     _forward(band, scores, gaps, forward)
     _backward(band, scores, gaps, forward, backward, beads, sources, targets)
@@ -89,7 +89,11 @@ def corner_number(band: Band, row: int, column: int) -> int:
 @inlined
 def _log_add(one: float, other: float) -> float:
     high, low = max(one, other), min(one, other)
-    return high if low - high < _NEGLIGIBLE or low <= IMPOSSIBLE else high + math.log(1 + math.exp(low - high))
+    return (
+        high
+        if low - high < _NEGLIGIBLE or low <= IMPOSSIBLE
+        else high + math.log(np.float32(1) + math.exp(np.float32(low - high)))
+    )
 
 
 @kernel
@@ -114,10 +118,12 @@ def _forward(band: Band, scores: np.ndarray, gaps: Gaps, forward: np.ndarray) ->
                     opened = forward[before, _GAPS] + gaps.opening[gap]
                     score = forward[here, gap] = _log_add(opened, forward[before, gap] + gaps.extending[gap])
                 if score > highest:
-                    total = 1 + (total * math.exp(highest - score) if highest - score > _NEGLIGIBLE else 0.0)
+                    total = 1 + (
+                        total * math.exp(np.float32(highest - score)) if highest - score > _NEGLIGIBLE else 0.0
+                    )
                     highest = score
                 elif score - highest > _NEGLIGIBLE:
-                    total += math.exp(score - highest)
+                    total += math.exp(np.float32(score - highest))
             forward[here, _GAPS] = highest + math.log(total)
 
 

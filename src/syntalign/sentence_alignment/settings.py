@@ -38,12 +38,12 @@ class Settings(NamedTuple):
     margin: int = 2  # Sentences around the last path.
     price: float = 0.3  # What a bead's posterior must pass to be worth proposing.
 
-    encoder: float = 0.12  # Its weight,
-    placed_with_encoder: float = 0.15  # and what is left of the table's.
+    encoder: float = 0.085  # Its weight,
+    placed_with_encoder: float = 0.11  # and what is left of the table's.
     sharpness: float = 22.0
     encoder_trust: float = 0.9
     encoder_tension: float = 6.0
 
     # A confidence's log odds are a linear function of the posterior's.
-    calibration_slope: float = 1.0
-    calibration_shift: float = 0.0
+    calibration_slope: float = 0.8
+    calibration_shift: float = -0.15

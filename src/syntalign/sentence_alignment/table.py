@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.ragged import offsets_from
-from syntalign.runtime.jit import inlined, kernel
-from syntalign.sentence_alignment.lattice import LONGEST, SHAPES, Band
+from syntalign.runtime.jit import kernel
 from syntalign.sentence_alignment.settings import Settings
 from syntalign.sentence_alignment.words import Side, Stems
 
@@ -90,7 +89,7 @@ def _with_equal_stems(given: Counts, source: Side, target: Side, count: float) -
 def learn_table(
     source: Side, target: Side, spans: np.ndarray, weights: np.ndarray, known: Counts, settings: Settings
 ) -> Table:
-    """`spans` has a row for each bead to learn from: its first source and target sentence, and the ones after its last."""
+    """`spans` has a row for each bead: its first source and target sentence, and the ones after its last."""
     known = _with_equal_stems(known, source, target, settings.equal_count)
     folds = np.arange(len(spans)) // settings.stretch % settings.folds
     sentence_folds = [
@@ -152,7 +151,9 @@ def _count_links(
     scratch = np.zeros((6, max(np.diff(side.offsets).max(initial=0) for side in (sources, targets))), np.float32)
     for step in range(settings.iterations):
         before, counts = counts, known.copy()
-        _expect(sources, targets, weights, entries, totals[0], totals[1], before, counts, links, scratch, step == 0, unseen)
+        _expect(
+            sources, targets, weights, entries, totals[0], totals[1], before, counts, links, scratch, step == 0, unseen
+        )
     return counts, links
 
 
@@ -207,7 +208,7 @@ def _fill_pairs(
     entries: np.ndarray,
     pairs: Counts,
 ) -> int:
-    """Visit source tokens and known pairs stem by stem, so that a target stem's `latest` entry is all there is to look up."""
+    """Visit source tokens and known pairs stem by stem, so that only a target stem's `latest` entry can match."""
     size, first, current = 0, 0, -1
     for at in order:
         given = at - len(beads)
@@ -244,7 +245,7 @@ def _expect(
     links: np.ndarray,
     scratch: np.ndarray,
     first: bool,
-    unseen: float,
+    unseen: np.float32,
 ) -> None:
     """One step of EM. A link is as likely as both directions of Model 1 agree, and likelier near the diagonal."""
     cell = 0

@@ -34,7 +34,9 @@ def add_word_scores(band: Band, source: Language, target: Language, weight: floa
     sums = np.zeros((len(source.rows.offsets), LONGEST), np.float32)
     for one, given, other in ((band, source, target), (turned, target, source)):
         running = np.zeros(((one.stops - one.starts).max() + LONGEST + 1, LONGEST))
-        _add_one_direction(one, band, one is turned, given, other, weight, sums, running, np.zeros((2, LONGEST)), scores)
+        _add_one_direction(
+            one, band, one is turned, given, other, weight, sums, running, np.zeros((2, LONGEST)), scores
+        )
         sums[:] = 0
 
 
@@ -42,7 +44,17 @@ def placed_scores(spans: np.ndarray, source: Language, target: Language, setting
     """The sum of each bead's log ratios, where a token's translation is expected at about its own place."""
     longest = max(np.diff(side.offsets[spans[:, k::2]]).max(initial=0) for k, side in enumerate((source, target)))
     scores, latest = np.zeros(len(spans)), np.full(len(source.rows.offsets), -1)
-    _place(spans, source, target, settings.tension, settings.floor, latest, np.zeros(longest, np.int64), np.zeros((4, longest)), scores)
+    _place(
+        spans,
+        source,
+        target,
+        settings.tension,
+        settings.floor,
+        latest,
+        np.zeros(longest, np.int64),
+        np.zeros((4, longest)),
+        scores,
+    )
     return scores
 
 
@@ -70,7 +82,7 @@ def _add_one_direction(
     scratch: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """`running[k, a]` sums the log ratios of a row's first k sentences, given the a + 1 sentences that end at the row."""
+    """`running[k, a]` sums the log ratios of a row's first k sentences, given the a + 1 that end at the row."""
     scales = scratch[0]
     for row in range(1, len(band.starts)):
         end = band.first + row
@@ -79,6 +91,7 @@ def _add_one_direction(
         _spread(given, end - 1, sums, False)
         for a in range(LONGEST):
             scales[a] = 1 / max(given.offsets[end] - given.offsets[max(end - 1 - a, 0)], 1)
+        # Written out for the five lengths, so that the products stay in registers.
         s0, s1, s2, s3, s4 = (end + 4) % 5, (end + 3) % 5, (end + 2) % 5, (end + 1) % 5, end % 5
         first = max(band.starts[row] - LONGEST, band.starts[max(row - LONGEST, 0)])
         for sentence in range(first, band.stops[row] - 1):
@@ -110,7 +123,16 @@ def _add_one_direction(
 
 
 @inlined
-def _log_ratios(side: Language, first: int, stop: int, sums: np.ndarray, rising: np.ndarray, others: int, tension: float, floor: float) -> float:
+def _log_ratios(
+    side: Language,
+    first: int,
+    stop: int,
+    sums: np.ndarray,
+    rising: np.ndarray,
+    others: int,
+    tension: float,
+    floor: float,
+) -> float:
     total, product, end = 0.0, 1.0, math.exp(-tension)
     for sentence in range(first, stop):
         rests = side.rows.rests[side.rows.folds[sentence]]
@@ -136,7 +158,13 @@ def _place(
     scores: np.ndarray,
 ) -> None:
     """Two tokens are `floor + exp(-tension * distance)` near, where each side's places run from 0 to 1."""
-    rows, source_sums, target_sums, source_rising, target_rising = source.rows, scratch[0], scratch[1], scratch[2], scratch[3]
+    rows, source_sums, target_sums, source_rising, target_rising = (
+        source.rows,
+        scratch[0],
+        scratch[1],
+        scratch[2],
+        scratch[3],
+    )
     for bead in range(len(spans)):
         v, w = source.offsets[spans[bead, 0]], target.offsets[spans[bead, 1]]
         n, m = source.offsets[spans[bead, 2]] - v, target.offsets[spans[bead, 3]] - w
@@ -157,5 +185,9 @@ def _place(
                         j = earlier[j]
         for j in range(m):
             latest[target.stems[w + j]] = -1
-        scores[bead] = _log_ratios(source, spans[bead, 0], spans[bead, 2], source_sums, source_rising, m, tension, floor)
-        scores[bead] += _log_ratios(target, spans[bead, 1], spans[bead, 3], target_sums, target_rising, n, tension, floor)
+        scores[bead] = _log_ratios(
+            source, spans[bead, 0], spans[bead, 2], source_sums, source_rising, m, tension, floor
+        )
+        scores[bead] += _log_ratios(
+            target, spans[bead, 1], spans[bead, 3], target_sums, target_rising, n, tension, floor
+        )

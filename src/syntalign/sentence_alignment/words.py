@@ -54,7 +54,7 @@ class Side(NamedTuple):
 
 
 class Stems(dict[str, bytes]):
-    """Numbers the tokens and stems of both languages. As a mapping, it gives the int32 token ids of an unspaced string."""
+    """Numbers the tokens and stems of both languages. It maps a string without spaces to int32 token ids."""
 
     def __init__(self) -> None:
         self._tokens: dict[str, int] = {}
@@ -100,7 +100,7 @@ class Stems(dict[str, bytes]):
         sums[0] += np.arange(len(offsets))  # So that no sentence has a length of 0.
         endings = _classes((text.rstrip()[-4:] for text in _texts(documents)), _ending)
         openings = _classes((text.lstrip()[:1] for text in _texts(documents)), _opening)
-        return Side(tokens, offsets, *sums, counts, endings, openings)
+        return Side(tokens, offsets, sums[0], sums[1], sums[2], counts, endings, openings)
 
 
 def _texts(documents: Sequence[Sentences]) -> Iterable[str]:
@@ -111,7 +111,7 @@ def _tokens(written: str) -> list[str]:
     word = written.rstrip(",.;:!?")
     if len(written) - len(word) <= 1 and word.isalnum() and max(word) < _FIRST_UNSPACED:
         return [word, written[-1]] if word != written else [word]  # Most words are spared the tokenizer.
-    tokens = []
+    tokens: list[str] = []
     for token in tokenize(unicodedata.normalize("NFC", written)):
         if token[0].isalnum():
             tokens += filter(None, re.split("[-‐‑'’]", token))
@@ -163,7 +163,7 @@ def _opening(letter: str) -> int:
 def _add_up(
     tokens: np.ndarray, offsets: np.ndarray, values: np.ndarray, stems: np.ndarray, sums: np.ndarray, counts: np.ndarray
 ) -> None:
-    """Sum each row of `values` over the tokens before each sentence. Replace the tokens by their stems, and count those."""
+    """Sum each row of `values` over the tokens before each sentence. Replace the tokens by stems, and count those."""
     for sentence in range(len(offsets) - 1):
         for row in range(len(values)):
             total = sums[row, sentence]
