@@ -67,6 +67,10 @@ def test_languages_are_guessed():
     assert syntalign.sentences("one.docx", "two.docx").languages == ("en", "de")
 
 
+def test_languages_that_contradict_the_names_are_noticed():
+    assert "a_en.docx is taken for de" in invoke("a_en.docx a_de.docx --languages de,en").stderr
+
+
 def test_tmx_and_xliff_hold_confidences_and_places(pairs):
     assert invoke("a_en.docx a_de.docx -o x.tmx").exit_code == invoke("a_en.docx a_de.docx -o x.xlf").exit_code == 0
     last, unit = pairs[-1], etree.parse("x.tmx").findall("body/tu")[-1]

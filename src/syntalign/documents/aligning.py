@@ -134,6 +134,10 @@ def _read(
     if None in given:
         raise UsageError(f"--languages needs two codes or names of languages, as in en,de, and not {languages}")
     named = [given or named_languages(*pair[1:]) if needs_languages or given else [None, None] for pair in files.pairs]
+    if given and not files.folders:
+        for file, code, own in zip(files.files, given, named_languages(*files.files), strict=True):
+            if code and own and not same_language(code, own):
+                log.warning(f"{file} is taken for {code}, as --languages says, though its name suggests {own}.")
     sides = []
     with progress("Reading", 2 * len(files.pairs)) as advance:
         for side in (0, 1):
