@@ -91,3 +91,19 @@ def test_the_call_without_an_aligner(aligner, tmp_path):
 def test_mistakes_are_explained(aligner, call, message):
     with pytest.raises(syntalign.SyntalignError, match=message):
         call(aligner)
+
+
+def test_characters_are_joined_into_words():
+    nouns, verbs = (
+        {"teacher": "老师", "student": "学生", "doctor": "医生"},
+        {"works": "工作", "rests": "休息", "sings": "唱歌"},
+    )
+    pairs = [(f"{a} {b}", f"{x}{y}") for a, x in nouns.items() for b, y in verbs.items()] * 5
+    chinese = syntalign.train(pairs, languages="en,zh", threads=1)
+    pair = chinese.align_pair("student rests", " 学生休息")
+    assert (pair.target_words, pair.target_offsets) == (["学生", "休息"], [(1, 3), (3, 5)])
+    assert [link[:2] for link in pair] == [("student", "学生"), ("rests", "休息")]
+    links = chinese.align([("student rests", " 学生休息")], threads=1)
+    assert links.pair(0) == pair and max(j for _, j in links[0]) > 1
+    pytest.importorskip("polars")
+    assert links.to_frame("polars").drop("id", "pair").rows() == list(pair)

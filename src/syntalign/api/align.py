@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
 
 from syntalign.alignment.decoding import DecodingOptions, decode
-from syntalign.alignment.registry import ENCODER
+from syntalign.alignment.registry import ENCODER, flag
 from syntalign.api.options import (
     GoldOptions,
     ModelOptions,
@@ -23,8 +23,9 @@ from syntalign.corpus.in_memory import is_table
 from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
-from syntalign.errors import UsageError, check_choice
+from syntalign.errors import UsageError
 from syntalign.formats.jsonl import write_jsonl
+from syntalign.formats.links import format_by_name
 from syntalign.formats.pharaoh import write_links
 from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
 from syntalign.linking.results import AlignedCorpus, AlignedPair, rereading
@@ -33,11 +34,11 @@ from syntalign.linking.updating import updating
 from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
-from syntalign.runtime.model_archive import ARCHIVE
+from syntalign.runtime.model_archive import ARCHIVE, guard_model
 from syntalign.runtime.output import PathName, is_file_name, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.pair_notices import PairNotices
-from syntalign.runtime.progress import printing, showing_progress
+from syntalign.runtime.progress import log, printing, showing_progress
 from syntalign.text.spans import check_written
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def align(
     target: Corpus | None = None,
     *,
     output: PathName,
-    format: str = "pharaoh",
+    format: str | None = None,
     save: PathName | None = None,
     update: bool = False,
     force: bool = False,
@@ -114,7 +115,7 @@ def align(
     target: Corpus | None = None,
     *,
     output: PathName | None = None,
-    format: str = "pharaoh",
+    format: str | None = None,
     save: PathName | None = None,
     update: bool = False,
     force: bool = False,
@@ -134,6 +135,7 @@ def align(
         output: Write the links to this file ("-" is standard output) as they are found, and return nothing. A large
             corpus's links are then never all in memory.
         format: For `output`: "pharaoh", "jsonl" with tokens and confidences, or "offsets" into the raw text.
+            The default is "jsonl" for a name that ends so, and else "pharaoh".
         save: Store the model in this folder.
         update: With `load`, learn from this corpus too before aligning it. What `load` names stays as it is, unless
             `save` names the same folder: then the model there is replaced in one step, once all links are written.
@@ -147,7 +149,7 @@ def align(
         InputError: The corpus cannot be read, or has no pair to train on.
         UsageError: An option is unknown or out of range, or would do nothing.
     """
-    check_choice("format", format, FORMATS)
+    format = format_by_name(output, format, "pharaoh", FORMATS)
     if output is None and format != "pharaoh":
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
     if flush and (options.get("load") is None or output is None or is_file_name(output)):
@@ -169,6 +171,7 @@ def align(
         stack.enter_context(
             guard_outputs(inputs=[source, target, linking], files=[output], folders={save: [ARCHIVE]}, force=force)
         )
+        stack.enter_context(guard_model(save, vectors=False, force=force))
         stack.enter_context(long_job(output, resume=resume, cluster=cluster, threads=linking.threads))
         check_suffix(output, "links")
         if output is not None:  # Before the training, so that a resumed run with other options stops at once.
@@ -185,7 +188,7 @@ def align(
         if verbose:
             _print_history(aligner)
         if save is not None:
-            aligner.save(save)
+            aligner.save(save, force=force)
         decoding, notices = replace(aligner._profile.decoding, confidences=confidences), PairNotices()
         found: list[Alignments] = []
         streamed = not (linking.trains or update) and (flush or is_streamed(source, target))
@@ -296,7 +299,12 @@ def weights(model: Trained) -> dict[str, float]:
 
 def _link_source(options: Mapping[str, Any], keeps_model: bool, **more: Any) -> LinkSource:
     own = {name: options[name] for name in AlignerOptions.__annotations__ if options.get(name) is not None}
-    return link_source(options, aligner_options=own, keeps_model=keeps_model, **more)
+    linking = link_source(options, aligner_options=own, keeps_model=keeps_model, **more)
+    given = [name for name in TreeOptions.__annotations__ if options.get(name) is not None]
+    for name in given:
+        if name.partition("_")[0] not in linking.tree_sides:
+            log.warning(f"{flag(name)} changes nothing here, since neither the model nor a search uses those trees.")
+    return linking
 
 
 def _print_history(aligner: Aligner) -> None:

@@ -13,7 +13,7 @@ from syntalign.errors import InputError, UsageError, check_choice
 from syntalign.evaluation.link_faults import check_links, likely_cause, link_faults
 from syntalign.evaluation.misreadings import find_misreading
 from syntalign.formats import giza, jsonl, naacl, pharaoh
-from syntalign.formats.links import FORMATS, check_base
+from syntalign.formats.links import FORMATS, check_base, format_by_name
 from syntalign.linking.given import (
     Links,
     as_link_file,
@@ -38,7 +38,7 @@ def read_links(path: PathName, *, base: int | None = None, encoding: str = "utf-
 
 def write_links(links: Links, path: PathName | None = None) -> None:
     """Write `i-j` links from 0, a line for each pair, to a file or to standard output. `convert` has other formats."""
-    convert(links, path)
+    convert(links, path, to="pharaoh")
 
 
 @shared_options
@@ -46,7 +46,7 @@ def convert(
     links: Links,
     output: PathName | None = None,
     *,
-    to: str = "pharaoh",
+    to: str | None = None,
     base: int | None = None,
     output_base: int | None = None,
     invert: bool = False,
@@ -59,9 +59,10 @@ def convert(
     """Write links as "pharaoh", "naacl", "giza", "jsonl" or "offsets", to a file or to standard output.
 
     The last three hold the sentences, which come from `source` and `target` or else from the links' own file. They are
-    the source and target of the links as given; `invert` exchanges them too.
+    the source and target of the links as given; `invert` exchanges them too. The default is "jsonl" for an `output`
+    whose name ends so, and else "pharaoh".
     """
-    check_choice("format", to, (*FORMATS, "offsets"))
+    to = format_by_name(output, to, "pharaoh", (*FORMATS, "offsets"))
     check_choice("mark for possible links", possible_mark, pharaoh.POSSIBLE_MARKS)
     check_base("jsonl" if to == "offsets" else to, output_base)
     if to == "naacl" and output_base == 0:
@@ -123,6 +124,7 @@ def symmetrize(
     check_choice("symmetrization", method, search.HEURISTICS)
     check_one_standard_input(forward, reverse)
     check_suffix(output, "links")
+    format_by_name(output, "pharaoh", "pharaoh", FORMATS)
     with guard_outputs(inputs=[forward, reverse], files=[output]):
         first = as_link_file(forward, "the forward links", base, encoding)
         second = as_link_file(reverse, "the reverse links", base, encoding)

@@ -15,12 +15,14 @@ from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import DICTIONARY_FILE, write_run_dictionary
 from syntalign.formats.pharaoh import write_links
-from syntalign.linking.aligner import MODEL_FOLDER, Aligner
+from syntalign.linking.aligner import MODEL_FILES, MODEL_FOLDER, Aligner
 from syntalign.linking.results import AlignedCorpus, rereading
 from syntalign.runtime.jobs import long_job
-from syntalign.runtime.model_archive import ARCHIVE
+from syntalign.runtime.manifest import read_manifest
+from syntalign.runtime.model_archive import ARCHIVE, holds_vectors
 from syntalign.runtime.output import PathName, open_output, output_folder
 from syntalign.runtime.output_guard import guard_outputs
+from syntalign.runtime.progress import log
 from syntalign.terminology.dictionary import extract_dictionary
 
 LINKS_FILE = "links.txt"
@@ -70,7 +72,7 @@ def run(
     none; given `links`, there is no model. A side that has trees gets syntactic contexts for its vectors. `force`
     replaces files there that are not ours, or were edited. `resume` and `cluster` are those of `align`; `preset`,
     `min_count`, `keep_case` and `binary` are those of `embed`. The dictionary is that of `dictionary`, with its terms
-    in lower case unless `keep_case`.
+    in lower case unless `keep_case`, and with the best entry of each linked word that would otherwise have none.
     """
     chosen_settings(preset, min_count=min_count)
     linking = link_source(options, job_uses_seed=True)
@@ -85,23 +87,35 @@ def run(
         long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
     ):
         bitext = linking.read(source, target)
+        if linking.links is not None:
+            _notice_other_models(Path(output), model_file)
         aligner = linking.aligner(bitext) if linking.links is None else None
         with keeping_similarities(bitext):  # for the report's scores
             links = linking.alignments(bitext) if aligner is None else aligner.align(bitext, threads=threads)
             vectors = embed(
                 bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
             )
-            with output_folder(output) as folder:
+            with output_folder(output, supersedes=[model_file] * (aligner is None)) as folder:
                 with open_output(folder / LINKS_FILE) as stream:
                     write_links(links, stream)
                 with open_output(folder / DICTIONARY_FILE) as stream:
-                    write_run_dictionary(extract_dictionary(bitext, links), stream, keep_case=keep_case)
+                    write_run_dictionary(extract_dictionary(bitext, links, every_word=True), stream, keep_case=keep_case)
                 if aligner is not None and saves_model:
                     aligner.save(folder / MODEL_FOLDER)
                 vectors.save(folder, binary=binary)
                 report_of(bitext, links, aligner, vectors, title_of(source, target), linking).save(folder / REPORT_FILE)
         reread = rereading(linking.reading_for(source, target), source, target)
     return Results(Path(output), AlignedCorpus(links, bitext, reread), aligner, vectors)
+
+
+def _notice_other_models(folder: Path, superseded: str) -> None:
+    """An earlier run's model goes, if it is untouched. Any other is the user's."""
+    entry = read_manifest(folder).get(superseded)
+    for name in MODEL_FILES:
+        if holds_vectors(file := folder / name) is False and not (
+            name == superseded and entry and entry.describes(file)
+        ):
+            log.warning(f"{file} stays, and --load will take it, though it did not make these links.")
 
 
 def read_sample() -> Bitext:

@@ -36,7 +36,7 @@ _TREE_SIDE_HELP = "Whose trees a model or search follows: source or target.  [de
 _INSERTION_HELP = "Fix a tree model's probability of inserting a word.  [default: learned]"
 _FORMAT_HELP = (
     "pharaoh (0-0 1-2); jsonl with tokens, links and confidences; or offsets, which is jsonl with the text as written "
-    "and each link's character offsets."
+    "and each link's character offsets.  [default: pharaoh; jsonl for an output that is named so]"
 )
 _FEATURES_HELP = (
     "With --gold, the feature groups, as in default,dice. Sets of them: default, taskar, taskar-ibm4, cherry-lin."
@@ -74,7 +74,7 @@ def align(
     source: Source,
     target: Target = None,
     output: OutputFile = None,
-    format: Annotated[str, typer.Option("--format", metavar="NAME", help=_FORMAT_HELP)] = "pharaoh",
+    format: Annotated[str | None, typer.Option("--format", metavar="NAME", help=_FORMAT_HELP)] = None,
     save: Annotated[
         Path | None, typer.Option("--save", metavar="DIR", readable=False, callback=folder_name, help=_SAVE_HELP)
     ] = None,

@@ -14,6 +14,7 @@ _METHODS = (
     "intersect, union, grow-diag, grow-diag-final or grow-diag-final-and, as in atools; "
     "moses-grow-diag, moses-grow-diag-final or moses-grow-diag-final-and, as in Moses."
 )
+_TO_HELP = "pharaoh, naacl, giza, jsonl or offsets.  [default: pharaoh; jsonl for an output that is named so]"
 _TEXT_HELP = "The links' {} text, which giza, jsonl and offsets output need unless LINKS holds it."
 
 
@@ -56,9 +57,7 @@ def symmetrize(
 @with_options(TEXT)
 def convert(
     links: Annotated[Path, file_argument("LINKS", "Pharaoh, NAACL, GIZA++ or JSON Lines links; - is standard input.")],
-    to: Annotated[
-        str, typer.Option("--to", metavar="FORMAT", help="pharaoh, naacl, giza, jsonl or offsets.")
-    ] = "pharaoh",
+    to: Annotated[str | None, typer.Option("--to", metavar="FORMAT", help=_TO_HELP)] = None,
     output: OutputFile = None,
     invert: Annotated[bool, typer.Option("--invert", help="Exchange source and target.")] = False,
     base: Base = None,

@@ -1,16 +1,18 @@
 """Any file of links. Its first lines tell its format."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 
 from syntalign.data.link_file import LinkFile, OnFault, raise_fault
-from syntalign.errors import UsageError
+from syntalign.errors import UsageError, check_choice
 from syntalign.formats import giza, jsonl, naacl, pharaoh
 from syntalign.runtime.output import PathName
+from syntalign.runtime.output_guard import format_suffix
 from syntalign.text.lines import display_name, lines_in, read_blocks
 
 FORMATS = ("pharaoh", "naacl", "giza", "jsonl")
+JSON_FORMATS = ("jsonl", "offsets")
 
 # These formats say where positions start.
 _FIXED_BASES = {"giza": 1, "jsonl": 0}
@@ -41,6 +43,20 @@ def read_link_file(
         return pharaoh.read_pharaoh(blocks, name, base or 0, on_fault)
     blocks = list(blocks)
     return replace(pharaoh.read_pharaoh(blocks, name, base or 0, on_fault), text=pharaoh.sentences_beside_links(blocks))
+
+
+def is_named_json(output: PathName | None) -> bool:
+    return output is not None and format_suffix(output) in (".jsonl", ".ndjson", ".json")
+
+
+def format_by_name(output: PathName | None, given: str | None, default: str, choices: Sequence[str]) -> str:
+    """The format that was asked for, unless the output's name contradicts it; or else that of the name."""
+    if given is None:
+        return "jsonl" if is_named_json(output) else default
+    check_choice("format", given, choices)
+    if is_named_json(output) and given not in JSON_FORMATS:
+        raise UsageError(f"{output} would get the {given} format, not the JSON that its name promises; rename it")
+    return given
 
 
 def check_base(format: str, base: int | None) -> None:

@@ -18,13 +18,12 @@ from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.profile import ModelProfile
-from syntalign.linking.results import AlignedCorpus, AlignedPair, aligned_pair, rereading
+from syntalign.linking.results import AlignedCorpus, AlignedPair, LinksOfWords, rereading
 from syntalign.linking.updating import check_updatable, updated
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
-from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import showing_progress
 from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS, with_forms_of
 
@@ -147,7 +146,7 @@ class Aligner:
             bitext = as_bitext([source], [target])
         with showing_progress(False):
             links = self._links(bitext, DecodingOptions(threshold=threshold), threads=1)
-        return aligned_pair(bitext, links, 0) if isinstance(source, str) else links[0]
+        return LinksOfWords(bitext, links).pair(0) if isinstance(source, str) else links[0]
 
     def _read_pair(self, source: str, target: str, languages: str | Sequence[str] | None) -> Bitext:
         """What `read` would give. Its way of tokenizing pays off for a corpus, and would double a pair's time."""
@@ -155,6 +154,7 @@ class Aligner:
         tokenize, texts = TOKENIZERS[reading.tokenizer or DEFAULT_TOKENIZER], []
         for position, (sentence, name) in enumerate(((source, "the source"), (target, "the target"))):
             text = replace(read_token_lists([tokenize(" ".join(sentence.split()))], name), written=[sentence])
+            text = replace(text, was_split=True)  # So that its characters may be joined into words.
             texts.append(reading.tokenized(Side(text, name, is_plain=False), position))
         return Bitext(texts[0], texts[1])
 
@@ -188,8 +188,8 @@ class Aligner:
             self._model, self._profile = updated(self._model, self._profile, bitext, training, force=force)
 
     def save(self, folder: PathName, *, force: bool = False) -> None:
-        """Store the model in a folder, replacing any model there. `force` replaces a model.zip that is none of ours."""
-        with guard_outputs(folders={folder: [model_archive.ARCHIVE]}, force=force):
+        """Store the model in a folder, replacing any aligner there. `force` replaces any other model.zip too."""
+        with model_archive.guard_model(folder, vectors=False, force=force):
             model_archive.save(replace(self._model.stored(), profile=self._profile.as_settings()), folder)
 
 
@@ -197,9 +197,14 @@ def _are_token_lists(sentences: object) -> bool:
     return isinstance(sentences, list) and not are_strings(sentences)
 
 
+def aligner_file(folder: PathName) -> Path | None:
+    """The aligner in this folder, or the one that `run` put below it if that is newer."""
+    names = [name for name in MODEL_FILES if not model_archive.holds_vectors(Path(folder, name))]
+    return Path(folder, name) if (name := newest(folder, names)) else None
+
+
 def load_aligner(folder: PathName) -> Aligner:
-    """The model in this folder, or the one that `run` put below it if that is newer."""
-    place = Path(folder, name).parent if (name := newest(folder, MODEL_FILES)) else folder
+    place = file.parent if (file := aligner_file(folder)) else folder
     stored = model_archive.load(place, {kind: family.version for kind, family in FAMILIES.items()})
     try:
         return Aligner(restore_model(stored), ModelProfile.restore(stored, place))

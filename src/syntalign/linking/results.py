@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import numpy as np
@@ -21,16 +22,17 @@ from syntalign.report.pairs import ShownPair, lone_pair
 from syntalign.report.views import Drawn
 from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, sentence_spans, written_sentence
+from syntalign.text.whole_words import links_of_words, whole_words
 
 
 class WordLink(NamedTuple):
     """A link with its two words.
 
     Attributes:
-        source_word: The token.
-        target_word: The token that it is linked to.
+        source_word: The word.
+        target_word: The word that it is linked to.
         confidence: From 0 to 1.
-        source_position: The token's place among its sentence's tokens, from 0.
+        source_position: The word's place among its sentence's words, from 0.
         target_position: The same for the target.
         source_start: `source_text[source_start:source_end]` is the word as it is written.
         source_end: See `source_start`.
@@ -53,14 +55,16 @@ class WordLink(NamedTuple):
 class AlignedPair(Drawn, Sequence[WordLink]):
     """A sentence, its translation and their links: a sequence of `WordLink`. It prints, and Jupyter draws it.
 
+    Its words are the tokens, but where those are less than words, as Chinese characters are, they are joined.
+
     Attributes:
         source_text: The sentence, as it was given.
         target_text: Its translation, likewise.
-        source_words: The sentence's tokens, linked or not.
+        source_words: The sentence's words, linked or not.
         target_words: The same for the target.
-        source_offsets: Each token's (start, end) in `source_text`, counted in characters as a slice does.
+        source_offsets: Each word's (start, end) in `source_text`, counted in characters as a slice does.
         target_offsets: The same for the target.
-        links: Each link's (source position, target position) among the tokens.
+        links: Each link's (source position, target position) among the words.
         confidences: A number from 0 to 1 for each link.
     """
 
@@ -102,12 +106,32 @@ class AlignedPair(Drawn, Sequence[WordLink]):
         return lone_pair(self.source_words, self.target_words, self.links, self.confidences)
 
 
-def aligned_pair(bitext: Bitext, links: Alignments, number: int) -> AlignedPair:
-    (source, source_spans), (target, target_spans) = _as_given(bitext.source, number), _as_given(bitext.target, number)
-    words = bitext.source.sentence(number), bitext.target.sentence(number)
-    found = links[number]
-    confidences = links.confidences(number) or [1.0] * len(found)
-    return AlignedPair(source, target, *words, source_spans, target_spans, found, confidences)
+class LinksOfWords:
+    """A corpus and its links in whole words, as the viewer and the dictionary have them."""
+
+    def __init__(self, bitext: Bitext, links: Alignments) -> None:
+        self.tokens = bitext.source, bitext.target
+        self.words = whole_words(bitext.source, links, 0), whole_words(bitext.target, links, 1)
+        self.links = links_of_words(links, *self.words)
+
+    def pair(self, number: int) -> AlignedPair:
+        (source, source_spans), (target, target_spans) = self.as_given(0, number), self.as_given(1, number)
+        source_words, target_words = (words.text.sentence(number) for words in self.words)
+        found = self.links[number]
+        confidences = self.links.confidences(number) or [1.0] * len(found)
+        return AlignedPair(source, target, source_words, target_words, source_spans, target_spans, found, confidences)
+
+    def as_given(self, side: int, number: int) -> tuple[str, list[Span]]:
+        """A sentence and its words' spans."""
+        (sentence, spans), words = _as_given(self.tokens[side], number), self.words[side]
+        if words.word_of is None:
+            return sentence, spans
+        joined: dict[int, Span] = {}
+        for word, span in zip(
+            words.word_of[slice(*words.token_offsets[number : number + 2])].tolist(), spans, strict=True
+        ):
+            joined[word] = joined.get(word, span)[0], span[1]
+        return sentence, list(joined.values())
 
 
 class AlignedCorpus(Alignments):
@@ -119,20 +143,26 @@ class AlignedCorpus(Alignments):
         self._bitext, self._reread = bitext, reread
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        """What the corpus was read from. Writing these links never replaces any of them."""
+        return self._bitext.files
+
+    @property
     def ids(self) -> list[str | int]:
         """Each pair's id. Without one, its line in a file, its label in pandas, or its position from 0."""
         return [self._origin(pair)[1] for pair in range(len(self))]
 
     def pair(self, number: int) -> AlignedPair:
         """The pair at this position, with its words and offsets."""
-        return aligned_pair(self._with_text(), self, range(len(self))[number])
+        return self._in_words.pair(range(len(self))[number])
 
     def to_frame(self, library: str | None = None) -> Any:
         """A row for each link: its pair's `id` and position (`pair`), any `file`, and the fields of `WordLink`.
 
         `library` is "pandas", "polars" or "pyarrow"; by default the first of them that is installed.
         """
-        bitext, pairs, counts = self._with_text(), self.pair_numbers(), np.diff(self.offsets)
+        in_words = self._in_words
+        links, pairs = in_words.links, in_words.links.pair_numbers()
         origins = [self._origin(pair) for pair in range(len(self))]
         ids = [key for _, key in origins]
         are_numbers = all(isinstance(key, int) and abs(key) < 1 << 63 for key in ids)
@@ -143,19 +173,20 @@ class AlignedCorpus(Alignments):
         if any(file for file, _ in origins):
             columns["file"] = _picked([file for file, _ in origins], pairs)
         found: dict[str, Any] = {
-            "confidence": np.full(len(pairs), np.nan) if self.scores is None else self.scores.astype(float)
+            "confidence": np.full(len(pairs), np.nan) if links.scores is None else links.scores.astype(float)
         }
-        for side, (name, text) in enumerate((("source", bitext.source), ("target", bitext.target))):
-            found[f"{name}_position"] = positions = self.links[:, side].astype(np.int64)
+        for side, name in enumerate(("source", "target")):
+            text = in_words.words[side].text
+            found[f"{name}_position"] = positions = links.links[:, side].astype(np.int64)
             words = text.tokens.values[text.tokens.offsets[pairs] + positions]
             found[f"{name}_word"] = _picked(text.vocabulary.words, words)
             if _lacks_text(text):
                 log.warning(f"The {name} has no offsets, since its raw text is gone; use `read(..., keep_text=True)`.")
                 continue
             spans = np.empty((len(pairs), 2), np.int64)
-            for pair in np.flatnonzero(counts).tolist():
-                own = slice(self.offsets[pair], self.offsets[pair + 1])
-                spans[own] = np.array(_as_given(text, pair)[1])[positions[own]]
+            for pair in np.flatnonzero(np.diff(links.offsets)).tolist():
+                own = slice(links.offsets[pair], links.offsets[pair + 1])
+                spans[own] = np.array(in_words.as_given(side, pair)[1])[positions[own]]
             found[f"{name}_start"], found[f"{name}_end"] = spans.T.copy()
         return frame_of_columns(columns | {name: found[name] for name in WordLink._fields if name in found}, library)
 
@@ -166,13 +197,14 @@ class AlignedCorpus(Alignments):
         file, _, key = origins[pair]
         return file, key
 
-    def _with_text(self) -> Bitext:
+    @cached_property
+    def _in_words(self) -> LinksOfWords:
         reread, self._reread, old = self._reread, None, self._bitext
         if reread is not None and any(text.tokenizer and text.written is None for text in (old.source, old.target)):
             with suppress(SyntalignError, OSError):  # The files may have gone or changed since.
                 if _same_words((new := reread()).source, old.source) and _same_words(new.target, old.target):
                     self._bitext = new
-        return self._bitext
+        return LinksOfWords(self._bitext, self[:])
 
 
 def rereading(reading: ReadOptions, source: Corpus, target: Corpus | None) -> Callable[[], Bitext] | None:

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.alignment.contract import Model, TrainingPlan
+from syntalign.alignment.contract import TREE_SIDES, Model, TrainingPlan
 from syntalign.alignment.decoding import DecodingOptions, decode
-from syntalign.alignment.registry import check_loaded, flag, plan_training, refuse_training_options, train_model
+from syntalign.alignment.registry import MODELS, check_loaded, flag, plan_training, refuse_training_options, train_model
 from syntalign.alignment.searching import SearchOptions
 from syntalign.corpus.reading import Corpus, ReadOptions
 from syntalign.data.alignments import Alignments, Gold
@@ -89,6 +89,15 @@ class LinkSource:
         given = [self.links, self.glossary, self.gold, self.aligner_options.get("vectors"), *self.reading.files]
         given += [file for file in model_files(self.load) if real_path(file) != self.updated_file]
         return [file for file in given if isinstance(file, str | os.PathLike)]
+
+    @property
+    def tree_sides(self) -> tuple[str, ...]:
+        """The sides whose trees the model or its search may look at."""
+        model = self._training.model if self.loaded is None else self.loaded.model
+        if MODELS[model].package in ("syntactic", "discriminative") and model != "itg":
+            return TREE_SIDES
+        searching = (self.decoding if self.loaded is None else self.loaded._profile.decoding).searching
+        return (searching.tree_side or "source",) if "tree_side" in searching.used() else ()
 
     @cached_property
     def decoding(self) -> DecodingOptions:

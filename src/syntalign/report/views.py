@@ -18,6 +18,7 @@ from syntalign.report.sampling import sample_of
 from syntalign.report.svg import pair_svg
 from syntalign.report.terminal import pair_lines
 from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import NO_FORMULAS
 
 PAGE_PAIRS = 5000
@@ -133,7 +134,7 @@ class View(Sequence[PairView]):
             check_one_pair(len(self))
             return self[0].save(path)
         parts = [self.html()] if form == "html" else (f"{pair}\n\n" for pair in self)
-        with open_output(path) as stream:
+        with guard_outputs(inputs=[self._corpus.bitext], files=[path]), open_output(path) as stream:
             stream.writelines(part.encode() for part in parts)
 
     def show(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from syntalign.counting.linked_words import LinkedWords, count_links
+from syntalign.counting.linked_words import count_links
 from syntalign.counting.tally import pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
@@ -23,6 +23,7 @@ from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for, write_dictionary
 from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages, take_in_blocks
 from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.output_guard import guard_outputs
 from syntalign.terminology.casing import cased, written_term
 from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
 from syntalign.terminology.ranking import Entries, reverse_scores, scores, worth_listing
@@ -58,8 +59,11 @@ class Limits:
 class Dictionary(Sequence[Term]):
     """What `dictionary` found: the commonest source terms first, function words last, and best translations first."""
 
-    def __init__(self, terms: list[Term], languages: tuple[str | None, str | None]) -> None:
-        self._terms, self._languages = terms, languages
+    def __init__(
+        self, terms: list[Term], languages: tuple[str | None, str | None], files: Sequence[PathName] = ()
+    ) -> None:
+        """`files` are those of the corpus, which `save` never replaces."""
+        self._terms, self._languages, self._files = terms, languages, files
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -81,7 +85,7 @@ class Dictionary(Sequence[Term]):
     def save(self, path: PathName | None = None, *, format: str | None = None) -> None:
         """Write "tsv", "csv", "tbx" or "muse" to a file or standard output. The default goes by the file's suffix."""
         form = format_for(path, format)
-        with open_output(path) as stream:
+        with guard_outputs(inputs=self._files, files=[path]), open_output(path) as stream:
             write_dictionary(self._terms, form, self._languages, stream)
 
     def to_frame(self, library: str | None = None) -> Any:
@@ -101,29 +105,62 @@ class Dictionary(Sequence[Term]):
 
 
 def extract_dictionary(
-    bitext: Bitext, alignments: Alignments, limits: Limits | None = None, vectors: Sequence[Vectors] | None = None
+    bitext: Bitext,
+    alignments: Alignments,
+    limits: Limits | None = None,
+    vectors: Sequence[Vectors] | None = None,
+    *,
+    every_word: bool = False,
 ) -> Dictionary:
-    """The links must fit the text. Memory follows the distinct pairs of words and phrases, not the text's length."""
+    """The links must fit the text. Memory follows the distinct pairs of words and phrases, not the text's length.
+
+    `every_word` is for looking words up: a linked word of either side that has no entry gets its best one.
+    """
     bitext, alignments = in_whole_words(bitext, alignments)
     alignments = onto_verbal_nouns(bitext, alignments)
     texts = plainly_spelled(bitext.source, bitext.target), plainly_spelled(bitext.target, bitext.source)
     limits, bitext = limits or Limits(), replace(bitext, source=texts[0], target=texts[1])
     languages = [_language(text, kinds) for text, kinds in zip(texts, word_kinds(bitext, alignments), strict=True)]
-    found = _term_pairs(bitext, alignments, languages, limits.max_length)
+    width, words = limits.max_length, [language.cased.words for language in languages]
+    example_ranks, vectors = _example_ranks(bitext, alignments), vectors and _in_order_of(texts, vectors)
+    longer, in_whole = find_multiword(bitext, alignments, languages, example_ranks, width)
+    # A word that is translated by several as a whole is not also translated by each of them.
+    found = _joined(_word_pairs(alignments, languages, example_ranks, width, in_whole), longer)
     entries = found.entries
-    score = scores(entries, [language.cased.words for language in languages], vectors and _in_order_of(texts, vectors))
+    score, probabilities = scores(entries, words, vectors), np.array(entries.probabilities())
     lengths = np.maximum(*((spellings >= 0).sum(axis=1) for spellings in found.spellings))
     rows = np.flatnonzero((worth_listing(entries, score) | (lengths > 1)) & (entries.counts >= limits.min_count))
     rows = rows[lengths[rows] >= limits.min_length]
+    if every_word:
+        every = _word_pairs(alignments, languages, example_ranks, width)
+        own = scores(every.entries, words, vectors)
+        added = _best_of_unlisted(every.entries, own, entries.sources[rows], entries.targets[rows])
+        rows, score = np.append(rows, len(score) + added), np.append(score, own)
+        found, probabilities = (
+            _joined(found, every),
+            np.hstack([probabilities, np.array(every.entries.probabilities())]),
+        )
+        entries = found.entries
     ranks = ranks_within(entries.sources[rows], score[rows], entries.counts[rows])
     sources = entries.sources[rows]
     order = np.lexsort((ranks, sources, -entries.source_occurrences[rows], _is_function_word(sources, languages[0])))
     rows = rows[order[ranks[order] < (limits.top or len(rows))]]
 
     terms = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
-    numbers = (np.round(column[rows], 6).tolist() for column in (score, *entries.probabilities()))
+    numbers = (np.round(column[rows], 6).tolist() for column in (score, *probabilities))
     examples = (_sentences(text, found.examples[rows] % (1 << _PAIR_BITS)) for text in texts)
-    return Dictionary(list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples)), bitext.languages)
+    listed = list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples))
+    return Dictionary(listed, bitext.languages, bitext.files)
+
+
+def _best_of_unlisted(entries: Entries, score: np.ndarray, *listed: np.ndarray) -> np.ndarray:
+    """The row of the best entry of each source and each target word that is not listed on its side."""
+    shares = score, reverse_scores(score, entries.counts, entries.sources, entries.targets)
+    best = [
+        (ranks_within(words, share, entries.counts) == 0) & ~np.isin(words, known)
+        for words, share, known in zip((entries.sources, entries.targets), shares, listed, strict=True)
+    ]
+    return np.flatnonzero(best[0] | best[1])
 
 
 def _language(text: Text, kinds: np.ndarray) -> AnnotatedText:
@@ -159,19 +196,22 @@ def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
     return ranks
 
 
-def _term_pairs(bitext: Bitext, alignments: Alignments, languages: list[AnnotatedText], width: int) -> TermPairs:
-    ranks = _example_ranks(bitext, alignments)
-    longer, in_whole = find_multiword(bitext, alignments, languages, ranks, width)
-    spelled = [replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages]
-    # A word that is translated by several as a whole is not also translated by each of them.
-    words = _word_pairs(count_links(Bitext(spelled[0], spelled[1]), alignments, ranks, skipped=in_whole), languages, width)
-    entries = Entries(*map(np.concatenate, zip(words.entries, longer.entries, strict=True)))
-    sources, targets = map(np.concatenate, zip(words.spellings, longer.spellings, strict=True))
-    return TermPairs(entries, (sources, targets), np.concatenate([words.examples, longer.examples]))
+def _joined(first: TermPairs, second: TermPairs) -> TermPairs:
+    entries = Entries(*map(np.concatenate, zip(first.entries, second.entries, strict=True)))
+    sources, targets = map(np.concatenate, zip(first.spellings, second.spellings, strict=True))
+    return TermPairs(entries, (sources, targets), np.concatenate([first.examples, second.examples]))
 
 
-def _word_pairs(links: LinkedWords, languages: list[AnnotatedText], width: int) -> TermPairs:
+def _word_pairs(
+    alignments: Alignments,
+    languages: list[AnnotatedText],
+    ranks: np.ndarray,
+    width: int,
+    skipped: np.ndarray | None = None,
+) -> TermPairs:
     """Sum the links over letter case, and leave out numbers and punctuation."""
+    spelled = [replace(one.text, tokens=Ragged(one.cased.spellings, one.text.tokens.offsets)) for one in languages]
+    links = count_links(Bitext(spelled[0], spelled[1]), alignments, ranks, skipped=skipped)
     is_word = [have_letters(language.text.vocabulary.words) for language in languages]
     links = links.taken(is_word[0][links.sources] & is_word[1][links.targets])
     folded = pair_keys(languages[0].cased.word_of[links.sources], languages[1].cased.word_of[links.targets])
