@@ -171,7 +171,7 @@ def test_no_cell_of_a_table_is_a_formula(tmp_path, name, separator):
         header, *rows = csv.reader(file, delimiter=separator)
     assert header[:6] == ["source", "target", "score", "p(target|source)", "p(source|target)", "count"]
     assert [row[:2] for row in rows] == [["'=cmd", "'+sum"], ['\'"x"', "'@y"], ["<b>&\x01", "a,b;c"]]
-    assert {tuple(row[6:]) for row in rows} == {("'" + AWKWARD[0][0], "'" + AWKWARD[0][1])}
+    assert {tuple(row[6:8]) for row in rows} == {("'" + AWKWARD[0][0], "'" + AWKWARD[0][1])}
     assert [gloss[:2] for gloss in read_glossary(tmp_path / name)] == [term[:2] for term in found(AWKWARD)]
 
 

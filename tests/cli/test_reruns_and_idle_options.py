@@ -93,3 +93,24 @@ def test_every_linked_word_of_a_run_can_be_looked_up():
     syntalign.run(source, target, links=links, output="o", threads=1)
     found = syntalign.translate("o", ["season", "gebäude", "house"])
     assert [lookup.translations[0].target for lookup in found] == ["winterzeit", "house", "haus"]
+
+
+def test_notices_about_tokenizing_are_true():
+    Path("raw.tsv").write_text("en\tde\nThe dog, asleep.\tDer Hund, schlafend.\n")
+    Path("raw.en").write_text("The dog, asleep.\n")
+    Path("raw.de").write_text("Der Hund, schlafend.\n")
+    assert invoke("align raw.tsv --save raw").exit_code == invoke("prepare raw.tsv -o prepared").exit_code == 0
+    for arguments, expected in {
+        "raw.en raw.de": "tokenized as the model's was",
+        "raw.en raw.de --tokenize": None,
+        "raw.tsv": None,
+        "raw.tsv --no-tokenize": "--no-tokenize changes nothing",
+        "prepared": None,
+        "prepared --tokenize": "--tokenize changes nothing",
+        "prepared --no-tokenize": "--no-tokenize changes nothing",
+        "prepared --encoding cp1252": "--encoding does not apply",
+    }.items():
+        result = invoke(f"align {arguments} --load raw")
+        assert result.exit_code == 0
+        assert [str(expected) in line for line in notices(result)] == [True] * bool(expected), (arguments, result.stderr)
+    assert syntalign.align("raw.tsv", load="raw", tokenize=False).pair(0).source_words[2] == ","

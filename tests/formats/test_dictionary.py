@@ -42,14 +42,15 @@ def read_back(folder, text):
 
 def test_the_dictionary_of_run_starts_with_its_four_columns():
     assert written([("For", "FÜR", 0.25, 3)], keep_case=False).splitlines() == [
-        "source\ttarget\tscore\tcount\tp(target|source)\tp(source|target)\tsource_example\ttarget_example",
-        "for\tfür\t0.250000\t3\t1.000000\t0.500000\tA\t'=B",
+        "source\ttarget\tscore\tcount\tp(target|source)\tp(source|target)\tsource_example\ttarget_example"
+        "\texample_file\texample_id",
+        "for\tfür\t0.250000\t3\t1.000000\t0.500000\tA\t'=B\t\t",
     ]
 
 
 def test_splitting_and_csv_readers_see_the_same_guarded_cells():
     text = written([(word, word, 1.0, 1) for word in CELLS])
-    expected = [[cell, cell, "1.000000", "1", "1.000000", "0.500000", "A", "'=B"] for cell in CELLS.values()]
+    expected = [[cell, cell, "1.000000", "1", "1.000000", "0.500000", "A", "'=B", "", ""] for cell in CELLS.values()]
     assert [line.split("\t") for line in text.splitlines()[1:]] == expected
     assert list(csv.reader(io.StringIO(text), delimiter="\t"))[1:] == expected
 

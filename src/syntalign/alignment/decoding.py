@@ -178,7 +178,7 @@ def decode(
     with progress("Aligning", len(bitext)) as advance:
         results = results_over(chunks, work, threads=threads, description="aligning")
         for chunk, (links, counts, scores, noted) in zip(chunks, results, strict=True):
-            heard.add(noted)
+            heard.add(noted, bitext.pair_name)
             confidences = None if scores.shape != (len(links),) else scores
             found = Alignments(links.astype(np.int32), offsets_from(counts), confidences)
             yield chunk, found if searcher else with_twins(chunk, found)  # A search's constraints come first.

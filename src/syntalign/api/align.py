@@ -19,6 +19,7 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
+from syntalign.api.targets import file_for, folder_for, for_each_target, open_rows
 from syntalign.corpus.in_memory import is_table
 from syntalign.corpus.reading import Corpus, is_streamed
 from syntalign.data.alignments import Alignments, Link
@@ -35,7 +36,7 @@ from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.model_archive import ARCHIVE, guard_model
-from syntalign.runtime.output import PathName, is_file_name, open_output
+from syntalign.runtime.output import PathName, is_file_name
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.pair_notices import PairNotices
 from syntalign.runtime.progress import log, printing, showing_progress
@@ -109,6 +110,7 @@ def align(
 ) -> None: ...
 
 
+@for_each_target(json_lines=True, output=file_for, save=folder_for)
 @shared_options
 def align(
     source: Corpus,
@@ -194,7 +196,7 @@ def align(
         streamed = not (linking.trains or update) and (flush or is_streamed(source, target))
         with (
             showing_progress(False) if streamed else printing(output),
-            nullcontext() if output is None else open_output(output) as stream,
+            nullcontext((None, {})) if output is None else open_rows(output) as (stream, fields),
         ):
             for bitext in chain([first], batches):
                 for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), notices):
@@ -203,7 +205,7 @@ def align(
                     elif format == "pharaoh":
                         write_links(links, stream)
                     else:
-                        write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text)
+                        write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text, fields=fields)
                 if stream is not None:
                     stream.flush()
         notices.report()
@@ -213,6 +215,7 @@ def align(
     return AlignedCorpus(Alignments.concatenate(found), first, reread)
 
 
+@for_each_target()
 @shared_options
 def train(source: Corpus, target: Corpus | None = None, **options: Unpack[_TrainOptions]) -> Aligner:
     """Train a model that can align any text and be saved.

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
+from syntalign.api.targets import file_for, for_each_target
 from syntalign.corpus.reading import Corpus
 from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import BilingualVectors, as_vectors, vector_files
@@ -19,6 +20,7 @@ class _Options(LinkOptions, TextOptions, TreeOptions):
     pass
 
 
+@for_each_target(output=file_for)
 @shared_options
 def dictionary(
     source: Corpus,

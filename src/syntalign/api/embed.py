@@ -14,6 +14,7 @@ from syntalign.api.options import (
     link_source,
     shared_options,
 )
+from syntalign.api.targets import folder_for, for_each_target
 from syntalign.corpus.collection import are_files
 from syntalign.corpus.files import is_path, is_pipe
 from syntalign.corpus.in_memory import has_columns
@@ -44,6 +45,7 @@ class _Options(GivenLinksOptions, GoldOptions, TrainOptions, TextOptions, TreeOp
     pass
 
 
+@for_each_target(output=folder_for, save=folder_for)
 @shared_options
 def embed(
     source: Corpus,

@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
+from syntalign.api.targets import file_for, file_or_folder_for, for_each_target, is_one_of_several, open_rows
 from syntalign.corpus.collection import are_files
 from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
@@ -14,46 +15,55 @@ from syntalign.corpus.reading import Corpus
 from syntalign.corpus.writing import Copies, rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.errors import InputError, UsageError
+from syntalign.formats.links import format_by_name
+from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
 from syntalign.linking.source import LinkSource
 from syntalign.quality.scoring import check_can_score, score_pairs, without_copies
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.output import PathName, open_output
+from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 
 DEFAULT_THRESHOLD = 0.5
-DECIMALS = 6
 
 # A file for each file of the corpus.
 Outputs = PathName | Sequence[PathName] | None
-
-_LINES_IN_A_BLOCK = 1 << 16
 
 
 class _Options(ModelOptions, TextOptions):
     pass
 
 
+@for_each_target(json_lines=True, output=file_for)
 @shared_options
 def score(
-    source: Corpus, target: Corpus | None = None, *, output: PathName | None = None, **options: Unpack[_Options]
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName | None = None,
+    format: str | None = None,
+    **options: Unpack[_Options],
 ) -> np.ndarray:
     """A score for each pair, from 0 (not a translation) to 1. A file named by `output` gets a line for each.
 
-    The default aligner is trained on the corpus itself, unless `load` gives a trained one.
+    The default aligner is trained on the corpus itself, unless `load` gives a trained one. The `format` is
+    "plain", a number a line; or "jsonl", "tsv" or "csv", which add each pair's file and id. A name that ends in .jsonl
+    chooses that.
     """
-    check_suffix(output, "a score on each line", [".csv"])
+    if output is None and format is not None:
+        raise UsageError("a format is for a file; give `output`, or leave out `format`")
+    format = format_by_name(output, format, "plain", FORMATS)
+    check_suffix(output, "a score on each line", [".csv"] * (format in ("plain", "csv")))
     linking = _scoring_source(options)
     with guard_outputs(inputs=[source, target, linking], files=[output]):
-        scores = _scores(linking.read(source, target), linking)
+        scores = _scores(bitext := linking.read(source, target), linking)
         if output is not None:
-            with open_output(output) as stream:
-                for start in range(0, len(scores), _LINES_IN_A_BLOCK):
-                    block = scores[start : start + _LINES_IN_A_BLOCK].tolist()
-                    stream.write("".join(f"{value:.{DECIMALS}f}\n" for value in block).encode())
+            with open_rows(output) as (stream, fields):
+                write_scores(scores, bitext, format, stream, fields)
     return scores
 
 
+@for_each_target(output=file_or_folder_for, rejected=file_or_folder_for)
 @shared_options
 def filter_pairs(
     source: Corpus,
@@ -80,6 +90,8 @@ def filter_pairs(
         if output is not None or rejected is not None:
             raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
         return _scores(linking.read(source, target), linking) >= threshold
+    if not output and is_one_of_several():
+        raise UsageError("each target gets its own copy, so -o needs a name: kept.tmx gives kept.de.tmx")
     with rereadable(source, target) as files:
         copies = Copies(*files, _listed(output), _listed(rejected), linking.reading_for(*files).request())
         with guard_outputs(inputs=[source, target, linking], files=copies.files, folders=copies.folders, force=force):
@@ -104,7 +116,7 @@ def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     if unscored.any():
         log.warning(
             f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0: "
-            f"{np.count_nonzero(unscored):,}, of which the first is pair {unscored.argmax() + 1:,}."
+            f"{np.count_nonzero(unscored):,}, of which the first is {bitext.pair_name(int(unscored.argmax()))}."
         )
     model = linking.model(without_copies(bitext) if linking.trains else bitext)
     return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)

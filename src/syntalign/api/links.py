@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from syntalign.api.options import TextOptions, reading_of, shared_options
+from syntalign.api.targets import for_each_target
 from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -178,6 +179,7 @@ def _are_opposite_giza_runs(first: LinkFile, second: LinkFile) -> bool:
     )
 
 
+@for_each_target()
 @shared_options
 def validate(
     source: Corpus, target: Corpus | None, links: Links, *, base: int | None = None, **options: Unpack[TextOptions]

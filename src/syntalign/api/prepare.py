@@ -1,8 +1,9 @@
 """Encoding a corpus once, for any number of later runs."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 from syntalign.api.options import TextOptions, TreeOptions, reading_of, shared_options
+from syntalign.api.targets import folder_for, for_each_target
 from syntalign.corpus.prepared import HEADER, read_prepared, write_prepared
 from syntalign.corpus.reading import Corpus
 from syntalign.data.bitext import Bitext
@@ -33,7 +34,7 @@ def prepare(
 ) -> Bitext:
     """Store a corpus's tokens and trees in a folder, which then stands for the corpus in every call and command.
 
-    The result is the stored corpus, memory-mapped.
+    The result is the stored corpus, memory-mapped. Several target languages get a subfolder each, and give a dict.
 
     Args:
         source: A file, a list of token lists, or what `read` returned.
@@ -43,6 +44,25 @@ def prepare(
         resume: Go on from the checkpoint of an interrupted run with this `output`.
         cluster: Parse on the Dask cluster of this scheduler; "local" starts one.
     """
+    # The files can be opened only when those of all targets have their names.
+    folders: Any = _store(source, target, output=output, force=force, resume=resume, cluster=cluster, **options)
+    if isinstance(folders, dict):
+        return {language: read_prepared(folder) for language, folder in folders.items()}  # type: ignore[return-value]
+    return read_prepared(folders)
+
+
+@for_each_target(output=folder_for)
+@shared_options
+def _store(
+    source: Corpus,
+    target: Corpus | None,
+    *,
+    output: PathName,
+    force: bool,
+    resume: bool,
+    cluster: str | None,
+    **options: Unpack[_Options],
+) -> PathName:
     reading = reading_of(options)
     with (
         guard_outputs(inputs=[source, target, reading], folders={output: _FILES}, force=force),
@@ -51,4 +71,4 @@ def prepare(
         bitext = reading.read(source, target)
         with output_folder(output, supersedes=_FILES) as folder:
             write_prepared(bitext, folder)
-    return read_prepared(output)
+    return output

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
+from syntalign.api.targets import file_for, for_each_target
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.files import CorpusFile, Request, Side
 from syntalign.corpus.in_memory import InMemory
@@ -17,10 +18,12 @@ from syntalign.corpus.reading import Corpus, Sentences
 from syntalign.corpus.registry import CONLLU, distinct_format
 from syntalign.corpus.token_lists import read_token_lists
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.origins import Origins
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.data.sampling import first_sentences
 from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.formats.jsonl import JSON_OBJECT
+from syntalign.formats.jsonl import JSON_OBJECT, json_line
+from syntalign.formats.links import is_named_json
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.source import LinkSource
 from syntalign.projection.bio import BioLabels, has_label_column
@@ -49,6 +52,7 @@ class _Options(LinkOptions, TextOptions):
     pass
 
 
+@for_each_target(output=file_for)
 @shared_options
 def project(
     source: PathName | Sequence[str] | InMemory,
@@ -66,7 +70,8 @@ def project(
         source: A file with annotation, or a string in the same format for each sentence. Without `target`, a file
             with both sides and inline tags, such as TMX or XLIFF.
         target: The translation: a file, or a string or token list for each sentence.
-        output: A file to write the results to as well; "-" is standard output.
+        output: A file to write the results to as well; "-" is standard output. If it is named .jsonl, each result
+            is in an object with its pair's "file" and "id".
         format: "tags", "bio", "spans" or "conllu". By default the source's structure tells.
     """
     if format is not None:
@@ -75,7 +80,7 @@ def project(
     is_raw = options.get("tokenize")
     if is_raw is None:
         is_raw = options.get("links") is None and options.get("gold") is None
-    linking = link_source(options if target is not None else {**options, "tokenize": is_raw})
+    linking = link_source({**options, "tokenize": True} if is_raw and target is None else options)
     check_one_standard_input(source, target, *linking.files)
     with guard_outputs(inputs=[source, target, linking], files=[output]):
         annotation: _Annotation
@@ -92,9 +97,19 @@ def project(
                 results.append(result)
                 advance(1)
         if output is not None:
+            as_rows = is_named_json(output) and not isinstance(annotation, CharacterSpans)
+            file = display_name(source) if isinstance(source, str | os.PathLike) else None
+            origins = bitext.origins if target is None else Origins.counted(file, len(bitext))
             with open_output(output) as stream:
-                stream.writelines(f"{result}\n".encode() for result in results)
+                lines = _rows(results, origins) if as_rows else results
+                stream.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
     return results
+
+
+def _rows(results: list[str], origins: Origins | None) -> Iterator[str]:
+    for pair, result in enumerate(results):
+        file, _, key = (None, None, pair + 1) if origins is None else origins[pair]
+        yield json_line({"file": file, "id": key, "text": result})
 
 
 def _read_two(
@@ -119,7 +134,7 @@ def _read_two(
     if format == "tags":
         annotation = InlineTags(sentences, translation.side.text.written or (), name, are_segments=False)
     elif format == "spans":
-        annotation = CharacterSpans(sentences, name)
+        annotation = CharacterSpans(sentences, name, is_file=isinstance(source, str | os.PathLike))
     elif format == "bio":
         annotation = BioLabels(lines, name)
     else:
@@ -157,7 +172,9 @@ def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource
 def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
     both = linking.read(path, keep_text=True)
     name, markup = display_name(path) if isinstance(path, str | os.PathLike) else "the table", both.source.markup
-    tags = InlineTags(markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup))
+    tags = InlineTags(
+        markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup), bitext=both
+    )
     if markup is None:  # Plain lines were read with their tags as words.
         side, reading = _raw_side(tags.source, name), replace(linking.reading_for(path), tokenize=is_raw)
         side = side._replace(text=replace(side.text, language=both.source.language))

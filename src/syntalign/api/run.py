@@ -7,6 +7,7 @@ from typing import Annotated, Unpack
 from syntalign.alignment.encoder.encoding import keeping_similarities
 from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
+from syntalign.api.targets import folder_for, for_each_target
 from syntalign.api.view import report_of, title_of
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.bitext import Bitext
@@ -51,6 +52,7 @@ class _Options(LinkOptions, TextOptions, TreeOptions, total=False):
     sample: Annotated[int | None, "Train the aligner on so many random pairs, and align them all."]
 
 
+@for_each_target(output=folder_for)
 @shared_options
 def run(
     source: Corpus,

@@ -6,6 +6,7 @@ from typing import Unpack
 
 from syntalign.alignment.registry import flag
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
+from syntalign.api.targets import folder_for, for_each_target
 from syntalign.corpus.reading import Corpus
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
@@ -19,6 +20,7 @@ class _Options(LinkOptions, TextOptions):
     pass
 
 
+@for_each_target(output=folder_for)
 @shared_options
 def tables(
     source: Corpus,

@@ -11,6 +11,7 @@ import numpy as np
 from syntalign.alignment.encoder.encoding import keeping_similarities
 from syntalign.api.embed import embed
 from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
+from syntalign.api.targets import file_for, for_each_target
 from syntalign.corpus.documents import documents_of
 from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments, Gold
@@ -50,6 +51,7 @@ class _Options(GivenLinksOptions, ModelOptions, TextOptions, TreeOptions):
     pass
 
 
+@for_each_target(prints=True, output=file_for)
 @shared_options
 def view(
     source: Corpus,

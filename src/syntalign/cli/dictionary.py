@@ -7,6 +7,7 @@ import typer
 
 import syntalign
 from syntalign.cli.options import OutputFile, Quiet, Source, Target
+from syntalign.cli.outputs import each_result
 from syntalign.cli.shared_options import LINKS, TEXT, TREES, with_options
 from syntalign.runtime.progress import log
 
@@ -41,5 +42,6 @@ def dictionary(
     """
     options.update(min_count=min_count, min_length=min_length, max_length=max_length, top=top, vectors=vectors)
     terms = syntalign.dictionary(source, target, output=output or "-", format=format, **options)
-    if str(output or "-") != "-":
-        log.info(f"Wrote {len(terms):,} entries to {output}.")
+    if output is not None and str(output) != "-":
+        for own, file in each_result(terms, output):
+            log.info(f"Wrote {len(own):,} entries to {file}.")

@@ -8,7 +8,7 @@ import typer
 import syntalign
 from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.options import Binary, KeepCase, MinCount, OutputFolder, Preset, Quiet, Source, Target
-from syntalign.cli.outputs import Force, folder_name
+from syntalign.cli.outputs import Force, each_result, folder_name
 from syntalign.cli.shared_options import GOLD, TEXT, THRESHOLD, TRAIN, TREES, with_options
 from syntalign.runtime.progress import log
 
@@ -74,5 +74,6 @@ def embed(
     options.update(source_vectors=source_vectors, target_vectors=target_vectors)
     options.update(binary=binary, contexts=contexts, save=save, load=load, force=force, resume=resume, cluster=cluster)
     vectors = syntalign.embed(source, target, output=output, **options)
-    sizes = f"{len(vectors.source):,}" + f" source and {len(vectors.target):,} target" * bool(vectors.target)
-    log.info(f"Wrote vectors of {sizes} words to {output}.")
+    for own, folder in each_result(vectors, output, is_folder=True):
+        sizes = f"{len(own.source):,}" + f" source and {len(own.target):,} target" * bool(own.target)
+        log.info(f"Wrote vectors of {sizes} words to {folder}.")

@@ -196,14 +196,16 @@ def word_order(
 
     That is the share of a linked word's neighbours which are linked into its partner's window.
     """
-    order = syntalign.evaluate_word_order(source, target, window=window, **options)
-    figures = {"Kept": order.kept, "Of linked": order.kept_of_linked}
-    _print(order, as_json, figures, f"Neighbours: {order.neighbours:,} within {window} words of {order.links:,} links")
+    found: Any = syntalign.evaluate_word_order(source, target, window=window, **options)
+    for language, order in found.items() if isinstance(found, dict) else [(None, found)]:
+        figures = {"Kept": order.kept, "Of linked": order.kept_of_linked}
+        note = f"Neighbours: {order.neighbours:,} within {window} words of {order.links:,} links"
+        _print(order, as_json, figures, note + f" to {language}" * bool(language), language=language)
 
 
-def _print(scores: Any, as_json: bool, figures: dict[str, float], *notes: str) -> None:
+def _print(scores: Any, as_json: bool, figures: dict[str, float], *notes: str, language: str | None = None) -> None:
     if as_json:
-        print(json.dumps({**asdict(scores), "scale": "percent"}))
+        print(json.dumps(({"target_language": language} if language else {}) | {**asdict(scores), "scale": "percent"}))
     else:
         print(*(f"{name:<9}{value:10.2f}" for name, value in figures.items()), *notes, sep="\n")
 

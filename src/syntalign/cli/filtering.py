@@ -10,6 +10,10 @@ from syntalign.cli.options import OutputFile, Quiet, Source, Target
 from syntalign.cli.outputs import Force
 from syntalign.cli.shared_options import MODEL, TEXT, with_options
 
+_FORMAT_HELP = (
+    "plain (a number a line); or jsonl, tsv or csv, with each pair's file and id.  "
+    "[default: plain; jsonl for an output that is named so]"
+)
 _OUTPUT_HELP = "Where the kept pairs go: once for each input file, or a folder or .zip for several.  [default: stdout]"
 _REJECTED_HELP = "Write the other pairs too, in the same way."
 _THRESHOLD_HELP = "Keep the pairs that score at least this."
@@ -21,10 +25,15 @@ def _files(*flags: str, help: str) -> Any:
 
 @with_options(MODEL, TEXT)
 def score(
-    source: Source, target: Target = None, output: OutputFile = None, quiet: Quiet = False, **options: Any
+    source: Source,
+    target: Target = None,
+    output: OutputFile = None,
+    format: Annotated[str | None, typer.Option("--format", metavar="NAME", help=_FORMAT_HELP)] = None,
+    quiet: Quiet = False,
+    **options: Any,
 ) -> None:
     """Score each pair from 0 (not a translation) to 1, a line for each."""
-    syntalign.score(source, target, output=output or "-", **options)
+    syntalign.score(source, target, output=output or "-", format=format, **options)
 
 
 @with_options(MODEL, TEXT)

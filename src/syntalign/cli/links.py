@@ -7,6 +7,7 @@ import typer
 
 import syntalign
 from syntalign.cli.options import Encoding, OutputFile, Quiet
+from syntalign.cli.outputs import each_result
 from syntalign.cli.shared_options import TEXT, with_options
 from syntalign.errors import InputError, UsageError
 
@@ -95,12 +96,13 @@ def validate(
     """
     from syntalign.text.lines import display_name
 
-    if len(files) not in (2, 3):
+    if len(files) < 2:
         raise UsageError("give SOURCE TARGET LINKS, or one file with both sides and then LINKS")
-    source, *target, links = files
-    faults = syntalign.validate(source, target[0] if target else None, links, base=base, **options)
-    for fault in faults:
-        print(fault)
-    if faults:
-        raise InputError(f"found {len(faults):,} {'fault' if len(faults) == 1 else 'faults'}", display_name(links))
-    print(f"{display_name(links)}: the links of all pairs fit the text")
+    *text, links = files
+    sides: Any = (text, None) if len(text) > 2 else [*text, None][:2]
+    found = each_result(syntalign.validate(sides[0], sides[1], links, base=base, **options), links)
+    for faults, file in found:
+        print(*faults or [f"{display_name(file)}: the links of all pairs fit the text"], sep="\n")
+    if count := sum(len(faults) for faults, _ in found):
+        names = ", ".join(display_name(file) for faults, file in found if faults)
+        raise InputError(f"found {count:,} {'fault' if count == 1 else 'faults'}", names)

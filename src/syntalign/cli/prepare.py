@@ -5,7 +5,7 @@ from typing import Any
 import syntalign
 from syntalign.cli.jobs import Cluster, Resume
 from syntalign.cli.options import OutputFolder, Quiet, Source, Target
-from syntalign.cli.outputs import Force
+from syntalign.cli.outputs import Force, each_result
 from syntalign.cli.shared_options import TEXT, TREES, with_options
 from syntalign.runtime.progress import log
 
@@ -24,4 +24,5 @@ def prepare(
 ) -> None:
     """Encode a corpus once. The folder then stands for SOURCE and TARGET in any command."""
     bitext = syntalign.prepare(source, target, output=output, force=force, resume=resume, cluster=cluster, **options)
-    log.info(f"Prepared {len(bitext):,} pairs in {output}.")
+    for own, folder in each_result(bitext, output, is_folder=True):
+        log.info(f"Prepared {len(own):,} pairs in {folder}.")

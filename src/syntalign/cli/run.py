@@ -17,7 +17,7 @@ from syntalign.cli.options import (
     Target,
     Threads,
 )
-from syntalign.cli.outputs import Force
+from syntalign.cli.outputs import Force, each_result
 from syntalign.cli.shared_options import LINKS, TEXT, TREES, with_options
 from syntalign.cli.translate import print_lookups
 from syntalign.runtime.progress import log
@@ -64,9 +64,10 @@ def run(
         cluster=cluster,
         **options,
     )
-    links, model = len(results.links.links), "the model, " * (options["links"] is None)
-    log.info(f"Wrote {links:,} link{'s' * (links != 1)}, {model}vectors and a dictionary to {output}.")
-    log.info(f"Open {output / REPORT_FILE} in a browser to explore them.")
+    for own, folder in each_result(results, output, is_folder=True):
+        links, model = len(own.links.links), "the model, " * (options["links"] is None)
+        log.info(f"Wrote {links:,} link{'s' * (links != 1)}, {model}vectors and a dictionary to {folder}.")
+        log.info(f"Open {folder / REPORT_FILE} in a browser to explore them.")
 
 
 def demo(

@@ -33,7 +33,8 @@ TEXT: Group = {
         str | None,
         "--languages",
         "XX,YY",
-        "The source and target language, as in en,de. Picks them from a TMX or XLIFF file, or a table's columns.",
+        "The source and target language, as in en,de. Picks them from a TMX or XLIFF file, or a table's columns. "
+        "en,de,fr does the work for each target.",
     ),
     "columns": option(
         str | None, "--columns", "A,B", "A table's source and target column, by title or by number, as in 2,4."

@@ -6,7 +6,7 @@ import typer
 
 import syntalign
 from syntalign.cli.options import OutputFolder, Quiet, Source, Target
-from syntalign.cli.outputs import Force
+from syntalign.cli.outputs import Force, each_result
 from syntalign.cli.shared_options import LINKS, TEXT, with_options
 from syntalign.runtime.progress import log
 
@@ -45,4 +45,5 @@ def tables(
         force=force,
         **options,
     )
-    log.info(f"Wrote {', '.join(path.name for path in paths)} in {output}.")
+    for own, folder in each_result(paths, output, is_folder=True):
+        log.info(f"Wrote {', '.join(path.name for path in own)} in {folder}.")

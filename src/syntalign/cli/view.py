@@ -7,6 +7,7 @@ import typer
 
 import syntalign
 from syntalign.cli.options import Quiet, Source, Target
+from syntalign.cli.outputs import each_result
 from syntalign.cli.shared_options import GIVEN_LINKS, MODEL, TEXT, TREES, with_options
 from syntalign.runtime.progress import log
 
@@ -50,6 +51,8 @@ def view(
     The page has link and matrix views, trees, search by word, the lowest-scoring pairs and a map of vectors.
     """
     options.update(gold=gold, compare=compare, pairs=pairs, word=word, lowest=lowest)
-    syntalign.view(source, target, output=output or "-", vectors=vectors, no_map=no_map, sample=sample, **options)
-    if str(output or "-") != "-":
-        log.info(f"Wrote {output}.")
+    shown = syntalign.view(
+        source, target, output=output or "-", vectors=vectors, no_map=no_map, sample=sample, **options
+    )
+    if output is not None and str(output) != "-":
+        log.info(f"Wrote {', '.join(str(file) for _, file in each_result(shown, output))}.")

@@ -21,7 +21,7 @@ from syntalign.errors import InputError, UsageError
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.inputs import input_paths
 from syntalign.runtime.output import PathName
-from syntalign.runtime.progress import progress
+from syntalign.runtime.progress import log, progress
 from syntalign.text.columns import column_pair
 from syntalign.text.languages import ModelLanguages, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
@@ -81,6 +81,7 @@ class ReadOptions:
     # No options, but what a loaded model says.
     tokenizer: str | None = None
     model_languages: tuple[str | None, str | None] = (None, None)
+    model_chose_tokenize: bool = False
 
     @property
     def files(self) -> list[PathName | None]:
@@ -107,6 +108,8 @@ class ReadOptions:
         has_words = any(len(side.text.tokens.values) for batch in batches for side in batch[:2])
         if not batches or (is_path(source) and not has_words):
             raise _empty(source)
+        if is_prepared(source):
+            self._notice_prepared(batches[0], display_name(source))
         bitext = self._bitext(joined(batches), parsers, keep_text)
         return replace(bitext, files=tuple(path.absolute() for path in input_paths([source, target, self])))
 
@@ -144,6 +147,20 @@ class ReadOptions:
             side = side._replace(text=replace(side.text, language=language))
         return tokenized(side._replace(tokenizer=self.tokenizer), bool(self.tokenize), notices=notices)
 
+    def _notice_prepared(self, batch: Batch, name: str) -> None:
+        if self.encoding != "utf-8":
+            log.warning(f"--encoding does not apply to {name}, since a prepared corpus is read already.")
+        is_idle = not (batch.source.is_plain or batch.target.is_plain) if self.tokenize else batch.source.text.tokenizer
+        if self.tokenize is not None and is_idle:
+            log.warning(f"--{'no-' * (not self.tokenize)}tokenize changes nothing here, since {name} has its tokens.")
+
+    def _notice_tokenizing(self, batch: Batch, texts: list[Text]) -> None:
+        if not self.model_chose_tokenize:
+            if self.tokenize is False and batch.source.is_raw:
+                log.info("--no-tokenize changes nothing here, since translators' files and tables are always raw text.")
+        elif any(text.was_split and not side.is_raw for side, text in zip(batch[:2], texts, strict=True)):
+            log.info("The text is tokenized as the model's was. If its lines hold tokens already, pass --no-tokenize.")
+
     def _parsers(self) -> list[Any]:
         """Found before any text is read, so that a wrong name is refused at once."""
         names = self.source_parser, self.target_parser
@@ -158,6 +175,8 @@ class ReadOptions:
 
     def _bitext(self, batch: Batch, parsers: list[Any], keep_text: bool, notices: bool = True) -> Bitext:
         texts = [self.tokenized(side, position, notices=notices) for position, side in enumerate(batch[:2])]
+        if notices:
+            self._notice_tokenizing(batch, texts)
         for position, (side, trees) in enumerate(zip(_SIDES, self.files, strict=True)):
             if keep_text:
                 texts[position] = _with_written(texts[position])
@@ -214,7 +233,7 @@ def read(
     return ReadOptions(
         languages=languages,
         columns=columns,
-        tokenize=tokenize,
+        tokenize=tokenize or None,
         encoding=encoding,
         source_parser=source_parser,
         target_parser=target_parser,
@@ -240,7 +259,7 @@ def read_text(
     encoding: str = "utf-8",
     languages: str | Sequence[str] | None = None,
 ) -> Text:
-    return ReadOptions(languages=languages, tokenize=tokenize, encoding=encoding).read_text(sentences)
+    return ReadOptions(languages=languages, tokenize=tokenize or None, encoding=encoding).read_text(sentences)
 
 
 def is_streamed(*sides: object) -> bool:

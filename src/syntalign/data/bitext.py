@@ -124,6 +124,22 @@ class Bitext:
         """A pair's `file`, its `line` or row, and its `id`, which is the line where the file gives none."""
         return (self.origins or Origins.counted(None, len(self)))[pair]
 
+    def file_and_id(self, pair: int) -> tuple[str | None, str | int]:
+        """What a result is joined to the input by. Lists in memory have no ids, and go by their positions from 0."""
+        if self.origins is None or (self.origins.files == (None,) and self.origins.ids is None):
+            return None, pair
+        file, _, key = self.origins[pair]
+        return file, key
+
+    def pair_name(self, pair: int, before: int = 0, *, noun: str = "pair") -> str:
+        """For messages: its number after so many earlier pairs, and its file and id where that does not lead to it."""
+        (file, line, key), number = self.origin(pair), before + pair + 1
+        has_id = self.origins is not None and self.origins.ids is not None and len(self.origins.ids[pair]) > 0
+        if not has_id and (file is None or (line == number and self.origins and len(self.origins.files) == 1)):
+            return f"{noun} {number:,}"
+        place = filter(None, [file, f"id {key!r}" if has_id else f"line {line:,}"])
+        return f"{noun} {number:,} ({', '.join(place)})"
+
     def identity(self) -> object:
         return {"source": self.source, "target": self.target}
 

@@ -32,5 +32,9 @@ def frame_of_records(records: Sequence[tuple[Any, ...]], kind: type, library: st
     columns: dict[str, np.ndarray | list[Any]] = {}
     for place, (name, hint) in enumerate(get_type_hints(kind).items()):
         values = [record[place] for record in records]
-        columns[name] = values if hint is str else np.array(values, hint)
+        if hint == str | int:  # Ids stay numbers if all of them are.
+            are_numbers = values and all(isinstance(value, int) and abs(value) < 1 << 63 for value in values)
+            columns[name] = np.array(values, np.int64) if are_numbers else list(map(str, values))
+        else:
+            columns[name] = values if hint is str else np.array(values, hint)
     return frame_of_columns(columns, library)

@@ -15,6 +15,8 @@ class Term(NamedTuple):
         count: How often the two were aligned.
         source_example: A sentence that holds the term.
         target_example: Its translation.
+        example_file: The file that the example is from; empty for text in memory.
+        example_id: The example's id there, or else its line or row.
     """
 
     source: str
@@ -25,6 +27,8 @@ class Term(NamedTuple):
     count: int  # type: ignore[assignment]
     source_example: str
     target_example: str
+    example_file: str = ""
+    example_id: str | int = ""
 
 
 class DictionaryRow(NamedTuple):

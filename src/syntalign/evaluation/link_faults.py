@@ -25,10 +25,10 @@ def link_faults(file: LinkFile, bitext: Bitext) -> Iterator[InputError]:
         yield InputError(f"{counts}; {remedy}", file.name, pairs + 1 if file.lines is None else None)
     lengths = _lengths(bitext)[:pairs]
     if file.text is not None:
-        yield from _other_tokens(file, _lengths(file.text)[:pairs], lengths)
+        yield from _other_tokens(file, bitext, _lengths(file.text)[:pairs], lengths)
     needed = extents(file.links)[:pairs]
     for pair in np.flatnonzero((needed > lengths).any(axis=1)).tolist():
-        yield from _out_of_range(file, pair, *lengths[pair].tolist())
+        yield from _out_of_range(file, bitext, pair, *lengths[pair].tolist())
 
 
 def likely_cause(file: LinkFile, bitext: Bitext) -> str | None:
@@ -77,15 +77,17 @@ def _lengths(bitext: Bitext) -> np.ndarray:
     return np.column_stack([bitext.source.tokens.lengths, bitext.target.tokens.lengths])
 
 
-def _other_tokens(file: LinkFile, own: np.ndarray, lengths: np.ndarray) -> Iterator[InputError]:
+def _other_tokens(file: LinkFile, bitext: Bitext, own: np.ndarray, lengths: np.ndarray) -> Iterator[InputError]:
     for pair in np.flatnonzero((own != lengths).any(axis=1)).tolist():
         start, stop = file.links.offsets[pair : pair + 2]
         here, there = (f"{source} and {target}" for source, target in (own[pair], lengths[pair]))
-        message = f"pair {pair + 1} has {here} tokens here, but {there} in the text"
+        message = f"{bitext.pair_name(pair)} has {here} tokens here, but {there} in the text"
         yield InputError(message, file.name, file.line_of(start) if start < stop else None)
 
 
-def _out_of_range(file: LinkFile, pair: int, source_length: int, target_length: int) -> Iterator[InputError]:
+def _out_of_range(
+    file: LinkFile, bitext: Bitext, pair: int, source_length: int, target_length: int
+) -> Iterator[InputError]:
     by_line: dict[int, list[str]] = {}
     for link, (i, j) in enumerate(file.links[pair], file.links.offsets[pair]):
         if i >= source_length or j >= target_length:
@@ -94,4 +96,5 @@ def _out_of_range(file: LinkFile, pair: int, source_length: int, target_length: 
         more = f" and {len(links) - _LINKS_NAMED:,} more" if len(links) > _LINKS_NAMED else ""
         named = f"link {links[0]} is" if len(links) == 1 else f"links {' '.join(links[:_LINKS_NAMED])}{more} are"
         sizes = f"the source has {source_length} tokens and the target {target_length}"
-        yield InputError(f"{named} out of range: {sizes}", file.name, line)
+        where = f" in {name}" if "(" in (name := bitext.pair_name(pair)) else ""  # Or else the line says it all.
+        yield InputError(f"{named} out of range{where}: {sizes}", file.name, line)

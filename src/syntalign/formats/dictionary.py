@@ -36,11 +36,11 @@ DICTIONARY_FILE = "dictionary.tsv"
 FORMATS = ("tsv", "csv", "xlsx", "tbx", "muse")
 COLUMNS = (
     *("source", "target", "score", "p(target|source)", "p(source|target)", "count"),
-    *("source_example", "target_example"),
+    *("source_example", "target_example", "example_file", "example_id"),
 )
 
 _SUFFIXES = {"tbx": [".tbx", ".xml"], "xlsx": [".xlsx"]}
-_WIDTHS = (30, 30, 10, 16, 16, 8, 60, 60)
+_WIDTHS = (30, 30, 10, 16, 16, 8, 60, 60, 20, 12)
 _NEEDS_GUARD = re.compile(r"""'*[-=+@"\s]|.* \Z""", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"[\t\n\r]")
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[.,'’\s]\d{3})+(?:[.,]00?)?")
@@ -98,7 +98,9 @@ def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes])
     for source, target, score, forward, reverse, count, *examples in terms:
         numbers = f"{score:.6f}", f"{forward:.6f}", f"{reverse:.6f}", str(count)
         stream.write(
-            ("\t".join(in_order([cell(source), cell(target), *numbers, *map(cell, examples)])) + "\n").encode()
+            (
+                "\t".join(in_order([cell(source), cell(target), *numbers, *map(cell, map(str, examples))])) + "\n"
+            ).encode()
         )
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import IO, Any
@@ -34,15 +34,22 @@ def json_line(record: dict[str, Any]) -> str:
 
 
 def write_jsonl(
-    bitext: Bitext, alignments: Alignments, stream: IO[bytes], first: int = 0, *, offsets: bool = False
+    bitext: Bitext,
+    alignments: Alignments,
+    stream: IO[bytes],
+    first: int = 0,
+    *,
+    offsets: bool = False,
+    fields: Mapping[str, str] | None = None,
 ) -> None:
     """Write "file", "id", "source", "target", "links" and any "confidence". The links start at the pair `first`.
 
-    With `offsets`, add "source_text" and "target_text", and each link's two spans in them as "offsets".
+    With `offsets`, add "source_text" and "target_text", and each link's two spans in them as "offsets". Each
+    object begins with any `fields`.
     """
     for pair, (start, stop) in enumerate(pairwise(alignments.offsets.tolist()), first):
         links = alignments.links[start:stop].tolist()
-        record: dict[str, Any] = {}
+        record: dict[str, Any] = dict(fields or {})
         if bitext.origins is not None:
             record["file"], _, record["id"] = bitext.origins[pair]
         record |= {"source": bitext.source.sentence(pair), "target": bitext.target.sentence(pair), "links": links}

@@ -79,18 +79,11 @@ class ModelProfile:
         if isinstance(source, Bitext) or is_prepared(source):
             return reading
         if reading.tokenize is None and (are_files(source, target) or (is_path(source) and is_path(target))):
-            reading = replace(reading, tokenize=self.tokenizer is not None)
+            reading = replace(reading, tokenize=self.tokenizer is not None, model_chose_tokenize=True)
         return replace(reading, model_languages=self.languages)
 
     def read(self, given: ReadOptions, source: Corpus, target: Corpus | None, *, keep_text: bool = False) -> Bitext:
-        reading = self.reading_for(given, source, target)
-        bitext = reading.read(source, target, keep_text=keep_text)
-        self.notice_split(given, reading, bitext)
-        return bitext
-
-    def notice_split(self, given: ReadOptions, reading: ReadOptions, bitext: Bitext) -> None:
-        if reading.tokenize and given.tokenize is None and (bitext.source.was_split or bitext.target.was_split):
-            log.info("The text is tokenized as the model's was. If its lines hold tokens already, pass --no-tokenize.")
+        return self.reading_for(given, source, target).read(source, target, keep_text=keep_text)
 
     def check_languages(self, bitext: Bitext) -> None:
         """Refuse text that names another language than the model does."""

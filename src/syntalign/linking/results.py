@@ -150,7 +150,7 @@ class AlignedCorpus(Alignments):
     @property
     def ids(self) -> list[str | int]:
         """Each pair's id. Without one, its line in a file, its label in pandas, or its position from 0."""
-        return [self._origin(pair)[1] for pair in range(len(self))]
+        return [self._bitext.file_and_id(pair)[1] for pair in range(len(self))]
 
     def pair(self, number: int) -> AlignedPair:
         """The pair at this position, with its words and offsets."""
@@ -163,7 +163,7 @@ class AlignedCorpus(Alignments):
         """
         in_words = self._in_words
         links, pairs = in_words.links, in_words.links.pair_numbers()
-        origins = [self._origin(pair) for pair in range(len(self))]
+        origins = [self._bitext.file_and_id(pair) for pair in range(len(self))]
         ids = [key for _, key in origins]
         are_numbers = all(isinstance(key, int) and abs(key) < 1 << 63 for key in ids)
         columns: dict[str, Any] = {
@@ -189,13 +189,6 @@ class AlignedCorpus(Alignments):
                 spans[own] = np.array(in_words.as_given(side, pair)[1])[positions[own]]
             found[f"{name}_start"], found[f"{name}_end"] = spans.T.copy()
         return frame_of_columns(columns | {name: found[name] for name in WordLink._fields if name in found}, library)
-
-    def _origin(self, pair: int) -> tuple[str | None, str | int]:
-        origins = self._bitext.origins
-        if origins is None or (origins.files == (None,) and origins.ids is None):
-            return None, pair
-        file, _, key = origins[pair]
-        return file, key
 
     @cached_property
     def _in_words(self) -> LinksOfWords:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -132,12 +131,7 @@ class LinkSource:
         if self.loaded is None or self.update:
             return iter([self.read(source, target, keep_text=keep_text)])
         check_one_standard_input(source, *self.files)
-        reading = self.reading_for(source, target)
-        batches = reading.batches(source, target, one_by_one=one_by_one, keep_text=keep_text)
-        if (first := next(batches, None)) is None:
-            return batches
-        self.loaded._profile.notice_split(self.reading, reading, first)
-        return chain([first], batches)
+        return self.reading_for(source, target).batches(source, target, one_by_one=one_by_one, keep_text=keep_text)
 
     def alignments(self, bitext: Bitext, *, confidences: bool = False) -> Alignments:
         """Links that fit the text. Given links keep the confidences that they have, or have not."""

@@ -27,7 +27,7 @@ class BioLabels:
         self.source = Text.from_tokens([sentence.tokens for sentence in _read(lines, name)])
 
     def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
-        lost = LostSpans()
+        lost = LostSpans(bitext)
         for pair, sentence in enumerate(_read(self._lines, self._name)):
             tokens = bitext.target.sentence(pair)
             words = sentence_words(bitext.target, tokens)

@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from syntalign.data.alignments import Link
+from syntalign.data.bitext import Bitext
 from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, surface_tokens
 
@@ -122,7 +123,8 @@ class Placer:
 class LostSpans:
     """Counts the spans that find no place."""
 
-    def __init__(self) -> None:
+    def __init__(self, bitext: Bitext) -> None:
+        self._bitext = bitext
         self._spans = self._lost = self._first = 0
 
     def count(self, pair: int, runs: list[range | None]) -> None:
@@ -135,5 +137,5 @@ class LostSpans:
         if self._lost:
             log.warning(
                 f"Spans with no words left in the translation are left out: {self._lost:,} of {self._spans:,}; "
-                f"the first is in sentence {self._first:,}."
+                f"the first is in {self._bitext.pair_name(self._first - 1, noun='sentence')}."
             )

@@ -22,17 +22,22 @@ _COVERED = ("text", "word")
 
 
 class CharacterSpans:
-    def __init__(self, lines: Sequence[str], name: str) -> None:
-        self._lines, self._name = lines, name
-        self.source: list[str] = [record["text"] for record, _ in _read(lines, name)]
+    def __init__(self, lines: Sequence[str], name: str, *, is_file: bool = False) -> None:
+        self._lines, self._name, self._is_file = lines, name, is_file
+        self.source: list[str] = [record["text"] for _, (record, _) in _read(lines, name)]
 
     def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
-        """The same objects with the translation's text, and without the spans that find no place in it."""
-        lost = LostSpans()
-        for pair, (record, lists) in zip(range(len(bitext)), _read(self._lines, self._name), strict=False):
+        """The same objects with the translation's text, and without the spans that find no place in it.
+
+        Those of a file also get its name as "file" and their line as "id", unless they have these keys.
+        """
+        lost = LostSpans(bitext)
+        for pair, (line, (record, lists)) in zip(range(len(bitext)), _read(self._lines, self._name), strict=False):
             words, text = sentence_spans(bitext.source, pair), written_sentence(bitext.target, pair)
             placer, tokens = Placer.over_surface(links[pair], word_spans(bitext.target, pair))
             result = _without_tokens(record) | {"text": text}
+            if self._is_file:
+                result |= {"file": result.get("file", self._name), "id": result.get("id", line)}
             for key, spans in lists.items():
                 inner = [tokens_within(words, span) for span in spans]
                 overlap = any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
@@ -49,12 +54,12 @@ class _Annotated(NamedTuple):
     spans: dict[str, list[Span]]  # By the key of their list.
 
 
-def _read(lines: Iterable[str], name: str) -> Iterator[_Annotated]:
+def _read(lines: Iterable[str], name: str) -> Iterator[tuple[int, _Annotated]]:
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         try:
-            yield _annotated(json.loads(line))
+            yield number, _annotated(json.loads(line))
         except json.JSONDecodeError as error:
             raise InputError(f"not JSON ({error.msg}); each line needs one object", name, number) from None
         except UnicodeError:

@@ -63,8 +63,20 @@ class Element:
 
 
 class InlineTags:
-    def __init__(self, lines: Sequence[str], translations: Sequence[str], name: str, *, are_segments: bool) -> None:
-        """`lines` are as a user typed them or, with `are_segments`, the `markup` of a translator's file."""
+    def __init__(
+        self,
+        lines: Sequence[str],
+        translations: Sequence[str],
+        name: str,
+        *,
+        are_segments: bool,
+        bitext: Bitext | None = None,
+    ) -> None:
+        """`lines` are as a user typed them or, with `are_segments`, a translator's `markup`. `bitext` has their ids."""
+
+        def named(pair: int) -> str:
+            return f"sentence {pair + 1:,}" if bitext is None else bitext.pair_name(pair, noun="sentence")
+
         self.source: list[str] = []
         self._trees: dict[int, Element] = {}  # Of the sentences that have tags.
         mended = []
@@ -78,12 +90,12 @@ class InlineTags:
                     self._trees[pair], is_mended = _element_tree(segment)
                     mended += [pair] * is_mended
             except InputError as error:
-                raise InputError(f"sentence {pair + 1:,}: {error}", name) from None
+                raise InputError(f"{named(pair)}: {error}", name) from None
             self.source.append(segment.text)
         if mended:
             log.warning(
                 f"{name}: tags that are not well-formed XML are mended in the output. "
-                f"Sentences with such tags: {len(mended):,}, of which the first is sentence {mended[0] + 1:,}."
+                f"Sentences with such tags: {len(mended):,}, of which the first is {named(mended[0])}."
             )
         if not self._trees:
             log.warning(f"{name} has no inline tags. If it has other annotation, name its --format.")

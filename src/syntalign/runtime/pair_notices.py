@@ -39,12 +39,13 @@ class PairNotices:
     """The notices about a corpus, which may come in batches that each number their pairs from 0."""
 
     def __init__(self) -> None:
-        self._found: dict[str, tuple[int, int]] = {}  # How many pairs, and the first.
+        self._found: dict[str, tuple[int, str]] = {}  # How many pairs, and the first.
         self._pairs = 0
 
-    def add(self, encoded: np.ndarray) -> None:
+    def add(self, encoded: np.ndarray, name: Callable[[int, int], str]) -> None:
+        """`name` gets a pair's position in its batch, and the number of pairs before that batch."""
         for what, count, first in json.loads(encoded.tobytes()) if len(encoded) else ():
-            before, earliest = self._found.get(what, (0, self._pairs + first))
+            before, earliest = self._found.get(what, (0, name(first, self._pairs)))
             self._found[what] = before + count, earliest
 
     def end_batch(self, pairs: int) -> None:
@@ -52,4 +53,4 @@ class PairNotices:
 
     def report(self) -> None:
         for what, (count, first) in sorted(self._found.items()):
-            log.warning(f"{count:,} of {self._pairs:,} pairs {what}; the first is pair {first + 1:,}.")
+            log.warning(f"{count:,} of {self._pairs:,} pairs {what}; the first is {first}.")

@@ -148,7 +148,8 @@ def extract_dictionary(
 
     terms = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
     numbers = (np.round(column[rows], 6).tolist() for column in (score, *probabilities))
-    examples = (_sentences(text, found.examples[rows] % (1 << _PAIR_BITS)) for text in texts)
+    pairs = found.examples[rows] % (1 << _PAIR_BITS)
+    examples = *(_sentences(text, pairs) for text in texts), *_files_and_ids(bitext, pairs)
     listed = list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples))
     return Dictionary(listed, bitext.languages, bitext.files)
 
@@ -239,6 +240,14 @@ def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
         sentences[number] = " ".join(text.sentence(number) if text.written is None else text.written[number].split())
         release_pages()
     return map(sentences.__getitem__, numbers.tolist())
+
+
+def _files_and_ids(bitext: Bitext, numbers: np.ndarray) -> tuple[Iterator[str], Iterator[str | int]]:
+    origins = {number: bitext.file_and_id(number) for number in np.unique(numbers).tolist()}
+    # A file's name may be no UTF-8.
+    names = {file: (file or "").encode(errors="backslashreplace").decode() for file, _ in set(origins.values())}
+    found = list(map(origins.__getitem__, numbers.tolist()))
+    return (names[file] for file, _ in found), (key for _, key in found)
 
 
 @dataclass(frozen=True)

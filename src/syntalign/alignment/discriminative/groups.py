@@ -165,16 +165,16 @@ def _by_pair(group: str, function: PairFeatures, view: ChunkView) -> Features:
         number, part = view.chunk.start + pair, slice(cells.starts[pair], cells.starts[pair + 1])
         source, target = bitext.source.sentence(number), bitext.target.sentence(number)
         matrices = function(source, target)
-        fault = f"the feature group {group} must return"
+        fault, which = f"the feature group {group} must return", bitext.pair_name(number)
         if not isinstance(matrices, Mapping) or not matrices or (count and matrices.keys() != found.keys()):
-            raise UsageError(f"{fault} a dictionary with the same names for every pair; pair {number + 1:,} differs")
+            raise UsageError(f"{fault} a dictionary with the same names for every pair; {which} differs")
         for name, matrix in matrices.items():
             try:
                 values = np.broadcast_to(np.asarray(matrix, np.float32), (len(source), len(target)))
             except (TypeError, ValueError):
-                raise UsageError(f"{fault} {len(source)} by {len(target)} numbers for pair {number + 1:,}") from None
+                raise UsageError(f"{fault} {len(source)} by {len(target)} numbers for {which}") from None
             if not np.isfinite(values).all():
-                raise UsageError(f"{fault} finite numbers, and {name!r} is not for pair {number + 1:,}")
+                raise UsageError(f"{fault} finite numbers, and {name!r} is not for {which}")
             if name not in found:
                 found[name] = np.zeros(len(cells), np.float32)
             found[name][part] = values[cells.source.positions[part], cells.target.positions[part]]

@@ -6,6 +6,7 @@ from typing import TypedDict, Unpack, overload
 
 from syntalign.alignment.contract import TREE_SIDES
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
+from syntalign.api.targets import for_each_target
 from syntalign.corpus.reading import Corpus
 from syntalign.corpus.tree_files import read_tree_file
 from syntalign.data.bitext import MAX_LENGTH, Text
@@ -147,6 +148,7 @@ class _WordOrderOptions(LinkOptions, TextOptions):
     pass
 
 
+@for_each_target()
 @shared_options
 def evaluate_word_order(
     source: Corpus, target: Corpus | None = None, *, window: int = WINDOW, **options: Unpack[_WordOrderOptions]
