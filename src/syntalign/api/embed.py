@@ -34,7 +34,7 @@ from syntalign.projection.trees import with_projected_trees
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
-from syntalign.runtime.output import PathName
+from syntalign.runtime.output import PathName, real_path
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 
@@ -138,6 +138,12 @@ def embed(
     linking = link_source(given, job_uses_seed=True)
     check_one_standard_input(source, *linking.files, *plan.texts, *plan.vectors)
     earlier = Path(load, model_archive.ARCHIVE) if isinstance(load, str | os.PathLike) and Path(load).is_dir() else load
+    if (
+        save is not None
+        and isinstance(earlier, Path)
+        and real_path(earlier) == real_path(Path(save, model_archive.ARCHIVE))
+    ):
+        earlier = None  # The user asks to train on in place.
     names = VECTOR_FILES[: 2 + 2 * len(plan.architecture.contexts) * contexts]
     with (
         guard_outputs(
