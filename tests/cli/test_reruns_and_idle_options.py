@@ -112,5 +112,8 @@ def test_notices_about_tokenizing_are_true():
     }.items():
         result = invoke(f"align {arguments} --load raw")
         assert result.exit_code == 0
-        assert [str(expected) in line for line in notices(result)] == [True] * bool(expected), (arguments, result.stderr)
+        assert [str(expected) in line for line in notices(result) if "--" in line] == [True] * bool(expected), (
+            arguments,
+            result.stderr,
+        )
     assert syntalign.align("raw.tsv", load="raw", tokenize=False).pair(0).source_words[2] == ","

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, Unpack, overload
@@ -194,10 +194,8 @@ def align(
         decoding, notices = replace(aligner._profile.decoding, confidences=confidences), PairNotices()
         found: list[Alignments] = []
         streamed = not (linking.trains or update) and (flush or is_streamed(source, target))
-        with (
-            showing_progress(False) if streamed else printing(output),
-            nullcontext((None, {})) if output is None else open_rows(output) as (stream, fields),
-        ):
+        stream, fields = (None, {}) if output is None else stack.enter_context(open_rows(output))
+        with showing_progress(False) if streamed else printing(output):
             for bitext in chain([first], batches):
                 for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), notices):
                     if stream is None:

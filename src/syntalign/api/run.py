@@ -101,7 +101,9 @@ def run(
                 with open_output(folder / LINKS_FILE) as stream:
                     write_links(links, stream)
                 with open_output(folder / DICTIONARY_FILE) as stream:
-                    write_run_dictionary(extract_dictionary(bitext, links, every_word=True), stream, keep_case=keep_case)
+                    write_run_dictionary(
+                        extract_dictionary(bitext, links, every_word=True), stream, keep_case=keep_case
+                    )
                 if aligner is not None and saves_model:
                     aligner.save(folder / MODEL_FOLDER)
                 vectors.save(folder, binary=binary)

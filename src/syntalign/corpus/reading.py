@@ -108,7 +108,7 @@ class ReadOptions:
         has_words = any(len(side.text.tokens.values) for batch in batches for side in batch[:2])
         if not batches or (is_path(source) and not has_words):
             raise _empty(source)
-        if is_prepared(source):
+        if is_path(source) and is_prepared(source):
             self._notice_prepared(batches[0], display_name(source))
         bitext = self._bitext(joined(batches), parsers, keep_text)
         return replace(bitext, files=tuple(path.absolute() for path in input_paths([source, target, self])))

@@ -33,7 +33,7 @@ def folding_of(text: Text) -> Callable[[str], str]:
 
 
 def plainly_spelled(text: Text, translation: Text) -> Text:
-    changes = plain_spellings(text, translation.vocabulary)
+    changes = plain_spellings(text, translation.vocabulary.index)
     return text.merged(lambda word: changes.get(word, word)) if changes else text
 
 
