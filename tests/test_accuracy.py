@@ -5,7 +5,7 @@ import pytest
 import syntalign
 from benchmarks.corpora import write_set
 
-# A set, its scored part, how many of its pairs are aligned, and the AER and recall of docs/benchmarks.md.
+# A set, its scored part, how many of its pairs are aligned, and the AER and recall of docs/results.md.
 PUBLISHED = [
     ("en-ro", "test", None, 27.7, 63.1),
     ("en-sv", "test", None, 14.0, 82.8),

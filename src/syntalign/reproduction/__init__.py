@@ -59,7 +59,7 @@ def reproduce(
     """Regenerate the figures of Hanneman's (2008) survey and the tables of Xu et al. (2018), and yield each in turn.
 
     Args:
-        data: The folder of corpora that docs/survey-results.md and docs/embedding-results.md describe.
+        data: The folder of corpora that docs/results.md describes.
         figures: Which of the survey's, such as "figure-7a" or just "7a". With neither these nor `tables`, all of both.
         tables: Which of the embedding paper's, from 2 to 5.
         language: "de", "fr" or "es": make those tables for English and this language alone.
@@ -122,7 +122,7 @@ def _names(asked: Sequence[str | int] | str | int | None, kind: str) -> list[str
 def _all_names(data: Path) -> list[str]:
     if (data / "similarity").is_dir():
         return [*FIGURES, *TABLES]
-    log.warning(f"Leaving out tables 2 to 5: {data} has none of their test sets. See docs/embedding-results.md.")
+    log.warning(f"Leaving out tables 2 to 5: {data} has none of their test sets. See docs/results.md.")
     return list(FIGURES)
 
 

@@ -37,8 +37,7 @@ class Setup:
         for suffix in ("", ".xz", ".gz"):
             if (path := self.data / folder / (name + suffix)).is_file():
                 return path
-        pages = "docs/survey-results.md and docs/embedding-results.md"
-        raise InputError(f"{folder}/{name} is missing; {pages} list what the folder holds", self.data)
+        raise InputError(f"{folder}/{name} is missing; docs/results.md lists what the folder holds", self.data)
 
     def gold(self, folder: str) -> Gold:
         return read_gold(self.file(folder, "test.gold"))

@@ -234,7 +234,7 @@ def _aligned(networks: np.ndarray) -> np.ndarray:
 
 # The shipped weights: a network over language-neutral features, fitted to the gold links of six language pairs.
 #
-# `benchmarks/preset.py` fits them again, and `docs/discriminative.md` credits the gold.
+# `benchmarks/preset.py` fits them again, and `docs/results.md` credits the gold.
 
 FOLDER = Path(__file__).with_name("accurate")
 _KIND, _VERSION = "preset", 1
