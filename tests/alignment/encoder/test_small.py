@@ -12,7 +12,7 @@ import syntalign
 from syntalign.alignment.cells import Cells
 from syntalign.alignment.encoder import encoding
 from syntalign.alignment.encoder.chosen import CHOSEN
-from syntalign.alignment.encoder.network import STEPS, Candidates
+from syntalign.alignment.encoder.network import STEPS, NetworkInputs
 from syntalign.alignment.encoder.rescoring import fitted
 from syntalign.api.run import read_sample
 from syntalign.errors import SyntalignError
@@ -119,5 +119,7 @@ def test_the_network_against_a_slow_twin(name):
 
     places = list(zip(cells.pairs, cells.source.positions, cells.target.positions, strict=True))
     exchanged = read(np.hstack([both, *sides[::-1]]), [(pair, j, i) for pair, i, j in places])
-    found = network.log_odds(Candidates(cells, both, sides, np.column_stack([cells.around(*step) for step in STEPS])))
+    found = network.log_odds(
+        NetworkInputs(cells, both, sides, np.column_stack([cells.around(*step) for step in STEPS]))
+    )
     np.testing.assert_allclose(found, (read(features, places) + exchanged) / 2, atol=1e-3)

@@ -23,6 +23,7 @@ from syntalign.alignment.discriminative.feature_inputs import ChunkView
 from syntalign.alignment.discriminative.features import log_odds
 from syntalign.alignment.discriminative.gold_cells import Calibration, Decision, GoldCells
 from syntalign.alignment.discriminative.groups import features_of_links, features_of_words
+from syntalign.alignment.encoder.chosen import CHOSEN
 from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.model_archive import ModelArchive
@@ -58,7 +59,8 @@ class Rescoring:
             self.scores = self.anchors = self._links + np.float32(_UNKNOWN)
         else:
             self._links = view.first_guess[self.cells.places]
-            self.scores = self.anchors = np.float32(_TEMPER) * log_odds(self._links)
+            temper = 1 if view.bound.evidence.encoder in CHOSEN else _TEMPER  # A rescorer's are not too sure.
+            self.scores = self.anchors = np.float32(temper) * log_odds(self._links)
         if base is not None:
             self.follow(base.stages)
             self.anchors = self.scores

@@ -36,6 +36,9 @@ CHOSEN = {
         13,
         479_723_763,
     ),
+    "large": ChosenEncoder(
+        "sentence-transformers/LaBSE", "836121a0533e5664b21c7aacc5d22951f2b8b25b", 16, 1_893_356_704
+    ),
 }
 
 TOKENIZER = "tokenizer.json"

@@ -8,7 +8,7 @@ import numpy as np
 from syntalign.alignment.cells import Cells, append_zero, likenesses, link_counts
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.encoder.encoding import EncodedPairs
-from syntalign.alignment.encoder.network import STEPS, Candidates, product
+from syntalign.alignment.encoder.network import STEPS, NetworkInputs, product
 from syntalign.alignment.encoder.scoring import EncoderSettings, evidence, pick_probabilities, staying
 from syntalign.alignment.joint.chain import initial_jumps
 from syntalign.alignment.joint.model import JointModel
@@ -54,7 +54,7 @@ class LinkFeatures:
         self._shapes = _shapes(bitext.source), _shapes(bitext.target)
         self._corpus_size = 0.0 if model is None else float(_saturated(model.source.occurrences.sum(), 10_000))
 
-    def __call__(self, chunk: Chunk, pairs: EncodedPairs, centred: Matrices) -> Candidates:
+    def __call__(self, chunk: Chunk, pairs: EncodedPairs, centred: Matrices) -> NetworkInputs:
         """From what `Encoder.encode` gives for the chunk, of which some pair must have words."""
         vectors, traits = zip(*(self._projected(pairs, side) for side in (0, 1)), strict=True)
         absolute = _pair_products(*vectors, centred)
@@ -110,7 +110,7 @@ class LinkFeatures:
             words = np.column_stack([*of_word, traits[side]]).astype(np.float32)
             sides.append(np.hstack([np.array(of_link, np.float32).T, words[axis.words]]))
         around = np.column_stack([cells.around(*step) for step in STEPS])
-        return Candidates(cells, np.array(both, np.float32).T, (sides[0], sides[1]), around)
+        return NetworkInputs(cells, np.array(both, np.float32).T, (sides[0], sides[1]), around)
 
     def _projected(self, pairs: EncodedPairs, side: int) -> tuple[np.ndarray, np.ndarray]:
         """For the words of one side: unit vectors that need no sentence mean, and what else the encoder shows."""

@@ -20,7 +20,7 @@ EXCHANGED_STEPS = [STEPS.index(step[::-1]) for step in STEPS]
 WIDTH = 4 * LANES  # of `hidden`
 
 
-class Candidates(NamedTuple):
+class NetworkInputs(NamedTuple):
     """Each array has a row for each cell."""
 
     cells: Cells
@@ -36,7 +36,7 @@ class Network(NamedTuple):
     rounds: np.ndarray
     last: np.ndarray
 
-    def log_odds(self, candidates: Candidates) -> np.ndarray:
+    def log_odds(self, candidates: NetworkInputs) -> np.ndarray:
         cells, both, sides, around = candidates
         source, target = cells.source.words, cells.target.words + cells.source.size
         straight = self._read(np.hstack([both, *sides]), (source, target), around)
