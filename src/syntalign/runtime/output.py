@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, cast
 
+from xopen import xopen
+
 from syntalign.errors import OutputError
 from syntalign.runtime.terminal import TerminalStream
 from syntalign.runtime.transaction import Output, explaining, keep_mode, transaction
@@ -33,8 +35,6 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
         with explaining(path), Path(path).open("ab") as direct, _fit_to_show(direct) as stream:
             yield stream
         return
-    from xopen import xopen  # Not for --help, which imports this module.
-
     check_file_writable(path)
     final, suffix = real_path(path), Path(path).suffix
     with transaction(shared=False) as job:

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from datetime import timedelta
-from html import escape
 from typing import Any
 
 from syntalign.runtime.terminal import escape_unsafe
@@ -88,6 +87,12 @@ def _is_main() -> bool:
 def _in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
+def _for_notebook(text: str, *, attributes: str = "", before: str = "") -> dict[str, str]:
+    from html import escape  # Not for --help, which imports this module.
+
+    return {"text/html": f'<div class="{NO_FORMULAS}"{attributes}>{before}{escape(text)}</div>', "text/plain": text}
 
 
 class _Task:
@@ -189,11 +194,11 @@ class _NotebookBar(_Bar):
 
         text = f"{self.description}: {self.state(self.drawn)}"
         value = f' value="{self.done}" max="{self.total}"' if self.total and self.done else ""
-        html = f'<div class="{NO_FORMULAS}"><progress{value}></progress> {escape(text)}</div>'
+        shown = _for_notebook(text, before=f"<progress{value}></progress> ")
         if self._handle is None:
-            self._handle = display({"text/html": html, "text/plain": text}, raw=True, display_id=True)
+            self._handle = display(shown, raw=True, display_id=True)
         else:
-            self._handle.update({"text/html": html, "text/plain": text}, raw=True)
+            self._handle.update(shown, raw=True)
 
     def erase(self) -> None:
         if self._handle is not None:
@@ -212,8 +217,7 @@ class _PythonNotices(logging.Handler):
                 from IPython.display import display
 
                 style = "border-left:3px solid #b08400;padding:2px 10px;white-space:pre-wrap"
-                html = f'<div class="{NO_FORMULAS}" style="{style}">{escape(text)}</div>'
-                display({"text/html": html, "text/plain": text}, raw=True)
+                display(_for_notebook(text, attributes=f' style="{style}"'), raw=True)
             elif sys.stderr is not None:
                 print(text, file=sys.stderr, flush=True)
         except Exception:

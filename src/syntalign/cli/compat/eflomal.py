@@ -10,7 +10,6 @@ from pathlib import Path
 import typer
 
 from syntalign.errors import OutputError, SyntalignError
-from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log, showing_progress
 
 # These tune eflomal's sampler and stemming, and mean nothing to our model.
@@ -52,6 +51,7 @@ def eflomal_align(context: typer.Context) -> None:
             log.warning(f"{'/'.join(names)} has no effect here, since the model is not eflomal's.")
 
     from syntalign.compat.eflomal import align, read_corpus
+    from syntalign.runtime.output_guard import guard_outputs
 
     links = options.forward_links or None, options.reverse_links or None
     scores = options.forward_scores or None, options.reverse_scores or None
@@ -74,6 +74,7 @@ def eflomal_makepriors(context: typer.Context) -> None:
     options = _parse(parser, context)
 
     from syntalign.compat.eflomal import make_priors, read_corpus
+    from syntalign.runtime.output_guard import guard_outputs
 
     text = options.input, options.source, options.target
     links = options.forward_alignments, options.reverse_alignments

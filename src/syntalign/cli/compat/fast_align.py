@@ -12,7 +12,6 @@ from typing import Any
 import typer
 
 from syntalign.errors import SyntalignError, UsageError
-from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log, printing
 
 # Each flag's long name, and the type of its value.
@@ -93,6 +92,7 @@ def fast_align(context: typer.Context) -> None:
         log.warning(f"-{flag} has no effect {unused[flag]}.")
 
     from syntalign.compat.fast_align import FastAlignSettings, run
+    from syntalign.runtime.output_guard import guard_outputs
 
     settings = FastAlignSettings(**options)
     table = None if settings.force_align else settings.conditional_probabilities or None
