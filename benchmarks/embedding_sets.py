@@ -9,8 +9,8 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import BilingualVectors
-from syntalign.evaluation.induction import in_vocabulary_gold, score_induction
-from syntalign.evaluation.similarity import score_similarity
+from syntalign.evaluation.induction import in_vocabulary_gold, rank_translations
+from syntalign.evaluation.similarity import correlate_ratings
 from syntalign.formats.ratings import read_ratings
 from syntalign.formats.word_pairs import read_word_pairs, read_wordnet
 from syntalign.linking.source import LinkSource
@@ -48,13 +48,13 @@ def _word_pairs(path: Path) -> list[tuple[str, str]]:
 
 
 def precisions(entries: list[tuple[str, str]], source: Vectors, target: Vectors) -> tuple[float, float]:
-    score = score_induction(in_vocabulary_gold(entries, set(source), set(target)), source, target)
+    score = rank_translations(in_vocabulary_gold(entries, set(source), set(target)), source, target)
     return 100 * score.precision_at_1, 100 * score.precision_at_10
 
 
 def similarity(data: Path, name: str, vectors: BilingualVectors) -> float:
     sides = [(vectors.source, vectors.target)[side] for side in _SIDES.get(name, (0, 0))]
-    return 100 * score_similarity(read_ratings(data / "similarity" / RATINGS[name]), *sides).spearman
+    return 100 * correlate_ratings(read_ratings(data / "similarity" / RATINGS[name]), *sides).spearman
 
 
 def print_header(*titles: str) -> None:

@@ -22,7 +22,7 @@ from syntalign.embedding.models import MODELS
 from syntalign.embedding.settings import PRESETS, VectorSettings
 from syntalign.embedding.trained import VectorModel
 from syntalign.embedding.training import VectorTraining
-from syntalign.evaluation.similarity import score_similarity
+from syntalign.evaluation.similarity import correlate_ratings
 from syntalign.formats.ratings import read_ratings
 from syntalign.text.lines import read_lines
 
@@ -80,7 +80,7 @@ def main() -> None:
                 wall, cpu = time.perf_counter(), time.process_time()
                 vectors = trainer(path, replace(paper, negatives=negatives), options.threads, options.seed)
                 seconds[name], cpu = time.perf_counter() - wall, time.process_time() - cpu
-                scores = " | ".join(f"{100 * score_similarity(r, vectors, vectors).spearman:.1f}" for r in ratings)
+                scores = " | ".join(f"{100 * correlate_ratings(r, vectors, vectors).spearman:.1f}" for r in ratings)
                 print(
                     f"| {negatives} | {name} | {seconds[name]:.1f} | {cpu:.1f} | {words / seconds[name]:,.0f} "
                     f"| {seconds['gensim'] / seconds[name]:.1f} | {scores} |",

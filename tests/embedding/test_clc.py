@@ -8,7 +8,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.embedding import clc
 from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.settings import VectorSettings
-from syntalign.evaluation.induction import score_induction
+from syntalign.evaluation.induction import rank_translations
 from tests.naive import measures as naive
 from tests.toy_corpus import toy_corpus
 
@@ -70,7 +70,7 @@ def test_translations_meet_and_a_seed_repeats(linked):
     given = Alignments.from_lists(links) if linked else None
     first, second = (clc.train_clc(languages, given, settings, seed=1, threads=1) for _ in range(2))
     gold = {source[pair][i]: {target[pair][j]} for pair in range(len(links)) for i, j in links[pair]}
-    assert score_induction(gold, *first).precision_at_1 > 0.9
+    assert rank_translations(gold, *first).precision_at_1 > 0.9
     assert first[1].matrix.shape == (40, 36)
     assert np.array_equal(first[1].matrix, second[1].matrix)
 

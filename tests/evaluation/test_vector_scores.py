@@ -9,8 +9,8 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vectors import Vectors
 from syntalign.evaluation import classification, induction, word_order
-from syntalign.evaluation.induction import in_vocabulary_gold, score_induction
-from syntalign.evaluation.similarity import score_similarity
+from syntalign.evaluation.induction import in_vocabulary_gold, rank_translations
+from syntalign.evaluation.similarity import correlate_ratings
 from tests.naive import measures as naive
 
 ENGLISH = Vectors(["dog", "cat", "hotel"], np.array([[1, 0], [1, 0.2], [0, 1]]))
@@ -21,17 +21,17 @@ def test_induction_scores_known_words_with_another_spelling():
     entries = [("dog", "hund"), ("dog", "köter"), ("cat", "katze"), ("hotel", "hotel"), ("cow", "hund")]
     gold = in_vocabulary_gold(entries, ENGLISH, GERMAN)
     assert gold == {"dog": {"hund"}, "cat": {"katze"}}
-    assert score_induction(gold, ENGLISH, GERMAN) == (0.5, 1.0, 2, 0.75)
+    assert rank_translations(gold, ENGLISH, GERMAN) == (0.5, 1.0, 2, 0.75)
 
 
 def test_equal_vectors_earn_nothing():
     flat = Vectors(GERMAN.words, np.ones((3, 2)))
-    assert score_induction({"dog": {"hund"}}, ENGLISH, flat).precision_at_1 == 0
+    assert rank_translations({"dog": {"hund"}}, ENGLISH, flat).precision_at_1 == 0
 
 
 def test_similarity_is_spearmans_correlation_on_known_pairs():
     ratings = [("dog", "Hund", 4.0), ("dog", "katze", 0.5), ("dog", "hotel", 1.0), ("cow", "hund", 2.0)]
-    assert score_similarity(ratings, ENGLISH, GERMAN) == (pytest.approx(0.5), 3)
+    assert correlate_ratings(ratings, ENGLISH, GERMAN) == (pytest.approx(0.5), 3)
 
 
 @pytest.mark.parametrize("csls", [False, True])
@@ -45,13 +45,13 @@ def test_ranks_match_the_slow_twin(csls, monkeypatch):
     ranks = np.array(list(naive.ranks(gold, source, target, csls)))
     assert ranks.tolist() != list(naive.ranks(gold, source, target, not csls))
     expected = (np.mean(ranks == 1), np.mean(ranks <= 10), 25, np.mean(1 / ranks))
-    assert score_induction(gold, source, target, csls=csls) == pytest.approx(expected)
+    assert rank_translations(gold, source, target, csls=csls) == pytest.approx(expected)
 
 
 def test_words_paired_with_themselves_tie():
     vectors = Vectors(list("abcd"), np.random.default_rng(0).normal(size=(4, 50)))
     ratings = [("a", "a", 3), ("b", "b", 1), ("c", "c", 2), ("d", "d", 4)]
-    assert np.isnan(score_similarity(ratings, vectors, vectors).spearman)
+    assert np.isnan(correlate_ratings(ratings, vectors, vectors).spearman)
 
 
 def test_a_document_is_weighted_by_count_and_idf():

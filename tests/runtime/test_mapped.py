@@ -6,7 +6,7 @@ import pytest
 
 from syntalign.errors import OutputError
 from syntalign.runtime import mapped
-from syntalign.runtime.temporary import scratch_in
+from syntalign.runtime.temporary import temporary_files_in
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +54,6 @@ def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
     assert resident_kilobytes() == 0
 
 
-def test_a_scratch_folder_that_cannot_be_written_is_named(tmp_path):
-    with scratch_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
+def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path):
+    with temporary_files_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
         mapped.ArrayBuilder(np.int64).add(np.arange(50))

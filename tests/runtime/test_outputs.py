@@ -18,8 +18,8 @@ from syntalign.runtime.output import open_output, output_folder
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.temporary import temporary_folder
 
-# The record of version 1, for a file that holds "old".
-FIRST_RECORD = """{"format": "syntalign folder", "version": 1, "files": {"a": {"size": 3, "run": 1, "origin": null,
+# The manifest of version 1, for a file that holds "old".
+FIRST_MANIFEST = """{"format": "syntalign folder", "version": 1, "files": {"a": {"size": 3, "run": 1, "origin": null,
 "sha256": "cba06b5736faf67e54b07b561eae94395e774c517a7d910a54369e1263ccfbd4"}}}"""
 
 
@@ -121,13 +121,13 @@ def test_a_file_that_comes_during_the_work_survives(name):
     assert Path("out", name).read_text() == "odd" and Path("out/b").read_text() == "old"
 
 
-def test_the_first_version_of_the_record():
+def test_the_first_version_of_the_manifest():
     write("out/a", "old")
-    write(f"out/{RECORD}", FIRST_RECORD)
+    write(f"out/{RECORD}", FIRST_MANIFEST)
     fill("out")
 
 
-def test_a_model_needs_no_record_and_an_inner_folder_may_be_an_output():
+def test_a_model_needs_no_manifest_and_an_inner_folder_may_be_an_output():
     model_archive.save(model_archive.ModelArchive("toy", 1), "out/model")
     Path("out/model", RECORD).unlink(missing_ok=True)
     for text in "12":

@@ -41,4 +41,4 @@ class RawSentences(Sequence[str]):
         return taken
 
     def __repr__(self) -> str:
-        return f"<Written: {len(self):,} sentences>"
+        return f"<RawSentences: {len(self):,} sentences>"

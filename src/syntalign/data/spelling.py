@@ -8,7 +8,7 @@ from syntalign.data.vocabulary import fold, known_fold
 from syntalign.errors import SyntalignError
 
 _SUGGESTIONS = 3
-_LEAST_LIKENESS = 0.7
+_LEAST_SIMILARITY = 0.7
 
 
 class UnknownWordError(SyntalignError, KeyError):
@@ -45,10 +45,10 @@ def close_spellings(word: str, known: Iterable[str]) -> list[str]:
         by_folded.setdefault(fold(candidate), candidate)
     folded = fold(word)
 
-    def likeness(match: str) -> float:
+    def similarity(match: str) -> float:
         # The second term ignores the letters' order, and so favours a word with two of them swapped.
         matcher = difflib.SequenceMatcher(None, match, folded)
         return matcher.ratio() + matcher.quick_ratio()
 
-    matches = difflib.get_close_matches(folded, by_folded, 10 * _SUGGESTIONS, _LEAST_LIKENESS)
-    return [by_folded[match] for match in sorted(matches, key=likeness, reverse=True)[:_SUGGESTIONS]]
+    matches = difflib.get_close_matches(folded, by_folded, 10 * _SUGGESTIONS, _LEAST_SIMILARITY)
+    return [by_folded[match] for match in sorted(matches, key=similarity, reverse=True)[:_SUGGESTIONS]]

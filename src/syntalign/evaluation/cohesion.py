@@ -59,7 +59,7 @@ def measure_cohesion(links: Alignments, trees: Trees) -> Cohesion:
     )
 
 
-def cohesion_of(file: LinkFile, pairs: int, trees: Trees, name: str, side: str) -> Cohesion:
+def measure_file_cohesion(file: LinkFile, pairs: int, trees: Trees, name: str, side: str) -> Cohesion:
     """The cohesion of the first pairs' links, once it is certain that they fit the trees."""
     lengths = trees.heads.lengths[:pairs]
     if len(lengths) < pairs:

@@ -67,7 +67,7 @@ def induction_scores(
     forms = [(source.form(word), target.form(translation)) for word, translation in pairs]
     known = [(word, translation) for word, translation in forms if word and translation]
     gold = in_vocabulary_gold(known, source.words, target.words, keep_identical=keep_identical)
-    found = score_induction(gold, source.vectors, target.vectors, csls=retrieval == "csls")
+    found = rank_translations(gold, source.vectors, target.vectors, csls=retrieval == "csls")
     words = len({source.form(word) or fold(word) for word, _ in pairs})
     return InductionScores(
         precision_at_1=100 * found.precision_at_1,
@@ -98,7 +98,7 @@ def in_vocabulary_gold(
     return gold
 
 
-def score_induction(
+def rank_translations(
     gold: Mapping[str, Set[str]], source: Vectors, target: Vectors, *, csls: bool = False
 ) -> RankingMetrics:
     """Rank all target words for each word of `gold`, which `in_vocabulary_gold` made. Ties count against the word.

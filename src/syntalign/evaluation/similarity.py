@@ -33,7 +33,7 @@ class Correlation(NamedTuple):
     pairs: int  # those with a vector for both words
 
 
-def score_similarity(ratings: Iterable[Rating], first: Vectors, second: Vectors) -> Correlation:
+def correlate_ratings(ratings: Iterable[Rating], first: Vectors, second: Vectors) -> Correlation:
     """Spearman's correlation of cosines with ratings. For one language, pass the same vectors twice."""
     from scipy.stats import spearmanr
 
@@ -52,6 +52,6 @@ def similarity_scores(ratings: list[Rating], sides: VectorsByLanguage) -> Simila
     first, second = sides.choose([rating[0] for rating in ratings], [rating[1] for rating in ratings])
     forms = [(first.form(one), second.form(other), rating) for one, other, rating in ratings]
     known = [(one, other, rating) for one, other, rating in forms if one and other]
-    spearman, covered = score_similarity(known, first.vectors, second.vectors)
+    spearman, covered = correlate_ratings(known, first.vectors, second.vectors)
     coverage = 100 * covered / max(len(ratings), 1)
     return SimilarityScores(100 * spearman, coverage, covered, len(ratings), (first.name, second.name))

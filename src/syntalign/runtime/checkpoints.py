@@ -19,11 +19,11 @@ from syntalign.runtime.array_stores import Arrays, FolderArrayStore, damaged_che
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
-from syntalign.runtime.temporary import private_file, scratch_in, writing_scratch
+from syntalign.runtime.temporary import private_file, temporary_files_in, writing_scratch
 
 VERSION = 1
 
-_LOG, _LOCK, _STEPS, _SCRATCH = "checkpoint.jsonl", "lock", "steps", "scratch"
+_LOG, _LOCK, _STEPS, _TEMPORARY = "checkpoint.jsonl", "lock", "steps", "scratch"
 # Unfinished work is saved after this share of the run's time so far, within these bounds in seconds; but saving takes
 # no more than about _MOST_OVERHEAD of the time.
 _SHARE_AT_RISK, _SOONEST, _LATEST = 0.05, 1.0, 120.0
@@ -52,9 +52,9 @@ class Checkpoint:
         self.resumed = self.place is not None
         if not self.resumed:
             self._start_afresh(resume)
-        shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
+        shutil.rmtree(folder / _TEMPORARY, ignore_errors=True)
         with writing_scratch(folder):
-            for name in (_STEPS, _SCRATCH):
+            for name in (_STEPS, _TEMPORARY):
                 (folder / name).mkdir(_PRIVATE, exist_ok=True)
 
     def expect(self, what: str, digest: str) -> None:
@@ -210,7 +210,7 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
         checkpoint = Checkpoint(folder, resume)
         token = _current.set(checkpoint)
         try:
-            with scratch_in(folder / _SCRATCH):
+            with temporary_files_in(folder / _TEMPORARY):
                 yield
             checkpoint.place, checkpoint.spares_older = None, False
         except (InputError, UsageError):
@@ -223,7 +223,7 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
             raise
         finally:
             _current.reset(token)
-            shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
+            shutil.rmtree(folder / _TEMPORARY, ignore_errors=True)
             if checkpoint.place is None and not checkpoint.spares_older:
                 checkpoint.remove()
 
@@ -237,7 +237,7 @@ def _owned(folder: Path) -> Iterator[None]:
     made = [folder, *(parent for parent in folder.parents if not parent.exists())]
     with writing_scratch(folder):
         folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
-    if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, _LOCK, _STEPS, _SCRATCH}:
+    if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, _LOCK, _STEPS, _TEMPORARY}:
         raise OutputError(f"{folder} holds other files; give checkpoints a folder of their own")
     lock = FileLock(folder / _LOCK, mode=0o600)
     try:

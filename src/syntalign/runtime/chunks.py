@@ -80,7 +80,7 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads:
 
 
 class PerThread(Generic[Result]):
-    """One scratch object for each thread, made when that thread first asks."""
+    """One working object for each thread, made when that thread first asks."""
 
     def __init__(self, make: Callable[[], Result]) -> None:
         self._make = make

@@ -1,4 +1,4 @@
-"""The record that an output folder keeps of the files that we wrote there.
+"""An output folder's manifest: the list of the files that we wrote there.
 
 It is JSON: a format, a version, and `files`, oldest first. Each has its size, its SHA-256, the number of the run that
 wrote it and perhaps a digest of what it was made from. It holds no times or absolute paths, so a folder can be copied.
@@ -40,7 +40,7 @@ class ManifestEntry(NamedTuple):
 
 
 def written_together(folder: str | os.PathLike[str], names: Iterable[str], *, editable: Collection[str] = ()) -> bool:
-    """False if the folder's record shows that these files are not all from one run. Missing files do not count.
+    """False if the folder's manifest shows that these files are not all from one run. Missing files do not count.
 
     A file that was changed since is from no run, unless it is `editable`, as a dictionary is. A run that read a file
     of an earlier one in the same folder counts as that run.
@@ -57,7 +57,7 @@ def written_together(folder: str | os.PathLike[str], names: Iterable[str], *, ed
 
 
 def newest(folder: str | os.PathLike[str], names: Iterable[str]) -> str | None:
-    """Which of these files was written last, by the record or else by their times. None if there is none of them."""
+    """Which of these files was written last, by the manifest or else by their times. None if there is none of them."""
     present = [name for name in names if Path(folder, name).is_file()]
     if len(present) < 2:
         return next(iter(present), None)
@@ -81,12 +81,12 @@ def why_not_ours(folder: Path, name: str) -> str | None:
 
 
 def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
-    """A record that is missing, damaged or from a later release vouches for nothing."""
+    """A manifest that is missing, damaged or from a later release vouches for nothing."""
     try:
-        record = json.loads((folder / RECORD).read_bytes())
-        if record["format"] != _FORMAT or record["version"] > VERSION:
+        manifest = json.loads((folder / RECORD).read_bytes())
+        if manifest["format"] != _FORMAT or manifest["version"] > VERSION:
             return {}
-        entries = {name: ManifestEntry(**fields) for name, fields in record["files"].items()}
+        entries = {name: ManifestEntry(**fields) for name, fields in manifest["files"].items()}
         return {name: entry for name, entry in entries.items() if isinstance(entry.run, int)}
     except (AttributeError, KeyError, OSError, RecursionError, TypeError, ValueError):
         return {}

@@ -60,7 +60,7 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def output_folder(path: PathName, *, supersedes: Iterable[str] = (), origin: str | None = None) -> Iterator[Path]:
-    """Yield an empty folder whose files move into `path`, and into its record, when the block ends without an error.
+    """Yield an empty folder whose files move into `path`, and into its manifest, if the block ends without an error.
 
     They replace files of the same name; inside `guard_outputs`, only our own untouched ones.
 

@@ -20,7 +20,7 @@ from syntalign.errors import OutputError
 _PREFIX = "syntalign-temporary-"
 _LOCK = "lock"
 
-_folder: ContextVar[Path | None] = ContextVar("scratch_folder", default=None)
+_place: ContextVar[Path | None] = ContextVar("temporary_place", default=None)
 
 
 @contextmanager
@@ -37,17 +37,17 @@ def temporary_folder(place: Path | None = None) -> Iterator[Path]:
 
 
 @contextmanager
-def scratch_in(folder: Path) -> Iterator[None]:
+def temporary_files_in(folder: Path) -> Iterator[None]:
     """Put temporary files in this folder, since the system's may be small or lie in memory."""
-    token = _folder.set(folder)
+    token = _place.set(folder)
     try:
         yield
     finally:
-        _folder.reset(token)
+        _place.reset(token)
 
 
 def scratch_folder() -> Path:
-    return _folder.get() or Path(tempfile.gettempdir())
+    return _place.get() or Path(tempfile.gettempdir())
 
 
 @contextmanager

@@ -20,7 +20,7 @@ current: ContextVar["Transaction | None"] = ContextVar("transaction", default=No
 
 @dataclass(frozen=True)
 class Output:
-    """A file to write. One that belongs to an output `folder` goes into that folder's record, under `name`."""
+    """A file to write. One that belongs to an output `folder` goes into that folder's manifest, under `name`."""
 
     shown: Path  # As the user spelled it.
     final: Path
@@ -94,8 +94,9 @@ class Transaction:
             return
         self.check(*self.written.values())
         removed = self._stale()
+        changes = [*((None, output) for output in removed), *self.written.items(), *self._manifests(removed)]
         renames = []
-        for new, output in [*((None, output) for output in removed), *self.written.items(), *self._records(removed)]:
+        for new, output in changes:
             with explaining(output.shown):
                 self.visit(output.final.parent)
                 output.final.parent.mkdir(parents=True, exist_ok=True)
@@ -130,8 +131,8 @@ class Transaction:
                 stale[output.final] = output
         return list(stale.values())
 
-    def _records(self, removed: list[Output]) -> Iterator[tuple[Path, Output]]:
-        """Each output folder's new record, staged."""
+    def _manifests(self, removed: list[Output]) -> Iterator[tuple[Path, Output]]:
+        """Each output folder's new manifest, staged."""
         for folder in dict.fromkeys(output.folder for output in self.written.values() if output.folder):
             mine = {output.name: (new, output) for new, output in self.written.items() if output.folder == folder}
             gone = {*mine, *(output.name for output in removed if output.folder == folder)}

@@ -12,7 +12,7 @@ from syntalign.corpus.tree_files import read_tree_file
 from syntalign.data.bitext import MAX_LENGTH, Text
 from syntalign.data.trees import Trees
 from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.evaluation.cohesion import Cohesion, cohesion_of
+from syntalign.evaluation.cohesion import Cohesion, measure_file_cohesion
 from syntalign.evaluation.links import LinkComparison, LinkScores, compare_systems, score_links
 from syntalign.evaluation.misreadings import Conventions, match_to_gold
 from syntalign.evaluation.word_order import WINDOW, WordOrder, word_order
@@ -85,7 +85,7 @@ def evaluate_links(  # type: ignore[misc]
         notice_base(file, links_base, "--links-base")
     notice_base(reference, gold_base, "--gold-base")
     parsed = None if trees is None else _read_trees(trees, tree_side, encoding)
-    cohesions = [cohesion_of(file, len(reference), *parsed, tree_side) if parsed else None for file in files]
+    cohesions = [measure_file_cohesion(file, len(reference), *parsed, tree_side) if parsed else None for file in files]
     found = [file.links[: len(reference)] for file in files]
     if second is None:
         return replace(score_links(reference.gold(), found[0]), cohesion=cohesions[0])
@@ -133,7 +133,7 @@ def evaluate_cohesion(
     if len(file) != len(parsed.heads):
         sizes = f"{file.name} has {len(file):,} pairs and {name} {len(parsed.heads):,}"
         log.warning(f"{sizes}; counting the first {pairs:,}.")
-    return cohesion_of(file, pairs, parsed, name, tree_side)
+    return measure_file_cohesion(file, pairs, parsed, name, tree_side)
 
 
 def _read_trees(trees: PathName | Text, tree_side: str, encoding: str) -> tuple[Trees, str]:
