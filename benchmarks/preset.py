@@ -22,7 +22,6 @@ from syntalign.alignment.discriminative.model import DiscriminativeModel
 from syntalign.alignment.discriminative.stacking import Preset
 from syntalign.alignment.discriminative.training import gather
 from syntalign.alignment.searching import SearchOptions
-from syntalign.data.alignments import Gold
 from syntalign.linking.given import read_gold
 from syntalign.reproduction.corpora import leading
 from syntalign.runtime.chunks import Chunk, thread_count
@@ -43,7 +42,7 @@ class Set:
         self.scored = leading(bitext, len(self.gold.sure))
         pairs = DEV_PAIRS.get(name, 1)
         view = ChunkView(BoundEvidence(self.evidence, leading(dev_text, pairs)), Chunk(0, pairs))
-        self.examples = GoldCells.of(view, Gold(*(links[:pairs] for links in dev_gold)))
+        self.examples = GoldCells.of(view, dev_gold.part(0, pairs))
 
     def error(self, preset: Preset | None) -> float:
         model = self.evidence.models["joint"]

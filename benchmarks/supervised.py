@@ -17,7 +17,6 @@ import numpy as np
 from corpora import SETS, write_set
 
 import syntalign
-from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import shared_link_mask
 from syntalign.linking.given import read_gold
@@ -29,14 +28,10 @@ GOLD_SIZES = (10, 30, 100)
 BIN_EDGES = np.array([0.1, 0.3, 0.5, 0.7, 0.85, 0.95, 1.0])
 
 
-def part(gold, start, stop=None):
-    return Gold(gold.sure[start:stop], gold.possible[start:stop])
-
-
 def what_to_run(data, encoder, threads):
     trees, gold = hansards(Setup(data, None, threads, ""), 100_000)
     text = Bitext(*(replace(side, trees=None) for side in (trees.source, trees.target)))
-    first = {"gold": part(gold, 0, HANSARDS_GOLD)}
+    first = {"gold": gold.part(0, HANSARDS_GOLD)}
     rows = [
         ("Text only", text, {}, {}),
         ("Text only, `--preset accurate`", text, {"preset": "accurate"}, {}),
@@ -59,7 +54,7 @@ def what_to_run(data, encoder, threads):
         trained = time.perf_counter()
         links = aligner.align(timed, threads=threads, **aligning)
         speed = len(timed) / (time.perf_counter() - trained)
-        aer = syntalign.evaluate_links(part(gold, HANSARDS_GOLD), links[HANSARDS_GOLD : len(gold.sure)]).aer
+        aer = syntalign.evaluate_links(gold.part(HANSARDS_GOLD), links[HANSARDS_GOLD : len(gold.sure)]).aer
         print(f"| {title} | {aer:.2f} | {trained - started:.1f} | {speed:,.0f} |", flush=True)
 
 
@@ -70,9 +65,9 @@ def by_gold(data, name, threads):
         corpus, gold, scored_gold = syntalign.read(dev.source, dev.target), read_gold(dev.gold), read_gold(test.gold)
         scored = leading(syntalign.read(test.source, test.target), len(scored_gold.sure))
     skipped = HANSARDS_GOLD if dev is test else 0
-    most, scored_gold = skipped or len(gold.sure), part(scored_gold, skipped)
+    most, scored_gold = skipped or len(gold.sure), scored_gold.part(skipped)
     sizes = [*(size for size in GOLD_SIZES if size < most), most]
-    ways = {"default": {}, "preset": {"preset": "accurate"}} | {f"{n} gold": {"gold": part(gold, 0, n)} for n in sizes}
+    ways = {"default": {}, "preset": {"preset": "accurate"}} | {f"{n} gold": {"gold": gold.part(0, n)} for n in sizes}
     curves = {}
     for title, options in ways.items():
         aligner = syntalign.train(corpus, threads=threads, **options)

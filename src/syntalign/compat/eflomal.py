@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.corpus.plain import TextBuilder, read_plain
+from syntalign.counting.tally import pair_keys, split_keys
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
@@ -76,7 +77,7 @@ def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], 
         log.warning(f"{skipped:,} pairs have a side that is empty or over {MAX_LENGTH:,} tokens, and get no links.")
     notice_few_pairs(bitext)
     threads = thread_count(None)
-    model = train(bitext, TrainingPlan(model="joint", threads=threads), read_priors(priors) if priors else None)
+    model = train(bitext, TrainingPlan("joint", threads=threads, priors=read_priors(priors) if priors else None))
     scorer = model.scorer(bitext)
     generated = {FORWARD: target_lengths, REVERSE: source_lengths}
     linked = {direction: path for direction, path in zip(generated, links, strict=True) if path}
@@ -140,8 +141,9 @@ def _tokens(text: Text, links: Alignments, side: int) -> np.ndarray:
 
 
 def _count_pairs(first: np.ndarray, second: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    keys, counts = np.unique(first.astype(np.int64) << 32 | second, return_counts=True)
-    return zip((keys >> 32).tolist(), (keys & 0xFFFFFFFF).tolist(), counts.tolist(), strict=True)
+    keys, counts = np.unique(pair_keys(first, second), return_counts=True)
+    firsts, seconds = split_keys(keys)
+    return zip(firsts.tolist(), seconds.tolist(), counts.tolist(), strict=True)
 
 
 def _fertilities(text: Text, links: Alignments, side: int) -> dict[tuple[str, int], float]:

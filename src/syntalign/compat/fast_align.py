@@ -160,8 +160,7 @@ def _next_tension(rows: PositionGroups, tension: float, mean_distance: float) ->
 def _force_align(settings: FastAlignSettings, threads: int) -> None:
     table = files.read_table(settings.force_align)
     _say(f"Loaded {len(table.given)} translation parameters.")
-    lexicon, ratio = as_lexicon(table).indexed(), settings.mean_srclen_multiplier
-    model = FastAlignModel(table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio)
+    model = model_from_table(table, settings)
     total, lines_before = 0.0, 0
     with open_output(None) as output:
         for block in files.blocks_on_arrival(settings.input):
@@ -225,13 +224,15 @@ def _as_table(model: FastAlignModel, beam_threshold: float) -> files.Probability
     return files.ProbabilityTable(given_words, model.generated, lexicon.given[rows], generated, logs[rows])
 
 
-def as_lexicon(table: files.ProbabilityTable) -> LexicalTable:
+def model_from_table(table: files.ProbabilityTable, settings: FastAlignSettings) -> FastAlignModel:
     blank = LexicalTable.constant(len(table.given_words), len(table.generated_words), _UNSEEN)
     given = np.where(table.given == table.given_words.index.get(files.NULL_WORD), blank.null, table.given)
     order = np.argsort(table.generated, kind="stable")
     starts = offsets_from(np.bincount(table.generated, minlength=len(blank.starts) - 1))
     probabilities = np.maximum(np.exp(table.log_probabilities[order]), LEAST_PROBABILITY)
-    return LexicalTable(starts, given[order].astype(np.uint32), probabilities.astype(np.float32), blank.unlisted)
+    lexicon = LexicalTable(starts, given[order].astype(np.uint32), probabilities.astype(np.float32), blank.unlisted)
+    stage, ratio = settings.first_stage(), settings.mean_srclen_multiplier
+    return FastAlignModel(table.given_words, table.generated_words, stage, lexicon.indexed(), ratio)
 
 
 def _report(totals: PassTotals, corpus: Corpus) -> None:

@@ -19,15 +19,12 @@ def run(tables: Sequence[str], logs: Sequence[str], heuristic: str = "grow-diag-
     for reverse, path, log in zip((False, True), tables, logs, strict=True):
         tension, ratio = read_log(log)
         try:
-            settings = fast_align.FastAlignSettings("-", reverse, favor_diagonal=True, diagonal_tension=tension)
+            settings = fast_align.FastAlignSettings(
+                "-", reverse, favor_diagonal=True, diagonal_tension=tension, mean_srclen_multiplier=ratio
+            )
         except InputError as error:
             raise InputError(f"its final tension cannot be used: {error}", log) from None
-        table = read_table(path)
-        lexicon = fast_align.as_lexicon(table).indexed()
-        model = fast_align.FastAlignModel(
-            table.given_words, table.generated_words, settings.first_stage(), lexicon, ratio
-        )
-        directions.append((model, settings))
+        directions.append((fast_align.model_from_table(read_table(path), settings), settings))
     lines_before = 0
     with open_output(None) as output:
         for block in blocks_on_arrival("-"):

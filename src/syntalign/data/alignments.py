@@ -124,3 +124,6 @@ class Gold(NamedTuple):
 
     sure: Alignments
     possible: Alignments
+
+    def part(self, start: int, stop: int | None = None) -> "Gold":
+        return Gold(self.sure[start:stop], self.possible[start:stop])

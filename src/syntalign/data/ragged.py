@@ -1,6 +1,6 @@
 """Rows of unequal length in one flat array."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +20,8 @@ def check_offsets(offsets: np.ndarray, size: int) -> None:
     """Kernels check no bounds, so offsets are checked when data is built or loaded."""
     if offsets.dtype != np.int64 or offsets.ndim != 1 or len(offsets) == 0:
         raise ValueError("offsets must be a non-empty row of int64")
-    if offsets[0] != 0 or offsets[-1] != size or any((rises < 0).any() for rises in _differences(offsets)):
+    falls = any((offsets[1:][span] < offsets[span]).any() for span in block_slices(len(offsets) - 1))
+    if offsets[0] != 0 or offsets[-1] != size or falls:
         raise ValueError(f"offsets must rise from 0 to {size}")
 
 
@@ -40,10 +41,6 @@ def row_places(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nd
     lengths = offsets[rows + 1] - starts
     own = offsets_from(lengths)
     return np.arange(own[-1]) + np.repeat(starts - own[:-1], lengths), own
-
-
-def _differences(offsets: np.ndarray) -> Iterator[np.ndarray]:
-    return (offsets[1:][span] - offsets[span] for span in block_slices(len(offsets) - 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import UNKNOWN
 from syntalign.embedding.contexts import Passage, TrainingText
+from syntalign.embedding.examples import linked_positions
 from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime.chunks import map_in_order, split_by_cost
 from syntalign.runtime.jit import kernel
@@ -152,7 +153,7 @@ def cooccurrences(
     random = np.random.default_rng(0)
     for chunk in split_by_cost(2 * window * np.maximum(*lengths), _PAIRS_AT_ONCE):
         passages = [language.passage(chunk, random) for language in languages]
-        linked = None if links is None else _linked_positions(links[chunk.start : chunk.stop], passages)
+        linked = None if links is None else linked_positions(links, chunk, passages)
         for side, other in ((0, 1), (1, 0)):
             words = passages[side].words
             windows = _windows(passages[side], window, sizes[side])
@@ -167,11 +168,6 @@ def cooccurrences(
     if links is None:
         matrices[1, 0] = matrices[0, 1].T
     return matrices
-
-
-def _linked_positions(links: Alignments, passages: Sequence[Passage]) -> list[np.ndarray]:
-    pairs = links.pair_numbers()
-    return [passage.offsets[pairs] + links.links[:, side] for side, passage in enumerate(passages)]
 
 
 def _incidence(words: np.ndarray, places: np.ndarray, word_count: int, place_count: int) -> Any:

@@ -165,12 +165,13 @@ class VectorModel:
             for pair in words + contexts * model.blends:
                 if [side.words for side in pair] != [side.words for side in words[0]]:
                     raise ValueError("its matrices have different words")
+            chosen_settings(**stored.settings["chosen"])
             return cls(
                 name,
                 words,
                 contexts,
                 bool(stored.settings["keep_case"]),
-                _checked(stored.settings["chosen"]),
+                stored.settings["chosen"],
                 [stored.words[f"{side}_pretrained"] for side in SIDES],
                 _links(stored, words[0]),
                 stored.profile,
@@ -189,11 +190,6 @@ def check_matrix(matrix: str, spaces: int) -> None:
     check_choice("matrix", matrix, MATRICES)
     if matrix != "sum" and spaces < 2:
         raise UsageError(f"only depbow and depbiwe-wv have a {matrix} matrix beside another; leave out --matrix")
-
-
-def _checked(chosen: dict[str, Any]) -> dict[str, Any]:
-    chosen_settings(**chosen)
-    return chosen
 
 
 def _pair(stored: model_archive.ModelArchive, name: str, dimensions: int) -> VectorPair:

@@ -151,9 +151,8 @@ def _restore(kept: CheckpointStep, matrices: Sequence[np.ndarray], steps: int) -
     stored = kept.load("weights")
     if stored is None:
         return 0
-    if [array.shape for array in stored] != [(1,), *(matrix.shape for matrix in matrices)] or not 0 < stored[0][
-        0
-    ] <= steps:
+    shapes = [(1,), *(matrix.shape for matrix in matrices)]
+    if [array.shape for array in stored] != shapes or not 0 < stored[0][0] <= steps:
         raise kept.damaged("its vectors do not fit this run")
     for matrix, values in zip(matrices, stored[1:], strict=True):
         matrix[:] = values

@@ -134,12 +134,12 @@ def term_weights(counts: Any, idf: np.ndarray) -> Any:
     return counts.multiply(idf).multiply(1 / np.where(totals != 0, totals, 1)[:, None]).tocsr()
 
 
-def train_perceptron(documents: np.ndarray, labels: np.ndarray, *, epochs: int = EPOCHS, seed: int = 0) -> np.ndarray:
+def train_perceptron(documents: np.ndarray, labels: np.ndarray, *, seed: int) -> np.ndarray:
     """A row of weights for each label: the mean of the weights after each step. A tie counts as a mistake."""
     random = np.random.default_rng(seed)
     weights, mean = np.zeros((2, labels.max() + 1, documents.shape[1]))
-    steps = epochs * len(documents)
-    order = (document for _ in range(epochs) for document in random.permutation(len(documents)).tolist())
+    steps = EPOCHS * len(documents)
+    order = (document for _ in range(EPOCHS) for document in random.permutation(len(documents)).tolist())
     for step, document in enumerate(order):
         vector, right = documents[document], labels[document]
         scores = weights @ vector

@@ -41,7 +41,7 @@ def word_order(bitext: Bitext, links: Alignments, window: int = WINDOW) -> WordO
     return WordOrder(100 * kept / total, 100 * kept / linked, total, len(links.links), int(window))
 
 
-def count_neighbours(bitext: Bitext, alignments: Alignments, window: int = WINDOW) -> tuple[int, ...]:
+def count_neighbours(bitext: Bitext, alignments: Alignments, window: int) -> tuple[int, ...]:
     """All, linked and kept neighbours, over both ends of all links. The links must fit the text."""
     counts = np.zeros(3, np.int64)
     for side, text in enumerate((bitext.source, bitext.target)):

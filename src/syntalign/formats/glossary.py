@@ -13,13 +13,12 @@ from syntalign.corpus.files import CorpusFile, Request
 from syntalign.errors import InputError
 from syntalign.formats.dictionary import parsed_score, unescape_formula
 from syntalign.formats.tbx import STATUS, Concept, Synonym, forbids, read_tbx
+from syntalign.formats.word_pairs import MAX_SYNONYMS
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.text.delimited import SAMPLE_LINES, Row, find_header, likely_separators, rows_of
 from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, pick_pair, pick_variants
 from syntalign.text.lines import display_name, lines_in, open_input
-
-MAX_SYNONYMS = 100
 
 _XML = re.compile(r"\s*<(\?xml|!DOCTYPE|martif|tbx)\b")
 _COMMENT = re.compile(r"#(\s|$)")

@@ -83,23 +83,19 @@ def reproduce(
     settings = chosen_settings(None, dimensions=dimensions, epochs=epochs, negatives=negatives)
     if not Path(data).is_dir():
         raise InputError("no such folder; give the one that holds the corpora, such as hansards-en-fr", data)
-    with guard_outputs(folders={keep: []}, force=force):
-        cache = ResultCache(
-            None if keep is None else Path(keep), force
-        )  # Its files appear one by one, to outlast a kill.
+    with guard_outputs(folders={keep: []}, force=force):  # It ends here: files appear one by one, to outlast a kill.
+        cache = ResultCache(None if keep is None else Path(keep), force)
     names = list(dict.fromkeys(names)) or _all_names(Path(data))
     plans = {name: TABLES[name](language) for name in names if name in TABLES}
     parses = _PARSING_FIGURES.intersection(names) or any(
         not LANGUAGES[system.language].has_trees for plan in plans.values() for system in plan.systems
     )
     for_tables = {"language": language, "seeds": seeds != 3, "keep": keep, **settings}
-    unused = {"force": force and keep is None, "parser": not parses and parser != _PARSER} | (
-        {} if plans else for_tables
-    )
+    unused = {"parser": not parses and parser != _PARSER, **({} if plans else for_tables)}
+    if force and keep is None:
+        log.warning("--force has no effect without --keep.")
     for option in filter(unused.get, unused):
-        log.warning(
-            f"--{option} has no effect {'without --keep' if option == 'force' else 'on these figures and tables'}."
-        )
+        log.warning(f"--{option} has no effect on these figures and tables.")
 
     setup = Setup(Path(data), pairs, thread_count(threads), str(parser), seed)
     experiment = Experiment(setup, range(seed, seed + seeds), settings, cache)

@@ -28,21 +28,13 @@ def figure_6a(setup: Setup) -> ResultTable:
     by_token, by_sentence = (
         _searched(setup, bitext, gold, model, list(_PUBLISHED_6A)) for model in ("phi2", "phi2-sentences")
     )
-    scored = Gold(gold.sure[_HELD_BACK:], gold.possible[_HELD_BACK:])
+    scored = gold.part(_HELD_BACK)
     rows: list[list[Value]] = []
     for name, published in _PUBLISHED_6A.items():
         ours, other = (score_links(scored, links[name][_HELD_BACK:]) for links in (by_token, by_sentence))
         rows.append([name, ours.precision, ours.recall, ours.aer, other.aer, *published])
-    columns = [
-        "Search",
-        "Precision",
-        "Recall",
-        "AER",
-        "AER, phi2-sentences",
-        "Published P",
-        "Published R",
-        "Published AER",
-    ]
+    columns = ["Search", "Precision", "Recall", "AER", "AER, phi2-sentences"]
+    columns += [f"Published {measure}" for measure in ("P", "R", "AER")]
     note = f"Counts from {len(bitext):,} Hansards pairs; scored on the last {len(scored.sure):,} test pairs."
     return ResultTable("figure-6a", "phi2 scores under ITG and dependency constraints", columns, rows, [note])
 

@@ -6,7 +6,9 @@ No row sees the default aligner's answers.
 from dataclasses import replace
 
 from syntalign.alignment.contract import Model, TrainingPlan
+from syntalign.alignment.discriminative.groups import SETS
 from syntalign.alignment.discriminative.options import MODEL
+from syntalign.alignment.discriminative.training import gather, learn
 from syntalign.data.alignments import Gold
 from syntalign.data.bitext import Bitext
 from syntalign.evaluation.links import score_links
@@ -22,9 +24,6 @@ _COLUMNS = ["Precision", "Recall", "AER", "Published AER"]
 
 
 def figure_6b(setup: Setup) -> ResultTable:
-    from syntalign.alignment.discriminative.groups import SETS
-    from syntalign.alignment.discriminative.training import gather, learn
-
     bitext, gold = hansards(setup, _CHERRY_LIN_PAIRS)
     training, groups = _training(setup, gold), SETS["cherry-lin"]
     evidence = gather(bitext, training, groups)
@@ -37,9 +36,6 @@ def figure_6b(setup: Setup) -> ResultTable:
 
 
 def taskar(setup: Setup) -> ResultTable:
-    from syntalign.alignment.discriminative.groups import SETS
-    from syntalign.alignment.discriminative.training import gather, learn
-
     bitext, gold = all_hansards(setup)
     training = _training(setup, gold)
     evidence = gather(bitext, training, SETS["taskar-ibm4"])
@@ -53,13 +49,13 @@ def taskar(setup: Setup) -> ResultTable:
 
 
 def _training(setup: Setup, gold: Gold) -> TrainingPlan:
-    first = Gold(gold.sure[:_GOLD_PAIRS], gold.possible[:_GOLD_PAIRS])
+    first = gold.part(0, _GOLD_PAIRS)
     return TrainingPlan(MODEL, {"prune": "tic-tac-toe", "search": "matching"}, setup.threads, setup.seed, gold=first)
 
 
 def _measured(setup: Setup, model: Model, bitext: Bitext, gold: Gold, symmetrize: str | None = None) -> list[float]:
     links = Aligner(model).align(leading(bitext, len(gold.sure)), symmetrize=symmetrize, threads=setup.threads)
-    scores = score_links(Gold(gold.sure[_GOLD_PAIRS:], gold.possible[_GOLD_PAIRS:]), links[_GOLD_PAIRS:])
+    scores = score_links(gold.part(_GOLD_PAIRS), links[_GOLD_PAIRS:])
     return [scores.precision, scores.recall, scores.aer]
 
 

@@ -63,7 +63,6 @@ _PERPLEXITIES = [
 
 
 def figure_2(setup: Setup) -> ResultTable:
-
     french, japanese = hansards(setup, _FIGURE_2_PAIRS), _short_japanese(setup)
     published = {"Basic HMM": (6.5, 19.8), "Syntactic HMM": (6.4, 20.5), "IBM Model 4, intersected": (8.6, 29.7)}
     rows: list[list[Value]] = [[title] for title in published]
@@ -74,7 +73,7 @@ def figure_2(setup: Setup) -> ResultTable:
             training = TrainingPlan(name, threads=setup.threads)
             model = train_basic_hmm(bitext, setup.threads) if name == "hmm" else train_model(bitext, training)
             links = _links(setup, model, test, "intersect" if name == "ibm4" else f"{union}-competitive")
-            scores = score_links(Gold(gold.sure[first:], gold.possible[first:]), links[first:])
+            scores = score_links(gold.part(first), links[first:])
             assert test.source.trees is not None
             violations = measure_cohesion(links, test.source.trees).violations
             row += [scores.precision, scores.recall, scores.aer, published[str(row[0])][side], violations]

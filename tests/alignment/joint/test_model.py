@@ -130,9 +130,8 @@ def test_nothing_to_train_on():
 def test_priors_overrule_word_order():
     bitext = Bitext.from_tokens([["aa", "bb"]], [["xx", "yy"]])
     priors = Priors(lexical={("AA", "yy"): 50, ("bb", "xx"): 50, ("cc", "zz"): 900, (None, "xx"): 1})
-    assert list(syntalign.Aligner(training.train(bitext, TrainingPlan("joint"), priors)).align(bitext)) == [
-        [(0, 1), (1, 0)]
-    ]
+    model = training.train(bitext, TrainingPlan("joint", priors=priors))
+    assert list(syntalign.Aligner(model).align(bitext)) == [[(0, 1), (1, 0)]]
 
 
 def test_format_1_still_opens():

@@ -65,9 +65,11 @@ class Hmm(Stage):
 
     def iterate(self, lexicon: LexicalTable, corpus: Corpus) -> StageUpdate:
         words, (counts,), log_likelihood = e_step_by_pair(self.e_step, [_JUMPS], lexicon, corpus)
-        counts += _ADDED_JUMPS
-        stage = replace(self, jumps=self.jumps._replace(weights=(counts / counts.sum()).astype(np.float32)))
-        return StageUpdate(stage, smoothed(words, self.added_count), log_likelihood)
+        return StageUpdate(self.with_jumps(counts), smoothed(words, self.added_count), log_likelihood)
+
+    def with_jumps(self, counts: np.ndarray) -> "Hmm":
+        counts = counts + _ADDED_JUMPS
+        return replace(self, jumps=self.jumps._replace(weights=(counts / counts.sum()).astype(np.float32)))
 
     def best_links(self, grid: Grid) -> np.ndarray:
         links = np.zeros(len(grid.generated.words), np.int64)

@@ -96,13 +96,13 @@ SCHEDULE = (
 )
 
 
-def train(bitext: Bitext, training: TrainingPlan, priors: Priors | None = None) -> JointModel:
+def train(bitext: Bitext, training: TrainingPlan) -> JointModel:
     """Both directions are always trained, since each learns from the other."""
     source_lengths, target_lengths = bitext.alignable_lengths()
     counts = count_words(bitext.source, source_lengths), count_words(bitext.target, target_lengths)
     if not counts[0].total():
         raise InputError(f"nothing to train on: no pair has from 1 to {MAX_LENGTH:,} tokens on both sides")
-    priors = priors or training.priors or Priors()
+    priors = training.priors or Priors()
     source, target = map(JointVocabulary.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)
     pairs = _pair_counts(Counts(known.keys[:0], known.counts[:0]), known, source, target)

@@ -16,6 +16,7 @@ from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.table import PairCounts
 from syntalign.alignment.joint.training import SCHEDULE, PseudoCounts, run_schedule, sampled_share
 from syntalign.alignment.joint.words import JointVocabulary, count_words
+from syntalign.counting.tally import pair_keys
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.vocabulary import Vocabulary
 
@@ -117,7 +118,7 @@ def _blended(
 
 
 def _keys(pairs: PairCounts) -> np.ndarray:
-    return pairs.sources.astype(np.int64) << 32 | pairs.targets
+    return pair_keys(pairs.sources, pairs.targets)
 
 
 def _chosen(pairs: PairCounts, mask: np.ndarray) -> PairCounts:

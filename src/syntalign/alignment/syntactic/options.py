@@ -13,7 +13,6 @@ ITG = "itg"
 TO_STRING = ("tree-to-string", "tree-to-string-clone")
 TO_TREE = ("tree-to-tree", "tree-to-tree-clone")
 MODELS = FAMILIES["syntactic"].models
-CHART_MODELS = FAMILIES["syntactic"].one_way
 
 _SCHEDULE = re.compile(r"\s*ibm1\s*:\s*([0-9]{1,9})\s*,\s*([\w-]+)\s*:\s*([0-9]{1,9})\s*", re.IGNORECASE)
 

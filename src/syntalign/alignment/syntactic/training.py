@@ -128,7 +128,6 @@ NULL = 0.2
 SMOOTHING = 0.3
 # A link with a smaller product is not counted.
 LEAST_AGREEMENT = 1e-4
-_ADDED_JUMPS = 1e-3
 # About how long a pass takes, in passes of Model 1.
 _PASS_COST = 4
 
@@ -157,8 +156,7 @@ class _JumpTransitions:
         return inference, jumps
 
     def estimate(self, counts: np.ndarray) -> None:
-        weights = (counts + _ADDED_JUMPS) / (counts + _ADDED_JUMPS).sum()
-        self.hmm = replace(self.hmm, jumps=self.hmm.jumps._replace(weights=weights.astype(np.float32)))
+        self.hmm = self.hmm.with_jumps(counts)
 
 
 class _WalkTransitions:
