@@ -66,9 +66,7 @@ def main() -> None:
     ratings = [read_ratings(options.data / "similarity" / sets.RATINGS[name]) for name in ("SimLex", "SCWS", "RW")]
 
     print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs\n")
-    print(
-        "| Negatives | SkipGramTrainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |"
-    )
+    print("| Negatives | Trainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |")
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "english.txt")

@@ -1,6 +1,6 @@
-"""CPU seconds to write, read and symmetrize links, on one thread: python benchmarks/links_speed.py [PAIRS]"""
+"""CPU seconds to write, read and symmetrize links, on one thread."""
 
-import sys
+import argparse
 import tempfile
 import time
 from collections.abc import Callable
@@ -36,7 +36,10 @@ def jobs(pairs: int, file: Path) -> dict[str, Callable[[], object]]:
     }
 
 
-def main(pairs: int) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pairs", type=int, nargs="?", default=1_000_000)
+    pairs = parser.parse_args().pairs
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "links.txt")
         for warm_up in jobs(10, file).values():
@@ -49,4 +52,4 @@ def main(pairs: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000)
+    main()

@@ -1,9 +1,9 @@
-"""Peers that are Python libraries, as programs: peer_programs.py NAME SOURCE TARGET FORWARD REVERSE
+"""Peers that are Python libraries, as programs.
 
 Each writes its two directions' links, source position first. One that joins them itself writes the same links twice.
 """
 
-import sys
+import argparse
 import tempfile
 from pathlib import Path
 
@@ -67,14 +67,19 @@ PEERS = {"systran-align": systran_align, "sil-thot": sil_thot, "SimAlign": simal
 
 
 def main() -> None:
-    name, *paths = sys.argv[1:]
-    texts = [Path(path).read_bytes().decode() for path in paths[:2]]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=PEERS)
+    for file in ("source", "target", "forward", "reverse"):
+        parser.add_argument(file, type=Path)
+    options = parser.parse_args()
+    name = options.name
+    texts = [path.read_bytes().decode() for path in (options.source, options.target)]
     # The encoder is cased; the others do better without case.
     sides = [
         [line.split() for line in (text if name == "SimAlign" else text.lower()).split("\n")[:-1]] for text in texts
     ]
-    for path, found in zip(paths[2:], PEERS[name](*sides), strict=True):
-        Path(path).write_text("".join(" ".join(f"{i}-{j}" for i, j in links) + "\n" for links in found))
+    for path, found in zip((options.forward, options.reverse), PEERS[name](*sides), strict=True):
+        path.write_text("".join(" ".join(f"{i}-{j}" for i, j in links) + "\n" for links in found))
 
 
 if __name__ == "__main__":

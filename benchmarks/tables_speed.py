@@ -4,6 +4,7 @@ python benchmarks/tables_speed.py DATA [--set hansards-100k]
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -28,11 +29,10 @@ def main() -> None:
         small = write_set(options.data, options.set, folder, pairs=10)
         measure([*tables, small.source, small.target], 2)  # Compiles.
         for kinds, memory in RUNS:
-            for old in (folder / "out").iterdir():
-                old.unlink()
+            shutil.rmtree(folder / "out")
             choices = "--links", links, "--kinds", kinds, "--memory", str(memory)
             cost = measure([*tables, corpus.source, corpus.target, *choices], 2)
-            lines = sum(map(count_lines, (folder / "out").iterdir()))
+            lines = sum(map(count_lines, (folder / "out").glob("[!.]*")))  # Not the manifest.
             print(f"| {kinds} | {memory} | {lines:,} | {cost.seconds:.1f} | {cost.megabytes:.0f} |", flush=True)
 
 
