@@ -1,8 +1,9 @@
 import pytest
 
+import syntalign
 from syntalign.corpus.inline import Segment, Tag, parse_segment
 from syntalign.corpus.reading import read
-from tests.translators_files import saved, xliff1, xliff2
+from tests.translators_files import saved, tmx, xliff1, xliff2
 
 TEXTS = {
     'un<g id="1">believ</g>able': "unbelievable",
@@ -20,6 +21,11 @@ TEXTS = {
     "un<ph>&lt;b></ph>believ<ph>&lt;/b></ph>ab<ut>{\\i </ut>l<ut>}</ut>e": "unbelievable",
     'Donau<x equiv-text=""/>dampf<ph>&amp;shy;</ph>schiff&lt;wbr/&gt;fahr<x ctype="x-b"/>t': "Donaudampfschifffahrt",
     "one<ph>{0}</ph>two<ph>&lt;name></ph>हिन्दी<x/>में<ut>&amp;nbsp;</ut>x": "one two हिन्दी में x",
+    "don<ph>&amp;apos;</ph>t caf<ph>&amp;eacute;</ph> na<ut>&amp;#xEF;</ut>ve": "don't café naïve",
+    r"caf<ph>\'e9</ph>s l<ut>\rquote </ut>an <ph>{\f1\'e9}</ph>t<ph>\u233?</ph> <ph>\u00e0</ph>": "cafés l’an été à",
+    r"l<ph>\u8217</ph>an d<ph>\u2019</ph>or": "l’an d’or",
+    'Tom<x equiv-text="&amp;"/>Jerry, R<ph>&amp;amp;</ph>D, Sa<ph>&amp;</ph>ve': "Tom&Jerry, R&D, Save",
+    r'a<ph>&amp;notes;</ph>b<x equiv-text="*"/>c<ph>\'81</ph>d<ph>\ud83d</ph>e<ph>\ud83d\ude00</ph>': "a b c d e😀",
 }
 
 
@@ -33,6 +39,7 @@ def test_tags_are_not_text(tmp_path, markup, text):
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
+        ('caf<ph id="1" dataRef="e"/>s d<ph id="2" equiv="’"/>or', "cafés d’or"),
         ('a<pc id="1" dataRefStart="li" dataRefEnd="end">b</pc>c', "a b c"),
         ('a<pc id="1" dataRefStart="b">b</pc>c<ph id="2" dataRef="b"/>d', "abcd"),
         ('a)<ph id="1" type="fmt" subType="xlf:lb"/>b<sc id="2" dataRef="li"/>c', "a) b c"),
@@ -41,6 +48,7 @@ def test_tags_are_not_text(tmp_path, markup, text):
 )
 def test_xliff_2_describes_its_codes_elsewhere(tmp_path, markup, text):
     data = '<data id="li">&lt;li></data><data id="end">&lt;/li></data><data id="b">&lt;b></data>'
+    data += '<data id="e">&amp;eacute;</data>'
     segment = f"<segment><source>{markup}</source><target>x</target></segment>"
     path = saved(tmp_path, xliff2(f'<unit id="1"><originalData>{data}</originalData>{segment}</unit>'))
     source = read(path, keep_text=True).source
@@ -66,3 +74,14 @@ def test_html_in_a_table_is_kept_as_escaped_markup(tmp_path):
     assert source.sentence(0) == ["A", "big", "one"]
     assert source.markup.is_escaped
     assert parse_segment(source.markup[0]).tags == (Tag(2, "&lt;b&gt;", "open", 1), Tag(5, "&lt;/b&gt;", "close", 0))
+
+
+def test_the_bytes_of_rtf_are_in_their_languages_code_page(tmp_path):
+    bitext = read(saved(tmp_path, tmx({"fr": r"th<ph>\'e9</ph>", "ru": r"ч<ph>\'e0\'e9</ph>"})), keep_text=True)
+    assert (bitext.source.written[0], bitext.target.written[0]) == ("thé", "чай")
+    assert parse_segment(bitext.target.markup[0]) == Segment("чай")
+
+
+def test_a_code_for_a_character_is_not_projected(tmp_path):
+    path = saved(tmp_path, tmx({"en": "<hi>caf<ph>&amp;eacute;</ph></hi> now", "de": "Kaffee jetzt"}))
+    assert list(syntalign.project(path, links=[[(0, 0), (1, 1)]])) == ["<hi>Kaffee</hi> jetzt"]

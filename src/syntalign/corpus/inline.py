@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from syntalign.corpus.inline_codes import BREAK, JOIN, PLACEHOLDER, gap_of
+from syntalign.corpus.inline_codes import BREAK, JOIN, PLACEHOLDER, characters_of, gap_of
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
 
@@ -158,8 +158,11 @@ def _parts(element: Any, depth: int) -> Iterator[str | _Code]:
             kind: Kind = "open" if name in _OPENING else "close" if name in _CLOSING else "alone"
             pair = name in ("sm", "em"), next(filter(None, map(child.get, _PAIRING)), None)
             code = "".join(child.itertext()) if len(child) else child.text or ""
-            gap = gap_of(name, _attributes(child), code if name in _CODES else "")
-            yield _Code(_whole(child, depth), kind, pair, gap)
+            attributes = _attributes(child)
+            # A code for a character is text and no tag, or `project` would add that character to the translation.
+            yield characters_of(name, attributes, code) or _Code(
+                _whole(child, depth), kind, pair, gap_of(name, attributes, code if name in _CODES else "")
+            )
         else:
             attributes = _attributes(child)
             yield _Code(_start_tag(child, ">"), "open", depth, gap_of(name, attributes, ""))
@@ -169,20 +172,37 @@ def _parts(element: Any, depth: int) -> Iterator[str | _Code]:
 
 
 def _attributes(element: Any) -> dict[str, str]:
-    """Without a tool's own. What XLIFF 2 says of a code elsewhere becomes its plain equivalent, where that matters."""
-    if _PLAIN_ATTRIBUTES.issuperset(attributes := dict(element.items())):
+    """Without a tool's own. What the file says of a code elsewhere becomes its plain equivalent, where that matters."""
+    attributes, has_bytes = dict(element.items()), "\\'" in (element.text or "")
+    if _PLAIN_ATTRIBUTES.issuperset(attributes) and not has_bytes:
         return attributes
     named = ((name.replace(_XML_NAMESPACE, "xml:"), value) for name, value in element.items())
     attributes = {name: value for name, value in named if name[0] != "{"}
+    if has_bytes and (text := characters_of(local_name(element), attributes, element.text, _language_at(element))):
+        attributes.setdefault("equiv-text", _as_equivalent(text))
     for reference, equivalent in _EQUIVALENTS.items():
         style = element.get(_FORMAT_STYLE) if (reference == "dataRef") != (local_name(element) == "pc") else None
         if equivalent not in attributes and (style or reference in attributes):
             data = _original_data(next(element.iterancestors("{*}unit"), None)).get(attributes.get(reference), "")
             name = local_name(element)
             gap = gap_of(name, attributes, data or (f"<{style}>" if style else ""))
-            if gap != gap_of(name, attributes, "") and gap != PLACEHOLDER:
+            if text := characters_of(name, attributes, data, _language_at(element) if "\\'" in data else ""):
+                attributes[equivalent] = _as_equivalent(text)
+            elif gap != gap_of(name, attributes, "") and gap != PLACEHOLDER:
                 attributes[equivalent] = " " if gap == BREAK else ""
     return attributes
+
+
+def _as_equivalent(text: str) -> str:
+    return "".join(f"&#{ord(character)};" for character in text)
+
+
+def _language_at(code: Any) -> str:
+    """In TMX or XLIFF."""
+    is_target = next(code.iterancestors("{*}target"), None) is not None
+    own = ("target-language", "trgLang") if is_target else ("source-language", "srcLang")
+    names = (f"{_XML_NAMESPACE}lang", "lang", *own)
+    return next(filter(None, (above.get(name) for above in code.iterancestors() for name in names)), "")
 
 
 @lru_cache(1)
