@@ -1,4 +1,5 @@
 import gzip
+from itertools import compress, product
 
 import pytest
 from lxml import etree
@@ -104,6 +105,8 @@ def unit(on_unit="", on_target="", trados=None):
         (unit(on_target='state-qualifier="fuzzy-match"'), "fuzzy"),
         (unit(on_target='state="needs-review-translation"'), "fuzzy"),
         (unit(on_target='state="new"'), "untranslated"),
+        (unit(on_target='state="translated" state-qualifier="rejected-inaccurate"'), "marked as rejected"),
+        (unit(on_target='state="needs-translation"'), "untranslated"),
         (unit('approved="no"'), None),
         (unit(on_target='equiv-trans="no"'), "marked as no direct translation"),
         (f'<group merged-trans="yes">{unit()}</group>', "marked as no direct translation"),
@@ -203,3 +206,50 @@ def test_units_are_forgotten_once_read(content):
 def test_faults_are_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(saved(tmp_path, content))
+
+
+def divided(folder, content, keep):
+    outputs = folder / "kept", folder / "rejected"
+    copy_pairs(saved(folder, content), None, keep, *([path] for path in outputs))
+    return [etree.parse(path) for path in outputs]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_forms_of_a_plural_stay_together(tmp_path, encoding):
+    def plural(name):
+        forms = unit(f'id="{name}[0]"') + unit(f'id="{name}[1]"') + unit(f'id="{name}[2]" translate="no"')
+        return f'<group restype="x-gettext-plurals"><note>{name}</note>{forms}</group>'
+
+    content = xliff1(plural("a") + plural("b") + unit('id="c"')).encode(encoding)
+    kept, rejected = divided(tmp_path, content, [True, False, True, True, True])
+    assert (kept.xpath("//@id"), rejected.xpath("//@id")) == (["b[0]", "b[1]", "b[2]", "c"], ["a[0]", "a[1]", "a[2]"])
+    assert [[note.text for note in copy.iterfind(".//{*}group/{*}note")] for copy in (kept, rejected)] == [["b"], ["a"]]
+
+
+def test_a_unit_that_loses_a_segment_is_not_finished(tmp_path):
+    marks = '<mrk mtype="seg" mid="1">a</mrk> <mrk mtype="seg" mid="2">b</mrk>'
+    target = f'<target state="final" state-qualifier="fuzzy-match">{marks}</target>'
+    body = f'<trans-unit approved="yes"><source>a b</source><seg-source>{marks}</seg-source>{target}</trans-unit>'
+    for copy in divided(tmp_path, xliff1(body), [True, False]):
+        assert copy.xpath("//@approved | //@state") == ["no", "needs-translation"]
+    assert (pairs(tmp_path / "kept"), pairs(tmp_path / "rejected")) == ([("a", "a")], [("b", "b")])
+
+
+@pytest.mark.parametrize("keep", list(product([True, False], repeat=4)))
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_code_finds_its_sub_flow_in_each_copy(tmp_path, version, keep):
+    def linked(name, other=None):
+        code = f'<ph id="1" {"xid" if version == 1 else "subFlows"}="{other}"/>' if other else ""
+        sides = f"<source>{name}{code}</source><target>x{code}</target>"
+        if version == 1:
+            return f'<trans-unit id="{name}">{sides}</trans-unit>'
+        return f'<unit id="{name}"><segment state="final">{sides}</segment></unit>'
+
+    body = linked("note", "title") + linked("text", "note") + linked("title") + linked("other")
+    copies = divided(tmp_path, (xliff1, xliff2)[version - 1](body), keep)
+    for copy, wanted in zip(copies, (True, False), strict=True):
+        units = {each.get("id"): each for each in copy.iter("{*}unit", "{*}trans-unit")}
+        translated = [name for name, each in units.items() if each.find(".//{*}target") is not None]
+        assert translated == list(compress(["note", "text", "title", "other"], (flag == wanted for flag in keep)))
+        assert set(units) == {*translated, *copy.xpath("//@xid | //@subFlows")}
+        assert len(copy.xpath("//@state")) == (len(translated) if version == 2 else 0)

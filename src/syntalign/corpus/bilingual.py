@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from typing import IO, Any
 
 from syntalign.corpus import tmx, xliff
@@ -34,14 +35,26 @@ def read(file: CorpusFile) -> Iterator[Batch]:
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     is_stated = any(map(states_languages, xml_units(file.pieces(), file.name, file.encoding)))
     verdicts.pairing = Pairing(file.name, file.request.languages, states_languages=is_stated)
-    source = None
+    source, encoding, trial = None, xml_encoding(file.encoding), copy(verdicts)
+    trial.pairing = Pairing(file.name, file.request.languages, states_languages=is_stated)
+    may_have_ties = not is_tmx(file) and _mentions(read_pieces(file.path), xliff.SIGNS_OF_TIES)
+    ties = xliff.Ties(unit_elements(read_pieces(file.path), file.name, encoding) if may_have_ties else (), trial)
 
     def divide(element: Any) -> tuple[Any, Any]:
         nonlocal source
         source = tmx.default_source(element) if source is None else source
-        return tmx.divide(element, source, verdicts) if local_name(element) == "tu" else xliff.divide(element, verdicts)
+        return tmx.divide(element, source, verdicts) if local_name(element) == "tu" else ties.divide(element, verdicts)
 
-    divide_document(read_pieces(file.path), file.name, xml_encoding(file.encoding), divide, kept, rejected)
+    divide_document(read_pieces(file.path), file.name, encoding, divide, kept, rejected)
+
+
+def _mentions(pieces: Iterable[bytes], words: tuple[bytes, ...]) -> bool:
+    text = b""
+    for piece in pieces:
+        text = text[-max(map(len, words)) :] + piece.replace(b"\0", b"")  # UTF-16 then reads as ASCII.
+        if any(word in text for word in words):
+            return True
+    return False
 
 
 def xml_encoding(encoding: str) -> str | None:

@@ -1,21 +1,29 @@
 """XLIFF 1.2 and 2, with what Trados and memoQ add to say how far a segment is translated."""
 
+from collections.abc import Iterable
 from copy import deepcopy
+from itertools import groupby
 from typing import Any
 
 from syntalign.corpus.inline import local_name
 from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, KeepFlags, Unit
-from syntalign.corpus.xml_stream import XML_LANG, remove
+from syntalign.corpus.xml_stream import XML_LANG, is_plural_group, remove
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
 
 _NOT_EQUIVALENT = "marked as no direct translation"
+_REJECTED = "marked as rejected"
 _UNTRANSLATED_STATES = {"new", "needs-translation"}
 _FINISHED_STATES = {"translated", "signed-off", "final"}
 _FUZZY_QUALIFIERS = {"fuzzy-match", "mt-suggestion", "tm-suggestion", "leveraged-mt"}
 _FUZZY_IN_TRADOS = {"Draft", "RejectedTranslation", "RejectedSignOff"}
 _FUZZY_IN_MEMOQ = {"PartiallyEdited", "MachineTranslated", "AssembledFromFragments", "Rejected"}
+# By these, a code names the units that hold its own text, such as a footnote.
+_SUB_FLOWS = ("subFlows", "subFlowsStart", "subFlowsEnd", "xid")
+
+# A file without these needs no `Ties`.
+SIGNS_OF_TIES = (b"gettext-plurals", b"subFlows", b"xid=")
 
 
 def units_in(element: Any) -> list[Unit]:
@@ -26,7 +34,7 @@ def units_in(element: Any) -> list[Unit]:
         inherited.get("source-language") or inherited.get("srcLang"),
         inherited.get("target-language") or inherited.get("trgLang"),
     )
-    file = above[1].get("id") or above[1].get("original", "") if len(above) > 1 else ""
+    file = _file_id(above)
     # A catalogue that was converted from PO has its header as a unit.
     is_excluded = inherited.get("translate") == "no" or element.get("restype") == "x-gettext-domain-header"
     units = []
@@ -51,6 +59,76 @@ def divide(element: Any, verdicts: KeepFlags) -> tuple[Any, Any]:
     return kept, rejected
 
 
+class Ties:
+    """What one unit's verdict means for others, found by a first pass over the file.
+
+    The forms of a plural are rejected together. A copy in which a code names a unit of the other copy gets that unit's
+    source without its translation.
+    """
+
+    def __init__(self, elements: Iterable[Any], verdicts: KeepFlags) -> None:
+        self._rejected_plurals: set[int] = set()  # The units' numbers.
+        self._needed: tuple[set[tuple[str, str]], ...] = set(), set()
+        self._number = -1
+        in_sources = {}
+        for group, run in groupby(enumerate(elements), lambda each: _plural_group(each[1])):
+            numbers, is_bad = [], False
+            for number, element in run:
+                shares = divide(element, verdicts)
+                if group is not None:
+                    numbers.append(number)
+                    is_bad, shares = is_bad or shares[1] is not None, (element, element)
+                if _sub_flows(element):
+                    file, _ = key = _key(element)
+                    in_sources[key] = {(file, name) for name in _sub_flows(_untranslated(element))}
+                    for needed, share in zip(self._needed, shares, strict=True):
+                        needed.update((file, name) for name in (() if share is None else _sub_flows(share)))
+            self._rejected_plurals.update(numbers if is_bad else ())
+        for needed in self._needed:
+            new = set(needed)
+            while new := set().union(*(in_sources.get(key, ()) for key in new)) - needed:
+                needed.update(new)
+
+    def divide(self, element: Any, verdicts: KeepFlags) -> tuple[Any, Any]:
+        """`divide`, for each unit of the file in turn."""
+        shares = divide(element, verdicts)
+        self._number += 1
+        if self._number in self._rejected_plurals:
+            shares = None, element
+        kept, rejected = (
+            _untranslated(element) if share is None and needed and _key(element) in needed else share
+            for share, needed in zip(shares, self._needed, strict=True)
+        )
+        return kept, rejected
+
+
+def _plural_group(unit: Any) -> Any:
+    return parent if is_plural_group(parent := unit.getparent()) else None
+
+
+def _file_id(from_root: list[Any]) -> str:
+    return str(from_root[1].get("id") or from_root[1].get("original", "")) if len(from_root) > 1 else ""
+
+
+def _key(unit: Any) -> tuple[str, str]:
+    return _file_id(list(unit.iterancestors())[::-1]), unit.get("id", "")
+
+
+def _sub_flows(unit: Any) -> set[str]:
+    values = ((name, code.get(name)) for code in unit.iter("{*}*") for name in _SUB_FLOWS)
+    return {key for name, value in values if value for key in ([value] if name == "xid" else value.split())}
+
+
+def _untranslated(unit: Any) -> Any:
+    copy = deepcopy(unit)
+    for part in list(copy.iter("{*}target", "{*}alt-trans", "{*}matches", f"{_TRADOS}seg-defs")):
+        remove(part)
+    for part in (copy, *copy.iterchildren("{*}segment")):
+        for attribute in ("approved", "state", "subState", f"{_MEMOQ}status"):
+            part.attrib.pop(attribute, None)
+    return copy
+
+
 def _remove_segments(unit: Any, leaves: list[bool]) -> None:
     """A segment leaves an `<ignorable>` behind for half a pair of codes, or for its place in the targets' order."""
     is_ordered = any(target.get("order") for target in unit.iterfind("*/{*}target"))
@@ -68,14 +146,19 @@ def _remove_segments(unit: Any, leaves: list[bool]) -> None:
 
 
 def _empty_marks(unit: Any, leaves: list[bool]) -> None:
-    """The source of XLIFF 1.2 is one text, so a segment leaves by losing its translation, and Trados's word on it."""
-    statuses = _trados_statuses(unit)
+    """The source of XLIFF 1.2 is one text, so a segment leaves by losing its translation, and is unfinished."""
+    statuses, whole = _trados_statuses(unit), _child(unit, "target")
     for (key, _, target, _), is_leaving in zip(_marked_segments(unit), leaves, strict=True):
         if is_leaving and not isinstance(target, str):
             target.text = None
             del target[:]
             for attribute in ("conf", "origin", "origin-system", "percent") if key in statuses else ():
                 statuses[key].attrib.pop(attribute, None)
+    if unit.get("approved") == "yes":
+        unit.set("approved", "no")
+    if whole.get("state"):
+        whole.set("state", "needs-translation")
+        whole.attrib.pop("state-qualifier", None)
 
 
 def _keep_only_halves(side: Any) -> None:
@@ -119,8 +202,9 @@ def _segments(unit: Any) -> list[tuple[str, Any, Any, str | None]]:
 
 def _marked_segments(unit: Any) -> list[tuple[str, Any, Any, str | None]]:
     source, target = _child(unit, "source"), _child(unit, "target")
-    skip = None if isinstance(target, str) else _standard_skip(target) or _memoq_skip(unit)
     sources, targets = _marks(_child(unit, "seg-source")), _marks(target)
+    has_gap = any(not (mark.text or len(mark)) for mark in targets.values())
+    skip = None if isinstance(target, str) else _standard_skip(target, has_gap) or _memoq_skip(unit)
     if not (sources and targets):
         return [("", source, target, skip)]
     trados = _trados_statuses(unit)
@@ -138,13 +222,17 @@ def _marks(side: Any) -> dict[str, Any]:
     return {mark.get("mid", str(number)): mark for number, mark in enumerate(outer, 1)}
 
 
-def _standard_skip(target: Any) -> str | None:
-    state = target.get("state", "")
+def _standard_skip(target: Any, has_gap: bool) -> str | None:
+    state, qualifier = target.get("state", ""), target.get("state-qualifier", "")
+    if has_gap and state == "needs-translation":  # That is said of its empty segments.
+        state = ""
+    if qualifier.startswith("rejected-"):
+        return _REJECTED
     if state in _UNTRANSLATED_STATES:
         return UNTRANSLATED
     if target.get("equiv-trans") == "no":
         return _NOT_EQUIVALENT
-    is_suggestion = state not in _FINISHED_STATES and target.get("state-qualifier") in _FUZZY_QUALIFIERS
+    is_suggestion = state not in _FINISHED_STATES and qualifier in _FUZZY_QUALIFIERS
     return FUZZY if is_suggestion or state.startswith("needs-") else None
 
 

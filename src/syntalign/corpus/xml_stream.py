@@ -52,6 +52,11 @@ def divide_document(
     writer.close()
 
 
+def is_plural_group(element: Any) -> bool:
+    """XLIFF's form of one gettext entry, with a unit for each plural form."""
+    return str(element.get("restype") or element.get("type")).endswith("gettext-plurals")
+
+
 def remove(element: Any) -> None:
     """Remove an element, and the indentation before it."""
     before, parent = element.getprevious(), element.getparent()
@@ -127,6 +132,7 @@ class _Open:
 
     name: str
     held: list[str] | None  # Its start, until it is sure to have content and is written.
+    is_entry: bool = False  # Its notes go where its units go.
     has_part: bool = False  # Whether a unit, or an element for units, has been written in it.
     is_past_head: bool = False
 
@@ -145,10 +151,10 @@ class _Copy:
         if text.strip():
             self.other("", "")
 
-    def start(self, name: str, xml: str) -> None:
+    def start(self, name: str, xml: str, *, is_entry: bool) -> None:
         if self._open:
             self._open[-1].is_past_head = True
-        self._open.append(_Open(name, [self._spaced(xml)]))
+        self._open.append(_Open(name, [self._spaced(xml)], is_entry))
 
     def unit(self, xml: str | None) -> None:
         self._open[-1].is_past_head = True
@@ -160,7 +166,9 @@ class _Copy:
     def other(self, name: str, xml: str) -> None:
         """A header, a note or a group without units; or, with no name, a comment."""
         text, parent = self._spaced(xml), self._open[-1]
-        if self._takes_the_rest:
+        if parent.is_entry:
+            self._hold(text)
+        elif self._takes_the_rest:
             self._write(text)
             parent.has_part |= name in _CONTAINERS
         elif name and name not in _CONTAINERS and not parent.is_past_head:
@@ -226,7 +234,7 @@ class _Writer:
             shell = element.makeelement(element.tag, element.attrib, element.nsmap)
             start = self._xml(shell).removesuffix("/>") + ">"
             for copy in self._copies:
-                copy.start(local_name(element), start)
+                copy.start(local_name(element), start, is_entry=is_plural_group(element))
                 copy.text(escape(element.text or "", quote=False))
             self._opened.append(element)
         self._pass_children(before=unit)
