@@ -37,6 +37,20 @@ def test_the_header_says_which_forms_are_singular_and_plural(tmp_path, header, c
     assert pairs(path) == list(zip(["one", "many"], forms, strict=False))
 
 
+@pytest.mark.parametrize(
+    ("one", "translation", "expected"),
+    [
+        ("a file", "%d 件", "%d files"),
+        ("a file", "%1$d 件", "%d files"),
+        ("a file", "件", "a file"),
+        ("%d file", "%d 件", "%d file"),
+    ],
+)
+def test_a_single_plural_form_goes_with_the_source_that_fits_it(tmp_path, one, translation, expected):
+    entry = f'msgid "{one}"\nmsgid_plural "%d files"\nmsgstr[0] "{translation}"\n'
+    assert pairs(saved(tmp_path, f'msgid ""\nmsgstr "Language: ja\\n"\n{entry}')) == [(expected, translation)]
+
+
 def run(*command, given=b""):
     if not shutil.which(command[0]):
         pytest.skip("gettext is not installed")
@@ -53,7 +67,9 @@ def check_agreement(catalogue):
     found = set()
     for entry, units in entries:
         if units and not units[0].skip and units[0].contents[1] and "<PRI" not in entry.text:
-            key = "\4".join(units[0].id) if "msgctxt" in entry.fields else units[0].id[1]
+            context, source = units[0].id
+            source = entry.fields["msgid"] if "msgid_plural" in entry.fields else source
+            key = f"{context}\4{source}" if "msgctxt" in entry.fields else source
             found.add(key)
             assert units[0].contents[1] == compiled.gettext(key)
             assert units[-1].contents[1] in (compiled.ngettext(key, "", n) for n in (1, 5)) or len(units) == 1

@@ -13,6 +13,7 @@ from syntalign.corpus.units import FUZZY, KeepFlags, Unit, read_units
 from syntalign.errors import InputError, UsageError
 from syntalign.text.languages import as_code, base_of, pick_pair
 from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in
+from syntalign.text.placeholders import PLACEHOLDER
 
 _START = re.compile(
     r'(?:#[^\r\n]*+|\s++|domain\s*+"[^"]*+")*+msg(?:id|ctxt)\s*+(?:"(?:[^"\\\r\n]|\\.)*+"\s*+)++msg', re.S
@@ -140,11 +141,18 @@ def _units(entry: Entry, header: _Header) -> list[Unit]:
     if "msgid_plural" in fields:
         one, many = (f"msgstr[{form}]" for form in header.forms)
         keys = [("msgid", one), *([("msgid_plural", many)] if many != one and many in fields else [])]
+        if many == one:  # The one translation goes with the form that has its placeholders: "%d files", not "a file".
+            own = _placeholders(fields.get(one, ""))
+            keys = [(min("msgid", "msgid_plural", key=lambda key: len(_placeholders(fields[key]) ^ own)), one)]
     skip, context = FUZZY if entry.is_fuzzy else None, fields.get("msgctxt", "")
     return [
         Unit((fields[source], fields.get(target, "")), header.languages, entry.line, skip, (context, fields[source]))
         for source, target in keys
     ]
+
+
+def _placeholders(text: str) -> set[str]:
+    return {re.sub(r"\d+\$", "", found[0]) for found in re.finditer(PLACEHOLDER, text, re.VERBOSE)}
 
 
 def _decoded(text: str, charset: str) -> str:
