@@ -90,7 +90,7 @@ def test_bars_are_a_token_where_they_do_not_divide(files):
 
 
 def test_an_unknown_header_counts_as_a_pair_with_a_notice(files, caplog):
-    assert len(read(*files("My corpus\t\nSentence1\tSentence2\na\tx\n"))) == 3
+    assert len(read(*files("My corpus\t\nSentence\tSatz\na\tx\n"))) == 3
     assert "line 2: this looks like a header" in caplog.text
 
 

@@ -52,12 +52,35 @@ def test_tables_as_spreadsheets_save_them(tmp_path, rows, separator):
         ("Source text (en),Target [de]", ("en", "de")),
         ("English,Translation", ("en", None)),
         ("src,tgt", (None, None)),
+        ("src_text,tgt_text", (None, None)),
+        ("sourceString,targetString", (None, None)),
+        ("sentence1\tsentence2", (None, None)),
+        ("Text A,Text B", (None, None)),
+        ("text_a\ttext_b", (None, None)),
+        ("input,output", (None, None)),
+        ("english,non_english", ("en", None)),
         ("en,id", ("en", "id")),
     ],
 )
 def test_names_of_columns(tmp_path, header, languages):
-    bitext = read(saved(tmp_path, f"{header}\nA house.,Ein Haus.\n"))
+    separator = "\t" if "\t" in header else ","
+    bitext = read(saved(tmp_path, f"{header}\nA house.{separator}Ein Haus.\n"))
     assert (len(bitext), bitext.source.sentence(0), bitext.languages) == (1, ["A", "house", "."], languages)
+
+
+def test_numbered_titles_are_a_header_only_at_the_top(tmp_path):
+    path = saved(tmp_path, "My corpus\nlang1\tlang2\ttext1\ttext2\nen\tde\tyes\tja\n")
+    assert pairs(path) == pairs(path, columns="3,4") == [("yes", "ja")]
+    assert len(read(saved(tmp_path, "Text 1\tTexte 1\ninput\toutput\n"))) == 2
+
+
+@pytest.mark.parametrize("separator", ",\t")
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r\r\n"])
+def test_a_cell_keeps_its_own_line_ends(tmp_path, separator, end):
+    rows = [("One\r\ntwo\nthree", "Eins\r\n\r\nzwei"), ("a", "x")]
+    path = saved(tmp_path, table([("en", "de"), *rows], separator, lineterminator=end).encode())
+    assert pairs(path) == rows
+    assert read(path).source.sentence(0) == read(path, keep_text=True).source.sentence(0) == ["One", "two", "three"]
 
 
 def test_languages_choose_columns(tmp_path):

@@ -37,7 +37,8 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     table = _find_table(file)
     assert table is not None
     table.layout.notice(file.name)
-    rows = (cells for _, cells in _rows(lines_in(file.blocks()), table, file) if cells)
+    lines = lines_in(file.blocks(), keep_returns=file.request.keep_text)
+    rows = (cells for _, cells in _rows(lines, table, file) if cells)
     if is_from_sentences(table.layout):
         rows = (
             (line, _FORMULA_GUARD.sub("", a or ""), _FORMULA_GUARD.sub("", b or ""), key) for line, a, b, key in rows

@@ -23,6 +23,7 @@ _ROLES = dict.fromkeys(["source", "src", "original", "msgid", "quelltext", "ausg
 _ROLE_OR_FILLER = re.compile(
     rf"(?<![^\W_])({'|'.join(_ROLES)}|(?:text|sentence|segment|string|term|word|phrase)s?)(?![^\W_])", re.IGNORECASE
 )
+_CAMEL_HUMP = re.compile("(?<=[a-z]{3})(?=Text$|Sentence$|Segment$|String$)")
 _LANGUAGE_NAME = re.compile(r"[^\s.,!?()\[\]]+(?: [^\s.,!?()\[\]]+)?(?: ?[(\[][^()\[\]]+[)\]])?")
 _LONGEST_TITLE = 60
 # Indonesian, Norwegian and South Ndebele, but far more often the title of a column of numbers.
@@ -32,6 +33,18 @@ _ID_TITLES = (
     "id",
     "(?:segment|seg|sentence|sent|string|message|pair|row|line|unit|verse|tu|uu|gu|u|s)[ _-]?(?:id|key|no|number)",
     "key|identifier|verse|vref|ref|idx|index|no|nr|number|#|__index_level_0__",
+)
+# Titles of a source and a target that name no language, without case, spaces or underscores; from the surest down.
+_TITLE_PAIRS = (
+    *(
+        (stem + first, stem + second)
+        for stem in ("sentence", "sent", "text", "segment", "string", "side", "language", "lang", "column", "col", "l")
+        for first, second in ("01", "12", "ab")
+    ),
+    *((f"input{end}", f"{other}{end}") for end in ("", "s", "text") for other in ("output", "target")),
+    *((role, other) for role in ("source", "src") for other in ("reference", "ref", "hypothesis", "hyp", "mt")),
+    *(("text", other) for other in ("translation", "translatedtext")),
+    ("english", "nonenglish"),
 )
 _ADDRESS = re.compile(r"\s*(?:\w+://|www\.)\S*\s*")
 
@@ -95,7 +108,7 @@ def header_layout(rows: Sample, languages: LanguagePair | None, columns: ColumnP
     """The layout of a table that has a header, perhaps under a title."""
     if columns is None:
         if (header := find_header(rows, languages, name)) is None:
-            return None
+            return _layout_by_title_pair(rows)
         line, titles = rows[header.index]
         return _layout(titles, (header.source, header.target), line)._replace(languages=header.languages)
     by_number = all(isinstance(column, int) for column in columns)
@@ -103,6 +116,7 @@ def header_layout(rows: Sample, languages: LanguagePair | None, columns: ColumnP
         if (positions := _positions(titles, columns)) is None:
             continue
         known = {column.position for column in _columns(_stripped(titles), languages)}
+        known.update(_title_pair(titles) or ())
         if not by_number or known >= set(positions) or _id_column(titles, positions) is not None:
             return _layout(titles, positions, line)
         if all(titles[position].strip() for position in positions):
@@ -161,6 +175,22 @@ def likely_columns(rows: Sequence[Sequence[str]], titles: Sequence[str] = ()) ->
         return "a corpus needs two columns of text, which --columns picks by title or number"
     shown = [titles[k] if titles and titles[k].isidentifier() else str(k + 1) for k in best]
     return f"the sentences seem to be in columns {shown[0]} and {shown[1]}, so try --columns {shown[0]},{shown[1]}"
+
+
+def _layout_by_title_pair(rows: Sample) -> Layout | None:
+    """Only a row that is wider than all above it can be such a header."""
+    widest = 1
+    for line, titles in rows[: ROWS_ABOVE_HEADER + 1]:
+        width = sum(map(bool, _stripped(titles)))
+        if width > widest and (positions := _title_pair(titles)):
+            return _layout(titles, positions, line)
+        widest = max(widest, width)
+    return None
+
+
+def _title_pair(titles: Sequence[str]) -> tuple[int, int] | None:
+    bare = [re.sub(r"[\s_-]", "", title.lower()) for title in titles]
+    return next(((bare.index(a), bare.index(b)) for a, b in _TITLE_PAIRS if a in bare and b in bare), None)
 
 
 def _is_key(cell: str) -> bool:
@@ -235,6 +265,7 @@ def _columns(titles: list[str], languages: LanguagePair | None) -> list[_Column]
     parts = []
     for position, title in enumerate(titles):
         if 0 < len(title) <= _LONGEST_TITLE:
+            title = _CAMEL_HUMP.sub(" ", title)
             roles = {_ROLES[word] for word in _ROLE_OR_FILLER.findall(title.lower()) if word in _ROLES}
             rest = _ROLE_OR_FILLER.sub("", title).strip(" _-:*#\n")
             rest = rest[1:-1] if rest[:1] in "([" and rest[-1:] in ")]" else rest

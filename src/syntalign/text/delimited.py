@@ -63,7 +63,7 @@ def declared_separator(first_line: str) -> str | None:
 def rows_of(
     lines: Iterable[str], separator: str, name: str, *, keep_spaces: bool = False, is_quoted: bool = False
 ) -> Iterator[Row]:
-    """The rows that are not blank, from a file's lines without their ends.
+    """The rows that are not blank, from a file's lines without their LF.
 
     `keep_spaces` keeps those that start a cell. `is_quoted` says that CSV's quoting holds even between tabs.
     """
@@ -109,12 +109,12 @@ def _csv_rows(lines: Iterable[str], separator: str, name: str, keep_spaces: bool
 def _tab_rows(lines: Iterator[str]) -> Iterator[Row]:
     """Spreadsheets quote tab-separated cells as in CSV, and scripts do not: there a quote is text, and may be alone."""
     ahead = deque(islice(lines, SAMPLE_LINES))
-    sample = "\n".join(ahead)
+    sample = "\n".join(line.rstrip("\r") for line in ahead)
     stray = _QUOTED_TAB_CELLS.sub("", sample).count('"')
     may_be_quoted = 2 * stray <= sample.count('"') - stray
     number = 1
     while ahead:
-        cells, used = ahead[0].split("\t"), 1
+        cells, used = ahead[0].rstrip("\r").split("\t"), 1
         if may_be_quoted and (ahead[0].startswith('"') or '\t"' in ahead[0]):
             cells, used = _quoted_tab_row(ahead) or (cells, used)
         yield Row(number, cells)

@@ -39,6 +39,12 @@ _NOT_TEXT = {
 }
 
 
+class _WindowsBlock(bytes):
+    """Lines that have lost the CR before their LF."""
+
+    with_returns: bytes
+
+
 def display_name(path: PathName) -> str:
     """What messages call a file."""
     name = getattr(path, "copied_from", path)
@@ -50,9 +56,11 @@ def read_lines(path: PathName, encoding: str = "utf-8") -> Iterator[str]:
     return lines_in(read_blocks(path, encoding))
 
 
-def lines_in(blocks: Iterable[bytes]) -> Iterator[str]:
+def lines_in(blocks: Iterable[bytes], *, keep_returns: bool = False) -> Iterator[str]:
+    """`keep_returns` leaves the CR of a CRLF, which inside a quoted cell is part of the text."""
     for block in blocks:
-        yield from block.decode().split("\n")[:-1]
+        content = block.with_returns if keep_returns and isinstance(block, _WindowsBlock) else block
+        yield from content.decode().split("\n")[:-1]
 
 
 def lines_as_written(path: PathName, encoding: str) -> Iterator[str]:
@@ -181,10 +189,11 @@ def _whole_lines(pieces: Iterable[bytes], encoding: str, name: str) -> Iterator[
 
 def _without_marks(block: bytes) -> bytes:
     """Drop CR before LF, and a byte order mark at the start of any line, where joined files leave it."""
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n")
-        if b"\r" in block:
-            block = _RETURNS.sub(b"\n", block)
     if _UTF8_BOM[:1] in block:
         block = block.removeprefix(_UTF8_BOM).replace(b"\n" + _UTF8_BOM, b"\n")
-    return block
+    if b"\r" not in block:
+        return block
+    plain = block.replace(b"\r\n", b"\n")
+    lines = _WindowsBlock(_RETURNS.sub(b"\n", plain) if b"\r" in plain else plain)
+    lines.with_returns = block
+    return lines
