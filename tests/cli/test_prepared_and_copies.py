@@ -15,7 +15,9 @@ def invoke(*arguments):
 
 
 def test_offsets_need_the_raw_text_that_a_tokenized_corpus_has_lost(tmp_path):
-    tokenized = syntalign.read(SOURCE, TARGET, tokenize=True)
+    for name, lines in (("en", SOURCE), ("de", TARGET)):
+        (tmp_path / name).write_text("\n".join(lines))
+    tokenized = syntalign.read(tmp_path / "en", tmp_path / "de", tokenize=True)
     syntalign.prepare(tokenized, output=tmp_path / "corpus")
     for corpus in (tokenized, tmp_path / "corpus"):
         with pytest.raises(syntalign.UsageError, match="needs the raw text"):

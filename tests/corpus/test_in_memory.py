@@ -133,7 +133,9 @@ def test_other_calls_take_a_frame(aligner, file, tmp_path, capsys):
     assert keep.tolist() == (syntalign.score(file, **options) >= 0.5).tolist()
     assert 0 < len(frame[keep]) < len(frame) and not capsys.readouterr().out
     terms = syntalign.dictionary(frame, **options)
-    assert terms.to_frame("polars").rows() == list(syntalign.dictionary(file, **options))
+    assert terms.to_frame("polars").rows() == [
+        term._replace(example_file="") for term in syntalign.dictionary(file, **options)
+    ]
     assert syntalign.link_offsets(frame, **options) == syntalign.link_offsets(file, **options)
     assert syntalign.project(frame, **options) == syntalign.project(file, **options)
     assert syntalign.prepare(frame, languages="en,de", output=tmp_path / "prepared").origin(5).id == "s5"
