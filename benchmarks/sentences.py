@@ -174,6 +174,8 @@ def short(sets: dict[str, list[Example]], align: Align) -> None:
         for size in (20, 100):
             starts = [(one, first) for one in examples for first in range(0, len(one.gold) - 2 * size, size)]
             cut = [part(one, first, first + size) for one, first in starts[:: max(len(starts) // 12, 1)][:12]]
+            if len(cut) < 2:
+                continue
             found = [align([one.pair])[0] for one in cut]
             mixed = [align([(one.pair[0], cut[k - 1].pair[1])])[0] for k, one in enumerate(cut)]
             wrong = sum(all(link) and chance > CONFIDENT for beads in mixed for link, chance in links_of(beads).items())

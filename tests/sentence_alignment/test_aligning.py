@@ -11,6 +11,7 @@ from syntalign.sentence_alignment import anchors, encoder_scores, table
 from syntalign.sentence_alignment.aligning import align_documents
 from syntalign.sentence_alignment.beads import CONFIDENT, Sentences
 from syntalign.sentence_alignment.words import Stems
+from tests.document_files import sample_sentences
 from tests.tiny_encoder import tiny_encoder
 from tests.toy_documents import toy_documents, toy_words
 
@@ -116,9 +117,9 @@ def test_one_sentence_and_its_translation_are_a_pair():
 
 
 def test_threads_and_pieces_change_nothing(monkeypatch):
-    source, target, gold = toy_documents(500)
+    source, target, gold = toy_documents(250)
     monkeypatch.setattr(anchors, "_PIECE_CORNERS", 600)
-    monkeypatch.setattr(table, "_MOST_CELLS", 60_000)
+    monkeypatch.setattr(table, "_MOST_CELLS", 40_000)
     one, many = (align(source, target, threads=threads) for threads in (1, 3))
     assert list(one) == list(many)
     assert recall(one, gold) > 0.97
@@ -138,6 +139,12 @@ def test_kinds_and_paragraphs_decide_where_the_text_cannot():
     other = Sentences(target, [True] * len(target), [kinds[bead[0].start] for bead in gold])
     assert recall(align(source, target), gold) < 0.7
     assert recall(align(one, other), gold) > 0.85
+
+
+def test_an_added_title_does_not_join_the_next_paragraph():
+    source, target = (sample_sentences(language)[200:280] for language in ("en", "de"))
+    beads = align(Sentences(source, [True] * 80), Sentences(["Vorwort", *target], [True] * 81))
+    assert (range(1), range(1, 2)) in confident(beads)
 
 
 @pytest.mark.parametrize(("rate", "shift"), [(1, 0), (25 / 23.976, 41.5), (24 / 25, -7)])

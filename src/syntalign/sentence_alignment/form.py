@@ -25,6 +25,7 @@ _PRIOR_BEADS = 20
 _USUAL_SPREAD = 1.0
 _MOST_RATIO = 3
 _COPY_SCORE = 4.0
+_ACROSS_PARAGRAPHS = -4.0  # Where every sentence is a paragraph, the average break would hide that these are rare.
 
 
 class Style(NamedTuple):
@@ -104,7 +105,8 @@ def _joins(classes: np.ndarray, spans: np.ndarray, weights: np.ndarray) -> np.nd
     usual /= usual[breaks].mean() if len(breaks) else 1
     ratios = (joined + 2 * usual) / (rate * (joined + apart) + 2)
     chances = np.minimum(ratios * rate, 0.9)
-    return np.asarray(np.log(chances / (1 - chances) * (1 - rate) / rate)[breaks], np.float32)
+    scores = np.log(chances / (1 - chances) * (1 - rate) / rate)[breaks]
+    return np.asarray(scores + _ACROSS_PARAGRAPHS * new_paragraph, np.float32)
 
 
 def first_styles(source: Side, target: Side) -> list[Style]:
