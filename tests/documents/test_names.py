@@ -57,6 +57,13 @@ def test_a_translation_folder_inside_the_original(paired):
     assert paired(["a/x.md", "a/de/x.md"], "a", "a/de") == ([("x", "a/x.md", "a/de/x.md")], [])
 
 
+def test_no_file_of_one_folder_is_passed_over_in_silence(paired):
+    files = [f"a/{name}.md" for name in ("fix-it", "fix-it.de", "x_en", "x_de", "y_source", "y_target", "z_fr")]
+    pairs = [("fix-it", *files[:2]), ("x", *files[2:4]), ("y", *files[4:6])]
+    assert paired(files, "a", "a", ("en", "de")) == (pairs, files[6:])
+    assert paired(files, "a", "a") == (pairs[2:], sorted([*files[:4], files[6]]))
+
+
 def test_one_folder_with_both_sides(paired):
     files = [f"a/Candide.{pair}.{side}" for pair in ("en-es", "en-fr") for side in ("src", "tgt", "gold")]
     assert paired(files, "a", "a") == ([("Candide.en-es", *files[:2]), ("Candide.en-fr", *files[3:5])], [])

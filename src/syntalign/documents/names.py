@@ -60,7 +60,7 @@ def pair_folders(
     source: PathName, target: PathName, languages: LanguagePair | None
 ) -> tuple[list[FilePair], list[Path]]:
     """The pairs, and the files without a partner. The two folders may be one, if its names tell the sides apart."""
-    if Path(source).samefile(target):
+    if is_one := Path(source).samefile(target):
         left = _divided(Path(source), languages)
         target = source
     else:
@@ -89,6 +89,9 @@ def pair_folders(
     if not pairs:
         remedy = "name each pair alike, as report.en.docx and report.de.docx; --languages picks two of several"
         raise InputError(f"no file of {source} has one partner in {target}; {remedy}")
+    if is_one:  # A paired document's translation into a third language lacks nothing.
+        names = {pair.name for pair in pairs}
+        left[0] = [file for file in left[0] if not _is_further_language(file.relative_to(source), names, languages)]
     return _named_apart(sorted(pairs, key=lambda pair: Path(pair.source)), source), [*left[0], *left[1]]
 
 
@@ -98,6 +101,14 @@ def shared_name(source: PathName, target: PathName) -> str:
         return one
     others = set(_without_marks(other, 1, None))
     return next((name for name in _without_marks(one, 1, None) if name and name in others), one)
+
+
+def _is_further_language(file: Path, names: set[str], languages: LanguagePair | None) -> bool:
+    stem = _stem(file.as_posix(), keep_marks=True)
+    return any(
+        _cut(stem, [mark]) in names and not any(_fits(mark.meaning, language) for language in languages or [None])
+        for mark in _marks(stem)
+    )
 
 
 def _named_apart(pairs: list[FilePair], folder: PathName) -> list[FilePair]:
@@ -111,21 +122,20 @@ def _named_apart(pairs: list[FilePair], folder: PathName) -> list[FilePair]:
 
 
 def _divided(folder: Path, languages: LanguagePair | None) -> list[list[Path]]:
-    """The source and the target files of one folder. An original often has no mark."""
+    """The source and the target files of one folder. An original often has no mark, or a word like one: "fix-it"."""
     marks = {
         file: [mark.meaning for mark in _marks(_stem(file.relative_to(folder).as_posix(), keep_marks=True))]
         for file in files_in(folder)
     }
-    sides = [[file for file, own in marks.items() if own[-1:] == [role]] for role in (SOURCE, TARGET)]
-    if all(sides):
-        return sides
-    if languages is None:
+    has_roles = {SOURCE, TARGET} <= {own[-1] for own in marks.values() if own}
+    if languages is None and not has_roles:
         raise UsageError(f"to pair the files within {folder}, name the two languages, as in --languages en,de")
-    sides = [[], []]
+    sides: list[list[Path]] = [[], []]
     for file, own in marks.items():
-        fitting = [side for meaning in own for side in (0, 1) if _fits(meaning, languages[side])]
-        if fitting or not own:
-            sides[fitting[-1] if fitting else 0].append(file)
+        fitting = [side for meaning in own for side in (0, 1) if languages and _fits(meaning, languages[side])]
+        if own[-1:] in ([SOURCE], [TARGET]) and (has_roles or not fitting):
+            fitting = [int(own[-1] == TARGET)]
+        sides[fitting[-1] if fitting else 0].append(file)
     return sides
 
 
