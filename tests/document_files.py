@@ -69,9 +69,9 @@ def epub(chapters, **more):
     )
 
 
-def pdf(pages, trailer=""):
+def pdf(pages, trailer="", encoding="/WinAnsiEncoding"):
     """Each page lists (x, y, size, text). PDFium finds the objects without a table of their offsets."""
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding>>>>>>"
+    font = f"<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding{encoding}>>>>>>"
     kids = " ".join(f"{3 + 2 * k} 0 R" for k in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for page in pages:

@@ -6,6 +6,7 @@ import pytest
 
 from syntalign.documents import archives
 from syntalign.documents.reading import is_document, read_content
+from syntalign.documents.right_to_left import in_reading_order
 from syntalign.documents.splitting import split_content
 from syntalign.errors import InputError
 from tests.document_files import docx, epub, odt, pdf, run, sample_sentences, zipped
@@ -71,6 +72,25 @@ def test_odt(read):
     kinds = ["item", "heading", "text", "text", "item", "cell", "note"]
     expected = ["Scope", "Scope", "One word.", "Two.", "Item", "Cell", "A note."]
     assert [row[:2] for row in read("a.odt", odt(body))] == list(zip(kinds, expected, strict=True))
+
+
+def test_superscripts_stay_raised_and_marks_of_notes_and_lists_go(read):
+    parts = ["•\tIt holds 10", "6", " m", "3", ".", "12", " The 1", "st", " is full."]
+
+    def marked(raised, plain="{}"):
+        return "".join((raised if k % 2 else plain).format(part) for k, part in enumerate(parts))
+
+    up = '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>{}</w:t></w:r>'
+    style = '<text:style text:name="T1"><text:text-properties text:text-position="super 58%"/></text:style>'
+    files = {
+        "a.docx": docx(f"<w:p>{marked(up, run('{}'))}</w:p>"),
+        "a.odt": odt(style + "<text:p>" + marked('<text:span text:style-name="T1">{}</text:span>') + "</text:p>"),
+        "a.html": "<p>" + marked("<sup>{}</sup>") + '<sup><a href="#n">[4]</a></sup><a href="b#n"><sup>5</sup></a>',
+    }
+    for name, data in files.items():
+        assert [row[:2] for row in read(name, data)] == [("item", "It holds 10⁶ m³."), ("item", "The 1st is full.")]
+    page = [(50, 700, 10, "It holds 10"), (116, 704, 7, "6"), (126, 700, 10, "litres.")]
+    assert texts(read("a.pdf", pdf([page]))) == ["It holds 10⁶ litres."]
 
 
 def test_html(read):
@@ -148,6 +168,41 @@ def test_markdown(read):
     ]
 
 
+def test_markdown_of_site_generators(read):
+    text = """\
+        ---
+        title: "First steps"
+        slug: first
+        ---
+        - [x] Buy milk
+
+        !!! tip "Good to know"
+
+            Save often.
+
+        ??? note
+            Or never.
+
+        Done.
+        """
+    expected = [("First steps", 2), ("Buy milk", 5), ("Good to know", 7), ("Save often.", 9), ("Or never.", 12)]
+    expected = [(text, f"line {line}") for text, line in [*expected, ("Done.", 14)]]
+    assert [row[1:] for row in read("a.md", textwrap.dedent(text))] == expected
+
+
+@pytest.mark.parametrize("saved", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_outranks_the_encoding_of_the_other_document(read, saved):
+    assert texts(read("a.txt", "Grüße.".encode(saved), "cp1252")) == ["Grüße."]
+
+
+def test_wrapped_thai_gets_no_spaces_inside_its_phrases(read):
+    sentence = "โมเดลสามารถประมวลผลได้เพียงแค่ตัวเลขเท่านั้นเราจำเป็นต้องหาทางแปลงข้อความดิบไปเป็นตัวเลข" * 2
+    wrapped = "\r\n\r\n".join([textwrap.fill(sentence, 40)] * 3)
+    assert texts(read("a.txt", wrapped, language="th")) == [sentence] * 3
+    lines = [sentence[:length] for length in (50, 90, 45, 70, 120, 60)]
+    assert texts(read("a.txt", "\n".join(lines), language="th")) == lines
+
+
 @pytest.mark.parametrize("language", ["en", "de"])
 @pytest.mark.parametrize(("width", "between", "indent"), [(72, "\n\n", ""), (50, "\r\n\r\n", ""), (79, "\n", "    ")])
 def test_wrapped_text_gives_the_sentences_of_unwrapped_text(read, language, width, between, indent):
@@ -211,6 +266,28 @@ def test_pdf(read):
     ]
 
 
+def test_pdf_that_is_read_from_the_right(read):
+    """Its lines are drawn as they look, and end flush with the right margin."""
+    letters = "ابتثجحخدذرزسشصضطظعغفقكلمنه"
+    to_arabic = str.maketrans("abcdefghijklmnopqrstuvwxyz", letters)
+    encoding = "<</Differences[97" + "".join(f"/uni{ord(letter):04X}" for letter in letters) + "]>>"
+    lines = ["fed cba", "nml 25 kji GNU LINUX hg (fed) cba", ".tsr qpo"]
+    page = [(500 - 6 * len(line), 700 - 12 * k, 10, line) for k, line in enumerate(lines)]
+    expected = ["abc def", "abc (def) gh GNU LINUX ijk 25 lmn opq rst."]
+    found = texts(read("a.pdf", pdf([page], encoding=encoding), language="ar"))
+    assert found == [text.translate(to_arabic) for text in expected]
+
+
+@pytest.mark.parametrize("is_backwards", [False, True])
+def test_right_to_left_text_is_ordered_by_place(is_backwards):
+    expected = "لا (كِتاب) 1.5"
+    glyphs = [("لا", 9), (" ", 8), (")", 7), ("كِ", 6), ("ت", 5), ("ا", 4), ("ب", 3), ("(", 2), (" ", 1)]
+    glyphs += [("1", -2), (".", -1), ("5", 0)]
+    given = [(character, place) for glyph, place in glyphs for character in glyph][:: -1 if is_backwards else 1]
+    text, *_ = in_reading_order("".join(character for character, _ in given), lambda k: given[k][1])
+    assert text.strip() == expected
+
+
 SUBTITLES = {
     "srt": "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>It runs</i>\n\n2\n00:00:02,000 --> 00:00:03,500\non & on.\n"
     "- Why?\n\n3\n00:00:09,000 --> 00:00:10,000\n1984\n",
@@ -229,6 +306,13 @@ def test_subtitles_are_told_by_content(read, layout, name, end, encoding):
         ("cue", "Why?", "00:00:02.000-00:00:03.500"),
         ("cue", "1984", "00:00:09.000-00:00:10.000"),
     ]
+
+
+def test_subtitles_for_the_deaf(read):
+    cues = ["[sighs] Fine (or not).", "JOHN: I thought that...", "...you had left.", "(wind) blows (hard)", "and on."]
+    text = "".join(f"{k}\n00:00:0{k},000 --> 00:00:0{k},900\n{cue}\n\n" for k, cue in enumerate(cues, 1))
+    expected = ["[sighs]", "Fine (or not).", "I thought that you had left.", "(wind) blows (hard) and on."]
+    assert texts(read("a.srt", text)) == expected
 
 
 def test_subtitles_that_repeat_the_original(read):
@@ -254,6 +338,8 @@ OLE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
         ("locked.odt", odt("", "<encryption-data/>"), "password"),
         ("locked.epub", epub({"a": ""}, encryption='<e><CipherReference URI="book/a%20x.xhtml"/></e>'), "DRM"),
         ("files.zip", zipped({"a.txt": "Text."}), "unpack it"),
+        ("memory.tmx", "<tmx/>", "paired already"),
+        ("topic.dita", '<?xml version="1.0"?><topic/>', "markup"),
         ("latin.txt", b"Gr\xfc\xdfe", "--encoding"),
         ("picture.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
     ],

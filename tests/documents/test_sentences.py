@@ -194,3 +194,18 @@ def test_a_glossary_or_a_model_adds_confidence():
         assert syntalign.sentences("b.en", "b.de", lines=True, **help).confidences.sum() > alone.confidences.sum()
     with pytest.raises(syntalign.InputError, match="the model is for en and de"):
         syntalign.sentences("b.en", "b.de", lines=True, languages="en,fr", load=model)
+
+
+def test_a_sound_that_one_side_describes_joins_no_pair(tmp_path):
+    spoken = [
+        ("Where are you?", "Wo bist du?"),
+        ("In the kitchen.", "In der Küche."),
+        ("Come here, Mary!", "Komm her, Mary!"),
+    ]
+    cues = [("[door slams]", ""), *spoken[:2], ("♪ La la ♪", ""), spoken[2]]
+    files = [tmp_path / "a.en.srt", tmp_path / "a.de.srt"]
+    for side, file in enumerate(files):
+        timed = (f"{k}\n00:00:0{k},000 --> 00:00:0{k},900\n{cue[side]}\n\n" for k, cue in enumerate(cues) if cue[side])
+        file.write_text("".join(timed), "utf-8")
+    pairs = syntalign.sentences(*files, threads=1)
+    assert [(pair.source, pair.target) for pair in pairs.everything()] == cues

@@ -24,6 +24,7 @@ def split(text, language):
         ("zh", "版本2.1是。|好吗？"),
         ("ka", "ეს კარგია. |ის წავიდა."),
         ("th", "โมเดลสามารถประมวลผลได้เพียงแค่ตัวเลขเท่านั้น |ดังนั้น เราจำเป็นต้องหาทางแปลงข้อความดิบไปเป็นตัวเลข"),
+        ("en", f"2.1{BREAK}program{BREAK}|the set of policies that a company follows"),
         (None, f"Main Street{BREAK}|London is where{BREAK}it is."),
     ],
 )

@@ -13,9 +13,10 @@ import numpy as np
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name
 from syntalign.documents.pairs import AlignedDocuments, SentencePairs, shared_languages
-from syntalign.documents.paragraphs import Content
+from syntalign.documents.paragraphs import TIME, Content
 from syntalign.documents.reading import SUFFIXES, is_document, read_content, require, suffix_of
 from syntalign.documents.splitting import Document, split_content
+from syntalign.documents.subtitles import is_sound
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
@@ -110,6 +111,8 @@ def align_files(
                 f"{display_name(pair.source)} and {display_name(pair.target)} do not seem to translate each other, "
                 "so none of their sentences is paired. Check that they are one document in two languages."
             )
+        if TIME in (source.unit, target.unit):
+            beads = _with_sounds_apart(beads, source, target)
         beads = _with_blank_lines(_without_doubtful(beads, threshold), source, target)
         aligned.append(AlignedDocuments(display_name(pair.source), source, target, beads))
     return SentencePairs(aligned, files.unmatched, files.files)
@@ -214,6 +217,32 @@ def _without_doubtful(beads: Beads, threshold: float) -> Beads:
         else:
             corners.append((source.stop, target.stop))
             confidences.append(confidence)
+    return Beads(np.array(corners), np.array(confidences), beads.parallel)
+
+
+def _with_sounds_apart(beads: Beads, source: Document, target: Document) -> Beads:
+    """A sound that only one side describes is no part of the speech beside it."""
+
+    def speech(document: Document, sentences: range) -> range:
+        spoken = [k for k in sentences if document.unit != TIME or not is_sound(document.texts[k])]
+        return range(spoken[0], spoken[-1] + 1) if spoken else sentences[:0]
+
+    corners, confidences = [(0, 0)], []
+
+    def leave_unpaired(to_source: int, to_target: int, confidence: float) -> None:
+        i, j = corners[-1]
+        steps = [(k + 1, j) for k in range(i, to_source)] + [(to_source, k + 1) for k in range(j, to_target)]
+        corners.extend(steps)
+        confidences.extend([confidence] * len(steps))
+
+    for one, other, confidence in beads:
+        spoken = speech(source, one), speech(target, other)
+        if not all(spoken) or (spoken[0] == one) == (spoken[1] == other):
+            spoken = one, other
+        leave_unpaired(spoken[0].start, spoken[1].start, confidence)
+        corners.append((spoken[0].stop, spoken[1].stop))
+        confidences.append(confidence)
+        leave_unpaired(one.stop, other.stop, confidence)
     return Beads(np.array(corners), np.array(confidences), beads.parallel)
 
 

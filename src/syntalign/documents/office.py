@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from syntalign.documents.archives import LOCKED, Archive, attribute, local
-from syntalign.documents.paragraphs import BREAK, CELL, HEADING, ITEM, NOTE, PARAGRAPH, TEXT, Content, numbered
+from syntalign.documents.paragraphs import BREAK, CELL, HEADING, ITEM, NOTE, PARAGRAPH, TEXT, Content, numbered, raised
 from syntalign.errors import InputError
 
 Texts = Iterator[tuple[str, str]]  # The kind and the text of each paragraph.
@@ -25,6 +25,7 @@ _WORD_NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 _ODT_UNPRINTED = {"tracked-changes", "annotation", "note-citation", "ruby-text", "title", "desc", "script", "forms"}
 _ODT_UNPRINTED |= {"binary-data", "number"}
 _ODT_CHARACTERS = {"s": " ", "tab": "\t", "line-break": BREAK}
+_ODT_RAISED = re.compile("super|[1-9]")  # Or by how many percent.
 _ODT_KINDS = {"list-item": ITEM, "table-cell": CELL, "note-body": NOTE, "index-body": ITEM, "index-title": HEADING}
 
 
@@ -77,7 +78,9 @@ class _Word:
                 self._in_code[-1:] = {"begin": [*self._in_code[-1:], True], "separate": [False]}.get(step or "", [])
             elif name == "t" or name in _WORD_CHARACTERS:
                 if not any(self._in_code) and not _is_on(element.find("{*}rPr/{*}vanish")):
-                    yield _WORD_CHARACTERS.get(name, child.text or "")
+                    text = _WORD_CHARACTERS.get(name, child.text or "")
+                    is_raised = attribute(element.find("{*}rPr/{*}vertAlign"), "val") == "superscript"
+                    yield raised(text) if is_raised else text
             elif name == "txbxContent":
                 later.append((child, None))
             elif name in _WORD_NOTES:
@@ -143,9 +146,17 @@ def read_odt(archive: Archive) -> Content:
     manifest = "META-INF/manifest.xml"
     if manifest in archive and archive.xml(manifest).find(".//{*}encryption-data") is not None:
         raise InputError(LOCKED, archive.name)
-    body = archive.xml("content.xml").find("{*}body/{*}text")
+    content = archive.xml("content.xml")
+    body = content.find("{*}body/{*}text")
     if body is None:
         raise InputError("this is a spreadsheet or a presentation; give a text document, or a PDF", archive.name)
+    positions = {
+        attribute(each.getparent(), "name"): attribute(each, "text-position") or ""
+        for each in content.iter("{*}text-properties")
+    }
+    for span in body.iter("{*}span"):
+        if span.text and _ODT_RAISED.match(positions.get(attribute(span, "style-name"), "")):
+            span.text = raised(span.text)
     return Content(numbered(_odt_block(body, TEXT)), PARAGRAPH)
 
 

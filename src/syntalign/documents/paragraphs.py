@@ -15,6 +15,10 @@ SENTENCE_END = re.compile(r"""[.!?…。！？؟۔।॥։።။។][\s"'»«”
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u2060\ud800-\udfff\ufeff\ufffc\ufffe\uffff]")
 _SPACES = re.compile(f"[^\\S\xa0\u202f{BREAK}]+")
+_RAISED = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
+# Symbol fonts keep their bullets among the private characters.
+BULLETS = "•◦▪■□●○‣⁃∙·▶►➢✓\ue000-\uf8ff"
+_TYPED_BULLET = re.compile(rf"\s*+(?:[{BULLETS}]|[-–*+o]\t)")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "FULLWIDTH", "LEFT CORNER", "RIGHT CORNER")
 
 
@@ -47,10 +51,21 @@ def has_words(text: str) -> bool:
     return any(map(str.isalnum, text))
 
 
+def raised(text: str) -> str:
+    """A superscript number stays one, or 10⁶ would read 106. Letters, as in "1st", are as good on the line."""
+    return text if any(map(str.isalpha, text)) else text.translate(_RAISED)
+
+
 def numbered(texts: Iterable[tuple[str, str]], part: str = "") -> list[Paragraph]:
     """Paragraphs from their kinds and texts, counted from 1. Empty ones and mere ornaments do not count."""
-    kept = ((kind, tidy(text)) for kind, text in texts if has_words(text))
-    return [Paragraph(kind, [Piece(text, number, number)], part) for number, (kind, text) in enumerate(kept, 1)]
+    paragraphs: list[Paragraph] = []
+    for kind, text in texts:
+        if bullet := _TYPED_BULLET.match(text):
+            kind, text = ITEM if kind == TEXT else kind, text[bullet.end() :]
+        if has_words(text):
+            number = len(paragraphs) + 1
+            paragraphs.append(Paragraph(kind, [Piece(tidy(text), number, number)], part))
+    return paragraphs
 
 
 def space_between(before: str, after: str) -> str:

@@ -28,15 +28,18 @@ from syntalign.documents.paragraphs import (
     Paragraph,
     Piece,
     has_words,
+    raised,
     tidy,
 )
 from syntalign.documents.plain import BULLET, NUMBERING, unwrapped
+from syntalign.documents.right_to_left import in_reading_order, is_right_to_left
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
 
 # PDFium puts \x02 for a hyphen at the end of a line, and no line end after it.
 _WORD = re.compile(r"[^\s\x02]+\x02?")
-_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)} | {2: "-"}
+_SHAPES = (*range(0xFB00, 0xFDF0), *range(0xFE80, 0xFEFD))  # Ligatures, and the joined forms of Arabic letters.
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in _SHAPES} | {2: "-"}
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:[^\W\d]{1,6}\.? )?\d{1,4}(?: ?(?:/|[^\W\d]{1,3}) ?\d{1,4})?|[ivxl]{1,6})\W*")
 _LEADER = re.compile(r"(?: ?[.·…]){4,}+\W*+(?:\d+|[ivxl]+)?$")
 _DASH = re.compile("[–—] ")
@@ -97,15 +100,28 @@ def read_pdf(data: bytes, name: str) -> Content:
 
 def _lines(page: Any, codes: list[int], number: int) -> list[_Line]:
     characters = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
+    characters, numbers, places = in_reading_order(characters, lambda index: _position(page, index)[0])
+    # A page that is read from the right is mirrored, so that its lines start and end as any others do.
+    direction = -1 if is_right_to_left(characters) else 1
+
+    def position(index: int) -> tuple[float, float, float]:
+        along, height, size = _position(page, numbers[index])
+        if places[index] != numbers[index]:  # Latin words among Arabic ones would seem to leap back and forth.
+            along = _position(page, places[index])[0]
+        return direction * along, height, size
+
     lines: list[_Line] = []
     for found in _WORD.finditer(characters):
         start, end = found.span()
-        (first, height, size), (last, _, _) = _position(page, start), _position(page, end - 1)
+        (first, height, size), (last, _, _) = position(start), position(end - 1)
         left, right = min(first, last), max(first, last) + size / 2
         word = found[0]
         mark = _NOTE_REFERENCE.search(word, max(len(word) - 9, 0))
-        if mark and _position(page, start + mark.start(1))[1] > height + size / 5:
+        if mark and position(start + mark.start(1))[1] > height + size / 5:
             word = word[: mark.start(1)] + word[mark.end(1) :]
+        elif any(map(str.isdecimal, word[-3:])):
+            are_up = (position(index)[1] > height + size / 5 for index in range(start, end))
+            word = "".join(raised(each) if is_up else each for each, is_up in zip(word, are_up, strict=True))
         word = tidy(word.translate(_LIGATURES).encode("utf-16", "surrogatepass").decode("utf-16", "ignore"))
         word += "-" * found[0].endswith("\xad")
         if not word or all(map(unicodedata.combining, word)):

@@ -1,5 +1,7 @@
 """Plain text, with a paragraph on each line or hard-wrapped; and how wrapped lines join again, in a PDF too."""
 
+import codecs
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -7,6 +9,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from syntalign.documents.paragraphs import (
+    BULLETS,
     HEADING,
     ITEM,
     LINE,
@@ -22,8 +25,7 @@ from syntalign.documents.paragraphs import (
 from syntalign.errors import InputError
 from syntalign.text.lines import blocks_in, stated_encoding
 
-# Symbol fonts keep their bullets among the private characters.
-BULLET = re.compile(r"[•◦▪■□●○‣⁃∙·▶►➢✓\ue000-\uf8ff]\s*|[-*+]\s+|§\s+(?=\D)")
+BULLET = re.compile(rf"[{BULLETS}]\s*|[-*+]\s+|§\s+(?=\D)")
 NUMBERING = re.compile(r"(?:\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})\)|\d{1,2}\.|\d{1,2}(?:\.\d{1,2})+\.?)(?:\s|$)")
 
 _WIDEST_WRAP = 135
@@ -34,11 +36,16 @@ _LAST_WORD = re.compile(r"(?<![^\W\d_])[^\W\d_]+(?=[-‐]$)")
 _BROKEN_ADDRESS = re.compile(r"(?:https?:|www\.)(?:\S*[-/.=_])?$")
 # After these, a hyphen stands for half a compound: "pre- and post-war".
 _CONJUNCTIONS = {"and", "or", "und", "oder", "bzw", "sowie", "och", "eller", "og", "és"}
+# Thai, Lao, Burmese and Khmer have spaces only between phrases, and a line may end after any word.
+_PHRASED = re.compile("[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 _RULE = re.compile(r"([-=~*_])\1{2,}")
 _PAGE_NUMBER = re.compile(r"\W*\d{1,4}\W*")
 
 
 def decoded(data: bytes, name: str, encoding: str) -> str:
+    """One encoding is given for both documents, so a file's own byte order mark outranks it."""
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and data[2:4] != b"\0\0":
+        encoding = "utf-8"
     if "\0\0" in data[:1024].decode(stated_encoding(data, encoding), "replace"):
         raise InputError("this is not text; give docx, odt, HTML, EPUB, Markdown, PDF, subtitles or plain text", name)
     return b"".join(blocks_in((data[k : k + (1 << 18)] for k in range(0, len(data), 1 << 18)), encoding, name)).decode()
@@ -93,6 +100,8 @@ def _wrapping_width(lines: list[str]) -> int | None:
     full = [line for columns, line in followed if columns >= 0.8 * width]
     unfinished = sum(not SENTENCE_END.search(line[-9:]) for line in full)
     has_sentences = any(SENTENCE_END.search(line[-9:]) for line in lines)
+    if 2 * sum(bool(_PHRASED.search(line)) for line in full) > len(full):  # Thai has no full stop.
+        has_sentences = has_sentences or 3 * len(full) >= 2 * len(followed)
     is_wrapped = 25 <= width <= _WIDEST_WRAP and 3 * len(full) >= len(followed) and 2 * unfinished >= len(full)
     return width if is_wrapped and has_sentences else None
 
@@ -117,10 +126,21 @@ def unwrapped(paragraphs: list[Paragraph]) -> list[Paragraph]:
     breaks = (_halves(a.text, b.text) for each in paragraphs for a, b in pairwise(each.pieces))
     # A long text that divides words has some of them whole elsewhere.
     divides_words = words.total() < _FEW_WORDS or any(words["".join(halves)] for halves in breaks if halves)
+    full = _full_length_of_phrased(paragraphs)
     for _, pieces, _ in paragraphs:
         for k, (piece, after) in enumerate(pairwise(pieces)):
-            pieces[k] = piece._replace(text=_line_before(piece.text, after.text, words, divides_words))
+            if len(piece.text) < full or not _PHRASED.fullmatch(piece.text[-1] + after.text[0]):
+                pieces[k] = piece._replace(text=_line_before(piece.text, after.text, words, divides_words))
     return paragraphs
+
+
+def _full_length_of_phrased(paragraphs: list[Paragraph]) -> float:
+    """From what length a line ends within a phrase. Lines that were broken only at spaces are ragged."""
+    lengths = sorted(
+        len(piece.text) for each in paragraphs for piece in each.pieces[:-1] if _PHRASED.match(piece.text[-1])
+    )
+    full = 0.75 * lengths[len(lengths) * 9 // 10] if lengths else math.inf
+    return full if lengths and lengths[len(lengths) // 5] >= full else math.inf
 
 
 def _whole_words(lines: list[Piece]) -> Iterable[str]:
@@ -138,7 +158,8 @@ def _halves(line: str, after: str) -> tuple[str, str] | None:
 
 def _line_before(line: str, after: str, words: Counter[str], divides_words: bool) -> str:
     """A hyphen stays if the document has the word with one elsewhere, or has only its two halves."""
-    if _BROKEN_ADDRESS.search(line[-200:]) and not after[0].isupper() and re.match(r"\S*[/.)]\S|\S*\)", after):
+    rest_of_address = r"\S*/" if after[0].isupper() else r"\S*[/.)]\S|\S*\)"
+    if _BROKEN_ADDRESS.search(line[-200:]) and re.match(rest_of_address, after):
         return line
     if line[-1] not in _HYPHENS or not line[-2:-1].isalnum():
         return line + space_between(line, after)

@@ -27,6 +27,9 @@ _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx")
 SUFFIXES = {*_ARCHIVE_SUFFIXES, *_HTML_SUFFIXES, *_MARKDOWN_SUFFIXES, ".pdf", ".srt", ".vtt", ".sbv", ".doc", ".rtf"}
 
+_PAIRED_SUFFIXES = (".tmx", ".xlf", ".xliff", ".sdlxliff", ".po", ".json", ".jsonl")
+
+_XML = re.compile(rb"\W{0,9}<\?xml\s")
 _SNIFFED_BYTES = 1 << 16
 _PAGE = re.compile(r"(?:\s++|<\?xml[^>]*+>|<!--(?>.*?-->))*+<(?:!doctype\s+html|html[\s>])", re.I | re.S)
 _BLOCK_TAG = re.compile(r"<(?:body|p|div|h[1-6]|table|ul|ol|br)[\s/>]", re.I)
@@ -39,7 +42,11 @@ def read_content(path: PathName, encoding: str) -> Content:
     name = display_name(path)
     with open_input(path) as stream:
         data = b"".join(_limited(iter(lambda: stream.read(1 << 20), b""), name))
-    return _READERS[_format_of(name, data[:_SNIFFED_BYTES], encoding) or "plain"](data, name, encoding)
+    kind = _format_of(name, data[:_SNIFFED_BYTES], encoding)
+    if kind is None and (suffix_of(name) in _PAIRED_SUFFIXES or _XML.match(data)):
+        remedy = "a memory is paired already, and other commands take it as it is; save other text as HTML or docx"
+        raise InputError(f"this is markup or data, and no document; {remedy}", name)
+    return _READERS[kind or "plain"](data, name, encoding)
 
 
 def is_document(path: object, encoding: str = "utf-8") -> bool:

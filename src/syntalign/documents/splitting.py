@@ -29,6 +29,8 @@ _THAI_SPACE = re.compile(
 # What sentencex takes for an end, and is none: an initial or a title, and a German ordinal.
 _NO_END = re.compile(r"(?:^|[\s(])(?:[A-ZÀ-ÞА-Я]|Mmes?|Mlles?|Mgr)\.$")
 _ORDINAL = re.compile(r"(?:,|\b[Dd](?:e[mnrs]|ie|as)|\b[AaIi]m|\b[Vv]om|\b[Zz]u[mr]|\b[Bb]eim|eine[mnrs]?) \d{1,3}\.$")
+_NOTE_REFERENCE = re.compile(r"(?<=[.!?,;:。”»])[⁰¹²³⁴-⁹]++(?:[,⁻][⁰¹²³⁴-⁹]++)*+(?![A-Za-z])")
+_LONGEST_LABEL = 60
 _QUOTATIVE = re.compile("[」』）][とっ、]")
 
 
@@ -95,8 +97,8 @@ def split_content(content: Content, name: str, language: str | None) -> Document
     """Notes come last: where a page puts them differs between a text and its translation."""
     document = Document(name, content.unit, language)
     for kind, pieces, part in sorted(content.paragraphs, key=lambda paragraph: paragraph.kind == NOTE):
-        text = "".join(piece.text for piece in pieces)
-        ends = list(accumulate(len(piece.text) for piece in pieces))
+        texts = [_NOTE_REFERENCE.sub("", piece.text) for piece in pieces]
+        text, ends = "".join(texts), list(accumulate(map(len, texts)))
         cuts = [0, len(text)] if kind == HEADING else sentence_cuts(text, language)
         for start, stop in pairwise(cuts):
             sentence = text[start:stop]
@@ -130,9 +132,15 @@ def sentence_cuts(text: str, language: str | None) -> Sequence[int]:
             is_end = min(len(before), len(text) - cut) >= _SHORTEST_THAI_SENTENCE
         else:
             is_end = cut in breaks or _is_end(before, after, language)
-        if is_end and any(map(str.isalpha, before)) and has_words(after) and not _starts_small(after):
+        goes_on = _starts_small(after) and not (cut in breaks and _is_label(before, after))
+        if is_end and any(map(str.isalpha, before)) and has_words(after) and not goes_on:
             cuts.append(cut)
     return [*cuts, len(text)]
+
+
+def _is_label(line: str, after: str) -> bool:
+    """A short line above a far longer one, as a term above its definition, was not broken for lack of room."""
+    return len(line) <= _LONGEST_LABEL and 2 * len(line) < len(after) and not line.endswith(",")
 
 
 def _starts_small(text: str) -> bool:

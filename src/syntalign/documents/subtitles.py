@@ -28,7 +28,11 @@ _LONGEST_PAUSE = 3  # Seconds, within a sentence.
 _MOST_CUES = 8  # In a sentence. Past that, the cues lack punctuation.
 _MARKUP = re.compile(r"<rt>[^<]*|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}")
 _SPEAKER = re.compile(r"(?:[-–—](?!\d)|>>)\s*")
-_SOUND = re.compile(r"[(\[（【♪].*[)\]）】♪]")
+_NAME = re.compile(r"[A-ZÀ-ÞА-Я]{2,20}(?: [A-ZÀ-ÞА-Я\d]{1,20})?: (?=.*[a-zа-я])")
+_BRACKETED = r"[(\[（【][^()\[\]（）【】]*[)\]）】]"
+_SOUND = re.compile(rf"(?:{_BRACKETED} ?)+|[♪♫].*[♪♫]")
+_OPENING_SOUND = re.compile(rf"({_BRACKETED}):? (?=[A-ZÀ-ÞА-Я¿¡])")
+_ELLIPSES = ("...", "…")
 
 
 class _Cue(NamedTuple):
@@ -45,11 +49,19 @@ def read_subtitles(data: bytes, name: str, encoding: str) -> Content:
         for is_new, text in _turns(lines):
             pieces = paragraphs[-1].pieces if paragraphs else []
             if pieces and is_punctuated and not is_new and len(pieces) < _MOST_CUES and _runs_on(pieces, text, start):
-                pieces[-1] = pieces[-1]._replace(text=pieces[-1].text + space_between(pieces[-1].text, text))
+                before = pieces[-1].text
+                if before.endswith(_ELLIPSES) and text.startswith(_ELLIPSES):  # They only say that the cue goes on.
+                    before, text = before.rstrip(".… "), text.lstrip(".… ")
+                pieces[-1] = pieces[-1]._replace(text=before + space_between(before, text))
                 pieces.append(Piece(text, start, end))
             else:
                 paragraphs.append(Paragraph(CUE, [Piece(text, start, end)]))
     return Content(paragraphs, TIME)
+
+
+def is_sound(sentence: str) -> bool:
+    """Whether it describes a sound or gives a song's words, as only subtitles for the deaf may do."""
+    return _SOUND.fullmatch(sentence) is not None
 
 
 def _cues(text: str) -> Iterator[_Cue]:
@@ -84,12 +96,17 @@ def _in_one_language(cues: list[_Cue], name: str) -> list[_Cue]:
 
 
 def _turns(lines: list[str]) -> list[tuple[bool, str]]:
-    """What each speaker of a cue says, and whether a dash marks the speaker as new."""
+    """What each speaker of a cue says, and whether a dash or a name marks the speaker as new."""
     turns: list[tuple[bool, str]] = []
     for line in lines:
         dash = _SPEAKER.match(line)
-        if dash or not turns or _SOUND.fullmatch(line) or _SOUND.fullmatch(turns[-1][1]):
-            turns.append((bool(dash), line[dash.end() :] if dash else line))
+        line = line[dash.end() :] if dash else line
+        if (sound := _OPENING_SOUND.match(line)) and has_words(sound[1]):
+            turns.append((True, sound[1]))
+            line = line[sound.end() :]
+        name = _NAME.match(line)
+        if dash or name or not turns or is_sound(line) or is_sound(turns[-1][1]):
+            turns.append((bool(dash or name), line[name.end() :] if name else line))
         else:
             turns[-1] = turns[-1][0], joined([turns[-1][1], line])
     return turns
@@ -97,7 +114,7 @@ def _turns(lines: list[str]) -> list[tuple[bool, str]]:
 
 def _runs_on(pieces: list[Piece], text: str, start: float) -> bool:
     before = pieces[-1]
-    if _SOUND.fullmatch(before.text) or _SOUND.fullmatch(text):
+    if is_sound(before.text) or is_sound(text):
         return False
     if text.lstrip(".… ")[:1].islower():
         return start - before.last < 3 * _LONGEST_PAUSE

@@ -3,6 +3,7 @@
 import codecs
 import posixpath
 import re
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -26,6 +27,7 @@ from syntalign.documents.paragraphs import (
     has_words,
     joined,
     numbered,
+    raised,
     tidy,
 )
 from syntalign.documents.plain import decoded, read_plain
@@ -52,6 +54,7 @@ _UNREAD_ROLES = {
     *("navfooter", "headerlink", "footnote-ref", "footnote-reference", "footnote-backref", "mw-editsection", "pagenum"),
 }
 _NOTE_ROLES = {"doc-footnote", "doc-endnotes", "footnote", "footnotes", "endnote", "endnotes", "rearnote"}
+_NOTE_NUMBER = re.compile(r"\W{0,9}(?:\d{1,4}|[a-z*†‡])\W{0,9}")
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _CHARSET = re.compile(rb"""<(?:meta\s[^<>]*charset|\?xml\s[^<>]*encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 # Browsers read these as the larger sets that Windows has under their names.
@@ -64,6 +67,14 @@ _DIRECTIVE = re.compile(
     | ^import\ .*\ from\ ["'].* | \{\ ?\#[\w-]+\ ?\}[ \t]*$""",
     re.MULTILINE | re.VERBOSE,
 )
+# MkDocs indents the text of a box or a tab, which would make it code.
+_BOX = re.compile(
+    r"""^(?:(?:!!!|\?\?\?\+?)\ [\w\ -]*+|===\ (?="))(?:"(.*)")?[ \t]*$((?:\n(?:[ \t]*$|(?:\ {4}|\t).*))*)""",
+    re.MULTILINE,
+)
+_TASK = re.compile(r"^([ \t]*+[-*+] )\[[ xX]\] ", re.MULTILINE)
+# The fields of front matter that a page shows.
+_SHOWN_FIELD = re.compile(r"""(title|subtitle|description|summary): ++(["']?)([^>|].*)\2""")
 _HEADING_ANCHOR = re.compile(r"^(#.*)\[\[[^\[\]\n]*\]\][ \t]*$", re.MULTILINE)
 
 
@@ -98,7 +109,8 @@ def read_markdown(data: bytes, name: str, encoding: str) -> Content:
     from mdit_py_plugins.front_matter import front_matter_plugin
 
     text = _COMPONENT.sub(lambda found: "\n" * found[0].count("\n"), decoded(data, name, encoding))
-    text = _HEADING_ANCHOR.sub(r"\1", _DIRECTIVE.sub("", text))
+    text = _HEADING_ANCHOR.sub(r"\1", _DIRECTIVE.sub("", _TASK.sub(r"\1", text)))
+    text = _BOX.sub(lambda found: f"# {found[1] or ''}{textwrap.dedent(found[2])}", text)
     markdown = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
     markdown.use(front_matter_plugin).use(footnote_plugin)
     state: dict[str, Any] = {}
@@ -109,14 +121,15 @@ def read_markdown(data: bytes, name: str, encoding: str) -> Content:
         elif token.map and token.nesting > 0:
             token.attrSet("data-line", token.map[0] + 1)
     root = _parsed(markdown.renderer.render(tokens, markdown.options, state), name)
-    found = (each for each in _texts(root) if has_words(each[1]))
+    front = tokens[0].content.split("\n") if tokens and tokens[0].type == "front_matter" else []
+    fields = ((_SHOWN_FIELD.fullmatch(row.rstrip()), line) for line, row in enumerate(front, 2))
+    shown = [(HEADING if "title" in field[1] else TEXT, field[3], line) for field, line in fields if field]
+    found = (each for each in (*shown, *_texts(root)) if has_words(each[1]))
     return Content([Paragraph(kind, [Piece(tidy(text), line, line)]) for kind, text, line in found], LINE)
 
 
 def _encoding_of(data: bytes, given: str) -> str:
-    """A byte order mark decides; then the user, if that is not the default; then the page itself."""
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8"
+    """The user decides, if that is not the default; then the page itself."""
     if codecs.lookup(given).name == "utf-8" and (found := _CHARSET.search(data, 0, 4096)):
         with suppress(LookupError, UnicodeError):
             if "a".encode(stated := codecs.lookup(found[1].decode()).name) == b"a":
@@ -142,6 +155,14 @@ def _paragraphs(root: Any, part: str = "") -> list[Paragraph]:
     return numbered(texts, part)
 
 
+def _refers_to_note(element: Any) -> bool:
+    """A number that is both raised and a link."""
+    inner = element.find("a" if element.tag == "sup" else "sup")
+    if inner is None or "#" not in (inner if element.tag == "sup" else element).get("href", ""):
+        return False
+    return _NOTE_NUMBER.fullmatch("".join(element.itertext())) is not None
+
+
 def _texts(root: Any) -> Iterator[tuple[str, str, int]]:
     """The kind and the text of each block, with the line of Markdown that it comes from."""
     kinds, pending, line = [TEXT], [""], 1
@@ -162,7 +183,10 @@ def _texts(root: Any) -> Iterator[tuple[str, str, int]]:
         if (number := element.get("data-line", "")).isdecimal() and len(number) < 10:
             line = int(number)
         is_hidden = element.get("hidden") is not None or _HIDDEN.search(element.get("style", ""))
-        if tag in _UNREAD or roles & _UNREAD_ROLES or (is_hidden and tag not in ("html", "body")):
+        is_reference = tag in ("sup", "a") and _refers_to_note(element)
+        if tag in _UNREAD or roles & _UNREAD_ROLES or is_reference or (is_hidden and tag not in ("html", "body")):
             walk.skip_subtree()
+        elif tag == "sup":
+            pending.append(raised(element.text or ""))
         else:
             pending.append(BREAK if tag == "br" else element.text or "")
