@@ -73,6 +73,7 @@ def test_subtitles_are_paired_by_cue():
 
 def test_run_goes_all_the_way_and_its_results_fit_other_commands():
     assert invoke("run en/a.docx de/a.docx -o out --min-count 1").exit_code == 0
+    assert invoke("align out/sentences.tmx --load out").stdout == Path("out/links.txt").read_text()
     assert '"documents":' in Path("out/report.html").read_text("utf-8")
     assert invoke("align en de --load out").stdout == Path("out/links.txt").read_text()
     assert "paragraph 2, sentence 2" in invoke("view en de --links out/links.txt --pairs 2").stdout

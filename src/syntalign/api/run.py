@@ -9,6 +9,7 @@ from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import folder_for, for_each_target
 from syntalign.api.view import report_of, title_of
+from syntalign.corpus import documents
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors
@@ -16,6 +17,7 @@ from syntalign.embedding.settings import chosen_settings
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import DICTIONARY_FILE, write_run_dictionary
 from syntalign.formats.pharaoh import write_links
+from syntalign.formats.sentence_pairs import write_tmx
 from syntalign.linking.aligner import MODEL_FILES, MODEL_FOLDER, Aligner
 from syntalign.linking.results import AlignedCorpus, rereading
 from syntalign.runtime.jobs import long_job
@@ -28,6 +30,7 @@ from syntalign.terminology.dictionary import extract_dictionary
 
 LINKS_FILE = "links.txt"
 REPORT_FILE = "report.html"
+SENTENCES_FILE = "sentences.tmx"
 _SAMPLE = tuple(Path(__file__).parent.parent / "sample" / f"sample.{code}.conllu" for code in ("en", "de"))
 
 
@@ -71,10 +74,11 @@ def run(
     """Align a corpus, train its word vectors and extract its dictionary.
 
     The folder `output` gets links.txt, model/, source.vec, target.vec, dictionary.tsv and report.html, all of them or
-    none; given `links`, there is no model. A side that has trees gets syntactic contexts for its vectors. `force`
-    replaces files there that are not ours, or were edited. `resume` and `cluster` are those of `align`; `preset`,
-    `min_count`, `keep_case` and `binary` are those of `embed`. The dictionary is that of `dictionary`, with its terms
-    in lower case unless `keep_case`, and with the best entry of each linked word that would otherwise have none.
+    none. Given `links`, there is no model; given documents, sentences.tmx has the pairs that the links belong to. A
+    side that has trees gets syntactic contexts for its vectors. `force` replaces files there that are not ours, or were
+    edited. `resume` and `cluster` are those of `align`; `preset`, `min_count`, `keep_case` and `binary` are those of
+    `embed`. The dictionary is that of `dictionary`, with its terms in lower case unless `keep_case`, and with the best
+    entry of each linked word that would otherwise have none.
     """
     chosen_settings(preset, min_count=min_count)
     linking = link_source(options, job_uses_seed=True)
@@ -84,6 +88,7 @@ def run(
         Path(file).resolve() for file in linking.files
     )
     names = [LINKS_FILE, DICTIONARY_FILE, SOURCE_FILE, TARGET_FILE, REPORT_FILE, *[model_file] * saves_model]
+    names += [SENTENCES_FILE] * documents.accepts(source, target)
     with (
         guard_outputs(inputs=[source, target, linking], folders={output: names}, force=force),
         long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
@@ -97,7 +102,10 @@ def run(
             vectors = embed(
                 bitext, links=links, preset=preset, min_count=min_count, keep_case=keep_case, seed=seed, threads=threads
             )
-            with output_folder(output, supersedes=[model_file] * (aligner is None)) as folder:
+            with output_folder(output, supersedes=[SENTENCES_FILE, *[model_file] * (aligner is None)]) as folder:
+                if (pairs := documents.documents_of(bitext)) is not None:
+                    with open_output(folder / SENTENCES_FILE) as stream:
+                        write_tmx(pairs, stream)
                 with open_output(folder / LINKS_FILE) as stream:
                     write_links(links, stream)
                 with open_output(folder / DICTIONARY_FILE) as stream:

@@ -22,14 +22,14 @@ Source = Annotated[
     typer.Argument(
         metavar="SOURCE",
         readable=False,
-        help="Tokenized text or CoNLL-U, plain or compressed; - is standard input. "
+        help="Lines of text, CoNLL-U, or a document such as docx or PDF; - is standard input. "
         "Given alone, it holds both sides: TMX, XLIFF, PO, CSV, xlsx, Parquet, JSON Lines, lines divided by ||| or a "
         "tab, or a folder or zip of such files.",
     ),
 ]
 Target = Annotated[
     Path | None,
-    typer.Argument(metavar="TARGET", readable=False, help="The translation of SOURCE, sentence by sentence."),
+    typer.Argument(metavar="TARGET", readable=False, help="The translation of SOURCE: line by line, or as a document."),
 ]
 # What `with_options` shows in the place of `Target`.
 TargetOrMore = Annotated[
