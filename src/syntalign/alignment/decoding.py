@@ -95,6 +95,8 @@ class DecodingOptions:
 
     def over(self, stored: "DecodingOptions") -> "DecodingOptions":
         """These choices, and the stored ones wherever they still make sense."""
+        if stored == _NO_CHOICES:  # Usual, and worth sparing a single pair the rest.
+            return self
         now, then = self.searching, stored.searching
         search = now.search or (None if self.symmetrize else then.search)
         kept = asdict(then)
@@ -151,9 +153,14 @@ class DecodingOptions:
 
     def searches(self, model: Model) -> bool:
         """Whether the model's scores go to a search that is not its own."""
+        if self.searching.search is None:
+            return isinstance(model, RawScoring)
         if isinstance(model, SelfSearching) and self.searching.search == model.search_name:
             return self.searching.cohesion_penalty is not None
-        return self.searching.search is not None or isinstance(model, RawScoring)
+        return True
+
+
+_NO_CHOICES = DecodingOptions()
 
 
 def decode(
