@@ -56,7 +56,10 @@ def score(
     check_suffix(output, "a score on each line", [".csv"] * (format in ("plain", "csv")))
     linking = _scoring_source(options)
     with guard_outputs(inputs=[source, target, linking], files=[output]):
-        scores = _scores(bitext := linking.read(source, target), linking)
+        bitext = linking.read(source, target)
+        unscored = f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0"
+        _notice(unscored, bitext.alignable_lengths()[0] == 0, bitext)
+        scores = _scores(bitext, linking)
         if output is not None:
             with open_rows(output) as (stream, fields):
                 write_scores(scores, bitext, format, stream, fields)
@@ -79,7 +82,8 @@ def filter_pairs(
 
     `output` and `rejected` each name as many files as the corpus has or, for several files, a folder or a zip. A corpus
     in one file goes to standard output unless `output` is given. `force` replaces files in a folder that are not ours.
-    Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`.
+    Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`. A pair that is too long to
+    align is kept.
     """
     if not 0 <= threshold <= 1:
         raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
@@ -89,14 +93,14 @@ def filter_pairs(
     if not (are_files(source, target) or (is_path(source) and is_path(target))):
         if output is not None or rejected is not None:
             raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
-        return _scores(linking.read(source, target), linking) >= threshold
+        return _kept(linking.read(source, target), linking, threshold)
     if not output and is_one_of_several():
         raise UsageError("each target gets its own copy, so -o needs a name: kept.tmx gives kept.de.tmx")
     with rereadable(source, target) as files:
         copies = Copies(*files, _listed(output), _listed(rejected), linking.reading_for(*files).request())
         with guard_outputs(inputs=[source, target, linking], files=copies.files, folders=copies.folders, force=force):
             bitext = linking.read(*files)
-            keep = _scores(bitext, linking) >= threshold
+            keep = _kept(bitext, linking, threshold)
             copies.write(keep, bitext.origins)
     log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
     return keep
@@ -110,14 +114,23 @@ def _scoring_source(options: _Options) -> LinkSource:
     return linking
 
 
+def _kept(bitext: Bitext, linking: LinkSource, threshold: float) -> np.ndarray:
+    """An empty side is surely no translation, but nothing is known of a pair that is too long to align."""
+    is_empty = (bitext.source.tokens.lengths == 0) | (bitext.target.tokens.lengths == 0)
+    is_unjudged: np.ndarray = (bitext.alignable_lengths()[0] == 0) & ~is_empty
+    _notice("Pairs with an empty side score 0", is_empty, bitext)
+    _notice(f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged", is_unjudged, bitext)
+    return is_unjudged | (_scores(bitext, linking) >= threshold)
+
+
+def _notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
+    if pairs.any():
+        first = bitext.pair_name(int(pairs.argmax()))
+        log.warning(f"{text}: {np.count_nonzero(pairs):,}, of which the first is {first}.")
+
+
 def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     """The scores as they are printed, so that a threshold divides the printed ones in the same place."""
-    unscored = bitext.alignable_lengths()[0] == 0
-    if unscored.any():
-        log.warning(
-            f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0: "
-            f"{np.count_nonzero(unscored):,}, of which the first is {bitext.pair_name(int(unscored.argmax()))}."
-        )
     model = linking.model(without_copies(bitext) if linking.trains else bitext)
     return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)
 

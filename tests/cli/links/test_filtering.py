@@ -109,15 +109,15 @@ def test_filter_divides_two_files(run, lines):
     result = run(
         "filter s t --tokenize -o s1 -o t1.gz --rejected s0 --rejected t0", s=joined(lines[0]), t=joined(lines[1])
     )
-    assert "Kept 297 of 300" in result.stderr
-    kept = [joined(line for pair, line in enumerate(side) if pair not in (2, 4, 6)) for side in lines]
+    assert "Kept 298 of 300" in result.stderr
+    kept = [joined(line for pair, line in enumerate(side) if pair not in (2, 4)) for side in lines]
     assert [Path("s1").read_text(), gzip.decompress(Path("t1.gz").read_bytes()).decode()] == kept
-    assert [Path(name).read_text() for name in ("s0", "t0")] == [joined(side[2:7:2]) for side in lines]
+    assert [Path(name).read_text() for name in ("s0", "t0")] == [joined(side[2:5:2]) for side in lines]
 
 
 def test_filter_works_in_a_pipe_and_on_a_table(run, lines):
     rows = [f"{source}\t{target}" for source, target in zip(*lines, strict=True)]
-    kept = [row for pair, row in enumerate(rows) if pair not in (2, 4, 6)]
+    kept = [row for pair, row in enumerate(rows) if pair not in (2, 4)]
     assert run("filter - --tokenize", stdin=joined(rows)).stdout == joined(kept)
     assert run("filter - --threshold 0", stdin=joined(rows)).stdout == joined(rows)
     assert run("filter m.tsv", **{"m.tsv": joined(["en\tde", *rows])}).stdout == joined(["en\tde", *kept])
