@@ -4,8 +4,8 @@ import os
 import re
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import islice
 from typing import IO, Any
@@ -28,7 +28,7 @@ _SHEET_ROWS, _CELL_CHARACTERS = 1 << 20, 32_767
 _ESCAPE = re.compile("_x((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})_")
 _TO_ESCAPE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _REFERENCE = re.compile(r"(?<![\w.])\$?[A-Z]{1,3}(\$?\d+)(?![\w(])")
-_NOT_COPIED = re.compile(r"xl/(?:charts|media|threadedComments|slicers)/|xl/vbaProject")
+_NOT_COPIED = re.compile(r"xl/(?:charts|media|threadedComments|slicers)/")
 
 
 def matches(file: CorpusFile) -> bool:
@@ -55,7 +55,7 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
         from openpyxl import load_workbook
 
         if any(map(_NOT_COPIED.match, open_archive(stream, file.name, MAX_UNPACKED_BYTES).namelist())):
-            log.warning(f"{file.name}: the copies may lack its charts, pictures and macros")
+            log.warning(f"{file.name}: the copies may lack some charts, pictures and threads of comments")
         layouts = _layouts(values, file)
         bad = {
             title: {row for row, *_ in _pairs(values[title], layouts[title]) if not verdicts.next()}
@@ -63,7 +63,7 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
         }
         copies = []
         for is_kept in (True, False) if getattr(rejected, "name", None) != os.devnull else (True,):
-            book = load_workbook(stream, rich_text=True)
+            book = load_workbook(stream, rich_text=True, keep_vba=file.suffix == ".xlsm")
             for sheet in book.worksheets:
                 if layout := layouts.get(sheet.title):
                     _freeze_formulas(sheet, values[sheet.title], layout)
@@ -76,6 +76,8 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
                     del book[title]
                 book.active = 0
             copies.append(_packed(book))
+            if book.vba_archive is not None:
+                book.vba_archive.close()
     for output, copy in zip((kept, rejected), copies, strict=False):
         output.write(copy)
 
@@ -245,11 +247,40 @@ def _keep_rows(sheet: Any, rows: list[int]) -> None:
         if all(row in places for row in range(area.min_row, area.max_row + 1)):
             area.shift(row_shift=places[area.min_row] - area.min_row)
             sheet.merge_cells(area.coord)
+
+    def moved(areas: Any) -> str:
+        ends = [(area, bisect_left(rows, area.min_row) + 1, bisect_right(rows, area.max_row)) for area in areas]
+        ends = [(area, top, area.max_row if area.max_row == _SHEET_ROWS else bottom) for area, top, bottom in ends]
+        return " ".join(CellRange(None, a.min_col, top, a.max_col, end).coord for a, top, end in ends if top <= end)
+
+    _move_rules(sheet, moved)
     tables = list(sheet.tables.values())
     for holder in (sheet.auto_filter, *tables, *(table.autoFilter for table in tables)):
         if holder is not None and holder.ref and (area := CellRange(holder.ref)).min_row:
             top, bottom = bisect_left(rows, area.min_row) + 1, bisect_right(rows, area.max_row)
             holder.ref = CellRange(None, area.min_col, top, area.max_col, max(bottom, top + 1)).coord
+
+
+def _move_rules(sheet: Any, moved: Callable[[Any], str]) -> None:
+    """Conditional formats and validations. Their formulas are written for the first cell that they apply to."""
+    from openpyxl.formula.translate import Translator, TranslatorError
+
+    def rewritten(formula: str, old: Any, new: str) -> str:
+        first = [min(area.min_row for area in areas) for areas in (old, type(old)(new))]
+        with suppress(TranslatorError):
+            return str(Translator(f"={formula}", "A1").translate_formula(row_delta=first[1] - first[0])[1:])
+        return formula
+
+    formats, sheet.conditional_formatting = sheet.conditional_formatting, type(sheet.conditional_formatting)()
+    for each in formats:
+        for rule in each.rules if (areas := moved(each.sqref)) else ():
+            rule.formula = [rewritten(formula, each.sqref, areas) for formula in rule.formula]
+            sheet.conditional_formatting.add(areas, rule)
+    for check in sheet.data_validations.dataValidation:
+        if areas := moved(check.sqref):
+            formulas = check.formula1, check.formula2
+            check.formula1, check.formula2 = (text and rewritten(text, check.sqref, areas) for text in formulas)
+        check.sqref = areas
 
 
 def _packed(book: Any) -> bytes:
