@@ -103,6 +103,12 @@ CONTAINERS = {
     "packed.parquet.gz": lambda: gzip.compress(parquet(NESTED)),
     "flat.jsonl": lambda: "\ufeff\r\n" + jsonl(RECORDS, "\r\n\r\n"),
     "nested.jsonl": lambda: jsonl(NESTED).rstrip(),
+    "line.json": lambda: json.dumps(RECORDS),
+    "indented.json": lambda: "\ufeff" + json.dumps(NESTED, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
+    "array.zip": lambda: zipped({"t.json": json.dumps(NESTED), "dataset_info.json": "{}", "state.json": "{}"}),
+    "viewed.parquet": lambda: parquet(RECORDS, en=pa.string_view()),
+    "hive.parquet": lambda: parquet(RECORDS, en=pa.binary(), de=pa.binary()),
+    "flattened.csv": lambda: table([("id", "translation.en", "translation.de"), *ROWS]),
     "book.xlsx": lambda: workbook(
         About=[["Read me"], ["Made", "today"]], Text=[["Our texts"], [], ["ID", "English", "German"], *ROWS, []]
     ),
@@ -121,7 +127,7 @@ def test_the_same_text_gives_the_same_tokens_and_ids(name, keep_text):
         assert sentences(ours) == sentences(theirs)
         assert np.array_equal(ours.tokens.values, theirs.tokens.values)
     assert bitext.languages == ("en", "de") and bitext.files == (Path(name).absolute(),)
-    expected = ["7", "8", "9"] if name in ("table.csv", "large.parquet") else [7, 8, 9]
+    expected = ["7", "8", "9"] if name in ("table.csv", "flattened.csv", "large.parquet") else [7, 8, 9]
     assert [bitext.origin(pair).id for pair in range(3)] == expected
 
 
@@ -304,9 +310,15 @@ def test_a_dictionary_as_a_workbook_keeps_its_text():
         (parquet([{"en": ["a"], "de": "x"}]), "line 1: a cell holds a list"),
         (jsonl(RECORDS) + "{", "line 4: this is not JSON"),
         ('{"en": "\\ud800", "de": "x"}', "line 1: .*half of a character"),
-        ('[\n{"en": "a", "de": "x"}\n]', "give JSON Lines"),
+        ('[\n{"en": "a", "de": "x"},\n{"en": "a" "de": "x"}]', "line 3: this is not JSON"),
+        ('[{"en": "a", "de": "x"}', "this is not JSON"),
+        ('[{"en": "a", "de": "x"}]\n[{"en": "b"}]', "more follows the array"),
+        ('[{"en": "a", "de": "x"}, 1]', "needs to be an object"),
+        ('{"en":{"0":"a","1":"b"},"de":{"0":"x","1":"y"}}', "not a list of pairs"),
+        (table([("id", "translation"), (1, NESTED[0]["translation"])]), "'id' holds ids"),
+        (parquet([{"id": 1, "en": "a"}]), "'id' holds ids"),
     ],
-    ids=range(13),
+    ids=range(19),
 )
 def test_what_cannot_be_read_is_named(content, message):
     with pytest.raises(InputError, match=message):
@@ -320,3 +332,107 @@ def test_an_archive_is_bounded_and_its_names_stay_inside(monkeypatch):
     for name in ("a.tsv", "xl/workbook.xml"):
         with pytest.raises(InputError, match="200 times its packed size"):
             read(saved(Path(), zipped({name: "a\tx\n" * 100_000})))
+
+
+@pytest.mark.parametrize("size", [17, 1 << 18])
+def test_a_json_array_is_read_in_pieces_and_copied_as_written(size, monkeypatch):
+    monkeypatch.setattr("syntalign.text.lines._BLOCK_BYTES", size)
+    items = ['\n  ["a], [b", "Tür"]', '\n  [\n"c",  "ü\\u00fc"]', ' ["d", "z"]']
+    path = saved(Path(), f"[{' ,'.join(items)}\n]\n", "a.json")
+    assert pairs(path) == [("a], [b", "Tür"), ("c", "üü"), ("d", "z")]
+    assert [origin[1:] for origin in read(path).origins] == [(2, 1), (3, 2), (4, 3)]
+    divide(path, [True] * 3, "kept.json", "bad.json")
+    assert (Path("kept.json").read_text(), Path("bad.json").read_text()) == (f"[{','.join(items)}\n]\n", "[]\n")
+
+
+@pytest.mark.parametrize("name", ["id", None])
+def test_ids_that_pandas_stores_as_a_range_are_read_and_copied(name):
+    pd = pytest.importorskip("pandas")
+    pd.DataFrame(RECORDS, pd.RangeIndex(10, 16, 2, name=name), ["en", "de"]).to_parquet("a.parquet")
+    assert [origin.id for origin in read("a.parquet").origins] == [10, 12, 14]
+    divide("a.parquet", [True, False, True], "kept.parquet", "bad.parquet")
+    index = pd.read_parquet("kept.parquet").index
+    assert (index.name, list(index)) == (name, [10, 14])
+
+
+@pytest.mark.parametrize("header", ["0,1\n", ",0,1\n7,"])
+def test_the_numbers_that_pandas_gives_to_columns_are_a_header(header):
+    assert pairs(saved(Path(), f"{header}Yes,Ja\n", "a.csv")) == [("Yes", "Ja")]
+
+
+def test_a_folder_of_parquet_files_may_be_named_like_one():
+    path = folder({"part=0/a.parquet": parquet(RECORDS), "_SUCCESS": ""}, "data.parquet")
+    divide(path, [True, False, True], "kept.parquet", "bad.parquet")
+    assert pq.read_table("kept.parquet")["id"].to_pylist() == [7, 9]
+
+
+@pytest.mark.parametrize(
+    "names", [("My text_EN.TXT", "My text_de-DE.TXT"), ("English.txt", "German.txt"), ("a.src", "a.tgt")]
+)
+def test_sides_are_found_by_the_names_that_people_give_them(names):
+    path = saved(Path(), zipped(dict(zip(names, ["Yes\r\n", "Ja\r\n"], strict=True))), "a.zip")
+    assert pairs(path, languages="en,de") == [("Yes", "Ja")]
+
+
+def test_files_with_both_sides_are_no_sides_by_their_names():
+    assert len(read(folder({"a_de.txt": "Yes\tJa\n", "a_fr.txt": "Yes\tOui\n"}))) == 2
+
+
+def test_a_filtered_workbook_keeps_its_look_links_and_rules():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(A=[["en", "de"], *PAIRS], Notes=[["x"]])))
+    sheet, red = book["A"], openpyxl.styles.Font(color="FFFF0000")
+    sheet["A4"].font, sheet["B4"].hyperlink, sheet["B2"].hyperlink = (
+        red,
+        "https://example.org/4",
+        "https://example.org/2",
+    )
+    sheet.column_dimensions["B"].width = book["Notes"].column_dimensions["A"].width = 55
+    sheet.conditional_formatting.add("A3:A4", openpyxl.formatting.rule.FormulaRule(["$B3=1"], font=red))
+    for cells in ("B2", "B4:B1048576"):
+        sheet.add_data_validation(openpyxl.worksheet.datavalidation.DataValidation("list", '"a,b"', sqref=cells))
+    book.save("in.xlsx")
+    divide("in.xlsx", [False, True, True], "kept.xlsx", "bad.xlsx")
+    sheet, notes = openpyxl.load_workbook("kept.xlsx")
+    assert (sheet["A3"].font.color.rgb, notes["A1"].value) == ("FFFF0000", "x")
+    assert [cell.hyperlink and cell.hyperlink.target for cell in sheet["B"]] == [None, None, "https://example.org/4"]
+    assert sheet.column_dimensions["B"].width == notes.column_dimensions["A"].width == 55
+    assert [(str(each.sqref), each.rules[0].formula) for each in sheet.conditional_formatting] == [("A2:A3", ["$B2=1"])]
+    assert [str(check.sqref) for check in sheet.data_validations.dataValidation] == ["B3:B1048576"]
+
+
+def test_a_workbook_with_macros_keeps_them_and_its_suffix():
+    path = saved(Path(), workbook(A=[["en", "de"], *PAIRS]), "in.xlsm")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("xl/vbaProject.bin", "code")
+    divide(path, [False, True, True], "kept.xlsm", "bad.xlsm")
+    assert zipfile.ZipFile("kept.xlsm").read("xl/vbaProject.bin") == b"code"
+    with pytest.raises(UsageError, match="promises"):
+        divide(path, [True] * 3, "kept.xlsx", "bad.xlsx")
+
+
+UNEVEN = [("a b", "x y"), ("alone", ""), ("", "allein"), ("a " * 1025, "x"), ("a " * 1025, "")]
+LAYOUTS = {
+    "a.txt": lambda: "".join(f"{a} ||| {x}\n" for a, x in UNEVEN),
+    "bare.tsv": lambda: "".join(f"{a}\t{x}\n" for a, x in UNEVEN),
+    "a.tsv": lambda: "".join(f"{a}\t{x}\n" for a, x in [("en", "de"), *UNEVEN]),
+    "a.csv": lambda: table(UNEVEN),
+    "a.xlsx": lambda: workbook(A=[("en", "de"), *UNEVEN]),
+    "a.jsonl": lambda: jsonl({"en": a or None, "de": x} for a, x in UNEVEN),
+    "a.json": lambda: json.dumps(UNEVEN),
+    "a.parquet": lambda: parquet([{"en": a or None, "de": x} for a, x in UNEVEN]),
+}
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_an_empty_side_is_rejected_and_a_pair_too_long_to_judge_is_kept(name, caplog):
+    path = saved(Path(), LAYOUTS[name](), name)
+    keep = syntalign.filter_pairs(path, output=f"kept-{name}", threshold=1e-6, threads=1)
+    assert keep.tolist() == [True, False, False, True, False] and len(read(f"kept-{name}")) == 2
+    assert "kept without being judged: 1, of which the first is pair 4" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_a_members_name_needs_no_flag_for_its_encoding(encoding):
+    name = "Über.tsv".encode(encoding)
+    content = zipped({"x" * len(name): "Yes\tJa\n"}).replace(b"x" * len(name), name)
+    assert read(saved(Path(), content, "a.zip")).origin(0).file == "a.zip/Über.tsv"

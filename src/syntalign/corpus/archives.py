@@ -4,7 +4,7 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,6 +18,7 @@ MAX_UNPACKED_BYTES = 256 << 30
 MAX_RATIO, _SMALL_BYTES = 200, 64 << 20
 
 ZIP_STARTS = (b"PK\3\4", b"PK\5\6")
+_UTF8_NAME = 1 << 11
 
 # A member that tells what an archive is.
 _MARKS = {
@@ -81,13 +82,20 @@ def zipped_files(path: PathName, name: str) -> dict[str, PathName] | None:
     if document_kind(archive):
         return None
     for entry in archive.infolist():
-        steps = entry.filename.replace("\\", "/").split("/")
+        steps = _member_name(entry).replace("\\", "/").split("/")
         within = "/".join(step.replace(":", "_") for step in steps if step not in ("", ".", ".."))
         if within in files:
             raise InputError(f"the archive holds {within} twice; pack it again", name)
         if steps[-1] and within:
             files[within] = Member(archive, entry, f"{name}/{within}")
     return files
+
+
+def _member_name(entry: zipfile.ZipInfo) -> str:
+    """macOS and Linux write UTF-8 without the flag that says so, and `zipfile` then assumes DOS's code page."""
+    with suppress(UnicodeError):
+        return entry.filename if entry.flag_bits & _UTF8_NAME else entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 @contextmanager

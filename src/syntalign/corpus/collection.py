@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from syntalign.corpus import json_array
 from syntalign.corpus.archives import zipped_files
 from syntalign.corpus.bilingual import ROOT
 from syntalign.corpus.files import Batch, CorpusFile, Request, is_path, is_pipe
@@ -36,6 +37,7 @@ _LITTER = re.compile(r"(?:^|/)(?:\.|~\$|__MACOSX/|Thumbs\.db$|desktop\.ini$)", r
 _NOTES = re.compile(r"(?:read.?me|licen[cs]e|copying|notice|_about|citation|dataset_(?:info|dict))s?(?:[._-]|$)", re.I)
 # OPUS names the sides of a pair as in Books.de-en.de.
 _OPUS_NAME = re.compile(r".*\.(\w+)-(\w+)\.(\1|\2)")
+_ROLES = dict.fromkeys(["src", "source"], "source") | dict.fromkeys(["tgt", "trg", "target"], "target")
 _MOST_NOTICES = 10
 
 
@@ -172,7 +174,7 @@ def _files_in(path: PathName) -> dict[str, PathName] | None:
 def _is_note(name: str) -> bool:
     """license.po is a catalogue like any other."""
     is_corpus = any(format_suffix(name) in row.suffixes for row in FORMATS if not row.is_lines)
-    return bool(_NOTES.match(PurePosixPath(name).name)) and not is_corpus
+    return bool(_NOTES.match(PurePosixPath(name).name)) and (not is_corpus or format_suffix(name) == ".json")
 
 
 def _parts(files: dict[str, PathName], languages: LanguagePair | None, place: str) -> list[Part]:
@@ -184,10 +186,11 @@ def _parts(files: dict[str, PathName], languages: LanguagePair | None, place: st
 
     tables = {suffix for row in FORMATS if row.may_be_stray for suffix in row.suffixes}
     sure = {suffix for row in FORMATS for suffix in row.suffixes} - tables - {".pot"}
-    parts = having(*sure) or _sides(files, languages, place) or having(*tables) or having(".txt")
+    parts = having(*sure) or _sides(files, languages, place) or having(*tables) or _arrays(files) or having(".txt")
+    parts = parts or having(".arrow")  # Reading says how to save a dataset so that we can.
     if not parts and len(files) != 1:
         found = f"it holds {_listed(files)}" if files else "it holds no files but notes"
-        needed = "TMX, XLIFF, PO, Parquet, JSON Lines, tables, or two files named as in text.en and text.de"
+        needed = "TMX, XLIFF, PO, Parquet, JSON, tables, or two files named as in text.en and text.de"
         raise InputError(f"found no corpus ({found}); a folder or zip needs {needed}", place)
     return parts or [Part(files)]
 
@@ -200,17 +203,30 @@ def _is_corpus(path: PathName) -> bool:
     return bool(ROOT.search(head[:2000]) if suffix == ".xml" else re.match(r"\s*\{.*\}\s*\n\s*\{", head))
 
 
+def _arrays(files: dict[str, PathName]) -> list[Part]:
+    names = [name for name in files if format_suffix(name) == ".json"]
+    return [Part({name: files[name]}) for name in names if json_array.matches(CorpusFile(files[name], Request()))]
+
+
 def _sides(files: dict[str, PathName], languages: LanguagePair | None, place: str) -> list[Part]:
-    """Files whose names differ only in a language, as text.en and text.de, or en.txt and de.txt."""
+    """Files whose names differ only in a language, as text.en and text.de, or in a role, as a.src and a.tgt."""
     groups: dict[str, dict[str, str]] = defaultdict(dict)
     for name in files:
-        bare = re.sub(rf"(?:\.txt|\.conllu)?(?:{'|'.join(map(re.escape, COMPRESSED))})?$", "", name, count=1)
+        bare = re.sub(
+            rf"(?:\.txt|\.conllu)?(?:{'|'.join(map(re.escape, COMPRESSED))})?$", "", name, flags=re.IGNORECASE
+        )
         tag = re.split("[./]", bare)[-1]
-        if code := as_code(tag) if _OPUS_NAME.fullmatch(bare) else _code(tag):
+        code = as_code(tag) if _OPUS_NAME.fullmatch(bare) else _code(tag)
+        if not code and (".txt" in name.removeprefix(bare).lower() or tag in _ROLES):
+            tag, code = _typed_side(tag, files[name])
+        if code:
             groups[bare.removesuffix(tag) + name.removeprefix(bare)][code] = name
     parts, groups = [], {key: group for key, group in groups.items() if len(group) > 1}
     for group in groups.values():
         codes = list(group)
+        if set(codes) == {"source", "target"}:
+            parts.append(Part({group[role]: files[group[role]] for role in ("source", "target")}))
+            continue
         if languages is None and len(codes) > 2:
             example = ",".join(codes[:2])
             raise InputError(f"it has {', '.join(codes)}; choose two, as with --languages {example}", place)
@@ -221,6 +237,15 @@ def _sides(files: dict[str, PathName], languages: LanguagePair | None, place: st
         there = ", ".join(dict.fromkeys(code for group in groups.values() for code in group))
         raise NoPairsError(f"no files are in {' and '.join(languages)}; there are {there}", place, None, languages)
     return parts
+
+
+def _typed_side(stem: str, path: PathName) -> tuple[str, str | None]:
+    """The end of a name that a person gave to one side, as in Text_EN or English; and its language or role."""
+    for start in (0, *(found.end() for found in re.finditer("[-_ ]", stem))):
+        if code := _ROLES.get(stem[start:].lower()) or language_code(stem[start:]):
+            has_two_sides = re.match(r"\s*\S.*(?:\t| \|\|\| ).*\S", CorpusFile(path, Request()).head)
+            return stem[start:], None if has_two_sides else code
+    return stem, None
 
 
 def _code(tag: str) -> str | None:

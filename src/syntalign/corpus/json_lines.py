@@ -1,6 +1,7 @@
 """JSON Lines as a corpus: an object on each line, with flat fields or Hugging Face's `translation`."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -9,11 +10,14 @@ from syntalign.corpus.building import read_cells
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import KeepFlags
 from syntalign.errors import InputError
-from syntalign.text.columns import named_layout
+from syntalign.text.columns import Layout, named_layout
 from syntalign.text.delimited import SAMPLE_LINES
 from syntalign.text.lines import lines_as_written, lines_in
 
 SUFFIXES = (".jsonl", ".ndjson", ".json")
+
+_INDENTED = re.compile(r"\s*\{\s*\n")
+_COLUMNS = re.compile(r'\{\s*"\d+"\s*:|"(?:data|columns|fields)"\s*:\s*\[')
 
 
 def matches(file: CorpusFile) -> bool:
@@ -26,11 +30,16 @@ def matches(file: CorpusFile) -> bool:
 
 
 def read(file: CorpusFile) -> Iterator[Batch]:
-    sample = [fields for _, fields in _records(file.first_block.decode().split("\n")[:SAMPLE_LINES], file.name)]
-    titles = list(dict.fromkeys(title for fields in sample for title in fields))
-    first_rows = [list(map(fields.get, titles)) for fields in sample]
-    layout = named_layout(titles, first_rows, file.request.languages, file.request.columns, file.name)
-    source, target, key = titles[layout.source], titles[layout.target], None if layout.id is None else titles[layout.id]
+    try:
+        sample = _records(file.first_block.decode().split("\n")[:SAMPLE_LINES], file.name)
+        source, target, key, layout = chosen_fields([fields for _, fields in sample], file)
+    except InputError:
+        if not _is_one_object(file):
+            raise
+        remedy = (
+            'give an array with an object for each pair, or JSON Lines, as from pandas\'s to_json(orient="records")'
+        )
+        raise InputError(f"this JSON is not a list of pairs; {remedy}", file.name) from None
     rows = (
         (line, fields.get(source), fields.get(target), fields.get(key))
         for line, fields in _records(lines_in(file.blocks()), file.name)
@@ -43,8 +52,31 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
         (kept if not line.strip() or verdicts.next() else rejected).write(line.encode())
 
 
+def chosen_fields(sample: list[dict[Any, Any]], file: CorpusFile) -> tuple[str, str, str | None, Layout]:
+    """The names of the source, the target and the id, by the first records."""
+    titles = list(dict.fromkeys(title for fields in sample for title in fields))
+    first_rows = [list(map(fields.get, titles)) for fields in sample]
+    layout = named_layout(titles, first_rows, file.request.languages, file.request.columns, file.name)
+    key = None if layout.id is None else titles[layout.id]
+    return titles[layout.source], titles[layout.target], key, layout
+
+
+def fields_of(record: dict[str, Any]) -> dict[Any, Any]:
+    """Those of an object within it are named as in "translation.en"."""
+    for outer in [title for title, value in record.items() if isinstance(value, dict)]:
+        record.update({f"{outer}.{inner}": value for inner, value in record.pop(outer).items()})
+    return record
+
+
+def _is_one_object(file: CorpusFile) -> bool:
+    """The whole table in one object: pandas writes that on one line, and other programs indent it."""
+    if _INDENTED.match(file.head):
+        return True
+    return "\n" not in file.head.strip() and bool(_COLUMNS.search(file.head))
+
+
 def _records(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[Any, Any]]]:
-    """The fields of each line that is not blank. Those of an object within it are named as in "translation.en"."""
+    """The fields of each line that is not blank."""
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -55,6 +87,4 @@ def _records(lines: Iterable[str], name: str) -> Iterator[tuple[int, dict[Any, A
             raise InputError(f"this is not JSON ({cause}); each line needs one whole object", name, number) from None
         if not isinstance(record, dict):
             raise InputError('each line needs an object, such as {"en": "Yes", "de": "Ja"}', name, number)
-        for outer in [title for title, value in record.items() if isinstance(value, dict)]:
-            record.update({f"{outer}.{inner}": value for inner, value in record.pop(outer).items()})
-        yield number, record
+        yield number, fields_of(record)

@@ -131,7 +131,7 @@ def _choose_separator(lines: list[bytes], columns: ColumnPair | None, name: str)
 
 def _why_one_side(sample: list[bytes]) -> str:
     if sample[0].lstrip().startswith((b"{", b'["', b"[{")) or sample[0].strip() == b"[":
-        return "this looks like JSON; give JSON Lines, an object for each pair on its own line, as from `jq -c .[]`"
+        return "this looks like JSON; give an array with an object for each pair, or an object on each line"
     return (
         "no ||| or tab divides the lines into two sides. If this is one language, give its translation as a second "
         "file; if commas or semicolons divide the sides, add a header that names their languages, as in en,de"

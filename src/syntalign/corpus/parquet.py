@@ -1,7 +1,8 @@
 """Parquet as a corpus: flat columns, or Hugging Face's `translation`."""
 
+import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count, repeat
 from typing import IO, Any
@@ -26,6 +27,8 @@ from syntalign.text.lines import MAX_LINE_BYTES, PARQUET_START
 _ROWS_READ, _ROWS_COPIED = 1 << 11, 1 << 16
 _LF, _SPACE = b"\n "
 _OFFSET_TYPES = {"string": np.int32, "large_string": np.int64}
+# Hive and Impala do not mark their strings as text.
+_OTHER_STRINGS = ("binary", "large_binary", "string_view")
 
 
 def matches(file: CorpusFile) -> bool:
@@ -37,15 +40,17 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     with _opened(file) as parquet:
         if (sample := next(_tables(parquet, SAMPLE_LINES), None)) is None:
             return
-        # Only text tells which columns are meant, and other values may be costly or impossible to convert.
-        cells = [each.to_pylist() if "string" in str(each.type) else [None] * len(each) for each in sample.columns]
+        # Only text and ids tell which columns are meant, and other values may be costly or impossible to convert.
+        cells = list(map(_texts_in, sample.columns))
         titles = sample.column_names
         layout = named_layout(titles, list(zip(*cells, strict=True)), request.languages, request.columns, file.name)
         chosen = [titles[column] for column in (layout.source, layout.target, layout.id) if column is not None]
         if twice := [title for title in chosen if titles.count(title) > 1]:
             raise InputError(f"two columns are named {twice[0]}; rename one", file.name)
-        parts = ([table[title].chunk(0) for title in chosen] for table in _tables(parquet, _ROWS_READ, chosen))
-        kinds = [str(sample[title].type) for title in chosen]
+        parts = (
+            [_as_strings(table[title].chunk(0)) for title in chosen] for table in _tables(parquet, _ROWS_READ, chosen)
+        )
+        kinds = [str(_as_strings(sample[title]).type) for title in chosen]
         are_strings = all(kind in _OFFSET_TYPES for kind in kinds[:2])
         has_simple_ids = all(kind.startswith((*_OFFSET_TYPES, "int", "uint")) for kind in kinds[2:])
         if are_strings and has_simple_ids and not (request.keep_text or request.size):
@@ -58,13 +63,23 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
     with _opened(file) as parquet:
         from pyarrow.parquet import ParquetWriter
 
-        schema = parquet.schema_arrow
+        schema = _schema(parquet)
         with ParquetWriter(kept, schema) as good, ParquetWriter(rejected, schema) as bad:
-            for rows in parquet.iter_batches(_ROWS_COPIED, use_threads=False):
+            for rows in _batches(parquet, _ROWS_COPIED):
                 keep = np.array([verdicts.next() for _ in range(len(rows))], bool)
                 for writer, chosen in ((good, keep), (bad, ~keep)):
                     if chosen.any():
-                        writer.write_batch(rows.filter(chosen))
+                        writer.write_batch(_filtered(rows, chosen))
+
+
+def _filtered(rows: Any, chosen: np.ndarray) -> Any:
+    from pyarrow import ArrowNotImplementedError, concat_batches
+
+    try:
+        return rows.filter(chosen)
+    except ArrowNotImplementedError:  # For string views.
+        runs = np.flatnonzero(np.diff(chosen, prepend=False, append=False)).reshape(-1, 2)
+        return concat_batches([rows[start:stop] for start, stop in runs.tolist()])
 
 
 @contextmanager
@@ -87,8 +102,51 @@ def _tables(parquet: Any, size: int, columns: list[str] | None = None) -> Iterat
     """So many rows at a time, with a column for each field of a nested one."""
     from pyarrow import Table
 
-    batches = parquet.iter_batches(size, columns=columns, use_threads=False)
-    return (Table.from_batches([rows]).flatten() for rows in batches if len(rows))
+    return (Table.from_batches([rows]).flatten() for rows in _batches(parquet, size, columns) if len(rows))
+
+
+def _batches(parquet: Any, size: int, columns: list[str] | None = None) -> Iterator[Any]:
+    index, done = _range_index(parquet), 0
+    for rows in parquet.iter_batches(size, columns=columns, use_threads=False):
+        numbers, done = np.arange(done, done + len(rows), dtype=np.int64), done + len(rows)
+        yield rows.append_column(index["field"], index["start"] + index["step"] * numbers) if index else rows
+
+
+def _range_index(parquet: Any) -> dict[str, Any] | None:
+    """pandas stores ids that count up evenly in no column, but as a range. Plain row numbers are no ids."""
+    schema = parquet.schema_arrow
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        (index,) = schema.pandas_metadata["index_columns"]
+        numbers = range(index["start"], index["stop"], index["step"])
+        field = "__index_level_0__" if index["name"] is None else str(index["name"])
+        is_plain = index["name"] is None and numbers == range(len(numbers))
+        if len(numbers) == parquet.metadata.num_rows and not is_plain and field not in schema.names:
+            return {**index, "field": field}
+    return None
+
+
+def _schema(parquet: Any) -> Any:
+    """That of the copies, in which a range of ids has gaps and so needs a column."""
+    from pyarrow import field
+
+    schema = parquet.schema_arrow
+    if not (index := _range_index(parquet)):
+        return schema
+    about = schema.pandas_metadata | {"index_columns": [index["field"]]}
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    about["columns"].append({"name": index["name"], "field_name": index["field"], **types})
+    return schema.append(field(index["field"], "int64")).with_metadata(schema.metadata | {b"pandas": json.dumps(about)})
+
+
+def _as_strings(column: Any) -> Any:
+    return column.cast("large_string") if str(column.type) in _OTHER_STRINGS else column
+
+
+def _texts_in(column: Any) -> list[Any]:
+    with suppress(ValueError):  # Bytes that are no text.
+        if "string" in (kind := str((column := _as_strings(column)).type)) or kind.startswith(("int", "uint")):
+            return list(column.to_pylist())
+    return [None] * len(column)
 
 
 def _rows(parts: Iterable[list[Any]]) -> Iterator[Cells]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
-from syntalign.corpus import bilingual, conllu, json_lines, pairs, parquet, plain, po, table, workbook
+from syntalign.corpus import bilingual, conllu, json_array, json_lines, pairs, parquet, plain, po, table, workbook
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import KeepFlags
 from syntalign.data.bitext import Text
@@ -47,6 +47,7 @@ FORMATS = (
     Format("TMX", (".tmx", ".xml"), bilingual.is_tmx, bilingual.read, bilingual.write_back),
     Format("XLIFF", _XLIFF, bilingual.is_xml, bilingual.read, bilingual.write_back),
     Format("PO", (".po", ".pot"), po.matches, po.read, po.write_back),
+    Format("JSON", (".json",), json_array.matches, json_array.read, json_array.write_back, may_be_stray=True),
     Format("JSON Lines", json_lines.SUFFIXES, json_lines.matches, json_lines.read, json_lines.write_back, **_STREAMS),
     Format("CSV", (".csv",), table.is_csv, table.read, table.write_back, is_lines=True, may_be_stray=True),
     Format("TSV", (".tsv",), table.matches, table.read, table.write_back, is_lines=True, may_be_stray=True),

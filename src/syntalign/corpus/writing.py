@@ -13,7 +13,7 @@ import numpy as np
 from xopen import xopen
 
 from syntalign.corpus.collection import Part, contents_of
-from syntalign.corpus.files import CorpusFile, Request, at_once, is_pipe
+from syntalign.corpus.files import CorpusFile, Request, at_once, is_path, is_pipe
 from syntalign.corpus.registry import FORMATS, LINES, Format, SideFormat, format_of, side_format_of
 from syntalign.corpus.units import KeepFlags, Pairing
 from syntalign.data.origins import Origins
@@ -73,6 +73,7 @@ class Copies:
                 "`syntalign sentences SOURCE TARGET -o pairs.tmx`, and filter that file"
             )
         self._request, self._contents = request, contents_of(source, target, request.languages)
+        self._is_folder = is_path(source) and Path(source).is_dir()
         self._inputs = {name: file for part in self._contents.parts for name, file in part.files.items()}
         self._outputs = [kept or ["-"], *([rejected] if rejected else [])]
         self.files: list[PathName] = []
@@ -120,7 +121,9 @@ class Copies:
 
     def _check(self, outputs: Sequence[PathName], option: str) -> None:
         if self._is_collection(outputs):
-            check_suffix(outputs[0], "a folder of copies", [".zip"])
+            # pandas and Spark call a folder of Parquet files data.parquet.
+            are_parquet = all(format_suffix(name) == ".parquet" for name in self._inputs)
+            check_suffix(outputs[0], "a folder of copies", [".zip", *[".parquet"] * (are_parquet and self._is_folder)])
             if str(outputs[0]) == "-":
                 raise UsageError(f"several files cannot go to standard output; give a folder or a .zip with {option}")
             if format_suffix(outputs[0]) == ".zip":
@@ -144,7 +147,9 @@ class Copies:
                 continue
             kind = self._open(part, name)[1]
             check_suffix(output, f"the pairs as {kind.name}", kind.suffixes)
-            if promised not in kind.suffixes and kind is not LINES and any(promised in row.suffixes for row in FORMATS):
+            # Excel does not open a workbook with macros as .xlsx, or one without them as .xlsm.
+            is_fit = promised in kind.suffixes and ".xlsm" not in (promised, format_suffix(name))
+            if not is_fit and kind is not LINES and any(promised in row.suffixes for row in FORMATS):
                 raise UsageError(
                     f"{output} would get the pairs as {kind.name}, not the format that {promised} promises"
                 )

@@ -110,7 +110,9 @@ def header_layout(rows: Sample, languages: LanguagePair | None, columns: ColumnP
         if (header := find_header(rows, languages, name)) is None:
             return _layout_by_title_pair(rows)
         line, titles = rows[header.index]
-        return _layout(titles, (header.source, header.target), line)._replace(languages=header.languages)
+        layout = _layout(titles, (header.source, header.target), line)._replace(languages=header.languages)
+        _check_no_ids(layout, [cells for _, cells in rows[header.index + 1 :]], name)
+        return layout
     by_number = all(isinstance(column, int) for column in columns)
     for line, titles in rows[: ROWS_ABOVE_HEADER + 1]:
         if (positions := _positions(titles, columns)) is None:
@@ -151,6 +153,7 @@ def named_layout(
     short = [title.removeprefix("translation.") for title in titles]
     cells = [[cell if isinstance(cell, str) else "" for cell in row] for row in rows]
     if columns is None and (layout := header_layout([(0, short)], languages, None, name)):
+        _check_no_ids(layout, rows, name)
         return layout
     key = _id_column(short, ())
     with_text = [k for k in range(len(titles)) if k != key and any(row[k] for row in cells)]
@@ -177,8 +180,23 @@ def likely_columns(rows: Sequence[Sequence[str]], titles: Sequence[str] = ()) ->
     return f"the sentences seem to be in columns {shown[0]} and {shown[1]}, so try --columns {shown[0]},{shown[1]}"
 
 
+def _check_no_ids(layout: Layout, rows: Sequence[Sequence[Any]], name: str) -> None:
+    """In a table of two columns, only its cells tell whether "id" is Indonesian."""
+    for column in layout[:2]:
+        if layout.titles[column].strip().lower() not in _NUMBERING:
+            continue
+        cells = [str(cell) for row in rows for cell in row[column : column + 1] if isinstance(cell, str | int)]
+        if any(cells) and all(map(_is_key, filter(None, cells))):
+            remedy = "a corpus needs a column for each language, as a dataset's flatten() gives"
+            raise InputError(f"the column {layout.titles[column]!r} holds ids and no sentences; {remedy}", name)
+
+
 def _layout_by_title_pair(rows: Sample) -> Layout | None:
     """Only a row that is wider than all above it can be such a header."""
+    # pandas numbers the columns that have no titles, and leaves the title of its index empty.
+    if len(rows) > 1 and (first := list(rows[0][1])) in (["0", "1"], ["", "0", "1"]):
+        has_words = any(character.isalpha() for _, cells in rows for cell in cells for character in cell)
+        return _layout(first, (len(first) - 2, len(first) - 1), rows[0][0]) if has_words else None
     widest = 1
     for line, titles in rows[: ROWS_ABOVE_HEADER + 1]:
         width = sum(map(bool, _stripped(titles)))
@@ -265,7 +283,7 @@ def _columns(titles: list[str], languages: LanguagePair | None) -> list[_Column]
     parts = []
     for position, title in enumerate(titles):
         if 0 < len(title) <= _LONGEST_TITLE:
-            title = _CAMEL_HUMP.sub(" ", title)
+            title = _CAMEL_HUMP.sub(" ", title.removeprefix("translation."))
             roles = {_ROLES[word] for word in _ROLE_OR_FILLER.findall(title.lower()) if word in _ROLES}
             rest = _ROLE_OR_FILLER.sub("", title).strip(" _-:*#\n")
             rest = rest[1:-1] if rest[:1] in "([" and rest[-1:] in ")]" else rest
