@@ -47,18 +47,21 @@ class Calibration(NamedTuple):
     shift: float
 
     @classmethod
-    def fit(cls, scores: np.ndarray, right: np.ndarray) -> "Calibration":
+    def fit(cls, scores: np.ndarray, right: np.ndarray, importance: np.ndarray | float = 1) -> "Calibration":
         inputs, prior = np.stack([scores, np.ones_like(scores)]).astype(np.float64), np.array([1.0, 0.0])
 
         def loss(weights: np.ndarray) -> float:
             odds = weights[0] * inputs[0] + weights[1]
-            return float((np.logaddexp(0, odds) - right * odds).sum() + _PRIOR / 2 * ((weights - prior) ** 2).sum())
+            losses = importance * (np.logaddexp(0, odds) - right * odds)
+            return float(losses.sum() + _PRIOR / 2 * ((weights - prior) ** 2).sum())
 
         weights = prior
         for _ in range(_NEWTON_STEPS):
             chances = expit(weights[0] * inputs[0] + weights[1])
-            gradient = (inputs * (chances - right)).sum(axis=1) + _PRIOR * (weights - prior)
-            curvature = np.einsum("in,jn,n->ij", inputs, inputs, chances * (1 - chances)) + _PRIOR * np.eye(2)
+            gradient = (inputs * importance * (chances - right)).sum(axis=1) + _PRIOR * (weights - prior)
+            curvature = np.einsum(
+                "in,jn,n->ij", inputs, inputs, importance * chances * (1 - chances)
+            ) + _PRIOR * np.eye(2)
             step = np.linalg.solve(curvature, gradient)
             weights = min((weights - share * step for share in (1, 0.25, 0.03)), key=loss)
         return cls(max(float(weights[0]), _LEAST_SLOPE), float(weights[1]))

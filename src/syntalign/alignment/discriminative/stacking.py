@@ -154,7 +154,14 @@ def fit(
             learned.append(stage)
             advance(1)
     scores, (sure, possible) = np.concatenate([state.scores for state in passes]), _gold_of(passes, corpora)
-    cut, error = _best_cut(scores, sure, possible, sum(examples.sure_links for examples in corpora))
+    sure_links = sum(examples.sure_links for examples in corpora)
+    cut, error = _best_cut(scores, sure, possible, sure_links)
+    if passes[0].view.bound.evidence.encoder in CHOSEN:
+        # A rescorer's odds take a possible link for half a sure one, which is far more than the cut assumes.
+        near = np.abs(scores - cut) < 3
+        weighed = Calibration.fit(scores[near], possible[near], np.where(possible & ~sure, _POSSIBLE_WEIGHT, 1)[near])
+        cut, error = _best_cut(weighed.slope * scores + weighed.shift, sure, possible, sure_links)
+        cut = (cut - weighed.shift) / weighed.slope
     near = scores > cut - 2
     return Fitted(Stack(learned, base), Decision(cut, Calibration.fit(scores[near], possible[near])), weights, error)
 

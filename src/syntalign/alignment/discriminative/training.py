@@ -26,6 +26,7 @@ from syntalign.alignment.discriminative.groups import NEUTRAL, PAPER_SHARED, che
 from syntalign.alignment.discriminative.model import DiscriminativeModel
 from syntalign.alignment.discriminative.options import MARGIN, NETWORK, DiscriminativeOptions
 from syntalign.alignment.discriminative.stacking import Preset
+from syntalign.alignment.encoder.chosen import CHOSEN
 from syntalign.alignment.joint.words import JointVocabulary, count_words
 from syntalign.alignment.registry import train_model
 from syntalign.data.alignments import Gold
@@ -90,7 +91,8 @@ def learn(
     if (options.learner or usual_learner) == MARGIN:
         linear, decision = margin.fit(examples, groups, searching, training.seed)
         return DiscriminativeModel(evidence, list(groups), linear, decision, searching, linear.named(searching))
-    base = Preset.shipped().stack if set(NEUTRAL) <= set(groups) else None
+    # The preset corrects the default aligner's errors, and a rescorer has already done that.
+    base = Preset.shipped().stack if set(NEUTRAL) <= set(groups) and evidence.encoder not in CHOSEN else None
     stack, decision, weights, error = stacking.fit(
         [examples], groups, base=base, seed=training.seed, threads=training.threads
     )

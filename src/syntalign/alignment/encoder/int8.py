@@ -45,7 +45,7 @@ class Int8Backend:
             raise SyntalignError(
                 f"the {name} encoder cannot be read ({first_line(error)}); delete {folder}, and it is made anew"
             ) from error
-        self.unknown_piece: int = self.tokenizer.token_to_id("<unk>") or self.tokenizer.token_to_id("[UNK]")
+        self.unknown_piece: int = self.tokenizer.token_to_id("<unk>") or self.tokenizer.token_to_id("[UNK]") or 0
 
     def states(self, batches: Sequence[Sequence[list[int]]]) -> list[np.ndarray]:
         try:

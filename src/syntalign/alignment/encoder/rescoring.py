@@ -24,6 +24,9 @@ from syntalign.data.matrices import Matrices
 from syntalign.runtime.chunks import Chunk, PerThread
 from syntalign.search.posteriors import links_above
 
+_USUAL_PRECISION = 0.6
+_MOST_RAISED, _BOLDNESS = 3, 0.8
+
 
 @cache
 def fitted(encoder: str) -> tuple[Axes, Network]:
@@ -51,9 +54,7 @@ class Rescorer:
 
     def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
         """Each generated word's likeliest link, if that is likely enough."""
-        probabilities = self._scored(chunk)[1]
-        cells = Cells(probabilities.rows, probabilities.columns, np.flatnonzero(probabilities.values))
-        values = probabilities.values[cells.places]
+        cells, values = _confidences(self._scored(chunk)[1])
         order, found = np.argsort(-values, kind="stable"), []
         for direction in directions:
             words = (cells.target if direction == FORWARD else cells.source).words
@@ -64,7 +65,8 @@ class Rescorer:
         return found
 
     def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
-        return links_above(self._scored(chunk)[1], DEFAULT_THRESHOLD if threshold is None else threshold)
+        cells, values = _confidences(self._scored(chunk)[1])
+        return links_above(cells.spread(values), DEFAULT_THRESHOLD if threshold is None else threshold)
 
     def _scored(self, chunk: Chunk) -> tuple[Matrices, Matrices]:
         """The similarities and the probabilities. A thread that asks several things about one chunk encodes it once."""
@@ -78,3 +80,15 @@ class Rescorer:
                 probabilities = candidates.cells.spread(expit(self._network.log_odds(candidates)))
             last[chunk] = similarities, probabilities
         return last[chunk]
+
+
+def _confidences(probabilities: Matrices) -> tuple[Cells, np.ndarray]:
+    """A link lowers AER if its probability is above (1 - AER) / 2, so a hard pair needs a lower threshold.
+
+    Such a pair, as in a language that neither the encoder nor the corpus knows, gets higher odds instead.
+    """
+    cells = Cells(probabilities.rows, probabilities.columns, np.flatnonzero(probabilities.values))
+    values, pairs = probabilities.values[cells.places].astype(np.float64), cells.pairs
+    precision = np.bincount(pairs, values**2)[pairs] / np.bincount(pairs, values)[pairs]
+    raised = values * np.clip(_USUAL_PRECISION / precision, 1, _MOST_RAISED) ** _BOLDNESS
+    return cells, raised / (raised + 1 - values)
