@@ -24,7 +24,7 @@ from syntalign.text.columns import Layout, named_layout
 from syntalign.text.delimited import SAMPLE_LINES
 from syntalign.text.lines import MAX_LINE_BYTES, PARQUET_START
 
-_ROWS_READ, _ROWS_COPIED = 1 << 11, 1 << 16
+_ROWS_READ, _ROWS_COPIED = 1 << 13, 1 << 16
 _LF, _SPACE = b"\n "
 _OFFSET_TYPES = {"string": np.int32, "large_string": np.int64}
 # Hive and Impala do not mark their strings as text.
