@@ -209,3 +209,14 @@ def test_a_sound_that_one_side_describes_joins_no_pair(tmp_path):
         file.write_text("".join(timed), "utf-8")
     pairs = syntalign.sentences(*files, threads=1)
     assert [(pair.source, pair.target) for pair in pairs.everything()] == cues
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_section_numbers_that_only_one_side_types_are_left_out(tmp_path, count):
+    english, german = (sample_sentences(language)[:20] for language in ("en", "de"))
+    typed = [f"2.{k + 1} {text}" if k < count else text for k, text in enumerate(english)]
+    files = [tmp_path / "a.en.docx", tmp_path / "a.de.docx"]
+    for file, paragraphs in zip(files, (typed, german), strict=True):
+        file.write_bytes(docx(paragraphs))
+    pairs = syntalign.sentences(*files, threads=1)
+    assert " ".join(pair.source for pair in pairs) == " ".join(english if count > 1 else typed)

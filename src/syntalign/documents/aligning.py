@@ -1,6 +1,7 @@
 """From two documents, or two folders of them, to their pairs of sentences."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import numpy as np
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name
 from syntalign.documents.pairs import AlignedDocuments, SentencePairs, shared_languages
-from syntalign.documents.paragraphs import TIME, Content
+from syntalign.documents.paragraphs import HEADING, TIME, Content
 from syntalign.documents.reading import SUFFIXES, is_document, read_content, require, suffix_of
 from syntalign.documents.splitting import Document, split_content
 from syntalign.documents.subtitles import is_sound
@@ -33,6 +34,7 @@ Translations = Callable[[tuple[str | None, str | None]], Iterable[tuple[str, str
 # Text that was left untranslated has a confidence below this, and belongs in no memory or corpus.
 UNTRANSLATED = 0.01
 
+_SECTION_NUMBER = re.compile(r"\d{1,2}((?:\.\d{1,2})*)[.)]?\s+(?:[-–—]\s+)?(?=\w)")
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 60, 200
 
 
@@ -114,6 +116,8 @@ def align_files(
         if TIME in (source.unit, target.unit):
             beads = _with_sounds_apart(beads, source, target)
         beads = _with_blank_lines(_without_doubtful(beads, threshold), source, target)
+        _drop_one_sided_numbers(source, target, ((one, other) for one, other, _ in beads))
+        _drop_one_sided_numbers(target, source, ((other, one) for one, other, _ in beads))
         aligned.append(AlignedDocuments(display_name(pair.source), source, target, beads))
     return SentencePairs(aligned, files.unmatched, files.files)
 
@@ -218,6 +222,21 @@ def _without_doubtful(beads: Beads, threshold: float) -> Beads:
             corners.append((source.stop, target.stop))
             confidences.append(confidence)
     return Beads(np.array(corners), np.array(confidences), beads.parallel)
+
+
+def _drop_one_sided_numbers(document: Document, other: Document, beads: Iterable[tuple[range, range]]) -> None:
+    """Automatic numbers of sections are not read, so where the other side has those, the typed ones go too."""
+    numbers = {}
+    for own, others in beads if document.kinds else ():
+        if own and others and document.starts_paragraph[k := own[0]]:
+            found = _SECTION_NUMBER.match(document.texts[k])
+            is_section = found and (found[1] or document.kind(k) == HEADING)
+            if found and is_section and not any(map(str.isdecimal, other.text(others)[:20])):
+                numbers[k] = found
+    # Only a habit tells them from numbers that the translator spelled out.
+    if sum(bool(found[1]) for found in numbers.values()) > 2:
+        texts = enumerate(document.texts)
+        document.texts = RawSentences(text[numbers[k].end() :] if k in numbers else text for k, text in texts)
 
 
 def _with_sounds_apart(beads: Beads, source: Document, target: Document) -> Beads:
