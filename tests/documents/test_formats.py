@@ -6,7 +6,7 @@ import pytest
 
 from syntalign.documents import archives
 from syntalign.documents.reading import is_document, read_content
-from syntalign.documents.right_to_left import in_reading_order
+from syntalign.documents.right_to_left import Glyph, in_reading_order
 from syntalign.documents.splitting import split_content
 from syntalign.errors import InputError
 from tests.document_files import docx, epub, odt, pdf, run, sample_sentences, zipped
@@ -283,9 +283,14 @@ def test_right_to_left_text_is_ordered_by_place(is_backwards):
     expected = "لا (كِتاب) 1.5"
     glyphs = [("لا", 9), (" ", 8), (")", 7), ("كِ", 6), ("ت", 5), ("ا", 4), ("ب", 3), ("(", 2), (" ", 1)]
     glyphs += [("1", -2), (".", -1), ("5", 0)]
-    given = [(character, place) for glyph, place in glyphs for character in glyph][:: -1 if is_backwards else 1]
-    text, *_ = in_reading_order("".join(character for character, _ in given), lambda k: given[k][1])
-    assert text.strip() == expected
+    given = [Glyph(character, place, place + 1, 0, 2) for glyph, place in glyphs for character in glyph]
+    ordered = in_reading_order(given[::-1] if is_backwards else given)
+    assert "".join(glyph.text for glyph in ordered).strip() == expected
+
+
+def test_close_right_to_left_lines_are_read_from_the_top():
+    given = [Glyph("ب", 0, 5, 100, 10), Glyph("ا", 0, 5, 112, 10), Glyph("ت", 0, 5, 88, 10)]
+    assert "".join(glyph.text for glyph in in_reading_order(given)).split() == ["ا", "ب", "ت"]
 
 
 SUBTITLES = {

@@ -32,7 +32,7 @@ from syntalign.documents.paragraphs import (
     tidy,
 )
 from syntalign.documents.plain import BULLET, NUMBERING, unwrapped
-from syntalign.documents.right_to_left import in_reading_order, is_right_to_left
+from syntalign.documents.right_to_left import Glyph, has_right_to_left, in_reading_order, is_sign
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
 
@@ -100,15 +100,13 @@ def read_pdf(data: bytes, name: str) -> Content:
 
 def _lines(page: Any, codes: list[int], number: int) -> list[_Line]:
     characters = "".join(chr(code) if 0 < code < 0x110000 else " " for code in codes)
-    characters, numbers, places = in_reading_order(characters, lambda index: _position(page, index)[0])
-    # A page that is read from the right is mirrored, so that its lines start and end as any others do.
-    direction = -1 if is_right_to_left(characters) else 1
+    glyphs: list[Glyph] = []
+    if has_right_to_left(characters):
+        glyphs = list(in_reading_order([_glyph(page, k, each) for k, each in enumerate(characters)]))
+        characters = "".join(glyph.text for glyph in glyphs)
 
-    def position(index: int) -> tuple[float, float, float]:
-        along, height, size = _position(page, numbers[index])
-        if places[index] != numbers[index]:  # Latin words among Arabic ones would seem to leap back and forth.
-            along = _position(page, places[index])[0]
-        return direction * along, height, size
+    def position(k: int) -> tuple[float, float, float]:
+        return (glyphs[k].left, glyphs[k].height, glyphs[k].size) if glyphs else _position(page, k)
 
     lines: list[_Line] = []
     for found in _WORD.finditer(characters):
@@ -162,6 +160,16 @@ def _position(page: Any, index: int) -> tuple[float, float, float]:
     cosine, sine = math.cos(angle), math.sin(angle)
     size = abs(raw.FPDFText_GetFontSize(page, index) * (matrix.d * cosine - matrix.c * sine))
     return x.value * cosine + y.value * sine, y.value * cosine - x.value * sine, max(round(size, 1), 1)
+
+
+def _glyph(page: Any, index: int, character: str) -> Glyph:
+    """A sign has no width of its own, so its ink tells where it is."""
+    along, height, size = _position(page, index)
+    left, bottom, right, top = page.get_charbox(index, loose=not is_sign(character))
+    raw.FPDFText_GetMatrix(page, index, matrix := raw.FS_MATRIX())
+    angle = math.atan2(matrix.b, matrix.a)
+    edges = [x * math.cos(angle) + y * math.sin(angle) for x in (left, right) for y in (bottom, top)]
+    return Glyph(character, min(edges) if is_sign(character) else along, max(edges), height, size)
 
 
 def _is_label(text: str) -> bool:
