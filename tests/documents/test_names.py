@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from syntalign.documents.names import named_languages, pair_folders
+from syntalign.documents.names import named_languages, pair_folders, unread_files
 from syntalign.errors import InputError, UsageError
 
 
@@ -44,6 +44,11 @@ def test_language_marks(paired, one, other, name, languages):
 def test_closer_names_go_first_and_other_files_are_ignored(paired):
     files = ["a/x.docx", "a/x.pdf", "b/x_de.pdf", "b/x_de.docx", "a/~$x.docx", "a/.git/x.txt", "a/logo.png"]
     assert paired(files) == ([("x.docx", "a/x.docx", "b/x_de.docx"), ("x.pdf", "a/x.pdf", "b/x_de.pdf")], [])
+
+
+def test_files_in_formats_that_are_not_read_are_named(paired):
+    paired(["a/x.md", "b/x.md", "a/slides.pptx", "b/Prices.XLSX", "b/~$Prices.xlsx", "a/logo.png"])
+    assert unread_files(["a", "b"]) == [Path("a/slides.pptx"), Path("b/Prices.XLSX")]
 
 
 def test_two_translations_need_the_languages(paired):

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from syntalign.data.raw_sentences import RawSentences
-from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name
+from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name, unread_files
 from syntalign.documents.pairs import AlignedDocuments, SentencePairs, shared_languages
 from syntalign.documents.paragraphs import HEADING, TIME, Content
 from syntalign.documents.reading import SUFFIXES, is_document, read_content, require, suffix_of
@@ -100,6 +100,8 @@ def align_files(
     check_encoding(encoding)
     for file in files.unmatched:
         log.warning(f"{file}: no partner was found for this file")
+    for file in unread_files(files.folders or ()):
+        log.warning(f"{file}: this format is not read; save the file as PDF, docx or text to have it paired")
     documents = _read(files, languages, encoding, lines, needs_languages)
     evidence, known = [(one.evidence(), other.evidence()) for one, other in documents], shared_languages(documents)
     found = align_documents(evidence, translations=translations(known), encode=encode, threads=threads)

@@ -20,6 +20,7 @@ _ROLES = dict.fromkeys(("src", "source", "orig", "original"), SOURCE)
 _ROLES |= dict.fromkeys(("tgt", "trg", "target", "translated", "translation"), TARGET)
 # People often write the country for the language.
 _COUNTRIES = {"jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "chs": "zh", "cht": "zh-Hant"}
+_UNREAD_SUFFIXES = {".pptx", ".ppt", ".odp", ".xlsx", ".xls", ".ods", ".pages", ".idml", ".ass", ".ssa", ".rst", ".tex"}
 _MONTHS = ("mar", "may")  # Also Marathi and Malay.
 _WORD = re.compile(r"\d+|[^\W\d_]+?(?:(?<=[a-z])(?=[A-Z])|(?![^\W\d_]))")
 
@@ -48,11 +49,22 @@ def named_languages(source: PathName, target: PathName) -> list[str | None]:
 
 
 def files_in(folder: PathName, *, but: PathName | None = None) -> list[Path]:
-    """The files that may be documents or text, by their names. Hidden files and Word's lock files are not."""
+    """The files that may be documents or text, by their names."""
+    return [file for file in _visible_files(folder, but) if _may_be_text(file.name)]
+
+
+def unread_files(folders: Sequence[PathName]) -> list[Path]:
+    """Those that may well have been translated too, in a format that is not read."""
+    files = {file for folder in folders for file in _visible_files(folder, None)}
+    return sorted(file for file in files if suffix_of(file) in _UNREAD_SUFFIXES and not _may_be_text(file.name))
+
+
+def _visible_files(folder: PathName, but: PathName | None) -> list[Path]:
+    """Without hidden files and Word's lock files."""
     files, skipped = [], but and os.path.realpath(but)
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if name[0] != "." and os.path.realpath(Path(parent, name)) != skipped]
-        files += [Path(parent, name) for name in names if not name.startswith((".", "~$")) and _may_be_text(name)]
+        files += [Path(parent, name) for name in names if not name.startswith((".", "~$"))]
     return sorted(filter(Path.is_file, files))
 
 
