@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import syntalign
 from syntalign.data.terms import Term
 from syntalign.errors import InputError
 from syntalign.formats.dictionary import read_dictionary, write_run_dictionary
@@ -109,3 +110,11 @@ def test_a_header_alone_is_an_empty_dictionary(tmp_path):
 def test_faults_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read_back(tmp_path, text)
+
+
+def test_an_id_of_several_lines_leaves_a_row_on_one_line(tmp_path):
+    catalogue = tmp_path / "de.po"
+    catalogue.write_text('msgid "open\\n"\nmsgstr "offen\\n"\n', encoding="utf-8")
+    syntalign.dictionary(catalogue, links=[[(0, 0)]], output=tmp_path / "terms.tsv")
+    _, row = (tmp_path / "terms.tsv").read_text(encoding="utf-8").splitlines()
+    assert row.startswith("open\toffen\t") and row.endswith("\topen\\n")

@@ -43,6 +43,8 @@ _SUFFIXES = {"tbx": [".tbx", ".xml"], "xlsx": [".xlsx"]}
 _WIDTHS = (30, 30, 10, 16, 16, 8, 60, 60, 20, 12)
 _NEEDS_GUARD = re.compile(r"""'*[-=+@"\s]|.* \Z""", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"[\t\n\r]")
+# A PO entry's id is its msgid, and goes on one line as it does there, so that `cut` can read the table.
+_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[.,'’\s]\d{3})+(?:[.,]00?)?")
 
 
@@ -95,13 +97,10 @@ def _in_lower_case(terms: Iterable[Term], languages: Sequence[str | None]) -> li
 def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes]) -> None:
     stream.write(("\t".join(columns) + "\n").encode())
     in_order, cell = itemgetter(*map(COLUMNS.index, columns)), lru_cache(1 << 16)(_tab_cell)
-    for source, target, score, forward, reverse, count, *examples in terms:
+    for source, target, score, forward, reverse, count, *examples, unit in terms:
         numbers = f"{score:.6f}", f"{forward:.6f}", f"{reverse:.6f}", str(count)
-        stream.write(
-            (
-                "\t".join(in_order([cell(source), cell(target), *numbers, *map(cell, map(str, examples))])) + "\n"
-            ).encode()
-        )
+        cells = [cell(source), cell(target), *numbers, *map(cell, examples), cell(str(unit).translate(_ESCAPES))]
+        stream.write(("\t".join(in_order(cells)) + "\n").encode())
 
 
 def escape_formula(text: str) -> str:
