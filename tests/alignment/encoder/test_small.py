@@ -13,7 +13,7 @@ from syntalign.alignment.cells import Cells
 from syntalign.alignment.encoder import encoding
 from syntalign.alignment.encoder.chosen import CHOSEN
 from syntalign.alignment.encoder.network import STEPS, NetworkInputs
-from syntalign.alignment.encoder.rescoring import fitted
+from syntalign.alignment.encoder.rescoring import _confidences, fitted
 from syntalign.api.run import read_sample
 from syntalign.errors import SyntalignError
 
@@ -79,6 +79,23 @@ def test_a_direction_gives_each_word_one_link_at_most(small, sample):
         for own, every in zip(small.align(*sample, direction=direction), both, strict=True):
             assert set(own) <= set(every)
             assert sorted(link[side] for link in own) == sorted({link[side] for link in every})
+
+
+def test_gold_links_teach_their_own_habits(small, sample):
+    def without_marks(links):
+        return [[(i, j) for i, j in own if words[i].isalnum()] for own, words in zip(links, sample[0], strict=True)]
+
+    wanted = without_marks(small.align(*sample))
+    found = syntalign.align(*sample, encoder="small", gold=syntalign.Alignments.from_lists(wanted[:30]))
+    assert list(found) == without_marks(found)
+    assert sum(len(set(own) ^ set(right)) for own, right in zip(found, wanted, strict=True)) < 20
+
+
+def test_only_a_hard_pair_gets_higher_odds():
+    lengths = np.array([1, 1], np.int32), np.array([2, 2], np.int32)
+    probabilities = Cells.every(*lengths).spread(np.array([0.99, 0.4, 0.4, 0.2]))
+    easy, hard = _confidences(probabilities)[1].reshape(2, 2)
+    assert easy == pytest.approx([0.99, 0.4]) and hard[0] > 0.45 > hard[1] > 0.2
 
 
 def test_view_encodes_each_pair_once(small, sample, monkeypatch):
