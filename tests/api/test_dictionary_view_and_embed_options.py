@@ -70,7 +70,7 @@ def test_a_stored_vector_model_knows_its_languages_and_tokenization(tmp_path):
 def test_embed_replaces_a_users_vectors_only_by_force(tmp_path):
     (tmp_path / "source.vec").write_text("mine")
     options = {"links": LINKS, "output": tmp_path, "save": tmp_path, **QUICK}
-    with pytest.raises(SyntalignError, match="--force"):
+    with pytest.raises(SyntalignError, match="force=True"):
         syntalign.embed(SOURCE, TARGET, **options)
     assert (tmp_path / "source.vec").read_text() == "mine"
     syntalign.embed(SOURCE, TARGET, force=True, contexts=True, **options)

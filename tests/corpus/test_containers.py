@@ -184,7 +184,7 @@ def test_prepared_corpora_of_both_versions_open():
 
 @pytest.mark.parametrize(("name", "columns"), [("tatoeba.tsv", "2,4"), ("bicleaner.tsv", "3,4")])
 def test_an_error_names_the_likely_columns(name, columns):
-    with pytest.raises(InputError, match=f"try --columns {columns}"):
+    with pytest.raises(InputError, match=f'try `columns="{columns}"'):
         read(CASES / name)
     assert pairs(CASES / name, columns=columns)[0] == ("The bread is fresh.", "Das Brot ist frisch.")
     with pytest.raises(InputError, match=f"4 columns, and not 2 and 9; .*{columns}"):
@@ -197,13 +197,13 @@ def test_columns_go_by_title_or_number(make, columns):
     rows = [("id", "question", "answer", "url"), (1, "Is it so?", "It is so.", "https://example.org/a")]
     path = saved(Path(), make([dict(zip(*rows, strict=True))] if make in (parquet, jsonl) else rows), "t.csv")
     assert pairs(path, columns=columns) == [("It is so.", "Is it so?")]
-    with pytest.raises(InputError, match="try --columns"):
+    with pytest.raises(InputError, match="try `columns="):
         read(path)
 
 
 @pytest.mark.parametrize("columns", ["2", "0,1", "2,2", "a,"])
 def test_columns_are_two(columns):
-    with pytest.raises(UsageError, match="--columns needs"):
+    with pytest.raises(UsageError, match="`columns` needs"):
         read(CASES / "tatoeba.tsv", columns=columns)
 
 
@@ -236,7 +236,7 @@ def test_a_locale_tree_is_read_in_one_language():
     assert pairs(path, languages="en,de") == [("Open", "Öffnen"), ("Open", "Auf")]
     assert pairs(path, languages="fr,en") == [("Ouvrir", "Open")]
     for languages in (None, "de,fr"):
-        with pytest.raises(InputError, match="--languages en,"):
+        with pytest.raises(InputError, match='languages="en,'):
             read(path, languages=languages)
     divide(path, [True, False], "kept", "bad", languages="en,de")
     assert (pairs("kept", languages="en,de"), pairs("bad")) == ([("Open", "Öffnen")], [("Open", "Auf")])

@@ -133,7 +133,7 @@ def test_very_long_sentence_is_read_whole(files):
 
 def test_encoding(files):
     paths = files("a\nb\n", "x\nschön\n".encode("cp1252"))
-    with pytest.raises(InputError, match=r"second, line 2: .*--encoding"):
+    with pytest.raises(InputError, match=r"second, line 2: .*`encoding`"):
         read(*paths, threads=2)
     assert read(*paths, encoding="cp1252").target.sentence(1) == ["schön"]
 

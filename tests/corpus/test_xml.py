@@ -59,7 +59,7 @@ def test_units_have_their_ids():
 
 def test_a_third_language_needs_a_choice(tmp_path, caplog):
     path = saved(tmp_path, tmx({"en": "a", "de": "x"}, {"en": "b", "fr": "y"}))
-    with pytest.raises(InputError, match=r"line 5: the file has en, de, fr; .*--languages en,de"):
+    with pytest.raises(InputError, match=r'line 5: the file has en, de, fr; .*languages="en,de"'):
         read(path)
     assert pairs(path, languages="en,fr") == [("b", "y")]
     assert "1 without both languages" in caplog.text
@@ -82,7 +82,7 @@ def test_declared_and_given_encodings(tmp_path):
     assert pairs(saved(tmp_path, declared.encode("cp1252"))) == [("door", "„Tür“")]
     path = saved(tmp_path, tmx({"en": "door", "de": "Tür"}).encode("cp1252"))
     assert pairs(path, encoding="cp1252") == pairs(path, encoding="latin-1") == [("door", "Tür")]
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         read(path)
     resaved = tmx({"en": "door", "de": "Tür"}, prologue='<?xml version="1.0" encoding="UTF-16"?>')
     assert pairs(saved(tmp_path, resaved)) == pairs(saved(tmp_path, resaved.encode("utf-8-sig"))) == [("door", "Tür")]

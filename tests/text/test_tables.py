@@ -87,7 +87,7 @@ def test_languages_choose_columns(tmp_path):
     path = saved(tmp_path, "id,Suomi,English,fr,Remark\n1,talo,house,maison,ok\n")
     assert pairs(path, languages="fr,fi") == [("maison", "talo")]
     assert pairs(path, languages="remark,English") == [("ok", "house")]
-    with pytest.raises(InputError, match=r"line 1: .*English, fr; choose two of them with --languages"):
+    with pytest.raises(InputError, match=r"line 1: .*English, fr; choose two of them with `languages`"):
         read(saved(tmp_path, "de,English,fr\nHaus,house,maison\n"))
     assert pairs(saved(tmp_path, "target,source\nx,a\n"), languages="en,de") == [("a", "x")]
 

@@ -40,6 +40,7 @@ from syntalign.runtime.output import PathName, is_file_name
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.pair_notices import PairNotices
 from syntalign.runtime.progress import log, printing, showing_progress
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.spans import check_written
 
 if TYPE_CHECKING:
@@ -224,6 +225,7 @@ def train(source: Corpus, target: Corpus | None = None, **options: Unpack[_Train
     return linking.aligner(linking.read(source, target))
 
 
+@naming_arguments
 def load(folder: PathName | None = None, *, encoder: PathName | None = None) -> Aligner:
     """Open a model that `Aligner.save`, `syntalign align --save` or `syntalign run` stored. This runs no stored code.
 
@@ -264,6 +266,7 @@ def align_pair(
 ) -> list[Link]: ...
 
 
+@naming_arguments
 def align_pair(
     source: Sequence[str],
     target: Sequence[str],
@@ -293,6 +296,7 @@ def align_pair(
 _load = load  # In `align_pair`, an argument hides the name.
 
 
+@naming_arguments
 def weights(model: Trained) -> dict[str, float]:
     """The feature weights of a model that was trained with gold links."""
     return (model if isinstance(model, Aligner) else load_aligner(model)).weights

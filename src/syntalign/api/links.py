@@ -25,10 +25,12 @@ from syntalign.linking.given import (
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 from syntalign.search import symmetrize as search
 from syntalign.search.posteriors import COMBINATIONS
 
 
+@naming_arguments
 def read_links(path: PathName, *, base: int | None = None, encoding: str = "utf-8") -> Alignments:
     """Read Pharaoh, NAACL, GIZA++ or JSON Lines links, sure and possible alike.
 
@@ -37,6 +39,7 @@ def read_links(path: PathName, *, base: int | None = None, encoding: str = "utf-
     return whole_link_file(path, "links", base, encoding).links
 
 
+@naming_arguments
 def write_links(links: Links, path: PathName | None = None) -> None:
     """Write `i-j` links from 0, a line for each pair, to a file or to standard output. `convert` has other formats."""
     convert(links, path, to="pharaoh")
@@ -104,6 +107,7 @@ def convert(
                 pharaoh.write_marked_links(file, stream, base=output_base or 0, mark=possible_mark)
 
 
+@naming_arguments
 def symmetrize(
     forward: Links,
     reverse: Links,

@@ -15,6 +15,7 @@ from syntalign.linking.given import Links
 from syntalign.linking.glossary import Glossary
 from syntalign.linking.source import LinkSource, Trained
 from syntalign.runtime.output import PathName
+from syntalign.runtime.wording import naming_arguments
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -94,6 +95,7 @@ def shared_options(function: Callable[Arguments, Result]) -> Callable[Arguments,
     ]
     signature = signature.replace(parameters=[*own, *shared])
 
+    @naming_arguments
     @wraps(function)
     def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
         for name in keywords.keys() - signature.parameters.keys():

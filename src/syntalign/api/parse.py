@@ -9,10 +9,12 @@ from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.parsing import with_trees
 from syntalign.text.spacy_model import find_model
 
 
+@naming_arguments
 def parse(
     text: Sentences,
     *,

@@ -33,6 +33,7 @@ from syntalign.runtime.model_archive import ARCHIVE
 from syntalign.runtime.output import COMPRESSED, PathName, is_file_name, open_output, real_path
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.languages import as_code
 
 Arguments = ParamSpec("Arguments")
@@ -85,6 +86,7 @@ def for_each_target(
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         signature = inspect.signature(function)
 
+        @naming_arguments
         @wraps(function)
         def run(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
             given: dict[str, Any] = dict(keywords)

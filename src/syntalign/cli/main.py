@@ -32,6 +32,7 @@ from syntalign.cli.view import view
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
 from syntalign.runtime.terminal import escape_unsafe
+from syntalign.runtime.wording import naming_flags
 
 
 class _Stderr(logging.Handler):
@@ -60,7 +61,7 @@ class _Commands(TyperGroup):
 
     def invoke(self, context: Any) -> None:
         try:
-            with _showing_notices(), showing_progress():
+            with _showing_notices(), showing_progress(), naming_flags():
                 super().invoke(context)
             sys.stdout.flush()
         except BrokenPipeError:

@@ -22,6 +22,7 @@ from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.inputs import input_paths
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log, progress
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.columns import column_pair
 from syntalign.text.languages import ModelLanguages, as_code, language_pair, pick_pair
 from syntalign.text.lines import check_encoding, display_name
@@ -191,6 +192,7 @@ class ReadOptions:
         return Bitext(texts[0], texts[1], origins=batch.origins)
 
 
+@naming_arguments
 def read(
     source: Corpus,
     target: Corpus | None = None,

@@ -162,7 +162,7 @@ def test_the_insertion_probability_can_be_fixed():
 def test_a_missing_tree_is_an_error(model, bare, tree_side):
     bitext = clauses(5)[0]
     without = replace(bitext, **{bare: replace(getattr(bitext, bare), trees=None)})
-    with pytest.raises(InputError, match=f"needs a tree for each {bare} sentence.*--{bare}-trees"):
+    with pytest.raises(InputError, match=f"needs a tree for each {bare} sentence.*`{bare}_trees`"):
         syntalign.train(without, model=model, tree_side=tree_side)
 
 
@@ -171,7 +171,7 @@ def test_a_missing_tree_is_an_error(model, bare, tree_side):
     [
         ({"model": "itg", "insertion_probability": 0.5}, "only tree-to-string"),
         ({"model": "tree-to-string", "insertion_probability": 1.0}, "from 0.001 to 0.999"),
-        ({"model": "tree-to-string", "direction": "reverse"}, "--tree-side target"),
+        ({"model": "tree-to-string", "direction": "reverse"}, 'tree_side="target"'),
         ({"model": "itg", "schedule": "ibm1:5,hmm:5"}, "like ibm1:5,itg:4"),
         ({"model": "itg", "schedule": "ibm1:5,itg:0"}, "from 1 to"),
     ],

@@ -79,9 +79,9 @@ def test_one_parser_is_enough(sample, train, caplog, model, parsed):
 
 
 def test_models_name_the_trees_that_they_lack(sample):
-    with pytest.raises(InputError, match=r"none for the source or the target; .* --source-parser or --target-parser"):
+    with pytest.raises(InputError, match=r"none for the source or the target; .* `source_parser` or `target_parser`"):
         embed(*TOY, model="depbiwe")
-    with pytest.raises(InputError, match=r"none for the target; .* with --target-parser, or use --model sgns"):
+    with pytest.raises(InputError, match=r'none for the target; .* with `target_parser`, or use `model="sgns"'):
         embed(sample.source, without_trees(sample.target), model="depwe")
 
 
@@ -122,7 +122,7 @@ def test_a_toy_corpus_keeps_every_word_unless_a_count_is_asked_for(caplog):
     vectors = embed(*TOY, links=TOY_LINKS)
     assert (vectors.source.words, vectors.source.matrix.shape) == (["the", "house", "dog"], (3, 200))
     assert "Few words occur 5 times" in caplog.text
-    with pytest.raises(InputError, match="no target word occurs 2 times; lower --min-count"):
+    with pytest.raises(InputError, match="no target word occurs 2 times; lower `min_count`"):
         embed(*TOY, links=TOY_LINKS, min_count=2)
 
 
