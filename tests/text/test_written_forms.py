@@ -5,6 +5,7 @@ import pytest
 import syntalign
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.text.placeholders import twins
+from syntalign.text.segmenting import segmented
 from syntalign.text.spelling import case_folding
 from syntalign.text.whole_words import in_whole_words, word_spans
 
@@ -107,3 +108,16 @@ def test_the_viewer_shows_whole_words():
 def test_links_of_the_released_tokens_are_refused(pair, links):
     with pytest.raises(syntalign.InputError, match=r"Release 0\.1\.0 .* align the text again"):
         syntalign.dictionary(raw(*[pair] * 5), links=[links] * 5)
+
+
+def test_a_word_that_lacks_its_last_letter_is_no_entry_beside_the_whole_word():
+    cut = [("end", "終わる")] * 3 + [("end", "終わ"), ("stop", "終わ"), ("any", "ใด")] + [("any", "ใดๆ")] * 2
+    found = entries(raw(*(cut * 2), ("end.", "終わる。")), [[(0, 0)]] * 17)
+    assert {("end", "終わる"), ("stop", "終わ"), ("any", "ใด")} <= found.keys() and ("end", "終わ") not in found
+    own = syntalign.read([["end"]] * 5, [["終わる"]] * 3 + [["終わ"]] * 2)
+    assert ("end", "終わ") in entries(own)
+
+
+@pytest.mark.parametrize("words", ["見つからない 場合", "が 見つからず", "東京 から ない"])
+def test_a_japanese_verb_keeps_its_negation(words):
+    assert segmented(words.replace(" ", "")) == words.split()

@@ -24,12 +24,13 @@ from syntalign.formats.dictionary import format_for, write_dictionary
 from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages, take_in_blocks
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import guard_outputs
+from syntalign.runtime.wording import naming_arguments
 from syntalign.terminology.casing import cased, written_term
 from syntalign.terminology.multiword import AnnotatedText, TermPairs, find_multiword
 from syntalign.terminology.ranking import Entries, reverse_scores, scores, worth_listing
 from syntalign.terminology.word_kinds import JOINER, have_letters, word_kinds
 from syntalign.text.spelling import case_folding, plainly_spelled
-from syntalign.text.whole_words import in_whole_words, onto_verbal_nouns
+from syntalign.text.whole_words import are_cut_short, in_whole_words, onto_verbal_nouns
 
 MAX_TERM_LENGTH = 12
 
@@ -82,6 +83,7 @@ class Dictionary(Sequence[Term]):
         """A source term's entries, the best first. Letter case does not matter."""
         return list(self._by_source.get(self._fold(unescaped(" ".join(term.split()))), ()))
 
+    @naming_arguments
     def save(self, path: PathName | None = None, *, format: str | None = None) -> None:
         """Write "tsv", "csv", "tbx" or "muse" to a file or standard output. The default goes by the file's suffix."""
         form = format_for(path, format)
@@ -131,6 +133,9 @@ def extract_dictionary(
     lengths = np.maximum(*((spellings >= 0).sum(axis=1) for spellings in found.spellings))
     rows = np.flatnonzero((worth_listing(entries, score) | (lengths > 1)) & (entries.counts >= limits.min_count))
     rows = rows[lengths[rows] >= limits.min_length]
+    for text, vocabulary, terms, others in zip(texts, words, entries[:2], entries[1::-1], strict=True):
+        if text.was_split:  # A user's own tokens are meant.
+            rows = rows[~are_cut_short(terms[rows], vocabulary, others[rows], entries.counts[rows])]
     if every_word:
         every = _word_pairs(alignments, languages, example_ranks, width)
         own = scores(every.entries, words, vectors)
@@ -146,11 +151,11 @@ def extract_dictionary(
     order = np.lexsort((ranks, sources, -entries.source_occurrences[rows], _is_function_word(sources, languages[0])))
     rows = rows[order[ranks[order] < (limits.top or len(rows))]]
 
-    terms = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
+    spelled = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
     numbers = (np.round(column[rows], 6).tolist() for column in (score, *probabilities))
     pairs = found.examples[rows] % (1 << _PAIR_BITS)
     examples = *(_sentences(text, pairs) for text in texts), *_files_and_ids(bitext, pairs)
-    listed = list(map(Term, *terms, *numbers, entries.counts[rows].tolist(), *examples))
+    listed = list(map(Term, *spelled, *numbers, entries.counts[rows].tolist(), *examples))
     return Dictionary(listed, bitext.languages, bitext.files)
 
 

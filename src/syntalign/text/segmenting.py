@@ -15,7 +15,9 @@ _HIRAGANA = re.compile("[\u3041-\u309f]+")
 _SUFFIXES = frozenset("子符器者性化率員员剂劑剤症炎")
 _STACKERS = "\u1039\u17d2"  # Burmese and Khmer write the next consonant below the last.
 _NO_SYLLABLE = re.compile("[\u1000-\u1021]\u1037?\u103a")  # A Burmese final consonant.
-_BEGIN_LIKE_PARTICLES = ("でした", "でき", "です", "見つか")
+_BEGIN_LIKE_PARTICLES = ("でした", "でき", "です", "見つか", "見つから")
+_NEGATION = re.compile("ず|ない|なく|なかっ|なかった|なけれ|なければ")
+_BEFORE_NEGATION = re.compile("[^\u3041-\u309f].*[かがさたばまらわ]")  # A verb's stem, as in 見つから|ない.
 _PARTICLES = frozenset("が の を に へ と は も や で か な から まで より など には では とは への として".split())  # noqa: SIM905
 
 
@@ -48,6 +50,8 @@ def _continues(word: str, piece: str) -> bool:
         is_suffix = piece in _SUFFIXES and len(word) > 1 and not _HIRAGANA.match(word[-1])
         return is_suffix or word[-1] in _STACKERS or _NO_SYLLABLE.match(piece) is not None
     if word + piece in _BEGIN_LIKE_PARTICLES or word[-1] == "っ" or (word[-1] == "ま" and piece[0] in "しすせ"):
+        return True
+    if _NEGATION.fullmatch(piece) and _BEFORE_NEGATION.fullmatch(word):
         return True
     if piece in _PARTICLES or word in _PARTICLES:
         return False

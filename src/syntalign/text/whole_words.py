@@ -17,7 +17,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import link_keys, normalized, take_links
 from syntalign.data.ragged import Ragged, offsets_from
-from syntalign.data.vocabulary import Vocabulary
+from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.runtime.mapped import ArrayBuilder
 from syntalign.text.segmenting import SOUTHEAST_ASIAN, segmented
 from syntalign.text.spans import Span, sentence_spans
@@ -30,6 +30,8 @@ _CHARACTER = re.compile(f"[{_CHINESE}\u3041-\u309f][\u3099\u309a\ufe00-\ufe0f\U0
 _UNSPACED = re.compile(f"[{_CHINESE}\u3041-\u309f{_TIBETAN}{SOUTHEAST_ASIAN}]")
 # ICU's lists have the compounds of Chinese and Japanese.
 _PART = re.compile(f"[{_TIBETAN}{SOUTHEAST_ASIAN}_\u200c]+")
+# A mark of repetition or abbreviation follows a whole word.
+_ENDS_LOOSELY = re.compile(f"(?![ๆฯໆៗ])[{SOUTHEAST_ASIAN}]$|[{_CHINESE}][\u3041-\u309f]{{2,}}$")
 _DO = re.compile("(?:し|する|され|させ)[\u3041-\u309f]*")
 _VERBAL_NOUN = re.compile(f"[{_CHINESE}\u30a1-\u30fc]{{2,}}")
 # Tibetan's endings of nouns and adjectives; and the particles of Tibetan and Dzongkha, which join nothing.
@@ -98,6 +100,23 @@ def onto_verbal_nouns(bitext: Bitext, links: Alignments) -> Alignments:
         ends[moves, side] -= 1
         links = normalized(Alignments(ends, links.offsets, links.scores))
     return links
+
+
+def are_cut_short(terms: np.ndarray, words: Vocabulary, others: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Which entries have a word that lacks only the last letter of a commoner translation of the same term.
+
+    ICU gives the end of a word that it lacks to the next word now and then, which leaves แพกเก beside แพกเกจ. `terms`
+    are ids in `words`, or larger for phrases, and `others` are what they translate.
+    """
+    shorter = words.ids([word[:-1] if _ENDS_LOOSELY.search(word) else "" for word in words.words])
+    stems = np.append(shorter, UNKNOWN)[np.minimum(terms, len(words))]
+    longer: dict[tuple[int, int], int] = {}
+    for row in np.flatnonzero(stems != UNKNOWN):
+        longer[stems[row], others[row]] = max(longer.get((stems[row], others[row]), 0), counts[row])
+    is_cut = np.zeros(len(terms), bool)
+    for row in np.flatnonzero(np.isin(terms, stems)):
+        is_cut[row] = longer.get((terms[row], others[row]), 0) > counts[row]
+    return is_cut
 
 
 def word_spans(text: Text, number: int) -> list[Span]:
