@@ -132,3 +132,10 @@ def test_an_older_runs_dictionary_is_not_read_beside_new_vectors(runs, caplog):
     vectors_of_run(2).save(runs[0])
     assert translate(runs[0], "w1")[0].translations == []
     assert "using only the newer vectors" in caplog.text
+
+
+def test_the_folder_of_several_targets_names_their_folders(tmp_path):
+    (tmp_path / "de").mkdir()
+    (tmp_path / "de" / "dictionary.tsv").touch()
+    with pytest.raises(InputError, match=r"one of its folders, such as \S*de$"):
+        translate(tmp_path, "dog")

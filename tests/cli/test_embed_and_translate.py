@@ -73,7 +73,8 @@ def test_an_unknown_word_fails_after_the_others_are_answered():
     result = run("translate", FOLDER, "hause", "poison")
     assert result.exit_code == 1
     assert result.stdout.startswith("poison (source to target)")
-    assert "'hause' is not in the vocabulary; did you mean 'haus' or 'house'?" in result.stderr
+    assert "'hause' has no dictionary entry and no vector" in result.stderr
+    assert "; did you mean 'haus' or 'house'?" in result.stderr
 
 
 def test_translate_as_json():

@@ -13,11 +13,13 @@ from syntalign.formats.dictionary import DICTIONARY_FILE, read_dictionary
 from syntalign.runtime.manifest import newest, why_not_ours, written_together
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 from syntalign.terminology.dictionary import Lookup, Translator, share_a_space
 
 DIRECTIONS = ("both", "forward", "reverse")
 
 
+@naming_arguments
 def translate(
     folder: PathName, words: str | Iterable[str], *, direction: str = "both", top: int = 5, encoding: str = "utf-8"
 ) -> list[Lookup]:
@@ -60,6 +62,9 @@ def _read_folder(folder: Path, encoding: str) -> tuple[list[DictionaryRow], list
     has_dictionary = (folder / DICTIONARY_FILE).exists()
     has_vectors = (folder / SOURCE_FILE).exists() or (folder / TARGET_FILE).exists()
     if not has_dictionary and not has_vectors:
+        inner = sorted({file.parent for name in (DICTIONARY_FILE, SOURCE_FILE) for file in folder.glob(f"*/{name}")})
+        if inner:  # As several target languages give.
+            remedy = f"give one of its folders, such as {' or '.join(map(str, inner[:3]))}"
         raise InputError(f"this folder holds neither {DICTIONARY_FILE} nor {SOURCE_FILE}; {remedy}", folder)
     both = [DICTIONARY_FILE, SOURCE_FILE]
     # Vectors that the user brought belong to no run.

@@ -33,7 +33,7 @@ def translate(
     Both are of the other language. An unknown word gets close spellings on standard error, and the exit status is 1.
     """
     from syntalign.api import translate as translating
-    from syntalign.data.spelling import UnknownWordError
+    from syntalign.data.spelling import NOT_LISTED, UnknownWordError
 
     lookups = translating.translate(folder, words, direction=direction, top=top, encoding=encoding)
     if as_json:
@@ -42,7 +42,7 @@ def translate(
         print_lookups(lookups)
     unknown = [lookup for lookup in lookups if lookup.direction is None]
     for lookup in unknown:
-        typer.echo(f"Error: {UnknownWordError(lookup.word, lookup.suggestions)}", err=True)
+        typer.echo(f"Error: {UnknownWordError(lookup.word, lookup.suggestions, NOT_LISTED)}", err=True)
     if unknown:
         raise typer.Exit(1)
 

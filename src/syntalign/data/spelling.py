@@ -10,18 +10,22 @@ from syntalign.errors import SyntalignError
 _SUGGESTIONS = 3
 _LEAST_SIMILARITY = 0.7
 
+# A folder does not tell whether the corpus had the word.
+NOT_LISTED = "has no dictionary entry and no vector (the text lacks it, or it is rare there and linked to no word)"
+
 
 class UnknownWordError(SyntalignError, KeyError):
     """A word that is not in the vocabulary. `suggestions` holds known words that are spelled like it."""
 
-    def __init__(self, word: str, suggestions: list[str]) -> None:
+    def __init__(self, word: str, suggestions: list[str], lack: str = "is not in the vocabulary") -> None:
         super().__init__(word, suggestions)
         self.word = word
         self.suggestions = suggestions
+        self._lack = lack
 
     def __str__(self) -> str:
         hint = f"; did you mean {' or '.join(map(repr, self.suggestions))}?" if self.suggestions else ""
-        return f"{self.word!r} is not in the vocabulary{hint}"
+        return f"{self.word!r} {self._lack}{hint}"
 
 
 def word_form(keep_case: bool) -> Callable[[str], str]:
