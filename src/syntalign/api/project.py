@@ -10,13 +10,15 @@ import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target
+from syntalign.corpus.building import cell_text
 from syntalign.corpus.conllu import is_conllu, read_conllu
 from syntalign.corpus.files import CorpusFile, Request, Side
-from syntalign.corpus.in_memory import InMemory
+from syntalign.corpus.frames import as_list, index_of, is_missing
+from syntalign.corpus.in_memory import InMemory, read_in_memory
 from syntalign.corpus.plain import read_plain
 from syntalign.corpus.reading import Corpus, Sentences
 from syntalign.corpus.registry import CONLLU, distinct_format
-from syntalign.corpus.token_lists import read_token_lists
+from syntalign.corpus.token_lists import are_strings, read_token_lists
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.origins import Origins
 from syntalign.data.raw_sentences import RawSentences
@@ -56,7 +58,7 @@ class _Options(LinkOptions, TextOptions):
 @shared_options
 def project(
     source: PathName | Sequence[str] | InMemory,
-    target: Sentences | Sequence[str] | None = None,
+    target: Sentences | Sequence[str] | InMemory | None = None,
     *,
     output: PathName | None = None,
     format: str | None = None,
@@ -68,8 +70,8 @@ def project(
 
     Args:
         source: A file with annotation, or a string in the same format for each sentence. Without `target`, a file
-            with both sides and inline tags, such as TMX or XLIFF.
-        target: The translation: a file, or a string or token list for each sentence.
+            or frame with both sides and inline tags, such as TMX or XLIFF.
+        target: The translation: a file, or a string or token list for each sentence. A null is an empty sentence.
         output: A file to write the results to as well; "-" is standard output. If it is named .jsonl, each result
             is in an object with its pair's "file" and "id".
         format: "tags", "bio", "spans" or "conllu". By default the source's structure tells.
@@ -85,7 +87,10 @@ def project(
     with guard_outputs(inputs=[source, target, linking], files=[output]):
         annotation: _Annotation
         if target is not None:
-            annotation, bitext = _read_two(source, target, format, linking, is_raw)
+            labels = _labels(source, target)
+            sides = _listed(source, "the source"), _listed(target, "the target")
+            annotation, bitext = _read_two(*sides, format, linking, is_raw)
+            bitext = bitext if labels is None else replace(bitext, origins=labels.take(np.arange(len(bitext))))
         elif format in (None, "tags") and not _are_lines(source):
             annotation, bitext = _read_both_sides(source, linking, is_raw)
         else:
@@ -99,17 +104,35 @@ def project(
         if output is not None:
             as_rows = is_named_json(output) and not isinstance(annotation, CharacterSpans)
             file = display_name(source) if isinstance(source, str | os.PathLike) else None
-            origins = bitext.origins if target is None else Origins.counted(file, len(bitext))
+            if target is not None and file is not None:
+                bitext = replace(bitext, origins=Origins.counted(file, len(bitext)))
             with open_output(output) as stream:
-                lines = _rows(results, origins) if as_rows else results
+                lines = _rows(results, bitext) if as_rows else results
                 stream.writelines(f"{line}\n".encode(errors="backslashreplace") for line in lines)
     return results
 
 
-def _rows(results: list[str], origins: Origins | None) -> Iterator[str]:
+def _rows(results: list[str], bitext: Bitext) -> Iterator[str]:
     for pair, result in enumerate(results):
-        file, _, key = (None, None, pair + 1) if origins is None else origins[pair]
+        file, key = bitext.file_and_id(pair)
         yield json_line({"file": file, "id": key, "text": result})
+
+
+def _labels(source: Any, target: Any) -> Origins | None:
+    """The index of two pandas Series, which must not be out of step."""
+    if not (index_of(source) and index_of(target)):
+        return None
+    return next(read_in_memory(source, target, Request())).origins
+
+
+def _listed(given: Any, name: str) -> Any:
+    """A Series or any other column of strings as a list, in which a null is an empty sentence."""
+    if isinstance(given, str | os.PathLike | Text):
+        return given
+    sentences = as_list(given, name)
+    if not (are_strings(sentences) or all(map(is_missing, sentences))):
+        return sentences
+    return [each if isinstance(each, str) else "" if is_missing(each) else cell_text(each) for each in sentences]
 
 
 def _read_two(

@@ -1,6 +1,6 @@
 """The main job: parallel text in; links, a model, vectors, a dictionary and a report out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -40,7 +40,7 @@ class Results:
 
     folder: Path
     links: AlignedCorpus
-    _aligner: Aligner | None
+    _aligner: Aligner | None = field(repr=False)
     vectors: BilingualVectors
 
     @property

@@ -11,6 +11,7 @@ from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import DEFAULT_MODEL, FAMILIES, restore_model, with_encoder
 from syntalign.alignment.searching import SearchOptions
 from syntalign.corpus.files import Side
+from syntalign.corpus.frames import is_missing
 from syntalign.corpus.in_memory import is_table
 from syntalign.corpus.reading import Corpus, ReadOptions, as_bitext
 from syntalign.corpus.token_lists import are_strings, read_token_lists
@@ -24,7 +25,9 @@ from syntalign.runtime import model_archive
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest
 from syntalign.runtime.output import PathName
+from syntalign.runtime.pair_notices import PairNotices
 from syntalign.runtime.progress import showing_progress
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.tokenizing import DEFAULT_TOKENIZER, TOKENIZERS, with_forms_of
 
 # Where `run` keeps the model in its folder.
@@ -68,6 +71,7 @@ class Aligner:
             raise UsageError(f"a {self.model} model has no feature weights; train one with --gold")
         return dict(self._model.weights)
 
+    @naming_arguments
     def align(
         self,
         source: Corpus,
@@ -101,11 +105,13 @@ class Aligner:
         reread = rereading(self._profile.reading_for(reading, source, target), source, target)
         return AlignedCorpus(self._links(bitext, decoding, threads), bitext, reread)
 
-    def _links(self, bitext: Bitext, decoding: DecodingOptions, threads: int | None) -> Alignments:
+    def _links(
+        self, bitext: Bitext, decoding: DecodingOptions, threads: int | None, unheard: PairNotices | None = None
+    ) -> Alignments:
         self._profile.check_languages(bitext)
         name = self._profile.tokenizer or self._profile.tokenizer_of_its_time
         bitext = replace(bitext, source=with_forms_of(name, bitext.source), target=with_forms_of(name, bitext.target))
-        chunks = decode(self._model, bitext, decoding.over(self._profile.decoding), thread_count(threads))
+        chunks = decode(self._model, bitext, decoding.over(self._profile.decoding), thread_count(threads), unheard)
         return Alignments.concatenate(links for _, links in chunks)
 
     @overload
@@ -123,6 +129,7 @@ class Aligner:
         threshold: float | None = None,
     ) -> list[Link]: ...
 
+    @naming_arguments
     def align_pair(
         self,
         source: Sequence[str],
@@ -135,8 +142,10 @@ class Aligner:
 
         Two strings are raw text, and give an `AlignedPair`: words, offsets into the strings, links and confidences.
         Two token lists give just the links, as (source position, target position). `languages`, such as "en,ja", is
-        for a model that has none of its own, as an encoder alone.
+        for a model that has none of its own, as an encoder alone. None or NaN is an empty sentence.
         """
+        empty = "" if all(isinstance(side, str) or is_missing(side) for side in (source, target)) else []
+        source, target = (empty if is_missing(side) else side for side in (source, target))
         if isinstance(source, str) != isinstance(target, str):
             kinds = f"{type(source).__name__} and {type(target).__name__}"
             raise InputError(f"a pair is two strings or two lists of tokens, not {kinds}")
@@ -144,8 +153,10 @@ class Aligner:
             bitext = self._read_pair(source, target, languages)
         else:
             bitext = as_bitext([source], [target])
+        # That an empty sentence has no links needs no notice.
+        unheard = None if len(bitext.source.tokens.values) and len(bitext.target.tokens.values) else PairNotices()
         with showing_progress(False):
-            links = self._links(bitext, DecodingOptions(threshold=threshold), threads=1)
+            links = self._links(bitext, DecodingOptions(threshold=threshold), 1, unheard)
         return LinksOfWords(bitext, links).pair(0) if isinstance(source, str) else links[0]
 
     def _read_pair(self, source: str, target: str, languages: str | Sequence[str] | None) -> Bitext:
@@ -158,6 +169,7 @@ class Aligner:
             texts.append(reading.tokenized(Side(text, name, is_plain=False), position))
         return Bitext(texts[0], texts[1])
 
+    @naming_arguments
     def update(
         self,
         source: Corpus,
@@ -187,6 +199,7 @@ class Aligner:
         with _updating:
             self._model, self._profile = updated(self._model, self._profile, bitext, training, force=force)
 
+    @naming_arguments
     def save(self, folder: PathName, *, force: bool = False) -> None:
         """Store the model in a folder, replacing any aligner there. `force` replaces any other model.zip too."""
         with model_archive.guard_model(folder, vectors=False, force=force):

@@ -4,19 +4,25 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from syntalign.alignment.contract import TrainingPlan
+from syntalign.corpus.building import cell_text
+from syntalign.corpus.frames import as_frame, is_missing
+from syntalign.corpus.in_memory import InMemory, has_columns
 from syntalign.data.bitext import Bitext
 from syntalign.data.terms import Term
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
+from syntalign.runtime.progress import log
+from syntalign.text.columns import named_layout
+from syntalign.text.languages import LanguagePair
 
 if TYPE_CHECKING:
     from syntalign.formats.glossary import GlossaryEntry
 
-# A file, (source term, target term) pairs, a mapping from one to the other, or what `dictionary` returned.
-Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[Term]
+# A file, (source term, target term) pairs, a mapping from one to the other, a frame, or what `dictionary` returned.
+Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[Term] | InMemory
 
 _IN_MEMORY = "the glossary"
 
@@ -33,18 +39,47 @@ def with_glossary_priors(
     """The same training, with the glossary's priors if there is one."""
     if glossary is None:
         return training
-    from syntalign.formats.glossary import read_glossary
     from syntalign.terminology.glossary import glossary_priors
     from syntalign.text.lines import display_name
 
-    if isinstance(glossary, str | os.PathLike):
-        source, target = bitext.languages
-        glosses = read_glossary(glossary, (source, target) if source and target else None, encoding)
-        name = display_name(glossary)
-    else:
-        entries = glossary.items() if isinstance(glossary, Mapping) else glossary
-        glosses, name = [_gloss(entry, number) for number, entry in enumerate(entries, 1)], _IN_MEMORY
+    glosses = glossary_entries(glossary, bitext.languages, encoding)
+    name = display_name(glossary) if isinstance(glossary, str | os.PathLike) else _IN_MEMORY
     return replace(training, priors=glossary_priors(glosses, bitext, name)) if glosses else training
+
+
+def glossary_entries(glossary: Any, languages: tuple[str | None, str | None], encoding: str) -> "list[GlossaryEntry]":
+    """The text's languages choose among those that the glossary names."""
+    from syntalign.formats.glossary import read_glossary
+
+    source, target = languages
+    wanted = (source, target) if source and target else None
+    if isinstance(glossary, str | os.PathLike):
+        return read_glossary(glossary, wanted, encoding)
+    if has_columns(glossary) and not isinstance(glossary, Mapping):
+        return _of_table(glossary, wanted)
+    entries = glossary.items() if isinstance(glossary, Mapping) else glossary
+    return [_gloss(entry, number) for number, entry in enumerate(entries, 1)]
+
+
+def _of_table(table: object, languages: LanguagePair | None) -> "list[GlossaryEntry]":
+    """Columns are chosen as a corpus's are. The frame of a `Dictionary` keeps its scores."""
+    from syntalign.formats.glossary import GlossaryEntry
+
+    frame = as_frame(table)
+    titles = [".".join(map(str, column)) for column in frame.columns]
+    layout = named_layout(titles, frame.sample(), languages, None, _IN_MEMORY)
+    places = [layout.source, layout.target, *([titles.index("score")] if {"score", "count"} <= set(titles) else [])]
+    glosses, incomplete = [], 0
+    for row in frame.rows([frame.columns[place] for place in places]):
+        source, target = ("" if is_missing(cell) else " ".join(cell_text(cell).split()) for cell in row[:2])
+        if source and target:
+            score = next((float(cell) for cell in row[2:] if not is_missing(cell)), 1.0)
+            glosses.append(GlossaryEntry(source, target, score))
+        else:
+            incomplete += 1
+    if incomplete:
+        log.warning(f"{_IN_MEMORY}: skipping the rows where a term or its translation is missing: {incomplete:,}")
+    return glosses
 
 
 def _gloss(entry: object, number: int) -> "GlossaryEntry":

@@ -142,15 +142,26 @@ class AlignedCorpus(Alignments):
         self.links, self.offsets, self.scores = links.links, links.offsets, links.scores
         self._bitext, self._reread = bitext, reread
 
+    def __repr__(self) -> str:
+        return f"<AlignedCorpus: {len(self):,} pairs, {len(self.links):,} links>"
+
     @property
     def files(self) -> tuple[Path, ...]:
         """What the corpus was read from. Writing these links never replaces any of them."""
         return self._bitext.files
 
     @property
-    def ids(self) -> list[str | int]:
-        """Each pair's id. Without one, its line in a file, its label in pandas, or its position from 0."""
-        return [self._bitext.file_and_id(pair)[1] for pair in range(len(self))]
+    def ids(self) -> list[str | int | None]:
+        """Each pair's id. Without one, its line in a file, its label in pandas, or its position from 0.
+
+        A frame's null id is None, since any number in its place might be another row's id.
+        """
+        return [self._file_and_id(pair)[1] for pair in range(len(self))]
+
+    def _file_and_id(self, pair: int) -> tuple[str | None, str | int | None]:
+        (file, key), origins = self._bitext.file_and_id(pair), self._bitext.origins
+        is_null = file is None and origins is not None and origins.ids is not None and not len(origins.ids[pair])
+        return file, None if is_null else key
 
     def pair(self, number: int) -> AlignedPair:
         """The pair at this position, with its words and offsets."""
@@ -163,13 +174,8 @@ class AlignedCorpus(Alignments):
         """
         in_words = self._in_words
         links, pairs = in_words.links, in_words.links.pair_numbers()
-        origins = [self._bitext.file_and_id(pair) for pair in range(len(self))]
-        ids = [key for _, key in origins]
-        are_numbers = all(isinstance(key, int) and abs(key) < 1 << 63 for key in ids)
-        columns: dict[str, Any] = {
-            "id": np.array(ids, np.int64)[pairs] if are_numbers else _picked(list(map(str, ids)), pairs),
-            "pair": pairs,
-        }
+        origins = [self._file_and_id(pair) for pair in range(len(self))]
+        columns: dict[str, Any] = {"id": _id_column([key for _, key in origins], pairs), "pair": pairs}
         if any(file for file, _ in origins):
             columns["file"] = _picked([file for file, _ in origins], pairs)
         found: dict[str, Any] = {
@@ -242,6 +248,13 @@ def _same_words(first: Text, second: Text) -> bool:
     return first.vocabulary.words == second.vocabulary.words and all(
         np.array_equal(getattr(first.tokens, part), getattr(second.tokens, part)) for part in ("offsets", "values")
     )
+
+
+def _id_column(ids: list[str | int | None], pairs: np.ndarray) -> np.ndarray | list[Any]:
+    """Ids stay numbers if all of them are."""
+    if not all(key is None or (isinstance(key, int) and abs(key) < 1 << 63) for key in ids):
+        return _picked([None if key is None else str(key) for key in ids], pairs)
+    return _picked(ids, pairs) if None in ids else np.array(ids, np.int64)[pairs]
 
 
 def _picked(values: Sequence[Any], places: np.ndarray) -> list[Any]:

@@ -1,7 +1,6 @@
 """A trained aligner, a glossary and an encoder, in the plain form that the sentence aligner takes."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
@@ -12,9 +11,8 @@ from syntalign.alignment.joint.model import KIND, JointModel
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.errors import UsageError
-from syntalign.formats.glossary import read_glossary
 from syntalign.linking.aligner import Aligner
-from syntalign.linking.glossary import Glossary, _gloss
+from syntalign.linking.glossary import Glossary, glossary_entries
 from syntalign.runtime.chunks import map_in_order, thread_count
 from syntalign.runtime.output import PathName
 from syntalign.sentence_alignment.encoder_scores import Encode
@@ -33,12 +31,7 @@ def known_translations(
     encoding: str = "utf-8",
 ) -> Iterator[tuple[str, str, float]]:
     """Pairs of terms and their counts. Either source may have its languages the other way round."""
-    if isinstance(glossary, str | os.PathLike):
-        source, target = languages
-        entries = read_glossary(glossary, (source, target) if source and target else None, encoding)
-    else:
-        given = glossary.items() if isinstance(glossary, Mapping) else () if glossary is None else glossary
-        entries = [_gloss(entry, number) for number, entry in enumerate(given, 1)]
+    entries = [] if glossary is None else glossary_entries(glossary, languages, encoding)
     terms = [(one.source, one.target, LINKS_A_TERM * one.score) for one in entries if one.is_translation]
     return chain(terms, () if aligner is None else _linked_words(aligner))
 
