@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from syntalign.api.run import read_sample
 from syntalign.cli.main import app
 from syntalign.data.sampling import sampled
-from syntalign.runtime.manifest import RECORD
+from syntalign.runtime.manifest import MANIFEST
 from syntalign.runtime.renames import STAGING_PREFIX
 
 
@@ -208,7 +208,7 @@ def test_a_rerun_keeps_modes_and_clears_leftovers_and_a_failed_one_changes_nothi
     assert result.exit_code == 0, result.stderr
     for output in map(Path, outputs):
         assert output.read_bytes() != b"old" and stat.S_IMODE(output.stat().st_mode) == 0o600
-    assert {path.name for path in Path().rglob(".*")} <= {RECORD}
+    assert {path.name for path in Path().rglob(".*")} <= {MANIFEST}
 
     # The rerun gets as far as its last rename, since the folder is ours and untouched.
     rename = Path.replace

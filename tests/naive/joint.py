@@ -18,7 +18,7 @@ def common_subsequence(first, second):
     return lengths[-1, -1]
 
 
-def likeness(first, second):
+def spelling_similarity(first, second):
     first, second = spell(first), spell(second)
     if min(len(first), len(second)) < 3:
         return float(first == second)
@@ -48,7 +48,7 @@ def emissions(model, source, target, own=None):
 
     result = np.zeros((2, len(source), len(target)))
     for (i, e), (j, f) in itertools.product(enumerate(source), enumerate(target)):
-        excess = max(likeness(e, f) - settings.least_likeness, 0) / (1 - settings.least_likeness)
+        excess = max(spelling_similarity(e, f) - settings.least_likeness, 0) / (1 - settings.least_likeness)
         both = math.sqrt(rarity(levels[1][4][0], e) * rarity(levels[1][4][1], f))
         forward = reverse = settings.unrelated_ratio + settings.spelling_weight * excess**2 * both
         for form, smoothing, pairs, links, occurrences in levels:

@@ -13,7 +13,7 @@ import pytest
 
 from syntalign.errors import OutputError, UsageError
 from syntalign.runtime import model_archive
-from syntalign.runtime.manifest import RECORD, newest, written_together
+from syntalign.runtime.manifest import MANIFEST, newest, written_together
 from syntalign.runtime.output import open_output, output_folder
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.temporary import temporary_folder
@@ -95,12 +95,12 @@ def test_a_folder_goes_through_while_untouched_wherever_it_is():
     fill("moved")
     fill("fresh")
     assert Path("moved/a").read_text() == "new" and Path("moved/notes").read_text() == "mine"
-    assert len({Path(folder, RECORD).read_bytes() for folder in ("copy", "moved", "fresh")}) == 1
+    assert len({Path(folder, MANIFEST).read_bytes() for folder in ("copy", "moved", "fresh")}) == 1
 
 
 @pytest.mark.parametrize(
     ("path", "text", "said"),
-    [("b", "odd", "b was changed"), ("c", "", "c is already there"), (RECORD, "[", "a is already there")],
+    [("b", "odd", "b was changed"), ("c", "", "c is already there"), (MANIFEST, "[", "a is already there")],
 )
 def test_a_foreign_or_edited_file_needs_force(path, text, said):
     fill("out", "old")
@@ -123,13 +123,13 @@ def test_a_file_that_comes_during_the_work_survives(name):
 
 def test_the_first_version_of_the_manifest():
     write("out/a", "old")
-    write(f"out/{RECORD}", FIRST_MANIFEST)
+    write(f"out/{MANIFEST}", FIRST_MANIFEST)
     fill("out")
 
 
 def test_a_model_needs_no_manifest_and_an_inner_folder_may_be_an_output():
     model_archive.save(model_archive.ModelArchive("toy", 1), "out/model")
-    Path("out/model", RECORD).unlink(missing_ok=True)
+    Path("out/model", MANIFEST).unlink(missing_ok=True)
     for text in "12":
         fill("out", text, ["model/model.zip"])
         fill("out/model", text * 2, ["model.zip"])
@@ -226,7 +226,7 @@ def test_only_our_untouched_unread_files_of_another_origin_are_superseded():
     write("out/foreign")
     names = ["a", "edited", "foreign", "read", "same", "stale"]
     fill("out", names="a", inputs=["out/read"], supersedes=names, origin="2")
-    assert sorted(path.name for path in Path("out").iterdir()) == [RECORD, *names[:-1]]
+    assert sorted(path.name for path in Path("out").iterdir()) == [MANIFEST, *names[:-1]]
 
 
 def test_readers_can_tell_runs_apart():
@@ -241,7 +241,7 @@ def test_readers_can_tell_runs_apart():
     assert newest("out", "cab") == "c" and newest("out", "xy") is None
     write("out/b", "odd")
     assert not written_together("out", "ab") and newest("out", "cb") == "b"
-    Path("out", RECORD).unlink()
+    Path("out", MANIFEST).unlink()
     assert written_together("out", "abc")
 
 

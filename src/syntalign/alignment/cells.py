@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.table import CountTable, look_up
-from syntalign.alignment.joint.words import ALPHABET, Spellings, likeness, mark_letters
+from syntalign.alignment.joint.words import ALPHABET, Spellings, mark_letters, spelling_similarity
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from
@@ -113,7 +113,7 @@ def link_counts(table: CountTable, sources: np.ndarray, targets: np.ndarray) -> 
     return counts
 
 
-def likenesses(source: Spellings, target: Spellings, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def spelling_similarities(source: Spellings, target: Spellings, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The share of their letters that each source word and its target word have in common, in order."""
     shares = np.empty(len(sources), np.float32)
     _compare((source, target), sources, targets, np.zeros(ALPHABET, np.int64), shares)
@@ -142,4 +142,6 @@ def _compare(
             if cell:
                 mark_letters(source, sources[cell - 1], marks)
             mark_letters(source, word, marks)
-        shares[cell] = likeness(marks, source.offsets[word + 1] - source.offsets[word], target, targets[cell])
+        shares[cell] = spelling_similarity(
+            marks, source.offsets[word + 1] - source.offsets[word], target, targets[cell]
+        )

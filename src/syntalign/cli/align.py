@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import syntalign
-from syntalign.cli.jobs import Cluster, Resume, Sample
-from syntalign.cli.options import OutputFile, Quiet, Source, Target
+from syntalign.cli.options import Cluster, OutputFile, Quiet, Resume, Sample, Source, Target
 from syntalign.cli.outputs import Force, folder_name
 from syntalign.cli.shared_options import GOLD, MODEL, TEXT, THRESHOLD, TREES, Group, option, with_options
 

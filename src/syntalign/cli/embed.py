@@ -6,8 +6,18 @@ from typing import Annotated, Any
 import typer
 
 import syntalign
-from syntalign.cli.jobs import Cluster, Resume
-from syntalign.cli.options import Binary, KeepCase, MinCount, OutputFolder, Preset, Quiet, Source, Target
+from syntalign.cli.options import (
+    Binary,
+    Cluster,
+    KeepCase,
+    MinCount,
+    OutputFolder,
+    Preset,
+    Quiet,
+    Resume,
+    Source,
+    Target,
+)
 from syntalign.cli.outputs import Force, each_result, folder_name
 from syntalign.cli.shared_options import GOLD, TEXT, THRESHOLD, TRAIN, TREES, with_options
 from syntalign.runtime.progress import log

@@ -64,3 +64,11 @@ OutputFolder = Annotated[
 ]
 # Declaring `quiet: Quiet = False` is enough; the command need not look at it.
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", callback=_silence, help="Print no progress and no notices.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Go on from the checkpoint of an interrupted run with this -o.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Work on the Dask cluster of this scheduler; local starts one."),
+]
+Sample = Annotated[
+    int | None, typer.Option("--sample", metavar="N", min=1, help="Train on N random pairs, and align all pairs.")
+]

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 import syntalign
-from syntalign.cli.jobs import Cluster, Resume
-from syntalign.cli.options import Encoding, OutputFile, Quiet, Threads, Tokenize
+from syntalign.cli.options import Cluster, Encoding, OutputFile, Quiet, Resume, Threads, Tokenize
 
 
 def parse(

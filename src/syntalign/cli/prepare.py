@@ -3,8 +3,7 @@
 from typing import Any
 
 import syntalign
-from syntalign.cli.jobs import Cluster, Resume
-from syntalign.cli.options import OutputFolder, Quiet, Source, Target
+from syntalign.cli.options import Cluster, OutputFolder, Quiet, Resume, Source, Target
 from syntalign.cli.outputs import Force, each_result
 from syntalign.cli.shared_options import TEXT, TREES, with_options
 from syntalign.runtime.progress import log

@@ -5,14 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import syntalign
-from syntalign.cli.jobs import Cluster, Resume, Sample
 from syntalign.cli.options import (
     Binary,
+    Cluster,
     KeepCase,
     MinCount,
     OutputFolder,
     Preset,
     Quiet,
+    Resume,
+    Sample,
     Source,
     Target,
     Threads,

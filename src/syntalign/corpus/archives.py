@@ -11,7 +11,7 @@ from typing import IO, Any
 from syntalign.corpus.files import CorpusFile
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
-from syntalign.runtime.temporary import scratch_folder, writing_scratch
+from syntalign.runtime.temporary import temporary_place, writing_temporary
 
 MAX_UNPACKED_BYTES = 256 << 30
 # Text packs to about a third, and the wordiest XML to a fiftieth. Small archives may pack as they like.
@@ -106,9 +106,9 @@ def seekable(file: CorpusFile) -> Iterator[IO[bytes]]:
             if stream.read(4) == file.start[:4]:
                 yield stream
                 return
-    with tempfile.TemporaryFile(dir=scratch_folder()) as copy:
+    with tempfile.TemporaryFile(dir=temporary_place()) as copy:
         for piece in file.pieces():
-            with writing_scratch(scratch_folder()):
+            with writing_temporary(temporary_place()):
                 copy.write(piece)
         copy.flush()
         yield copy

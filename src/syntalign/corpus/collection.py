@@ -17,7 +17,7 @@ from syntalign.corpus.files import Batch, CorpusFile, Request, is_path, is_pipe
 from syntalign.corpus.registry import FORMATS, distinct_format, format_of
 from syntalign.corpus.sides import read_sides
 from syntalign.errors import InputError
-from syntalign.runtime.manifest import RECORD
+from syntalign.runtime.manifest import MANIFEST
 from syntalign.runtime.output import COMPRESSED, PathName
 from syntalign.runtime.output_guard import format_suffix
 from syntalign.runtime.progress import log
@@ -165,7 +165,7 @@ def _files_in(path: PathName) -> dict[str, PathName] | None:
 
     files: dict[str, PathName] = {}
     for folder, inner, names in os.walk(path, onerror=refuse):
-        inner[:] = [name for name in inner if name[0] != "." and not Path(folder, name, RECORD).exists()]
+        inner[:] = [name for name in inner if name[0] != "." and not Path(folder, name, MANIFEST).exists()]
         found = (Path(folder, name) for name in names)
         files.update({file.relative_to(path).as_posix(): file for file in found if not is_pipe(file)})
     return files

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from syntalign.data.vectors import Neighbour, Vectors
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.word2vec import read_vectors, write_vectors
-from syntalign.runtime.manifest import RECORD, written_together
+from syntalign.runtime.manifest import MANIFEST, written_together
 from syntalign.runtime.output import PathName, open_output, output_folder
 from syntalign.runtime.output_guard import guard_outputs
 
@@ -87,6 +87,6 @@ def check_one_run(folder: PathName) -> None:
     if not written_together(folder, [SOURCE_FILE, TARGET_FILE]):
         raise InputError(
             f"{SOURCE_FILE} and {TARGET_FILE} are not from one run, so their vectors cannot be compared; copy both "
-            f"from the same run, or delete {RECORD} here if you only edited one",
+            f"from the same run, or delete {MANIFEST} here if you only edited one",
             folder,
         )

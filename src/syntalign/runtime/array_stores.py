@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from syntalign.errors import InputError
-from syntalign.runtime.temporary import private_file, writing_scratch
+from syntalign.runtime.temporary import private_file, writing_temporary
 
 Arrays = Sequence[np.ndarray]
 
@@ -46,7 +46,7 @@ class FolderArrayStore:
 
     def save(self, name: str, arrays: Arrays) -> None:
         partial = self.folder / f"{secrets.token_hex(8)}.partial"
-        with writing_scratch(self.folder.parent):
+        with writing_temporary(self.folder.parent):
             self.folder.mkdir(0o700, exist_ok=True)
             try:
                 with open(partial, "wb", opener=private_file) as file:

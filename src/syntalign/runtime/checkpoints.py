@@ -19,7 +19,7 @@ from syntalign.runtime.array_stores import Arrays, FolderArrayStore, damaged_che
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
-from syntalign.runtime.temporary import private_file, temporary_files_in, writing_scratch
+from syntalign.runtime.temporary import private_file, temporary_files_in, writing_temporary
 
 VERSION = 1
 
@@ -53,7 +53,7 @@ class Checkpoint:
         if not self.resumed:
             self._start_afresh(resume)
         shutil.rmtree(folder / _TEMPORARY, ignore_errors=True)
-        with writing_scratch(folder):
+        with writing_temporary(folder):
             for name in (_STEPS, _TEMPORARY):
                 (folder / name).mkdir(_PRIVATE, exist_ok=True)
 
@@ -107,7 +107,7 @@ class Checkpoint:
             raise damaged_checkpoint(self.folder, error) from error
         if newer:
             raise InputError("a newer syntalign made this checkpoint; upgrade, or leave out --resume", self.folder)
-        with writing_scratch(self.folder), path.open("r+b") as file:
+        with writing_temporary(self.folder), path.open("r+b") as file:
             file.truncate(len(whole))
 
     def _start_afresh(self, resume: bool) -> None:
@@ -121,7 +121,7 @@ class Checkpoint:
     def _begin_log(self) -> None:
         self.spares_older = False
         self.remove()
-        with writing_scratch(self.folder):
+        with writing_temporary(self.folder):
             (self.folder / _STEPS).mkdir(_PRIVATE, exist_ok=True)
         for entry in ({"format": "syntalign checkpoint", "version": VERSION}, *self._unwritten):
             self._append(entry)
@@ -130,7 +130,7 @@ class Checkpoint:
         if self.spares_older:
             self._unwritten.append(entry)
             return
-        with writing_scratch(self.folder), open(self.folder / _LOG, "ab", opener=private_file) as file:
+        with writing_temporary(self.folder), open(self.folder / _LOG, "ab", opener=private_file) as file:
             file.write(json.dumps(entry).encode() + b"\n")
 
 
@@ -235,7 +235,7 @@ def _owned(folder: Path) -> Iterator[None]:
 
     check_folder_writable(folder)
     made = [folder, *(parent for parent in folder.parents if not parent.exists())]
-    with writing_scratch(folder):
+    with writing_temporary(folder):
         folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
     if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, _LOCK, _STEPS, _TEMPORARY}:
         raise OutputError(f"{folder} holds other files; give checkpoints a folder of their own")

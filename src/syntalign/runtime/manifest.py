@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-RECORD = ".syntalign.json"
+MANIFEST = ".syntalign.json"
 VERSION = 1
 
 _FORMAT = "syntalign folder"
@@ -83,7 +83,7 @@ def why_not_ours(folder: Path, name: str) -> str | None:
 def read_manifest(folder: Path) -> dict[str, ManifestEntry]:
     """A manifest that is missing, damaged or from a later release vouches for nothing."""
     try:
-        manifest = json.loads((folder / RECORD).read_bytes())
+        manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["format"] != _FORMAT or manifest["version"] > VERSION:
             return {}
         entries = {name: ManifestEntry(**fields) for name, fields in manifest["files"].items()}

@@ -19,7 +19,7 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from syntalign.runtime.temporary import scratch_folder, writing_scratch
+from syntalign.runtime.temporary import temporary_place, writing_temporary
 
 # An array of more bytes than this goes to a file.
 LARGE = 16 << 20
@@ -104,7 +104,7 @@ class ArrayBuilder:
         self._dtype, self._row = np.dtype(dtype), row
         self._held = bytearray()  # Grows in place, where joining arrays would hold it all twice.
         self._file: IO[bytes] | None = None
-        self._folder = scratch_folder()
+        self._folder = temporary_place()
         self._length = 0
 
     def __len__(self) -> int:
@@ -127,7 +127,7 @@ class ArrayBuilder:
         return np.frombuffer(mapping, self._dtype).reshape(-1, *self._row)
 
     def _write(self) -> None:
-        with writing_scratch(self._folder):
+        with writing_temporary(self._folder):
             self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
             self._file.write(self._held)
             self._file.flush()

@@ -15,7 +15,7 @@ from syntalign.runtime.output import (
     is_file_name,
     real_path,
 )
-from syntalign.runtime.temporary import scratch_folder
+from syntalign.runtime.temporary import temporary_place
 from syntalign.runtime.transaction import Output, Transaction, transaction
 
 _STRUCTURED = {
@@ -80,7 +80,7 @@ def _announce(job: Transaction, outputs: list[Output]) -> None:
             if path.exists():
                 job.visit(real_path(path if path.is_dir() else path.parent))
     with suppress(OSError):  # There may be no usable TMPDIR, and no need of one.
-        job.visit(scratch_folder())
+        job.visit(temporary_place())
     job.check(*job.announced.values())
 
 

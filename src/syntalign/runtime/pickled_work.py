@@ -24,7 +24,7 @@ from syntalign import __version__
 from syntalign.errors import SyntalignError
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.mapped import MappedFile, block_slices, map_file, mapping_of
-from syntalign.runtime.temporary import writing_scratch
+from syntalign.runtime.temporary import writing_temporary
 
 _SMALLEST_IN_A_FILE = 1 << 16
 _loading = threading.Lock()
@@ -51,7 +51,7 @@ class WorkFiles:
         buffer = io.BytesIO()
         self._sent += 1
         path = self._folder / f"work-{self._sent}"
-        with writing_scratch(self._folder):
+        with writing_temporary(self._folder):
             _Pickler(buffer, lambda array: self._in_file(array, files)).dump(work)
             path.write_bytes(buffer.getvalue())
         files.add(path)

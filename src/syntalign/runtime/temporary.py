@@ -26,9 +26,9 @@ _place: ContextVar[Path | None] = ContextVar("temporary_place", default=None)
 @contextmanager
 def temporary_folder(place: Path | None = None) -> Iterator[Path]:
     """An empty folder in `place`; by default beside the checkpoints, if any are kept, or else in TMPDIR."""
-    place = place or scratch_folder()
+    place = place or temporary_place()
     remove_abandoned(place)
-    with writing_scratch(place):
+    with writing_temporary(place):
         locked = LockedFolder(place, _PREFIX)
     try:
         yield locked.new_folder()
@@ -46,12 +46,12 @@ def temporary_files_in(folder: Path) -> Iterator[None]:
         _place.reset(token)
 
 
-def scratch_folder() -> Path:
+def temporary_place() -> Path:
     return _place.get() or Path(tempfile.gettempdir())
 
 
 @contextmanager
-def writing_scratch(folder: Path) -> Iterator[None]:
+def writing_temporary(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -86,7 +86,7 @@ class LockedFolder:
         return self.path / f"{self._entries}{suffix}"
 
     def new_folder(self) -> Path:
-        with writing_scratch(self.path.parent):
+        with writing_temporary(self.path.parent):
             (folder := self.new_name()).mkdir(0o700)
         return folder
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from syntalign.errors import OutputError, UsageError
 from syntalign.runtime.inputs import Inputs
-from syntalign.runtime.manifest import RECORD, ManifestEntry, encode_manifest, read_manifest, why_not_ours
+from syntalign.runtime.manifest import MANIFEST, ManifestEntry, encode_manifest, read_manifest, why_not_ours
 from syntalign.runtime.progress import log
 from syntalign.runtime.renames import JOURNAL, STAGING_PREFIX, Rename, clear_leftovers, rename_together
 from syntalign.runtime.temporary import LockedFolder
@@ -148,7 +148,7 @@ class Transaction:
                     name: ManifestEntry.of(new, run, output.origin) for name, (new, output) in sorted(mine.items())
                 }
                 (staged := self.staging(folder).new_name()).write_bytes(encode_manifest(entries))
-            yield staged, Output(folder / RECORD, folder / RECORD)
+            yield staged, Output(folder / MANIFEST, folder / MANIFEST)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from syntalign.alignment.cells import Cells, likenesses, link_counts
+from syntalign.alignment.cells import Cells, link_counts, spelling_similarities
 from syntalign.alignment.contract import TrainingPlan
 from syntalign.alignment.discriminative import network
 from syntalign.alignment.discriminative.columns import Columns, FeatureRows, Labels
@@ -67,11 +67,11 @@ def test_slopes_are_those_of_the_predictions(small):
     assert network.input_gradients(networks, inputs, np.ones(9)) == pytest.approx(rises, abs=0.02)
 
 
-def test_likeness_is_the_longest_common_subsequence():
+def test_spelling_similarity_is_the_longest_common_subsequence():
     words = ["nation", "national", "station", "onion", "xyz"]
     spellings, (sources, targets) = spellings_of(list(map(spell, words))), np.indices((5, 5), np.int32).reshape(2, -1)
     expected = [2 * common_subsequence(a, b) / len(a + b) for a in words for b in words]
-    assert likenesses(spellings, spellings, sources, targets) == pytest.approx(expected)
+    assert spelling_similarities(spellings, spellings, sources, targets) == pytest.approx(expected)
 
 
 def test_link_counts_are_the_default_aligners():

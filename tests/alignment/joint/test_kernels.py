@@ -117,23 +117,23 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
 
 
 @kernel
-def likeness_of_two(spellings, positions):
+def spelling_similarity_of_two(spellings, positions):
     words.mark_letters(spellings, 0, positions)
-    share = words.likeness(positions, spellings.offsets[1], spellings, 1)
+    share = words.spelling_similarity(positions, spellings.offsets[1], spellings, 1)
     words.mark_letters(spellings, 0, positions)
     return share
 
 
 @given(st.text("abcé1", min_size=1, max_size=60), st.text("abce2", min_size=1, max_size=60))
-def test_likeness_against_the_textbook_recurrence(first, second):
+def test_spelling_similarity_against_the_textbook_recurrence(first, second):
     positions = np.zeros(words.ALPHABET, np.int64)
     spellings = words.spellings_of([words.spell(first), words.spell(second)])
-    assert likeness_of_two(spellings, positions) == naive.likeness(first, second)
+    assert spelling_similarity_of_two(spellings, positions) == naive.spelling_similarity(first, second)
     assert not positions.any()
 
 
 def test_spelling_crosses_scripts():
-    assert naive.likeness("москва", "moskva") == 1
+    assert naive.spelling_similarity("москва", "moskva") == 1
 
 
 @pytest.mark.parametrize(("word", "expected"), [("houses", "hous"), ("účetní", "ucet"), ("日本語", "日"), ("a", "a")])

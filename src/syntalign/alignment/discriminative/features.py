@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from syntalign.alignment.cells import Axis, Cells, append_zero, likenesses, link_counts
+from syntalign.alignment.cells import Axis, Cells, append_zero, link_counts, spelling_similarities
 from syntalign.alignment.discriminative.columns import Features, Labels
 from syntalign.alignment.discriminative.feature_inputs import (
     ENCODER,
@@ -178,7 +178,9 @@ def stems(view: ChunkView) -> Features:
 def shapes(view: ChunkView) -> Features:
     """How alike the words are spelled, what kind of token each is, and where the link lies."""
     scorer, cells = cast(JointScorer, view.bound.scorers[JOINT]), view.cells
-    features: Features = {"likeness": likenesses(scorer.source.spellings, scorer.target.spellings, *_tokens(view))}
+    features: Features = {
+        "likeness": spelling_similarities(scorer.source.spellings, scorer.target.spellings, *_tokens(view))
+    }
     shares = []
     for side, words, axis in view.sides(cells):
         for name, values in words.language.table(_kinds).items():

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from syntalign.alignment.cells import Cells, append_zero, likenesses
+from syntalign.alignment.cells import Cells, append_zero, spelling_similarities
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.discriminative.columns import Features, Labels
 from syntalign.alignment.discriminative.feature_inputs import DICE, IBM4, PHI2, ChunkView, TextSide
@@ -62,7 +62,9 @@ def spelling(view: ChunkView) -> Features:
         features[name] = (keys == target.table(forms)[target_ids]) & (keys != 0)
     ranks = np.log1p(source.ranks)[source_ids], np.log1p(target.ranks)[target_ids]
     return features | {
-        "common subsequence": likenesses(source.table(_spellings), target.table(_spellings), source_ids, target_ids),
+        "common subsequence": spelling_similarities(
+            source.table(_spellings), target.table(_spellings), source_ids, target_ids
+        ),
         "both short": source.table(_short)[source_ids] & target.table(_short)[target_ids],
         "rank difference": np.abs(ranks[0] - ranks[1]),
     }

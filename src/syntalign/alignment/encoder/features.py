@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.cells import Cells, append_zero, likenesses, link_counts
+from syntalign.alignment.cells import Cells, append_zero, link_counts, spelling_similarities
 from syntalign.alignment.contract import FORWARD, REVERSE
 from syntalign.alignment.encoder.encoding import EncodedPairs
 from syntalign.alignment.encoder.network import STEPS, NetworkInputs, product
@@ -80,7 +80,7 @@ class LinkFeatures:
             *(2 * own[cells.places] for own in similarities),
             *(2 * padded[cells.moved(step, step)] for step in (-1, 1)),
             *(_saturated(own, half) for own in counts for half in (1, 10)),
-            likenesses(plain.source.spellings, plain.target.spellings, *linked),
+            spelling_similarities(plain.source.spellings, plain.target.spellings, *linked),
             np.abs(np.subtract(*((axis.positions + 0.5) / axis.lengths for axis in axes))),
             np.full(len(cells), self._corpus_size),
         ]

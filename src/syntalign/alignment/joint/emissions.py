@@ -2,7 +2,7 @@
 
 A weight is the ratio t(f | e) / p(f). It is estimated twice, each estimate being the prior of the next:
 
-    spelling:  r0 = unrelated_ratio + spelling_weight * likeness(e, f)^2 / sqrt(p(e) p(f))
+    spelling:  r0 = unrelated_ratio + spelling_weight * similarity(e, f)^2 / sqrt(p(e) p(f))
     stems:     r1 = (links(stem e, stem f) / p(stem f) + stem_smoothing * r0) / (links(stem e) + stem_smoothing)
     words:     r2 = (links(e, f) / p(f) + word_smoothing * r1) / (links(e) + word_smoothing)
 
@@ -26,9 +26,9 @@ from syntalign.alignment.joint.words import (
     EncodedText,
     Statistics,
     letters_needed,
-    likeness,
     mark_letters,
     may_be_alike,
+    spelling_similarity,
 )
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, subroutine
@@ -64,7 +64,7 @@ class SentenceBuffers(NamedTuple):
     signatures: np.ndarray
     letters_needed: np.ndarray
     own_links: np.ndarray
-    likeness: np.ndarray  # to one word of the other side
+    spelling_term: np.ndarray  # with one word of the other side
     candidates: np.ndarray  # the positions that may have a count with that word, or be like it
 
 
@@ -104,7 +104,7 @@ def _new_side(longest: int) -> SentenceBuffers:
         signatures=integers[2],
         letters_needed=integers[3],
         own_links=floats[6],
-        likeness=floats[7],
+        spelling_term=floats[7],
         candidates=integers[4],
     )
 
@@ -218,9 +218,9 @@ def _fetch_row(others: SentenceBuffers, table: CountTable, stem: int, columns: i
 def _compare_spellings(
     work: Workspace, source: EncodedText, target: EncodedText, pair: int, row: int, settings: JointSettings
 ) -> None:
-    """Fill `work.target.likeness` with the spelling term for one source word."""
+    """Fill `work.target.spelling_term` for one source word."""
     others = work.target
-    clear(others.likeness, 0, target.lengths[pair] + FRAME)
+    clear(others.spelling_term, 0, target.lengths[pair] + FRAME)
     signature, needed = work.source.signatures[row], work.source.letters_needed[row]
     found = 0
     for column in unsigned_range(1, target.lengths[pair] + 1):
@@ -234,10 +234,10 @@ def _compare_spellings(
     for candidate in range(found):
         position = others.candidates[candidate]
         other = target.tokens[target.offsets[pair] + position - 1]
-        share = likeness(work.letter_positions, length, target.spellings, other)
+        share = spelling_similarity(work.letter_positions, length, target.spellings, other)
         excess = max(share - settings.least_likeness, 0) / (1 - settings.least_likeness)
         rarity = math.sqrt(work.source.rarity[WORD, row] * others.rarity[WORD, position])
-        others.likeness[position] = settings.spelling_weight * excess * excess * rarity
+        others.spelling_term[position] = settings.spelling_weight * excess * excess * rarity
     mark_letters(source.spellings, token, work.letter_positions)
 
 
@@ -246,7 +246,7 @@ def _smooth_row(work: Workspace, row: int, width: int, own: np.ndarray, settings
     """Write one source word's reverse emissions, and its forward ones to the mirror."""
     source, target = work.source, work.target
     for column in range(0, width, LANES):
-        forward = reverse = load(target.likeness, column) + broadcast(settings.unrelated_ratio)
+        forward = reverse = load(target.spelling_term, column) + broadcast(settings.unrelated_ratio)
         for level in range(STEM, WORD - 1, -1):
             smoothing = broadcast(settings.word_smoothing if level == WORD else settings.stem_smoothing)
             at = level * target.counts.shape[1] + column

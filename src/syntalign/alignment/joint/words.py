@@ -76,7 +76,7 @@ def mark_letters(spellings: Spellings, word: int, positions: np.ndarray) -> None
 
 
 @inlined
-def likeness(positions: np.ndarray, length: int, spellings: Spellings, word: int) -> float:
+def spelling_similarity(positions: np.ndarray, length: int, spellings: Spellings, word: int) -> float:
     """The share of their letters that the marked word, of this length, and another one have in common, in order."""
     start, stop = spellings.offsets[word], spellings.offsets[word + 1]
     unmatched = -1  # The bit-parallel recurrence of Crochemore, Iliopoulos, Pinzon and Reid (2001).
