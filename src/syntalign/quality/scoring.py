@@ -7,14 +7,13 @@ all but 1 for any long, sound pair, so the score is the probability times a fact
 With an encoder, the first two log odds have other weights and more features, as far as the encoder is trusted.
 """
 
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.contract import Model
-from syntalign.alignment.discriminative.model import DiscriminativeModel
 from syntalign.alignment.encoder.encoding import open_encoder
-from syntalign.alignment.joint.model import KIND, JointModel
+from syntalign.alignment.joint.model import JointModel, joint_and_encoder
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import UsageError
@@ -49,17 +48,6 @@ _CELLS_IN_A_CHUNK = 1 << 19
 _TOKENS_IN_A_CHUNK = 1 << 20
 
 
-@runtime_checkable
-class HoldsDefaultAligner(Protocol):
-    """A model that is built on the default aligner, on an encoder, or on both."""
-
-    @property
-    def joint(self) -> JointModel | None: ...
-
-    @property
-    def encoder(self) -> str | None: ...
-
-
 class PairFeatures(NamedTuple):
     """A row or a value for each pair."""
 
@@ -73,12 +61,12 @@ class PairFeatures(NamedTuple):
 
 
 def can_score(model: Model) -> bool:
-    return _parts(model)[0] is not None
+    return joint_and_encoder(model)[0] is not None
 
 
 def check_can_score(model: Model) -> None:
     """Refuse a model without the default aligner, or with an encoder that cannot run."""
-    joint, encoder = _parts(model)
+    joint, encoder = joint_and_encoder(model)
     if joint is None:
         raise UsageError(
             f"this {model.name} model cannot score pairs; load a default model, with or without an encoder, "
@@ -106,7 +94,7 @@ class PairScorer:
 
     def __init__(self, model: Model, bitext: Bitext) -> None:
         check_can_score(model)
-        joint, encoder = _parts(model)
+        joint, encoder = joint_and_encoder(model)
         assert joint is not None
         scorer = joint.scorer(bitext)
         self._links, self._languages = LinkCheck(joint, scorer, bitext), LanguageCheck(joint, scorer, bitext)
@@ -128,16 +116,6 @@ class PairScorer:
             encoded = self._encoder(chunk)
             languages = languages._replace(strangeness=languages.strangeness * (1 - self._excused * encoded.trust))
         return _features(*self._links(chunk), self._links.usual_share, languages, encoded)
-
-
-def _parts(model: Model) -> tuple[JointModel | None, str | None]:
-    """A model's default aligner and its encoder."""
-    if isinstance(model, HoldsDefaultAligner):
-        return model.joint, model.encoder
-    if isinstance(model, DiscriminativeModel):
-        joint = model.evidence.models.get(KIND)
-        return joint if isinstance(joint, JointModel) else None, model.evidence.encoder
-    return model if isinstance(model, JointModel) else None, None
 
 
 def _new_share(model: JointModel) -> float:

@@ -13,6 +13,8 @@ from syntalign.alignment.discriminative.margin import Linear
 from syntalign.alignment.discriminative.options import MARGIN, MODEL, NETWORK
 from syntalign.alignment.discriminative.stacking import Stack
 from syntalign.alignment.encoder.chosen import stored_version
+from syntalign.alignment.joint.model import JointModel
+from syntalign.alignment.registry import DEFAULT_MODEL
 from syntalign.alignment.searching import BoundSearch, SearchOptions
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
@@ -37,6 +39,14 @@ class DiscriminativeModel:
 
     name = MODEL
     directions = (FORWARD, REVERSE)
+
+    @property
+    def joint(self) -> JointModel | None:
+        return held if isinstance(held := self.evidence.models.get(DEFAULT_MODEL), JointModel) else None
+
+    @property
+    def encoder(self) -> str | None:
+        return self.evidence.encoder
 
     @property
     def history(self) -> list[Iteration]:

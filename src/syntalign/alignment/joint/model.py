@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, restore_history
+from syntalign.alignment.contract import FORWARD, REVERSE, Iteration, Model, restore_history
 from syntalign.alignment.joint.chain import CLASSES, COLUMNS
 from syntalign.alignment.joint.emissions import Parameters
 from syntalign.alignment.joint.options import JointSettings
@@ -81,6 +81,24 @@ class JointModel:
         }
         words = {"source": self.source.words.words, "target": self.target.words.words}
         return ModelArchive(KIND, VERSION, settings, arrays, words)
+
+
+@runtime_checkable
+class HoldsDefaultAligner(Protocol):
+    """A model that is built on the default aligner, on an encoder, or on both."""
+
+    @property
+    def joint(self) -> JointModel | None: ...
+
+    @property
+    def encoder(self) -> str | None: ...
+
+
+def joint_and_encoder(model: Model) -> tuple[JointModel | None, str | None]:
+    """A model's default aligner and its encoder, where it has them."""
+    if isinstance(model, HoldsDefaultAligner):
+        return model.joint, model.encoder
+    return model if isinstance(model, JointModel) else None, None
 
 
 def restore(stored: ModelArchive) -> JointModel:
