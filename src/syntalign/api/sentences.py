@@ -18,6 +18,7 @@ from syntalign.linking.source import LinkSource, Trained
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text.languages import language_pair, same_language
 
 _SUFFIXES = {
@@ -32,6 +33,7 @@ _SUFFIXES = {
 _WITHOUT_UNPAIRED = ("tmx", "lines")
 
 
+@naming_arguments
 def sentences(
     source: PathName,
     target: PathName | None = None,

@@ -5,9 +5,8 @@ from itertools import chain
 
 import numpy as np
 
-from syntalign.alignment.discriminative.model import DiscriminativeModel
 from syntalign.alignment.encoder.encoding import open_encoder
-from syntalign.alignment.joint.model import KIND, JointModel
+from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.errors import UsageError
@@ -37,9 +36,8 @@ def known_translations(
 
 
 def _linked_words(aligner: Aligner) -> Iterator[tuple[str, str, float]]:
-    held = aligner._model
-    model = held.evidence.models.get(KIND) if isinstance(held, DiscriminativeModel) else getattr(held, "joint", held)
-    if not isinstance(model, JointModel):
+    model, _ = joint_and_encoder(aligner._model)
+    if model is None:
         raise UsageError(f"this {aligner.model} model cannot help to align sentences; load a default model, or none")
     sources, targets, counts = model.pairs
     links = counts / ONE_LINK

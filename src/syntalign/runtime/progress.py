@@ -5,7 +5,6 @@ Notices go to the `syntalign` logger. A task that lasts gets a bar in a terminal
 """
 
 import logging
-import re
 import sys
 import threading
 import time
@@ -16,6 +15,7 @@ from datetime import timedelta
 from typing import Any
 
 from syntalign.runtime.terminal import escape_unsafe
+from syntalign.runtime.wording import as_arguments
 
 log = logging.getLogger("syntalign")
 
@@ -29,11 +29,6 @@ _SECONDS_BETWEEN_UPDATES = 0.2
 _SECONDS_BETWEEN_LINES = 10.0
 _shown: ContextVar[bool | None] = ContextVar("progress_shown", default=None)  # None: if somebody is watching.
 _wanted = True
-
-_COMMAND_OR_FLAG = re.compile(
-    r"`[^`]*`|syntalign [a-z ]+ --[a-z-]+|(?<!\S)--encoder ([\w./-]*/[\w.-]*\w|small|large)|(?<!\S)--([a-z][a-z-]+)"
-)
-_SWITCHES = {"tokenize": "tokenize=True", "no-tokenize": "tokenize=False"}
 
 
 def show_progress(shown: bool = True) -> None:
@@ -212,7 +207,7 @@ class _PythonNotices(logging.Handler):
         if len(log.handlers) > 1 or (log.propagate and logging.root.handlers):
             return
         try:
-            text = "syntalign: " + _COMMAND_OR_FLAG.sub(_as_argument, escape_unsafe(record.getMessage()))
+            text = "syntalign: " + as_arguments(escape_unsafe(record.getMessage()))
             if _in_notebook():  # There, standard error looks like a failure.
                 from IPython.display import display
 
@@ -222,13 +217,6 @@ class _PythonNotices(logging.Handler):
                 print(text, file=sys.stderr, flush=True)
         except Exception:
             self.handleError(record)
-
-
-def _as_argument(found: re.Match[str]) -> str:
-    encoder, flag = found.groups()
-    if flag:
-        return f"`{_SWITCHES.get(flag, flag.replace('-', '_'))}`"
-    return f'`encoder="{encoder}"`' if encoder else found[0]
 
 
 log.addHandler(_PythonNotices(logging.WARNING))

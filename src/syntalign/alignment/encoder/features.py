@@ -57,7 +57,7 @@ class LinkFeatures:
     def __call__(self, chunk: Chunk, pairs: EncodedPairs, centred: Matrices) -> NetworkInputs:
         """From what `Encoder.encode` gives for the chunk, of which some pair must have words."""
         vectors, traits = zip(*(self._projected(pairs, side) for side in (0, 1)), strict=True)
-        absolute = _pair_products(*vectors, centred)
+        absolute = _pair_products(vectors[0], vectors[1], centred)
         # A side of one word has no centred vector.
         either = centred._replace(values=np.where(centred.values, centred.values, absolute.values))
         factors = evidence(either, _SETTINGS)

@@ -68,7 +68,8 @@ def product(table: np.ndarray, weights: np.ndarray, rows: np.ndarray | None = No
     if columns % WIDTH:
         weights = np.hstack([weights, np.zeros((len(weights), -columns % WIDTH), np.float32)])
     result = np.empty((len(rows), weights.shape[1]), np.float32)
-    _multiply(*(np.ascontiguousarray(own, np.float32) for own in (table, weights)), np.ascontiguousarray(rows), result)
+    table, weights = (np.ascontiguousarray(own, np.float32) for own in (table, weights))
+    _multiply(table, weights, np.ascontiguousarray(rows), result)
     return result[:, :columns]
 
 

@@ -20,6 +20,7 @@ from syntalign.formats import naacl
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, notice_base
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 
 
 class _ScoringOptions(TypedDict, total=False):
@@ -40,7 +41,8 @@ def evaluate_links(
 def evaluate_links(gold: Links, links: Links, second: Links, **options: Unpack[_ScoringOptions]) -> LinkComparison: ...
 @overload
 def evaluate_links(gold: None, links: Links, second: None = None, **options: Unpack[_ScoringOptions]) -> Cohesion: ...
-def evaluate_links(  # type: ignore[misc]
+@naming_arguments  # type: ignore[misc]
+def evaluate_links(
     gold: Links | None,
     links: Links,
     second: Links | None = None,
@@ -95,6 +97,7 @@ def evaluate_links(  # type: ignore[misc]
     )
 
 
+@naming_arguments
 def compare_links(
     gold: Links,
     first: Links,
@@ -114,6 +117,7 @@ def compare_links(
     return evaluate_links(gold, first, second, **options)
 
 
+@naming_arguments
 def evaluate_cohesion(
     links: Links, trees: PathName | Text, *, tree_side: str = "source", base: int | None = None, encoding: str = "utf-8"
 ) -> Cohesion:

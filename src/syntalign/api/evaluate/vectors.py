@@ -34,6 +34,7 @@ from syntalign.linking.given import check_one_standard_input
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
+from syntalign.runtime.wording import naming_arguments
 from syntalign.text import tokenizing
 from syntalign.text.languages import language_pair
 from syntalign.text.lines import display_name
@@ -45,6 +46,7 @@ AnyVectors: TypeAlias = PathName | Vectors | BilingualVectors
 Documents: TypeAlias = PathName | Iterable[tuple[str, str]]
 
 
+@naming_arguments
 def evaluate_similarity(
     ratings: PathName | Iterable[Rating],
     vectors: AnyVectors,
@@ -162,6 +164,7 @@ def evaluate_induction(
         return scores
 
 
+@naming_arguments
 def wordnet_dictionary(
     source_wordnet: PathName,
     target_wordnet: PathName,
@@ -209,6 +212,7 @@ def wordnet_dictionary(
         return pairs
 
 
+@naming_arguments
 def evaluate_classification(
     train: Documents,
     test: Documents,
