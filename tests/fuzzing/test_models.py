@@ -16,6 +16,7 @@ import pytest
 
 import syntalign
 from syntalign.alignment.encoder import model as encoder_model
+from syntalign.alignment.encoder.encoding import Words, cosines
 from syntalign.data.matrices import Matrices
 from syntalign.embedding.trained import VectorModel
 from syntalign.runtime.chunks import Chunk
@@ -36,6 +37,18 @@ class StandInEncoder:
         matrices = Matrices.zeros(*(lengths[slice(*chunk)] for lengths in bitext.alignable_lengths()))
         matrices.values[:] = np.random.default_rng(0).random(len(matrices.values))
         return matrices
+
+    def encode(self, bitext, chunk):
+        """As wide as the small encoder, which the fixtures of version 2 name."""
+        generator = np.random.default_rng(0)
+
+        def words(count):
+            states = generator.normal(size=(count, 384)).astype(np.float32) / 20
+            return Words(states, states, np.ones(count, np.intp), np.zeros(count, bool))
+
+        lengths = zip(*(side[slice(*chunk)] for side in bitext.alignable_lengths()), strict=True)
+        pairs = [(words(rows), words(columns)) for rows, columns in lengths]
+        return pairs, cosines(pairs)
 
     def chunks(self, bitext):
         return [Chunk(0, len(bitext))]
