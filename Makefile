@@ -5,7 +5,7 @@ JOBS ?= 2
 VENV = .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint format install-parse install-encoder install-neural clean
+.PHONY: demo test lint format install-test install-parse install-encoder install-neural clean
 
 demo: $(VENV)/.installed
 	$(BIN)/syntalign demo
@@ -22,6 +22,8 @@ lint: $(VENV)/.installed-lint
 format: $(VENV)/.installed-lint
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+install-test: $(VENV)/.installed-test
 
 install-parse: $(VENV)/.installed-parse
 
