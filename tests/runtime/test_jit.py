@@ -31,6 +31,7 @@ def package(tmp_path):
     """A copy of the runtime, with a kernel that calls into another file."""
     original, copy = Path(syntalign.__file__).parent, tmp_path / "syntalign"
     shutil.copytree(original / "runtime", copy / "runtime")
+    shutil.copy(original / "errors.py", copy)
     (copy / "__init__.py").touch()
     (copy / "caller.py").write_text(CALLER)
     (copy / "callee.py").write_text(CALLEE.format(1))

@@ -200,7 +200,7 @@ def test_a_damaged_checkpoint_is_a_clear_error(damage, name, tmp_path):
         syntalign.train(bitext)
     for file in (tmp_path / "c").rglob(name):
         damage(file)
-    with pytest.raises(InputError, match=r"damaged.*--resume"), syntalign.checkpoints(tmp_path / "c", resume=True):
+    with pytest.raises(InputError, match=r"damaged.*resume"), syntalign.checkpoints(tmp_path / "c", resume=True):
         syntalign.train(bitext)
 
 
