@@ -121,7 +121,7 @@ def open_input(path: PathName) -> Iterator[IO[bytes]]:
         raise InputError("no such file; check the name and the folder", name) from None
     except IsADirectoryError:
         raise InputError("this is a folder; give the name of a file", name) from None
-    except SyntalignError:
+    except (BrokenPipeError, SyntalignError):  # Only a write within the block can break a pipe.
         raise
     except Exception as error:
         if isinstance(error, OSError) and error.strerror:
