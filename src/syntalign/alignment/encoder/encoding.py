@@ -52,7 +52,7 @@ class Backend(Protocol):
     def states(self, batches: Sequence[Sequence[list[int]]]) -> list[np.ndarray]:
         """For each batch of rows of pieces, the longest first, a float32 array of (rows, pieces, dimensions).
 
-        Threads may call this at once, and each uses one core.
+        Threads may call this at once, and each uses one core, or two for a lone pair.
         """
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ class Int8Backend:
 
     def states(self, batches: Sequence[Sequence[list[int]]]) -> list[np.ndarray]:
         try:
+            if self.device == "cpu" and list(map(len, batches)) == [1, 1]:
+                # A lone pair gives other threads nothing to do, and somebody is waiting for it.
+                with ThreadPoolExecutor(1, thread_name_prefix="syntalign") as pool:
+                    second = pool.submit(self._forward, batches[1])
+                    return [self._forward(batches[0]), second.result()]
             return [self._forward(rows) for rows in batches]
         except (MemoryError, RuntimeError) as error:
             without_gpu = ", or set CUDA_VISIBLE_DEVICES=-1 to run without the GPU" if self.device == "cuda" else ""
