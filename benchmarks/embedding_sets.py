@@ -4,7 +4,7 @@ from pathlib import Path
 
 import markdown_tables
 
-from syntalign.corpus.reading import read
+from syntalign.corpus.reading import ReadOptions, read
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.vectors import Vectors
@@ -29,7 +29,7 @@ _SIDES = {"SemEval": (0, 1), "German SimLex": (1, 1)}
 
 def linked_corpus(data: Path, name: str, links: Path | None, threads: int) -> tuple[Bitext, Alignments]:
     bitext = read(*(data / name / f"train.{language}.conllu.xz" for language in name.split("-")[1:]), threads=threads)
-    return bitext, LinkSource(links=links, threads=threads).alignments(bitext)
+    return bitext, LinkSource(links=links, reading=ReadOptions(threads=threads)).alignments(bitext)
 
 
 def muse(data: Path) -> list[tuple[str, str]]:

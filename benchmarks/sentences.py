@@ -19,14 +19,14 @@ import numpy as np
 from markdown_tables import print_header, print_row
 
 from syntalign.sentence_alignment.aligning import align_documents
-from syntalign.sentence_alignment.beads import CONFIDENT, Beads, Sentences
+from syntalign.sentence_alignment.beads import CONFIDENT, Beads, DocumentSentences
 
 SETS = ("textberg-de-fr", "mac-zh-en", "transread-novels", "1984-hu-en")
 BINS = (0, 0.5, 0.7, 0.9, 0.97, 1.01)
 CHAPTER = 300
 
 Link = tuple[tuple[int, ...], tuple[int, ...]]
-Align = Callable[[Sequence[tuple[Sentences, Sentences]]], list[Beads]]
+Align = Callable[[Sequence[tuple[DocumentSentences, DocumentSentences]]], list[Beads]]
 
 
 class Example(NamedTuple):
@@ -35,8 +35,8 @@ class Example(NamedTuple):
     gold: set[Link]
 
     @property
-    def pair(self) -> tuple[Sentences, Sentences]:
-        return Sentences(self.source), Sentences(self.target)
+    def pair(self) -> tuple[DocumentSentences, DocumentSentences]:
+        return DocumentSentences(self.source), DocumentSentences(self.target)
 
 
 def read_set(folder: Path) -> list[Example]:
@@ -192,7 +192,7 @@ def scale(data: Path, size: int, align: Align) -> None:
         for number, line in enumerate(islice(lines, size), 1):
             target.append(line if number % 50 else target.pop() + line)
     cpu, wall = time.process_time(), time.perf_counter()
-    (beads,) = align([(Sentences(source), Sentences(target))])
+    (beads,) = align([(DocumentSentences(source), DocumentSentences(target))])
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
     rows, columns = beads.corners.T
     kept = ((columns == rows - rows // 50) & (rows % 50 != 49)).sum() / (len(target) + 1)

@@ -9,7 +9,7 @@ from syntalign.errors import UsageError
 from syntalign.linking.sentence_help import known_translations, sentence_encoder
 from syntalign.sentence_alignment import anchors, encoder_scores, table
 from syntalign.sentence_alignment.aligning import align_documents
-from syntalign.sentence_alignment.beads import CONFIDENT, Sentences
+from syntalign.sentence_alignment.beads import CONFIDENT, DocumentSentences
 from syntalign.sentence_alignment.words import Stems
 from tests.document_files import sample_sentences
 from tests.tiny_encoder import tiny_encoder
@@ -17,7 +17,7 @@ from tests.toy_documents import toy_documents, toy_words
 
 
 def align(source, target, **options):
-    pair = tuple(side if isinstance(side, Sentences) else Sentences(side) for side in (source, target))
+    pair = tuple(side if isinstance(side, DocumentSentences) else DocumentSentences(side) for side in (source, target))
     (beads,) = align_documents([pair], **{"threads": 1} | options)
     for k, side in enumerate(pair):
         assert [number for bead in beads for number in bead[k]] == list(range(len(side)))
@@ -89,7 +89,7 @@ def test_a_copy_is_no_translation():
 def test_unrelated_documents_have_no_pairs_even_in_the_same_layout(size):
     texts = toy_documents(size, seed=1)[0][:size], toy_documents(size, seed=2)[1][:size]
     times = [(3.0 * k, 3.0 * k + 2) for k in range(size)]
-    beads = align(*(Sentences(text, [k % 3 == 0 for k in range(size)], times=times) for text in texts))
+    beads = align(*(DocumentSentences(text, [k % 3 == 0 for k in range(size)], times=times) for text in texts))
     assert not beads.parallel
     assert not any(bead.source and bead.target for bead in beads)
 
@@ -97,7 +97,7 @@ def test_unrelated_documents_have_no_pairs_even_in_the_same_layout(size):
 def test_each_pair_of_a_folder_is_judged_by_itself():
     source, target, gold = toy_documents(200)
     other = toy_documents(60, seed=1)[0], toy_documents(60, seed=2)[1]
-    pairs = [tuple(map(Sentences, pair)) for pair in (other, ([], ["a"]), (source, target))]
+    pairs = [tuple(map(DocumentSentences, pair)) for pair in (other, ([], ["a"]), (source, target))]
     found = align_documents(pairs, threads=1)
     assert [beads.parallel for beads in found] == [False, False, True]
     assert recall(found[2], gold) > 0.97
@@ -135,15 +135,15 @@ def test_kinds_and_paragraphs_decide_where_the_text_cannot():
     for k in (0, 1, 2, -3, -2, -1):  # So that they are plainly parallel.
         source[k], target[k] = (f"{text[k]} {k + 10} {k + 20} {k + 30}" for text in (source, target))
     kinds = random.Random(0).choices(["text", "heading", "cell", "item"], k=len(source))
-    one = Sentences(source, [True] * len(source), kinds)
-    other = Sentences(target, [True] * len(target), [kinds[bead[0].start] for bead in gold])
+    one = DocumentSentences(source, [True] * len(source), kinds)
+    other = DocumentSentences(target, [True] * len(target), [kinds[bead[0].start] for bead in gold])
     assert recall(align(source, target), gold) < 0.7
     assert recall(align(one, other), gold) > 0.85
 
 
 def test_an_added_title_does_not_join_the_next_paragraph():
     source, target = (sample_sentences(language)[200:280] for language in ("en", "de"))
-    beads = align(Sentences(source, [True] * 80), Sentences(["Vorwort", *target], [True] * 81))
+    beads = align(DocumentSentences(source, [True] * 80), DocumentSentences(["Vorwort", *target], [True] * 81))
     assert (range(1), range(1, 2)) in confident(beads)
 
 
@@ -155,14 +155,18 @@ def test_cue_times_help_whatever_their_shift_and_rate(rate, shift):
     times = np.stack([starts, starts + chance.uniform(1, 2, len(source))], axis=1)
     moved_times = rate * times[[bead[0].start for bead in gold]] + shift + chance.normal(0, 0.1, (len(gold), 2))
     assert recall(align(source, target), gold) < 0.8
-    assert recall(align(Sentences(source, times=times), Sentences(target, times=moved_times)), gold) == 1
+    assert (
+        recall(align(DocumentSentences(source, times=times), DocumentSentences(target, times=moved_times)), gold) == 1
+    )
 
 
 def test_unrelated_subtitles_have_no_pairs():
     chance = np.random.default_rng(0)
     texts = toy_documents(150, seed=1)[0], toy_documents(150, seed=2)[1]
     starts = (np.cumsum(chance.uniform(2, 7, len(text))) for text in texts)
-    sides = (Sentences(text, times=np.stack([own, own + 2], axis=1)) for text, own in zip(texts, starts, strict=True))
+    sides = (
+        DocumentSentences(text, times=np.stack([own, own + 2], axis=1)) for text, own in zip(texts, starts, strict=True)
+    )
     assert not align(*sides).parallel
 
 
@@ -211,5 +215,5 @@ def test_a_real_encoder_gives_states_for_every_sentence(tmp_path):
     [("Expédition", "EXPEDITIONS"), ("Пушкин", "Pushkin"), ("Σωκράτης", "Sokrates"), ("8,848", "٨٨٤٨"), ("«？", '"?')],
 )
 def test_stems_match_across_accents_case_and_scripts(one, other):
-    source, target = Stems().read([Sentences([one])], [Sentences([other])])
+    source, target = Stems().read([DocumentSentences([one])], [DocumentSentences([other])])
     assert source.stems.tolist() == target.stems.tolist()

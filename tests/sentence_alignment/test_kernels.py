@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from syntalign.sentence_alignment import anchors, form, lattice, table
-from syntalign.sentence_alignment.beads import Sentences
+from syntalign.sentence_alignment.beads import DocumentSentences
 from syntalign.sentence_alignment.lattice import IMPOSSIBLE, SHAPES, Band, Gaps
 from syntalign.sentence_alignment.settings import Settings
 from syntalign.sentence_alignment.word_scores import add_word_scores, languages, placed_scores
@@ -14,12 +14,12 @@ from tests.naive import sentences as naive
 from tests.toy_documents import toy_documents
 
 SETTINGS = Settings()
-NOTHING_KNOWN = table.Counts(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+NOTHING_KNOWN = table.StemCounts(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 BAND = Band.of(3, np.array([2, 2, 2, 3, 3, 6, 6, 7, 9]), np.array([5, 6, 9, 9, 10, 10, 12, 13, 13]))
 
 
 def read(source, target):
-    return Stems().read([Sentences(source)], [Sentences(target)])
+    return Stems().read([DocumentSentences(source)], [DocumentSentences(target)])
 
 
 def spans_of(gold):
@@ -104,7 +104,9 @@ def test_link_counts_match_their_definition(learned):
     tokens = [table._Tokens(*side.tokens_of(spans[:, k::2])) for k, side in enumerate(sides)]
     beads = list(zip(*(np.split(side.stems, side.offsets[1:-1]) for side in tokens), strict=True))
     weights, totals = np.linspace(0.5, 1, len(spans)), [side.counts for side in sides]
-    known = table.Counts(tokens[0].stems[:1].astype(np.int64), tokens[1].stems[1:2].astype(np.int64), np.array([2.0]))
+    known = table.StemCounts(
+        tokens[0].stems[:1].astype(np.int64), tokens[1].stems[1:2].astype(np.int64), np.array([2.0])
+    )
     offsets = np.cumsum([0, *(len(one) * len(other) for one, other in beads)])
     entries, pairs = table._number_pairs(*tokens, offsets, known, len(totals[0]))
     counts, _ = table._count_links(*tokens, weights, entries, totals, pairs.counts, SETTINGS)
@@ -118,7 +120,7 @@ def test_a_pair_of_words_does_not_vouch_for_the_only_bead_that_has_it():
     source[50] += " Zebra Zebra"
     target[50] += " Xylo Xylo"
     stems = Stems()
-    sides = stems.read([Sentences(source)], [Sentences(target)])
+    sides = stems.read([DocumentSentences(source)], [DocumentSentences(target)])
     rows = table.learn_table(*sides, spans_of(gold), np.ones(100), NOTHING_KNOWN, SETTINGS).source
     pair = stems.ids["zebr"], stems.ids["xylo"]
     assert naive.strength(rows, *pair, 50) == pytest.approx(0, abs=1e-3)

@@ -131,7 +131,7 @@ def _notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
 
 def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     """The scores as they are printed, so that a threshold divides the printed ones in the same place."""
-    model = linking.model(without_copies(bitext) if linking.trains else bitext)
+    model = linking.aligner(without_copies(bitext) if linking.trains else bitext)._model
     return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)
 
 

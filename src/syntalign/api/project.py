@@ -143,13 +143,13 @@ def _read_two(
     is_raw: bool,
 ) -> tuple[_Annotation, Bitext]:
     if isinstance(source, str | os.PathLike):
-        name, lines = display_name(source), list(read_lines(source, linking.encoding))
+        name, lines = display_name(source), list(read_lines(source, linking.reading.encoding))
     elif all(isinstance(sentence, str) for sentence in source):
         name = "the source"
         lines = [line.removesuffix("\r") for sentence in source for line in [*sentence.split("\n"), ""]]
     else:
         raise UsageError("the source must be a file's name, or a string for each sentence")
-    translation = _read_translation(target, linking.encoding)
+    translation = _read_translation(target, linking.reading.encoding)
     format = format or _format_of(name, lines, translation.side.text)
     sentences = lines if isinstance(source, str | os.PathLike) else source
 

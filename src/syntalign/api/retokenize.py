@@ -83,7 +83,7 @@ def retokenize(
     with guard_outputs(inputs=[source, target, to_source, to_target, linking], files=[output]):
         check_suffix(output, "links")
         sides = [
-            None if given is None else _NewTokens(given, side, linking.encoding)
+            None if given is None else _NewTokens(given, side, linking.reading.encoding)
             for side, given in (("source", to_source), ("target", to_target))
         ]
         # SentencePiece splits the text as written, and either of two files may be CoNLL-U.

@@ -10,7 +10,7 @@ from syntalign.documents.aligning import UNTRANSLATED, DocumentFiles, align_file
 from syntalign.documents.pairs import SentencePairs
 from syntalign.documents.reading import suffix_of
 from syntalign.errors import InputError, UsageError, check_choice
-from syntalign.formats.sentence_pairs import TABLES, Table, write_beads, write_lines, write_tmx, write_xliff
+from syntalign.formats.sentence_pairs import TABLES, PairTable, write_beads, write_lines, write_tmx, write_xliff
 from syntalign.linking.aligner import Aligner
 from syntalign.linking.glossary import Glossary, check_exists
 from syntalign.linking.sentence_help import known_translations, sentence_encoder
@@ -112,7 +112,7 @@ def sentences(
             _write(pairs, outputs, format)
         if unpaired:
             with open_output(unpaired) as stream:
-                TABLES[unpaired_format](Table(pairs.unpaired, pairs.languages), stream)
+                TABLES[unpaired_format](PairTable(pairs.unpaired, pairs.languages), stream)
     log.info(summary(pairs))
     if outputs and format in _WITHOUT_UNPAIRED and not unpaired and pairs.unpaired:
         log.info("This format has no place for sentences without a partner; --unpaired FILE writes them.")
@@ -152,7 +152,7 @@ def _write(pairs: SentencePairs, outputs: list[PathName], format: str) -> None:
             write_lines(pairs, source, target)
     elif format in TABLES:
         with open_output(outputs[0]) as stream:
-            TABLES[format](Table(pairs.everything(), pairs.languages), stream)
+            TABLES[format](PairTable(pairs.everything(), pairs.languages), stream)
     else:
         if not all(side.language for each in pairs._documents for side in (each.source, each.target)):
             log.warning("There is too little text to tell its language, which is written as und; give --languages.")

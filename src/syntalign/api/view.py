@@ -105,7 +105,7 @@ def view(
         if form == "svg":
             check_one_pair(min(len(matches), lowest or len(matches)))
         named = [(links, is_gold) for links, is_gold in ((gold, True), (compare, False)) if links is not None]
-        references = [_read_reference(links, is_gold, bitext, linking.encoding) for links, is_gold in named]
+        references = [_read_reference(links, is_gold, bitext, linking.reading.encoding) for links, is_gold in named]
         needed = [selection.needed(matches), *(np.arange(len(one.links.sure)) for one in references if one.is_gold)]
         # Other pairs serve only to train on, to choose from, and for a page's word counts.
         only_needed = linking.load is not None and pairs is not None and form != "html"

@@ -22,7 +22,7 @@ _TYPED_BULLET = re.compile(rf"\s*+(?:[{BULLETS}]|[-–*+o]\t)")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "FULLWIDTH", "LEFT CORNER", "RIGHT CORNER")
 
 
-class Piece(NamedTuple):
+class Fragment(NamedTuple):
     """Text of one line, page or cue, with the space that follows it, and the places where it starts and ends."""
 
     text: str
@@ -32,7 +32,7 @@ class Piece(NamedTuple):
 
 class Paragraph(NamedTuple):
     kind: str
-    pieces: list[Piece]
+    pieces: list[Fragment]
     part: str = ""  # The file of a book, in which places are counted anew.
 
 
@@ -64,7 +64,7 @@ def numbered(texts: Iterable[tuple[str, str]], part: str = "") -> list[Paragraph
             kind, text = ITEM if kind == TEXT else kind, text[bullet.end() :]
         if has_words(text):
             number = len(paragraphs) + 1
-            paragraphs.append(Paragraph(kind, [Piece(tidy(text), number, number)], part))
+            paragraphs.append(Paragraph(kind, [Fragment(tidy(text), number, number)], part))
     return paragraphs
 
 

@@ -25,8 +25,8 @@ from syntalign.documents.paragraphs import (
     SENTENCE_END,
     TEXT,
     Content,
+    Fragment,
     Paragraph,
-    Piece,
     has_words,
     raised,
     tidy,
@@ -235,7 +235,7 @@ def _grouped(lines: list[_Line], body: float, leading: float) -> Iterator[Paragr
         text = _LEADER.sub("", line.text[mark.end() if mark else 0 :]).strip()
         if not text:
             continue
-        piece = Piece(text, line.page, line.page)
+        piece = Fragment(text, line.page, line.page)
         if paragraphs and not mark and _runs_on(lines[k - 1], line, lines[max(k - 8, 0) : k + 8], leading):
             paragraphs[-1].pieces.append(piece)
         else:

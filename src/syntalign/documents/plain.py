@@ -16,8 +16,8 @@ from syntalign.documents.paragraphs import (
     SENTENCE_END,
     TEXT,
     Content,
+    Fragment,
     Paragraph,
-    Piece,
     has_words,
     space_between,
     tidy,
@@ -62,15 +62,15 @@ def read_plain(data: bytes, name: str, encoding: str) -> Content:
         text = tidy(line)
         bullet = BULLET.match(text)
         if before and len(text) < 4 and SENTENCE_END.match(text):
-            paragraphs[-1].pieces.append(Piece(text, number, number))
+            paragraphs[-1].pieces.append(Fragment(text, number, number))
         elif not has_words(text):
             if before and _RULE.fullmatch(text) and len(paragraphs[-1].pieces) == 1:
                 paragraphs[-1] = paragraphs[-1]._replace(kind=HEADING)
             line = ""
         elif before and not bullet and (width or is_punctuated) and _runs_on(before, line, width):
-            paragraphs[-1].pieces.append(Piece(text, number, number))
+            paragraphs[-1].pieces.append(Fragment(text, number, number))
         else:
-            piece = Piece(text[bullet.end() :] if bullet else text, number, number)
+            piece = Fragment(text[bullet.end() :] if bullet else text, number, number)
             paragraphs.append(Paragraph(ITEM if bullet else TEXT, [piece]))
         before = line
     return Content(unwrapped(paragraphs), LINE)
@@ -143,7 +143,7 @@ def _full_length_of_phrased(paragraphs: list[Paragraph]) -> float:
     return full if lengths and lengths[len(lengths) // 5] >= full else math.inf
 
 
-def _whole_words(lines: list[Piece]) -> Iterable[str]:
+def _whole_words(lines: list[Fragment]) -> Iterable[str]:
     is_rest = False
     for line in lines:
         words, is_broken = _WORD.findall(line.text), line.text[-1] in _HYPHENS

@@ -13,7 +13,7 @@ import numpy as np
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.documents.paragraphs import BREAK, HEADING, LINE, NOTE, TEXT, TIME, Content, has_words, joined, tidy
 from syntalign.documents.reading import require
-from syntalign.sentence_alignment.beads import Sentences
+from syntalign.sentence_alignment.beads import DocumentSentences
 from syntalign.text.languages import base_of
 
 _WINDOW = 10_000  # sentencex's time grows with the square of a text's length.
@@ -62,13 +62,13 @@ class Document:
         """The numbers of the sentences that are not blank lines."""
         return np.flatnonzero([bool(self.kinds or text[:1].isalnum() or tidy(text)) for text in self.texts])
 
-    def evidence(self) -> Sentences:
+    def evidence(self) -> DocumentSentences:
         """What the aligner sees. A blank line only tells it that a paragraph starts."""
         if len(self.filled) < len(self):
             starts = (np.diff(self.filled, prepend=-2) > 1).tolist()
-            return Sentences(RawSentences(self.texts[k] for k in self.filled.tolist()), starts)
+            return DocumentSentences(RawSentences(self.texts[k] for k in self.filled.tolist()), starts)
         times = list(zip(self.firsts, self.lasts, strict=True)) if self.unit == TIME else None
-        return Sentences(self.texts, self.starts_paragraph or None, self.kinds or None, times)
+        return DocumentSentences(self.texts, self.starts_paragraph or None, self.kinds or None, times)
 
     def text(self, sentences: range) -> str:
         return joined(self.texts[k] if self.kinds else tidy(self.texts[k].replace(BREAK, " ")) for k in sentences)

@@ -11,8 +11,8 @@ from syntalign.documents.paragraphs import (
     SENTENCE_END,
     TIME,
     Content,
+    Fragment,
     Paragraph,
-    Piece,
     has_words,
     joined,
     space_between,
@@ -53,9 +53,9 @@ def read_subtitles(data: bytes, name: str, encoding: str) -> Content:
                 if before.endswith(_ELLIPSES) and text.startswith(_ELLIPSES):  # They only say that the cue goes on.
                     before, text = before.rstrip(".… "), text.lstrip(".… ")
                 pieces[-1] = pieces[-1]._replace(text=before + space_between(before, text))
-                pieces.append(Piece(text, start, end))
+                pieces.append(Fragment(text, start, end))
             else:
-                paragraphs.append(Paragraph(CUE, [Piece(text, start, end)]))
+                paragraphs.append(Paragraph(CUE, [Fragment(text, start, end)]))
     return Content(paragraphs, TIME)
 
 
@@ -112,7 +112,7 @@ def _turns(lines: list[str]) -> list[tuple[bool, str]]:
     return turns
 
 
-def _runs_on(pieces: list[Piece], text: str, start: float) -> bool:
+def _runs_on(pieces: list[Fragment], text: str, start: float) -> bool:
     before = pieces[-1]
     if is_sound(before.text) or is_sound(text):
         return False

@@ -22,8 +22,8 @@ from syntalign.documents.paragraphs import (
     PARAGRAPH,
     TEXT,
     Content,
+    Fragment,
     Paragraph,
-    Piece,
     has_words,
     joined,
     numbered,
@@ -125,7 +125,7 @@ def read_markdown(data: bytes, name: str, encoding: str) -> Content:
     fields = ((_SHOWN_FIELD.fullmatch(row.rstrip()), line) for line, row in enumerate(front, 2))
     shown = [(HEADING if "title" in field[1] else TEXT, field[3], line) for field, line in fields if field]
     found = (each for each in (*shown, *_texts(root)) if has_words(each[1]))
-    return Content([Paragraph(kind, [Piece(tidy(text), line, line)]) for kind, text, line in found], LINE)
+    return Content([Paragraph(kind, [Fragment(tidy(text), line, line)]) for kind, text, line in found], LINE)
 
 
 def _encoding_of(data: bytes, given: str) -> str:

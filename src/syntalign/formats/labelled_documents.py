@@ -30,13 +30,13 @@ _INDEX_ENTRY = re.compile(r"(\w+)-(\w+)")
 _BYTES_LITERAL = re.compile(r"""b'(?:[^'\\]|\\.)*+'|b"(?:[^"\\]|\\.)*+\"""")
 
 
-class Document(NamedTuple):
+class LabelledDocument(NamedTuple):
     label: str
     text: str
     id: str | None = None
 
 
-def read_documents(path: PathName, encoding: str = "utf-8", reuters: PathName | None = None) -> list[Document]:
+def read_documents(path: PathName, encoding: str = "utf-8", reuters: PathName | None = None) -> list[LabelledDocument]:
     """`reuters` is the folder of the corpus that an index of MLDoc's points into."""
     name = display_name(path)
     if Path(path).is_dir():
@@ -75,7 +75,7 @@ def read_idf(path: PathName, encoding: str = "utf-8") -> dict[str, float]:
     return values
 
 
-def _from_folder(folder: Path, encoding: str) -> list[Document]:
+def _from_folder(folder: Path, encoding: str) -> list[LabelledDocument]:
     def visible(parent: Path) -> list[Path]:
         litter = ("thumbs.db", "desktop.ini", "__macosx")
         return sorted(path for path in parent.iterdir() if path.name[0] != "." and path.name.lower() not in litter)
@@ -87,11 +87,11 @@ def _from_folder(folder: Path, encoding: str) -> list[Document]:
                 raise InputError(
                     "the labels' folders lie deeper; give the folder just above them, such as train/EN1000", folder
                 )
-            documents.append(Document(label.name, " ".join(read_lines(file, encoding))))
+            documents.append(LabelledDocument(label.name, " ".join(read_lines(file, encoding))))
     return documents
 
 
-def _from_reuters(row: Row, corpus: Path, index: str) -> Document:
+def _from_reuters(row: Row, corpus: Path, index: str) -> LabelledDocument:
     if not (entry := _INDEX_ENTRY.fullmatch("".join(row.cells))):
         raise InputError("expected an entry of an index of MLDoc's, such as FDCH5-39373", index, row.line)
     file = corpus / entry[1] / f"{entry[2]}.xml"
@@ -103,10 +103,10 @@ def _from_reuters(row: Row, corpus: Path, index: str) -> Document:
     codes = {code.get("code") for code in story.iterfind(".//codes[@class='bip:topics:1.0']/code")}
     if len(topics := [topic for topic in REUTERS_TOPICS if topic in codes]) != 1:
         raise InputError(f"a story needs exactly one of the topics {', '.join(REUTERS_TOPICS)}", file)
-    return Document(topics[0], " ".join("".join(paragraph.itertext()) for paragraph in story.iterfind(".//p")))
+    return LabelledDocument(topics[0], " ".join("".join(paragraph.itertext()) for paragraph in story.iterfind(".//p")))
 
 
-def _from_table(rows: list[Row], name: str) -> list[Document]:
+def _from_table(rows: list[Row], name: str) -> list[LabelledDocument]:
     """Where no header says otherwise, the text is the longest column, and the label the least varied other one."""
     header = next((row for row in rows[: _ROWS_ABOVE_HEADER + 1] if _is_header(row, rows[0])), None)
     titles = _titles(header) if header else []
@@ -147,7 +147,7 @@ def _from_table(rows: list[Row], name: str) -> list[Document]:
         if not columns[label][index]:
             raise InputError("the document has no label; mend or delete this row", name, row.line)
         topic, content = (_decoded(columns[column][index], name, row.line) for column in (label, text))
-        documents.append(Document(topic, content, None if identifier is None else columns[identifier][index]))
+        documents.append(LabelledDocument(topic, content, None if identifier is None else columns[identifier][index]))
     return documents
 
 

@@ -86,7 +86,7 @@ def _text(text: str) -> str:
     return escape(text if text.isprintable() else tidy(text))
 
 
-class Table(NamedTuple):
+class PairTable(NamedTuple):
     pairs: Iterable[SentencePair]
     languages: tuple[str | None, str | None]
 
@@ -99,19 +99,19 @@ class Table(NamedTuple):
             yield [number, *(getattr(pair, name) for name in COLUMNS)]
 
 
-def write_tsv(table: Table, stream: IO[bytes]) -> None:
+def write_tsv(table: PairTable, stream: IO[bytes]) -> None:
     stream.write(("\t".join(table.header()) + "\n").encode())
     for row in table.rows():
         cells = (escape_formula(cell if cell.isprintable() else tidy(cell)) for cell in map(str, row))
         stream.write(("\t".join(cells) + "\n").encode())
 
 
-def write_jsonl(table: Table, stream: IO[bytes]) -> None:
+def write_jsonl(table: PairTable, stream: IO[bytes]) -> None:
     for row in table.rows():
         stream.write((json.dumps(dict(zip(["id", *COLUMNS], row, strict=True)), ensure_ascii=False) + "\n").encode())
 
 
-def write_xlsx(table: Table, stream: IO[bytes]) -> None:
+def write_xlsx(table: PairTable, stream: IO[bytes]) -> None:
     write_sheet("Sentences", chain([table.header()], table.rows()), _WIDTHS, stream, wraps=True)
 
 
@@ -126,4 +126,4 @@ def write_beads(documents: AlignedDocuments, stream: IO[bytes]) -> None:
     stream.writelines(f"{list(source)}:{list(target)}\n".encode() for source, target, _ in documents.beads)
 
 
-TABLES: dict[str, Callable[[Table, IO[bytes]], None]] = {"tsv": write_tsv, "xlsx": write_xlsx, "jsonl": write_jsonl}
+TABLES: dict[str, Callable[[PairTable, IO[bytes]], None]] = {"tsv": write_tsv, "xlsx": write_xlsx, "jsonl": write_jsonl}

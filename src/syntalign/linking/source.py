@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from syntalign.alignment.contract import TREE_SIDES, Model, TrainingPlan
+from syntalign.alignment.contract import TREE_SIDES, TrainingPlan
 from syntalign.alignment.decoding import DecodingOptions, decode
 from syntalign.alignment.registry import MODELS, check_loaded, flag, plan_training, refuse_training_options, train_model
 from syntalign.alignment.searching import SearchOptions
@@ -54,8 +54,6 @@ class LinkSource:
     threshold: float | None = None
     sample: int | None = None
     seed: int = 0
-    threads: int | None = None
-    encoding: str = "utf-8"
     reading: ReadOptions = field(default_factory=ReadOptions)
     aligner_options: Mapping[str, Any] = field(default_factory=dict)
     keeps_model: bool = True  # Whether the model outlives the job, and may meet another search.
@@ -77,6 +75,10 @@ class LinkSource:
             check_exists(file)
         if self.seed and not (self.trains or self.update or self.job_uses_seed):
             log.warning("--seed changes nothing here, since nothing is trained.")
+
+    @property
+    def threads(self) -> int | None:
+        return self.reading.threads
 
     @property
     def trains(self) -> bool:
@@ -159,14 +161,11 @@ class LinkSource:
             return self.loaded
         self.decoding.searching.trees(bitext)
         training = replace(self._training, gold=self._fitting_gold(bitext))
-        training = with_glossary_priors(training, self.glossary, bitext, encoding=self.encoding)
+        training = with_glossary_priors(training, self.glossary, bitext, encoding=self.reading.encoding)
         model = train_model(bitext, training)
         if self.encoder is None:
             notice_few_pairs(bitext, self.sample)
         return Aligner(model, ModelProfile.of(bitext, self.decoding))
-
-    def model(self, bitext: Bitext) -> Model:
-        return self.aligner(bitext)._model
 
     @property
     def _training_options(self) -> dict[str, Any]:
@@ -204,7 +203,7 @@ class LinkSource:
         return (
             None
             if self.gold is None
-            else naacl.resolve_numbering(as_link_file(self.gold, "the gold", None, self.encoding))
+            else naacl.resolve_numbering(as_link_file(self.gold, "the gold", None, self.reading.encoding))
         )
 
     def _fitting_gold(self, bitext: Bitext) -> Gold | None:
@@ -243,7 +242,7 @@ class LinkSource:
                 raise UsageError(f"{flag(name)} is for aligning, and with --links nothing is aligned; leave one out")
 
     def _given_links(self, given: Links, bitext: Bitext) -> Alignments:
-        links = links_for(bitext, given, encoding=self.encoding)
+        links = links_for(bitext, given, encoding=self.reading.encoding)
         if self.threshold is None:
             return links
         if links.scores is None:

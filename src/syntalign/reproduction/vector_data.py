@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from syntalign.api.evaluate.vectors import read_document_set, wordnet_dictionary
 from syntalign.api.parse import parse
-from syntalign.corpus.reading import read, read_text
+from syntalign.corpus.reading import ReadOptions, read, read_text
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.evaluation.classification import DocumentSet
@@ -85,7 +85,7 @@ class PairData:
     @cached_property
     def links(self) -> Alignments:
         def align() -> Alignments:
-            return LinkSource(threads=self.setup.threads).alignments(self.bitext, confidences=True)
+            return LinkSource(reading=ReadOptions(threads=self.setup.threads)).alignments(self.bitext, confidences=True)
 
         links = self.cache.get(LINKS, f"{self.name}.links", self.corpus_conditions, align)
         links_for(self.bitext, links)  # Refuses kept links that do not fit.

@@ -15,7 +15,7 @@ import numpy as np
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import map_in_order, thread_count
 from syntalign.sentence_alignment import anchors, form, lattice
-from syntalign.sentence_alignment.beads import Beads, Sentences
+from syntalign.sentence_alignment.beads import Beads, DocumentSentences
 from syntalign.sentence_alignment.copies import find_copies, without_copies
 from syntalign.sentence_alignment.cue_times import Clock, learn_clock, sentence_times
 from syntalign.sentence_alignment.encoder_scores import Encode, encoder_scores
@@ -39,7 +39,7 @@ _PLAIN_LONG_GAP = -10.0
 
 
 def align_documents(
-    pairs: Sequence[tuple[Sentences, Sentences]],
+    pairs: Sequence[tuple[DocumentSentences, DocumentSentences]],
     *,
     translations: Iterable[tuple[str, str, float]] = (),
     encode: Encode | None = None,
@@ -96,7 +96,7 @@ class _Path(NamedTuple):
 class _Pair:
     """Two documents, and what the passes have found out about them."""
 
-    documents: tuple[Sentences, Sentences]
+    documents: tuple[DocumentSentences, DocumentSentences]
     path: _Path
     style: form.Style
     times: tuple[np.ndarray | None, np.ndarray | None]
@@ -106,7 +106,7 @@ class _Pair:
 class _Passes:
     def __init__(
         self,
-        pairs: Sequence[tuple[Sentences, Sentences]],
+        pairs: Sequence[tuple[DocumentSentences, DocumentSentences]],
         translations: Iterable[tuple[str, str, float]],
         settings: Settings,
         threads: int,

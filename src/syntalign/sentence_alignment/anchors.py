@@ -8,7 +8,7 @@ import numpy as np
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.sentence_alignment.lattice import Band
-from syntalign.sentence_alignment.words import Side
+from syntalign.sentence_alignment.words import DocumentWords
 
 _NEAREST = 24  # Occurrences of a stem that are tried, around the expected place.
 _COMMONEST = 0.05  # A stem in a larger share of the sentences says too little.
@@ -22,7 +22,7 @@ _MOST_PIECE_CORNERS = 2_000_000
 class Index:
     """The target sentences that hold each stem."""
 
-    def __init__(self, target: Side) -> None:
+    def __init__(self, target: DocumentWords) -> None:
         counts = np.zeros(len(target.counts), np.int64)
         _list_sentences(target.stems, target.offsets, np.full(len(counts), -1), counts, np.zeros(0, np.int32))
         self.offsets = offsets_from(counts)
@@ -31,7 +31,7 @@ class Index:
             target.stems, target.offsets, np.full(len(counts), -1), self.offsets[:-1].copy(), self.sentences
         )
 
-    def anchors(self, source: Side, translations: np.ndarray, guide: np.ndarray) -> np.ndarray:
+    def anchors(self, source: DocumentWords, translations: np.ndarray, guide: np.ndarray) -> np.ndarray:
         """A rising chain of corners between the ends of the guide, which is a path or a guess at one."""
         (top, left), (bottom, right) = guide[0], guide[-1]
         expected = np.interp(np.arange(top, bottom), *guide.T).astype(np.int64)

@@ -10,7 +10,7 @@ CONFIDENT = 0.5  # Above this confidence, a bead is more likely right than wrong
 
 
 @dataclass(frozen=True, eq=False)
-class Sentences:
+class DocumentSentences:
     """A document's sentences as they are written. Each kind of evidence has one value for each sentence, or is None."""
 
     texts: Sequence[str]

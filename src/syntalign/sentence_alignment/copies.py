@@ -3,7 +3,7 @@
 import numpy as np
 
 from syntalign.runtime.jit import kernel
-from syntalign.sentence_alignment.words import Side
+from syntalign.sentence_alignment.words import DocumentWords
 
 _FEWEST_WORDS = 3  # A shorter run of equal text is more likely a name.
 _FEWEST_WORDS_IF_CHANGED = 8
@@ -11,7 +11,7 @@ _SHARED = 0.85
 _BEADS_AT_ONCE = 1 << 16
 
 
-def find_copies(source: Side, target: Side, spans: np.ndarray) -> np.ndarray:
+def find_copies(source: DocumentWords, target: DocumentWords, spans: np.ndarray) -> np.ndarray:
     """Which of these successive beads have the same words on both sides, or nearly."""
     checksums, words = (
         [np.diff(sums[spans[:, k::2]])[:, 0] for k, sums in enumerate(pair)]
@@ -32,7 +32,7 @@ def find_copies(source: Side, target: Side, spans: np.ndarray) -> np.ndarray:
     return np.asarray(equal & (np.bincount(runs, words[0] * equal)[runs] >= _FEWEST_WORDS))
 
 
-def without_copies(side: Side, spans: np.ndarray) -> Side:
+def without_copies(side: DocumentWords, spans: np.ndarray) -> DocumentWords:
     """With hardly any count for the stems of these runs of sentences, which may be in the other language."""
     counts = side.counts.copy()
     for first in range(0, len(spans), _BEADS_AT_ONCE):

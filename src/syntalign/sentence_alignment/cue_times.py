@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from syntalign.sentence_alignment.beads import Sentences
+from syntalign.sentence_alignment.beads import DocumentSentences
 
 _NEIGHBOURS = 12  # Beads on each side that set the shift at one place.
 _LEAST_ERROR = 0.1  # Seconds.
@@ -28,7 +28,7 @@ class Clock(NamedTuple):
         return np.asarray(np.maximum(np.log(densities), _LOWEST_SCORE) / 2, np.float32)
 
 
-def sentence_times(document: Sentences) -> np.ndarray | None:
+def sentence_times(document: DocumentSentences) -> np.ndarray | None:
     """Sentences that carry the same times share them out by length."""
     if document.times is None:
         return None

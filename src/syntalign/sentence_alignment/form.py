@@ -11,10 +11,10 @@ import numpy as np
 
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import kernel
-from syntalign.sentence_alignment.beads import Sentences
+from syntalign.sentence_alignment.beads import DocumentSentences
 from syntalign.sentence_alignment.lattice import IMPOSSIBLE, LONGEST, SHAPES, Band, corner_number
 from syntalign.sentence_alignment.settings import Settings
-from syntalign.sentence_alignment.words import ENDING_CLASSES, OPENING_CLASSES, Side
+from syntalign.sentence_alignment.words import ENDING_CLASSES, OPENING_CLASSES, DocumentWords
 
 _MOST_KINDS = 8
 _STRUCTURE_CLASSES = 2 * _MOST_KINDS + 1  # The last is for documents whose structure is unknown.
@@ -54,7 +54,9 @@ class Marks(NamedTuple):
         return Marks(self.source, self.target, agreement, 0 * self.source_joins, 0 * self.target_joins)
 
 
-def mark_classes(pairs: Sequence[tuple[Sentences, Sentences]], source: Side, target: Side) -> list[np.ndarray]:
+def mark_classes(
+    pairs: Sequence[tuple[DocumentSentences, DocumentSentences]], source: DocumentWords, target: DocumentWords
+) -> list[np.ndarray]:
     structure: tuple[list[np.ndarray], list[np.ndarray]] = [], []
     kinds: dict[str, int] = {}
     for pair in pairs:
@@ -109,7 +111,7 @@ def _joins(classes: np.ndarray, spans: np.ndarray, weights: np.ndarray) -> np.nd
     return np.asarray(scores + _ACROSS_PARAGRAPHS * new_paragraph, np.float32)
 
 
-def first_styles(source: Side, target: Side) -> list[Style]:
+def first_styles(source: DocumentWords, target: DocumentWords) -> list[Style]:
     """Guesses: that the texts are complete, that sentences correspond, or that the languages are equally wordy."""
     whole = target.characters[-1] / source.characters[-1]
     by_sentence = whole * len(source.endings) / len(target.endings)
@@ -129,8 +131,8 @@ def _first_style(ratio: float, targets_per_source: float) -> Style:
 
 
 def learn_style(
-    source: Side,
-    target: Side,
+    source: DocumentWords,
+    target: DocumentWords,
     spans: np.ndarray,
     weights: np.ndarray,
     shapes: np.ndarray,
@@ -155,8 +157,8 @@ def learn_style(
 
 def form_scores(
     band: Band,
-    source: Side,
-    target: Side,
+    source: DocumentWords,
+    target: DocumentWords,
     style: Style,
     marks: Marks,
     edges: tuple[np.ndarray, np.ndarray] | None,
@@ -191,7 +193,7 @@ def form_scores(
     return scores
 
 
-def _runs(side: Side, ends: np.ndarray, scale: float, joins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _runs(side: DocumentWords, ends: np.ndarray, scale: float, joins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The length of each run of sentences that ends at these places, and the part of a score that is its own."""
     counts = np.arange(1, LONGEST + 1)
     starts = np.maximum(ends[:, None] - counts, ends[0])

@@ -17,7 +17,7 @@ import numpy as np
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.jit import kernel
 from syntalign.sentence_alignment.settings import Settings
-from syntalign.sentence_alignment.words import Side, Stems
+from syntalign.sentence_alignment.words import DocumentWords, Stems
 
 _MOST_CELLS = 12_000_000  # Pairs of tokens to learn from. More text is sampled.
 _MOST_BEAD_CELLS = 40_000
@@ -28,7 +28,7 @@ _ANCHOR_DICE = 0.24
 _MOST_KNOWN = 30  # Given counts for one stem.
 
 
-class Counts(NamedTuple):
+class StemCounts(NamedTuple):
     """Pairs of stems, and how often each is known to be a translation."""
 
     sources: np.ndarray
@@ -46,7 +46,7 @@ class Rows(NamedTuple):
     folds: np.ndarray  # Of each sentence.
 
 
-class Table(NamedTuple):
+class StemTable(NamedTuple):
     source: Rows
     target: Rows
     best: np.ndarray  # Each source stem's likeliest translation, or -1.
@@ -59,7 +59,9 @@ class _Tokens(NamedTuple):
     offsets: np.ndarray
 
 
-def given_counts(stems: Stems, source: Side, target: Side, translations: Iterable[tuple[str, str, float]]) -> Counts:
+def given_counts(
+    stems: Stems, source: DocumentWords, target: DocumentWords, translations: Iterable[tuple[str, str, float]]
+) -> StemCounts:
     """Known terms as pairs of stems. The words of an entry share its count."""
     stems_of = cache(stems.known)
     rows = array("d")
@@ -75,20 +77,25 @@ def given_counts(stems: Stems, source: Side, target: Side, translations: Iterabl
     # Each pair is read in the direction in which the documents use it more. The last share is that of no stem.
     forward, backward = (np.minimum(source.shares[one], target.shares[other]) for one, other in (ends, ends[::-1]))
     ends, present = np.where(forward >= backward, ends, ends[::-1]), (ends >= 0).all(axis=0)
-    return Counts(ends[0, present], ends[1, present], (counts * _MOST_KNOWN / totals)[present])
+    return StemCounts(ends[0, present], ends[1, present], (counts * _MOST_KNOWN / totals)[present])
 
 
-def _with_equal_stems(given: Counts, source: Side, target: Side, count: float) -> Counts:
+def _with_equal_stems(given: StemCounts, source: DocumentWords, target: DocumentWords, count: float) -> StemCounts:
     """Names, numbers and cognates. A stem that is far commoner in one language is probably a false friend."""
     equal = np.flatnonzero((source.counts > 0) & (target.counts > 0))
     ratios = source.shares[equal] / target.shares[equal]
     more = equal, equal, count * np.minimum(1, 2 * np.minimum(ratios, 1 / ratios))
-    return Counts(*map(np.append, given, more))
+    return StemCounts(*map(np.append, given, more))
 
 
 def learn_table(
-    source: Side, target: Side, spans: np.ndarray, weights: np.ndarray, known: Counts, settings: Settings
-) -> Table:
+    source: DocumentWords,
+    target: DocumentWords,
+    spans: np.ndarray,
+    weights: np.ndarray,
+    known: StemCounts,
+    settings: Settings,
+) -> StemTable:
     """`spans` has a row for each bead: its first source and target sentence, and the ones after its last."""
     known = _with_equal_stems(known, source, target, settings.equal_count)
     folds = np.arange(len(spans)) // settings.stretch % settings.folds
@@ -130,7 +137,7 @@ def learn_table(
     order = order[dice[order] > _ANCHOR_DICE]
     best = np.full(stems, -1, np.int32)
     best[ends[0][order]] = ends[1][order]
-    return Table(
+    return StemTable(
         _rows(*ends, strengths, target.shares, sentence_folds[0]),
         _rows(*ends[::-1], strengths, source.shares, sentence_folds[1]),
         best,
@@ -178,15 +185,15 @@ def _held_out_occurrences(side: _Tokens, weights: np.ndarray, folds: np.ndarray,
 
 
 def _number_pairs(
-    sources: _Tokens, targets: _Tokens, cell_offsets: np.ndarray, known: Counts, stems: int
-) -> tuple[np.ndarray, Counts]:
+    sources: _Tokens, targets: _Tokens, cell_offsets: np.ndarray, known: StemCounts, stems: int
+) -> tuple[np.ndarray, StemCounts]:
     """The entry of each pair of tokens in a bead, and each entry's stems and known count."""
     order = np.argsort(np.concatenate([sources.stems, known.sources]), kind="stable")
     beads = np.repeat(np.arange(len(sources.offsets) - 1), np.diff(sources.offsets))
     entries, most = np.empty(cell_offsets[-1], np.int32), cell_offsets[-1] + len(known.counts)
-    pairs = Counts(np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most, np.float32))
+    pairs = StemCounts(np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most, np.float32))
     size = _fill_pairs(sources, targets, cell_offsets, known, order, beads, np.full(stems, -1), entries, pairs)
-    return entries, Counts(*(column[:size] for column in pairs))
+    return entries, StemCounts(*(column[:size] for column in pairs))
 
 
 def _rows(own: np.ndarray, partners: np.ndarray, strengths: np.ndarray, shares: np.ndarray, folds: np.ndarray) -> Rows:
@@ -201,12 +208,12 @@ def _fill_pairs(
     sources: _Tokens,
     targets: _Tokens,
     cell_offsets: np.ndarray,
-    known: Counts,
+    known: StemCounts,
     order: np.ndarray,
     beads: np.ndarray,
     latest: np.ndarray,
     entries: np.ndarray,
-    pairs: Counts,
+    pairs: StemCounts,
 ) -> int:
     """Visit source tokens and known pairs stem by stem, so that only a target stem's `latest` entry can match."""
     size, first, current = 0, 0, -1

@@ -8,8 +8,8 @@ import numpy as np
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.sentence_alignment.lattice import LONGEST, SHAPES, Band
 from syntalign.sentence_alignment.settings import Settings
-from syntalign.sentence_alignment.table import Rows, Table
-from syntalign.sentence_alignment.words import Side
+from syntalign.sentence_alignment.table import Rows, StemTable
+from syntalign.sentence_alignment.words import DocumentWords
 
 _SHAPE_NUMBERS = np.full((LONGEST + 1, LONGEST + 1), -1)
 _SHAPE_NUMBERS[SHAPES[:, 0], SHAPES[:, 1]] = np.arange(len(SHAPES))
@@ -22,7 +22,7 @@ class Language(NamedTuple):
     rows: Rows
 
 
-def languages(source: Side, target: Side, table: Table) -> tuple[Language, Language]:
+def languages(source: DocumentWords, target: DocumentWords, table: StemTable) -> tuple[Language, Language]:
     return Language(source.stems, source.offsets, table.source), Language(target.stems, target.offsets, table.target)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from syntalign.data.ragged import row_places
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.jit import kernel
-from syntalign.sentence_alignment.beads import Sentences
+from syntalign.sentence_alignment.beads import DocumentSentences
 from syntalign.text.tokenizing import IDEOGRAPH, shape_of, tokenize
 
 STEM_LETTERS = 4
@@ -31,7 +31,7 @@ ENDING_CLASSES = 2 * (len(_ENDINGS) + 1)
 OPENING_CLASSES = len(_OPENINGS) + 3
 
 
-class Side(NamedTuple):
+class DocumentWords(NamedTuple):
     """The sentences of all the documents in one language, end to end."""
 
     stems: np.ndarray  # int32, one for each token. Both languages share the ids.
@@ -81,18 +81,20 @@ class Stems(dict[str, bytes]):
         """The stems of a term, with -1 for those that the documents lack."""
         return [self.ids.get(_stem(token.casefold()), -1) for written in term.split() for token in _tokens(written)]
 
-    def read(self, sources: Sequence[Sentences], targets: Sequence[Sentences]) -> tuple[Side, Side]:
+    def read(
+        self, sources: Sequence[DocumentSentences], targets: Sequence[DocumentSentences]
+    ) -> tuple[DocumentWords, DocumentWords]:
         source, target = self._encode(sources), self._encode(targets)
         return self._side(sources, *source), self._side(targets, *target)
 
-    def _encode(self, documents: Sequence[Sentences]) -> tuple[np.ndarray, np.ndarray]:
+    def _encode(self, documents: Sequence[DocumentSentences]) -> tuple[np.ndarray, np.ndarray]:
         tokens, ends = bytearray(), array("q", [0])
         for text in _texts(documents):
             tokens += b"".join(map(self.__getitem__, text.split()))
             ends.append(len(tokens) // 4)
         return np.frombuffer(tokens, np.int32), np.array(ends, np.int64)
 
-    def _side(self, documents: Sequence[Sentences], tokens: np.ndarray, offsets: np.ndarray) -> Side:
+    def _side(self, documents: Sequence[DocumentSentences], tokens: np.ndarray, offsets: np.ndarray) -> DocumentWords:
         lettered = np.array(self._lettered, np.int64)
         checksums = np.random.default_rng(0).integers(1 << 32, size=len(lettered)) * lettered
         sums, counts = np.zeros((3, len(offsets)), np.int64), np.zeros(len(self.ids) + 1)
@@ -100,10 +102,10 @@ class Stems(dict[str, bytes]):
         sums[0] += np.arange(len(offsets))  # So that no sentence has a length of 0.
         endings = _classes((text.rstrip()[-4:] for text in _texts(documents)), _ending)
         openings = _classes((text.lstrip()[:1] for text in _texts(documents)), _opening)
-        return Side(tokens, offsets, sums[0], sums[1], sums[2], counts, endings, openings)
+        return DocumentWords(tokens, offsets, sums[0], sums[1], sums[2], counts, endings, openings)
 
 
-def _texts(documents: Sequence[Sentences]) -> Iterable[str]:
+def _texts(documents: Sequence[DocumentSentences]) -> Iterable[str]:
     return (text for document in documents for text in document.texts)
 
 

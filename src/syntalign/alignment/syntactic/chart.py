@@ -239,7 +239,7 @@ def word_table(words: int) -> RuleTable:
     return RuleTable.alike("words", words + 1, [4, 1])
 
 
-class Batch(NamedTuple):
+class ChartBatch(NamedTuple):
     grid: Grid
     rough: np.ndarray  # A grid's cells: rough link probabilities.
     pruning: Pruning
@@ -268,7 +268,7 @@ class Chart(NamedTuple):
 
 
 @kernel
-def begin(batch: Batch, number: int, chart: Chart) -> SubPair:
+def begin(batch: ChartBatch, number: int, chart: Chart) -> SubPair:
     """Empty the forest, and fill its leaves and the evidence for pruning."""
     row, pruning, emissions, scores = batch.pieces[number], batch.pruning, batch.grid.emissions, chart.evidence.scores
     piece = SubPair(row[0], row[1], row[2] - row[1], row[3], row[4] - row[3], pruning.method, pruning.beam)

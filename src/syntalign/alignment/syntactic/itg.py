@@ -26,8 +26,8 @@ from syntalign.alignment.syntactic.chart import (
     ONE,
     TRANSLATE,
     ZERO,
-    Batch,
     Chart,
+    ChartBatch,
     Forest,
     ParseResults,
     SubPair,
@@ -172,7 +172,7 @@ def _build(chart: Chart, piece: SubPair, cells: ItgWorkspace, starts: np.ndarray
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, cells: ItgWorkspace, starts: np.ndarray, results: ParseResults) -> None:
+def parse(batch: ChartBatch, chart: Chart, cells: ItgWorkspace, starts: np.ndarray, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
         goal = _build(chart, piece, cells, starts)

@@ -23,8 +23,8 @@ from syntalign.alignment.syntactic.chart import (
     PARSED,
     TIC_TAC_TOE,
     UNPARSED,
-    Batch,
     Chart,
+    ChartBatch,
     ParseResults,
     Pruning,
     word_table,
@@ -157,7 +157,7 @@ class Parser:
             fits = (np.maximum(given, generated) <= LONGEST) & (given * generated <= largest)
             failed, waiting = [pieces[~fits]], pieces[fits]
             for pruning in prunings:
-                outcomes = self._run(rules, kept, Batch(grid, rough, pruning, waiting), results)
+                outcomes = self._run(rules, kept, ChartBatch(grid, rough, pruning, waiting), results)
                 failed.append(waiting[(outcomes != PARSED) & (outcomes != UNPARSED)])
                 waiting = waiting[outcomes == UNPARSED]
             halves: list[Bounds] = []
@@ -171,7 +171,7 @@ class Parser:
             pieces = np.array(halves, np.int64)
         return results
 
-    def _run(self, rules: Rules, kept: Chunk, batch: Batch, results: ParseResults) -> np.ndarray:
+    def _run(self, rules: Rules, kept: Chunk, batch: ChartBatch, results: ParseResults) -> np.ndarray:
         name, chart = self.grammar.name, self._charts.get()
         chart = chart._replace(forest=chart.forest._replace(weights=rules.weights))
         results = results._replace(outcomes=np.zeros(len(batch.pieces), np.int64))

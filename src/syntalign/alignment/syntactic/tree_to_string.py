@@ -25,8 +25,8 @@ from syntalign.alignment.syntactic.chart import (
     ONE,
     TRANSLATE,
     ZERO,
-    Batch,
     Chart,
+    ChartBatch,
     Forest,
     ParseResults,
     SubPair,
@@ -220,7 +220,7 @@ def _build(chart: Chart, piece: SubPair, work: ToStringWorkspace, syntax: Syntax
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, work: ToStringWorkspace, syntax: Syntax, results: ParseResults) -> None:
+def parse(batch: ChartBatch, chart: Chart, work: ToStringWorkspace, syntax: Syntax, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
         goal = _build(chart, piece, work, syntax)

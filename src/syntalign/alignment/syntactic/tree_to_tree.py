@@ -22,8 +22,8 @@ from syntalign.alignment.syntactic.chart import (
     ONE,
     TRANSLATE,
     ZERO,
-    Batch,
     Chart,
+    ChartBatch,
     Forest,
     ParseResults,
     SubPair,
@@ -187,7 +187,7 @@ def _build(chart: Chart, piece: SubPair, work: ToTreeWorkspace, syntax: Syntax) 
 
 
 @kernel
-def parse(batch: Batch, chart: Chart, work: ToTreeWorkspace, syntax: Syntax, results: ParseResults) -> None:
+def parse(batch: ChartBatch, chart: Chart, work: ToTreeWorkspace, syntax: Syntax, results: ParseResults) -> None:
     for number in range(len(batch.pieces)):
         piece = begin(batch, number, chart)
         goal = _build(chart, piece, work, syntax)

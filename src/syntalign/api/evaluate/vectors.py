@@ -26,7 +26,7 @@ from syntalign.evaluation.induction import (
 )
 from syntalign.evaluation.similarity import SimilarityScores, similarity_scores
 from syntalign.evaluation.vector_lookup import LanguageVectors, VectorsByLanguage
-from syntalign.formats.labelled_documents import REUTERS_TOPICS, Document, read_documents, read_idf
+from syntalign.formats.labelled_documents import REUTERS_TOPICS, LabelledDocument, read_documents, read_idf
 from syntalign.formats.ratings import Rating, read_ratings
 from syntalign.formats.word2vec import read_vectors
 from syntalign.formats.word_pairs import WordPair, read_word_pairs, read_wordnet, write_word_pairs
@@ -276,7 +276,7 @@ def read_document_set(
         name, documents = display_name(given), read_documents(given, encoding, reuters)
         tokenize = not Path(given).is_dir() if tokenize is None else tokenize
     else:
-        name, documents = "the documents", [Document(str(label), text) for label, text in given]
+        name, documents = "the documents", [LabelledDocument(str(label), text) for label, text in given]
         if not documents:
             raise InputError("there are no documents")
     text = Text.from_tokens([document.text.split() for document in documents])
