@@ -18,7 +18,7 @@ from syntalign.errors import InputError, UsageError
 from syntalign.formats.links import format_by_name
 from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
 from syntalign.linking.source import LinkSource
-from syntalign.quality.scoring import check_can_score, score_pairs, without_copies
+from syntalign.quality.scoring import check_can_score, judge_pairs
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
@@ -131,8 +131,10 @@ def _notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
 
 def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
     """The scores as they are printed, so that a threshold divides the printed ones in the same place."""
-    model = linking.aligner(without_copies(bitext) if linking.trains else bitext)._model
-    return score_pairs(model, bitext, thread_count(linking.threads)).astype(float).round(DECIMALS)
+    verdicts = judge_pairs(
+        bitext, lambda text: linking.aligner(text)._model, trains=linking.trains, threads=thread_count(linking.threads)
+    )
+    return verdicts.scores.astype(float).round(DECIMALS)
 
 
 def _listed(outputs: Outputs) -> list[PathName]:

@@ -7,6 +7,7 @@ all but 1 for any long, sound pair, so the score is the probability times a fact
 With an encoder, the first two log odds have other weights and more features, as far as the encoder is trusted.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import UsageError
 from syntalign.quality.encoder_evidence import EncoderCheck, EncoderEvidence
 from syntalign.quality.evidence import ChunkTokens, LanguageCheck, LanguageEvidence, LinkCheck, SideEvidence
+from syntalign.quality.verdicts import Fault, Side, Verdicts
 from syntalign.runtime.checkpoints import checkpoint_depends_on_large
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.passes import results_over
@@ -76,17 +78,30 @@ def check_can_score(model: Model) -> None:
         open_encoder(encoder)
 
 
+def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains: bool, threads: int) -> Verdicts:
+    """`model_for` is called once. It gives a loaded model or, if it `trains`, one of the text that it is given."""
+    return _verdicts(model_for(without_copies(bitext) if trains else bitext), bitext, threads)
+
+
 def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
     """A float32 score for each pair; 0 where a side is empty or too long. It rests on the model and that pair alone."""
+    return _verdicts(model, bitext, threads).scores
+
+
+def _verdicts(model: Model, bitext: Bitext, threads: int) -> Verdicts:
     checkpoint_depends_on_large("corpus", bitext)
     checkpoint_depends_on_large("model", model, model.stored)
-    scorer, scores = PairScorer(model, bitext), np.zeros(len(bitext), np.float32)
+    scorer = PairScorer(model, bitext)
+    scores, faults, sides = (np.zeros(len(bitext), kind) for kind in (np.float32, np.uint8, np.uint8))
     with progress("Scoring", len(bitext)) as advance:
-        results = results_over(scorer.chunks, scorer, threads=threads, description="scoring")
-        for chunk, (found,) in zip(scorer.chunks, results, strict=True):
-            scores[chunk.start : chunk.stop] = found
+        results = results_over(scorer.chunks, scorer, threads=threads, description="judging")
+        for chunk, found in zip(scorer.chunks, results, strict=True):
+            scores[slice(*chunk)], faults[slice(*chunk)], sides[slice(*chunk)] = found
             advance(chunk.size)
-    return scores
+    for side, text in ((Side.SOURCE, bitext.source), (Side.TARGET, bitext.target)):
+        is_empty = text.tokens.lengths == 0
+        faults[is_empty], sides[is_empty] = Fault.EMPTY, side
+    return Verdicts(scores, faults, sides, model)
 
 
 class PairScorer:
@@ -108,7 +123,9 @@ class PairScorer:
             self._excused = min(_new_share(joint) / _MOSTLY_NEW_WORDS, 1)
 
     def __call__(self, chunk: Chunk) -> list[np.ndarray]:
-        return [(weigh(self.features(chunk)) * (self._lengths[chunk.start : chunk.stop] > 0)).astype(np.float32)]
+        scores, faults = weigh(self.features(chunk))
+        scores = (scores * (self._lengths[chunk.start : chunk.stop] > 0)).astype(np.float32)
+        return [scores, faults, np.full(chunk.size, Side.NEITHER, np.uint8)]
 
     def features(self, chunk: Chunk) -> PairFeatures:
         languages, encoded = self._languages(chunk), None
@@ -124,7 +141,7 @@ def _new_share(model: JointModel) -> float:
     return max(float(counts[counts <= 1].sum() / counts.sum()) for counts in stems)
 
 
-def weigh(features: PairFeatures) -> np.ndarray:
+def weigh(features: PairFeatures) -> tuple[np.ndarray, np.ndarray]:
     log_odds = [
         np.zeros_like(features.coverage),
         _log_odds(features.unrelated, UNRELATED, UNRELATED_WITH_ENCODER, features.trust),
@@ -133,7 +150,9 @@ def weigh(features: PairFeatures) -> np.ndarray:
         _STRANGE_WEIGHT * (features.strangeness - _STRANGE_WORDS),
     ]
     scores = np.exp(-np.logaddexp.reduce(log_odds)) * (1 - _LITERAL_SHARE * (1 - features.coverage))
-    return np.where(features.same_words, np.minimum(scores, _UNDECIDED), scores)
+    faults = np.array([Fault.UNRELATED, Fault.TRUNCATED, Fault.UNTRANSLATED, Fault.WRONG_LANGUAGE], np.uint8)
+    likeliest = faults[np.argmax(log_odds[1:], axis=0)]
+    return np.where(features.same_words, np.minimum(scores, _UNDECIDED), scores), likeliest
 
 
 def _log_odds(table: np.ndarray, alone: np.ndarray, with_encoder: np.ndarray, trust: np.ndarray | None) -> np.ndarray:
