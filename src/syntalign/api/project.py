@@ -30,6 +30,7 @@ from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.source import LinkSource
 from syntalign.projection.bio import BioLabels, has_label_column
 from syntalign.projection.conllu import Treebank
+from syntalign.projection.placing import Placer
 from syntalign.projection.spans import CharacterSpans
 from syntalign.projection.tags import InlineTags, has_tags
 from syntalign.runtime.output import PathName, open_output
@@ -96,9 +97,12 @@ def project(
         else:
             raise UsageError("the translation is missing; only a file with inline tags can hold both sides")
         check_suffix(output, "the annotated translations alone", _SUFFIXES.get(type(annotation), ()))
-        found, results = linking.alignments(bitext), []
+        if isinstance(annotation, Treebank):
+            found, results = annotation.project(bitext, linking.alignments(bitext)), []
+        else:
+            found, results = annotation.project(Placer(bitext, linking)), []
         with progress("Projecting", len(bitext)) as advance:
-            for result in annotation.project(bitext, found):
+            for result in found:
                 results.append(result)
                 advance(1)
         if output is not None:

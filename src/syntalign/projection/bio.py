@@ -3,15 +3,14 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from functools import partial
+from itertools import groupby, islice, tee
 from typing import NamedTuple
 
-from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError
-from syntalign.projection.placing import LostSpans, Placer
+from syntalign.projection.placing import Losses, Placer, placed_tokens, token_marks
 from syntalign.runtime.progress import log
-from syntalign.text.whole_words import sentence_words
 
 # IOB1 and IOB2, BIOES and BILOU.
 _LABEL = re.compile(r"[OoBIESLU]|(?i:[BIESLU])[-_]\S.*")
@@ -26,17 +25,16 @@ class BioLabels:
         self._lines, self._name = lines, name
         self.source = Text.from_tokens([sentence.tokens for sentence in _read(lines, name)])
 
-    def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
-        lost = LostSpans(bitext)
-        for pair, sentence in enumerate(_read(self._lines, self._name)):
+    def project(self, placer: Placer) -> Iterator[str]:
+        bitext, lost = placer.bitext, Losses("Spans with no words left in the translation are left out")
+        sentences, ahead = tee(islice(_read(self._lines, self._name), len(bitext)))
+        marks = (token_marks(bitext.source, pair, sentence.spans) for pair, sentence in enumerate(ahead))
+        for pair, (sentence, places) in enumerate(zip(sentences, placer.places(marks, whole_tokens=True), strict=True)):
             tokens = bitext.target.sentence(pair)
-            words = sentence_words(bitext.target, tokens)
-            placer, edges = Placer.over_surface(links[pair], [(word.start, word.stop) for word in words for _ in word])
-            runs = placer.runs(sentence.spans)
-            lost.count(pair, runs)
+            lost.add(places, partial(sentence.describe, bitext, pair))
             labels = ["O"] * len(tokens)
-            for run, name in zip(runs, sentence.names, strict=True):
-                for number, position in enumerate(range(edges[run[0]][0], edges[run[-1]][1]) if run else ()):
+            for run, name in zip(placed_tokens(bitext.target, pair, places), sentence.names, strict=True):
+                for number, position in enumerate(run):
                     labels[position] = "-".join(filter(None, ["I" if number else "B", name]))
             yield "".join(f"{token}\t{label}\n" for token, label in zip(tokens, labels, strict=True))
         lost.report()
@@ -48,6 +46,10 @@ class _Sentence(NamedTuple):
     tokens: list[str]
     spans: list[range]
     names: list[str]  # One for each span; empty where the labels are plain B and I.
+
+    def describe(self, bitext: Bitext, pair: int, number: int) -> str:
+        words = " ".join(self.tokens[position] for position in self.spans[number])
+        return f"{words!r} in {bitext.pair_name(pair, noun='sentence')}"
 
 
 class _Layout(NamedTuple):

@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import islice, tee
 from typing import Any, NamedTuple
 
-from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError
 from syntalign.formats.jsonl import json_line
-from syntalign.projection.placing import LostSpans, Placer
-from syntalign.text.spans import Span, sentence_spans, tokens_within, written_sentence
-from syntalign.text.whole_words import word_spans
+from syntalign.projection.placing import Losses, Mark, Placer
+from syntalign.text.spans import Span, written_sentence
 
 _KEYS = ("spans", "entities", "ents", "labels", "label")
 _EDGES = (("start", "end"), ("start_offset", "end_offset"))
@@ -26,25 +24,23 @@ class CharacterSpans:
         self._lines, self._name, self._is_file = lines, name, is_file
         self.source: list[str] = [record["text"] for _, (record, _) in _read(lines, name)]
 
-    def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
+    def project(self, placer: Placer) -> Iterator[str]:
         """The same objects with the translation's text, and without the spans that find no place in it.
 
         Those of a file also get its name as "file" and their line as "id", unless they have these keys.
         """
-        lost = LostSpans(bitext)
-        for pair, (line, (record, lists)) in zip(range(len(bitext)), _read(self._lines, self._name), strict=False):
-            words, text = sentence_spans(bitext.source, pair), written_sentence(bitext.target, pair)
-            placer, tokens = Placer.over_surface(links[pair], word_spans(bitext.target, pair))
+        bitext, lost = placer.bitext, Losses("Spans with no words left in the translation are left out")
+        records, ahead = tee(islice(_read(self._lines, self._name), len(bitext)))
+        found = placer.places(annotated.marks() for _, annotated in ahead)
+        for pair, ((line, annotated), places) in enumerate(zip(records, found, strict=True)):
+            record, text, rest = annotated.record, written_sentence(bitext.target, pair), iter(places)
+            lost.add(places, partial(annotated.describe, line))
             result = _without_tokens(record) | {"text": text}
             if self._is_file:
                 result |= {"file": result.get("file", self._name), "id": result.get("id", line)}
-            for key, spans in lists.items():
-                inner = [tokens_within(words, span) for span in spans]
-                overlap = any(first[1] > second[0] for first, second in pairwise(sorted(spans)))
-                runs = [placer.runs([span])[0] for span in inner] if overlap else placer.runs(inner)
-                lost.count(pair, runs)
-                placed = ((item, run) for item, run in zip(record[key], runs, strict=True) if run)
-                result[key] = [_moved(item, (tokens[run[0]][0], tokens[run[-1]][1]), text) for item, run in placed]
+            for key in annotated.spans:
+                placed = zip(record[key], rest, strict=False)
+                result[key] = [_moved(item, place[:2], text) for item, place in placed if not place.is_lost]
             yield json_line(result)
         lost.report()
 
@@ -52,6 +48,13 @@ class CharacterSpans:
 class _Annotated(NamedTuple):
     record: dict[str, Any]
     spans: dict[str, list[Span]]  # By the key of their list.
+
+    def marks(self) -> list[Mark]:
+        return [Mark(*span, layer=key) for key, spans in self.spans.items() for span in spans]
+
+    def describe(self, line: int, number: int) -> str:
+        mark = self.marks()[number]
+        return f"{self.record['text'][mark.start : mark.end]!r} in line {line:,}"
 
 
 def _read(lines: Iterable[str], name: str) -> Iterator[tuple[int, _Annotated]]:

@@ -7,20 +7,20 @@ well-formed are mended.
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from html.parser import HTMLParser
+from itertools import tee
+from typing import NamedTuple
 from xml.parsers import expat
 
 from syntalign.corpus.inline import MAX_TAG_DEPTH, Kind, Segment, Tag, parse_segment
-from syntalign.data.alignments import Alignments, Link
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError
-from syntalign.projection.placing import Placer
+from syntalign.projection.placing import Losses, Mark, Placer
 from syntalign.runtime.progress import log
-from syntalign.text.spans import Span, sentence_spans, tokens_within, written_sentence
-from syntalign.text.whole_words import word_spans
+from syntalign.text.spans import written_sentence
 
 MAX_TAGS = 2000
 
@@ -59,6 +59,7 @@ class Element:
     end: int
     opening: str = ""
     closing: str = ""
+    tags: tuple[int | None, int | None] = (None, None)  # The indices of the two in their segment.
     children: list["Element"] = field(default_factory=list)
 
 
@@ -78,7 +79,7 @@ class InlineTags:
             return f"sentence {pair + 1:,}" if bitext is None else bitext.pair_name(pair, noun="sentence")
 
         self.source: list[str] = []
-        self._trees: dict[int, Element] = {}  # Of the sentences that have tags.
+        self._segments: dict[int, Segment] = {}  # Of the sentences that have tags.
         mended = []
         for pair, line in enumerate(lines):
             try:
@@ -87,8 +88,8 @@ class InlineTags:
                 else:
                     segment = read_line(line, translations[pair] if pair < len(translations) else "")
                 if segment.tags:
-                    self._trees[pair], is_mended = _element_tree(segment)
-                    mended += [pair] * is_mended
+                    self._segments[pair] = segment
+                    mended += [pair] * _element_tree(segment)[1]
             except InputError as error:
                 raise InputError(f"{named(pair)}: {error}", name) from None
             self.source.append(segment.text)
@@ -97,65 +98,69 @@ class InlineTags:
                 f"{name}: tags that are not well-formed XML are mended in the output. "
                 f"Sentences with such tags: {len(mended):,}, of which the first is {named(mended[0])}."
             )
-        if not self._trees:
+        if not self._segments:
             log.warning(f"{name} has no inline tags. If it has other annotation, name its --format.")
 
-    def project(self, bitext: Bitext, links: Alignments) -> Iterator[str]:
-        for pair in range(len(bitext)):
-            text = written_sentence(bitext.target, pair)
-            root = Element(0, len(text))
-            if pair in self._trees:
-                root = _ElementPlacer(bitext, pair, links[pair]).placed(self._trees[pair], len(text))
-            yield _written(root, text)
+    def project(self, placer: Placer) -> Iterator[str]:
+        """Each translation with its tags, as a line of XML."""
+        segments = (self._segments.get(pair) for pair in range(len(placer.bitext)))
+        for pair, insertions in enumerate(tag_insertions(placer, segments)):
+            text, parts, start = written_sentence(placer.bitext.target, pair), [], 0
+            for offset, added, is_markup, _ in insertions:
+                parts += [_escaped(text[start:offset]), _on_one_line(added) if is_markup else _escaped(added)]
+                start = offset
+            yield "".join([*parts, _escaped(text[start:])])
 
 
-class _ElementPlacer:
-    """Places one sentence's elements in its translation."""
+class Insertion(NamedTuple):
+    offset: int  # In the translation, in characters.
+    text: str
+    is_markup: bool  # Else it is a space or a placeholder, which the writer must escape as it does any text.
+    tag: int | None = None  # Its index in the segment's tags, unless it is text or a half that was missing.
 
-    def __init__(self, bitext: Bitext, pair: int, links: Sequence[Link]) -> None:
-        self.source = sentence_spans(bitext.source, pair)
-        self.placer, self.target = Placer.over_surface(links, word_spans(bitext.target, pair))
 
-    def placed(self, root: Element, length: int) -> Element:
-        """The same elements over a translation of this many characters."""
-        return self._filled(root, range(len(self.source)), range(len(self.target)), (0, length))
+def tag_insertions(
+    placer: Placer, segments: Iterable[Segment | None], *, placeholders: bool = True
+) -> Iterator[list[Insertion]]:
+    """What to insert into each pair's translation, in order. A segment's text is its pair's source; None is skipped.
 
-    def _filled(self, element: Element, words: range, run: range, span: Span) -> Element:
-        """The element over this span of the translation: `run` is its tokens there, and `words` those in the source."""
-        inner = [tokens_within(self.source, (child.start, child.end)) for child in element.children]
-        runs = self._runs(inner, words, run)
-        children = []
-        for child, child_words, child_run in zip(element.children, inner, runs, strict=True):
-            if child_run:
-                edges = self.target[child_run[0]][0], self.target[child_run[-1]][1]
-                children.append(self._filled(child, child_words, child_run, edges))
-            else:
-                point = self._point(child, child_words.start, words, run, runs, span)
-                children.append(self._filled(child, child_words, range(0), (point, point)))
-        children.sort(key=lambda child: (child.start, child.end))
-        return replace(element, start=span[0], end=span[1], children=children)
+    With `placeholders`, those of the source that the translation lacks are inserted too.
+    """
+    bitext, lost = placer.bitext, Losses("Tags that found no words in the translation are left empty")
+    roots, ahead = tee(Element(0, 0) if segment is None else _element_tree(segment)[0] for segment in segments)
+    found = placer.places([mark for _, mark in _flattened(root)] for root in ahead)
+    for pair, (root, places) in enumerate(zip(roots, found, strict=False)):
+        elements = [element for element, _ in _flattened(root)]
+        lost.add(places, partial(_described, bitext, pair, elements))
+        for element, place in zip(elements, places, strict=True):
+            element.start, element.end = place.start, place.end
+        yield list(_insertions(root))
+    lost.report()
 
-    def _runs(self, inner: list[range], words: range, run: range) -> list[range | None]:
-        """An element around all of its parent's words keeps them all, whatever the links."""
-        if words and words in inner:
-            return [run if number == inner.index(words) else None for number in range(len(inner))]
-        return self.placer.runs(inner, run) if inner else []
 
-    def _point(
-        self, child: Element, position: int, words: range, run: range, taken: list[range | None], span: Span
-    ) -> int:
-        """The offset of an element that gets no words. One at its parent's edge stays there."""
-        if position <= words.start or not run:
-            return span[0]
-        if position >= words.stop:
-            return span[1]
-        follows = child.start <= self.source[position - 1][1] and child.end < self.source[position][0]
-        place = self.placer.boundary(position, words, run, follows=follows)
-        for other in taken:
-            if other and other.start < place < other.stop:
-                place = other.stop if follows else other.start
-        is_after = place == run.stop or (follows and place > run.start)
-        return self.target[place - 1][1] if is_after else self.target[place][0]
+def _flattened(root: Element) -> list[tuple[Element, Mark]]:
+    found: list[tuple[Element, Mark]] = []
+
+    def visit(parent: Element, number: int | None) -> None:
+        for child in parent.children:
+            found.append((child, Mark(child.start, child.end, number)))
+            visit(child, len(found) - 1)
+
+    visit(root, None)
+    return found
+
+
+def _described(bitext: Bitext, pair: int, elements: list[Element], number: int) -> str:
+    words = written_sentence(bitext.source, pair)[elements[number].start : elements[number].end]
+    return f"{words!r} in {bitext.pair_name(pair, noun='sentence')}"
+
+
+def _insertions(parent: Element) -> Iterator[Insertion]:
+    for child in sorted(parent.children, key=lambda child: (child.start, child.end)):
+        yield Insertion(child.start, child.opening, True, child.tags[0])
+        yield from _insertions(child)
+        if child.closing:
+            yield Insertion(child.end, child.closing, True, child.tags[1])
 
 
 def has_tags(line: str) -> bool:
@@ -245,21 +250,13 @@ def _element_tree(segment: Segment) -> tuple[Element, bool]:
         other = "" if tag.partner is None else tags[tag.partner].xml
         opening, closing = _well_formed(tag.xml, other, is_alone=tag.kind == "alone")
         is_mended |= (opening, closing) != (tag.xml, other)
-        path[-1][1].children.append(Element(tag.offset, root.end if closing else tag.offset, opening, closing))
+        end, own = root.end if closing else tag.offset, (number if number >= 0 else None, tag.partner)
+        path[-1][1].children.append(Element(tag.offset, end, opening, closing, own))
         if closing:
             path.append((tag.partner, path[-1][1].children[-1]))
         if len(path) > MAX_TAG_DEPTH + 1:
             raise InputError(f"inline tags nest more than {MAX_TAG_DEPTH} deep")
     return root, is_mended
-
-
-def _written(element: Element, text: str) -> str:
-    """The element's stretch of the text with its tags, on one line. Its children must be in order and within it."""
-    parts, start = [_on_one_line(element.opening)], element.start
-    for child in element.children:
-        parts += [_escaped(text[start : child.start]), _written(child, text)]
-        start = child.end
-    return "".join([*parts, _escaped(text[start : element.end]), _on_one_line(element.closing)])
 
 
 def _check_count(tags: list[Tag] | tuple[Tag, ...]) -> None:
