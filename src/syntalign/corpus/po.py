@@ -3,13 +3,15 @@
 import codecs
 import gettext
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import FUZZY, KeepFlags, Unit, read_units
+from syntalign.corpus.units import FUZZY, NOTE_START, KeepFlags, PluralForm, Unit, UnitNote, read_units
 from syntalign.errors import InputError, UsageError
 from syntalign.text.languages import as_code, base_of, pick_pair
 from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in
@@ -41,6 +43,10 @@ _CHARSET = re.compile(r"(?<=charset=)[\w.:-]+", re.IGNORECASE | re.ASCII)
 _PLURAL_RULE = re.compile(r"\bplural\s*=([^;]*)")
 # Most languages that have several plurals use their general one for five. Two is often a dual.
 _MANY = (5, 6, 11, 100, 2)
+# As for msgfmt, a form that fewer than five of the numbers up to 1,000 have needs no placeholder for the number.
+_FEW, _NUMBERS = 5, range(1001)
+_NOTE = re.compile(rf"^# {NOTE_START}.*\n", re.MULTILINE)
+_FLAGS, _PREVIOUS = re.compile(r"^[ \t]*#,", re.MULTILINE), re.compile(r"^[ \t]*#\|", re.MULTILINE)
 _ORDER = "a PO entry is msgctxt (if any), msgid and msgstr, in that order, each with its quoted text"
 
 
@@ -64,7 +70,16 @@ class _Header:
         found = _CHARSET.search(fields.get("content-type", text))
         self.charset = found[0] if found and found[0] != "CHARSET" else "utf-8"  # A template says CHARSET.
         rule = _PLURAL_RULE.search(fields.get("plural-forms", ""))
-        self.forms = _forms_by(rule[1] if rule else "") or _forms_by(_usual_rule(self.languages[1])) or (0, 1)
+        self._rule = rule[1] if rule and _forms_by(rule[1]) else _usual_rule(self.languages[1])
+        self.forms = _forms_by(self._rule) or (0, 1)
+
+    @cached_property
+    def uses(self) -> Counter[int]:
+        """How many numbers have each form."""
+        try:
+            return Counter(map(gettext.c2py(self._rule.strip()), _NUMBERS))
+        except (ValueError, SyntaxError, ZeroDivisionError):
+            return Counter()
 
 
 def matches(file: CorpusFile) -> bool:
@@ -80,6 +95,22 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     # Most catalogues of a locale tree are in other languages, as their first entry shows.
     is_foreign = file.language and first and wanted and not pick_pair(wanted, first[0].languages)
     return read_units(first if is_foreign else chain(first, units), file)
+
+
+def units_in_context(file: CorpusFile) -> Iterator[Unit]:
+    """A plural's units have its fields for their context, and the last has the forms that no unit has."""
+    lines, header = lines_as_written(file.path, file_encoding(file.start, file.encoding, file.name)), _Header("")
+    for entry, own in read_entries(lines, file.name, file.language):
+        if entry.is_header:
+            header = _Header(entry.fields["msgstr"], file.language)
+        for unit in own:
+            forms = [
+                PluralForm(key, _decoded(text, header.charset), header.uses[int(key[7:-1])] < _FEW)
+                for key, text in entry.fields.items()
+                if key.startswith("msgstr[") and unit is own[-1] and all(key != each.key for each in own)
+            ]
+            context = unit.id[0], entry.fields["msgid"], entry.fields.get("msgid_plural", ""), unit.key
+            yield unit._replace(context="\x04".join(context), other_forms=tuple(forms))
 
 
 def file_encoding(start: bytes, encoding: str, name: str) -> str:
@@ -111,21 +142,68 @@ def read_entries(lines: Iterable[str], name: str, language: str | None = None) -
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
-    """An entry needs all its plural forms, so one bad form rejects it.
-
-    Escapes are bytes of the header's charset, so the copies stay in it. If the file was not in it, they are in UTF-8.
-    """
-    encoding = file_encoding(file.start, file.encoding, file.name)
-    own = "utf-8" if codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "utf-32")) else encoding
-    for entry, units in read_entries(lines_as_written(file.path, encoding), file.name, file.language):
-        text = entry.text
-        if entry.is_header and not _same_encoding(_Header(entry.fields["msgstr"]).charset, own):
-            text, own = _CHARSET.sub("UTF-8", text), "utf-8"
-        data = text.encode(own)
-        is_kept = all([verdict for unit in units for verdict in verdicts.of(unit).values()])  # noqa: C419
+    """An entry needs all its plural forms, so one bad form rejects it. A note is a translator's comment."""
+    for entry, own, encoding in _entries_to_copy(file):
+        is_kept = all([verdict for unit in own for verdict in verdicts.of(unit).values()])  # noqa: C419
+        notes = verdicts.take_notes()
+        data = (_with_notes(entry, notes, verdicts.is_marking) if notes else entry.text).encode(encoding, "replace")
         (kept if is_kept else rejected).write(data)
         if entry.is_header or "domain" in entry.fields:
             rejected.write(data)
+
+
+def edit_po(file: CorpusFile, edit: Callable[[Entry, list[Unit]], str], output: IO[bytes]) -> None:
+    """Copy a catalogue. `edit` gives each entry's text."""
+    for entry, own, encoding in _entries_to_copy(file):
+        output.write(edit(entry, own).encode(encoding))
+
+
+def string_places(entry: Entry) -> dict[str, tuple[int, int]]:
+    """Where each keyword's strings lie in the entry's text, from the first quote to just after the last."""
+    places: dict[str, tuple[int, int]] = {}
+    key = ""
+    for start, token in _tokens(entry.text):
+        if token["keyword"]:
+            key = f"msgstr[{int(token['form'])}]" if token["form"] else token["keyword"]
+        elif token["string"] is not None:
+            places[key] = places[key][0] if key in places else start + token.start("string") - 1, start + token.end()
+    return places
+
+
+def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each with the start of its line."""
+    start = 0
+    for _, line in _continued(re.findall(r".*\n|.+", text), ""):
+        yield from ((start, token) for token in _TOKEN.finditer(line.rstrip()))
+        start += len(line)
+
+
+def _with_notes(entry: Entry, notes: list[UnitNote], is_fuzzy: bool) -> str:
+    """In the place of earlier ones, and in gettext's order: comments first, and flags before the previous source."""
+    at = next(start + token.start("keyword") for start, token in _tokens(entry.text) if token["keyword"])
+    head, end = _NOTE.sub("", entry.text[:at]), "\r\n" if "\r\n" in entry.text else "\n"
+    texts = dict.fromkeys(note.text for note in notes if note.text)
+    if texts and is_fuzzy:
+        if flags := _FLAGS.search(head):
+            head = f"{head[: flags.end()]} fuzzy,{head[flags.end() :]}"
+        else:
+            place = found.start() if (found := _PREVIOUS.search(head)) else head.rfind("\n") + 1
+            head = f"{head[:place]}#, fuzzy{end}{head[place:]}"
+    top = head.rfind("\n", 0, len(head) - len(head.lstrip())) + 1
+    return "".join([head[:top], *(f"# {NOTE_START}{text}{end}" for text in texts), head[top:], entry.text[at:]])
+
+
+def _entries_to_copy(file: CorpusFile) -> Iterator[tuple[Entry, list[Unit], str]]:
+    """Each with its units, and the encoding of the copy.
+
+    Escapes are bytes of the header's charset, so the copy stays in it. If the file was not in it, the copy is in UTF-8.
+    """
+    encoding = file_encoding(file.start, file.encoding, file.name)
+    copied = "utf-8" if codecs.lookup(encoding).name.startswith(("utf-8", "utf-16", "utf-32")) else encoding
+    for entry, own in read_entries(lines_as_written(file.path, encoding), file.name, file.language):
+        if entry.is_header and not _same_encoding(_Header(entry.fields["msgstr"]).charset, copied):
+            entry, copied = entry._replace(text=_CHARSET.sub("UTF-8", entry.text)), "utf-8"
+        yield entry, own, copied
 
 
 def _same_encoding(first: str, second: str) -> bool:
@@ -146,8 +224,8 @@ def _units(entry: Entry, header: _Header) -> list[Unit]:
             keys = [(min("msgid", "msgid_plural", key=lambda key: len(_placeholders(fields[key]) ^ own)), one)]
     skip, context = FUZZY if entry.is_fuzzy else None, fields.get("msgctxt", "")
     return [
-        Unit((fields[source], fields.get(target, "")), header.languages, entry.line, skip, (context, fields[source]))
-        for source, target in keys
+        Unit((fields[source], fields.get(key, "")), header.languages, entry.line, skip, (context, fields[source]), key)
+        for source, key in keys
     ]
 
 

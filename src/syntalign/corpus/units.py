@@ -1,7 +1,7 @@
 """What all translators' files hold: units, each the same segment in two languages or more."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -19,9 +19,18 @@ UNTRANSLATED, FUZZY, UNTRANSLATABLE = "untranslated", "fuzzy", "marked as not fo
 
 MAX_PAIRS_IN_A_UNIT = 1000
 
+# The title of the column that says what is wrong with a pair, and what starts such a note where there are no titles.
+NOTE_TITLE, NOTE_START = "syntalign_finding", "syntalign: "
+
 _UNNAMED = "in an unstated language"
 _MOST_LANGUAGES = 1000
 _REMEMBERED_CHOICES = 1 << 12
+
+
+class PluralForm(NamedTuple):
+    name: str
+    text: str
+    is_for_few: bool  # It serves so few numbers that it may spell them out, as a dual does.
 
 
 class Unit(NamedTuple):
@@ -30,6 +39,10 @@ class Unit(NamedTuple):
     line: int
     skip: str | None = None  # Why it is no translation to learn from.
     id: tuple[str, ...] = ()  # What its file calls it, from the outside in. Each format's module says what that is.
+    key: str = ""  # In PO, the keyword of its translation, such as msgstr[1].
+    # Only a format's `units` give these.
+    context: str = ""  # What allows it another translation than the same source has elsewhere.
+    other_forms: tuple[PluralForm, ...] = ()  # Further translations of its source, which make no pairs.
 
 
 # A source's and a target's text, and their positions among the unit's contents.
@@ -58,7 +71,7 @@ class Pairing:
 
     def pairs(self, unit: Unit) -> list[Pair]:
         """One for each source with each target. Only TMX has units with several."""
-        contents, languages, line, skip, _ = unit
+        contents, languages, line, skip = unit[:4]
         pairs = []
         try:
             if (chosen := self._choices.get(languages)) is None:
@@ -130,11 +143,30 @@ def states_languages(unit: Unit) -> bool:
     return len(unit.languages) > 1 and all(unit.languages)
 
 
-class KeepFlags:
-    """Answers, for one pair of a file after another, whether it is kept."""
+class UnitNote(NamedTuple):
+    unit: Unit
+    positions: tuple[int, int]
+    text: str
 
-    def __init__(self, keep: np.ndarray, pairing: Pairing) -> None:
+
+class KeepFlags:
+    """Answers, for one pair of a file after another, whether it is kept.
+
+    `notes` gives, by a pair's number in the file, a line that says what is wrong with it. That goes with a rejected
+    pair or, with `is_marking`, with any.
+    """
+
+    def __init__(
+        self, keep: np.ndarray, pairing: Pairing, notes: Callable[[int], str] | None = None, *, is_marking: bool = False
+    ) -> None:
         self._keep, self.pairing, self._asked = keep, pairing, 0
+        self._notes, self.has_notes, self.is_marking = notes, notes is not None, is_marking
+        self._unit_notes: list[UnitNote] = []
+
+    @property
+    def note(self) -> str:
+        """That of the last pair, or nothing."""
+        return "" if self._notes is None else self._notes(self._asked - 1)
 
     def next(self) -> bool:
         self._asked += 1
@@ -144,7 +176,17 @@ class KeepFlags:
 
     def of(self, unit: Unit) -> dict[tuple[int, int], bool]:
         """By the positions of each pair in the unit. Empty for a unit that was not judged."""
-        return {positions: self.next() for _, _, positions in self.pairing.pairs(unit)}
+        verdicts = {}
+        for _, _, positions in self.pairing.pairs(unit):
+            verdicts[positions] = self.next()
+            if self.is_marking or (self.has_notes and not verdicts[positions]):
+                self._unit_notes.append(UnitNote(unit, positions, self.note))
+        return verdicts
+
+    def take_notes(self) -> list[UnitNote]:
+        """For the units that were asked about since the last call. When marking, sound pairs have an empty note."""
+        notes, self._unit_notes = self._unit_notes, []
+        return notes
 
     @property
     def are_used_up(self) -> bool:

@@ -25,6 +25,9 @@ from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import temporary_folder
 from syntalign.text.lines import display_name, open_input, read_pieces
 
+# From a file, its format and the numbers of its pairs in the corpus, to the kept and the rejected copy.
+WriteCopies = Callable[[CorpusFile, Format | SideFormat, range, IO[bytes], IO[bytes]], None]
+
 
 class _Spooled(os.PathLike[str]):
     """A pipe's content in a file, which messages still call by the pipe's name."""
@@ -58,6 +61,15 @@ def rereadable(source: Any, target: Any = None) -> Iterator[tuple[Any, Any]]:
         yield sides[0], sides[1]
 
 
+def pairs_of_parts(parts: Sequence[Part], origins: Origins) -> Iterator[tuple[Part, range]]:
+    """The numbers that each part's pairs have in the corpus. A part that was not read has none."""
+    counts, done = origins.counts(), 0
+    for part in parts:
+        count = len(origins) if len(parts) == 1 else counts.get(display_name(next(iter(part.files.values()))), 0)
+        yield part, range(done, done + count)
+        done += count
+
+
 class Copies:
     """The kept and the rejected copy of a corpus. Making this checks their names, and reads next to nothing.
 
@@ -87,24 +99,40 @@ class Copies:
         if sum(os.fspath(file) == "-" for file in self.files) > 1:
             raise UsageError("only one result can go to standard output; give the others a file each")
 
-    def write(self, keep: np.ndarray | Sequence[bool], origins: Origins | None = None) -> None:
-        """Reject the pairs for which `keep` is false, and keep everything else. Several files need their `origins`."""
-        parts, flags, done = self._contents.parts, np.asarray(keep, bool), 0
-        counts = origins.counts() if origins is not None and len(parts) > 1 else None
+    def write(
+        self,
+        keep: np.ndarray | Sequence[bool],
+        origins: Origins | None = None,
+        notes: Callable[[int], str] | None = None,
+        *,
+        marks: bool = False,
+    ) -> None:
+        """Reject the pairs for which `keep` is false, and keep everything else. Several files need their `origins`.
+
+        `notes` says what is wrong with a pair. That is written beside the rejected ones or, with `marks`, beside any.
+        """
+        flags = np.asarray(keep, bool)
+
+        def divide(file: CorpusFile, kind: Format | SideFormat, pairs: range, good: IO[bytes], bad: IO[bytes]) -> None:
+            own = None if notes is None else lambda number: notes(pairs.start + number)
+            pairing = Pairing(file.name, self._request.languages)
+            verdicts = KeepFlags(flags[pairs.start : pairs.stop], pairing, own, is_marking=marks)
+            kind.write_back(file, verdicts, good, bad)
+            verdicts.check_used_up()
+
+        self.write_each(divide, origins or Origins.counted(None, len(flags)))
+
+    def write_each(self, write: WriteCopies, origins: Origins) -> None:
+        """Call `write` for each file that has pairs, and copy the others."""
         with guard_outputs(inputs=self._inputs.values(), files=self.files), ExitStack() as opened:
             kept, *rejected = (opened.enter_context(self._place(outputs)) for outputs in self._outputs)
             unjudged = dict(self._contents.notes) if self._is_collection(self._outputs[0]) else {}
-            for part in parts:
-                count = len(flags) if counts is None else counts.get(display_name(next(iter(part.files.values()))), 0)
-                if not count:
+            for part, pairs in pairs_of_parts(self._contents.parts, origins):
+                if not pairs:
                     unjudged |= part.files
-                for name in part.files if count else ():
+                for name in part.files if pairs else ():
                     with kept(name) as good, rejected[0](name) if rejected else Path(os.devnull).open("wb") as bad:
-                        file, kind = self._open(part, name)
-                        verdicts = KeepFlags(flags[done : done + count], Pairing(file.name, self._request.languages))
-                        kind.write_back(file, verdicts, good, bad)
-                        verdicts.check_used_up()
-                done += count
+                        write(*self._open(part, name), pairs, good, bad)
             for name, path in unjudged.items():
                 with kept(name) as copy:
                     copy.writelines(read_pieces(path))
