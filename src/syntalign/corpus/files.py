@@ -35,6 +35,7 @@ class Request:
     encoding: str = "utf-8"
     tokenize: bool = False
     keep_text: bool = False
+    drafts: bool = False  # Also fuzzy and machine-made translations, and every form of a plural.
     threads: int = 1
     size: int | None = None  # Of a batch, in pairs. None asks for all at once, and 1 for each pair as it arrives.
     on_block: Callable[[int], None] = lambda size: None  # Gets the size of what was read, and may raise to stop.

@@ -135,6 +135,13 @@ def places_in_string(markup: str) -> tuple[str, list[int]]:
     return string, [*places, at]
 
 
+def characters_for(code: Any) -> str:
+    """The text that an element, which `segment_of` takes for no tag, stands for."""
+    if local_name(code) == "cp":
+        return _character(code.get("hex", ""))
+    return characters_of(local_name(code), _attributes(code), "".join(code.itertext()))
+
+
 def local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 

@@ -32,7 +32,7 @@ def matches(file: CorpusFile) -> bool:
 
 def read(file: CorpusFile) -> Iterator[Batch]:
     """An item with no id of its own goes by its number, since the file may be all on one line."""
-    records = ((item.line, _fields(item, file.name)) for item in _items(file))
+    records = ((item.line, _fields(item, file.name)) for item in array_items(file))
     if not (sample := list(islice(records, SAMPLE_LINES))):
         return iter(())
     source, target, key, layout = chosen_fields([fields for _, fields in sample], file)
@@ -45,7 +45,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     marks = {kept: "[", rejected: "["}
-    for item in _items(file):
+    for item in array_items(file):
         stream = kept if verdicts.next() else rejected
         stream.write((marks[stream] + item.text).encode())
         marks[stream] = ","
@@ -61,10 +61,13 @@ def _fields(item: _Item, name: str) -> dict[Any, Any]:
     return fields_of(item.value)
 
 
-def _items(file: CorpusFile) -> Iterator[_Item]:
+def array_items(file: CorpusFile, around: list[str] | None = None) -> Iterator[_Item]:
+    """With `around`, the array may be within an object: the text before it and then that after it are added there."""
     pieces = _text_pieces(file)
     above, _, text = next(pieces).partition("[")
     at, line = 0, 1 + above.count("\n")
+    if around is not None:
+        around.append(above)
     mark = "]" if text.lstrip().startswith("]") else ","
     if mark == "]":
         at = text.index("]") + 1
@@ -85,7 +88,9 @@ def _items(file: CorpusFile) -> Iterator[_Item]:
             raise InputError(found, file.name, line + text.count("\n", at, getattr(error, "pos", start))) from None
         yield _Item(line + text.count("\n", at, start), text[at:end], value)
         mark, line, at = text[after], line + text.count("\n", at, after), after + 1
-    if any(map(str.strip, chain([text[at:]], pieces))):
+    if around is not None and "{" in above:
+        around.append("".join([text[at:], *pieces]))
+    elif any(map(str.strip, chain([text[at:]], pieces))):
         raise InputError("more follows the array; a JSON file needs one array, or an object a line", file.name, line)
 
 

@@ -98,6 +98,12 @@ def _opened(file: CorpusFile) -> Iterator[Any]:
             raise InputError(f"this Parquet file cannot be read ({error}); get it again", file.name) from None
 
 
+def whole_rows(file: CorpusFile) -> Iterator[Any]:
+    """Batches of Arrow rows with all their columns."""
+    with _opened(file) as parquet:
+        yield from _batches(parquet, SAMPLE_LINES)
+
+
 def _tables(parquet: Any, size: int, columns: list[str] | None = None) -> Iterator[Any]:
     """So many rows at a time, with a column for each field of a nested one."""
     from pyarrow import Table

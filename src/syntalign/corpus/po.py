@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from io import TextIOWrapper
 from itertools import chain, islice
 from typing import IO, NamedTuple
 
@@ -14,7 +15,7 @@ from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.units import FUZZY, NOTE_START, KeepFlags, PluralForm, Unit, UnitNote, read_units
 from syntalign.errors import InputError, UsageError
 from syntalign.text.languages import as_code, base_of, pick_pair
-from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in
+from syntalign.text.lines import MAX_LINE_BYTES, check_encoding, lines_as_written, lines_in, open_input
 from syntalign.text.placeholders import PLACEHOLDER
 
 _START = re.compile(
@@ -47,6 +48,7 @@ _MANY = (5, 6, 11, 100, 2)
 _FEW, _NUMBERS = 5, range(1001)
 _NOTE = re.compile(rf"^# {NOTE_START}.*\n", re.MULTILINE)
 _FLAGS, _PREVIOUS = re.compile(r"^[ \t]*#,", re.MULTILINE), re.compile(r"^[ \t]*#\|", re.MULTILINE)
+_MARKS = {"\ufeff".encode(name): name for name in ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")}
 _ORDER = "a PO entry is msgctxt (if any), msgid and msgstr, in that order, each with its quoted text"
 
 
@@ -89,7 +91,8 @@ def matches(file: CorpusFile) -> bool:
 
 def read(file: CorpusFile) -> Iterator[Batch]:
     file.encoding = file_encoding(file.start, file.encoding, file.name)
-    entries = read_entries((f"{line}\n" for line in lines_in(file.blocks())), file.name, file.language)
+    lines = (f"{line}\n" for line in lines_in(file.blocks()))
+    entries = read_entries(lines, file.name, file.language, all_forms=file.request.drafts)
     units = (unit for _, own in entries for unit in own)
     first, wanted = list(islice(units, 1)), file.request.languages
     # Most catalogues of a locale tree are in other languages, as their first entry shows.
@@ -128,14 +131,16 @@ def file_encoding(start: bytes, encoding: str, name: str) -> str:
     return declared
 
 
-def read_entries(lines: Iterable[str], name: str, language: str | None = None) -> Iterator[tuple[Entry, list[Unit]]]:
-    """Each entry with its units, of which a plural has two. The lines come with their ends."""
+def read_entries(
+    lines: Iterable[str], name: str, language: str | None = None, *, all_forms: bool = False
+) -> Iterator[tuple[Entry, list[Unit]]]:
+    """Each entry with its units, of which a plural has two or `all_forms`. The lines come with their ends."""
     header = _Header("", language)
     for entry in _entries(lines, name):
         if entry.is_header:
             header = _Header(entry.fields["msgstr"], language)
         try:
-            units = [] if entry.is_header or "msgid" not in entry.fields else _units(entry, header)
+            units = [] if entry.is_header or "msgid" not in entry.fields else _units(entry, header, all_forms)
         except (UnicodeError, LookupError):
             raise InputError(f"the escaped bytes are not {header.charset}; mend them", name, entry.line) from None
         yield entry, units
@@ -153,9 +158,15 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
 
 
 def edit_po(file: CorpusFile, edit: Callable[[Entry, list[Unit]], str], output: IO[bytes]) -> None:
-    """Copy a catalogue. `edit` gives each entry's text."""
-    for entry, own, encoding in _entries_to_copy(file):
-        output.write(edit(entry, own).encode(encoding))
+    """Copy a catalogue byte for byte, but that `edit` gives each entry's text."""
+    marked = next((name for mark, name in _MARKS.items() if file.start.startswith(mark)), None)
+    encoding = marked or file_encoding(file.start, file.encoding, file.name)
+    line_end = "\r" if b"\r" in file.start and b"\n" not in file.start else "\n"
+    output.write("\ufeff".encode(marked) if marked else b"")
+    with open_input(file.path) as stream, TextIOWrapper(stream, encoding, newline=line_end) as text:
+        lines = (line.removeprefix("\ufeff") for line in text)
+        for entry, own in read_entries(lines, file.name, file.language, all_forms=file.request.drafts):
+            output.write(edit(entry, own).encode(encoding))
 
 
 def string_places(entry: Entry) -> dict[str, tuple[int, int]]:
@@ -173,7 +184,7 @@ def string_places(entry: Entry) -> dict[str, tuple[int, int]]:
 def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     """Each with the start of its line."""
     start = 0
-    for _, line in _continued(re.findall(r".*\n|.+", text), ""):
+    for _, line in _continued(re.findall(r".*\n|.+" if "\n" in text else r"[^\r]*\r|.+", text), ""):
         yield from ((start, token) for token in _TOKEN.finditer(line.rstrip()))
         start += len(line)
 
@@ -213,7 +224,7 @@ def _same_encoding(first: str, second: str) -> bool:
         return False
 
 
-def _units(entry: Entry, header: _Header) -> list[Unit]:
+def _units(entry: Entry, header: _Header, all_forms: bool) -> list[Unit]:
     fields = {key: _decoded(text, header.charset) for key, text in entry.fields.items()}
     keys = [("msgid", "msgstr")]
     if "msgid_plural" in fields:
@@ -222,6 +233,8 @@ def _units(entry: Entry, header: _Header) -> list[Unit]:
         if many == one:  # The one translation goes with the form that has its placeholders: "%d files", not "a file".
             own = _placeholders(fields.get(one, ""))
             keys = [(min("msgid", "msgid_plural", key=lambda key: len(_placeholders(fields[key]) ^ own)), one)]
+        if all_forms:
+            keys += [("msgid_plural", key) for key in fields if key.startswith("msgstr[") and key not in (one, many)]
     skip, context = FUZZY if entry.is_fuzzy else None, fields.get("msgctxt", "")
     return [
         Unit((fields[source], fields.get(key, "")), header.languages, entry.line, skip, (context, fields[source]), key)

@@ -79,6 +79,7 @@ class ReadOptions:
     source_trees: PathName | None = None
     target_trees: PathName | None = None
     threads: int | None = None
+    drafts: bool = False  # No option, but the job's choice.
     # No options, but what a loaded model says.
     tokenizer: str | None = None
     model_languages: tuple[str | None, str | None] = (None, None)
@@ -99,6 +100,7 @@ class ReadOptions:
             encoding=self.encoding,
             tokenize=bool(self.tokenize),
             keep_text=keep_text,
+            drafts=self.drafts,
             threads=thread_count(self.threads),
         )
 

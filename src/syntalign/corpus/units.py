@@ -55,8 +55,10 @@ class Pairing:
     A side whose language is not stated may be any, unless some unit of the file states all of its own.
     """
 
-    def __init__(self, name: str, wanted: LanguagePair | None, *, states_languages: bool = False) -> None:
-        self.name = name
+    def __init__(
+        self, name: str, wanted: LanguagePair | None, *, states_languages: bool = False, drafts: bool = False
+    ) -> None:
+        self.name, self._drafts = name, drafts
         self.count = 0  # Of the pairs. It starts again if those so far turn out to be of an unknown language.
         self._asked = self._wanted = wanted
         self._states_languages = states_languages
@@ -72,6 +74,7 @@ class Pairing:
     def pairs(self, unit: Unit) -> list[Pair]:
         """One for each source with each target. Only TMX has units with several."""
         contents, languages, line, skip = unit[:4]
+        skip = None if self._drafts and skip != UNTRANSLATABLE else skip
         pairs = []
         try:
             if (chosen := self._choices.get(languages)) is None:
@@ -207,7 +210,8 @@ def read_units(units: Iterable[Unit], file: CorpusFile) -> Iterator[Batch]:
     request = file.request
     if request.columns:
         raise UsageError(f"{file.name} has no columns; choose its languages with --languages")
-    pairing, builder, count = Pairing(file.name, request.languages), PairBuilder(file.name, request.keep_text), 0
+    pairing = Pairing(file.name, request.languages, drafts=request.drafts)
+    builder, count = PairBuilder(file.name, request.keep_text), 0
     for number, unit in enumerate(units, 1):
         pairs = pairing.pairs(unit)
         if count + len(pairs) != pairing.count:
