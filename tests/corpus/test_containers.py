@@ -174,12 +174,13 @@ def test_lines_need_no_room_for_their_origins():
     assert (len(origins.runs), origins.ids, origins[4999]) == (1, None, ("input", 5000, 5000))
 
 
-def test_prepared_corpora_of_both_versions_open():
+def test_prepared_corpora_of_every_version_open():
     fixtures = Path(__file__).parents[1] / "fixtures"
     assert read(fixtures / "prepared-1").origin(0) == (None, 1, 1)
     bitext = read(fixtures / "prepared-2")
     assert (bitext.origin(1), bitext.source.tokenizer) == (("verses.csv", 3, "v2"), "rules-1")
     assert bitext.source.sentence(1) == ["The", "dog", "sleeps", "."]
+    assert list(read(fixtures / "prepared-3").source.tags) == [["</b>", "<b>"], []]
 
 
 @pytest.mark.parametrize(("name", "columns"), [("tatoeba.tsv", "2,4"), ("bicleaner.tsv", "3,4")])

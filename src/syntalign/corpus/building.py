@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 
 from syntalign.corpus.files import Batch, Request, Side
-from syntalign.corpus.inline import Markup, PlainText, markup_of, text_of
+from syntalign.corpus.inline import Markup, PlainText, TaggedText, markup_of, text_of
 from syntalign.corpus.plain import TextBuilder
 from syntalign.data.bitext import Text
+from syntalign.data.inline_tags import InlineTagsBuilder
 from syntalign.data.origins import Origins, encoded_id
 from syntalign.data.ragged import Ragged
 from syntalign.data.raw_sentences import RawSentences
@@ -36,6 +37,7 @@ class PairBuilder:
     def __init__(self, file: str | None, keep_text: bool) -> None:
         self._file, self._keep_text, self._has_tags = file, keep_text, True
         self._sides = TextBuilder(), TextBuilder()
+        self._tags = InlineTagsBuilder(), InlineTagsBuilder()
         self._written, self._markup = (RawSentences(), RawSentences()), (Markup(), Markup())
         self._lines, self._ids, self._id_offsets = array("q"), ArrayBuilder(np.uint8), OffsetsBuilder()
         self._held: list[tuple[str, str, str | int]] = []
@@ -52,6 +54,10 @@ class PairBuilder:
                 self._markup[side].append(markup_of(content))
                 self._markup[side].is_escaped = isinstance(content, str)
                 self._has_tags &= not isinstance(content, PlainText)
+        if type(source) is TaggedText:
+            self._tags[0].add(len(self), source.tags)
+        if type(target) is TaggedText:
+            self._tags[1].add(len(self), target.tags)
         self._held.append((source, target, key))
         self._lines.append(line)
         self._size += len(source) + len(target) + 1
@@ -61,7 +67,8 @@ class PairBuilder:
     def batch(self, languages: Sequence[str | None] = (None, None)) -> Batch:
         self._flush()
         source, target = (
-            replace(side.text(), language=code) for side, code in zip(self._sides, languages, strict=True)
+            replace(side.text(), language=code, tags=tags.tags(len(self)))
+            for side, code, tags in zip(self._sides, languages, self._tags, strict=True)
         )
         if self._keep_text:
             source = replace(source, written=self._written[0], markup=self._markup[0] if self._has_tags else None)
@@ -142,7 +149,9 @@ def _joined(sides: Sequence[Side]) -> Side:
         raise InputError("files with trees are not joined; put each language's sentences in one file", with_trees.name)
     numbers: dict[str, int] = {}
     ids, offsets = ArrayBuilder(np.int32), OffsetsBuilder()
+    tags = InlineTagsBuilder()
     for text in texts:
+        tags.extend(len(offsets), text.tags)
         new_ids = np.array([numbers.setdefault(word, len(numbers)) for word in text.vocabulary.words], np.int32)
         for span in block_slices(len(text.tokens.values)):
             ids.add(new_ids[text.tokens.values[span]])
@@ -155,4 +164,5 @@ def _joined(sides: Sequence[Side]) -> Side:
         markup.is_escaped = all(getattr(text.markup, "is_escaped", True) for text in texts)
     language = shared_language(text.language for text in texts)
     whole = Text(Ragged(ids.array(), offsets.array()), Vocabulary(list(numbers)), None, written, markup, language)
+    whole = replace(whole, tags=tags.tags(len(whole)))
     return Side(whole, f"{sides[0].name} and others", sides[0].is_plain, any(side.is_raw for side in sides))

@@ -25,6 +25,9 @@ _OPENING = {"bpt", "bx", "sc", "sm"}
 _CLOSING = {"ept", "ex", "ec", "em"}
 _CODES = _OPENING | _CLOSING | {"ph", "x", "it", "ut"}
 _DELETED = ("x-sdl-deleted", "x-sdl-feedback-deleted", "x-mq-tc-del")  # Tracked changes.
+_ANNOTATIONS = ("mrk", "sm", "em")
+_SAME_TAGS = {"sc": "pc", "ec": "/pc", "bx": "g", "ex": "/g"}
+_ID = re.compile(r' id="[^"]*"')
 _PAIRING = ("i", "rid", "startRef", "id")
 _XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
 _HTML_TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]{0,40}+)(\s++[\w:.-]++\s*+=[^<>]*+)?\s*+/?>")
@@ -58,6 +61,12 @@ class Markup(RawSentences):
 
 class PlainText(str):
     """A document's sentence, in which what looks like a tag is none."""
+
+
+class TaggedText(str):
+    """A segment's text, with the names of the tags that were taken out of it."""
+
+    tags: list[str]
 
 
 class _Code(NamedTuple):
@@ -105,7 +114,34 @@ def segment_of(content: Any) -> Segment:
 def text_of(content: Any) -> str:
     """`segment_of(content).text`, and quick where there are no tags."""
     text = content if isinstance(content, str) else None if len(content) else content.text or ""
-    return text if text is not None and ("<" not in text or isinstance(text, PlainText)) else segment_of(content).text
+    if text is not None and ("<" not in text or isinstance(text, PlainText)):
+        return text
+    segment = segment_of(content)
+    tagged = TaggedText(segment.text)
+    tagged.tags = [name for tag in segment.tags if (name := _short_name(tag.xml))]
+    return tagged
+
+
+def tag_names(content: Any) -> list[str]:
+    """Short names of a segment's tags, which are the same in a translation that has kept them."""
+    return text.tags if isinstance(text := text_of(content), TaggedText) else []
+
+
+@lru_cache(1 << 12)
+def _short_name(xml: str) -> str:
+    """By the HTML in a code, or by its id. Marks of terms and comments have none, since a translator adds those."""
+    own = _HTML_TAG.match(xml)
+    if own and own[2] in _ANNOTATIONS:
+        return ""
+    if found := _HTML_TAG.search(html.unescape(xml[own.end() :] if own else xml)):
+        name = found[2].lower()
+        if found[2] not in _CODES or not _ID.search(found[0]):
+            return f"<{found[1]}{name}{'/' * (found[0].endswith('/>') and name not in _HTML_WITHOUT_END)}>"
+    if not (own := found or own):
+        return xml
+    name, key = _SAME_TAGS.get(own[2], own[1] + own[2]), _ID.search(own[0])
+    is_named = key and name in ("g", "x", "pc", "ph")
+    return f"<{name}{key[0] if key and is_named else ''}{'/' * (name in ('x', 'ph'))}>"
 
 
 def markup_of(content: Any, depth: int = 0) -> str:

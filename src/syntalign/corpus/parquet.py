@@ -12,9 +12,10 @@ import numpy as np
 from syntalign.corpus.archives import seekable
 from syntalign.corpus.building import Cells, read_cells
 from syntalign.corpus.files import Batch, CorpusFile, known_size
-from syntalign.corpus.inline import text_of
+from syntalign.corpus.inline import TaggedText, text_of
 from syntalign.corpus.plain import TextBuilder
 from syntalign.corpus.units import KeepFlags
+from syntalign.data.inline_tags import InlineTagsBuilder
 from syntalign.data.origins import NUMBER, TEXT, Origins
 from syntalign.data.ragged import Ragged
 from syntalign.errors import InputError, missing_extra
@@ -167,15 +168,16 @@ def _read_strings(parts: Iterable[list[Any]], layout: Layout, file: CorpusFile, 
     """What `read_cells` gives, straight from Arrow's buffers and with no Python object for a row."""
     builders, ids, id_offsets, done = (TextBuilder(), TextBuilder()), ArrayBuilder(np.uint8), OffsetsBuilder(), 0
     size = known_size(file.path) or 0
+    tags = InlineTagsBuilder(), InlineTagsBuilder()
     for source, target, *key in parts:
-        for builder, column in zip(builders, (source, target), strict=True):
+        for builder, own_tags, column in zip(builders, tags, (source, target), strict=True):
             data, offsets = _buffers(column)
             if (too_long := np.diff(offsets) > MAX_LINE_BYTES).any():
                 row = done + int(too_long.argmax()) + 1
                 raise InputError(f"a cell is longer than {MAX_LINE_BYTES >> 20} MiB", file.name, row)
             lines = np.empty(len(data) + len(column), np.uint8)
             _end_lines(data, offsets, lines)
-            builder.add(_without_tags(lines.tobytes()))
+            builder.add(_without_tags(lines.tobytes(), done, own_tags))
         if key:
             is_text = str(key[0].type) in _OFFSET_TYPES
             data, offsets = _buffers(key[0] if is_text else key[0].cast("string"))
@@ -183,7 +185,10 @@ def _read_strings(parts: Iterable[list[Any]], layout: Layout, file: CorpusFile, 
             id_offsets.add(np.diff(offsets) + 1)
         done += len(source)
         file.request.on_block(size * len(source) // max(total, 1))
-    source, target = (replace(b.text(), language=code) for b, code in zip(builders, layout.languages, strict=True))
+    source, target = (
+        replace(builder.text(), language=code, tags=own_tags.tags(done))
+        for builder, code, own_tags in zip(builders, layout.languages, tags, strict=True)
+    )
     origins = Origins.counted(file.name, done, ids=Ragged(ids.array(), id_offsets.array()) if len(ids) else None)
     return Batch.of_file(file.name, source, target, origins, is_raw=True)
 
@@ -196,11 +201,13 @@ def _buffers(column: Any) -> tuple[np.ndarray, np.ndarray]:
     return np.require(data, requirements="W"), (offsets - offsets[0]).astype(np.int64)
 
 
-def _without_tags(block: bytes) -> bytes:
+def _without_tags(block: bytes, row: int, tags: InlineTagsBuilder) -> bytes:
     pieces, done = list[bytes](), 0
     while (found := block.find(b"<", done)) >= 0:
         start, end = block.rfind(b"\n", 0, found) + 1, block.index(b"\n", found)
-        pieces += block[done:start], text_of(block[start:end].decode()).encode()
+        text, row = text_of(block[start:end].decode()), row + block.count(b"\n", done, start)
+        tags.add(row, text.tags if isinstance(text, TaggedText) else ())
+        pieces += block[done:start], text.encode()
         done = end
     return b"".join([*pieces, block[done:]])
 

@@ -2,11 +2,13 @@
 
 `corpus.json` gives the format's version, each side's language and tokenizer, the sides that were split from raw text,
 the files that the pairs came from, and each file's size and CRC-32. `source.origins` has the runs of `Origins`, and
-`source.ids` and `source.id-offsets` any ids. Version 1 had no tokenizers and no origins.
+`source.ids` and `source.id-offsets` any ids. Version 1 had no tokenizers and no origins, and versions 1 and 2
+no inline tags.
 
 For each side there are `.words.json` (the vocabulary), `.tokens` (int32 ids) and `.offsets` (int64,
 where each sentence starts and the last one ends). Trees add `.heads`, `.relations` and `.tags`, and Penn brackets
-`.spans` and `.span-offsets`, with a `.*-names.json` for each kind of label.
+`.spans` and `.span-offsets`, with a `.*-names.json` for each kind of label. Inline tags add `.inline-tags` and
+`.inline-tags.json`.
 """
 
 import json
@@ -21,6 +23,7 @@ import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.constituents import Constituents
+from syntalign.data.inline_tags import InlineTags
 from syntalign.data.origins import Origins
 from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
@@ -30,7 +33,7 @@ from syntalign.runtime.mapped import block_slices, map_file
 from syntalign.runtime.output import PathName, output_folder
 
 HEADER = "corpus.json"
-VERSION = 2
+VERSION = 3
 
 _FORMAT = "syntalign corpus"
 _SIDES = ("source", "target")
@@ -77,6 +80,8 @@ def read_prepared(folder: PathName) -> Bitext:
 def _contents(text: Text) -> Iterator[tuple[str, np.ndarray | Vocabulary]]:
     yield "words.json", text.vocabulary
     yield from {"tokens": text.tokens.values, "offsets": text.tokens.offsets}.items()
+    if text.tags is not None:
+        yield from {"inline-tags": text.tags.ids, "inline-tags.json": text.tags.lists}.items()
     if trees := text.trees:
         yield from {"heads": trees.heads.values, "relations": trees.relations, "tags": trees.tags}.items()
         yield from {"relation-names.json": trees.relation_names, "tag-names.json": trees.tag_names}.items()
@@ -113,7 +118,9 @@ class _Side:
         tokens = Ragged(self._array("tokens"), self._array("offsets", "<i8"))
         trees = self._trees(tokens.offsets) if f"{self._name}.heads" in self._files else None
         words = self._words("words.json")
-        return Text(tokens, words, trees, language=language, tokenizer=tokenizer, was_split=was_split)
+        has_tags = f"{self._name}.inline-tags" in self._files
+        tags = InlineTags(self._array("inline-tags"), self._words("inline-tags.json")) if has_tags else None
+        return Text(tokens, words, trees, language=language, tokenizer=tokenizer, was_split=was_split, tags=tags)
 
     def origins(self, files: list[str | None] | None, count: int) -> Origins | None:
         if files is None:

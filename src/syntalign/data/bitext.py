@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from syntalign.data.inline_tags import InlineTags
 from syntalign.data.origins import Origin, Origins
 from syntalign.data.ragged import Ragged, check_ids, offsets_from, same_offsets
 from syntalign.data.trees import Trees
@@ -21,7 +22,7 @@ from syntalign.runtime.mapped import ArrayBuilder, block_slices, take_in_blocks
 MAX_LENGTH = 1024
 
 # The optional fields of a `Text` that have a value for each sentence. Whatever takes rows of a text keeps them.
-COLUMNS = ("written", "markup")
+COLUMNS = ("written", "markup", "tags")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +41,7 @@ class Text:
     language: str | None = None  # A code such as "en" or "pt-BR", where the file or its user gave one.
     tokenizer: str | None = None  # The name of the one that read raw text; None if the text came as tokens.
     was_split: bool = False  # By the tokenizer, so that the tokens with spaces between them are not the raw text.
+    tags: InlineTags | None = None  # Those that were taken out of the text, if any were.
 
     def __post_init__(self) -> None:
         check_ids(self.tokens.values, len(self.vocabulary))

@@ -1,0 +1,99 @@
+"""Placeholders and tags that one side of a pair has and the other lacks."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from syntalign.corpus.inline import tag_names
+from syntalign.data.vocabulary import INVISIBLE
+from syntalign.text.placeholders import ICU_START, NUMBERED, PLACEHOLDER, is_numbered_argument
+
+_PLACEHOLDER = re.compile(rf"(?x) (?P<icu>{ICU_START}) | {PLACEHOLDER} | (?P<numbered>{NUMBERED})")
+_PRINTF = re.compile(
+    r"%(?:(?P<position>\d+)\$|\((?P<name>.*)\))?[-+#0'I_^]*?(?P<size>(?:[\d.]|\*(?:\d\$)?)*)"
+    r"(?P<type><PRI\w+>|@|(?:hh|ll|I64|[hlLqjztEO])?[A-Za-z])"
+)
+_FIELD = re.compile(r"[$%#]?\{+ ?([^{}:!,]*?) ?(?:[:!,].*)?\}+")
+# Only strftime has these, and each language writes its dates with fields of its own choice.
+_DATE_FIELD = re.compile(r"%[-_^0]?[EO]?[aAbBDeFHIklMrRTyYZ](?![A-Za-z])")
+_COUNT = re.compile(r"(?i)[diun>]$|count|num|^\W*[n\d]?\W*$")
+_SPACE = re.compile(rf"[\s{INVISIBLE}]")
+# A tag in plain text, whose parts a tokenizer may have set apart.
+_SPACED_TAG = re.compile(r"""< ?/? ?[\w:.-]++(?: ?[\w:. -]+?= ?(?:"[^"<>]*+"|'[^'<>]*+'))*+ ?/? ?>""")
+_SPACE_IN_TAG = re.compile(r"""(?<=[</="']) | (?=[/>="'])""")
+
+
+def without_tags(sentence: str) -> tuple[str, list[str]]:
+    """A sentence's tokens, with spaces between them, less the tags among them; and those tags' names."""
+    if "<" not in sentence and "&lt;" not in sentence:
+        return sentence, []
+    sentence = html.unescape(sentence)
+    names = tag_names(" ".join(_SPACE_IN_TAG.sub("", tag) for tag in _SPACED_TAG.findall(sentence)))
+    return _SPACED_TAG.sub(" ", sentence) if names else sentence, names
+
+
+def unmatched_tags(source: Sequence[str], target: Sequence[str]) -> tuple[list[str], list[str]]:
+    ours, theirs = Counter(source), Counter(target)
+    return list(ours - theirs), list(theirs - ours)
+
+
+def without_placeholders(sentence: str) -> str:
+    return _PLACEHOLDER.sub(lambda found: " " if _is_meant(found) else found[0], sentence)
+
+
+def unmatched_placeholders(source: str, target: str) -> tuple[list[str], list[str]]:
+    """Those that take another argument than the other side's, or take it as another type."""
+    if _DATE_FIELD.search(source) and _DATE_FIELD.search(target):
+        return [], []
+    ours, theirs = _arguments(source), _arguments(target)
+    lost, added = ([one[key] for key in one if key not in other] for one, other in ((ours, theirs), (theirs, ours)))
+    if not (lost or added):
+        return [], []
+    # Where one is missing, all later ones take the wrong argument, but only that one needs mending.
+    written = Counter(ours.values()), Counter(theirs.values())
+    surplus = written[0] - written[1], written[1] - written[0]
+    if not any(surplus):
+        return lost, added
+    lost, added = ([each for each in side if each in more] for side, more in zip((lost, added), surplus, strict=True))
+    lost = [each for each in lost if not _is_percentage(each, target)]
+    added = [each for each in added if not _is_percentage(each, source)]
+    return list((Counter(lost) & surplus[0]).elements()), list((Counter(added) & surplus[1]).elements())
+
+
+def may_be_count(placeholder: str) -> bool:
+    return bool(_COUNT.search(placeholder))
+
+
+def _is_percentage(placeholder: str, other: str) -> bool:
+    """Turkish writes 1% as %1."""
+    return placeholder[1:].isdecimal() and bool(re.search(rf"(?<![%\d]){placeholder[1:]}\b", other))
+
+
+def _is_meant(found: re.Match[str]) -> bool:
+    return not found["numbered"] or is_numbered_argument(found[0], found.string)
+
+
+def _arguments(sentence: str) -> dict[Hashable, str]:
+    """Each placeholder as written, by the argument that it takes and that one's type."""
+    arguments: dict[Hashable, str] = {}
+    taken = 0
+    for found in filter(_is_meant, _PLACEHOLDER.finditer(sentence)):
+        key: Hashable
+        written = found[0]
+        plain = _SPACE.sub("", written)
+        if plain == "%%":
+            continue
+        if found["icu"]:
+            key = plain[1:].partition(",")[0]
+        elif printf := _PRINTF.fullmatch(plain):
+            name = printf["name"] or int(printf["position"] or 0)
+            if not name and printf["type"] != "m":  # The system's last error takes no argument.
+                name = taken = taken + 1 + printf["size"].count("*")
+            key = name, re.sub("i$", "d", printf["type"])
+        elif field := _FIELD.fullmatch(plain):
+            key = field[1] or str((taken := taken + 1) - 1)
+        else:
+            key = plain.replace("%L", "%")
+        arguments[key] = written
+    return arguments

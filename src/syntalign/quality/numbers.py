@@ -1,0 +1,230 @@
+"""Numbers that one side of a pair has and the other lacks, however each language writes them.
+
+Nothing says whether `1,500` or `10.30` is a fraction, so a run of digits has several readings. It is matched if the
+other side has any of them.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from babel import Locale, UnknownLocaleError
+from icu4py.messageformat import MessageFormat
+
+_DIGITS = re.compile(r"\d+")
+_MOST_DIGITS = 18  # Longer runs are codes, and are compared as they stand.
+_MOST_GROUPS = 7
+_GROUPING = re.compile(r" ?[,.'’٬，] ?|[ \xa0\u202f\u2009]")
+_POINT = re.compile(r" ?[,.٫·，．] ?")
+# Thousands, millions and so on. A billion is not the same everywhere, so any of them may stand for any other.
+_SCALE = re.compile(
+    r"[ -]*(?:m[iíı]l|b[iíı]l|tr[iíı]l|mio|mrd|mia|ml[dnr]|md|thous|t[aui]+s[eiíęą]|tys|tuha|tūkst|duiz|ezer|lakh|crore"
+    r"|м[иі]л|мл[нр]|т[ыи]с|хил|трил|εκατ|δισ|χιλ|ملي|میل|[أآا]ل|هزار|מיל|אל[פף]|लाख|करोड़|हज|मिलि|अरब|ล้าน|พัน"
+    r"|(?:[kmb]|bn|bin|mii|juta|ribu|triệu|tỷ|nghìn|ngàn)\b)"
+)
+_SCALES = (3, 5, 6, 7, 9, 12)
+_CLOCK = re.compile(r" ?(?:[:.h] ?\d\d|(?:h|u|uhr|uur|heures?|horas?|ore|hod\w*|час\w*)\b|[時时点點시])")
+_BEFORE_CLOCK = re.compile(r"\b(?:kl|klo|klockan|godz|godzinie|alle|las|às|um|saat)\W*$")
+
+_HAN_DIGITS = {
+    **dict(zip("〇一二三四五六七八九", range(10), strict=True)),
+    **{"零": 0, "两": 2, "兩": 2, "壱": 1, "弐": 2},
+}
+_HAN_UNITS = {"十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "兆": 12}
+_HANGUL_UNITS = {"십": 1, "백": 2, "천": 3, "만": 4, "억": 8, "조": 12}
+_UNITS = _HAN_UNITS | _HANGUL_UNITS
+_HAN = "".join([*_HAN_DIGITS, *_HAN_UNITS])
+_NUMERAL_PART = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?|[{_HAN}{''.join(_HANGUL_UNITS)}]")
+_NUMERAL = re.compile(rf"(?:(?:\d+(?:,\d{{3}})*(?:\.\d+)?|[{_HAN}]|(?<=[\d십백천])[{''.join(_HANGUL_UNITS)}]) ?)+")
+_HAS_UNIT = re.compile(f"[{_HAN}{''.join(_HANGUL_UNITS)}]")
+_ROMAN = re.compile(r"\b(?=[ivx])(x{0,3})(ix|iv|v?i{0,3})(?:e|ème)?\b")
+_ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
+
+# ICU falls back on the first for a language that lacks one.
+_RULE_SETS = ("numbering", "cardinal", "cardinal-masculine", "cardinal-feminine", "cardinal-neuter", "cardinal-native")
+_ORDINALS = ("ordinal", "ordinal-masculine", "ordinal-feminine")
+_NOT_LETTERS = re.compile(r"[\s\xad\u200b-]")
+_WORD = re.compile(r"[^\s\d,.;:!?()\"'’-]+")
+
+
+class _Reading(NamedTuple):
+    value: Decimal | str
+    runs: range  # The runs of digits that it is made of.
+    is_likely: bool = True  # Two unlikely readings do not match: 2.5 is not 5.2.
+
+
+class Numbers:
+    """Those of one sentence, which is in lower case."""
+
+    def __init__(self, sentence: str) -> None:
+        self.sentence = sentence
+        self._runs = list(_DIGITS.finditer(sentence))
+        self._readings = [*self._in_digits(), *self._in_numerals()]
+
+    def unmatched(self, other: "Numbers", words: "NumberWords") -> list[tuple[str, bool]]:
+        """Each number that the other side lacks, and whether it has that number, but less often."""
+        likely = {reading.value for reading in other._readings if reading.is_likely}
+        every = {reading.value for reading in other._readings}
+        left, repeated = set(range(len(self._runs))), set()
+        spare = [reading.value for reading in other._readings]
+        for value, runs, is_likely in self._readings:
+            if value in (every if is_likely else likely) and not left.isdisjoint(runs):
+                if value in spare:
+                    spare.remove(value)
+                else:
+                    repeated.update(left.intersection(runs))
+                left.difference_update(runs)
+        for value, runs, _ in self._readings:
+            is_open = not (left.isdisjoint(runs) and repeated.isdisjoint(runs))
+            if is_open and ((value == 0 and len(self._runs[runs[0]][0]) > 1) or words.are_in(value, other.sentence)):
+                left.difference_update(runs)
+                repeated.difference_update(runs)
+        return list(dict.fromkeys((self._written(run), run in repeated) for run in sorted(left | repeated)))
+
+    def has(self, value: int) -> bool:
+        return any(reading.value == value for reading in self._readings)
+
+    def _written(self, run: int) -> str:
+        """The whole number that a run of digits is part of."""
+        first = last = run
+        while first and self._gap(first) in tuple(",.:'"):
+            first -= 1
+        while last + 1 < len(self._runs) and self._gap(last + 1) in tuple(",.:'"):
+            last += 1
+        return self.sentence[self._runs[first].start() : self._runs[last].end()]
+
+    def _gap(self, run: int) -> str:
+        """What stands between a run and the one before it."""
+        return self.sentence[self._runs[run - 1].end() : self._runs[run].start()] if 0 < run < len(self._runs) else "?"
+
+    def _in_digits(self) -> Iterator[_Reading]:
+        digits = [run[0] for run in self._runs]
+        for first, own in enumerate(digits):
+            if len(own) > _MOST_DIGITS:
+                yield _Reading(own, range(first, first + 1))
+                continue
+            before, after = self._gap(first), self._gap(first + 1)
+            is_whole = before not in (",", ".") and after not in (",", ".")
+            if is_whole or not (before == "," and own == "000"):
+                is_in_date = before == after or after == self._gap(first + 2) or before == self._gap(first - 1)
+                is_grouped = (len(own) == 3 and before in (",", ".")) or len(
+                    "".join(digits[first + 1 : first + 2])
+                ) == 3
+                yield from self._scaled(own, range(first, first + 1), is_whole or (is_in_date and not is_grouped))
+                yield from self._as_time(first)
+            if before in (",", "."):
+                continue
+            whole = own
+            for last in range(first + 1, min(first + _MOST_GROUPS, len(digits))):
+                gap, runs = self._gap(last), range(first, last + 1)
+                is_end = self._gap(last + 1) not in (",", ".")
+                if is_end and _POINT.fullmatch(gap) and len(digits[last]) <= _MOST_DIGITS:
+                    yield from self._scaled(f"{whole}.{digits[last]}", runs, True)
+                # India writes 1,00,000.
+                is_group = len(digits[last]) == 3 or (len(digits[last]) == 2 and gap == self._gap(last + 1) == ",")
+                if len(own) > 3 or not (is_group and _GROUPING.fullmatch(gap)):
+                    break
+                whole += digits[last]
+                if is_end:
+                    yield from self._scaled(whole, runs, True)
+
+    def _scaled(self, number: str, runs: range, is_likely: bool) -> Iterator[_Reading]:
+        value = Decimal(number)
+        yield _Reading(value, runs, is_likely)
+        if is_likely and _SCALE.match(self.sentence, self._runs[runs[-1]].end()):
+            yield from (_Reading(value.scaleb(power), runs) for power in _SCALES)
+
+    def _as_time(self, run: int) -> Iterator[_Reading]:
+        """15:00 may be 3 o'clock, 1999 may be '99, and the 1800s are the 19th century."""
+        found, runs = self._runs[run], range(run, run + 1)
+        value, before = int(found[0]), self.sentence[max(found.start() - 12, 0) : found.start()]
+        if (value == 0 or 12 < value <= 24) and (
+            _CLOCK.match(self.sentence, found.end()) or _BEFORE_CLOCK.search(before)
+        ):
+            yield _Reading(Decimal(abs(value - 12)), runs)
+        if len(found[0]) == 4 and 1000 <= value < 2100:
+            yield _Reading(Decimal(value % 100), runs, False)
+            if value % 100 == 0:
+                yield _Reading(Decimal(value // 100 + 1), runs, False)
+
+    def _in_numerals(self) -> Iterator[_Reading]:
+        """Chinese, Japanese and Korean: 三十五, 二〇一九, 1億2000万."""
+        if not _HAS_UNIT.search(self.sentence):
+            return
+        first = 0
+        for numeral in _NUMERAL.finditer(self.sentence):
+            runs = range(first, first := first + len(_DIGITS.findall(numeral[0])))
+            parts = _NUMERAL_PART.findall(numeral[0])
+            if _HAS_UNIT.search(numeral[0]) and len(numeral[0]) <= 2 * _MOST_DIGITS:
+                yield _Reading(_value_of(parts), runs)
+
+
+def _value_of(parts: list[str]) -> Decimal:
+    total = section = number = Decimal(0)
+    for part in parts:
+        if part not in _UNITS:
+            number = 10 * number + _HAN_DIGITS[part] if part in _HAN_DIGITS else Decimal(part.replace(",", ""))
+        elif _UNITS[part] < 4:
+            section, number = section + (number or Decimal(1)).scaleb(_UNITS[part]), Decimal(0)
+        else:
+            unit = Decimal(1).scaleb(_UNITS[part])
+            below = total % unit if total >= unit else total  # 万亿 multiplies what came before.
+            total += ((below + section + number) or 1) * unit - below
+            section = number = Decimal(0)
+    return total + section + number
+
+
+class NumberWords:
+    """How one language spells numbers and months, by ICU's rules and Babel's data."""
+
+    def __init__(self, language: str | None) -> None:
+        self._language = language
+
+    def are_in(self, value: Decimal | str, sentence: str) -> bool:
+        """Whether a sentence in lower case may say this number in words."""
+        if isinstance(value, str) or value != int(value) or value >= 10**15:
+            return False
+        number = int(value)
+        if any(10 * len(tens) + _ROMAN_UNITS.index(units) == number > 0 for tens, units in _ROMAN.findall(sentence)):
+            return True
+        starts, spellings = _spellings(number, self._language)
+        letters = _NOT_LETTERS.sub("", sentence)
+        return any(each in letters for each in spellings) or any(
+            word.startswith(starts) and len(word) < 12 for word in _WORD.findall(sentence)
+        )
+
+    def has_one(self, sentence: str) -> bool:
+        return self.are_in(Decimal(1), sentence)
+
+    @cached_property
+    def values(self) -> dict[str, int]:
+        """Words that are a number by themselves. One is an article as often."""
+        numbers = [*range(2, 21), *range(30, 100, 10)]
+        return {word: number for number in numbers for word in _spelled(number, self._language, _RULE_SETS)}
+
+
+@lru_cache(1 << 12)
+def _spellings(number: int, language: str | None) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """How short words for a number start, and longer ones without their endings, which may stand in a compound."""
+    words = _spelled(number, language, _RULE_SETS + _ORDINALS)
+    if language and 1 <= number <= 12:
+        with suppress(UnknownLocaleError, ValueError):
+            months = Locale.parse(language).months.values()
+            words |= {each[width][number].lower().rstrip(".") for each in months for width in ("wide", "abbreviated")}
+    stems = {word[: max(len(word) - 1, min(len(word), 3))] for word in words if not _DIGITS.search(word)}
+    is_spaced = not any(unicodedata.east_asian_width(word[0]) == "W" for word in stems)
+    return tuple(stems), tuple(stem for stem in stems if len(stem) > 4 or not is_spaced)
+
+
+def _spelled(number: int, language: str | None, rule_sets: tuple[str, ...]) -> set[str]:
+    formats = (_format(language, name) for name in rule_sets) if language else ()
+    return {_NOT_LETTERS.sub("", each.format({"n": number}).lower()) for each in formats}
+
+
+@lru_cache(1 << 6)
+def _format(language: str, rule_set: str) -> MessageFormat:
+    return MessageFormat(f"{{n,spellout,%spellout-{rule_set}}}", language)
