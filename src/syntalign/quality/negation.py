@@ -41,11 +41,11 @@ class Negators:
     def __init__(self, language: str | None, known: Translations) -> None:
         own = _lists().get("no" if language in ("nb", "nn") else language or "", {})
         self._is_listed, self._is_unspaced = bool(own), own.get("unspaced", False)
-        self._sure, self._possible = (self._pattern(own.get(kind, "(?!)")) for kind in ("sure", "possible"))
+        self._sure = self._pattern(own.get("sure", "(?!)"))
         # The words that may be part of a sure negator, whatever stands around them.
         parts = re.sub(r"\(\?<?[!=](?:[^()]|\([^()]*\))+\)", "", own.get("sure", "(?!)"))
         self._part = re.compile(f"[{''.join(filter(str.isalpha, parts))}]") if self._is_unspaced else None
-        self._alone = self._pattern(parts)
+        self._alone, self._possible = self._pattern(parts), self._pattern(f"{parts} {own.get('possible', '')}")
         self._known = known
         self._listed = np.array([bool(self._possible.search(word)) for word in known.words.words], bool)
         self._listed_sure = self._listed.copy()
