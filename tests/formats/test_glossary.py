@@ -94,7 +94,7 @@ def test_a_deprecated_term_is_forbidden_and_no_translation(tmp_path, section):
     path = tmp_path / "terms.tbx"
     path.write_text(TBX_2008.format(f"<termEntry>{sides}</termEntry>"), encoding="utf-8")
     glosses = read_glossary(path, ("en", "de"))
-    assert glosses == [GlossaryEntry("gift", "Geschenk"), GlossaryEntry("gift", "Gift", target_is_forbidden=True)]
+    assert [gloss[:4] for gloss in glosses] == [("gift", "Geschenk", 1, "accepted"), ("gift", "Gift", 1, "forbidden")]
     assert read_glossary(path, ("de", "en")) == [gloss.turned() for gloss in glosses]
     priors = glossary_priors(glosses, as_bitext([["gift"]], [["Geschenk", "Gift"]]), "terms")
     assert priors.lexical == {("gift", "geschenk"): 5}
@@ -107,7 +107,10 @@ def test_a_table_may_have_a_column_for_status(tmp_path):
 
 def test_scores_of_our_own_dictionary_are_kept(tmp_path):
     (tmp_path / "terms").write_text("source;target;score;count\nhouse;Haus;0,25;3\nsize;Maß;;\n", encoding="utf-8")
-    assert read_glossary(tmp_path / "terms") == [GlossaryEntry("house", "Haus", 0.25), GlossaryEntry("size", "Maß", 1)]
+    assert read_glossary(tmp_path / "terms") == [
+        GlossaryEntry("house", "Haus", 0.25, ""),
+        GlossaryEntry("size", "Maß", 1),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -39,23 +39,25 @@ COLUMNS = (
     *("source_example", "target_example", "example_file", "example_id"),
 )
 
-_SUFFIXES = {"tbx": [".tbx", ".xml"], "xlsx": [".xlsx"]}
+_SUFFIXES = {"tbx": [".tbx", ".xml"], "xlsx": [".xlsx"], "html": [".html", ".htm"]}
 _WIDTHS = (30, 30, 10, 16, 16, 8, 60, 60, 20, 12)
 _NEEDS_GUARD = re.compile(r"""'*[-=+@"\s]|.* \Z""", re.DOTALL)
 _NEEDS_QUOTES = re.compile(r"[\t\n\r]")
 # A PO entry's id is its msgid, and goes on one line as it does there, so that `cut` can read the table.
-_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
+ID_ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
 _GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[.,'’\s]\d{3})+(?:[.,]00?)?")
 
 
-def format_for(path: PathName | None, named: str | None) -> str:
+def format_for(
+    path: PathName | None, named: str | None, formats: Sequence[str] = FORMATS, noun: str = "a dictionary"
+) -> str:
     """The format that was asked for, or else that of the file's suffix, or else TSV."""
     suffix = format_suffix(str(path))[1:]
     if suffix in ("xls", "ods"):
         raise UsageError(f"{suffix} files cannot be written; name the output .xlsx, which spreadsheets open")
-    form = named.lower() if named is not None else suffix if suffix in FORMATS else "tsv"
-    check_choice("format", form, FORMATS)
-    check_suffix(path, f"a dictionary as {form.upper()}", allowed=_SUFFIXES.get(form, [".csv"]))
+    form = named.lower() if named is not None else suffix if suffix in formats else "tsv"
+    check_choice("format", form, formats)
+    check_suffix(path, f"{noun} as {form.upper()}", allowed=_SUFFIXES.get(form, [".csv"]))
     if form == "xlsx":
         workbook.check_can_write()
     return form
@@ -63,21 +65,31 @@ def format_for(path: PathName | None, named: str | None) -> str:
 
 def write_dictionary(terms: Iterable[Term], form: str, languages: Sequence[str | None], stream: IO[bytes]) -> None:
     if form == "tbx":
-        source, target = map(as_code, languages)
-        if not (source and target):
-            log.warning("TBX names each term's language; give --languages, as in en,de, for tools to see them.")
-        write_tbx(terms, (source or "x-source", target or "x-target"), stream)
+        write_tbx(terms, tbx_languages(languages), stream)
     elif form == "muse":  # Single words in lower case.
         pairs = (term[:2] for term in _in_lower_case(terms, languages))
         write_word_pairs(dict.fromkeys(pair for pair in pairs if len(" ".join(pair).split()) == 2), stream)
     elif form == "xlsx":
         workbook.write_sheet("Dictionary", chain([COLUMNS], terms), _WIDTHS, stream)
-    elif form == "csv":  # Excel takes a file for UTF-8 only if it starts with a byte order mark.
-        stream.write(codecs.BOM_UTF8 + f"{','.join(COLUMNS)}\r\n".encode())
-        writer = csv.writer(codecs.getwriter("utf-8")(stream), quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerows([escape_formula(cell) if isinstance(cell, str) else cell for cell in term] for term in terms)
+    elif form == "csv":
+        write_csv(COLUMNS, terms, stream)
     else:
         _write_tsv(terms, COLUMNS, stream)
+
+
+def tbx_languages(languages: Sequence[str | None]) -> tuple[str, str]:
+    source, target = map(as_code, languages)
+    if not (source and target):
+        log.warning("TBX names each term's language; give --languages, as in en,de, for tools to see them.")
+    return source or "x-source", target or "x-target"
+
+
+def write_csv(titles: Sequence[str], rows: Iterable[Sequence[object]], stream: IO[bytes]) -> None:
+    """Excel takes a file for UTF-8 only if it starts with a byte order mark."""
+    text = codecs.getwriter("utf-8-sig")(stream)
+    csv.writer(text).writerow(map(escape_formula, titles))
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerows([escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
 
 
 def write_run_dictionary(terms: Iterable[Term], stream: IO[bytes], *, keep_case: bool) -> None:
@@ -96,10 +108,10 @@ def _in_lower_case(terms: Iterable[Term], languages: Sequence[str | None]) -> li
 
 def _write_tsv(terms: Iterable[Term], columns: Sequence[str], stream: IO[bytes]) -> None:
     stream.write(("\t".join(columns) + "\n").encode())
-    in_order, cell = itemgetter(*map(COLUMNS.index, columns)), lru_cache(1 << 16)(_tab_cell)
+    in_order, cell = itemgetter(*map(COLUMNS.index, columns)), lru_cache(1 << 16)(tab_cell)
     for source, target, score, forward, reverse, count, *examples, unit in terms:
         numbers = f"{score:.6f}", f"{forward:.6f}", f"{reverse:.6f}", str(count)
-        cells = [cell(source), cell(target), *numbers, *map(cell, examples), cell(str(unit).translate(_ESCAPES))]
+        cells = [cell(source), cell(target), *numbers, *map(cell, examples), cell(str(unit).translate(ID_ESCAPES))]
         stream.write(("\t".join(in_order(cells)) + "\n").encode())
 
 
@@ -107,7 +119,7 @@ def escape_formula(text: str) -> str:
     return f"'{text}" if _NEEDS_GUARD.match(text) else text
 
 
-def _tab_cell(word: str) -> str:
+def tab_cell(word: str) -> str:
     cell = escape_formula(word)
     return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
 

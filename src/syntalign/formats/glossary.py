@@ -1,7 +1,7 @@
 """A user's terms and their translations: a table or workbook, header or not; TBX, or MUSE's two words a line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext, suppress
 from itertools import product
 from pathlib import Path
@@ -10,9 +10,12 @@ from typing import NamedTuple
 from syntalign.corpus import workbook
 from syntalign.corpus.bilingual import xml_encoding
 from syntalign.corpus.files import CorpusFile, Request
+from syntalign.data.terms import ACCEPTED, DECISIONS, FORBIDDEN, FORBIDDEN_SOURCE, REJECTED, Example, Notes
 from syntalign.errors import InputError
+from syntalign.formats.dictionary import COLUMNS as DICTIONARY_COLUMNS
 from syntalign.formats.dictionary import parsed_score, unescape_formula
-from syntalign.formats.tbx import STATUS, Concept, Synonym, forbids, read_tbx
+from syntalign.formats.tbx import STATUS, Synonym, TermEntry, gravest, pair_status, read_tbx, status_in
+from syntalign.formats.termbase import COLUMNS, REJECTED_COLUMNS
 from syntalign.formats.word_pairs import MAX_SYNONYMS
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
@@ -29,18 +32,22 @@ _TITLES = {"term", "word", "source", "translation", "target", "equivalent"}
 
 class GlossaryEntry(NamedTuple):
     source: str
-    target: str
-    score: float = 1.0  # Below 1 only in a dictionary that syntalign wrote.
-    # A deprecated or superseded term is listed so that it is avoided.
-    source_is_forbidden: bool = False
-    target_is_forbidden: bool = False
+    target: str  # Empty where a source term is rejected with any translation.
+    score: float = 1.0  # Below 1 only for what syntalign proposed, and nobody has decided on.
+    status: str = ACCEPTED  # One of `DECISIONS`; or else empty, or whatever was typed.
+    concept: str = ""  # The same for synonyms, if the file groups them.
+    notes: Notes = ()
+    example: Example | None = None
+    is_from_dictionary: bool = False  # And so not from a list that somebody keeps.
 
     @property
     def is_translation(self) -> bool:
-        return not (self.source_is_forbidden or self.target_is_forbidden)
+        return self.status not in (REJECTED, FORBIDDEN, FORBIDDEN_SOURCE)
 
     def turned(self) -> "GlossaryEntry":
-        return GlossaryEntry(self.target, self.source, self.score, self.target_is_forbidden, self.source_is_forbidden)
+        status = {FORBIDDEN: FORBIDDEN_SOURCE, FORBIDDEN_SOURCE: FORBIDDEN}.get(self.status, self.status)
+        example = self.example and self.example.turned()
+        return self._replace(source=self.target, target=self.source, status=status, example=example)
 
 
 def read_glossary(
@@ -62,9 +69,9 @@ def read_glossary(
     return glosses
 
 
-def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
+def _from_concepts(concepts: list[TermEntry], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
     """Private codes, which `dictionary` writes when it knows no languages, fit any."""
-    spellings = dict.fromkeys(code for concept in concepts for code in concept)
+    spellings = dict.fromkeys(code for concept in concepts for code in concept.terms)
     codes = list(dict.fromkeys(as_code(code) or code.lower() for code in spellings))
     bases = list(dict.fromkeys(code if code.startswith("x-") else base_of(code) for code in codes))
     both = next(((names[0], names[1]) for names in (bases, codes) if len(names) == 2), None)
@@ -73,15 +80,30 @@ def _from_concepts(concepts: list[Concept], languages: LanguagePair | None, name
         order = pick_pair(languages, [None if hidden else code for code, hidden in zip(both, private, strict=True)])
         wanted = (both[order[0]], both[order[1]]) if order else None
     glosses, fits = [], False
-    for concept in concepts:
-        terms = list(concept.values())
-        if wanted and (sides := pick_variants(wanted, list(concept))):
+    for number, concept in enumerate(concepts, 1):
+        terms = list(concept.terms.values())
+        if wanted and (sides := pick_variants(wanted, list(concept.terms))):
             fits = True
-            glosses += _all_pairs(*([term for k in side for term in terms[k]] for side in sides), name=name)
+            sources, targets = (_tidied([term for k in side for term in terms[k]], name) for side in sides)
+            for source, target in product(sources, targets):
+                status = pair_status(source.status, target.status, len(sources), len(targets))
+                entry = _of_synonyms(source, target, status, concept.score)
+                glosses.append(entry._replace(concept=str(number), is_from_dictionary=concept.is_from_dictionary))
     if codes and not fits:
         lack = f"not {' and '.join(languages)}" if languages else "and two are needed; choose with --languages"
         raise InputError(f"the terms are in {', '.join(codes)}, {lack}", name)
     return glosses
+
+
+def _of_synonyms(source: Synonym, target: Synonym, status: str, score: float | None) -> GlossaryEntry:
+    """The two contexts of a TBX entry are an example only if they come from one unit."""
+    notes = tuple(dict.fromkeys([*target.notes, *source.notes]))
+    if score is None:
+        return GlossaryEntry(source.text, target.text, status=status or ACCEPTED, notes=notes)
+    file, _, key = target.context[1].partition("#")
+    is_pair = source.context[0] and target.context[0] and source.context[1] == target.context[1]
+    example = Example(source.context[0], target.context[0], file, key) if is_pair else None
+    return GlossaryEntry(source.text, target.text, 1.0 if status else score, status, notes=notes, example=example)
 
 
 def _from_sheets(sheets: list[list[Row]], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
@@ -90,7 +112,8 @@ def _from_sheets(sheets: list[list[Row]], languages: LanguagePair | None, name: 
     for rows in sheets:
         try:
             if header := find_header(rows, languages, name):
-                glosses += _from_rows(rows, True, languages, name)
+                own, sheet = _from_rows(rows, True, languages, name), f"{len(glosses)}:" if glosses else ""
+                glosses += (entry._replace(concept=entry.concept and sheet + entry.concept) for entry in own)
                 source, target = header.languages
                 languages = languages or ((source, target) if source and target else None)
         except NoPairsError as error:
@@ -117,44 +140,85 @@ def _rows(lines: list[str], name: str) -> tuple[list[Row], bool]:
 
 
 def _from_rows(rows: list[Row], is_table: bool, languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
-    header = score_column = None
-    statuses: dict[int, str] = {}
+    header = None
     # In MUSE's format, "it es" is an entry, and names no columns in the wrong languages.
     with nullcontext() if is_table else suppress(InputError):
         header = find_header(rows, languages, name)
     if header:
-        titles, columns = rows[header.index].cells, [header.source, header.target]
+        titles = rows[header.index].cells
         rows = [row for row in rows[header.index + 1 :] if row.cells != titles]
-        names = [title.strip().lower() for title in titles]
-        score_column = names.index("score") if {"score", "count"} <= set(names) else None
-        statuses = {column: title for column, title in enumerate(names) if STATUS.search(title)}
-    else:
-        # Neither numbers nor empty cells are terms.
-        with_words = {place for row in rows for place, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
-        columns = [place for place in sorted(with_words) if _mostly_words(rows, place)][:2]
-        if len(columns) < 2:
-            return []
-        rows = rows[_TITLES.issuperset(_cell(rows[0], column).strip().lower() for column in columns) :]
-    glosses, incomplete = [], []
-    for row in rows:
-        is_forbidden = any(forbids(title, _cell(row, column)) for column, title in statuses.items())
-        source, target = (
-            [Synonym(text, forbidden) for text in _SYNONYM_DIVIDER.split(unescape_formula(_cell(row, column)))]
-            for column, forbidden in zip(columns, (False, is_forbidden), strict=True)
-        )
+        return entries_of_table(titles, rows, [header.source, header.target], name)
+    # Neither numbers nor empty cells are terms.
+    with_words = {place for row in rows for place, cell in enumerate(row.cells) if any(map(str.isalpha, cell))}
+    columns = [place for place in sorted(with_words) if _mostly_words(rows, place)][:2]
+    if len(columns) < 2:
+        return []
+    if _TITLES.issuperset(_cell(rows[0], column).strip().lower() for column in columns):
+        return entries_of_table(rows[0].cells, rows[1:], columns, name)
+    titles = ["status" * _has_only_decisions(rows, place) for place in range(max(len(row.cells) for row in rows))]
+    return entries_of_table(titles, rows, columns, name)
+
+
+def entries_of_table(titles: Sequence[str], rows: list[Row], columns: Sequence[int], name: str) -> list[GlossaryEntry]:
+    """`columns` are the source's and the target's.
+
+    A row without a status is accepted, unless syntalign proposed it or other rows are marked as accepted.
+    """
+    places = {title.strip().lower(): place for place, title in enumerate(titles) if place not in columns}
+    statuses = {place: title for title, place in places.items() if STATUS.search(title)}
+    has_scores = {"score", "count"} <= places.keys()
+    ours = {*COLUMNS, *DICTIONARY_COLUMNS} - (set() if has_scores else {"score", "count"}) | {*REJECTED_COLUMNS}
+    taken = {*columns, *statuses, *(place for title, place in places.items() if title in ours)}
+    decisions = [gravest(status_in(title, _cell(row, place)) for place, title in statuses.items()) for row in rows]
+    is_under_review = not has_scores and (ACCEPTED in decisions or "source_example" in places)
+    glosses, incomplete, unclear = [], [], []
+    for row, status in zip(rows, decisions, strict=True):
+        cells = list(map(unescape_formula, row.cells))
+        named = {title: cells[place] for title, place in places.items() if place < len(cells) and cells[place]}
+        terms = [cells[place] if place < len(cells) else "" for place in columns]
+        if not any(terms):
+            terms = [named.get(title, "") for title in REJECTED_COLUMNS]
+            status = status or REJECTED * any(terms)
+        score, typed = named.get("score") if has_scores and not status else None, named.get("status", "")
+        if typed and not status:
+            unclear.append((row.line, status := typed))
         try:
-            score = parsed_score(_cell(row, score_column).strip() or "1") if score_column is not None else 1.0
+            entry = GlossaryEntry(
+                "", "", parsed_score(score or "1"), status or ACCEPTED * (not score and not is_under_review)
+            )
         except ValueError as error:
             raise InputError(f"{error}; mend or delete this row", name, row.line) from None
-        if not (pairs := _all_pairs(source, target, name=name, score=score)):
-            incomplete.append(row.line)
-        glosses += pairs
-    if incomplete and glosses:
-        where = (
-            f"line {incomplete[0]}" if len(incomplete) == 1 else f"{len(incomplete):,} rows from line {incomplete[0]}"
+        example = [named.get(title, "") for title in ("source_example", "target_example", "example_file", "example_id")]
+        entry = entry._replace(
+            concept=named.get("concept", ""),
+            notes=tuple((_title(titles, k), cell) for k, cell in enumerate(cells) if cell and k not in taken),
+            example=Example(*example) if any(example[:2]) else None,  # type: ignore[arg-type]
+            is_from_dictionary=DICTIONARY_COLUMNS[3] in places and not entry.status,
         )
-        log.warning(f"{name}: skipping {where}, where a term or its translation is missing")
+        sides = [_tidied([Synonym(text, status) for text in _SYNONYM_DIVIDER.split(cell)], name) for cell in terms]
+        if not all(sides) or not any(terms):
+            incomplete.append(row.line)
+        pairs = product(*sides) if any(terms) else ()
+        glosses += (entry._replace(source=source.text, target=target.text) for source, target in pairs)
+    if incomplete and glosses:
+        count = f"{len(incomplete):,}, from line {incomplete[0]}"
+        log.warning(f"{name}: skipping the rows where a term or its translation is missing: {count}")
+    if unclear:
+        line, typed = unclear[0]
+        log.warning(
+            f"{name}, line {line}: the status {typed!r} is not accepted, rejected or forbidden, so it decides nothing"
+            + f"; {len(unclear):,} rows have such a status" * (len(unclear) > 1)
+        )
     return glosses
+
+
+def _title(titles: Sequence[str], place: int) -> str:
+    return (titles[place].strip() if place < len(titles) else "") or f"column {place + 1}"
+
+
+def _has_only_decisions(rows: list[Row], column: int) -> bool:
+    cells = {_cell(row, column).strip().lower() for row in rows} - {""}
+    return bool(cells) and cells <= set(DECISIONS)
 
 
 def _mostly_words(rows: list[Row], column: int) -> bool:
@@ -166,10 +230,8 @@ def _cell(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def _all_pairs(*sides: Iterable[Synonym], name: str, score: float = 1.0) -> list[GlossaryEntry]:
-    sources, targets = ([(" ".join(text.split()), flag) for text, flag in terms if text.strip()] for terms in sides)
-    if max(len(sources), len(targets)) > MAX_SYNONYMS:
+def _tidied(terms: Iterable[Synonym], name: str) -> list[Synonym]:
+    tidy = [term._replace(text=" ".join(term.text.split())) for term in terms]
+    if len(tidy) > MAX_SYNONYMS:
         raise InputError(f"an entry has more than {MAX_SYNONYMS} synonyms; is this a glossary?", name)
-    return [
-        GlossaryEntry(source[0], target[0], score, source[1], target[1]) for source, target in product(sources, targets)
-    ]
+    return [term for term in tidy if term.text or term.status == REJECTED]

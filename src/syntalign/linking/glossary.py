@@ -11,18 +11,19 @@ from syntalign.corpus.building import cell_text
 from syntalign.corpus.frames import as_frame, is_missing
 from syntalign.corpus.in_memory import InMemory, has_columns
 from syntalign.data.bitext import Bitext
-from syntalign.data.terms import Term
+from syntalign.data.terms import Concept, Term, Variant
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
-from syntalign.runtime.progress import log
 from syntalign.text.columns import named_layout
+from syntalign.text.delimited import Row
 from syntalign.text.languages import LanguagePair
 
 if TYPE_CHECKING:
     from syntalign.formats.glossary import GlossaryEntry
 
-# A file, (source term, target term) pairs, a mapping from one to the other, a frame, or what `dictionary` returned.
-Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[Term] | InMemory
+# A file, (source term, target term) pairs, a mapping from one to the other, a frame, or a result of `dictionary`
+# or `terms`.
+Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[Term | Concept | Variant] | InMemory
 
 _IN_MEMORY = "the glossary"
 
@@ -57,37 +58,38 @@ def glossary_entries(glossary: Any, languages: tuple[str | None, str | None], en
         return read_glossary(glossary, wanted, encoding)
     if has_columns(glossary) and not isinstance(glossary, Mapping):
         return _of_table(glossary, wanted)
-    entries = glossary.items() if isinstance(glossary, Mapping) else glossary
-    return [_gloss(entry, number) for number, entry in enumerate(entries, 1)]
+    entries = glossary.items() if isinstance(glossary, Mapping) else [*glossary, *getattr(glossary, "rejected", ())]
+    return [gloss for number, entry in enumerate(entries, 1) for gloss in _glosses(entry, number)]
 
 
 def _of_table(table: object, languages: LanguagePair | None) -> "list[GlossaryEntry]":
-    """Columns are chosen as a corpus's are. The frame of a `Dictionary` keeps its scores."""
-    from syntalign.formats.glossary import GlossaryEntry
+    """Columns are chosen as a corpus's are, and the others mean what they do in a file."""
+    from syntalign.formats.dictionary import escape_formula
+    from syntalign.formats.glossary import entries_of_table
 
     frame = as_frame(table)
     titles = [".".join(map(str, column)) for column in frame.columns]
     layout = named_layout(titles, frame.sample(), languages, None, _IN_MEMORY)
-    places = [layout.source, layout.target, *([titles.index("score")] if {"score", "count"} <= set(titles) else [])]
-    glosses, incomplete = [], 0
-    for row in frame.rows([frame.columns[place] for place in places]):
-        source, target = ("" if is_missing(cell) else " ".join(cell_text(cell).split()) for cell in row[:2])
-        if source and target:
-            score = next((float(cell) for cell in row[2:] if not is_missing(cell)), 1.0)
-            glosses.append(GlossaryEntry(source, target, score))
-        else:
-            incomplete += 1
-    if incomplete:
-        log.warning(f"{_IN_MEMORY}: skipping the rows where a term or its translation is missing: {incomplete:,}")
-    return glosses
+    cells = (
+        ["" if is_missing(cell) else escape_formula(cell_text(cell)) for cell in row]
+        for row in frame.rows(frame.columns)
+    )
+    return entries_of_table(titles, [Row(*row) for row in enumerate(cells, 1)], layout[:2], _IN_MEMORY)
 
 
-def _gloss(entry: object, number: int) -> "GlossaryEntry":
+def _glosses(entry: object, number: int) -> "list[GlossaryEntry]":
     from syntalign.formats.glossary import GlossaryEntry
 
     match entry:
+        case GlossaryEntry():
+            return [entry]
         case Term(source, target, score):
-            return GlossaryEntry(source, target, score)
+            return [GlossaryEntry(source, target, score, "", is_from_dictionary=True)]
+        case Variant(source, target, status, _, examples, notes):
+            return [GlossaryEntry(source, target, 1.0, status, "", notes, next(iter(examples), None))]
+        case Concept(variants, score):
+            glosses = (gloss for variant in variants for gloss in _glosses(variant, number))
+            return [one._replace(score=1.0 if one.status else score, concept=str(number)) for one in glosses]
         case (str(source), str(target)) if source.strip() and target.strip():
-            return GlossaryEntry(source, target)
+            return [GlossaryEntry(source, target)]
     raise InputError(f"entry {number} is {entry!r}; give a term and its translation, as two strings", _IN_MEMORY)

@@ -48,18 +48,28 @@ class _Words:
         return parts if parts and all(self.form(part) in self.counts for part in parts) else tokenize(word)
 
 
-def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str) -> Priors:
-    """A glossary whose columns are plainly the other way round is turned. A forbidden term gets no counts."""
-    source, target = _Words(bitext.source), _Words(bitext.target)
-    entries = dict.fromkeys(glosses)
-    glosses = [gloss for gloss in entries if gloss.is_translation]
-    if forbidden := len(entries) - len(glosses):
-        log.info(f"{name}: passing over {forbidden:,} of its entries, whose terms are forbidden.")
+def facing(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str = "the glossary") -> list[GlossaryEntry]:
+    """A glossary whose columns are plainly the other way round is turned."""
+    return _facing(glosses, _Words(bitext.source), _Words(bitext.target), name)
+
+
+def _facing(glosses: Sequence[GlossaryEntry], source: _Words, target: _Words, name: str) -> list[GlossaryEntry]:
     found = sum(source.holds(one.source) and target.holds(one.target) for one in glosses)
     turned = sum(target.holds(one.source) and source.holds(one.target) for one in glosses)
-    if turned > 2 * found:
-        log.info(f"{name}: its second language is the corpus's source, so it is read the other way round.")
-        glosses, found = [one.turned() for one in glosses], turned
+    if turned <= 2 * found:
+        return list(glosses)
+    log.info(f"{name}: its second language is the corpus's source, so it is read the other way round.")
+    return [one.turned() for one in glosses]
+
+
+def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str) -> Priors:
+    """A forbidden or rejected entry gets no counts."""
+    source, target = _Words(bitext.source), _Words(bitext.target)
+    entries = {gloss[:4]: gloss for gloss in _facing(glosses, source, target, name)}
+    glosses = [gloss for gloss in entries.values() if gloss.is_translation]
+    if not glosses:
+        return Priors()
+    found = sum(source.holds(one.source) and target.holds(one.target) for one in glosses)
     if found:
         log.info(f"{name}: the corpus has the words of {found:,} of its {len(glosses):,} entries.")
     else:

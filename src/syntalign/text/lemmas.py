@@ -1,0 +1,46 @@
+"""A text's language, its words' lemmas, and how common they are in general. Each comes from a library's word lists."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from syntalign.data.bitext import Text
+from syntalign.text.languages import as_code, base_of
+
+_SAMPLED_SENTENCES = 400
+_SERBO_CROATIAN = ("bs", "hr", "sh", "sr")
+_LEMMA_LISTS = {"no": "nb", "fil": "tl", **dict.fromkeys(_SERBO_CROATIAN, "hbs")}
+_FREQUENCY_LISTS = {"no": "nb", "nn": "nb", "tl": "fil", **dict.fromkeys(_SERBO_CROATIAN, "sh")}
+
+
+def language_of(text: Text) -> str | None:
+    """The code that the text states, or else the one that a sample of it plainly shows."""
+    if code := as_code(text.language):
+        return code
+    import pycld2
+
+    numbers = range(0, len(text), len(text) // _SAMPLED_SENTENCES + 1)
+    sample = " ".join(word for number in numbers for word in text.sentence(number)[:100] if word.isprintable())
+    is_reliable, _, ((name, code, *_), *_) = pycld2.detect(sample, isPlainText=True)
+    return as_code(code) if is_reliable and name != "Unknown" and not name.startswith("X_") else None
+
+
+@cache
+def lemmatizer(language: str | None) -> Callable[[str], str | None]:
+    """Gives a word's lemma, or None if the language's list lacks the word. Letter case tells `Sperre` from `sperre`."""
+    from simplemma.strategies import DictionaryLookupStrategy
+    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    code = _LEMMA_LISTS.get(base := base_of(as_code(language) or ""), base)
+    if code not in SUPPORTED_LANGUAGES:
+        return lambda word: None
+    lookup = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
+    return lambda word: lookup.get_lemma(word, code)
+
+
+def general_frequencies(language: str | None) -> Mapping[str, float]:
+    """The share of general text that each word in lower case makes up, down to a millionth. Empty if none is known."""
+    import wordfreq
+
+    code = _FREQUENCY_LISTS.get(base := base_of(as_code(language) or ""), base)
+    return wordfreq.get_frequency_dict(code, "small") if code in wordfreq.available_languages("small") else {}
