@@ -1,11 +1,17 @@
-"""The page, in headless Chromium."""
+"""The page, in headless Chromium. The tests are in one file so that they share one browser."""
 
+import re
 import shutil
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 
 import syntalign
+from syntalign.data.findings import Finding
+from syntalign.report.findings import findings_page
+from tests.document_files import docx, sample_sentences
 from tests.report.corpus import (
     AWKWARD,
     INCOHESIVE,
@@ -26,6 +32,8 @@ expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on PATH")
 
+SENTENCE_MARKUP = '<img src=x onerror="alert(1)"></script> 4711.'
+
 
 @pytest.fixture(scope="module")
 def tab():
@@ -37,8 +45,8 @@ def tab():
 
 @pytest.fixture
 def show(tab, tmp_path):
-    """Opens a view. The page may raise nothing, log nothing (as a breach of its policy would) and load nothing."""
-    faults, path = [], tmp_path / "page.html"
+    """Opens a view or a page. It may raise nothing, log nothing (as a breach of its policy would) and load nothing."""
+    faults, path, visits = [], tmp_path / "page.html", count()
     listeners = {
         "pageerror": lambda error: faults.append(error.stack),
         "console": lambda message: faults.append(message.text),
@@ -46,9 +54,9 @@ def show(tab, tmp_path):
     }
 
     def opened(view, address="", width=1280):
-        view.save(path)
+        path.write_text(view if isinstance(view, str) else view.html(), encoding="utf-8")
         tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(path.as_uri() + address)
+        tab.goto(f"{path.as_uri()}?{next(visits)}{address}")
         return tab
 
     for event, listener in listeners.items():
@@ -127,8 +135,10 @@ def test_search_gives_translations_with_examples_and_neighbours(show):
     for query, found in (("koter", "Köter"), ("3", "Pair 3"), ("good morn", "Pair 4")):
         page.fill("#search", query)
         expect(page.locator("main h2")).to_have_text(found)
-    page.fill("#search", "zebra")
+    page.fill("#search", "")
+    page.locator("#search").press_sequentially("dox")
     expect(page.locator("#count")).to_have_text("Nothing on this page")
+    expect(page.locator("main")).to_have_text("Nothing on this page matches “dox”.")
 
 
 def test_corpus_text_stays_text(show):
@@ -165,7 +175,7 @@ def test_a_long_list_on_a_narrow_screen(show):
 
 def test_empty_sentences_and_unknown_addresses(show):
     page = show(syntalign.view([[], ["a"], []], [["b"], [], []], links=[[], [], []]), "#source/%")
-    expect(page.locator("main")).to_contain_text("no such pair or word")
+    expect(page.locator("main")).to_contain_text("nothing at that address")
     for number in (1, 2, 3):
         press(page, "j", "w", "ArrowDown", "t", "m", "m")
         expect(page.locator("main h2")).to_have_text(f"Pair {number}")
@@ -176,3 +186,214 @@ def test_a_pair_shows_its_file_and_id_and_is_found_by_it(show, tmp_path):
     expect(page.locator(".origin")).to_have_text("memory.csv, id <b>7\\x1b")
     page.locator("#search").fill("menu.open")
     expect(page.locator("#list .name")).to_have_text(["1 · memory.csv, id menu.open"])
+
+
+def diagonal_view(sentences, **options):
+    """Each sentence faces numbers, and is linked to them in order."""
+    source = [sentence.split() for sentence in sentences]
+    target = [[f"n{k}" for k in range(len(words))] for words in source]
+    links = [[(k, k) for k in range(len(words))] for words in source]
+    return syntalign.view(source, target, links=links, vectors=False, **options)
+
+
+def is_uncovered(locator):
+    """Whether the middle of the element is on the screen, with nothing over it."""
+    return locator.evaluate("""element => {
+        const box = element.getBoundingClientRect();
+        const top = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+        return element.contains(top) || top === element.ownerSVGElement;
+    }""")
+
+
+def test_search_ignores_spelling_and_keeps_words_apart(show):
+    sentences = [
+        "j’ai faim",
+        "oui j ’ ai soif",
+        "die Straße für Poeten",
+        "COVID-19 , covid - 19",
+        "the room is a part",
+        "a hero is apart",
+        "東京 都 に 行く",
+        "I do n't know İstanbul fuer c++",
+        "किताब",
+    ]
+    page = show(diagonal_view(sentences))
+    expected = {
+        "j'ai": ["j’ai", "j ’ ai"],
+        "strasse": ["Straße"],
+        "fuer": ["für", "fuer"],
+        "für": ["für", "fuer"],
+        "covid 19": ["COVID-19 covid - 19"],
+        "covid19": ["COVID-19 covid - 19"],
+        "hero": ["hero"],
+        "a part": ["a part"],
+        "he room": [],
+        "oeten": ["Poeten"],
+        "東京都": ["東京 都"],
+        "don’t": ["do n't"],
+        "istanbul": ["İstanbul"],
+        "c++": ["c++"],
+        "कताब": [],
+        "(\\[": [],
+    }
+    found = page.evaluate(
+        """queries => queries.map(query => {
+            const box = document.getElementById("search");
+            box.value = query;
+            box.dispatchEvent(new Event("input"));
+            const rows = [...document.querySelectorAll("[role=option]:has(.name)")];
+            return rows.map(row => [...row.querySelectorAll("mark")].map(mark => mark.textContent).join(" "));
+        })""",
+        list(expected),
+    )
+    assert dict(zip(expected, found, strict=True)) == expected
+
+
+@pytest.fixture(scope="module")
+def long_page():
+    """Pair 1 is 90 words long and has `red fox` near its end. 40 short pairs have `fox` too."""
+    long = " ".join([*(f"w{k}" for k in range(80)), "red fox", *(f"w{k}" for k in range(8))])
+    return diagonal_view([long, *(f"the fox v{k}" for k in range(40))]).html()
+
+
+SCROLLED = "scrollY + document.getElementById('main').scrollTop"
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_back_returns_to_the_word_as_it_was(show, long_page, width):
+    page = show(long_page, width=width)
+    page.fill("#search", "fox")
+    page.locator(".more:visible").click()
+    example = page.locator(".example").nth(20)
+    example.scroll_into_view_if_needed()
+    scrolled = page.evaluate(SCROLLED)
+    assert scrolled > 400
+    for leave in (example.click, lambda: page.locator("#row-2").dispatch_event("click"), lambda: press(page, *"jj")):
+        leave()
+        expect(page.locator("main h2")).to_contain_text("Pair")
+        assert is_uncovered(page.locator("main .token").first) or is_uncovered(page.locator(".word.found"))
+        page.go_back()
+        expect(page.locator("main h2")).to_have_text("fox")
+        assert (page.locator(".example").count(), page.evaluate(SCROLLED)) == (23, scrolled)
+    assert page.input_value("#search") == "fox"
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_what_was_looked_up_is_marked_and_in_view_with_the_labels_of_a_long_matrix(show, long_page, width):
+    page = show(long_page, "#source/red", width=width)
+    page.locator(".example").click()
+    expect(page.locator(".token.found")).to_have_text(["red", "n80"])
+    assert is_uncovered(page.locator(".word.found").first)
+    page.fill("#search", "red fox")
+    page.locator("#row-0").click()
+    expect(page.locator(".token.found")).to_have_text(["red", "fox"])
+    assert is_uncovered(page.locator(".word.found").first)
+    press(page, "m")
+    for selector in (".rows .label", ".columns .label", ".cell"):
+        assert is_uncovered(page.locator(selector).nth(80)) and not is_uncovered(page.locator(selector).first)
+
+
+def test_the_legend_stays_and_the_link_can_be_reached(show, tmp_path):
+    page = show(syntalign.view(SOURCE, TARGET, links=LINKS, gold=gold_file(tmp_path)))
+    keys, link = page.locator(".legend .key"), page.get_by_role("link", name="Translations and examples")
+    press(page, "m")
+    assert keys.all_text_contents() == ["3 right", "1 wrong", "1 missed", "1 optional in the gold, not found"]
+    press(page, "m")
+    page.locator(".token", has_text="dog").hover()
+    expect(link).to_have_attribute("href", "#source/dog")
+    assert keys.all_text_contents() == ["3 right", "1 wrong", "1 missed"]
+    box = page.locator(".word", has_text="schläft").bounding_box()
+    page.locator(".word", has_text="schläft").evaluate("""word => {
+        for (const name of ["pointerenter", "pointermove", "pointerleave"]) word.dispatchEvent(new Event(name));
+    }""")
+    page.mouse.move(box["x"], box["y"] + box["height"] + 9)
+    page.wait_for_timeout(250)  # Longer than the pointer must rest on a word.
+    link.click()
+    expect(page.locator("main h2")).to_have_text("dog")
+
+
+def test_the_address_keeps_the_view_and_the_title_names_the_pair(show):
+    page = show(syntalign.view(SOURCE, TARGET, links=LINKS, compare=INCOHESIVE))
+    page.locator("#toggle-Matrix").click()
+    page.get_by_role("button", name="Lowest scores").click()
+    press(page, "j", "d")
+    assert page.url.endswith("#pair/3?list=lowest-scores&matrix=1&reference=-1")
+    page.reload()
+    expect(page.locator("[aria-pressed=true]")).to_have_text(["Lowest scores", "Matrix"])
+    expect(page).to_have_title(re.compile("^Pair 3 · Word alignments"))
+
+
+def test_findings_by_kind_and_file_with_their_words_marked(show):
+    findings = [
+        Finding("number", 0, "/a/b/x.po", "menu.open", "😀 10 of 12", "😀 90 von 12", ((2, 4),), ((2, 4),), "10 is 90"),
+        Finding("tag", 0, "/a/b/x.po", "menu.open", MARKUP[0], "\x1b" + MARKUP[2], ((0, 9),), (), MARKUP[2]),
+        Finding("empty", 1, "/a/c/y.po", 7, "%s die Straße", "", (), (), "no target"),
+        *(Finding("duplicate", k, "/a/c/y.po", k + 10, "%s ok", "%s حسنا جدا", (), (), "again") for k in range(2, 900)),
+    ]
+    page = show(findings_page(findings, title="memory", pairs=1000), width=375)
+    expect(page.locator("#facts li")).to_have_text(["1,000 pairs", "900 flagged", "901 findings"])
+    groups = ["All findings901", "A side is empty1", "Numbers differ1", "Tags differ1", "Duplicate898"]
+    assert page.get_by_role("option").all_text_contents() == groups
+    assert page.locator(".finding mark").all_text_contents() == ["10", "90", "</script>"]
+    assert page.locator(".texts p").all_text_contents()[4:6] == [MARKUP[0], "\\x1b" + MARKUP[2]]
+    assert page.locator(".texts p").last.get_attribute("dir") == "rtl"
+    assert page.evaluate("[window.hit, document.images.length, document.documentElement.scrollWidth]") == [None, 0, 375]
+    press(page, *"jjjj")
+    expect(page.locator(".finding")).to_have_count(100)
+    page.get_by_role("button", name="798 more findings").click()
+    expect(page.locator(".finding")).to_have_count(600)
+    page.fill("#search", "strasse")
+    expect(page.get_by_role("option")).to_have_text(["All findings1", "A side is empty1"])
+    expect(page.locator("mark.found")).to_have_text(["Straße"])
+    page.fill("#search", "x.po")
+    page.get_by_role("link", name="b/x.po · unit menu.open").first.click()
+    expect(page.locator(".finding")).to_have_count(2)
+    page.fill("#search", "")
+    page.get_by_role("button", name="By file").click()
+    page.reload()
+    expect(page.get_by_role("option")).to_have_text(["c/y.po899", "b/x.po2"])
+    expect(page.locator("main h2")).to_have_text("c/y.po")
+    expect(show(findings_page([], title="memory", pairs=9)).locator("main")).to_have_text("No findings.")
+
+
+@pytest.fixture(scope="module")
+def documents_view(tmp_path_factory):
+    """The translation lacks a passage and leaves its end untranslated, and pair 71 is made doubtful."""
+    english, german = sample_sentences("en")[:90], sample_sentences("de")[:90]
+    left = sample_sentences("en")[200:202]
+    folder = tmp_path_factory.mktemp("documents")
+    (folder / "a.en.docx").write_bytes(docx([f"Here is the text {SENTENCE_MARKUP}", *english, *left]))
+    (folder / "a.de.docx").write_bytes(
+        docx([f"Hier ist der Satz {SENTENCE_MARKUP}", *german[:40], *german[46:], *left])
+    )
+    pairs = syntalign.sentences(folder / "a.en.docx", folder / "a.de.docx", threads=1)
+    (documents,) = pairs._documents
+    confidences = documents.beads.confidences.clip(0.9)
+    confidences[76] = 0.3
+    documents = documents._replace(beads=replace(documents.beads, confidences=confidences))
+    return syntalign.view(replace(pairs, _documents=[documents]), no_map=True, threads=1)
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_doubtful_and_unpaired_places_are_marked_and_reached(show, documents_view, width):
+    page = show(documents_view, width=width)
+    source, target = page.locator("#passage-0 p").all()
+    expect(source).to_contain_text(SENTENCE_MARKUP)
+    assert source.bounding_box()["y"] == target.bounding_box()["y"] and target.bounding_box()["x"] > width / 2 - 1
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert [page.locator(f".passage.{mark}").count() for mark in ("unpaired", "doubtful")] == [8, 1]
+    expect(page.locator("#count")).to_have_text("3 doubtful or unpaired places")
+    for label in ("No partner", "Doubtful, 30%", "Untranslated"):
+        page.get_by_role("button", name="Next").click()
+        expect(page.locator(".passage[aria-current]")).to_contain_text(label)
+        expect(page.locator(".passage[aria-current]")).to_be_in_viewport()
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+    page.get_by_role("button", name="Previous").click()
+    page.locator(".passage[aria-current] a").click()
+    expect(page.locator("main h2")).to_have_text("Pair 71")
+    page.get_by_role("link", name="Show in the documents").click()
+    expect(page.locator("#passage-76[aria-current]")).to_be_in_viewport()
+
+
+def test_a_page_of_chosen_pairs_lacks_the_rest(documents_view):
+    assert "paragraph 50" in documents_view.html() and "paragraph 50" not in documents_view[:3].html()

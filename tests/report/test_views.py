@@ -10,7 +10,10 @@ import pytest
 
 import syntalign
 from syntalign.data.bitext import MAX_LENGTH
+from syntalign.data.findings import Finding
 from syntalign.quality.scoring import score_pairs
+from syntalign.report.findings import findings_page
+from syntalign.report.units import marked_text
 from tests.report.corpus import (
     AWKWARD,
     INCOHESIVE,
@@ -195,3 +198,19 @@ def test_every_display_names_a_pairs_file_and_id(tmp_path):
     assert tmp_path.name not in view.html() + view[0].svg() + str(view)
     assert "source.conllu, line 2" in str(syntalign.view(parsed(tmp_path), links=LINKS)[1])
     assert 'class="origin"' not in syntalign.view(SOURCE, TARGET, links=LINKS)[0].svg()
+
+
+def test_a_page_of_findings_holds_the_first_of_each_kind_and_counts_the_rest(monkeypatch):
+    monkeypatch.setattr("syntalign.report.findings.MOST_OF_A_KIND", 2)
+    kinds = ["duplicate"] * 5 + ["tag"]
+    findings = (Finding(kind, k, None, k + 1, "a", "b", (), (), "why") for k, kind in enumerate(kinds))
+    data = data_of(findings_page(findings, title="memory", pairs=9))
+    assert [(kind, count) for kind, _, count in data["kinds"]] == [("tag", 1), ("duplicate", 5)]
+    assert [finding[2] for finding in data["findings"]] == ["1", "2", "6"]
+    assert data["notes"][0] == "This page holds 3 of the 6 findings."
+
+
+def test_marks_may_overlap_and_a_long_text_is_cut_around_the_first():
+    assert marked_text("a b c d", [(4, 7), (0, 1), (4, 5)]) == [0, "", "a", " b ", "c", "", " d", ""]
+    _, before, mark, after = marked_text("x" * 9000 + "10" + "y" * 9000, [(9000, 9002), (17000, 17001)])
+    assert (before, mark, after) == ("…" + "x" * 500, "10", "y" * 1498 + "…")

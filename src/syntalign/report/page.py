@@ -24,6 +24,8 @@ from syntalign.report.sampling import PageSample, WordSummary, form_of
 _SCRIPTS = (
     "elements",
     "corpus",
+    "search",
+    "units",
     "highlight",
     "arcs",
     "links",
@@ -32,10 +34,12 @@ _SCRIPTS = (
     "map",
     "word",
     "documents",
+    "findings",
     "list",
+    "address",
     "app",
 )
-_STYLES = ("theme", "layout", "diagrams", "documents")
+_STYLES = ("theme", "layout", "diagrams", "documents", "units")
 _LONGEST_TITLE = 200
 _SCORE_BINS = 20
 _PLAIN_SCORES = "A pair's score is the share of its words that have a link."
@@ -44,6 +48,8 @@ _VECTOR_BYTES = 500_000
 
 
 def page_html(title: str, contents: dict[str, Any]) -> str:
+    """The contents are pairs, findings or terms, with the `facts`, `notes` and `sides` that every page has."""
+    contents = {"version": __version__, "pairs": [], "references": [], **contents}
     script = "\n".join(['"use strict";', *(_asset(f"{name}.js") for name in _SCRIPTS)])
     style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
     policy = (
@@ -65,6 +71,17 @@ def _digest(text: str) -> str:
     return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
 
 
+def fact(count: int, noun: str) -> tuple[str, str]:
+    return f"{count:,}", noun if count == 1 else f"{noun}s"
+
+
+def plain_sides(languages: Sequence[str | None]) -> list[dict[str, Any]]:
+    return [
+        {"name": name, "language": language and visible(language), "entries": []}
+        for name, language in zip(("source", "target"), languages, strict=True)
+    ]
+
+
 def page_contents(
     corpus: ScoredCorpus, sample: PageSample, chosen: int, vectors: Sequence[Vectors] | None
 ) -> dict[str, Any]:
@@ -72,20 +89,13 @@ def page_contents(
     pairs = list(pairs_of(corpus, sample.rows))
     labels: dict[str, int] = {}
     records = [_pair(pair, corpus.references, labels) for pair in pairs]
-    sides = []
-    for side, (name, text) in enumerate((("source", corpus.bitext.source), ("target", corpus.bitext.target))):
+    sides = plain_sides([corpus.bitext.source.language, corpus.bitext.target.language])
+    for side, record in enumerate(sides):
         spellings = _spellings([(pair.source, pair.target)[side].words for pair in pairs])
         entries = sample.translations.entries(side, spellings)
-        sides.append(
-            {
-                "name": name,
-                "language": text.language and visible(text.language),
-                "entries": [[spellings[form], *entry] for form, entry in entries.items()],
-                "vectors": _vectors(vectors[side], entries) if vectors else None,
-            }
-        )
+        record["entries"] = [[spellings[form], *entry] for form, entry in entries.items()]
+        record["vectors"] = _vectors(vectors[side], entries) if vectors else None
     return {
-        "version": __version__,
         "facts": _facts(corpus),
         "notes": _sampling(corpus, sample, chosen) + ([] if corpus.scored_by_model else [_PLAIN_SCORES]),
         "histogram": np.histogram(corpus.scores, _SCORE_BINS, (0, 1))[0].tolist(),
@@ -142,7 +152,7 @@ def _vectors(vectors: Vectors, entries: dict[str, WordSummary]) -> dict[str, Any
 
 
 def _facts(corpus: ScoredCorpus) -> list[tuple[str, str]]:
-    facts = [(f"{corpus.total:,}", "pair" if corpus.total == 1 else "pairs")]
+    facts = [fact(corpus.total, "pair")]
     of = "" if len(corpus) == corpus.total else f" in {len(corpus):,} pairs"
     facts.append((f"{len(corpus.links.links):,}", f"links{of}"))
     if len(corpus):

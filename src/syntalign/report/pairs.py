@@ -22,7 +22,7 @@ COLOURS = 8
 
 _PAIRS_AT_ONCE = 1000
 LONGEST_WORD = 60
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 
 def visible(word: str, longest: int = LONGEST_WORD) -> str:
@@ -90,7 +90,7 @@ class ShownPair(NamedTuple):
 
 
 def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
-    names = _file_names(corpus.bitext.origins)
+    names = file_names(corpus.bitext.origins.files if corpus.bitext.origins else ())
     for start in range(0, len(rows), _PAIRS_AT_ONCE):
         some = rows[start : start + _PAIRS_AT_ONCE]
         bitext, links = bitext_rows(corpus.bitext, some), link_rows(corpus.links, some)
@@ -106,9 +106,9 @@ def pairs_of(corpus: ScoredCorpus, rows: np.ndarray) -> Iterator[ShownPair]:
             yield ShownPair(number, score, source, target, found, confidences, _colours(found), differences, origin)
 
 
-def _file_names(origins: Origins | None) -> dict[str, str]:
+def file_names(files: Iterable[str | None]) -> dict[str, str]:
     """Without the folders that all the files share, which are nobody's business who is sent the page."""
-    paths = {file: PurePath(os.path.abspath(file)).parts for file in (origins.files if origins else ()) if file}  # noqa: PTH100
+    paths = {file: PurePath(os.path.abspath(file)).parts for file in set(files) if file}  # noqa: PTH100
     shared = len(os.path.commonprefix([parts[:-1] for parts in paths.values()]))  # noqa: RUF071
     return {file: "/".join(parts[shared:]) for file, parts in paths.items()}
 
@@ -120,7 +120,7 @@ def _origin(origins: Origins | None, row: int, names: dict[str, str]) -> str:
     has_id = origins.ids is not None and len(origins.ids[row]) > 0
     parts = [names[file]] if file else []
     parts += [f"id {key}"] if has_id else [f"line {line}"] if file else []
-    return ", ".join(visible(part, _LONGEST_NAME) for part in parts)
+    return ", ".join(visible(part, LONGEST_NAME) for part in parts)
 
 
 def lone_pair(source: list[str], target: list[str], links: list[Link], confidences: list[float]) -> ShownPair:

@@ -4,17 +4,13 @@ const data = JSON.parse(byId("data").textContent);
 const SIDES = [0, 1];
 
 const formOf = (word) => word.toLowerCase().normalize("NFC");
-// A search ignores case, accents and spaces, so that it also finds text that was split into characters.
-const searchable = (text) =>
-  text
-    .toLowerCase()
-    .normalize("NFD")
-    .replace(/[\p{Mn}\s]/gu, "");
 const sideName = (side) => data.sides[side].language ?? data.sides[side].name;
 
+for (const pair of data.pairs) pair.type = "pair";
 const pairsByNumber = new Map(data.pairs.map((pair) => [pair.number, pair]));
 const lexicons = data.sides.map(({ entries }, side) => {
   const wordOf = ([text, count, links, translations]) => ({
+    type: "word",
     side,
     form: formOf(text),
     text,
@@ -29,19 +25,7 @@ const allWords = lexicons.flatMap((lexicon) => [...lexicon.values()]).sort((a, b
 
 const pairAddress = (pair) => `#pair/${pair.number}`;
 const wordAddress = ({ side, form }) => `#${data.sides[side].name}/${encodeURIComponent(form)}`;
-const addressOf = (item) => ("form" in item ? wordAddress : item.texts ? passageAddress : pairAddress)(item);
 const wordAt = (pair, side, position) => lexicons[side].get(formOf(pair.sides[side].words[position]));
-
-function itemAt(address) {
-  const [, kind, name] = address.match(/^#(\w+)\/(.*)$/) ?? [];
-  if (kind === "pair") return pairsByNumber.get(Number(name));
-  if (kind === "passage") return name === "0" ? wholeDocuments : passages[Number(name) - 1];
-  try {
-    return lexicons[data.sides.findIndex((side) => side.name === kind)]?.get(decodeURIComponent(name));
-  } catch {
-    return undefined; // A mistyped address.
-  }
-}
 
 // Which of a sentence's attributes tell the browser its direction and language.
 const writing = (pair, side) => ({
@@ -109,19 +93,4 @@ function examplesOf({ side, form }) {
     }
   }
   return examples;
-}
-
-// The pair of that number; words that are, begin with or hold the query; then pairs that hold it or have that id.
-function search(query) {
-  const wanted = searchable(query);
-  const rank = ({ form, key }) => (form === formOf(query) ? 0 : key === wanted ? 1 : key.startsWith(wanted) ? 2 : 3);
-  const words = /\s/.test(query)
-    ? []
-    : allWords.filter((word) => (word.key ??= searchable(word.form)).includes(wanted));
-  const numbered = pairsByNumber.get(Number(query.replaceAll(",", "")));
-  const holds = (sentence) => (sentence.key ??= searchable(sentence.words.join(""))).includes(wanted);
-  // Only a whole file name or id counts, or else every pair of words.tmx would be found by "word".
-  const isFrom = ({ origin }) => origin && `, ${origin}, `.replace(", id ", ", ").includes(`, ${query}, `);
-  const pairs = data.pairs.filter((pair) => pair !== numbered && (pair.sides.some(holds) || isFrom(pair)));
-  return [...(numbered ? [numbered] : []), ...words.sort((a, b) => rank(a) - rank(b)), ...pairs];
 }

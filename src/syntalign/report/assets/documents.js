@@ -2,7 +2,7 @@
 
 const passages = (data.documents?.files ?? [])
   .flatMap((file) => file.rows.map(([number, percent, texts]) => ({ file, number, percent, texts })))
-  .map((passage, index) => ({ ...passage, index }));
+  .map((passage, index) => ({ ...passage, type: "passage", index }));
 const passageOfPair = new Map(passages.map((passage) => [passage.number, passage]));
 
 const isDoubtful = ({ number, percent }) => number > 0 && percent < data.documents.confident;
@@ -55,7 +55,7 @@ function documentsPanel(current, go) {
   ];
   const heading = html(
     "div",
-    { class: "heading pinned" },
+    { class: "heading sticky of-documents" },
     html("h2", {}, "Documents"),
     html("p", {}, counts.map(([doubt, text]) => html("span", { class: `key swatch ${doubt}` }, text))),
     html(
@@ -70,12 +70,11 @@ function documentsPanel(current, go) {
 }
 
 // Stands for the documents as a whole, before any passage is chosen.
-const wholeDocuments = passages.length ? { texts: [], index: -1 } : null;
+const wholeDocuments = passages.length ? { type: "passage", texts: [], index: -1 } : null;
 
-function revealPassage({ index }) {
+function markPassage({ index }) {
   for (const element of document.querySelectorAll(".passage[aria-current]")) element.removeAttribute("aria-current");
   byId(`passage-${index}`)?.setAttribute("aria-current", "true");
-  byId(`passage-${index}`)?.scrollIntoView({ block: "center" });
 }
 
 function placeInDocuments(pair) {

@@ -50,6 +50,25 @@ function redraw(container, ...children) {
   if (focused) (byId(focused.id) ?? container).focus({ preventScroll: true });
 }
 
+// How many rows each growing list of the panel shows, once the reader has asked for more. Back brings them again.
+let grown = new Map();
+
+function growingList(name, items, row, { first, step, noun }) {
+  const more = html("button", { type: "button", class: "more", onclick: () => growTo(shown + step)[0].focus() });
+  const list = html("div", {}, more);
+  let shown = 0;
+  function growTo(count) {
+    const added = items.slice(shown, count).map((item, k) => filled(row(item), { id: `in-${name}-${shown + k}` }, []));
+    grown.set(name, (shown += added.length));
+    more.before(...added);
+    more.textContent = counted(items.length - shown, `more ${noun}`);
+    more.hidden = shown === items.length;
+    return added;
+  }
+  growTo(grown.get(name) ?? first);
+  return list;
+}
+
 const bar = (share) => html("span", { class: "bar" }, html("span", { style: { width: `${100 * share}%` } }));
 
 function scoreBadge(score, label = "") {

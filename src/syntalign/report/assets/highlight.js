@@ -1,14 +1,19 @@
 // Lights some words of a pair, their links and the words at the other ends, wherever these are drawn.
 
+// On its way to the details of one word, the pointer crosses others. It stops on them for fewer milliseconds than this.
+const REST = 160;
+
 class Highlight {
   #words = [];
   #links = [];
   #pinned = null;
-  #shown = null;
+  #timer;
 
-  // `onWord` hears of the word that is pointed at or chosen, as { side, position }, or null.
-  constructor(links, onWord) {
+  // `onWord` hears of the word that is chosen or that the pointer rests on, as { side, position }, or of null.
+  // `found` has, for each side, the positions of the words that were looked up.
+  constructor(links, found, onWord) {
     this.links = links.filter(({ look }) => look !== "possible");
+    this.found = found;
     this.onWord = onWord;
   }
 
@@ -23,6 +28,7 @@ class Highlight {
   }
 
   word(element, side, position) {
+    element.classList.toggle("found", this.found[side].has(position));
     return this.pointer(this.follower(element, side, position), side, position);
   }
 
@@ -35,7 +41,11 @@ class Highlight {
   pointer(element, side, position) {
     const word = { side, position };
     const isPinned = () => this.#pinned?.side === side && this.#pinned.position === position;
-    element.addEventListener("pointerenter", () => this.#show(word));
+    element.addEventListener("pointerenter", () => this.light(side, [position]));
+    element.addEventListener("pointermove", () => {
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.onWord(word), REST);
+    });
     element.addEventListener("pointerleave", () => this.restore());
     element.addEventListener("click", ({ detail: clicks }) => this.pin(isPinned() && clicks < 2 ? null : word));
     return element;
@@ -47,10 +57,13 @@ class Highlight {
       element.classList.toggle("pinned", !own && side === word?.side && position === word.position);
     }
     this.restore();
+    this.onWord(word);
   }
 
   restore() {
-    this.#show(this.#pinned);
+    clearTimeout(this.#timer);
+    this.light(this.#pinned?.side ?? 0, this.#pinned ? [this.#pinned.position] : []);
+    if (this.#pinned) this.onWord(this.#pinned);
   }
 
   light(side, positions) {
@@ -64,10 +77,5 @@ class Highlight {
       mark(word.element, word.side === side ? chosen.has(word.position) : !word.own && partners.has(word.position));
     }
     for (const { element, ends } of this.#links) mark(element, chosen.has(ends[side]));
-  }
-
-  #show(word) {
-    this.light(word?.side ?? 0, word ? [word.position] : []);
-    if (word !== this.#shown) this.onWord((this.#shown = word));
   }
 }

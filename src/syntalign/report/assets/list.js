@@ -1,9 +1,11 @@
-// The list of pairs or words. Only the rows in sight exist, so its length does not matter.
+// The list beside the panel. Only the rows in sight exist, so its length does not matter.
 
 const ROW_HEIGHT = 68;
 
 // Each way to fill the list, with any `note` for a pair's row and the `display` that suits it.
+// One that `filters` is given the query. In the others, a query searches all the words and pairs instead.
 function listOrders() {
+  if (data.findings) return findingOrders();
   const ranked = (label, noun, count) => ({
     label,
     items: () => data.pairs.filter(count).sort((a, b) => count(b) - count(a)),
@@ -36,6 +38,8 @@ class List {
   items = [];
   #index = -1;
   #note;
+  #query;
+  #height = ROW_HEIGHT;
   #rows = html("div", { role: "presentation" });
 
   constructor(element, open) {
@@ -53,28 +57,30 @@ class List {
     });
   }
 
-  fill(items, note) {
+  fill(items, query, note) {
     this.items = items;
+    this.#query = query;
     this.#note = note;
-    this.#rows.style.height = `${ROW_HEIGHT * items.length}px`;
+    this.#height = TYPES[items[0]?.type]?.rowHeight ?? ROW_HEIGHT;
+    this.#rows.style.height = `${this.#height * items.length}px`;
     this.element.scrollTop = 0;
     this.select(null);
   }
 
   step(count) {
-    if (this.items.length) this.open(this.items[clamp(this.#index + count, 0, this.items.length - 1)]);
+    if (this.items.length) this.open(this.items[clamp(this.#index + count, 0, this.items.length - 1)], "stepped");
   }
 
   select(item) {
     this.#index = this.items.indexOf(item);
-    const [top, { scrollTop, clientHeight }] = [ROW_HEIGHT * this.#index, this.element];
-    if (this.#index >= 0) this.element.scrollTop = clamp(scrollTop, top + ROW_HEIGHT - clientHeight, top);
+    const [top, { scrollTop, clientHeight }] = [this.#height * this.#index, this.element];
+    if (this.#index >= 0) this.element.scrollTop = clamp(scrollTop, top + this.#height - clientHeight, top);
     this.#draw();
   }
 
   #draw() {
     const { scrollTop, clientHeight } = this.element;
-    const row = (y) => clamp(Math.floor(y / ROW_HEIGHT), 0, this.items.length);
+    const row = (y) => clamp(Math.floor(y / this.#height), 0, this.items.length);
     const shown = range(row(scrollTop - 300), row(scrollTop + clientHeight + 300));
     this.#rows.replaceChildren(...shown.map((index) => this.#row(index)));
     this.element.setAttribute("aria-activedescendant", shown.includes(this.#index) ? `row-${this.#index}` : "");
@@ -88,18 +94,24 @@ class List {
       "aria-selected": index === this.#index,
       "aria-posinset": index + 1,
       "aria-setsize": this.items.length,
-      style: { top: `${ROW_HEIGHT * index}px`, height: `${ROW_HEIGHT}px` },
-      onclick: () => this.open(item),
+      style: { top: `${this.#height * index}px`, height: `${this.#height}px` },
+      onclick: () => this.open(item, "chosen"),
     };
-    if (item.texts) return html("div", attributes, passageRow(item));
-    return html("div", attributes, "form" in item ? wordRow(item) : pairRow(item, this.#note));
+    return html("div", attributes, TYPES[item.type].row(item, this.#query, this.#note));
   }
 }
 
-function pairRow(pair, note) {
+function pairRow(pair, query, note) {
   const name = [numeral(pair.number), pair.origin].filter(Boolean).join(" · ");
   const head = html("small", {}, html("span", { class: "name" }, name), note ? note(pair) : scoreBadge(pair.score));
-  return [head, pair.sides.map(({ words }, side) => html("p", writing(pair, side), words.slice(0, 30).join(" ")))];
+  const lines = pair.sides.map(({ words }, side) => {
+    const found = foundIn(words, " ", query);
+    const [first = 0] = found;
+    const start = first > 4 ? first - 2 : 0;
+    const shown = words.slice(start, start + 30).map((word, k) => [found.has(start + k) ? foundText(word) : word, " "]);
+    return html("p", writing(pair, side), start > 0 && "… ", shown);
+  });
+  return [head, lines];
 }
 
 function wordRow({ side, text, count, translations }) {

@@ -1,7 +1,7 @@
 // The panel of one pair: its sentences, cohesion violations, diagram and chosen word.
 
 // `down` is null until the reader turns the diagram; `reference` is -1 for no comparison.
-const display = {
+const USUAL_DISPLAY = {
   matrix: false,
   down: null,
   arcs: true,
@@ -9,6 +9,7 @@ const display = {
   violations: false,
   reference: data.references.length ? 0 : -1,
 };
+const display = { ...USUAL_DISPLAY };
 
 const roomIn = (main) => main.clientWidth - 2 * parseFloat(getComputedStyle(main).paddingLeft) - 4;
 // Across, the links of two sentences that run in opposite directions would all cross in one knot.
@@ -24,12 +25,16 @@ const displayKeys = new Map([
   ["d", () => ({ reference: display.reference + 1 < data.references.length ? display.reference + 1 : -1 })],
 ]);
 
-function pairPanel(pair, room, change) {
+function pairPanel(pair, room, change, found) {
   const links = linksOf(pair, display.reference);
-  const inspector = html("div", { id: "inspector", "aria-live": "polite" }, legend(pair));
-  const highlight = new Highlight(links, (word) =>
-    inspector.replaceChildren(word ? wordDetails(pair, highlight.links, word) : legend(pair)),
-  );
+  const hint = html("p", { class: "hint" }, "Point at a word, or press w, to follow its links.");
+  const details = html("div", { "aria-live": "polite" }, hint);
+  let detailed = null;
+  const highlight = new Highlight(links, found, (word) => {
+    if (word !== detailed) details.replaceChildren(word ? wordDetails(pair, highlight.links, word) : hint);
+    detailed = word;
+  });
+  const inspector = html("div", { id: "inspector" }, details, legend(pair, links, found));
   const down = !display.matrix && runsDown(pair, room);
   const drawing = (display.matrix ? drawMatrix : drawLinks)(pair, links, highlight, { ...display, down, room });
   const diagram = html(
@@ -42,7 +47,7 @@ function pairPanel(pair, room, change) {
   const parts = [sentences(pair, links, highlight), violationList(pair, highlight), diagram, inspector];
   const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
   return [
-    html("div", { class: "heading" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
+    html("div", { class: "heading sticky" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
     pair.origin ? html("p", { class: "origin" }, pair.origin, placeInDocuments(pair)) : "",
     html("section", { class: "card", ondblclick: lookUp }, parts),
   ];
@@ -84,34 +89,46 @@ function sentences(pair, links, highlight) {
   return html("div", { class: "sentences" }, lines);
 }
 
-function legend(pair) {
-  const key = (look, text) => html("span", { class: `key ${look}` }, text);
+// What the looks of links are called. Only against gold is a link right or wrong.
+function verdicts() {
+  if (data.references[display.reference]?.gold) return { agreed: "right", extra: "wrong", missing: "missed" };
+  return { agreed: "in both", extra: "only here", missing: "only in the second system" };
+}
+
+// A key for each kind of mark that the diagram has.
+function legend(pair, links, found) {
+  const key = (look, text, title) => html("span", { class: `key ${look}`, title }, text);
   const reference = data.references[display.reference];
-  const differences = pair.differences?.[display.reference];
-  if (!differences) {
-    const sizes = display.matrix ? "Larger squares are surer. " : "Thicker lines are surer. ";
-    const surer = pair.percents && (display.percents ? "Numbers are confidences, in percent. " : sizes);
-    const uncovered = reference && `This pair is not in ${reference.name}. `;
-    return html("p", { class: "hint" }, uncovered, surer, "Point at a word, or press w, to follow its links.");
-  }
-  const [extra, missing, possible] = differences;
+  const isCompared = Boolean(pair.differences?.[display.reference]);
+  const count = (look) => links.filter((link) => link.look === look).length;
+  const meanings = { agreed: "Found, and in", extra: "Found, but not in", missing: "Not found, but in" };
+  const compared = Object.entries(isCompared ? verdicts() : {}).map(([look, name]) =>
+    key(look, `${count(look)} ${name}`, `${meanings[look]} ${reference.name}`),
+  );
+  const hasUnlinked = SIDES.some((side) => {
+    const lookOf = wordLooks(links, side);
+    return pair.sides[side].words.some((_, position) => lookOf(position) === "unlinked");
+  });
+  const sizes = display.matrix ? "Larger is surer" : "Thicker is surer";
   return html(
     "p",
-    { class: "legend" },
-    key("agreed", `${pair.links.length - extra.length} agreed`),
-    key("extra", `${extra.length} not in ${reference.name}`),
-    key("missing", `${missing.length} only in ${reference.name}`),
-    display.matrix && possible.length > 0 && key("possible", "possible"),
+    { class: classes("legend", display.matrix && "squares") },
+    compared,
+    display.matrix && count("possible") > 0 && key("possible", `${count("possible")} optional in the gold, not found`),
+    hasUnlinked && html("span", { class: "key unlinked" }, display.matrix ? "Grey words have no link" : "no link"),
+    !display.matrix && display.arcs && violationsOf(pair).length > 0 && key("violated", "arc of a broken phrase"),
+    found.some(({ size }) => size) && key("found", "looked up"),
+    pair.percents && html("small", {}, display.percents ? "Numbers are confidences, in percent" : sizes),
+    reference && !isCompared && html("small", {}, `This pair is not in ${reference.name}`),
   );
 }
 
 function wordDetails(pair, links, { side, position }) {
   const [sentence, word] = [pair.sides[side], wordAt(pair, side, position)];
-  const verdicts = { extra: "only here", missing: "missed" };
   const partners = links
     .filter(({ ends }) => ends[side] === position)
     .map(({ ends, look, percent }) => {
-      const notes = [ends.join("-"), percent !== undefined && `${percent}%`, verdicts[look]].filter(Boolean);
+      const notes = [ends.join("-"), percent !== undefined && `${percent}%`, look !== "agreed" && verdicts()[look]].filter(Boolean);
       const text = html("bdi", {}, pair.sides[1 - side].words[ends[1 - side]]);
       return html("span", { class: `partner ${look}` }, text, " ", html("small", {}, notes.join(" · ")));
     });
@@ -128,7 +145,7 @@ function wordDetails(pair, links, { side, position }) {
 
 function lookUpPinned(pair, { pinned }) {
   const word = pinned && wordAt(pair, pinned.side, pinned.position);
-  if (word) location.hash = wordAddress(word);
+  if (word) follow(wordAddress(word));
 }
 
 // Arrows along a line of words move as the eye does; those across it follow a link to the other side.
@@ -152,7 +169,19 @@ function moveInDiagram(event, pair, highlight, down) {
   const { length } = pair.sides[side].words;
   if (!length) return;
   highlight.pin({ side, position: clamp(position, 0, length - 1) });
-  byId("diagram").querySelector(".pinned")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  revealInDiagram(".pinned", "nearest");
+}
+
+// The labels of a matrix are always in view, so there it is the word's link, or else its row or column, that counts.
+function revealInDiagram(selector, place) {
+  const element = byId("diagram").querySelector(selector);
+  if (!element) return;
+  const matrix = element.closest(".matrix");
+  matrix?.scrollIntoView({ block: "nearest" });
+  if (matrix) return scrollMatrix(matrix, element);
+  const { top, bottom } = element.getBoundingClientRect();
+  const isClear = top > 0 && bottom < byId("inspector").getBoundingClientRect().top;
+  element.scrollIntoView({ block: isClear ? "nearest" : place, inline: place });
 }
 
 function violationList(pair, highlight) {

@@ -20,7 +20,7 @@ function wordPanel(word, room) {
 function translationList(word) {
   const examples = examplesOf(word);
   const listed = word.translations.filter(([form, count]) => examples.has(form) || count >= MINOR_SHARE * word.links);
-  const items = listed.map(([form, count]) => {
+  const items = listed.map(([form, count], place) => {
     const other = lexicons[1 - word.side].get(form);
     const share = count / word.links;
     const name = html(
@@ -29,17 +29,18 @@ function translationList(word) {
       html("bdi", {}, other?.text ?? form),
     );
     const numbers = html("small", {}, `${share < 0.005 ? "<1" : Math.round(100 * share)}% · ${counted(count, "link")}`);
-    return html("li", {}, html("h3", {}, name, bar(share), numbers), exampleList(examples.get(form) ?? []));
+    return html("li", {}, html("h3", {}, name, bar(share), numbers), exampleList(place, examples.get(form) ?? []));
   });
   if (examples.has(null)) {
-    items.push(html("li", {}, html("h3", {}, html("em", {}, "Not linked")), exampleList(examples.get(null))));
+    const title = html("h3", {}, html("em", {}, "Not linked"));
+    items.push(html("li", {}, title, exampleList("unlinked", examples.get(null))));
   }
   const unlisted = word.links - sum(listed.map(([, count]) => count));
   if (unlisted) items.push(html("li", { class: "hint" }, `Other words have ${counted(unlisted, "more link")}.`));
   return html("ul", { class: "card translations", "aria-label": "Translations" }, items);
 }
 
-function exampleList(examples) {
+function exampleList(name, examples) {
   if (!examples.length) {
     return html(
       "p",
@@ -50,18 +51,8 @@ function exampleList(examples) {
     );
   }
   const merit = ({ pair }) => pair.score - Math.abs(pair.sides[0].words.length - WORDS_AROUND) / 200;
-  const waiting = [...examples].sort((a, b) => merit(b) - merit(a));
-  const more = html("button", { type: "button", class: "more", onclick: () => add(MORE_EXAMPLES)[0].focus() });
-  const list = html("div", {}, more);
-  function add(count) {
-    const added = waiting.splice(0, count).map(example);
-    more.before(...added);
-    more.textContent = counted(waiting.length, "more example");
-    more.hidden = !waiting.length;
-    return added;
-  }
-  add(FIRST_EXAMPLES);
-  return list;
+  const best = [...examples].sort((a, b) => merit(b) - merit(a));
+  return growingList(name, best, example, { first: FIRST_EXAMPLES, step: MORE_EXAMPLES, noun: "example" });
 }
 
 function example({ pair, ends }) {
@@ -75,7 +66,8 @@ function example({ pair, ends }) {
     ]);
     return html("span", writing(pair, side), start > 0 && "… ", shown, stop < words.length && "…");
   });
-  return html("a", { class: "example", href: pairAddress(pair), title: `Pair ${numeral(pair.number)}` }, lines);
+  const href = `${pairAddress(pair)}?mark=${SIDES.map((side) => (ends[side] < 0 ? "" : ends[side])).join("-")}`;
+  return html("a", { class: "example", href, title: `Pair ${numeral(pair.number)}` }, lines);
 }
 
 function mapCard(word, room) {

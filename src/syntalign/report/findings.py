@@ -1,0 +1,48 @@
+"""The page of `check`. assets/findings.js reads its data."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from syntalign.data.findings import KINDS, Finding
+from syntalign.report.page import fact, page_html, plain_sides
+from syntalign.report.pairs import file_names, visible
+from syntalign.report.units import marked_text, unit_of
+
+MOST_OF_A_KIND = 20_000
+
+_LONGEST_REASON = 1000
+
+
+def findings_page(
+    findings: Iterable[Finding], *, title: str, pairs: int, languages: Sequence[str | None] = (None, None)
+) -> str:
+    """The findings come in the order of the `pairs` that were checked. Past the first of a kind, they only count."""
+    counts: Counter[str] = Counter()
+    held, flagged, last = [], 0, None
+    for finding in findings:
+        counts[finding.kind] += 1
+        flagged += finding.pair != last
+        last = finding.pair
+        if counts[finding.kind] <= MOST_OF_A_KIND:
+            held.append(finding)
+    total, names = counts.total(), file_names(finding.file for finding in held)
+    notes = ["This page holds every finding."]
+    if len(held) < total:
+        notes = [
+            f"This page holds {len(held):,} of the {total:,} findings.",
+            f"They are the first {MOST_OF_A_KIND:,} of each kind. A table, such as -o findings.csv, has them all.",
+        ]
+    contents = {
+        "facts": [fact(pairs, "pair"), (f"{flagged:,}", "flagged"), fact(total, "finding")],
+        "notes": notes,
+        "sides": plain_sides(languages),
+        "kinds": [[kind, heading, counts[kind]] for kind, heading in KINDS.items() if counts[kind]],
+        "findings": [_record(finding, names) for finding in held],
+    }
+    return page_html(title, contents)
+
+
+def _record(finding: Finding, names: dict[str, str]) -> list[Any]:
+    texts = [marked_text(finding.source, finding.source_spans), marked_text(finding.target, finding.target_spans)]
+    return [finding.kind, *unit_of(finding.file, finding.id, names), visible(finding.reason, _LONGEST_REASON), texts]
