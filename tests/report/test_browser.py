@@ -10,7 +10,9 @@ import pytest
 
 import syntalign
 from syntalign.data.findings import Finding
+from syntalign.data.terms import Concept, Example, Variant
 from syntalign.report.findings import findings_page
+from syntalign.report.terms import terms_page
 from tests.document_files import docx, sample_sentences
 from tests.report.corpus import (
     AWKWARD,
@@ -354,6 +356,25 @@ def test_findings_by_kind_and_file_with_their_words_marked(show):
     expect(page.get_by_role("option")).to_have_text(["c/y.po899", "b/x.po2"])
     expect(page.locator("main h2")).to_have_text("c/y.po")
     expect(show(findings_page([], title="memory", pairs=9)).locator("main")).to_have_text("No findings.")
+
+
+def test_terms_with_their_variants_and_examples(show):
+    example = Example("two command lines", "zwei Befehlszeilen", "/a/git.po", 12, (4, 17), (5, 18))
+    variants = (
+        Variant("command line", "Befehlszeile", "accepted", 3, (example,), (("note", MARKUP[2]),)),
+        Variant("command line", "Kommandozeile", "forbidden", 1),
+    )
+    concepts = [Concept(variants, 0.9), Concept((Variant("line", "Zeile", count=9),), 0.5)]
+    page = show(terms_page(concepts, title="git.po", languages=("en", "de")), width=375)
+    expect(page.locator(".variant h3")).to_contain_text(["Befehlszeileaccepted75% · 3 times", "Kommandozeileforbidden"])
+    expect(page.locator(".use mark")).to_have_text(["command lines", "Befehlszeilen"])
+    expect(page.locator(".use > small, .note")).to_have_text([f"note: {MARKUP[2]}", "git.po · unit 12"])
+    assert page.evaluate("[window.hit, document.images.length, document.documentElement.scrollWidth]") == [None, 0, 375]
+    page.fill("#search", "zeile")
+    expect(page.locator("#list b")).to_have_text(["line", "command line"])
+    page.get_by_role("button", name="Forbidden").click()
+    expect(page.locator("#list s")).to_have_text(["Kommandozeile"])
+    assert page.url.endswith("#term/1?list=forbidden&q=zeile")
 
 
 @pytest.fixture(scope="module")

@@ -17,13 +17,12 @@ _LONGEST_REASON = 1000
 def findings_page(
     findings: Iterable[Finding], *, title: str, pairs: int, languages: Sequence[str | None] = (None, None)
 ) -> str:
-    """The findings come in the order of the `pairs` that were checked. Past the first of a kind, they only count."""
+    """So many `pairs` were checked. Past the first of each kind, findings are only counted."""
     counts: Counter[str] = Counter()
-    held, flagged, last = [], 0, None
+    held, flagged = [], bytearray(pairs)
     for finding in findings:
         counts[finding.kind] += 1
-        flagged += finding.pair != last
-        last = finding.pair
+        flagged[finding.pair] = 1
         if counts[finding.kind] <= MOST_OF_A_KIND:
             held.append(finding)
     total, names = counts.total(), file_names(finding.file for finding in held)
@@ -34,7 +33,7 @@ def findings_page(
             f"They are the first {MOST_OF_A_KIND:,} of each kind. A table, such as -o findings.csv, has them all.",
         ]
     contents = {
-        "facts": [fact(pairs, "pair"), (f"{flagged:,}", "flagged"), fact(total, "finding")],
+        "facts": [fact(pairs, "pair"), (f"{flagged.count(1):,}", "flagged"), fact(total, "finding")],
         "notes": notes,
         "sides": plain_sides(languages),
         "kinds": [[kind, heading, counts[kind]] for kind, heading in KINDS.items() if counts[kind]],

@@ -35,6 +35,7 @@ _SCRIPTS = (
     "word",
     "documents",
     "findings",
+    "terms",
     "list",
     "address",
     "app",

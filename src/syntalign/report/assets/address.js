@@ -5,6 +5,7 @@ const TYPES = {
   word: { address: wordAddress, row: wordRow, title: ({ text }) => text },
   passage: { address: passageAddress, row: passageRow, title: () => "Documents" },
   group: { address: groupAddress, row: groupRow, title: ({ heading }) => heading, rowHeight: 38 },
+  term: { address: termAddress, row: termRow, title: ({ terms }) => terms[0] },
 };
 
 const orders = listOrders();
@@ -20,6 +21,7 @@ function itemAt(path) {
   }
   if (kind === "pair") return pairsByNumber.get(Number(name));
   if (kind === "passage") return name === "0" ? wholeDocuments : passages[Number(name) - 1];
+  if (kind === "term") return concepts[Number(name) - 1];
   if (kind === "kind" || kind === "file") return groups[kind].find((group) => group.name === name);
   return lexicons[data.sides.findIndex((side) => side.name === kind)]?.get(name);
 }

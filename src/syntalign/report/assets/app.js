@@ -77,6 +77,7 @@ function drawPanel() {
     word: () => wordPanel(item, room),
     passage: () => documentsPanel(item, (passage) => go({ item: passage }, "stepped")),
     group: () => groupPanel(item, query),
+    term: () => termPanel(item),
   };
   const nothing = query ? ["Nothing on this page matches “", html("bdi", {}, query.text), "”."] : `${nothingListed()}.`;
   const hint = item === null ? nothing : "This page holds nothing at that address.";
@@ -144,7 +145,8 @@ const pageKeys = new Map([
 document.addEventListener("keydown", (event) => {
   if (event.target === searchBox || event.ctrlKey || event.metaKey || event.altKey || byId("keys").open) return;
   if (pageKeys.has(event.key)) pageKeys.get(event.key)();
-  else if (displayKeys.has(event.key) && view.item?.type === "pair") changeDisplay(displayKeys.get(event.key)(view.item));
+  else if (displayKeys.has(event.key) && view.item?.type === "pair")
+    changeDisplay(displayKeys.get(event.key)(view.item));
   else return;
   event.preventDefault();
 });

@@ -12,9 +12,13 @@ function groupOf(by, name, heading, own, total = own.length) {
 
 const groups = (() => {
   const ofKind = Map.groupBy(findings, ({ kind }) => kind);
-  const byKind = [...kinds].map(([kind, { heading, total }]) => groupOf("kind", kind, heading, ofKind.get(kind), total));
+  const byKind = [...kinds].map(([kind, { heading, total }]) =>
+    groupOf("kind", kind, heading, ofKind.get(kind), total),
+  );
   const gravestFirst = byKind.flatMap((group) => group.findings);
-  const byFile = [...Map.groupBy(findings, ({ file }) => file)].map(([file, own]) => groupOf("file", file, file, own));
+  const byFile = [...Map.groupBy(gravestFirst, ({ file }) => file)].map(([file, own]) =>
+    groupOf("file", file, file, own),
+  );
   return {
     kind: [groupOf("kind", "all", "All findings", gravestFirst, sum(byKind.map(({ total }) => total))), ...byKind],
     file: byFile.sort((a, b) => b.total - a.total),

@@ -6,6 +6,7 @@ const ROW_HEIGHT = 68;
 // One that `filters` is given the query. In the others, a query searches all the words and pairs instead.
 function listOrders() {
   if (data.findings) return findingOrders();
+  if (data.terms) return termOrders();
   const ranked = (label, noun, count) => ({
     label,
     items: () => data.pairs.filter(count).sort((a, b) => count(b) - count(a)),

@@ -33,9 +33,7 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
 
   const band = (side, position) => {
     const start = cell * position;
-    const box = side
-      ? { x: start, y: 0, width: cell, height: bottom }
-      : { x: 0, y: start, width: right, height: cell };
+    const box = side ? { x: start, y: 0, width: cell, height: bottom } : { x: 0, y: start, width: right, height: cell };
     return highlight.follower(svg("rect", { class: "band", ...box }), side, position);
   };
   const label = (side, position, look) => {
@@ -89,7 +87,7 @@ function drawMatrix(pair, links, highlight, { percents, room }) {
 // Brings a label's `place` among the squares into view. A word without a link has only a row or only a column.
 function scrollMatrix(matrix, { place }) {
   const corner = matrix.firstElementChild;
-  const scrolled = (now, at, room) => (at > now + 10 && at < now + room - 10) || isNaN(at) ? now : at - room / 2;
+  const scrolled = (now, at, room) => ((at > now + 10 && at < now + room - 10) || isNaN(at) ? now : at - room / 2);
   matrix.scrollTo(
     scrolled(matrix.scrollLeft, place.left, matrix.clientWidth - corner.offsetWidth),
     scrolled(matrix.scrollTop, place.top, matrix.clientHeight - corner.offsetHeight),

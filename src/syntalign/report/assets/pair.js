@@ -128,7 +128,11 @@ function wordDetails(pair, links, { side, position }) {
   const partners = links
     .filter(({ ends }) => ends[side] === position)
     .map(({ ends, look, percent }) => {
-      const notes = [ends.join("-"), percent !== undefined && `${percent}%`, look !== "agreed" && verdicts()[look]].filter(Boolean);
+      const notes = [
+        ends.join("-"),
+        percent !== undefined && `${percent}%`,
+        look !== "agreed" && verdicts()[look],
+      ].filter(Boolean);
       const text = html("bdi", {}, pair.sides[1 - side].words[ends[1 - side]]);
       return html("span", { class: `partner ${look}` }, text, " ", html("small", {}, notes.join(" · ")));
     });

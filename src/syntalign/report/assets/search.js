@@ -22,7 +22,8 @@ const searchable = (text) =>
 function patternOf(text) {
   const parts = searchable(text).match(/[aou][e\u0308]|(?<=[\p{L}\p{M}\d])[ -]+(?=[\p{L}\d])|[^ \u0308]/gu) ?? [];
   const isGap = (k) => /^[ -]+$/.test(parts[k]) && /[\p{L}\p{M}\d]/u.test(parts[k - 1] ?? "") && k + 1 < parts.length;
-  const sort = (part) => (UNSPACED.test(part) ? null : /[\p{L}\p{M}]/u.test(part) ? "letter" : /\d/.test(part) && "digit");
+  const sort = (part) =>
+    UNSPACED.test(part) ? null : /[\p{L}\p{M}]/u.test(part) ? "letter" : /\d/.test(part) && "digit";
   const areAlike = (a, b) => sort(parts[a]) && sort(parts[a]) === sort(parts[b]);
   const pieces = parts.map((part, k) => {
     if (isGap(k)) return areAlike(k - 1, k + 1) && part !== "-" ? "[ -]+" : "[ -]*";
@@ -42,9 +43,11 @@ function queryOf(typed) {
   const text = typed.trim();
   if (!text) return null;
   const [pattern, letter] = [patternOf(text.slice(0, 500)), String.raw`[\p{L}\p{M}\d]`];
-  const [anywhere, starting, whole] = [pattern, `(?<!${letter})${pattern}`, `(?<!${letter})${pattern}(?!${letter})`].map(
-    (source) => new RegExp(source, "u"),
-  );
+  const [anywhere, starting, whole] = [
+    pattern,
+    `(?<!${letter})${pattern}`,
+    `(?<!${letter})${pattern}(?!${letter})`,
+  ].map((source) => new RegExp(source, "u"));
   return {
     text,
     everywhere: new RegExp(pattern, "gu"),

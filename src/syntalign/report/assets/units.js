@@ -23,7 +23,9 @@ function withFound(parts, query) {
 function unitTexts(texts, query, lookOf) {
   const sides = texts.map((text, side) => {
     const [rightToLeft, ...parts] = text;
-    const shown = withFound(parts, query).map((part, k) => (k % 2 ? html("mark", { class: lookOf(side) }, part) : part));
+    const shown = withFound(parts, query).map((part, k) =>
+      k % 2 ? html("mark", { class: lookOf(side) }, part) : part,
+    );
     const writing = { dir: rightToLeft ? "rtl" : "ltr", lang: data.sides[side].language ?? "" };
     const line = plainText(text).trim() ? html("p", writing, shown) : html("p", {}, html("em", {}, "(empty)"));
     return html("div", {}, html("span", { class: "side" }, sideName(side)), line);
