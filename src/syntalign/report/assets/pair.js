@@ -27,7 +27,8 @@ const displayKeys = new Map([
 
 function pairPanel(pair, room, change, found) {
   const links = linksOf(pair, display.reference);
-  const hint = html("p", { class: "hint" }, "Point at a word, or press w, to follow its links.");
+  const way = matchMedia("(hover: none)").matches ? "Tap a word" : "Point at a word, or press w,";
+  const hint = html("p", { class: "hint" }, `${way} to follow its links.`);
   const details = html("div", { "aria-live": "polite" }, hint);
   let detailed = null;
   const highlight = new Highlight(links, found, (word) => {
@@ -115,7 +116,7 @@ function legend(pair, links, found) {
     { class: classes("legend", display.matrix && "squares") },
     compared,
     display.matrix && count("possible") > 0 && key("possible", `${count("possible")} optional in the gold, not found`),
-    hasUnlinked && html("span", { class: "key unlinked" }, display.matrix ? "Grey words have no link" : "no link"),
+    hasUnlinked && html("span", { class: "key unlinked" }, display.matrix ? "Pale words have no link" : "no link"),
     !display.matrix && display.arcs && violationsOf(pair).length > 0 && key("violated", "arc of a broken phrase"),
     found.some(({ size }) => size) && key("found", "looked up"),
     pair.percents && html("small", {}, display.percents ? "Numbers are confidences, in percent" : sizes),
