@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from itertools import chain
 from typing import IO, Any
 
 from syntalign.corpus import tmx, xliff
@@ -64,12 +65,21 @@ def xml_encoding(encoding: str) -> str | None:
 
 
 def xml_units(pieces: Iterable[bytes], name: str, encoding: str) -> Iterator[Unit]:
+    return chain.from_iterable(map(unit_reader(), unit_elements(pieces, name, xml_encoding(encoding))))
+
+
+def unit_reader() -> Callable[[Any], list[Unit]]:
+    """For the elements of one file in turn, since the first tells of the others."""
     source, is_plain = None, False
-    for element in unit_elements(pieces, name, xml_encoding(encoding)):
+
+    def units_in(element: Any) -> list[Unit]:
+        nonlocal source, is_plain
         if source is None:
             source, is_plain = tmx.default_source(element), bool(element.xpath(_WRITTEN_BY_SENTENCES))
         units = tmx.units_in(element, source) if local_name(element) == "tu" else xliff.units_in(element)
-        yield from map(_as_plain_text, units) if is_plain else units
+        return list(map(_as_plain_text, units)) if is_plain else units
+
+    return units_in
 
 
 def _as_plain_text(unit: Unit) -> Unit:

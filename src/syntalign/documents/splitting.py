@@ -12,7 +12,6 @@ import numpy as np
 
 from syntalign.data.raw_sentences import RawSentences
 from syntalign.documents.paragraphs import BREAK, HEADING, LINE, NOTE, TEXT, TIME, Content, has_words, joined, tidy
-from syntalign.documents.reading import require
 from syntalign.sentence_alignment.beads import DocumentSentences
 from syntalign.text.languages import base_of
 
@@ -154,7 +153,6 @@ def _after_closers(text: str, end: int) -> int:
 
 
 def _starts(text: str, language: str) -> Iterator[int]:
-    require("sentencex", "splitting sentences")
     import sentencex
 
     offset = 0

@@ -1,6 +1,6 @@
 """Annotation and links, carried from one text to another.
 
-`tags`, `bio`, `spans` and `conllu` each read one kind of annotation, and write it on the translation. They share
+`tags`, `bio`, `records` and `conllu` each read one kind of annotation, and write it on the translation. They share
 `placing`, which finds a span's words there. `trees` carries dependency trees over, and `retokenizing` moves links onto
 other tokens of the same text.
 """

@@ -140,9 +140,9 @@ def test_outputs_that_are_refused(run, tmp_path, output, message):
 def test_translators_files(run):
     unit = '<trans-unit id="1"><source><g id="1">a</g> b</source><target>B &amp; A</target></trans-unit>'
     xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
-    assert run("project m.xlf --links l", l="0-2 1-0\n", **{"m.xlf": xliff}).stdout == 'B &amp; <g id="1">A</g>\n'
+    assert run("project m.xlf --links l --format tags", l="0-2 1-0\n", **{"m.xlf": xliff}).stdout == 'B &amp; <g id="1">A</g>\n'
     assert (
-        run("project m.po --links l", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout == "B &amp; <b>A</b>\n"
+        run("project m.po --links l --format tags", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout == "B &amp; <b>A</b>\n"
     )
     assert run("project both --links l", both="<b>a</b> b ||| B & A\n").stdout == "B &amp; <b>A</b>\n"
 
@@ -151,7 +151,7 @@ def test_code_in_a_translators_file_is_carried_and_a_tracked_deletion_is_not(run
     source = '<ph id="1">count</ph> a <mrk mtype="x-sdl-deleted">old words</mrk>b'
     unit = f'<trans-unit id="1"><source>{source}</source><target>A B</target></trans-unit>'
     xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
-    assert run("project m.xlf --links l", l="0-0 1-1\n", **{"m.xlf": xliff}).stdout == '<ph id="1">count</ph>A B\n'
+    assert run("project m.xlf --links l --format tags", l="0-0 1-1\n", **{"m.xlf": xliff}).stdout == '<ph id="1">count</ph>A B\n'
 
 
 @pytest.mark.parametrize(
@@ -198,21 +198,6 @@ def test_bio_output_is_valid(labels, length, chance):
     found = [line.split("\t")[1] for line in result.splitlines()]
     assert len(found) == length
     assert all(label[0] != "I" or before[2:] == label[2:] for before, label in zip(["O", *found], found, strict=False))
-
-
-def test_spans(caplog):
-    spans = [{"start": 0, "end": 8, "text": "New York", "label": "LOC"}, {"start": 9, "end": 11, "label": "X"}]
-    record = {"id": 7, "text": "New York is big", "spans": spans, "label": [[0, 15, "ALL"], [4, 8, "IN"]], "tokens": []}
-    links = parsed("0-2 1-3 3-1")
-    (result,) = syntalign.project([json.dumps(record)], ["😀 groß: New York"], links=links)
-    assert json.loads(result) == {
-        "id": 7,
-        "text": "😀 groß: New York",
-        "spans": [{"start": 8, "end": 16, "text": "New York", "label": "LOC"}, {"start": 0, "end": 1, "label": "X"}],
-        "label": [[2, 16, "ALL"], [12, 16, "IN"]],
-    }
-    (result,) = syntalign.project([json.dumps(record)], ["groß New York"], links=parsed("0-1 1-2 3-0"))
-    assert len(json.loads(result)["spans"]) == 1 and "left out: 1 of 4" in caplog.text
 
 
 def rows(*lines):
@@ -342,7 +327,8 @@ def test_the_translations_words_never_change(form, is_conllu, tmp_path):
     ]
     for name, sentences in (("s", sources), ("t", targets)):
         (tmp_path / name).write_text("".join(f"{sentence}\n" for sentence in sentences), encoding="utf-8")
-    results = syntalign.project(tmp_path / "s", tmp_path / "t", links=links, tokenize=True, output=tmp_path / "out")
+    results = syntalign.project(tmp_path / "s", tmp_path / "t", links=links, tokenize=True)
+    syntalign.project(tmp_path / "s", tmp_path / "t", links=links, tokenize=True, output=tmp_path / "out")
     assert (tmp_path / "out").read_text(encoding="utf-8") == "".join(f"{result}\n" for result in results)
     for result, text, tokens in zip(results, texts, words, strict=True):
         assert "q" not in result
