@@ -3,16 +3,14 @@
 import codecs
 import re
 from collections.abc import Callable, Iterable, Iterator
-from copy import copy
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from syntalign.corpus import tmx, xliff
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.inline import PlainText, local_name
-from syntalign.corpus.units import KeepFlags, Pairing, Unit, read_units, states_languages
-from syntalign.corpus.xml_stream import divide_document, unit_elements
-from syntalign.text.lines import read_pieces
+from syntalign.corpus.units import Unit, read_units
+from syntalign.corpus.xml_stream import unit_elements
 
 ROOT = re.compile(r"<(?:!DOCTYPE\s+|\w+:)?(tmx|xliff)[\s>]")
 
@@ -33,29 +31,8 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     return read_units(xml_units(file.pieces(), file.name, file.encoding), file)
 
 
-def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
-    is_stated = any(map(states_languages, xml_units(file.pieces(), file.name, file.encoding)))
-    verdicts.pairing = Pairing(file.name, file.request.languages, states_languages=is_stated)
-    source, encoding, trial = None, xml_encoding(file.encoding), copy(verdicts)
-    trial.pairing = Pairing(file.name, file.request.languages, states_languages=is_stated)
-    may_have_ties = not is_tmx(file) and _mentions(read_pieces(file.path), xliff.SIGNS_OF_TIES)
-    ties = xliff.Ties(unit_elements(read_pieces(file.path), file.name, encoding) if may_have_ties else (), trial)
-
-    def divide(element: Any) -> tuple[Any, Any]:
-        nonlocal source
-        source = tmx.default_source(element) if source is None else source
-        return tmx.divide(element, source, verdicts) if local_name(element) == "tu" else ties.divide(element, verdicts)
-
-    divide_document(read_pieces(file.path), file.name, encoding, divide, kept, rejected)
-
-
-def _mentions(pieces: Iterable[bytes], words: tuple[bytes, ...]) -> bool:
-    text = b""
-    for piece in pieces:
-        text = text[-max(map(len, words)) :] + piece.replace(b"\0", b"")  # UTF-16 then reads as ASCII.
-        if any(word in text for word in words):
-            return True
-    return False
+def units_in_context(file: CorpusFile) -> Iterator[Unit]:
+    return (xliff.in_context(unit) for unit in xml_units(file.pieces(), file.name, file.encoding))
 
 
 def xml_encoding(encoding: str) -> str | None:

@@ -9,14 +9,15 @@ from typing import IO, Any, NamedTuple
 
 from syntalign.corpus.building import read_cells
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.json_lines import chosen_fields, fields_of
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.json_lines import chosen_fields, fields_of, with_last, with_note
+from syntalign.corpus.units import NOTE_START, KeepFlags, is_note, note_cell
 from syntalign.errors import InputError
 from syntalign.text.delimited import SAMPLE_LINES
 from syntalign.text.lines import MAX_LINE_BYTES
 
 _OF_OBJECTS, _OF_ARRAYS = re.compile(r'\s*\[\s*\{\s*"[^"]*"\s*:'), re.compile(r"\s*\[\s*[\[\]]")
 _SPACE = re.compile(r"\s+")
+_LAST_NOTE = re.compile(rf',\s*"{NOTE_START}(?:[^"\\]|\\.)*+"(?=\s*\]$)')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -46,8 +47,13 @@ def read(file: CorpusFile) -> Iterator[Batch]:
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     marks = {kept: "[", rejected: "["}
     for item in array_items(file):
-        stream = kept if verdicts.next() else rejected
-        stream.write((marks[stream] + item.text).encode())
+        stream, text = kept if verdicts.next() else rejected, item.text
+        if isinstance(item.value, dict) and verdicts.has_notes and (verdicts.is_marking or stream is rejected):
+            text = with_note(text, verdicts.note)
+        elif verdicts.is_marking:
+            cell = json.dumps(note_cell(verdicts.note, has_title=False), ensure_ascii=False)
+            text = with_last(_LAST_NOTE.sub("", text), cell)
+        stream.write((marks[stream] + text).encode())
         marks[stream] = ","
     for stream, mark in marks.items():
         stream.write(b"[]\n" if mark == "[" else b"\n]\n")
@@ -55,7 +61,7 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
 
 def _fields(item: _Item, name: str) -> dict[Any, Any]:
     if isinstance(item.value, list):
-        return {str(number): cell for number, cell in enumerate(item.value, 1)}
+        return {str(number): cell for number, cell in enumerate(item.value, 1) if number < 3 or not is_note(cell)}
     if not isinstance(item.value, dict):
         raise InputError('each item needs to be an object, such as {"en": "Yes", "de": "Ja"}', name, item.line)
     return fields_of(item.value)

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from syntalign.corpus.building import read_cells
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.units import NOTE_TITLE, KeepFlags
 from syntalign.errors import InputError
 from syntalign.text.columns import Layout, named_layout
 from syntalign.text.delimited import SAMPLE_LINES
@@ -17,6 +17,7 @@ from syntalign.text.lines import lines_as_written, lines_in
 SUFFIXES = (".jsonl", ".ndjson", ".json")
 
 _INDENTED = re.compile(r"\s*\{\s*\n")
+_NOTE = re.compile(rf'(?<!\\)("{NOTE_TITLE}"\s*:\s*)(?:"(?:[^"\\]|\\.)*+"|null)')
 _COLUMNS = re.compile(r'\{\s*"\d+"\s*:|"(?:data|columns|fields)"\s*:\s*\[')
 
 
@@ -49,12 +50,30 @@ def read(file: CorpusFile) -> Iterator[Batch]:
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     for line in lines_as_written(file.path, file.encoding):
-        (kept if not line.strip() or verdicts.next() else rejected).write(line.encode())
+        is_kept = not line.strip() or verdicts.next()
+        if line.strip() and verdicts.has_notes and (verdicts.is_marking or not is_kept):
+            line = with_note(line, verdicts.note)
+        (kept if is_kept else rejected).write(line.encode())
+
+
+def with_note(text: str, note: str) -> str:
+    """An object as written, with the note in a field of its own."""
+    value = json.dumps(note, ensure_ascii=False)
+    if found := _NOTE.search(text):
+        return text[: found.end(1)] + value + text[found.end() :]
+    return with_last(text, f'"{NOTE_TITLE}": {value}')
+
+
+def with_last(text: str, member: str) -> str:
+    """An object or an array as written, with one more member, which is indented as the first is."""
+    start, end = len(text) - len(text.lstrip()) + 1, len(text.rstrip()[:-1].rstrip())
+    space = text[start : len(text) - len(text[start:].lstrip())]
+    return text[:end] + (f",{space or ' '}" if end > start else "") + member + text[end:]
 
 
 def chosen_fields(sample: list[dict[Any, Any]], file: CorpusFile) -> tuple[str, str, str | None, Layout]:
     """The names of the source, the target and the id, by the first records."""
-    titles = list(dict.fromkeys(title for fields in sample for title in fields))
+    titles = list(dict.fromkeys(title for fields in sample for title in fields if title != NOTE_TITLE))
     first_rows = [list(map(fields.get, titles)) for fields in sample]
     layout = named_layout(titles, first_rows, file.request.languages, file.request.columns, file.name)
     key = None if layout.id is None else titles[layout.id]

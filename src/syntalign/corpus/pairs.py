@@ -9,7 +9,7 @@ from typing import IO
 
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.plain import TextBuilder
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.units import NOTE_START, KeepFlags, note_cell
 from syntalign.data.origins import Origins
 from syntalign.errors import InputError
 from syntalign.runtime.progress import log
@@ -25,6 +25,7 @@ Records = tuple[bytes, bytes]
 _MOST_BYTES = 8 << 20
 _SAMPLE_LINES = 1000
 _BARS = re.compile(rb"(?<![^ \t])\|\|\|(?![^ \t])")
+_NOTE = re.compile(rf"\t{NOTE_START}[^\t]*$")
 _EDGES = (b" ", b"\t", b"")
 _QUOTED = re.compile(rb'"(?:[^"]|"")*+"')
 _COLUMN_NAME = re.compile(
@@ -59,7 +60,16 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
     for line in lines_as_written(file.path, file.encoding):
         # Blank lines past the end of the other file are left out, so that the two copies have equal lengths.
         if line.strip() or not verdicts.are_used_up:
-            (kept if verdicts.next() else rejected).write(line.encode())
+            is_kept = verdicts.next()
+            if verdicts.is_marking and line.strip():
+                line = _with_note(line, verdicts.note)
+            (kept if is_kept else rejected).write(line.encode())
+
+
+def _with_note(line: str, note: str) -> str:
+    """A line that tabs divide, with the note in a last cell."""
+    bare = line.rstrip("\r\n")
+    return _NOTE.sub("", bare) + "\t" + note_cell(note.replace('"', "'"), has_title=False) + line[len(bare) :]
 
 
 def in_batches(records: Iterator[Records], size: int) -> Iterator[Records]:
@@ -165,7 +175,7 @@ def _divide_at_tab(line: bytes) -> list[bytes]:
         return [b"", b""]
     if len(sides) == 1:
         raise ValueError("the line has no tab between source and target, as other lines do")
-    if b"".join(sides[2:]).strip():
+    if b"".join(sides[2:]).strip() and not b"".join(sides[2:]).startswith(NOTE_START.encode()):
         raise _SurplusColumnsError(f"the line has {len(sides)} tab-separated columns and needs two")
     return sides[:2]
 

@@ -14,7 +14,7 @@ from syntalign.corpus.building import Cells, read_cells
 from syntalign.corpus.files import Batch, CorpusFile, known_size
 from syntalign.corpus.inline import TaggedText, text_of
 from syntalign.corpus.plain import TextBuilder
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.units import NOTE_TITLE, KeepFlags
 from syntalign.data.inline_tags import InlineTagsBuilder
 from syntalign.data.origins import NUMBER, TEXT, Origins
 from syntalign.data.ragged import Ragged
@@ -41,6 +41,7 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     with _opened(file) as parquet:
         if (sample := next(_tables(parquet, SAMPLE_LINES), None)) is None:
             return
+        sample = sample.drop_columns([NOTE_TITLE] if NOTE_TITLE in sample.column_names else [])
         # Only text and ids tell which columns are meant, and other values may be costly or impossible to convert.
         cells = list(map(_texts_in, sample.columns))
         titles = sample.column_names
@@ -62,15 +63,27 @@ def read(file: CorpusFile) -> Iterator[Batch]:
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     with _opened(file) as parquet:
+        from pyarrow import array, field
         from pyarrow.parquet import ParquetWriter
 
-        schema = _schema(parquet)
-        with ParquetWriter(kept, schema) as good, ParquetWriter(rejected, schema) as bad:
-            for rows in _batches(parquet, _ROWS_COPIED):
-                keep = np.array([verdicts.next() for _ in range(len(rows))], bool)
-                for writer, chosen in ((good, keep), (bad, ~keep)):
+        schema = noted = _schema(parquet)
+        place = schema.names.index(NOTE_TITLE) if NOTE_TITLE in schema.names else len(schema)
+        if verdicts.has_notes:
+            noted = (schema.remove(place) if place < len(schema) else schema).insert(place, field(NOTE_TITLE, "string"))
+        with (
+            ParquetWriter(kept, noted if verdicts.is_marking else schema) as good,
+            ParquetWriter(rejected, noted) as bad,
+        ):
+            for rows in filter(len, _batches(parquet, _ROWS_COPIED)):
+                flags, notes = zip(*[(verdicts.next(), verdicts.note) for _ in range(len(rows))], strict=True)
+                keep, with_notes = np.array(flags, bool), rows
+                if verdicts.has_notes:
+                    others = rows.remove_column(place) if place < len(schema) else rows
+                    with_notes = others.add_column(place, NOTE_TITLE, array(notes, "string"))
+                shares = (good, with_notes if verdicts.is_marking else rows, keep), (bad, with_notes, ~keep)
+                for writer, own, chosen in shares:
                     if chosen.any():
-                        writer.write_batch(_filtered(rows, chosen))
+                        writer.write_batch(_filtered(own, chosen))
 
 
 def _filtered(rows: Any, chosen: np.ndarray) -> Any:

@@ -113,7 +113,8 @@ def units_in_context(file: CorpusFile) -> Iterator[Unit]:
                 if key.startswith("msgstr[") and unit is own[-1] and all(key != each.key for each in own)
             ]
             context = unit.id[0], entry.fields["msgid"], entry.fields.get("msgid_plural", ""), unit.key
-            yield unit._replace(context="\x04".join(context), other_forms=tuple(forms))
+            texts = tuple(text for key, text in entry.fields.items() if key.startswith("msgstr["))
+            yield unit._replace(context="\x04".join(context), all_forms=texts, other_forms=tuple(forms))
 
 
 def file_encoding(start: bytes, encoding: str, name: str) -> str:

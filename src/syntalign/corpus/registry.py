@@ -3,9 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
-from syntalign.corpus import bilingual, conllu, json_array, json_lines, pairs, parquet, plain, po, table, workbook
+from syntalign.corpus import (
+    bilingual,
+    conllu,
+    json_array,
+    json_lines,
+    pairs,
+    parquet,
+    plain,
+    po,
+    table,
+    workbook,
+    xml_copies,
+)
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.units import KeepFlags, Unit
 from syntalign.data.bitext import Text
 from syntalign.errors import InputError
 
@@ -24,6 +36,7 @@ class Format(NamedTuple):
     is_lines: bool = False  # Its lines could also be one side's sentences.
     may_be_stray: bool = False  # In a folder, it is read only if there is no corpus of a surer kind.
     can_flush: bool = False  # It yields a pair without waiting for the next.
+    units: Callable[[CorpusFile], Iterator[Unit]] | None = None  # Of a translator's file, each with its context.
 
 
 class SideFormat(NamedTuple):
@@ -38,15 +51,16 @@ class SideFormat(NamedTuple):
 
 
 _STREAMS = {"is_lines": True, "may_be_stray": True, "can_flush": True}
+_XML = bilingual.read, xml_copies.write_back
 _XLIFF = (".xlf", ".sdlxliff", ".mqxliff", ".mxliff", ".xml")
 
 # In both lists, the first that matches is taken.
 FORMATS = (
     Format("Parquet", (".parquet",), parquet.matches, parquet.read, parquet.write_back),
     Format("workbook", (".xlsx", ".xlsm"), workbook.matches, workbook.read, workbook.write_back, may_be_stray=True),
-    Format("TMX", (".tmx", ".xml"), bilingual.is_tmx, bilingual.read, bilingual.write_back),
-    Format("XLIFF", _XLIFF, bilingual.is_xml, bilingual.read, bilingual.write_back),
-    Format("PO", (".po", ".pot"), po.matches, po.read, po.write_back),
+    Format("TMX", (".tmx", ".xml"), bilingual.is_tmx, *_XML, units=bilingual.units_in_context),
+    Format("XLIFF", _XLIFF, bilingual.is_xml, *_XML, units=bilingual.units_in_context),
+    Format("PO", (".po", ".pot"), po.matches, po.read, po.write_back, units=po.units_in_context),
     Format("JSON", (".json",), json_array.matches, json_array.read, json_array.write_back, may_be_stray=True),
     Format("JSON Lines", json_lines.SUFFIXES, json_lines.matches, json_lines.read, json_lines.write_back, **_STREAMS),
     Format("CSV", (".csv",), table.is_csv, table.read, table.write_back, is_lines=True, may_be_stray=True),

@@ -3,8 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
-from syntalign.corpus.units import KeepFlags, Unit
-from syntalign.corpus.xml_stream import XML_LANG, remove
+from syntalign.corpus.units import KeepFlags, Unit, UnitNote
+from syntalign.corpus.xml_stream import XML_LANG, Marks, NotePlace, remove
 
 
 def default_source(element: Any) -> str:
@@ -40,6 +40,19 @@ def divide(element: Any, source: str, verdicts: KeepFlags) -> tuple[Any, Any]:
         return None, element
     kept = unjudged.union(sources, *good)
     return _with_only(kept, element, source), _with_only(set().union(*judged.keys() - good), element, source)
+
+
+def note_place(holder: Any) -> NotePlace:
+    """Notes and properties come before the variants of a `<tu>`, and before the segment of a `<tuv>`."""
+    return NotePlace(next(holder.iterchildren("{*}tuv", "{*}seg")), False, "prop", ("type", "x-syntalign"))
+
+
+def marks(element: Any, source: str, notes: list[UnitNote]) -> list[Marks]:
+    """TMX has no states. Among several translations, a note goes with the one that it is about."""
+    variants, texts = _variants(element, source)[0], dict[Any, list[str]]()
+    for _, (first, second), text in notes:
+        texts.setdefault(element if len(variants) == 2 else variants[second or first], []).append(text)
+    return [Marks(place := note_place(holder), own, place.earlier, []) for holder, own in texts.items()]
 
 
 def _with_only(positions: set[int], element: Any, source: str) -> Any:

@@ -42,6 +42,7 @@ class Unit(NamedTuple):
     key: str = ""  # In PO, the keyword of its translation, such as msgstr[1].
     # Only a format's `units` give these.
     context: str = ""  # What allows it another translation than the same source has elsewhere.
+    all_forms: tuple[str, ...] = ()  # The translations of a plural, which stay or go together.
     other_forms: tuple[PluralForm, ...] = ()  # Further translations of its source, which make no pairs.
 
 
@@ -203,6 +204,15 @@ class KeepFlags:
         return InputError(
             f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self.pairing.name
         )
+
+
+def is_note(cell: object) -> bool:
+    """Whether it is the title of our notes, or one in a table without titles. Neither tells where the pairs are."""
+    return isinstance(cell, str) and (cell == NOTE_TITLE or cell.startswith(NOTE_START))
+
+
+def note_cell(note: str, has_title: bool) -> str:
+    return note if has_title else NOTE_START + (note or "ok")
 
 
 def read_units(units: Iterable[Unit], file: CorpusFile) -> Iterator[Batch]:

@@ -13,7 +13,9 @@ from typing import IO, Any
 from syntalign.corpus.archives import ZIP_STARTS, document_kind, open_archive, seekable
 from syntalign.corpus.building import Cells, cell_text, read_cells
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import KeepFlags
+from syntalign.corpus.sheet_notes import copy_with_cells
+from syntalign.corpus.table import without_notes
+from syntalign.corpus.units import NOTE_TITLE, KeepFlags, note_cell
 from syntalign.errors import InputError, OutputError, SyntalignError, missing_extra
 from syntalign.runtime.progress import log
 from syntalign.text.columns import Layout, header_layout, layout_without_header
@@ -54,19 +56,25 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
     with _opened(file) as (values, stream):
         from openpyxl import load_workbook
 
-        if any(map(_NOT_COPIED.match, open_archive(stream, file.name, MAX_UNPACKED_BYTES).namelist())):
+        archive, layouts = open_archive(stream, file.name, MAX_UNPACKED_BYTES), _layouts(values, file)
+        bad, notes = dict[str, set[int]](), dict[str, dict[int, str]]()
+        for title, own_layout in layouts.items():
+            bad[title], notes[title] = _verdicts_on(values[title], own_layout, verdicts)
+        columns = {title: _note_column(values[title]) for title in layouts if notes[title]}
+        if verdicts.is_marking:
+            cells = {values[title]._worksheet_path: (column, notes[title]) for title, column in columns.items()}
+            kept.write(copy_with_cells(archive, cells))
+            return
+        if any(map(_NOT_COPIED.match, archive.namelist())):
             log.warning(f"{file.name}: the copies may lack some charts, pictures and threads of comments")
-        layouts = _layouts(values, file)
-        bad = {
-            title: {row for row, *_ in _pairs(values[title], layouts[title]) if not verdicts.next()}
-            for title in layouts
-        }
         copies = []
         for is_kept in (True, False) if getattr(rejected, "name", None) != os.devnull else (True,):
             book = load_workbook(stream, rich_text=True, keep_vba=file.suffix == ".xlsm")
             for sheet in book.worksheets:
                 if layout := layouts.get(sheet.title):
                     _freeze_formulas(sheet, values[sheet.title], layout)
+                    for row, note in () if is_kept else notes[sheet.title].items():
+                        _set(sheet.cell(row, columns[sheet.title]), note)
                     own = set(range(1, sheet.max_row + 1)) - bad[sheet.title]
                     _keep_rows(sheet, sorted(own if is_kept else {layout.header_line, *bad[sheet.title]} - {0}))
                 else:
@@ -80,6 +88,25 @@ def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected:
                 book.vba_archive.close()
     for output, copy in zip((kept, rejected), copies, strict=False):
         output.write(copy)
+
+
+def _verdicts_on(sheet: Any, layout: Layout, verdicts: KeepFlags) -> tuple[set[int], dict[int, str]]:
+    """The rejected rows, and the notes by row. Under no header, other programs count on two columns."""
+    has_header = bool(layout.header_line)
+    bad, notes = set(), {layout.header_line: NOTE_TITLE} if has_header and verdicts.has_notes else {}
+    for row, *_ in _pairs(sheet, layout):
+        if not verdicts.next():
+            bad.add(row)
+        if verdicts.is_marking or (notes and row in bad):
+            notes[row] = _escaped(note_cell(verdicts.note, has_header))
+    return bad, notes
+
+
+def _note_column(sheet: Any) -> int:
+    """From 1: that of an earlier run's notes, or else the first after all that are in use."""
+    if (column := without_notes(list(map(_as_text, islice(_rows(sheet), SAMPLE_LINES))))[1]) is not None:
+        return column + 1
+    return 2 + max(place for _, cells in _rows(sheet) for place, cell in enumerate(cells) if cell is not None)
 
 
 def sheet_rows(file: CorpusFile) -> list[list[Row]]:
@@ -116,10 +143,7 @@ def write_sheet(
     for number, row in enumerate(rows):
         cells = [openpyxl.cell.WriteOnlyCell(sheet) for _ in row]
         for cell, value in zip(cells, row, strict=True):
-            _set(
-                cell,
-                _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value) if isinstance(value, str) else value,
-            )
+            _set(cell, _escaped(value) if isinstance(value, str) else value)
             if number == 0:
                 cell.font = bold
             elif wraps:
@@ -169,6 +193,10 @@ def _rows(sheet: Any) -> Iterator[tuple[int, list[Any]]]:
             yield number, [_ESCAPE.sub(_character, cell) if isinstance(cell, str) else cell for cell in row]
 
 
+def _escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+
+
 def _character(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16))
 
@@ -185,7 +213,9 @@ def _layouts(book: Any, file: CorpusFile) -> dict[str, Layout]:
     """Of each sheet that has a header for the wanted pairs; or else of those that have just the columns."""
     request = file.request
     samples = {sheet.title: list(map(_as_text, islice(_rows(sheet), SAMPLE_LINES))) for sheet in _visible(book)}
-    samples = {title: rows for title, rows in samples.items() if any(len(row.cells) > 1 for row in rows)}
+    samples = {
+        title: without_notes(rows)[0] for title, rows in samples.items() if any(len(row.cells) > 1 for row in rows)
+    }
     layouts, lacking = {}, []
     for title, rows in samples.items():
         try:

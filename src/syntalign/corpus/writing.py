@@ -122,6 +122,14 @@ class Copies:
 
         self.write_each(divide, origins or Origins.counted(None, len(flags)))
 
+    def check_can_mark(self) -> None:
+        for part in self._contents.parts:
+            file, kind = self._open(part, next(iter(part.files)))
+            if len(part.files) > 1 or (kind is FORMATS[-1] and "|||" in file.head.strip().partition("\n")[0]):
+                raise UsageError(
+                    f"the lines of {file.name} have no place for a mark; `syntalign check` lists the doubtful pairs"
+                )
+
     def write_each(self, write: WriteCopies, origins: Origins) -> None:
         """Call `write` for each file that has pairs, and copy the others."""
         with guard_outputs(inputs=self._inputs.values(), files=self.files), ExitStack() as opened:

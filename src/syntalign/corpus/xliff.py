@@ -6,8 +6,8 @@ from itertools import groupby
 from typing import Any
 
 from syntalign.corpus.inline import local_name
-from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, KeepFlags, Unit
-from syntalign.corpus.xml_stream import XML_LANG, is_plural_group, remove
+from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, KeepFlags, Unit, UnitNote
+from syntalign.corpus.xml_stream import XML_LANG, Marks, NotePlace, is_plural_group, remove
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
@@ -57,6 +57,56 @@ def divide(element: Any, verdicts: KeepFlags) -> tuple[Any, Any]:
     leave_out(kept, [not verdict for verdict in stays])
     leave_out(rejected, stays)
     return kept, rejected
+
+
+def in_context(unit: Unit) -> Unit:
+    """A unit that was converted from gettext may have a context, or be one form of a plural."""
+    source = unit.contents[0] if unit.contents else ""
+    if isinstance(source, str) or (element := next(source.iterancestors("{*}trans-unit", "{*}unit"), None)) is None:
+        return unit
+    if _plural_group(element) is not None:
+        return unit._replace(context="/".join(unit.id))
+    contexts = (each for each in element.iter("{*}context") if "msgctxt" in each.get("context-type", ""))
+    return unit._replace(context="".join(each.text or "" for each in contexts))
+
+
+def note_place(unit: Any) -> NotePlace:
+    if local_name(unit) != "unit":
+        sides = (_child(unit, name) for name in ("target", "seg-source", "source"))
+        return NotePlace(next(side for side in sides if not isinstance(side, str)), True, "note", ("from", "syntalign"))
+    if not isinstance(notes := _child(unit, "notes"), str) and len(notes):
+        return NotePlace(notes[-1], True, "note", ("category", "syntalign"))
+    first = next(unit.iterchildren("{*}originalData", "{*}segment", "{*}ignorable"))
+    return NotePlace(first, False, "note", ("category", "syntalign"), "notes")
+
+
+def note_texts(unit: Any, notes: list[UnitNote]) -> list[str]:
+    """A note belongs to the whole unit, and so names its segment if there are several."""
+    are_several = len(units_in(unit)) > 1
+    return [_about(note) * are_several + note.text for note in notes if note.text]
+
+
+def marks(unit: Any, notes: list[UnitNote]) -> Marks:
+    """A doubtful segment gets the state that asks for a review, in the standard's terms or in its tool's."""
+    place, judged = note_place(unit), tuple(map(_about, notes))
+    texts = {note: note.text or "" for note in ([] if place.wrapper else place.earlier)}
+    replaced = [note for note, text in texts.items() if text.startswith(judged) or not text.startswith("Segment ")]
+    doubtful, states = [note.unit for note in notes if note.text], list[tuple[Any, str, str]]()
+    if local_name(unit) == "unit":
+        for segment in (each.contents[1].getparent() for each in doubtful):
+            states += [(segment, "state", "initial"), (segment, "subState", "syntalign:needs-review")]
+    elif doubtful:
+        trados = _trados_statuses(unit)
+        states += [(trados[each.id[-1]], "conf", "Draft") for each in doubtful if each.id[-1] in trados]
+        if len(states) < len(doubtful):
+            states.append((_child(unit, "target"), "state", "needs-review-translation"))
+        states += [(unit, "approved", "no")] * (unit.get("approved") == "yes")
+        states += [(unit, f"{_MEMOQ}status", "PartiallyEdited")] * (unit.get(f"{_MEMOQ}status") is not None)
+    return Marks(place, note_texts(unit, notes), replaced, states)
+
+
+def _about(note: UnitNote) -> str:
+    return f"Segment {note.unit.id[-1]}: "
 
 
 class Ties:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
 from itertools import chain
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from syntalign.corpus.inline import local_name
 from syntalign.errors import InputError
@@ -23,6 +23,35 @@ _CONTAINERS = {*_ROOTS, "body", "file", "group", "bin-unit"}
 # Editors that convert a memory leave its declaration alone. One that is legible as ASCII is not UTF-16.
 _SAVED_AGAIN = re.compile(rb"<\?xml[^>]*encoding=.utf-16", re.IGNORECASE)
 _NO_ENTITIES = "declared entities are refused, since they can read other files or fill the memory. Write their text out"
+
+
+class NotePlace(NamedTuple):
+    """Where a format's schema lets a note stand, and what it is called."""
+
+    neighbour: Any
+    follows: bool  # Whether the note comes after its neighbour.
+    name: str
+    signature: tuple[str, str]  # The attribute that tells our notes from others.
+    wrapper: str = ""  # An element that must be made around it.
+
+    @property
+    def earlier(self) -> list[Any]:
+        """Our notes that are there already."""
+        attribute, value = self.signature
+        return [
+            note
+            for note in self.neighbour.getparent().iterchildren(f"{{*}}{self.name}")
+            if note.get(attribute) == value
+        ]
+
+
+class Marks(NamedTuple):
+    """What marking changes in a unit."""
+
+    place: NotePlace
+    texts: list[str]
+    replaced: list[Any]  # Earlier notes on what has now been judged again.
+    states: list[tuple[Any, str, str]]  # An element, an attribute and its new value.
 
 
 def unit_elements(pieces: Iterable[bytes], name: str, encoding: str | None) -> Iterator[Any]:
