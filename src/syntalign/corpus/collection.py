@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -91,7 +91,7 @@ def read_files(source: Any, target: Any, request: Request) -> Iterator[Batch]:
     if others:
         log.info(f"Not reading {_listed(others)}.")
     if len(parts) == 1:
-        return _in_one_direction(_read_part(parts[0], request), request.languages)
+        return _in_one_direction(read_part(parts[0], request), request.languages)
     if request.size == 1:
         raise InputError("--flush reads one file, or one for each side")
     batches: list[Batch] = []
@@ -99,7 +99,7 @@ def read_files(source: Any, target: Any, request: Request) -> Iterator[Batch]:
     with _fewer_notices():
         for part in parts:
             try:
-                batches += _in_one_direction(_read_part(part, replace(request, size=None)), request.languages)
+                batches += _in_one_direction(read_part(part, replace(request, size=None)), request.languages)
             except NoPairsError as error:
                 lacking.append(error)
     if lacking and not batches:
@@ -119,7 +119,7 @@ def _names_a_file(path: PathName) -> bool:
     return not isinstance(path, str) or is_named_so or os.path.lexists(path)
 
 
-def _read_part(part: Part, request: Request) -> Iterator[Batch]:
+def read_part(part: Part, request: Request) -> Iterator[Batch]:
     path, *others = part.files.values()
     if not others:
         kind = format_of(file := CorpusFile(path, request, language=part.languages[1]))
@@ -270,17 +270,24 @@ def _in_one_direction(batches: Iterable[Batch], wanted: LanguagePair | None) -> 
     known: list[str | None] = [None, None]
     for batch in batches:
         own = _languages(batch)
-        straight, crossed = (
-            [same_language(a, b) for a, b in zip(known, codes, strict=True) if a and b] for codes in (own, own[::-1])
-        )
-        if wanted is None and not (straight and all(straight)) and crossed and all(crossed):
+        if wanted is None and is_turned(own, known):
             batch, own = batch._replace(source=batch.target, target=batch.source), own[::-1]
-        elif wanted is None and not all(straight):
+        elif wanted is None and not all(_agreements(own, known)):
             ours, theirs = (" and ".join(filter(None, codes)) for codes in (own, known))
             remedy = f"choose two languages, as with --languages {known[0] or 'en'},{known[1] or 'en'}"
             raise InputError(f"this has {ours}, and what comes before it has {theirs}; {remedy}", _name(batch))
         known = [old or new for old, new in zip(known, own, strict=True)]
         yield batch
+
+
+def is_turned(own: Sequence[str | None], known: Sequence[str | None]) -> bool:
+    """Whether a file's two languages are the corpus's the other way round."""
+    straight, crossed = _agreements(own, known), _agreements(own[::-1], known)
+    return not (straight and all(straight)) and bool(crossed) and all(crossed)
+
+
+def _agreements(own: Sequence[str | None], known: Sequence[str | None]) -> list[bool]:
+    return [same_language(a, b) for a, b in zip(known, own, strict=True) if a and b]
 
 
 def _best_catalogues(batches: list[Batch], wanted: LanguagePair) -> list[Batch]:
