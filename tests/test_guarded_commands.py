@@ -38,6 +38,7 @@ WRITERS = {
     "dictionary": Job(f"{TEXT} -o x.tsv", "x.tsv", LINKS),
     "tables": Job(f"{TEXT} -o out", "out/lex.f2e out/lex.t2s out/phrase-table", LINKS),
     "score": Job(f"{TEXT} -o x", "x", MODEL),
+    "check": Job(f"{TEXT} -o x", "x", f"{MODEL} --kinds all,-inconsistent-term"),
     "filter": Job(f"{TEXT} -o x -o y --rejected v --rejected w", "x y v w", MODEL),
     "project": Job("in/tagged in/de -o x", "x", MODEL),
     "retokenize": Job(f"{TEXT} --to-source in/units.en --to-target in/units.de -o x", "x", LINKS),

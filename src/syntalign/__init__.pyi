@@ -6,6 +6,7 @@ from .api.align import align_pair as align_pair
 from .api.align import load as load
 from .api.align import train as train
 from .api.align import weights as weights
+from .api.check import check as check
 from .api.dictionary import dictionary as dictionary
 from .api.embed import embed as embed
 from .api.evaluate.links import compare_links as compare_links
@@ -38,6 +39,7 @@ from .api.view import view as view
 from .corpus.reading import read as read
 from .data.alignments import Alignments as Alignments
 from .data.bitext import Bitext as Bitext
+from .data.findings import Finding as Finding
 from .data.spelling import UnknownWordError as UnknownWordError
 from .data.vectors import Vectors as Vectors
 from .documents.pairs import SentencePair as SentencePair
@@ -52,6 +54,7 @@ from .linking.aligner import Aligner as Aligner
 from .linking.results import AlignedCorpus as AlignedCorpus
 from .linking.results import AlignedPair as AlignedPair
 from .linking.results import WordLink as WordLink
+from .quality.findings import Findings as Findings
 from .report.views import PairView as PairView
 from .report.views import View as View
 from .reproduction import reproduce as reproduce

@@ -10,8 +10,8 @@ from syntalign.cli.main import app
 
 # Where the function's name is not the command's.
 FUNCTIONS = {"filter": "filter_pairs"}
-# What only changes how a result is printed. A function returns the result.
-PRINTING = {"quiet", "json", "verbose"}
+# What only changes how a result is printed, or the exit status. A function returns the result.
+PRINTING = {"quiet", "json", "verbose", "fail_on"}
 # Released names that differ: a command's argument or option, and the function's parameters for it.
 RELEASED = {
     "validate": {"files": ["source", "target", "links"]},

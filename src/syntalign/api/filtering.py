@@ -1,37 +1,32 @@
 """Scoring sentence pairs, and keeping the good ones."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Unpack
 
 import numpy as np
 
-from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
+from syntalign.api.check import DEFAULT_THRESHOLD, Checker, JudgingOptions, notice, scoring_source, summary, verdicts_on
+from syntalign.api.options import shared_options
 from syntalign.api.targets import file_for, file_or_folder_for, for_each_target, is_one_of_several, open_rows
 from syntalign.corpus.collection import are_files
 from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
 from syntalign.corpus.writing import Copies, rereadable
-from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.bitext import MAX_LENGTH
+from syntalign.data.findings import KINDS
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.links import format_by_name
 from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
-from syntalign.linking.source import LinkSource
-from syntalign.quality.scoring import check_can_score, judge_pairs
-from syntalign.runtime.chunks import thread_count
+from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
 
-DEFAULT_THRESHOLD = 0.5
-
 # A file for each file of the corpus.
 Outputs = PathName | Sequence[PathName] | None
-
-
-class _Options(ModelOptions, TextOptions):
-    pass
 
 
 @for_each_target(json_lines=True, output=file_for)
@@ -42,7 +37,7 @@ def score(
     *,
     output: PathName | None = None,
     format: str | None = None,
-    **options: Unpack[_Options],
+    **options: Unpack[JudgingOptions],
 ) -> np.ndarray:
     """A score for each pair, from 0 (not a translation) to 1. A file named by `output` gets a line for each.
 
@@ -54,12 +49,12 @@ def score(
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
     format = format_by_name(output, format, "plain", FORMATS)
     check_suffix(output, "a score on each line", [".csv"] * (format in ("plain", "csv")))
-    linking = _scoring_source(options)
+    linking = scoring_source(options)
     with guard_outputs(inputs=[source, target, linking], files=[output]):
         bitext = linking.read(source, target)
         unscored = f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0"
-        _notice(unscored, bitext.alignable_lengths()[0] == 0, bitext)
-        scores = _scores(bitext, linking)
+        notice(unscored, bitext.alignable_lengths()[0] == 0, bitext)
+        scores = verdicts_on(bitext, linking).scores.astype(float).round(DECIMALS)
         if output is not None:
             with open_rows(output) as (stream, fields):
                 write_scores(scores, bitext, format, stream, fields)
@@ -75,66 +70,67 @@ def filter_pairs(
     output: Outputs = None,
     rejected: Outputs = None,
     threshold: float = DEFAULT_THRESHOLD,
+    kinds: str | Iterable[str] | None = None,
+    unique: bool = False,
+    mark: bool = False,
     force: bool = False,
-    **options: Unpack[_Options],
+    **options: Unpack[JudgingOptions],
 ) -> np.ndarray:
-    """Copy the pairs that score at least `threshold`, in the corpus's own format, and return which those are.
+    """Copy the sound pairs in the corpus's own format, and return which those are.
 
-    `output` and `rejected` each name as many files as the corpus has or, for several files, a folder or a zip. A corpus
-    in one file goes to standard output unless `output` is given. `force` replaces files in a folder that are not ours.
-    Of text in memory nothing is copied: select its rows with the mask, as `frame[mask]`. A pair that is too long to
-    align is kept.
+    A pair is rejected if it scores under `threshold`, or has a term that the `glossary` forbids. Of text in memory
+    nothing is copied: select its rows with the mask, as `frame[mask]`. A pair that is too long to align is kept.
+
+    Args:
+        source: A file, a folder, a frame, or a list of sentences.
+        target: The translation of `source`, unless that holds both sides.
+        output: As many files as the corpus has or, for several files, a folder or a zip. By default, a corpus in one
+            file goes to standard output.
+        rejected: The same for the other pairs, which get their reasons where the format has room.
+        threshold: The least score of a sound pair.
+        kinds: The kinds of finding that count against a pair, as for `check`, in the place of those above.
+        unique: Reject a pair that repeats an earlier one, too.
+        mark: Keep every pair, and flag the doubtful ones in the format's own way. A missing term counts too.
+        force: Replace files in a folder that are not ours.
     """
-    if not 0 <= threshold <= 1:
-        raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
+    if mark and rejected:
+        raise UsageError("--mark keeps every pair, so none is rejected; leave out --rejected")
     if is_path(source) and is_prepared(source):
         raise InputError("a prepared corpus has no text to copy; filter the original files", source)
-    linking = _scoring_source(options)
+    checker = Checker(options, kinds, [*FAULT_KINDS.values(), *GLOSSARY_KINDS], threshold)
+    checker.kinds |= {"duplicate"} if unique else set()
+    # A translator may have good reason to leave a term out, so by default that drops no pair.
+    against = checker.kinds - {"missing-term"} if kinds is None and not mark else checker.kinds
     if not (are_files(source, target) or (is_path(source) and is_path(target))):
-        if output is not None or rejected is not None:
+        if output is not None or rejected is not None or mark:
             raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
-        return _kept(linking.read(source, target), linking, threshold)
+        return ~checker.review(source, target, guided=True).having(against)
     if not output and is_one_of_several():
         raise UsageError("each target gets its own copy, so -o needs a name: kept.tmx gives kept.de.tmx")
     with rereadable(source, target) as files:
-        copies = Copies(*files, _listed(output), _listed(rejected), linking.reading_for(*files).request())
-        with guard_outputs(inputs=[source, target, linking], files=copies.files, folders=copies.folders, force=force):
-            bitext = linking.read(*files)
-            keep = _kept(bitext, linking, threshold)
-            copies.write(keep, bitext.origins)
-    log.info(f"Kept {np.count_nonzero(keep):,} of {len(keep):,} pairs ({keep.mean():.1%}).")
+        copies = Copies(*files, _listed(output), _listed(rejected), checker.linking.reading_for(*files).request())
+        if mark:
+            copies.check_can_mark()
+        inputs = [source, target, *checker.files]
+        with guard_outputs(inputs=inputs, files=copies.files, folders=copies.folders, force=force):
+            review = checker.review(*files, guided=True)
+            keep, notes = ~review.having(against), partial(review.note, kinds=against) if mark or rejected else None
+            copies.write(keep | mark, review.bitext.origins, notes, marks=mark)
+    _sum_up(review, against, mark)
     return keep
 
 
-def _scoring_source(options: _Options) -> LinkSource:
-    """Where the model comes from. This refuses a model that cannot score before any text is read."""
-    linking = link_source(options)
-    if linking.loaded is not None:
-        check_can_score(linking.loaded._model)
-    return linking
-
-
-def _kept(bitext: Bitext, linking: LinkSource, threshold: float) -> np.ndarray:
-    """An empty side is surely no translation, but nothing is known of a pair that is too long to align."""
-    is_empty = (bitext.source.tokens.lengths == 0) | (bitext.target.tokens.lengths == 0)
-    is_unjudged: np.ndarray = (bitext.alignable_lengths()[0] == 0) & ~is_empty
-    _notice("Pairs with an empty side score 0", is_empty, bitext)
-    _notice(f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged", is_unjudged, bitext)
-    return is_unjudged | (_scores(bitext, linking) >= threshold)
-
-
-def _notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
-    if pairs.any():
-        first = bitext.pair_name(int(pairs.argmax()))
-        log.warning(f"{text}: {np.count_nonzero(pairs):,}, of which the first is {first}.")
-
-
-def _scores(bitext: Bitext, linking: LinkSource) -> np.ndarray:
-    """The scores as they are printed, so that a threshold divides the printed ones in the same place."""
-    verdicts = judge_pairs(
-        bitext, lambda text: linking.aligner(text)._model, trains=linking.trains, threads=thread_count(linking.threads)
-    )
-    return verdicts.scores.astype(float).round(DECIMALS)
+def _sum_up(review: Review, against: set[str], mark: bool) -> None:
+    """A pair counts once, for its gravest finding."""
+    left, counts = np.ones(len(review.bitext), bool), {}
+    for kind in filter(against.__contains__, KINDS):
+        counts[kind] = int(np.count_nonzero(found := review.having([kind]) & left))
+        left &= ~found
+    count = np.count_nonzero(left != mark)
+    done = f"{'Marked' if mark else 'Kept'} {count:,} of {len(left):,} pairs ({count / len(left):.1%})"
+    log.info(done + ("" if mark or left.all() else ". Rejected") + summary(counts))
+    if lacking := np.count_nonzero(review.having(["missing-term"]) & left):
+        log.info(f"Kept pairs that lack a term of the glossary: {lacking:,}. `syntalign check` lists them.")
 
 
 def _listed(outputs: Outputs) -> list[PathName]:

@@ -17,7 +17,7 @@ from syntalign.cli import compat, evaluate
 from syntalign.cli.align import align, weights
 from syntalign.cli.dictionary import dictionary
 from syntalign.cli.embed import embed
-from syntalign.cli.filtering import filter_pairs, score
+from syntalign.cli.filtering import check, filter_pairs, score
 from syntalign.cli.links import convert, symmetrize, validate
 from syntalign.cli.parse import parse
 from syntalign.cli.prepare import prepare
@@ -117,6 +117,7 @@ app.command()(dictionary)
 app.command()(translate)
 app.command()(tables)
 app.command()(score)
+app.command()(check)
 app.command("filter")(filter_pairs)
 app.command()(project)
 app.command()(retokenize)

@@ -149,16 +149,26 @@ def read_entries(
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
     """An entry needs all its plural forms, so one bad form rejects it. A note is a translator's comment."""
-    for entry, own, encoding in _entries_to_copy(file):
+
+    def judged(entry: Entry, own: list[Unit]) -> tuple[str, bool]:
         is_kept = all([verdict for unit in own for verdict in verdicts.of(unit).values()])  # noqa: C419
         notes = verdicts.take_notes()
-        data = (_with_notes(entry, notes, verdicts.is_marking) if notes else entry.text).encode(encoding, "replace")
-        (kept if is_kept else rejected).write(data)
+        return _with_notes(entry.text, notes, verdicts.is_marking) if notes else entry.text, is_kept
+
+    # A note may quote a glossary's term, which the charset may lack.
+    if verdicts.is_marking:
+        edit_po(file, lambda entry, own: judged(entry, own)[0], kept, errors="replace")
+        return
+    for entry, own, encoding in _entries_to_copy(file):
+        text, is_kept = judged(entry, own)
+        (kept if is_kept else rejected).write(data := text.encode(encoding, "replace"))
         if entry.is_header or "domain" in entry.fields:
             rejected.write(data)
 
 
-def edit_po(file: CorpusFile, edit: Callable[[Entry, list[Unit]], str], output: IO[bytes]) -> None:
+def edit_po(
+    file: CorpusFile, edit: Callable[[Entry, list[Unit]], str], output: IO[bytes], errors: str = "strict"
+) -> None:
     """Copy a catalogue byte for byte, but that `edit` gives each entry's text."""
     marked = next((name for mark, name in _MARKS.items() if file.start.startswith(mark)), None)
     encoding = marked or file_encoding(file.start, file.encoding, file.name)
@@ -167,7 +177,7 @@ def edit_po(file: CorpusFile, edit: Callable[[Entry, list[Unit]], str], output: 
     with open_input(file.path) as stream, TextIOWrapper(stream, encoding, newline=line_end) as text:
         lines = (line.removeprefix("\ufeff") for line in text)
         for entry, own in read_entries(lines, file.name, file.language, all_forms=file.request.drafts):
-            output.write(edit(entry, own).encode(encoding))
+            output.write(edit(entry, own).encode(encoding, errors))
 
 
 def string_places(entry: Entry) -> dict[str, tuple[int, int]]:
@@ -190,10 +200,12 @@ def _tokens(text: str) -> Iterator[tuple[int, re.Match[str]]]:
         start += len(line)
 
 
-def _with_notes(entry: Entry, notes: list[UnitNote], is_fuzzy: bool) -> str:
+def _with_notes(text: str, notes: list[UnitNote], is_fuzzy: bool) -> str:
     """In the place of earlier ones, and in gettext's order: comments first, and flags before the previous source."""
-    at = next(start + token.start("keyword") for start, token in _tokens(entry.text) if token["keyword"])
-    head, end = _NOTE.sub("", entry.text[:at]), "\r\n" if "\r\n" in entry.text else "\n"
+    if "\r" in text and "\n" not in text:
+        return _with_notes(text.replace("\r", "\n"), notes, is_fuzzy).replace("\n", "\r")
+    at = next(start + token.start("keyword") for start, token in _tokens(text) if token["keyword"])
+    head, end = _NOTE.sub("", text[:at]), "\r\n" if "\r\n" in text else "\n"
     texts = dict.fromkeys(note.text for note in notes if note.text)
     if texts and is_fuzzy:
         if flags := _FLAGS.search(head):
@@ -202,7 +214,7 @@ def _with_notes(entry: Entry, notes: list[UnitNote], is_fuzzy: bool) -> str:
             place = found.start() if (found := _PREVIOUS.search(head)) else head.rfind("\n") + 1
             head = f"{head[:place]}#, fuzzy{end}{head[place:]}"
     top = head.rfind("\n", 0, len(head) - len(head.lstrip())) + 1
-    return "".join([head[:top], *(f"# {NOTE_START}{text}{end}" for text in texts), head[top:], entry.text[at:]])
+    return "".join([head[:top], *(f"# {NOTE_START}{note}{end}" for note in texts), head[top:], text[at:]])
 
 
 def _entries_to_copy(file: CorpusFile) -> Iterator[tuple[Entry, list[Unit], str]]:

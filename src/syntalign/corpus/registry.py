@@ -1,7 +1,7 @@
 """The formats of corpus files. Each is one module, and one row here."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from syntalign.corpus import (
     bilingual,
@@ -50,7 +50,7 @@ class SideFormat(NamedTuple):
     write_back: WriteBack
 
 
-_STREAMS = {"is_lines": True, "may_be_stray": True, "can_flush": True}
+_STREAMS: dict[str, Any] = {"is_lines": True, "may_be_stray": True, "can_flush": True}
 _XML = bilingual.read, xml_copies.write_back
 _XLIFF = (".xlf", ".sdlxliff", ".mqxliff", ".mxliff", ".xml")
 

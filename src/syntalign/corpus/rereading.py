@@ -14,12 +14,11 @@ from syntalign.corpus.files import CorpusFile, Request, is_path
 from syntalign.corpus.inline import markup_of
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.registry import Format, format_of
-from syntalign.corpus.units import Pairing, PluralForm, states_languages
+from syntalign.corpus.units import Pairing, PluralForm, changed_since_read, states_languages
 from syntalign.corpus.writing import pairs_of_parts
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.stored_rows import StoredRows
 from syntalign.documents.aligning import are_documents
-from syntalign.errors import InputError
 from syntalign.runtime.progress import log
 
 _PAIRS_AT_ONCE = 1 << 13
@@ -51,8 +50,8 @@ class WrittenPairs:
         held = np.zeros(len(bitext), bool)
 
         def rows() -> Iterator[WrittenPair]:
-            found = _reread(source, target, request, bitext, wanted) if can_reread(source, target) else _kept(bitext, wanted)
-            for pair, written in found:
+            again = can_reread(source, target)
+            for pair, written in _reread(source, target, request, bitext, wanted) if again else _kept(bitext, wanted):
                 held[pair] = True
                 self.with_other_forms += [pair] * bool(written.other_forms)
                 yield written
@@ -94,8 +93,10 @@ def _reread(
             continue
         file = CorpusFile(next(iter(part.files.values())), request, language=part.languages[1])
         kind, own = format_of(file) if len(part.files) == 1 else None, wanted[pairs.start : pairs.stop]
-        count = 0
-        for count, languages, written in _of_units(file, kind, own) if kind and kind.units else _of_rows(part, request, own):
+        if not (own.any() or (kind and kind.name == "PO")):
+            continue
+        count, found = 0, _of_units(file, kind, own) if kind and kind.units else _of_rows(part, request, own)
+        for count, languages, written in found:
             if count > len(pairs):
                 break
             if written is not None and request.languages is None and is_turned(languages, bitext.languages):
@@ -103,7 +104,7 @@ def _reread(
             if written is not None:
                 yield pairs.start + count - 1, written
         if count != len(pairs):
-            raise InputError(f"the file no longer has {len(pairs):,} pairs; it has changed since it was read", file.name)
+            raise changed_since_read(file.name, len(pairs))
 
 
 # How many of a file's pairs have passed, their languages, and the last one if it is wanted.
@@ -130,9 +131,6 @@ def _as_written(content: Any) -> str:
 
 
 def _of_rows(part: Part, request: Request, wanted: np.ndarray) -> Iterator[_Progress]:
-    if not wanted.any():
-        yield len(wanted), (None, None), None
-        return
     done = 0
     for batch in read_part(part, replace(request, size=_PAIRS_AT_ONCE, keep_text=True)):
         own = Bitext(batch.source.text, batch.target.text)

@@ -175,7 +175,7 @@ class KeepFlags:
     def next(self) -> bool:
         self._asked += 1
         if self._asked > len(self._keep):
-            raise self._changed()
+            raise changed_since_read(self.pairing.name, len(self._keep))
         return bool(self._keep[self._asked - 1])
 
     def of(self, unit: Unit) -> dict[tuple[int, int], bool]:
@@ -198,12 +198,11 @@ class KeepFlags:
 
     def check_used_up(self) -> None:
         if not self.are_used_up:
-            raise self._changed()
+            raise changed_since_read(self.pairing.name, len(self._keep))
 
-    def _changed(self) -> InputError:
-        return InputError(
-            f"the file no longer has {len(self._keep):,} pairs; it has changed since it was read", self.pairing.name
-        )
+
+def changed_since_read(name: str, count: int) -> InputError:
+    return InputError(f"the file no longer has {count:,} pairs; it has changed since it was read", name)
 
 
 def is_note(cell: object) -> bool:

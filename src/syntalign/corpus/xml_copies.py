@@ -102,8 +102,8 @@ def _edits(written: WrittenUnit, marks: Marks) -> Iterator[Edit]:
     if texts:
         parent, indent = place.neighbour.getparent(), _indent(written, place.neighbour)
         prefix = f"{parent.prefix}:" if parent.prefix else ""
-        start = '<{}{} {}="{}">'.format(prefix, place.name, *place.signature)
-        xml = indent.join(f"{start}{escape(text, quote=False)}</{prefix}{place.name}>" for text in texts)
+        opening = '<{}{} {}="{}">'.format(prefix, place.name, *place.signature)
+        xml = indent.join(f"{opening}{escape(text, quote=False)}</{prefix}{place.name}>" for text in texts)
         xml = f"<{prefix}{place.wrapper}>{xml}</{prefix}{place.wrapper}>" if place.wrapper else xml
         first, *_, last = written.place(place.neighbour)
         at = last if place.follows else first - len(indent)

@@ -1,0 +1,158 @@
+"""Listing what is wrong with a corpus."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
+from syntalign.api.targets import file_for, for_each_target, open_rows
+from syntalign.api.view import title_of
+from syntalign.corpus.prepared import is_prepared
+from syntalign.corpus.reading import Corpus
+from syntalign.corpus.rereading import can_reread
+from syntalign.corpus.writing import rereadable
+from syntalign.data.bitext import MAX_LENGTH, Bitext
+from syntalign.data.findings import KINDS, kinds_named
+from syntalign.data.terms import ACCEPTED, FORBIDDEN
+from syntalign.errors import UsageError
+from syntalign.formats.findings import format_for, text_lines, write_findings
+from syntalign.linking.given import check_one_standard_input
+from syntalign.linking.glossary import check_exists, glossary_entries
+from syntalign.linking.source import LinkSource
+from syntalign.quality.findings import GLOSSARY_KINDS, REPEAT_KINDS, Checks, Findings, Review, too_long
+from syntalign.quality.scoring import check_can_score, judge_pairs
+from syntalign.quality.verdicts import Verdicts
+from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.output import PathName
+from syntalign.runtime.output_guard import guard_outputs
+from syntalign.runtime.progress import log
+from syntalign.terminology.glossary import facing
+
+DEFAULT_THRESHOLD = 0.5
+
+
+class JudgingOptions(ModelOptions, TextOptions):
+    pass
+
+
+@for_each_target(json_lines=True, prints=True, output=file_for)
+@shared_options
+def check(
+    source: Corpus,
+    target: Corpus | None = None,
+    *,
+    output: PathName | None = None,
+    format: str | None = None,
+    kinds: str | Iterable[str] | None = None,
+    threshold: float = DEFAULT_THRESHOLD,
+    **options: Unpack[JudgingOptions],
+) -> Findings:
+    """Find what is wrong with a corpus: each finding has its kind, its place, both texts, the words and a reason.
+
+    A `glossary` is enforced here, also with `load`. It does not guide training.
+
+    Args:
+        source: A file, a folder, a frame, or a list of sentences.
+        target: The translation of `source`, unless that holds both sides.
+        output: A file to write as well; "-" is standard output.
+        format: "text", "tsv", "csv", "xlsx", "jsonl" or "html". By default the suffix tells.
+        kinds: The kinds to look for, as "number,tag" or a list; by default all. They are empty, unrelated, language,
+            untranslated, truncated, number, placeholder, tag, negation, forbidden-term, missing-term,
+            inconsistent-term, conflict and duplicate.
+        threshold: A pair that scores less has one of the first nine kinds.
+    """
+    if output is None and format is not None:
+        raise UsageError("a format is for a file; give `output`, or leave out `format`")
+    form, checker = format_for(output, format), Checker(options, kinds, KINDS, threshold)
+    with guard_outputs(inputs=[source, target, *checker.files], files=[output]), rereadable(source, target) as files:
+        review = checker.review(*files, quotes=True)
+        findings = Findings(review.findings(), len(review.bitext))
+        if output is not None:
+            _write(findings, output, form, title_of(source, target), review.bitext)
+    flagged = np.count_nonzero(review.having(KINDS))
+    log.info(f"{flagged:,} of {findings.pairs:,} pairs have findings{summary(findings.counts)}")
+    return findings
+
+
+class Checker:
+    """What `check` and `filter` share. Making it refuses options that are wrong, before any text is read."""
+
+    def __init__(
+        self, options: JudgingOptions, kinds: str | Iterable[str] | None, default: Iterable[str], threshold: float
+    ) -> None:
+        if not 0 <= threshold <= 1:
+            raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
+        self.kinds, self._threshold = set(default if kinds is None else kinds_named(kinds)), threshold
+        self._glossary = options.get("glossary")
+        if self._glossary is None and self.kinds <= set(GLOSSARY_KINDS):
+            raise UsageError(f"only a --glossary tells what is a {' or a '.join(sorted(self.kinds))}; give one")
+        check_exists(self._glossary)
+        self.linking = scoring_source({**options, "glossary": None})
+        self.files = [self.linking, self._glossary]
+
+    def review(self, source: Any, target: Any, *, quotes: bool = False, guided: bool = False) -> Review:
+        """With `guided`, the glossary also helps any training, as it does for `score`."""
+        check_one_standard_input(source, self._glossary)
+        is_read, linking = isinstance(source, Bitext) or is_prepared(source), self.linking
+        needs_text = quotes or not self.kinds.isdisjoint(REPEAT_KINDS)
+        bitext = linking.read(source, target, keep_text=needs_text and not (is_read or can_reread(source, target)))
+        reading, entries = linking.reading_for(source, target), []
+        if self._glossary is not None:
+            entries = facing(glossary_entries(self._glossary, bitext.languages, reading.encoding), bitext)
+            if not any(entry.status in (ACCEPTED, FORBIDDEN) for entry in entries):
+                log.warning("No entry of the glossary has the status accepted or forbidden, so it asks for nothing.")
+            linking = replace(linking, glossary=entries) if guided and linking.trains else linking
+        unjudged = f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged"
+        notice(unjudged, too_long(bitext), bitext)
+        checks = Checks(self.kinds, self._threshold, entries, reading)
+        return Review(bitext, verdicts_on(bitext, linking), checks, (source, target), quotes=quotes)
+
+
+def scoring_source(options: Any) -> LinkSource:
+    """Where the model comes from. This refuses a model that cannot score before any text is read."""
+    linking = link_source(options)
+    if linking.loaded is not None:
+        check_can_score(linking.loaded._model)
+    return linking
+
+
+def verdicts_on(bitext: Bitext, linking: LinkSource) -> Verdicts:
+    threads = thread_count(linking.threads)
+    return judge_pairs(bitext, lambda text: linking.aligner(text)._model, trains=linking.trains, threads=threads)
+
+
+def notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
+    if pairs.any():
+        first = bitext.pair_name(int(pairs.argmax()))
+        log.warning(f"{text}: {np.count_nonzero(pairs):,}, of which the first is {first}.")
+
+
+def summary(counts: dict[str, int]) -> str:
+    """The end of a sentence, with a line for each kind."""
+    lines = [f"\n{count:>9,}  {KINDS[kind].lower()} ({kind})" for kind, count in counts.items() if count]
+    return ":" + "".join(lines) if lines else "."
+
+
+def _write(findings: Findings, output: PathName, form: str, title: str, bitext: Bitext) -> None:
+    if form == "text" and str(output) == "-" and sys.stdout.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        console = Console(soft_wrap=True)
+        for line in text_lines(findings, findings.counts):
+            console.print(Text.assemble(*line))
+        return
+    with open_rows(output) as (stream, fields):
+        if form == "html":
+            from syntalign.report.findings import findings_page
+
+            page = findings_page(findings, title=title, pairs=findings.pairs, languages=bitext.languages)
+            stream.write(page.encode())
+        elif form == "text":
+            lines = text_lines(findings, findings.counts)
+            stream.writelines(("".join(piece for piece, _ in line) + "\n").encode() for line in lines)
+        else:
+            write_findings(findings, form, stream, fields)

@@ -1,0 +1,117 @@
+"""Pairs that break a glossary: a term has none of its accepted translations, or has a forbidden one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from syntalign.data.bitext import Bitext
+from syntalign.data.findings import Remark
+from syntalign.data.terms import ACCEPTED, FORBIDDEN, FORBIDDEN_SOURCE, REJECTED
+from syntalign.data.vocabulary import fold
+from syntalign.formats.glossary import GlossaryEntry
+from syntalign.runtime.mapped import release_pages
+from syntalign.runtime.progress import progress
+from syntalign.terminology.finding import TermFinder, TermMatch
+from syntalign.text.lemmas import language_of
+
+_MOST_NAMED = 4
+
+
+class RequiredTerms:
+    """An entry that nobody has decided on asks for nothing, but its term still wins over a shorter one inside it."""
+
+    def __init__(self, entries: Sequence[GlossaryEntry], bitext: Bitext) -> None:
+        entries = [entry for entry in entries if entry.status != REJECTED and entry.source and entry.target]
+        self._bitext = bitext
+        sources = {fold(entry.source): entry.source for entry in reversed(entries)}
+        source_numbers = {term: number for number, term in enumerate(sources)}
+        self._sources, self._targets = list(sources.values()), list(dict.fromkeys(entry.target for entry in entries))
+        target_numbers = {term: number for number, term in enumerate(self._targets)}
+        # The numbers of the targets: by concept, and then by the number of the source.
+        of_concepts = defaultdict[tuple[str, str], list[int]](list)
+        self._accepted, self._forbidden = defaultdict[int, dict[int, None]](dict), defaultdict[int, set[int]](set)
+        for entry in entries:
+            of_concepts[entry.concept or f"\0{fold(entry.source)}", entry.status].append(target_numbers[entry.target])
+        for entry in entries:
+            source, concept = source_numbers[fold(entry.source)], entry.concept or f"\0{fold(entry.source)}"
+            if entry.status in (ACCEPTED, FORBIDDEN, FORBIDDEN_SOURCE):
+                self._accepted[source].update(dict.fromkeys(of_concepts[concept, ACCEPTED]))
+                self._forbidden[source].update(of_concepts[concept, FORBIDDEN])
+            if entry.status == FORBIDDEN_SOURCE and not of_concepts[concept, ACCEPTED]:
+                self._accepted[source][target_numbers[entry.target]] = None
+        for entry in entries:  # What is said of this very source outranks what is said of its synonyms.
+            source, target = source_numbers[fold(entry.source)], target_numbers[entry.target]
+            if entry.status == ACCEPTED:
+                self._forbidden[source].discard(target)
+        for source, targets in self._forbidden.items():
+            self._accepted[source] = {target: None for target in self._accepted[source] if target not in targets}
+        self._in_source = TermFinder(self._sources, language_of(bitext.source))
+        self._in_target = TermFinder(self._targets, language_of(bitext.target))
+
+    def settles(self, term: str) -> bool:
+        """Whether the glossary says how to translate this term."""
+        words = term.split()
+        return any(self._accepted[match.term] for match in self._in_source.find(words) if match[1:] == (0, len(words)))
+
+    def remarks(self, skipped: np.ndarray) -> Iterator[Remark]:
+        with progress("Checking terms", len(skipped)) as advance:
+            for pair in range(len(skipped)):
+                if not skipped[pair] and (found := self._in_source.find(source := self._bitext.source.sentence(pair))):
+                    yield from self._remarks_on(pair, source, _outermost(found))
+                advance(1)
+                release_pages()
+
+    def _remarks_on(self, pair: int, source: list[str], found: list[TermMatch]) -> Iterator[Remark]:
+        target = self._bitext.target.sentence(pair)
+        found = [match for match in found if not is_kept_as_code(source, match.start, match.stop, target)]
+        allowed = {each for match in found for each in self._accepted[match.term]}
+        in_target = self._in_target.find(target) if any(self._forbidden[match.term] for match in found) else []
+        # A forbidden word may be part of a right translation, of this term or of another in the sentence.
+        right = [match for match in in_target if match.term in allowed]
+        told = set[tuple[int, int]]()
+        for term in dict.fromkeys(match.term for match in found):
+            runs = tuple(match[1:] for match in found if match.term == term)
+            if told.issuperset(runs):
+                continue
+            # `file` and `files` may both be entries, and then both fit.
+            alike = [match.term for match in found if match[1:] in runs]
+            accepted = list(dict.fromkeys(each for other in alike for each in self._accepted[other]))
+            wanted = " or ".join(f'"{self._targets[each]}"' for each in accepted[:_MOST_NAMED])
+            wrong = [
+                match
+                for match in in_target
+                if match.term in self._forbidden[term]
+                and not any(other.start <= match.start and match.stop <= other.stop for other in right)
+            ]
+            if wrong:
+                reason = f'"{self._targets[wrong[0].term]}" is forbidden for "{self._sources[term]}"'
+                reason += f"; the glossary has {wanted}" * bool(wanted)
+                yield Remark("forbidden-term", pair, reason, runs, tuple(match[1:] for match in wrong), term)
+            elif accepted and not any(self._in_target.may_hold(each, target) for each in accepted):
+                reason = f'the glossary has {wanted} for "{self._sources[term]}", which the target lacks'
+                yield Remark("missing-term", pair, reason, runs, group=term)
+            else:
+                continue
+            told.update(runs)
+
+
+def _outermost(found: list[TermMatch]) -> list[TermMatch]:
+    def is_within(inner: TermMatch, outer: TermMatch) -> bool:
+        return outer.start <= inner.start and inner.stop <= outer.stop and inner[1:] != outer[1:]
+
+    return [match for match in found if not any(is_within(match, other) for other in found)]
+
+
+def is_kept_as_code(source: list[str], start: int, stop: int, target: list[str]) -> bool:
+    """Whether the words are part of an option, a path or the like, which the target repeats: --file, a/file."""
+    own = source[start:stop]
+    if not all(token in target for token in own):
+        return False
+    if any(not token.isalpha() for token in own):
+        return True
+    around = (source[max(start - 1, 0) : stop], source[start : stop + 1])
+    return any(
+        len(run) > len(own) and set("".join(run)) & set("-/=_$\\") and "\0".join(run) in "\0".join(target)
+        for run in around
+    )
