@@ -41,8 +41,6 @@ def tagged(tmp_path):
         if links is not None:
             options["links"] = [[tuple(map(int, link.split("-"))) for link in pair.split()] for pair in links]
         syntalign.project(first, output=second, threads=1, **options)
-        if links is not None:  # The tokens may have changed, and no links are needed.
-            options["links"] = [[]] * len(links)
         syntalign.project(second, output=third, threads=1, **options)
         assert third.read_bytes() == second.read_bytes()
         return second.read_bytes().decode(encoding)
@@ -110,6 +108,29 @@ def test_machine_translated_segments_get_tags_too(tagged, aligner):
 def test_tags_are_copied_as_written_and_nothing_else_changes(tagged, source, target):
     given, expected = both(xliff(sides(source, target)))
     assert tagged(given, links=["0-0 1-1 2-2"]) == expected
+
+
+@pytest.mark.parametrize(
+    "codes", [('<x id="START_LINK_1"/>', '<x id="CLOSE_LINK"/>'), ("<ph>&lt;b></ph>", "<ph>&lt;/b></ph>")]
+)
+def test_two_codes_that_are_halves_of_one_pair(tagged, codes):
+    given, expected = both(xliff(sides("a {}b c{} d".format(*codes), "D ⟦{}⟧C B⟦{}⟧ A".format(*codes))))
+    assert tagged(given, links=["0-3 1-2 2-1 3-0"]) == expected
+
+
+def test_given_links_may_be_for_all_segments_or_for_the_finished_ones(tagged):
+    unit = sides('<g id="1">a</g>', '⟦<g id="1">⟧A⟦</g>⟧')
+    given, expected = both(xliff(unit.replace("<target>", '<target state="needs-review-translation">'), unit))
+    assert tagged(given, links=["0-0"] * 2) == expected
+    assert re.findall("<target.*?>(.*?)</target>", tagged(given, links=["0-0"])) == ["A", '<g id="1">A</g>']
+
+
+def test_an_emptied_tag_and_a_forbidden_order_are_named(tagged, caplog):
+    source = '<pc id="1" canReorder="firstNo">a</pc> <pc id="2" canReorder="no">b</pc>'
+    given = xliff_2(sides(source, "B A", "segment"))
+    assert tagged(given, links=["0-1 1-0"]) == given and "canReorder forbids" in caplog.text
+    given, expected = both(xliff(sides('<g id="1">a <g id="2">b</g></g>', '<g id="1">A⟦<g id="2"></g>⟧</g> B')))
+    assert tagged(given, links=["0-0 1-1"]) == expected and re.search("left empty.* id '1'", caplog.text)
 
 
 def test_what_is_left_alone_is_named(tagged, caplog):

@@ -1,6 +1,7 @@
 """`project` on translators' files, which come back as they are but for the tags in their targets."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any, Unpack
 
@@ -9,12 +10,14 @@ from syntalign.api.options import LinkOptions, TextOptions, link_source, reading
 from syntalign.api.targets import for_each_target
 from syntalign.corpus.bilingual import xml_units
 from syntalign.corpus.collection import are_files, contents_of
-from syntalign.corpus.files import CorpusFile, Request
+from syntalign.corpus.files import CorpusFile, Request, is_pipe
 from syntalign.corpus.registry import Format, SideFormat, distinct_format
 from syntalign.corpus.writing import Copies
 from syntalign.data.origins import Origins
 from syntalign.errors import InputError
 from syntalign.formats.links import is_named_json
+from syntalign.linking.given import as_link_file
+from syntalign.linking.source import LinkSource
 from syntalign.projection.translator_files import FORMATS, Tagger, write_tagged
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import format_suffix, guard_outputs
@@ -38,8 +41,7 @@ def may_write_back(source: Any, target: Any, output: PathName) -> bool:
 
 def project_files(source: Any, target: Any, output: PathName, options: dict[str, Any]) -> bool:
     """False, with nothing done, if these are no translators' files."""
-    drafts = all(options.get(name) is None for name in _NUMBERED)
-    request = replace(reading_of(options), languages=None, drafts=drafts).request()
+    request = replace(reading_of(options), languages=None).request()
     try:
         parts = contents_of(source, target, None).parts
     except InputError:  # It may be a folder of plain text, in which languages must be chosen.
@@ -68,13 +70,22 @@ def project_files(source: Any, target: Any, output: PathName, options: dict[str,
 @for_each_target()
 @shared_options
 def _tagger(source: Any, target: Any, **options: Unpack[ProjectOptions]) -> Tagger:
-    numbered = [name for name in _NUMBERED if options.get(name) is not None]
-    linking = link_source({**options, "drafts": not numbered})
+    linking = link_source({**options, "drafts": True})
     with guard_outputs(inputs=[linking]):
-        if numbered:
+        numbered = [name for name in _NUMBERED if options.get(name) is not None]
+        bitext = None if set(numbered) - {"links"} else linking.read(source, target, keep_text=True)
+        if bitext is None or (numbered and not _has_links_for_all(linking, len(bitext))):
             log.info(f"{flag(numbered[0])} follows the finished segments, so fuzzy and machine-made ones get no tags.")
-        request = linking.reading_for(source, target).request()
-        return Tagger(linking.read(source, target, keep_text=True), linking, request)
+            linking = link_source(options)
+            bitext = linking.read(source, target, keep_text=True)
+        return Tagger(bitext, linking, linking.reading_for(source, target).request())
+
+
+def _has_links_for_all(linking: LinkSource, count: int) -> bool:
+    """A pipe could not be read again, and is taken to come from `align`."""
+    if linking.links is None or is_pipe(linking.links) or isinstance(linking.links, Iterator):
+        return False
+    return len(as_link_file(linking.links, "links", None, linking.reading.encoding)) == count
 
 
 def _all_languages(files: list[PathName], request: Request) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Which of its source's tags a target lacks, and how they fit in among those that it has, which never move."""
 
+import html
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -12,7 +13,8 @@ from syntalign.projection.tags import Insertion
 from syntalign.projection.written import tag_as_text, tag_place
 
 _START = re.compile(r"<(/?[^\s/>]*)([^>]*)>(.*)", re.DOTALL)
-_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+_ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
+_HALF = re.compile(r"<(/?)([A-Za-z][\w:.-]*)(?:\s[^<>]*)?(?<!/)>|(?:START|(CLOSE))_([A-Z_]+?)(?:_\d+)?")
 _ANNOTATIONS = ("mrk", "sm", "em")
 _AS_HALVES = {"pc": "sc", "g": "bx", "mrk": "sm"}  # Two ways to write one pair.
 
@@ -67,13 +69,13 @@ class Lack:
 
 
 def lack_of(source: Segment, target: Segment) -> Lack:
-    lack = Lack(source, target)
+    lack = Lack(source := _with_pairs(source), target := _with_pairs(target))
     ours, theirs = (
         {number: _Code.of(tag) for number, tag in enumerate(side.tags) if tag.kind != "close"}
         for side in (source, target)
     )
     taken = set().union(*(code.ids for code in theirs.values()))
-    is_unsure = False
+    is_unsure = has_half = False
     for step in range(4):
         waiting: dict[Hashable, list[int]] = {}
         for number, code in reversed(theirs.items()):
@@ -82,6 +84,7 @@ def lack_of(source: Segment, target: Segment) -> Lack:
             if (key := code.keys()[step]) and waiting.get(key):
                 lack.counterparts[number] = other = waiting[key].pop()
                 is_unsure |= step == 3 and bool(code.ids)
+                has_half |= step == 0 and (source.tags[number].kind, target.tags[other].kind) == ("open", "alone")
                 del ours[number], theirs[other]
     # Terms and such are marked on a bare target. Whoever has tagged one has chosen to leave them out.
     lacking = {
@@ -90,12 +93,30 @@ def lack_of(source: Segment, target: Segment) -> Lack:
         if not (code.is_a_remark or (code.name in _ANNOTATIONS and target.tags))
     }
     has_others = any(code.name not in _ANNOTATIONS for code in theirs.values())
-    lack.is_in_conflict = bool(lacking) and (
-        is_unsure or has_others or any(code.ids & taken for code in lacking.values())
+    lack.is_in_conflict = (
+        has_half or (bool(lacking) and (is_unsure or has_others or any(code.ids & taken for code in lacking.values())))
     )
     if not lack.is_in_conflict:
         lack.tags = sorted({*lacking, *filter(None, (source.tags[number].partner for number in lacking))})
     return lack
+
+
+def _with_pairs(segment: Segment) -> Segment:
+    """Some tools, such as Angular, write `<b>` and `</b>` as two codes that stand alone. They must move as a pair."""
+    tags, opened = list(segment.tags), dict[str, list[int]]()
+    for number, tag in enumerate(tags):
+        if tag.kind != "alone" or (code := _Code.of(tag)).name not in ("x", "ph", "ut"):
+            continue
+        signs = (*map(code.attributes.get, ("id", "equiv", "equiv-text", "disp")), code.content.rpartition("</")[0])
+        if half := next(filter(None, (_HALF.fullmatch(html.unescape(sign or "")) for sign in signs)), None):
+            waiting = opened.setdefault(half[2] or half[4], [])
+            if not (half[1] or half[3]):
+                waiting.append(number)
+            elif waiting:
+                first = waiting.pop()
+                tags[first] = tags[first]._replace(kind="open", partner=number)
+                tags[number] = tag._replace(kind="close", partner=first)
+    return segment._replace(tags=tuple(tags))
 
 
 class Fitted(NamedTuple):

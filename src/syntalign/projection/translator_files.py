@@ -27,6 +27,9 @@ FORMATS = ("XLIFF", "TMX", "PO")
 
 _MOST_NAMED = 100
 _HAS_NO_PLACEHOLDERS = re.compile(r"^#,.*\bno-[\w+-]+-format\b", re.MULTILINE)
+_FIXED = re.compile(r'canReorder="(?:no|firstNo)"')
+_EMPTIED = "Tags are left empty, since their words are within the target's own tags"
+_REORDERED = "Targets that need their tags in an order which canReorder forbids are left as they are"
 _LOCKED = "Locked segments lack tags, and are left as they are"
 _CONFLICTING = "Targets with other tags than their source's are left as they are"
 _REVERSED = "Segments of files that translate the other way are left as they are"
@@ -49,7 +52,7 @@ class Tagger:
     """The additions to one language's targets, for one unit of the corpus after another."""
 
     def __init__(self, bitext: Bitext, linking: LinkSource, request: Request) -> None:
-        self.bitext, self._request, self._pair, self.changed = bitext, request, 0, 0
+        self.bitext, self.request, self._pair, self._changed = bitext, request, 0, 0
         self._counts = bitext.origins.counts() if bitext.origins else {}
         self._pairing: Pairing | None = None
         self._notices: dict[str, list[int]] = {}
@@ -58,7 +61,7 @@ class Tagger:
         self._insertions = tag_insertions(Placer(bitext, linking), segments)
 
     def start(self, file: CorpusFile, *, is_stated: bool) -> None:
-        pairing = Pairing(file.name, self._request.languages, states_languages=is_stated, drafts=self._request.drafts)
+        pairing = Pairing(file.name, self.request.languages, states_languages=is_stated, drafts=self.request.drafts)
         self._pairing = pairing if file.name in self._counts else None
 
     @property
@@ -88,6 +91,16 @@ class Tagger:
                 yield _Job(self, pair, unit, unit.contents[i], unit.contents[j], lack, insertions)
             done.add(j)
 
+    def count(self, job: _Job, added: list[Fitted]) -> None:
+        self._changed += 1
+        places = {each.tag: each.place for each in added}
+        offsets = {job.lack.tags[each.tag]: each.offset for each in job.insertions if each.tag is not None}
+        pairs = ((tag, other) for tag in offsets if (other := job.lack.source.tags[tag].partner) in offsets)
+        if any(
+            tag in places and places[tag] == places[other] and offsets[tag] != offsets[other] for tag, other in pairs
+        ):
+            self.notice(_EMPTIED, job.pair)
+
     def notice(self, what: str, pair: int) -> None:
         self._notices.setdefault(what, []).append(pair)
 
@@ -99,7 +112,7 @@ class Tagger:
             more = f"; and {len(pairs) - len(named):,} more" * (len(pairs) > len(named))
             log.warning(f"{what}: {len(pairs):,}. {'; '.join(named)}{more}.")
         language = f" in {code}" if (code := self.bitext.target.language) else ""
-        log.info(f"Added tags or placeholders to {self.changed:,} of {len(self.bitext):,} targets{language}.")
+        log.info(f"Added tags or placeholders to {self._changed:,} of {len(self.bitext):,} targets{language}.")
 
     @property
     def _sides(self) -> tuple[Text, Text]:
@@ -131,6 +144,7 @@ def write_tagged(file: CorpusFile, format: str, taggers: Sequence[Tagger], outpu
         return _xliff_edits(unit, units, found) if any(tagger.has_file for tagger in taggers) else []
 
     if format == "PO":
+        file.request = taggers[0].request  # It says whether all plural forms were read.
         po.edit_po(file, lambda entry, units: _tagged_entry(entry, units, jobs(units)), output)
     else:
         edit_xml(file, edits, output)
@@ -152,7 +166,7 @@ def _tagged_entry(entry: po.Entry, units: list[Unit], jobs: list[_Job]) -> str:
         if found := fitted(job.lack, job.insertions, job.lack.tags, placeholders=placeholders):
             (start, end), additions = places[job.unit.key], [_as_text(job.lack, each) for each in found]
             edits.append(Edit(start, end, po_string(entry.text[start:end], job.target, job.lack.target, additions)))
-            job.tagger.changed += 1
+            job.tagger.count(job, found)
     return edited(entry.text, edits)
 
 
@@ -166,6 +180,10 @@ def _segment_edits(unit: WrittenUnit, job: _Job, tags: Sequence[int], *, placeho
     if is_locked(unit.element, job.target):
         job.tagger.notice(_LOCKED, job.pair)
         return []
+    fixed = [each.tag for each in found if each.tag is not None and _FIXED.search(job.lack.source.tags[each.tag].xml)]
+    if fixed != sorted(fixed):
+        job.tagger.notice(_REORDERED, job.pair)
+        return []
     items, additions, has_sub_flow = xml_items(unit, job.source, job.lack.source), [], False
     for each in found:
         if each.tag is None or (item := items[tag_place(job.lack.source, each.tag)]).element is None:
@@ -176,7 +194,7 @@ def _segment_edits(unit: WrittenUnit, job: _Job, tags: Sequence[int], *, placeho
         additions.append(Addition(each.place, _with_namespaces(xml, job.source, job.target), is_xml=True))
     if has_sub_flow:
         job.tagger.notice(_SUB_FLOWS, job.pair)
-    job.tagger.changed += 1
+    job.tagger.count(job, found)
     return list(xml_edits(unit, job.target, job.lack.target, additions))
 
 
