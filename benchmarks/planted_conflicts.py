@@ -55,7 +55,9 @@ def changed_number(source: Tokens, target: Tokens, language: str, chance: random
     while new == old:
         at = chance.choice([at for at, character in enumerate(old) if character.isdigit()])
         new = (
-            old + "0" if chance.random() < 0.2 and old.isdigit() else f"{old[:at]}{chance.randint(1, 9)}{old[at + 1 :]}"
+            old + "0"
+            if chance.random() < 0.2 and old.isdigit() and int(old)
+            else f"{old[:at]}{chance.randint(1, 9)}{old[at + 1 :]}"
         )
     return [*target[:place], new, *target[place + 1 :]]
 

@@ -82,18 +82,20 @@ def _arguments(sentence: str) -> dict[Hashable, str]:
         key: Hashable
         written = found[0]
         plain = _SPACE.sub("", written)
-        if plain == "%%":
+        if plain in ("%%", "{...}"):
             continue
         if found["icu"]:
             key = plain[1:].partition(",")[0]
         elif printf := _PRINTF.fullmatch(plain):
             name = printf["name"] or int(printf["position"] or 0)
-            if not name and printf["type"] != "m":  # The system's last error takes no argument.
+            if printf["type"] == "m":  # The system's last error takes no argument.
+                name = 0
+            elif not name:
                 name = taken = taken + 1 + printf["size"].count("*")
             key = name, re.sub("i$", "d", printf["type"])
         elif field := _FIELD.fullmatch(plain):
             key = field[1] or str((taken := taken + 1) - 1)
         else:
-            key = plain.replace("%L", "%")
+            key = plain.replace("%L", "%").lstrip("$")
         arguments[key] = written
     return arguments

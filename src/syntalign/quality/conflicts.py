@@ -6,18 +6,18 @@ words, and only those are read.
 
 import re
 import zlib
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import fold, unescaped
 from syntalign.quality import codes
-from syntalign.quality.negation import Negators, likely_language
-from syntalign.quality.numbers import Numbers, NumberWords
-from syntalign.quality.translations import Translations
+from syntalign.quality.negation import NegationCheck, Negators, likely_language
+from syntalign.quality.numbers import Numbers, NumberWords, unmatched_numbers
+from syntalign.quality.translations import Translations, Words
 from syntalign.runtime.chunks import Chunk
 from syntalign.text.languages import base_of
 from syntalign.text.spans import Span
@@ -25,7 +25,8 @@ from syntalign.text.spans import Span
 CONFLICT_KINDS = NUMBER, PLACEHOLDER, TAG, NEGATION = ("number", "placeholder", "tag", "negation")
 
 _SIDES = ("source", "target")
-_DIGIT, _CODE, _BRACKET = re.compile(r"\d"), re.compile(r"[%${}]."), re.compile("<|&lt;")
+_DIGITS, _CODE = re.compile(r"\d+"), re.compile(r"[%{}].|\$\D")
+_MOST_SPARE = 1.2  # In words that translate nothing.
 _MOST_NAMED = 4
 
 
@@ -38,7 +39,7 @@ class Conflict(NamedTuple):
     def reason(self) -> str:
         source, target = (_listed(side, self.kind) for side in (self.source, self.target))
         if source and target:
-            is_order = sorted(self.source) == sorted(self.target)
+            is_order = len(self.source) > 1 and sorted(self.source) == sorted(self.target)
             return f"the source has {source}, the target {target}" + ", in that order" * is_order
         has, lacks = _SIDES if source else _SIDES[::-1]
         if self.kind == NEGATION:
@@ -59,149 +60,144 @@ def _listed(faults: tuple[str, ...], kind: str) -> str:
 def _spans(faults: tuple[str, ...], text: str, kind: str) -> list[Span]:
     spans: set[Span] = set()
     for fault in faults:
-        spaced = r"\s*".join(map(re.escape, fault.replace(" ", ""))).replace("'", "['’]")
-        edged = rf"(?<![\d%]){spaced}(?!\d)" if fault[0].isdigit() else rf"(?<!\w){spaced}(?!\w)"
-        if kind == TAG:
-            edged = spaced = spaced.removesuffix(">").removesuffix(r"/\s*") + r"(?![\w-])[^<>]*>"
-        flags = re.IGNORECASE * (kind != PLACEHOLDER)
-        spans.update(
-            found.span() for found in list(re.finditer(edged, text, flags)) or re.finditer(spaced, text, flags)
-        )
+        letters = fault.replace(" ", "").rstrip("/>" * (kind == TAG))
+        anywhere = r"\s*".join(map(re.escape, letters)).replace("'", "['’]") + r"(?![\w-])[^<>]*>" * (kind == TAG)
+        alone = rf"(?<![\d%])(?<!\d[.,]){anywhere}(?![.,]?\d)" if fault[0].isdigit() else rf"(?<!\w){anywhere}(?!\w)"
+        for pattern in (alone, anywhere) if kind in (NUMBER, NEGATION) else (anywhere,):
+            if matches := list(re.finditer(pattern, text, re.IGNORECASE * (kind != PLACEHOLDER))):
+                spans.update(found.span() for found in matches)
+                break
     return sorted(spans)
 
 
-class _Sentence(NamedTuple):
-    text: str  # Its tokens with spaces between them, and without tags.
-    tags: list[str]
-    forms: list[str]
+class _Sums(NamedTuple):
+    """A value for each sentence of a chunk. The first three are hashes, which are equal where nothing conflicts."""
+
+    numbers: np.ndarray
+    placeholders: np.ndarray
+    tags: np.ndarray
+    negators: np.ndarray  # At most so many sure ones,
+    answers: np.ndarray  # and about so many explicit ones.
 
 
 class _Side:
-    def __init__(self, text: Text, known: Translations) -> None:
-        self.text, self.known = text, known
-        language = base_of(text.language) if text.language else likely_language(known)
-        self.negators, self.number_words = Negators(language, known), NumberWords(language)
-        words = text.vocabulary.words
-        self.forms = [fold(word if word.isalpha() else unescaped(word)).replace("’", "'") for word in words]
-        # Hashes, whose sums are equal if two sentences have the same such words.
-        self.digits, self.codes = np.zeros((2, len(words)), np.int64)
-        self.has_bracket = np.zeros(len(words), bool)
-        for number, word in enumerate(words):
-            if not word.isalpha():
-                self.has_bracket[number] = bool(_BRACKET.search(word))
-                if _CODE.search(word):
-                    self.codes[number] = zlib.crc32(word.encode())
-                elif _DIGIT.search(word):
-                    self.digits[number] = zlib.crc32(word.encode())
+    def __init__(self, text: Text, words: Words, language: str | None, negators: Negators) -> None:
+        self._text, self.words, self.number_words, self._negators = text, words, NumberWords(language), negators
+        self._numbers, self._placeholders = np.zeros((2, len(text.vocabulary)), np.int64)
+        for number, (word, form) in enumerate(zip(text.vocabulary.words, words.forms, strict=True)):
+            if value := self.number_words.values.get(form):
+                self._numbers[number] = _hashed(str(value))
+            elif word.isalpha():
+                continue
+            elif _CODE.search(word):
+                self._placeholders[number] = _hashed(word)
+            elif digits := _DIGITS.findall(word):
+                self._numbers[number] = _hashed(" ".join(digits))
+        self._opens_tag = np.array(["<" in form for form in words.forms], bool)
 
-    def learn(self, other: "_Side") -> None:
-        self.negators.learn(other.negators)
-        self.may_negate = np.array(list(map(self.negators.is_possible, self.forms)), bool)
-        self.negates = np.array(list(map(self.negators.may_be_sure, self.forms)), bool)
-
-    def sums(self, chunk: Chunk) -> "_Sums":
-        offsets = self.text.tokens.offsets[chunk.start : chunk.stop + 1]
-        ids, offsets = self.text.tokens.values[offsets[0] : offsets[-1]], offsets - offsets[0]
+    def sums(self, chunk: Chunk) -> _Sums:
+        offsets = self._text.tokens.offsets[chunk.start : chunk.stop + 1]
+        ids, offsets = self._text.tokens.values[offsets[0] : offsets[-1]], offsets - offsets[0]
 
         def summed(values: np.ndarray) -> np.ndarray:
-            return np.diff(np.concatenate([[0], np.cumsum(values)])[offsets])
+            return np.diff(offsets_from(values)[offsets])
 
-        codes, is_code = self.codes[ids], self.codes[ids] > 0
-        ranks = np.cumsum(is_code)
-        ranks -= np.repeat(np.concatenate([[0], ranks])[offsets[:-1]], np.diff(offsets))
-        tags = np.zeros(chunk.size, np.int64)
-        if self.text.tags is not None:
-            used, places = np.unique(self.text.tags.ids[chunk.start : chunk.stop], return_inverse=True)
-            lists = self.text.tags.lists
-            tags = np.array([zlib.crc32(lists[each].encode()) if each >= 0 else 0 for each in used.tolist()])[places]
-        return _Sums(
-            summed(self.digits[ids]),
-            summed(codes * ranks),
-            tags,
-            summed(self.has_bracket[ids]) > 0,
-            summed(self.negates[ids]) > 0,
-            summed(self.may_negate[ids]) > 0,
-        )
+        placeholders = self._placeholders[ids]
+        before = offsets_from(placeholders > 0)
+        ranks = before[1:] - np.repeat(before[offsets[:-1]], np.diff(offsets))  # Since their order matters.
+        tags = summed(self._opens_tag[ids]) * -1  # Tags among the tokens have to be read.
+        if (inline := self._text.tags) is not None:
+            used, places = np.unique(inline.ids[chunk.start : chunk.stop], return_inverse=True)
+            hashes = np.array([_hashed(inline.lists[each]) if each >= 0 else 0 for each in used.tolist()], np.int64)
+            tags = np.where(tags, tags, hashes[places])
+        negators, answers = (summed(marks[ids]) for marks in (self._negators.is_sure_piece, self._negators.is_explicit))
+        return _Sums(summed(self._numbers[ids]), summed(placeholders * ranks), tags, negators, answers)
 
-    def sentence(self, pair: int) -> _Sentence:
-        ids, words = self.text.tokens[pair].tolist(), self.text.vocabulary.words
-        text, tags = codes.without_tags(" ".join([words[token] for token in ids]))
-        own = [] if self.text.tags is None else self.text.tags[pair]
-        return _Sentence(text, tags + own, [self.forms[token] for token in ids])
+    def ids(self, pair: int) -> np.ndarray:
+        return self._text.tokens[pair]
+
+    def sentence(self, pair: int) -> tuple[str, list[str]]:
+        """Its tokens with spaces between them and without tags, and the names of its tags."""
+        text, tags = codes.without_tags(" ".join(self._text.sentence(pair)))
+        return text, tags + ([] if self._text.tags is None else self._text.tags[pair])
 
 
-class _Sums(NamedTuple):
-    """A value for each sentence of a chunk."""
-
-    digits: np.ndarray
-    codes: np.ndarray
-    tags: np.ndarray
-    has_bracket: np.ndarray
-    negates: np.ndarray
-    may_negate: np.ndarray
+def _hashed(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 class ConflictCheck:
     """A model bound to a bitext. Threads or a cluster's workers call it at once, on chunks of pairs."""
 
     def __init__(self, model: JointModel, bitext: Bitext) -> None:
-        self._source, self._target = map(_Side, (bitext.source, bitext.target), Translations.of_both_sides(model))
-        self._source.learn(self._target)
-        self._target.learn(self._source)
+        self._known, texts = Translations(model), (bitext.source, bitext.target)
+        words = [self._known.words(side, text.vocabulary) for side, text in enumerate(texts)]
+        languages = [
+            base_of(text.language) if text.language else likely_language(known)
+            for text, known in zip(texts, self._known.sides, strict=True)
+        ]
+        self.negation = NegationCheck(self._known, languages, words)
+        self._source, self._target = map(_Side, texts, words, languages, self.negation.sides)
         self._lengths = bitext.alignable_lengths()[0]
 
     def __call__(self, chunk: Chunk) -> np.ndarray:
         """For each pair a byte, whose bit k says that it has a conflict of the kind `CONFLICT_KINDS[k]`."""
         found, suspects = np.zeros(chunk.size, np.uint8), self._suspects(chunk)
         for row in np.flatnonzero(suspects.any(axis=1)).tolist():
-            for conflict in self._conflicts(chunk.start + row, suspects[row].tolist()):
+            for conflict in self._conflicts(chunk.start + row, *suspects[row].tolist()):
                 found[row] |= 1 << CONFLICT_KINDS.index(conflict.kind)
         return found
 
     def explain(self, pair: int) -> list[Conflict]:
-        return list(self._conflicts(pair, self._suspects(Chunk(pair, pair + 1))[0].tolist()))
+        return self._conflicts(pair, *self._suspects(Chunk(pair, pair + 1))[0].tolist())
 
     def _suspects(self, chunk: Chunk) -> np.ndarray:
         """A row for each pair, and a column for each kind."""
         source, target = self._source.sums(chunk), self._target.sums(chunk)
         kinds = [
-            (source.digits != target.digits) | (source.codes != target.codes),
-            source.codes != target.codes,
-            (source.tags != target.tags) | source.has_bracket | target.has_bracket,
-            (source.negates & ~target.may_negate) | (target.negates & ~source.may_negate),
+            source.numbers != target.numbers,
+            source.placeholders != target.placeholders,
+            (source.tags != target.tags) | (source.tags < 0),
+            (source.negators > target.answers) | (target.negators > source.answers),
         ]
-        return np.column_stack(kinds) & (self._lengths[chunk.start : chunk.stop, None] > 0)
+        return np.asarray(np.column_stack(kinds) & (self._lengths[chunk.start : chunk.stop, None] > 0))
 
-    def _conflicts(self, pair: int, suspected: list[bool]) -> Iterator[Conflict]:
-        source, target = self._source.sentence(pair), self._target.sentence(pair)
-        checks = self._numbers, self._placeholders, self._tags, self._negation
-        for kind, check, is_suspected in zip(CONFLICT_KINDS, checks, suspected, strict=True):
-            if is_suspected and any(faults := check(source, target)):
-                yield Conflict(kind, tuple(faults[0]), tuple(faults[1]))
+    def _conflicts(self, pair: int, number: bool, placeholder: bool, tag: bool, negation: bool) -> list[Conflict]:
+        """Those of the kinds that are suspected."""
+        faults = {}
+        if number or placeholder or tag:
+            (source, source_tags), (target, target_tags) = self._source.sentence(pair), self._target.sentence(pair)
+            if number:
+                faults[NUMBER] = self._numbers(pair, source, target)
+            if placeholder:
+                faults[PLACEHOLDER] = self._placeholders(source, target)
+            if tag:
+                faults[TAG] = codes.unmatched_tags(source_tags, target_tags)
+        if negation:
+            faults[NEGATION] = self.negation.unmatched(self._source.ids(pair), self._target.ids(pair))
+        return [Conflict(kind, tuple(ours), tuple(theirs)) for kind, (ours, theirs) in faults.items() if ours or theirs]
 
-    def _numbers(self, source: _Sentence, target: _Sentence) -> tuple[list[str], list[str]]:
-        ours, theirs = (Numbers(fold(codes.without_placeholders(unescaped(side.text)))) for side in (source, target))
-        lost, added = (
-            ours.unmatched(theirs, self._target.number_words),
-            theirs.unmatched(ours, self._source.number_words),
-        )
-        if lost and added and not all(again for _, again in lost + added):
-            return [number for number, _ in lost], [number for number, _ in added]
-        return [], []
+    def _numbers(self, pair: int, source: str, target: str) -> tuple[list[str], list[str]]:
+        sides = self._source, self._target
+        numbers = [
+            Numbers(fold(codes.without_placeholders(unescaped(text))), side.number_words)
+            for side, text in zip(sides, (source, target), strict=True)
+        ]
+        lost, added = unmatched_numbers(*numbers)
+        if bool(lost) == bool(added):
+            return lost, added
+        # A number on one side alone may be said in other words: "12:00" is "noon". Those then translate nothing else.
+        ids = [side.ids(pair) for side in sides]
+        table, lacking = self._known.between(sides[0].words, ids[0], sides[1].words, ids[1]), int(bool(lost))
+        has_words = np.asarray(sides[1 - lacking].words.regularity[ids[1 - lacking]] != 0)
+        is_translated = (table if lacking else table.T)[has_words].any(axis=0)
+        regularity = np.abs(sides[lacking].words.regularity[ids[lacking]])
+        return (lost, added) if regularity[~is_translated].sum() < _MOST_SPARE else ([], [])
 
-    def _placeholders(self, source: _Sentence, target: _Sentence) -> tuple[list[str], list[str]]:
-        lost, added = codes.unmatched_placeholders(source.text, target.text)
+    def _placeholders(self, source: str, target: str) -> tuple[list[str], list[str]]:
+        lost, added = codes.unmatched_placeholders(source, target)
         if len(lost + added) == 1 and codes.may_be_count((lost + added)[0]):
-            side, sentence = (self._target, target) if lost else (self._source, source)
-            if side.number_words.has_one(" ".join(sentence.forms)):
+            side, text = (self._target, target) if lost else (self._source, source)
+            if side.number_words.name_a_plural_form(fold(text)):
                 return [], []
-        return lost, added
-
-    def _tags(self, source: _Sentence, target: _Sentence) -> tuple[list[str], list[str]]:
-        return codes.unmatched_tags(source.tags, target.tags)
-
-    def _negation(self, source: _Sentence, target: _Sentence) -> tuple[list[str], list[str]]:
-        ours, theirs = self._source.negators, self._target.negators
-        lost = [] if theirs.has_possible(target.forms) else ours.sure_in(source.forms)
-        added = [] if ours.has_possible(source.forms) else theirs.sure_in(target.forms)
         return lost, added

@@ -6,6 +6,7 @@ other side has any of them.
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
@@ -15,6 +16,8 @@ from typing import NamedTuple
 from babel import Locale, UnknownLocaleError
 from icu4py.messageformat import MessageFormat
 
+Value = Decimal | str
+
 _DIGITS = re.compile(r"\d+")
 _MOST_DIGITS = 18  # Longer runs are codes, and are compared as they stand.
 _MOST_GROUPS = 7
@@ -22,12 +25,14 @@ _GROUPING = re.compile(r" ?[,.'’٬，] ?|[ \xa0\u202f\u2009]")
 _POINT = re.compile(r" ?[,.٫·，．] ?")
 # Thousands, millions and so on. A billion is not the same everywhere, so any of them may stand for any other.
 _SCALE = re.compile(
-    r"[ -]*(?:m[iíı]l|b[iíı]l|tr[iíı]l|mio|mrd|mia|ml[dnr]|md|thous|t[aui]+s[eiíęą]|tys|tuha|tūkst|duiz|ezer|lakh|crore"
-    r"|м[иі]л|мл[нр]|т[ыи]с|хил|трил|εκατ|δισ|χιλ|ملي|میل|[أآا]ل|هزار|מיל|אל[פף]|लाख|करोड़|हज|मिलि|अरब|ล้าน|พัน"
+    r"[ +-]*(?:m[iíı]l|b[iíı]l|tr[iíı]l|mio|mrd|mia|ml[dnr]|md|thous|t[aui]+s[eiíęą]|tys|tuha|tūkst|duiz|ezer"
+    r"|м[иі]л|мл[нр]|т[ыи]с|хил|трил|εκατ|δισ|χιλ|ملي|میل|[أآا]ل|هزار|מיל|אל[פף]|हज|मिलि|अरब|ล้าน|พัน"
     r"|(?:[kmb]|bn|bin|mii|juta|ribu|triệu|tỷ|nghìn|ngàn)\b)"
 )
-_SCALES = (3, 5, 6, 7, 9, 12)
+_SCALES = {_SCALE: (3, 6, 9, 12), re.compile(" ?(?:lakh|लाख|แสน)"): (5,), re.compile(" ?(?:crore|करोड़)"): (7,)}
 _CLOCK = re.compile(r" ?(?:[:.h] ?\d\d|(?:h|u|uhr|uur|heures?|horas?|ore|hod\w*|час\w*)\b|[時时点點시])")
+_YEAR_OF_ERA, _BUDDHIST_ERA = re.compile(" ?年"), 543
+_YEAR = re.compile(r"\d{4}")
 _BEFORE_CLOCK = re.compile(r"\b(?:kl|klo|klockan|godz|godzinie|alle|las|às|um|saat)\W*$")
 
 _HAN_DIGITS = {
@@ -39,7 +44,9 @@ _HANGUL_UNITS = {"십": 1, "백": 2, "천": 3, "만": 4, "억": 8, "조": 12}
 _UNITS = _HAN_UNITS | _HANGUL_UNITS
 _HAN = "".join([*_HAN_DIGITS, *_HAN_UNITS])
 _NUMERAL_PART = re.compile(rf"\d+(?:,\d{{3}})*(?:\.\d+)?|[{_HAN}{''.join(_HANGUL_UNITS)}]")
-_NUMERAL = re.compile(rf"(?:(?:\d+(?:,\d{{3}})*(?:\.\d+)?|[{_HAN}]|(?<=[\d십백천])[{''.join(_HANGUL_UNITS)}]) ?)+")
+_NUMERAL = re.compile(
+    rf"(?:(?:\d+(?:,\d{{3}})*(?:\.\d+)?|[{_HAN}]|(?<=[\d십백천])[{''.join(_HANGUL_UNITS)}]) ?(?:[多余] ?)?)+"
+)
 _HAS_UNIT = re.compile(f"[{_HAN}{''.join(_HANGUL_UNITS)}]")
 _ROMAN = re.compile(r"\b(?=[ivx])(x{0,3})(ix|iv|v?i{0,3})(?:e|ème)?\b")
 _ROMAN_UNITS = ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"]
@@ -52,57 +59,93 @@ _WORD = re.compile(r"[^\s\d,.;:!?()\"'’-]+")
 
 
 class _Reading(NamedTuple):
-    value: Decimal | str
+    value: Value
     runs: range  # The runs of digits that it is made of.
     is_likely: bool = True  # Two unlikely readings do not match: 2.5 is not 5.2.
+
+
+def unmatched_numbers(source: "Numbers", target: "Numbers") -> tuple[list[str], list[str]]:
+    """The numbers at fault on each side, as they are written."""
+    sides = source, target
+    left = _left_over(source, target)
+    # Those that the other side has in no form, in digits or in words.
+    lacked = [
+        [run for run in runs if not other.has_any(own.values_of(run))]
+        for own, other, runs in zip(sides, sides[::-1], left, strict=True)
+    ]
+    if all(left) and any(lacked):
+        return source.written(lacked[0] or left[0]), target.written(lacked[1] or left[1])
+    in_digits = source.written(lacked[0]), target.written(lacked[1])
+    faults = in_digits[0] or source.words_not_in(target), in_digits[1] or target.words_not_in(source)
+    # Chinese and Japanese have digits where others have words, as in 16進, and numerals in many ordinary words.
+    if all(faults) and (any(lacked) or not (source.has_numerals or target.has_numerals)):
+        return faults
+    lost, added = ([] if side.has_numerals else own for side, own in zip(sides, in_digits, strict=True))
+    return [number for number in lost if number != "1"], [number for number in added if number != "1"]
+
+
+def _left_over(source: "Numbers", target: "Numbers") -> tuple[list[int], list[int]]:
+    """The runs of digits that remain when equal readings are paired, the likeliest and longest first."""
+    theirs = defaultdict(list)
+    for reading in target.readings:
+        theirs[reading.value] += [reading] if reading.runs else []
+    left = set(range(len(source.runs))), set(range(len(target.runs)))
+    for likely in (2, 1):
+        for one in source.readings:
+            for other in theirs.get(one.value, ()) if one.runs and left[0].issuperset(one.runs) else ():
+                # The 4 of 4.2 may be a 4 of the other side, but not its 4.0.
+                fits = one.is_likely + other.is_likely == likely and (likely == 2 or len(one.runs) == len(other.runs))
+                if fits and left[1].issuperset(other.runs):
+                    left[0].difference_update(one.runs)
+                    left[1].difference_update(other.runs)
+                    break
+    return sorted(left[0]), sorted(left[1])
 
 
 class Numbers:
     """Those of one sentence, which is in lower case."""
 
-    def __init__(self, sentence: str) -> None:
-        self.sentence = sentence
-        self._runs = list(_DIGITS.finditer(sentence))
-        self._readings = [*self._in_digits(), *self._in_numerals()]
+    def __init__(self, sentence: str, words: "NumberWords") -> None:
+        self.sentence, self._words = sentence, words
+        self.has_numerals = words.language in ("ja", "ko", "zh", "yue")
+        self.runs = list(_DIGITS.finditer(sentence))
+        self.readings = sorted([*self._in_digits(), *self._in_numerals()], key=lambda reading: -len(reading.runs))
 
-    def unmatched(self, other: "Numbers", words: "NumberWords") -> list[tuple[str, bool]]:
-        """Each number that the other side lacks, and whether it has that number, but less often."""
-        likely = {reading.value for reading in other._readings if reading.is_likely}
-        every = {reading.value for reading in other._readings}
-        left, repeated = set(range(len(self._runs))), set()
-        spare = [reading.value for reading in other._readings]
-        for value, runs, is_likely in self._readings:
-            if value in (every if is_likely else likely) and not left.isdisjoint(runs):
-                if value in spare:
-                    spare.remove(value)
-                else:
-                    repeated.update(left.intersection(runs))
-                left.difference_update(runs)
-        for value, runs, _ in self._readings:
-            is_open = not (left.isdisjoint(runs) and repeated.isdisjoint(runs))
-            if is_open and ((value == 0 and len(self._runs[runs[0]][0]) > 1) or words.are_in(value, other.sentence)):
-                left.difference_update(runs)
-                repeated.difference_update(runs)
-        return list(dict.fromkeys((self._written(run), run in repeated) for run in sorted(left | repeated)))
+    def values_of(self, run: int) -> list[Value]:
+        """What a run may stand for, alone or with its neighbours. Nothing, if it is the minutes of a full hour."""
+        if self.runs[run][0] == "00" and self._gap(run).strip() in (":", ".", "h"):
+            return []
+        return [reading.value for reading in self.readings if run in reading.runs and reading.is_likely] or [
+            self.runs[run][0]
+        ]
 
-    def has(self, value: int) -> bool:
-        return any(reading.value == value for reading in self._readings)
+    def has_any(self, values: list[Value]) -> bool:
+        if not values or any(reading.value in values for reading in self.readings if reading.is_likely):
+            return True
+        return any(self._words.are_in(value, self.sentence) for value in values)
+
+    def words_not_in(self, other: "Numbers") -> list[str]:
+        found = ((word, self._words.values.get(word)) for word in _WORD.findall(self.sentence))
+        return [word for word, value in found if value and not other.has_any([Decimal(value)])]
+
+    def written(self, runs: list[int]) -> list[str]:
+        return list(dict.fromkeys(map(self._written, runs)))
 
     def _written(self, run: int) -> str:
         """The whole number that a run of digits is part of."""
         first = last = run
         while first and self._gap(first) in tuple(",.:'"):
             first -= 1
-        while last + 1 < len(self._runs) and self._gap(last + 1) in tuple(",.:'"):
+        while last + 1 < len(self.runs) and self._gap(last + 1) in tuple(",.:'"):
             last += 1
-        return self.sentence[self._runs[first].start() : self._runs[last].end()]
+        return self.sentence[self.runs[first].start() : self.runs[last].end()]
 
     def _gap(self, run: int) -> str:
         """What stands between a run and the one before it."""
-        return self.sentence[self._runs[run - 1].end() : self._runs[run].start()] if 0 < run < len(self._runs) else "?"
+        return self.sentence[self.runs[run - 1].end() : self.runs[run].start()] if 0 < run < len(self.runs) else "?"
 
     def _in_digits(self) -> Iterator[_Reading]:
-        digits = [run[0] for run in self._runs]
+        digits = [run[0] for run in self.runs]
         for first, own in enumerate(digits):
             if len(own) > _MOST_DIGITS:
                 yield _Reading(own, range(first, first + 1))
@@ -135,18 +178,27 @@ class Numbers:
     def _scaled(self, number: str, runs: range, is_likely: bool) -> Iterator[_Reading]:
         value = Decimal(number)
         yield _Reading(value, runs, is_likely)
-        if is_likely and _SCALE.match(self.sentence, self._runs[runs[-1]].end()):
-            yield from (_Reading(value.scaleb(power), runs) for power in _SCALES)
+        end = self.runs[runs[-1]].end()
+        for scale, powers in _SCALES.items() if is_likely else ():
+            if scale.match(self.sentence, end):
+                yield from (_Reading(value.scaleb(power), runs) for power in powers)
 
     def _as_time(self, run: int) -> Iterator[_Reading]:
-        """15:00 may be 3 o'clock, 1999 may be '99, and the 1800s are the 19th century."""
-        found, runs = self._runs[run], range(run, run + 1)
+        """15:00 may be 3 o'clock, 1999 may be '99 or 平成11年, and the 1800s are the 19th century."""
+        found, runs = self.runs[run], range(run, run + 1)
         value, before = int(found[0]), self.sentence[max(found.start() - 12, 0) : found.start()]
         if (value == 0 or 12 < value <= 24) and (
             _CLOCK.match(self.sentence, found.end()) or _BEFORE_CLOCK.search(before)
         ):
             yield _Reading(Decimal(abs(value - 12)), runs)
+            if self._gap(run + 1) in (".", ",") and len(minutes := self.runs[run + 1][0]) == 2:
+                yield _Reading(Decimal(f"{abs(value - 12)}.{minutes}"), range(run, run + 2))
+        if value < 100 and _YEAR_OF_ERA.match(self.sentence, found.end()) and not _YEAR.search(self.sentence):
+            yield _Reading("a year", runs)
+        if 2400 <= value < 2700:
+            yield _Reading(Decimal(value - _BUDDHIST_ERA), runs, False)
         if len(found[0]) == 4 and 1000 <= value < 2100:
+            yield _Reading("a year", runs, False)
             yield _Reading(Decimal(value % 100), runs, False)
             if value % 100 == 0:
                 yield _Reading(Decimal(value // 100 + 1), runs, False)
@@ -182,29 +234,32 @@ class NumberWords:
     """How one language spells numbers and months, by ICU's rules and Babel's data."""
 
     def __init__(self, language: str | None) -> None:
-        self._language = language
+        self.language = language
 
-    def are_in(self, value: Decimal | str, sentence: str) -> bool:
+    def are_in(self, value: Value, sentence: str) -> bool:
         """Whether a sentence in lower case may say this number in words."""
         if isinstance(value, str) or value != int(value) or value >= 10**15:
             return False
         number = int(value)
         if any(10 * len(tens) + _ROMAN_UNITS.index(units) == number > 0 for tens, units in _ROMAN.findall(sentence)):
             return True
-        starts, spellings = _spellings(number, self._language)
+        starts, spellings = _spellings(number, self.language)
         letters = _NOT_LETTERS.sub("", sentence)
         return any(each in letters for each in spellings) or any(
             word.startswith(starts) and len(word) < 12 for word in _WORD.findall(sentence)
         )
 
-    def has_one(self, sentence: str) -> bool:
-        return self.are_in(Decimal(1), sentence)
+    def name_a_plural_form(self, sentence: str) -> bool:
+        """Whether a sentence may need no count, as "one file" does. Arabic and Hebrew also have a form for two."""
+        return self.are_in(Decimal(1), sentence) or (
+            self.language in ("ar", "he") and self.are_in(Decimal(2), sentence)
+        )
 
     @cached_property
     def values(self) -> dict[str, int]:
         """Words that are a number by themselves. One is an article as often."""
         numbers = [*range(2, 21), *range(30, 100, 10)]
-        return {word: number for number in numbers for word in _spelled(number, self._language, _RULE_SETS)}
+        return {word: number for number in numbers for word in _spelled(number, self.language, _RULE_SETS)}
 
 
 @lru_cache(1 << 12)

@@ -1,33 +1,99 @@
 """What a model knows of one language's words: how common they are, and which words of the other they translate."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
-from syntalign.data.vocabulary import Vocabulary
+from syntalign.data.vocabulary import Vocabulary, fold, unescaped
+
+_STEM_LETTERS = 5
+_COGNATE_LETTERS = 4
+_LEAST_LINK = 0.25
+_LEAST_SHARE = 0.1  # Of the rarer stem's occurrences, if two stems translate each other.
+_FEW_OCCURRENCES = 3
 
 
-class Translations:
-    """The words of one side of a model, and their links to those of the other."""
+class Words(NamedTuple):
+    """A value for each word of a text's vocabulary."""
 
-    def __init__(self, words: Vocabulary, occurrences: np.ndarray, links: csr_array) -> None:
-        self.words, self.occurrences, self.links = words, occurrences, links
+    forms: list[str]  # In lower case.
+    starts: np.ndarray
+    stems: np.ndarray  # The model's.
+    regularity: np.ndarray  # The share of its usual translation; -1 if it is too rare to tell, and 0 if it is no word.
+    is_capitalized: np.ndarray
 
-    @classmethod
-    def of_both_sides(cls, model: JointModel) -> tuple["Translations", "Translations"]:
-        sources, targets, counts = model.pairs
-        # One link may be that of the very pair that is being judged.
-        kept = counts > ONE_LINK
-        shape = len(model.source.words), len(model.target.words)
-        links = csr_array((counts[kept] / ONE_LINK - 1, (sources[kept], targets[kept])), shape)
-        return (
-            cls(model.source.words, model.source.occurrences, links),
-            cls(model.target.words, model.target.occurrences, links.T.tocsr()),
-        )
+
+class KnownWords:
+    """The words of one side of a model."""
+
+    def __init__(self, words: Vocabulary, occurrences: np.ndarray) -> None:
+        self.words, self.occurrences = words, occurrences
+        self.stems, self.stem_of_word = Vocabulary.encode(word[:_STEM_LETTERS] for word in words.words)
+        self.stem_occurrences = np.bincount(self.stem_of_word, occurrences)
 
     def share(self, words: Sequence[str]) -> np.ndarray:
         """How much of the training text each word makes up."""
         return np.append(self.occurrences, 0)[self.words.ids(words)] / self.occurrences.sum()
+
+
+class Translations:
+    """A model's links, each count less one: that one may come from the very pair that is being judged."""
+
+    def __init__(self, model: JointModel) -> None:
+        self.sides = source, target = [
+            KnownWords(side.words, side.occurrences) for side in (model.source, model.target)
+        ]
+        rows, columns, counts = (each[model.pairs.counts > _LEAST_LINK * ONE_LINK] for each in model.pairs)
+        self._links = _less_one(counts, rows, columns, len(source.words), len(target.words))
+        stems = _less_one(
+            counts, source.stem_of_word[rows], target.stem_of_word[columns], len(source.stems), len(target.stems)
+        ).tocoo()
+        ends = stems.row, stems.col
+        shares = [stems.data / side.stem_occurrences[end] for side, end in zip(self.sides, ends, strict=True)]
+        kept = np.maximum(*shares) > _LEAST_SHARE
+        self._keys = np.sort(np.append(_keys(stems.row[kept], stems.col[kept]), np.iinfo(np.int64).max))
+        self._regularity = []  # The last is that of an unknown stem.
+        for side, end, share in zip(self.sides, ends, shares, strict=True):
+            regularity = np.zeros(len(side.stems))
+            np.maximum.at(regularity, end, share)
+            regularity[side.stem_occurrences <= _FEW_OCCURRENCES] = -1
+            self._regularity.append(np.append(regularity, -1))
+        # How word for word the training text is translated.
+        self.closeness = float(self._regularity[0][:-1].clip(0) @ source.stem_occurrences / source.occurrences.sum())
+
+    def words(self, side: int, vocabulary: Vocabulary) -> Words:
+        """Those of a text of the source (0) or the target (1)."""
+        written = vocabulary.words
+        forms = [fold(word) if word.isalpha() else fold(unescaped(word)).replace("’", "'") for word in written]
+        stems = self.sides[side].stems.ids(form[:_STEM_LETTERS] for form in forms)
+        is_word = np.fromiter((form[:1].isalpha() for form in forms), bool, len(forms))
+        is_capitalized = np.fromiter((word[:1].isupper() for word in written), bool, len(forms))
+        regularity = self._regularity[side][stems] * is_word
+        return Words(forms, np.array(forms, f"U{_COGNATE_LETTERS}"), stems, regularity, is_capitalized)
+
+    def share_linked(self, side: int, others: np.ndarray) -> np.ndarray:
+        """How often each word of the source (0) or the target (1) is linked to one of these of the other side."""
+        return np.asarray(
+            (self._links.T if side else self._links) @ others.astype(float) / self.sides[side].occurrences
+        )
+
+    def between(self, source: Words, source_ids: np.ndarray, target: Words, target_ids: np.ndarray) -> np.ndarray:
+        """Whether each token of a source sentence translates each of a target sentence, or starts as that does."""
+        keys = _keys(source.stems[source_ids, None], target.stems[target_ids])
+        is_known = self._keys[self._keys.searchsorted(keys)] == keys
+        return np.asarray(is_known | (source.starts[source_ids, None] == target.starts[target_ids]))
+
+
+def _keys(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    return np.asarray(source.astype(np.int64) << 32 | target)
+
+
+def _less_one(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray, *shape: int) -> csr_array:
+    links = csr_array((counts / ONE_LINK, (rows, columns)), shape)
+    links.data = np.maximum(links.data - 1, 0)
+    links.eliminate_zeros()
+    return links
