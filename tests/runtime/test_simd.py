@@ -5,7 +5,7 @@ from syntalign.runtime.jit import kernel
 
 
 @kernel
-def arithmetic(left, right, results):
+def arithmetic(left, right, results) -> float:
     a, b = simd.load(left, 1), simd.load(right, 1)
     simd.store(results, 0, (a + b) * a - b / simd.broadcast(3))
     simd.store(results, 8, simd.multiply_add(a, b, a))
@@ -19,7 +19,7 @@ def transposed(matrix, result):
 
 
 @kernel
-def search(values, key):
+def search(values, key) -> tuple[int, int]:
     return simd.first_equal(values, 1, key), simd.count_ones(key)
 
 

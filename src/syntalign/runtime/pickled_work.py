@@ -7,18 +7,15 @@ written once in a run, and a table once in a pass; a worker reads the table once
 import hashlib
 import io
 import pickle
-import sys
 import threading
 import weakref
 from collections.abc import Callable
 from functools import lru_cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
-from numba.extending import is_jitted
 
 from syntalign import __version__
 from syntalign.errors import SyntalignError
@@ -118,11 +115,6 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if type(value) is np.ndarray and value.nbytes >= _SMALLEST_IN_A_FILE and not value.dtype.hasobject:
             return _view, self._in_file(value)
-        # Numba would send a kernel's source, and each worker would compile it without the cache.
-        if is_jitted(value):
-            module, name = value.__module__, value.__name__
-            if getattr(sys.modules[module], name, None) is value:
-                return _named, (module, name)
         return super().reducer_override(value)
 
 
@@ -134,7 +126,3 @@ def _write(array: np.ndarray, path: Path) -> None:
 
 def _view(path: str, start: int, dtype: np.dtype, shape: tuple[int, ...], released: bool) -> np.ndarray:
     return np.ndarray(shape, dtype, map_file(Path(path), np.uint8, released=released), start)
-
-
-def _named(module: str, name: str) -> Any:
-    return getattr(import_module(module), name)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+
+from syntalign.runtime.jit import cgutils, intrinsic, types
 
 _WORD = ir.IntType(32)
 _READ, _ALL_CACHES, _DATA = _WORD(0), _WORD(3), _WORD(1)

@@ -10,11 +10,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic, lower_builtin, models, register_jitable, register_model, type_callable
+
+from syntalign.runtime.jit import before_compiling, cgutils, config, inlined, intrinsic, types
 
 LANES = 8
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -23,23 +22,11 @@ _CACHE_LINE = 64
 
 # A value of the vector type, for annotations.
 Lanes = Any
+# Numba's type for it, once a kernel is compiled.
+_lanes: Any = None
 
 
-class _LanesType(types.Type):
-    def __init__(self) -> None:
-        super().__init__(name="float32x8")
-
-
-_lanes = _LanesType()
-
-
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
-
-
-@register_jitable
+@inlined
 def padded(length: int) -> int:
     """The length rounded up to whole vectors."""
     return (length + LANES - 1) // LANES * LANES
@@ -60,7 +47,7 @@ def _holds_floats(array: Any) -> bool:
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    if numba.config.BOUNDSCHECK:
+    if config.BOUNDSCHECK:
         for lane in (0, LANES - 1):
             cgutils.do_boundscheck(context, builder, builder.add(index, index.type(lane)), array.nitems)
     return builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
@@ -200,6 +187,8 @@ def count_ones(typing: Any, bits: Any) -> Any:
 
 
 def _define_operator(instruction: str, *symbols: Callable[..., Any]) -> None:
+    from numba.extending import lower_builtin, type_callable
+
     def result_type(typing: Any) -> Any:
         return lambda left, right: _lanes if left == right == _lanes else None
 
@@ -208,10 +197,21 @@ def _define_operator(instruction: str, *symbols: Callable[..., Any]) -> None:
 
     for symbol in symbols:
         type_callable(symbol)(result_type)
-        lower_builtin(symbol, _LanesType, _LanesType)(generate)
+        lower_builtin(symbol, type(_lanes), type(_lanes))(generate)
 
 
-_define_operator("fadd", operator.add, operator.iadd)
-_define_operator("fsub", operator.sub, operator.isub)
-_define_operator("fmul", operator.mul, operator.imul)
-_define_operator("fdiv", operator.truediv, operator.itruediv)
+@before_compiling
+def _define_lanes() -> None:
+    from numba.core.types import Type
+    from numba.extending import models, register_model
+
+    class LanesType(Type):
+        pass
+
+    global _lanes
+    _lanes = LanesType("float32x8")
+    register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+    _define_operator("fadd", operator.add, operator.iadd)
+    _define_operator("fsub", operator.sub, operator.isub)
+    _define_operator("fmul", operator.mul, operator.imul)
+    _define_operator("fdiv", operator.truediv, operator.itruediv)

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.jit import inlined, intrinsic, kernel, types
 from syntalign.runtime.mapped import ArrayBuilder
 
 # Bytes are read up to sixteen at a time, so every buffer ends with this many spare ones.

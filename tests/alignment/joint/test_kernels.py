@@ -117,7 +117,7 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
 
 
 @kernel
-def spelling_similarity_of_two(spellings, positions):
+def spelling_similarity_of_two(spellings, positions) -> float:
     words.mark_letters(spellings, 0, positions)
     share = words.spelling_similarity(positions, spellings.offsets[1], spellings, 1)
     words.mark_letters(spellings, 0, positions)
@@ -142,7 +142,7 @@ def test_stems(word, expected):
 
 
 @kernel
-def count_in(counts, source, target):
+def count_in(counts, source, target) -> float:
     return table.look_up(counts, counts.rows[source], counts.rows[source + 1] - counts.rows[source], target)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-import platformdirs
 from filelock import FileLock, Timeout
 
 from syntalign.alignment.encoder.fetching import first_line
 from syntalign.errors import SyntalignError, missing_extra
+from syntalign.runtime.jit import cache_folder
 from syntalign.runtime.progress import log, progress
 
 EXTRA = "encoder"
@@ -58,7 +58,7 @@ def converted_folder(name: str) -> Path:
         if not find_spec(library):
             raise missing_extra(f"the {name} encoder needs {library}", EXTRA)
     chosen = CHOSEN[name]
-    root = Path(os.environ.get("SYNTALIGN_CACHE") or platformdirs.user_cache_dir("syntalign"), "encoders")
+    root = cache_folder() / "encoders"
     folder = root / f"{name}-{chosen.revision[:8]}-{chosen.sublayers}-{_CONVERSION}"
     try:
         if not folder.is_dir():
