@@ -5,8 +5,6 @@ import zipfile
 import zlib
 from typing import Any
 
-from lxml import etree
-
 from syntalign.errors import InputError
 
 MAX_UNPACKED_BYTES = 256 << 20  # Of the parts that hold text; pictures are not unpacked.
@@ -47,6 +45,8 @@ class Archive:
             raise InputError(DAMAGED, self.name) from None
 
     def xml(self, part: str) -> Any:
+        from lxml import etree
+
         parser = etree.XMLParser(resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True)
         try:
             root = etree.fromstring(self.read(part), parser)

@@ -9,8 +9,6 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from lxml import etree
-
 from syntalign.documents.archives import DAMAGED, LOCKED, Archive
 from syntalign.documents.paragraphs import (
     BREAK,
@@ -138,6 +136,8 @@ def _encoding_of(data: bytes, given: str) -> str:
 
 
 def _parsed(text: str, name: str) -> Any:
+    from lxml import etree
+
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, huge_tree=True, remove_comments=True, remove_pis=True)
     root = etree.fromstring(text.encode() or b" ", parser)
     for error in parser.error_log.filter_from_fatals() if root is not None else ():
@@ -165,6 +165,8 @@ def _refers_to_note(element: Any) -> bool:
 
 def _texts(root: Any) -> Iterator[tuple[str, str, int]]:
     """The kind and the text of each block, with the line of Markdown that it comes from."""
+    from lxml import etree
+
     kinds, pending, line = [TEXT], [""], 1
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:

@@ -22,7 +22,6 @@ from syntalign.report.pairs import ShownPair, lone_pair
 from syntalign.report.views import Drawn
 from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, sentence_spans, written_sentence
-from syntalign.text.whole_words import links_of_words, whole_words
 
 
 class WordLink(NamedTuple):
@@ -110,6 +109,8 @@ class LinksOfWords:
     """A corpus and its links in whole words, as the viewer and the dictionary have them."""
 
     def __init__(self, bitext: Bitext, links: Alignments) -> None:
+        from syntalign.text.whole_words import links_of_words, whole_words
+
         self.tokens = bitext.source, bitext.target
         self.words = whole_words(bitext.source, links, 0), whole_words(bitext.target, links, 1)
         self.links = links_of_words(links, *self.words)

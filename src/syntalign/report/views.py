@@ -12,11 +12,7 @@ from syntalign.data.alignments import Link
 from syntalign.data.vectors import Vectors
 from syntalign.errors import UsageError
 from syntalign.report.corpus import ScoredCorpus
-from syntalign.report.page import page_contents, page_html
 from syntalign.report.pairs import ShownPair, counted, pairs_of
-from syntalign.report.sampling import sample_of
-from syntalign.report.svg import pair_svg
-from syntalign.report.terminal import pair_lines
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import NO_FORMULAS
@@ -45,6 +41,8 @@ class Drawn:
 
     def svg(self) -> str:
         """The picture, as an SVG document."""
+        from syntalign.report.svg import pair_svg
+
         return pair_svg(self._pair)
 
     def save(self, path: PathName) -> None:
@@ -55,6 +53,8 @@ class Drawn:
             stream.write(self.svg().encode())
 
     def __repr__(self) -> str:
+        from syntalign.report.terminal import pair_lines
+
         return "\n".join(line.plain for line in pair_lines(self._pair, _TEXT_WIDTH))
 
     def _repr_svg_(self) -> str:
@@ -124,6 +124,9 @@ class View(Sequence[PairView]):
 
     def html(self) -> str:
         """The whole page."""
+        from syntalign.report.page import page_contents, page_html
+        from syntalign.report.sampling import sample_of
+
         sample = sample_of(self._corpus, self._rows, self._sample, self._seed)
         return page_html(self._title, page_contents(self._corpus, sample, len(self), self._vectors()))
 
@@ -141,6 +144,8 @@ class View(Sequence[PairView]):
         """Print the pairs, in colour if standard output is a terminal."""
         from rich.console import Console
         from rich.text import Text
+
+        from syntalign.report.terminal import pair_lines
 
         console = Console(soft_wrap=True)
         for pair in pairs_of(self._corpus, self._rows):
