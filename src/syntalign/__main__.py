@@ -16,9 +16,9 @@ def main() -> None:
     try:
         stopping.listen()
         _set_up()
-        from syntalign.cli.main import app
+        from syntalign.cli.main import run_command_line
 
-        app(prog_name="syntalign")
+        run_command_line()
     except KeyboardInterrupt:
         stopping.number = stopping.number or signal.SIGINT
     finally:
@@ -66,7 +66,7 @@ def _set_up() -> None:
     for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors)
-    # Importing Numba makes very many objects. Searching them for cycles, again and again and once more at exit,
+    # Importing and compiling make very many objects. Searching them for cycles, again and again and once more at exit,
     # would be a third of a short run.
     gc.set_threshold(200_000)
 

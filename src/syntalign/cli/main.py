@@ -104,6 +104,14 @@ def _describe(
     """Word alignments, bilingual word vectors and dictionaries from parallel text."""
 
 
+def run_command_line() -> None:
+    # Typer builds the options of every command that it has, which would take a fifth of a short run.
+    named = [each for each in app.registered_commands if [each.name or each.callback.__name__] == sys.argv[1:2]]  # type: ignore[union-attr]
+    if named:
+        app.registered_commands, app.registered_groups = named, []
+    app(prog_name="syntalign")
+
+
 # Commands, in the order that --help lists them.
 app.command()(run)
 app.command()(sentences)
