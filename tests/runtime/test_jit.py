@@ -58,14 +58,16 @@ def cache(tmp_path, monkeypatch):
     return tmp_path / "kernels"
 
 
-def call(package, cache):
+def run(package, cache):
     environment = os.environ | {"SYNTALIGN_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": "1"}
-    done = subprocess.run(
-        [sys.executable, "-c", MAIN], cwd=package.parent, env=environment, capture_output=True, text=True, check=True
-    )
+    return subprocess.run([sys.executable, "-c", MAIN], cwd=package.parent, env=environment, capture_output=True)
+
+
+def call(package, cache):
+    done = run(package, cache)
     value, has_numba = done.stdout.split()
-    assert has_numba == str("Compiling" in done.stderr)
-    return int(value), "Compiling" in done.stderr
+    assert (has_numba == b"True") == (b"Compiling" in done.stderr)
+    return int(value), b"Compiling" in done.stderr
 
 
 def test_the_cache_is_used_without_numba_until_a_callee_changes(package, tmp_path):
@@ -73,6 +75,14 @@ def test_the_cache_is_used_without_numba_until_a_callee_changes(package, tmp_pat
     assert call(package, tmp_path / "cache") == (1, False)
     (package / "callee.py").write_text(CALLEE.format(2))
     assert call(package, tmp_path / "cache") == (2, True)
+
+
+def test_cached_code_raises_too(package, tmp_path):
+    (package / "callee.py").write_text(CALLEE.format("(1, 2)[len(range(0, 1, 0))]"))
+    first, second = run(package, tmp_path / "cache"), run(package, tmp_path / "cache")
+    assert b"Compiling" not in second.stderr
+    assert first.stderr.splitlines()[-1] == second.stderr.splitlines()[-1]
+    assert second.stderr.splitlines()[-1].startswith(b"ValueError: range()")
 
 
 def double(number) -> int:

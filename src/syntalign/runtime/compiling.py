@@ -13,6 +13,8 @@ import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import BaseTuple
+from numba.core.types.misc import VarArg
 from numba.extending import intrinsic, lower_builtin, type_callable, typeof_impl
 
 # Fused multiply-add, and none of the fastmath flags that break tests for infinity. Without allocation there is no
@@ -39,7 +41,7 @@ def define_intrinsic(function: Callable[..., Any]) -> None:
         define = partial(function, typing)
         return wraps(define)(lambda *given: (define(*given) or [None])[0])
 
-    @lower_builtin(function, types.VarArg(types.Any))
+    @lower_builtin(function, VarArg(types.Any))
     def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return function(context.typing_context, *signature.args)[1](context, builder, signature, arguments)
 
@@ -56,7 +58,7 @@ def machine_code(
 ) -> tuple[bytes, bool]:
     """A line of symbols and the object file, and whether other processes can use them too."""
     kinds = [_RESULTS[field] for field in fields]
-    returned = types.BaseTuple.from_types(kinds, result if hasattr(result, "_make") else None) if kinds else None
+    returned = BaseTuple.from_types(kinds, result if hasattr(result, "_make") else None) if kinds else None
     signature = (returned or _RESULTS[result])(*map(numba.typeof, arguments))
     compiled = numba.cfunc(signature, **_OPTIONS)(function)
     entry = _entry(compiled.native_name, signature)
@@ -100,7 +102,7 @@ def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
 
     if kind == types.none:
         return context.get_dummy_value()
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, BaseTuple):
         return context.make_tuple(builder, kind, [_read(context, builder, part, words) for part in kind])
     if not isinstance(kind, types.Array):
         return context.unpack_value(builder, kind, at(next(words), context.get_data_type(kind)))
@@ -116,7 +118,7 @@ def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
 
 
 def _write(context: Any, builder: Any, kind: Any, value: Any, words: Iterator[Any]) -> None:
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, BaseTuple):
         for number, part in enumerate(kind):
             _write(context, builder, part, builder.extract_value(value, number), words)
     elif kind != types.none:
