@@ -5,10 +5,11 @@ to symmetrize. Its time is that of its default run.
 """
 
 import argparse
+import os
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import median, median_low
 
 from corpora import Corpus, write_set
 from markdown_tables import print_header, print_row
@@ -78,6 +79,23 @@ def describe_model(name: str, corpus: Corpus, threads: int) -> None:
     print_row("`align_pair`", f"{median(times):.2f} ms", f"{sorted(times)[len(times) * 99 // 100]:.2f} ms")
 
 
+def time_starts(data: Path, scratch: Path, threads: int) -> None:
+    """Whole processes that align one pair. Short ones vary much, so they are given as the median of several."""
+    pair, links, model = write_set(data, "en-ro", scratch, pairs=1), scratch / "links", str(scratch / "model")
+    os.environ["SYNTALIGN_CACHE"] = str(scratch / "cache")
+    # An installed package has its bytecode.
+    os.environ["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    run_syntalign(write_set(data, "hansards-10k", scratch), links, threads, "--save", model)
+    print_header("One pair, whole process", "Time", "Memory")
+    for label, options in [("Trained", ()), ("Loaded model of 10,000 pairs", ("--load", model))]:
+        seconds, megabytes = median_low(run_syntalign(pair, links, threads, *options) for _ in range(9))
+        print_row(label, f"{seconds:.2f} s", f"{megabytes:.0f} MB")
+    os.environ["SYNTALIGN_CACHE"] = str(scratch / "empty")
+    seconds, megabytes = run_syntalign(pair, links, threads)
+    print_row("First run, with compiling", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
@@ -86,9 +104,12 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="do not run eflomal")
     parser.add_argument("--no-prefixes", action="store_true", help="run eflomal on whole words only")
     parser.add_argument("--thresholds", action="store_true", help="show the threshold's effect and one pair's time")
+    parser.add_argument("--start", action="store_true", help="show a whole process's time for one pair")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
+        if arguments.start:
+            return time_starts(arguments.data, scratch, arguments.threads)
         warm_up = write_set(arguments.data, "en-ro", scratch)
         run_syntalign(warm_up, scratch / "links", arguments.threads)  # Fills the cache of compiled code.
         if not arguments.thresholds:
