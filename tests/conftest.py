@@ -1,8 +1,12 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+# As in the command. Compiling makes very many objects, and each search for cycles would visit all of PyTorch's too.
+gc.set_threshold(200_000)
 
 # The first example may wait for a kernel to compile, hence no deadline.
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
