@@ -112,6 +112,15 @@ def test_confidences(show):
     expect(page.locator(".percent:visible")).to_have_text(["99", "42"])
 
 
+def test_a_failing_pair_names_its_fault(show):
+    source, target, _ = toy_corpus()
+    page = show(syntalign.view([*source, ["a"]], [*target, []], no_map=True, threads=1), f"#pair/{len(source) + 1}")
+    expect(page.locator(".badge")).to_have_text("A side is empty")
+    expect(page.locator("[aria-selected=true]")).to_contain_text("A side is empty")
+    page.fill("#search", "1")
+    expect(page.locator(".badge")).to_have_count(0)
+
+
 def test_lowest_scores_and_violations(show, tmp_path):
     page = show(syntalign.view(parsed(tmp_path), links=INCOHESIVE))
     page.get_by_role("button", name="Lowest scores").press("Enter")
@@ -327,13 +336,13 @@ def test_the_address_keeps_the_view_and_the_title_names_the_pair(show):
 
 def test_findings_by_kind_and_file_with_their_words_marked(show):
     findings = [
-        Finding("number", 0, "/a/b/x.po", "menu.open", "😀 10 of 12", "😀 90 von 12", ((2, 4),), ((2, 4),), "10 is 90"),
-        Finding("tag", 0, "/a/b/x.po", "menu.open", MARKUP[0], "\x1b" + MARKUP[2], ((0, 9),), (), MARKUP[2]),
+        Finding("number", 0, "/a/b/x.po", "menu.open", "😀 10 of 12", "😀 90 von 12", ((2, 4),), ((2, 4),), "no", 31),
+        Finding("tag", 0, "/a/b/x.po", "menu.open", MARKUP[0], "\x1b" + MARKUP[2], ((0, 9),), (), MARKUP[2], 31),
         Finding("empty", 1, "/a/c/y.po", 7, "%s die Straße", "", (), (), "no target"),
         *(Finding("duplicate", k, "/a/c/y.po", k + 10, "%s ok", "%s حسنا جدا", (), (), "again") for k in range(2, 900)),
     ]
     page = show(findings_page(findings, title="memory", pairs=1000), width=375)
-    expect(page.locator("#facts li")).to_have_text(["1,000 pairs", "900 flagged", "901 findings"])
+    expect(page.locator("#facts li")).to_have_text(["1,000 pairs", "900 with findings", "901 findings"])
     groups = ["All findings901", "A side is empty1", "Numbers differ1", "Tags differ1", "Duplicate898"]
     assert page.get_by_role("option").all_text_contents() == groups
     assert page.locator(".finding mark").all_text_contents() == ["10", "90", "</script>"]
@@ -348,7 +357,7 @@ def test_findings_by_kind_and_file_with_their_words_marked(show):
     expect(page.get_by_role("option")).to_have_text(["All findings1", "A side is empty1"])
     expect(page.locator("mark.found")).to_have_text(["Straße"])
     page.fill("#search", "x.po")
-    page.get_by_role("link", name="b/x.po · unit menu.open").first.click()
+    page.get_by_role("link", name="b/x.po, line 31, id menu.open").first.click()
     expect(page.locator(".finding")).to_have_count(2)
     page.fill("#search", "")
     page.get_by_role("button", name="By file").click()
@@ -368,7 +377,7 @@ def test_terms_with_their_variants_and_examples(show):
     page = show(terms_page(concepts, title="git.po", languages=("en", "de")), width=375)
     expect(page.locator(".variant h3")).to_contain_text(["Befehlszeileaccepted75% · 3 times", "Kommandozeileforbidden"])
     expect(page.locator(".use mark")).to_have_text(["command lines", "Befehlszeilen"])
-    expect(page.locator(".use > small, .note")).to_have_text([f"note: {MARKUP[2]}", "git.po · unit 12"])
+    expect(page.locator(".use > small, .note")).to_have_text([f"note: {MARKUP[2]}", "git.po, unit 12"])
     assert page.evaluate("[window.hit, document.images.length, document.documentElement.scrollWidth]") == [None, 0, 375]
     page.fill("#search", "zeile")
     expect(page.locator("#list b")).to_have_text(["line", "command line"])

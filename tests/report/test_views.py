@@ -203,10 +203,10 @@ def test_every_display_names_a_pairs_file_and_id(tmp_path):
 def test_a_page_of_findings_holds_the_first_of_each_kind_and_counts_the_rest(monkeypatch):
     monkeypatch.setattr("syntalign.report.findings.MOST_OF_A_KIND", 2)
     kinds = ["duplicate"] * 5 + ["tag"]
-    findings = (Finding(kind, k, None, k + 1, "a", "b", (), (), "why") for k, kind in enumerate(kinds))
+    findings = (Finding(kind, k, None, k + 1, "a", "b", (), (), "why", k + 1) for k, kind in enumerate(kinds))
     data = data_of(findings_page(findings, title="memory", pairs=9))
     assert [(kind, count) for kind, _, count in data["kinds"]] == [("tag", 1), ("duplicate", 5)]
-    assert [finding[2] for finding in data["findings"]] == ["1", "2", "6"]
+    assert [finding[2] for finding in data["findings"]] == ["line 1", "line 2", "line 6"]
     assert data["notes"][0] == "This page holds 3 of the 6 findings."
 
 
@@ -214,3 +214,14 @@ def test_marks_may_overlap_and_a_long_text_is_cut_around_the_first():
     assert marked_text("a b c d", [(4, 7), (0, 1), (4, 5)]) == [0, "", "a", " b ", "c", "", " d", ""]
     _, before, mark, after = marked_text("x" * 9000 + "10" + "y" * 9000, [(9000, 9002), (17000, 17001)])
     assert (before, mark, after) == ("…" + "x" * 500, "10", "y" * 1498 + "…")
+
+
+def test_a_page_of_findings_names_no_folder_and_repeats_no_source_as_an_id(tmp_path):
+    (tmp_path / "po").mkdir()
+    for name, target in (("a", "Datei"), ("b", "Akte")):
+        (tmp_path / "po" / f"{name}.po").write_text(f'msgctxt "menu"\nmsgid "File"\nmsgstr "{target}"\n')
+    syntalign.check(tmp_path / "po", output=tmp_path / "page.html", kinds="conflict", threads=1)
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    *_, (_, file, place, reason, _) = data_of(page)["findings"]
+    assert (file, place) == ("b.po", "line 1, id menu")
+    assert reason.endswith(" of a.po") and tmp_path.name not in page

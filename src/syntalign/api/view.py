@@ -25,7 +25,9 @@ from syntalign.formats import naacl
 from syntalign.linking.aligner import MODEL_FILES, Aligner
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, notice_base
 from syntalign.linking.source import LinkSource
-from syntalign.quality.scoring import can_score, score_pairs
+from syntalign.quality.findings import FAULT_KINDS, too_long
+from syntalign.quality.scoring import can_score, judge_pairs
+from syntalign.quality.verdicts import Fault
 from syntalign.report.corpus import (
     PairSelection,
     Reference,
@@ -45,6 +47,7 @@ from syntalign.text.whole_words import in_whole_words
 _MOST_TOKENS_FOR_A_MAP, _FEWEST_TOKENS_FOR_A_MAP = 500_000, 1000
 _MAP_DIMENSIONS = 100
 _PRINTED_PAIRS = 20
+_DOUBTFUL_SCORE = 0.5
 
 
 class _Options(GivenLinksOptions, ModelOptions, TextOptions, TreeOptions):
@@ -189,11 +192,15 @@ def _aligned(
     return ScoredCorpus(bitext, links, *scores, numbers, total, compared, documents)
 
 
-def _scores(aligner: Aligner | None, bitext: Bitext, links: Alignments, threads: int | None) -> tuple[np.ndarray, bool]:
-    """The scores of `syntalign score` if there is a model that can give them, and whether there is."""
-    if aligner is not None and can_score(aligner._model):
-        return score_pairs(aligner._model, bitext, thread_count(threads)), True
-    return linked_shares(bitext, links), False
+def _scores(
+    aligner: Aligner | None, bitext: Bitext, links: Alignments, threads: int | None
+) -> tuple[np.ndarray, dict[int, str] | None]:
+    """The scores of `syntalign score`, and the faults of the pairs that fail, if a model can give them."""
+    if aligner is None or not can_score(model := aligner._model):
+        return linked_shares(bitext, links), None
+    scores, faults = judge_pairs(bitext, lambda _: model, trains=False, threads=thread_count(threads))[:2]
+    rows = np.flatnonzero((scores < _DOUBTFUL_SCORE) & ~too_long(bitext)).tolist()
+    return scores, {row: FAULT_KINDS[Fault(faults[row])] for row in rows}
 
 
 def _own_vectors(corpus: ScoredCorpus, linking: LinkSource) -> BilingualVectors | None:

@@ -57,7 +57,7 @@ class ScoredCorpus:
     bitext: Bitext
     links: Alignments
     scores: np.ndarray
-    scored_by_model: bool  # Or else by `linked_shares`.
+    faults: dict[int, str] | None  # Each failing row's kind of finding; None if the scores are `linked_shares`.
     numbers: np.ndarray
     total: int
     references: tuple[Reference, ...] = ()

@@ -1,7 +1,9 @@
 """The page of `check`. assets/findings.js reads its data."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from syntalign.data.findings import KINDS, Finding
@@ -12,6 +14,8 @@ from syntalign.report.units import marked_text, unit_of
 MOST_OF_A_KIND = 20_000
 
 _LONGEST_REASON = 1000
+# A reason may end by naming another file, whose folders are nobody's business who is sent the page.
+_OTHER_FILE = re.compile(r"(\bline [\d,]+ of )([^\"]+)$")
 
 
 def findings_page(
@@ -33,7 +37,7 @@ def findings_page(
             f"They are the first {MOST_OF_A_KIND:,} of each kind. A table, such as -o findings.csv, has them all.",
         ]
     contents = {
-        "facts": [fact(pairs, "pair"), (f"{flagged.count(1):,}", "flagged"), fact(total, "finding")],
+        "facts": [fact(pairs, "pair"), (f"{flagged.count(1):,}", "with findings"), fact(total, "finding")],
         "notes": notes,
         "sides": plain_sides(languages),
         "kinds": [[kind, heading, counts[kind]] for kind, heading in KINDS.items() if counts[kind]],
@@ -44,4 +48,5 @@ def findings_page(
 
 def _record(finding: Finding, names: dict[str, str]) -> list[Any]:
     texts = [marked_text(finding.source, finding.source_spans), marked_text(finding.target, finding.target_spans)]
-    return [finding.kind, *unit_of(finding.file, finding.id, names), visible(finding.reason, _LONGEST_REASON), texts]
+    reason = _OTHER_FILE.sub(lambda match: match[1] + names.get(match[2], PurePath(match[2]).name), finding.reason)
+    return [finding.kind, *unit_of(finding, names, finding.line), visible(reason, _LONGEST_REASON), texts]

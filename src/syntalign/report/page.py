@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from syntalign import __version__
+from syntalign.data.findings import KINDS
 from syntalign.data.vectors import Vectors
 from syntalign.evaluation.links import score_links
 from syntalign.report.corpus import Reference, ScoredCorpus
@@ -90,6 +91,9 @@ def page_contents(
     pairs = list(pairs_of(corpus, sample.rows))
     labels: dict[str, int] = {}
     records = [_pair(pair, corpus.references, labels) for pair in pairs]
+    for row, record in zip(sample.rows.tolist(), records, strict=True):
+        if corpus.faults and row in corpus.faults:
+            record["fault"] = KINDS[corpus.faults[row]]
     sides = plain_sides([corpus.bitext.source.language, corpus.bitext.target.language])
     for side, record in enumerate(sides):
         spellings = _spellings([(pair.source, pair.target)[side].words for pair in pairs])
@@ -98,7 +102,7 @@ def page_contents(
         record["vectors"] = _vectors(vectors[side], entries) if vectors else None
     return {
         "facts": _facts(corpus),
-        "notes": _sampling(corpus, sample, chosen) + ([] if corpus.scored_by_model else [_PLAIN_SCORES]),
+        "notes": _sampling(corpus, sample, chosen) + [_PLAIN_SCORES] * (corpus.faults is None),
         "histogram": np.histogram(corpus.scores, _SCORE_BINS, (0, 1))[0].tolist(),
         "references": [{"name": visible(each.name), "gold": each.is_gold} for each in corpus.references],
         "labels": list(labels),

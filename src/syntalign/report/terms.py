@@ -40,4 +40,4 @@ def _variant(variant: Variant, names: dict[str, str]) -> dict[str, Any]:
 def _example(example: Example, names: dict[str, str]) -> list[Any]:
     sides = (example.source, example.source_span), (example.target, example.target_span)
     texts = [marked_text(text, [span] if span else []) for text, span in sides]
-    return [*unit_of(example.file, example.id, names), texts]
+    return [*unit_of(example, names), texts]

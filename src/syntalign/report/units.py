@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
-from syntalign.data.findings import Span
+from syntalign.data.findings import Finding, Span
+from syntalign.data.terms import Example
 from syntalign.report.pairs import LONGEST_NAME, is_right_to_left, visible
 from syntalign.runtime.terminal import escape_unsafe
 
 _LONGEST_TEXT = 2000
 
 
-def unit_of(file: str | None, key: str | int, names: dict[str, str]) -> list[str]:
-    return [visible(names[file], LONGEST_NAME) if file else "", visible(str(key), LONGEST_NAME)]
+def unit_of(unit: Finding | Example, names: dict[str, str], line: int = 0) -> list[str]:
+    """Its file, and its place there. An id that only repeats the line or, as a catalogue's does, the source, is cut."""
+    key = visible(f"/{unit.id}".removesuffix(f"/{unit.source}")[1:], LONGEST_NAME)
+    place = f"line {line}" + f", id {key}" * (key not in ("", str(line))) if line else key and f"unit {key}"
+    return [visible(names[unit.file], LONGEST_NAME) if unit.file else "", place]
 
 
 def marked_text(text: str, spans: Sequence[Span] = ()) -> list[int | str]:

@@ -61,7 +61,7 @@ function show(next, isTyped) {
 // On a phone the whole page scrolls, and must not while the reader is busy with the search box or the list's buttons.
 function reveal(mayLeaveList) {
   const isStacked = getComputedStyle(main).overflowY === "visible";
-  if (isStacked && !mayLeaveList) return;
+  if (isStacked && !(mayLeaveList && view.item)) return;
   if (isStacked) window.scrollTo(0, main.offsetTop);
   main.scrollTop = 0;
   if (view.item?.type === "pair") revealInDiagram(".found", "center");

@@ -3,7 +3,13 @@
 const FINDINGS_AT_ONCE = 100;
 
 const kinds = new Map((data.kinds ?? []).map(([kind, heading, total]) => [kind, { heading, total }]));
-const findings = (data.findings ?? []).map(([kind, file, id, reason, texts]) => ({ kind, file, id, reason, texts }));
+const findings = (data.findings ?? []).map(([kind, file, place, reason, texts]) => ({
+  kind,
+  file,
+  place,
+  reason,
+  texts,
+}));
 
 // `matches` are those of its findings that the latest query found; `total` also counts those that the page lacks.
 function groupOf(by, name, heading, own, total = own.length) {
@@ -28,7 +34,7 @@ const groupAddress = ({ by, name }) => `#${by}/${encodeURIComponent(name)}`;
 
 function matchingGroups(by, query) {
   const keyOf = ({ texts, reason }) => [...texts.map(plainText), reason].map(searchable).join("\n");
-  const isMatch = (finding) => isFrom(unitName(finding), query) || query.rank((finding.key ??= keyOf(finding)));
+  const isMatch = (finding) => query.names(unitName(finding)) || query.rank((finding.key ??= keyOf(finding)));
   const found = query && new Set(findings.filter(isMatch));
   for (const group of [...groups.kind, ...groups.file]) {
     group.matches = found ? group.findings.filter((finding) => found.has(finding)) : group.findings;
@@ -75,8 +81,8 @@ function groupPanel(group, query) {
 
 function findingRow(finding, namesKind, query) {
   const href = `#kind/all?${new URLSearchParams({ list: "", q: unitName(finding) })}`;
-  // Quoted words that run from the right must not draw the rest of the reason into their order.
-  const pieces = finding.reason.split(/((?<=[“"])[^“”"]*[\u0590-\u08ff][^“”"]*(?=[”"]))/);
+  // Words that run from the right must not draw the numbers and marks after them into their order.
+  const pieces = finding.reason.split(/([\u0590-\u08ff](?:[\u0590-\u08ff\u200c -]*[\u0590-\u08ff])?)/);
   const reason = withFound(pieces, query).map((piece, k) => (k % 2 ? html("bdi", {}, piece) : piece));
   return html(
     "article",
@@ -85,7 +91,7 @@ function findingRow(finding, namesKind, query) {
       "div",
       { class: "about" },
       html("p", {}, namesKind && [html("b", { class: "badge poor" }, kinds.get(finding.kind).heading), " "], reason),
-      html("a", { href, title: "All the findings of this unit" }, unitPlace(finding)),
+      html("a", { href, title: "All the findings of this unit" }, unitName(finding)),
     ),
     unitTexts(finding.texts, query, () => "poor"),
   );

@@ -103,7 +103,7 @@ class List {
 }
 
 function pairRow(pair, query, note) {
-  const name = [numeral(pair.number), pair.origin].filter(Boolean).join(" · ");
+  const name = [numeral(pair.number), pair.fault, pair.origin].filter(Boolean).join(" · ");
   const head = html("small", {}, html("span", { class: "name" }, name), note ? note(pair) : scoreBadge(pair.score));
   const lines = pair.sides.map(({ words }, side) => {
     const found = foundIn(words, " ", query);

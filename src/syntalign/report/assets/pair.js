@@ -46,10 +46,11 @@ function pairPanel(pair, room, change, found) {
   diagram.addEventListener("keydown", (event) => moveInDiagram(event, pair, highlight, down));
   const lookUp = (event) => event.target.closest(".word, .label, .token") && lookUpPinned(pair, highlight);
   const parts = [sentences(pair, links, highlight), violationList(pair, highlight), diagram, inspector];
+  const fault = pair.fault && [html("b", { class: "badge poor", title: "The likeliest fault" }, pair.fault), " "];
   const title = html("h2", {}, `Pair ${numeral(pair.number)}`);
   return [
     html("div", { class: "heading sticky" }, title, scoreBadge(pair.score, "score "), pairTools(pair, down, change)),
-    pair.origin ? html("p", { class: "origin" }, pair.origin, placeInDocuments(pair)) : "",
+    (fault || pair.origin) && html("p", { class: "origin" }, fault, pair.origin, placeInDocuments(pair)),
     html("section", { class: "card", ondblclick: lookUp }, parts),
   ];
 }

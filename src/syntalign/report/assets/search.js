@@ -18,6 +18,8 @@ const searchable = (text) =>
         .replace(/\s/g, " ")
     : text.toLowerCase();
 
+const literal = (text) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+
 // The expression for a query, over searchable text.
 function patternOf(text) {
   const parts = searchable(text).match(/[aou][e\u0308]|(?<=[\p{L}\p{M}\d])[ -]+(?=[\p{L}\d])|[^ \u0308]/gu) ?? [];
@@ -27,7 +29,7 @@ function patternOf(text) {
   const areAlike = (a, b) => sort(parts[a]) && sort(parts[a]) === sort(parts[b]);
   const pieces = parts.map((part, k) => {
     if (isGap(k)) return areAlike(k - 1, k + 1) && part !== "-" ? "[ -]+" : "[ -]*";
-    let own = `${part.replace(/[\\^$.*+?()[\]{}|/]/, "\\$&")}\u0308?`;
+    let own = `${literal(part)}\u0308?`;
     if (/^[aou]e/.test(part)) own = `${part[0]}(?:e\u0308?|\u0308e?)`;
     if (/^[aou]\u0308/.test(part)) own = `${part[0]}[e\u0308]?`;
     if (!k || isGap(k - 1)) return own;
@@ -48,8 +50,11 @@ function queryOf(typed) {
     `(?<!${letter})${pattern}`,
     `(?<!${letter})${pattern}(?!${letter})`,
   ].map((source) => new RegExp(source, "u"));
+  const place = new RegExp(`(^|/|, )((id|line|unit) )?${literal(text.slice(0, 500))}(,|$)`, "iu");
   return {
     text,
+    // Only a whole file name, line or id counts, or else every pair of words.tmx would be found by "word".
+    names: (origin) => place.test(origin),
     everywhere: new RegExp(pattern, "gu"),
     // 1 for whole words, 2 for their start, 3 for their midst, and 0 if the searchable text lacks the query.
     rank: (key) => (anywhere.test(key) ? (whole.test(key) ? 1 : starting.test(key) ? 2 : 3) : 0),
@@ -79,10 +84,6 @@ function byRank(items, rank) {
     .map((k) => items[k]);
 }
 
-// Only a whole file name or id counts, or else every pair of words.tmx would be found by "word".
-const isFrom = (origin, query) =>
-  [", ", "/"].some((before) => `, ${origin}, `.replace(", id ", ", ").includes(`${before}${query.text}, `));
-
 // The pair of that number; words that are, begin with or hold the query; then pairs that hold it or have that id.
 function search(query) {
   const wordRank = (word) => {
@@ -93,7 +94,7 @@ function search(query) {
   const pairRank = (pair) => {
     if (pair === numbered) return 0;
     pair.key ??= pair.sides.map(({ words }) => searchable(words.join(" "))).join("\n");
-    return pair.origin && isFrom(pair.origin, query) ? 0.5 : query.rank(pair.key);
+    return pair.origin && query.names(pair.origin) ? 0.5 : query.rank(pair.key);
   };
   return [...(numbered ? [numbered] : []), ...byRank(allWords, wordRank), ...byRank(data.pairs, pairRank)];
 }

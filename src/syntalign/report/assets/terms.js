@@ -100,12 +100,12 @@ function variantItem({ terms, status, count, notes, examples }, total) {
   const numbers = [share && bar(count / total), html("small", {}, share, counted(count, "time"))];
   const note = ([title, text]) =>
     html("p", { class: "note" }, html("b", {}, html("bdi", {}, title), ": "), html("bdi", {}, plainText(text)));
-  const example = ([file, id, texts]) =>
+  const example = ([file, place, texts]) =>
     html(
       "div",
       { class: "use" },
+      html("small", {}, unitName({ file, place })),
       unitTexts(texts, null, (side) => `c${side}`),
-      id && html("small", {}, unitPlace({ file, id })),
     );
   const absent = !count && html("p", { class: "hint" }, "The glossary has it, and the text does not.");
   return html(

@@ -1,8 +1,7 @@
 // Units with their text as written, as units.py gives them: [runs from the right, plain, marked, plain, ...].
 
 const plainText = ([, ...parts]) => parts.join("");
-const unitName = ({ file, id }) => [file, id].filter(Boolean).join(", ");
-const unitPlace = ({ file, id }) => [file && [html("bdi", {}, file), " · "], "unit ", html("bdi", {}, id)];
+const unitName = ({ file, place }) => [file, place].filter(Boolean).join(", ");
 
 // The parts of one text, each with whatever the query finds in it marked.
 function withFound(parts, query) {
