@@ -23,6 +23,7 @@ from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.quality.required_terms import is_kept_as_code
 from syntalign.terminology.finding import TermFinder
 from syntalign.terminology.word_kinds import JOINER, NOUN, word_kinds
+from syntalign.text.languages import base_of
 from syntalign.text.lemmas import general_frequencies, language_of, lemmatizer
 from syntalign.text.spelling import plain_spellings
 
@@ -30,6 +31,7 @@ from syntalign.text.spelling import plain_spellings
 _PAIRS_AT_ONCE = 50_000
 _MOST_WORDS = 3
 _SURE = 0.8
+_LITERAL = 0.65  # The mean confidence of each side's words. In a freer translation, a link says little.
 _LEAST_USES, _LEAST_LEAD = 3, 1.5
 # The share of a term's uses that the usual translation needs: at all, for a single other use to be reported, and for
 # one of a word that mostly translates something else.
@@ -68,10 +70,11 @@ class _Usage(NamedTuple):
 
 class _Side:
     def __init__(self, text: Text, other: Text) -> None:
-        self.language, self.general = (language := language_of(text)), general_frequencies(language)
+        language = language_of(text)
+        self.language, self.general = base_of(language or ""), general_frequencies(language)
         plain, lemma = plain_spellings(text, other.vocabulary.index), lemmatizer(language)
         self.words = [plain.get(word, word) for word in text.vocabulary.words]
-        self.is_english = (language or "").partition("-")[0] == "en"
+        self.is_english = self.language == "en"
 
         def noun_lemma(word: str) -> str:
             """`encoding` is no form of `encode`."""
@@ -142,12 +145,13 @@ class _Part:
         """Where one word is linked to a few neighbours on the other side, and those to nothing else."""
         own_links = slice(*links.offsets[list(chunk.pairs)])
         scores = np.ones(len(chunk.source.ends)) if links.scores is None else links.scores[own_links]
-        found = []
+        found, is_literal = [], np.ones(chunk.pairs.size, bool)
         for own, other in (chunk.sides, chunk.sides[::-1]):
             first, last, best = np.full(len(own), len(other)), np.full(len(own), -1), np.zeros(len(own))
             np.minimum.at(first, own.ends, other.ends)
             np.maximum.at(last, own.ends, other.ends)
             np.maximum.at(best, own.ends, scores)
+            is_literal &= np.bincount(own.sentences, best, len(is_literal)) >= _LITERAL * np.diff(own.offsets)
             before = np.append(0, np.cumsum(other.fertility))
             tokens = np.flatnonzero((own.fertility > 0) & (last - first < _MOST_WORDS))
             tokens = tokens[before[last[tokens] + 1] - before[first[tokens]] == own.fertility[tokens]]
@@ -159,6 +163,7 @@ class _Part:
         terms = self._sides[0].lemma_of[self.bitext.source.tokens.values[chunk.source.span]].tolist()
         translations = self._sides[1].lemma_of[self.bitext.target.tokens.values[chunk.target.span]].tolist()
         sentences, is_content = chunk.source.sentences[rows[:, 0]], (target_kinds > JOINER).tolist()
+        rows[:, 4] &= is_literal[sentences]
         starts = [side.offsets[sentences].tolist() for side in chunk.sides]
         for (a, b, c, d, is_sure), number, i, j in zip(rows.tolist(), sentences.tolist(), *starts, strict=True):
             if content := [place for place in range(c, d) if is_content[place]]:
@@ -198,7 +203,7 @@ def inconsistent_terms(
                 told.add(use[:1] + use[3:5])
                 here, of = _joined(part.target(use)[slice(*use.target)]), " in a sample" * (part is not sample)
                 reason = f'"{usage.term}" is "{here}" here, but "{usage.usual}" {usage.usual_count:,} times{of}'
-                group = ranks[use.term] << 16 | list(usage.others).index(use.translation)
+                group = ranks[use.term] << 12 | list(usage.others).index(use.translation)
                 yield Remark("inconsistent-term", int(rows[use.pair]), reason, (use.source,), (use.target,), group)
 
 
@@ -224,6 +229,7 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
         usual = groups.pop(lemmas := max(groups, key=lambda each: len(groups[each])))
         forms = Counter(_joined(part.target(use)[slice(*use.target)]) for use in usual)
         shown = max(forms, key=lambda form: (fold(form) == target.name(lemmas), forms[form]))
+        has_capital = shown[0].isupper() and target.language in ("de", "lb")  # As only nouns have.
         finder = TermFinder([shown], target.language)
         kin = [each for each in groups if _are_kin(target.name(each), target.name(lemmas), len(term))]
         share = (len(usual) + sum(len(groups.pop(each)) for each in kin)) / len(uses)
@@ -233,6 +239,8 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
         files, counts, others = {file_of(use.pair) for use in usual}, Counter(use.translation for use in all_uses), {}
         for other, own in sorted(groups.items(), key=lambda item: -len(item[1])):
             own = [use for use in own if _deviates(use, part, finder)]
+            if has_capital and not any(part.target(use)[use.target[0]][0].isupper() for use in own):
+                continue
             if not any(use.is_sure for use in own) or _LEAST_LEAD * len(own) > len(usual):
                 continue
             is_clear = len(own) > 1 or (share >= _CLEAR_SHARE and part.is_surely_noun(own[0]))

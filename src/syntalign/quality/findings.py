@@ -112,26 +112,26 @@ class _Remarks:
     """Those of one check, out of memory."""
 
     def __init__(self, remarks: Iterable[Remark]) -> None:
-        numbers = array("q")
+        pairs, groups, bits = array("I"), array("I"), array("H")
 
         def noted(remark: Remark) -> Remark:
-            numbers.extend((remark.pair, remark.group, _BITS[remark.kind]))
+            pairs.append(remark.pair)
+            groups.append(remark.group)
+            bits.append(_BITS[remark.kind])
             return remark
 
         self._rows = StoredRows(map(noted, remarks))
-        self.pairs, self._groups, self.bits = np.frombuffer(numbers, np.int64).reshape(-1, 3).T
+        self.pairs, self._groups, self.bits = map(np.asarray, (pairs, groups, bits))
 
     def of_kind(self, kind: str) -> Iterator[Remark]:
-        rows = np.flatnonzero(self.bits == _BITS[kind])
-        return (Remark(*self._rows[row]) for row in rows[np.argsort(self._groups[rows], kind="stable")])
+        is_own = self.bits == _BITS[kind]
+        rows = np.argsort(self._groups, kind="stable") if is_own.any() else ()
+        return (Remark(*self._rows[row]) for row in rows if is_own[row])
 
     def of_pair(self, pair: int) -> list[Remark]:
         """They were made in the order of the pairs."""
-        return [Remark(*self._rows[row]) for row in range(*self._sorted.searchsorted([pair, pair + 1]))]
-
-    @cached_property
-    def _sorted(self) -> np.ndarray:
-        return np.ascontiguousarray(self.pairs)
+        ends = self.pairs.searchsorted(np.array([pair, pair + 1], self.pairs.dtype))
+        return [Remark(*self._rows[row]) for row in range(*ends)]
 
 
 class Checks(NamedTuple):
@@ -199,7 +199,7 @@ class Review:
 
     def _add(self, remarks: Iterable[Remark]) -> None:
         self._remarks.append(own := _Remarks(remark for remark in remarks if remark.kind in self._kinds))
-        np.bitwise_or.at(self._bits, own.pairs, own.bits.astype(np.uint16))
+        np.bitwise_or.at(self._bits, own.pairs, own.bits)
 
     def _add_faults(self) -> None:
         """A pair has its likeliest fault; or, if that is a conflict, all of its conflicts."""

@@ -14,9 +14,9 @@ from syntalign.counting.tally import starts_run
 from syntalign.data.bitext import Bitext
 from syntalign.data.findings import Remark
 from syntalign.data.vocabulary import fold, unescaped
-from syntalign.runtime.mapped import block_slices, release_pages
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
 
-_TOKENS_AT_ONCE = 1 << 18
+_TOKENS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, 1 << 19
 # Tags, a mnemonic as Chinese and Japanese write it, spaces and punctuation.
 _NOT_WORDING = re.compile(
     r"</?(?:[^<>\s]+ [^<>]*|[a-z]{1,3}/?)>|[(（][_&~]\w[)）]|[\s!-/:-@\[-`{-¿\u2000-\u206f\u3000-\u3003！-／：-？]"
@@ -50,29 +50,48 @@ class Repeats:
 
     def __init__(self, bitext: Bitext, pairs: np.ndarray, written: WrittenPairs) -> None:
         self._bitext, self._pairs, self._written = bitext, pairs, written
-        self._sources, self._targets, self._wordings = np.fromiter(
-            (_hashes(written[pair]) for pair in map(int, pairs)), (np.int64, 3), len(pairs)
-        ).T
+        hashes = ArrayBuilder(np.int64, 3)
+        for span in block_slices(len(pairs)):
+            own = (_hashes(written[pair]) for pair in map(int, pairs[span]))
+            hashes.add(np.fromiter(own, (np.int64, 3), span.stop - span.start))
+        self._hashes = hashes.array()
 
     def duplicates(self) -> Iterator[Remark]:
-        firsts = _first_alike(self._sources ^ self._targets)
-        for row in map(int, np.flatnonzero(firsts != np.arange(len(firsts)))):
-            pair, first = int(self._pairs[row]), int(self._pairs[firsts[row]])
-            yield Remark("duplicate", pair, f"the same pair is at {self._place(first, pair)}", group=first)
+        firsts = mapped_zeros(len(self._pairs), np.int64)
+        for rows, sources, targets, _ in self._shares():
+            firsts[rows] = self._pairs[rows[_first_alike(sources ^ targets)]]
+        for span in block_slices(len(firsts)):
+            for row in map(int, span.start + np.flatnonzero(firsts[span] != self._pairs[span])):
+                pair, first = int(self._pairs[row]), int(firsts[row])
+                yield Remark("duplicate", pair, f"the same pair is at {self._place(first, pair)}", group=first)
 
     def conflicts(self, is_faulty: np.ndarray) -> Iterator[Remark]:
         """The usual target is the commonest sound one, or else the first. Case and punctuation make no other one."""
-        sources, wordings = _first_alike(self._sources), _first_alike(self._sources ^ self._wordings)
-        counts = np.bincount(wordings, minlength=len(wordings))
-        order = np.lexsort((-counts, is_faulty[self._pairs] | (counts == 0), sources))
-        best, usual = order[starts_run(sources[order])], np.zeros_like(sources)
-        usual[sources[best]] = best
-        for row in map(int, np.flatnonzero(wordings != usual[sources])):
-            other = usual[sources[row]]
-            pair, first, more = int(self._pairs[row]), int(self._pairs[other]), int(counts[other]) - 1
-            places = self._place(first, pair) + f" and {more:,} more" * (more > 0)
-            reason = f'the same source is translated as "{_shortened(self._written[first].target)}" at {places}'
-            yield Remark("conflict", pair, reason, group=first)
+        others = mapped_zeros(len(self._pairs), np.int64, 2)  # The usual target's first pair, and its count.
+        for rows, sources, _, wordings in self._shares():
+            sources, wordings = _first_alike(sources), _first_alike(sources ^ wordings)
+            counts = np.bincount(wordings, minlength=len(rows))
+            order = np.lexsort((-counts, is_faulty[self._pairs[rows]], counts == 0, sources))
+            best, usual = order[starts_run(sources[order])], np.zeros_like(sources)
+            usual[sources[best]] = best
+            usual = usual[sources]
+            others[rows] = np.column_stack([self._pairs[rows[usual]], counts[usual] * (wordings != usual)])
+        for span in block_slices(len(others)):
+            for row in map(int, span.start + np.flatnonzero(others[span, 1])):
+                pair, (first, count) = int(self._pairs[row]), others[row].tolist()
+                places = self._place(first, pair) + f" and {count - 1:,} more" * (count > 1)
+                reason = f'the same source is translated as "{_shortened(self._written[first].target)}" at {places}'
+                yield Remark("conflict", pair, reason, group=first)
+
+    def _shares(self) -> Iterator[tuple[np.ndarray, ...]]:
+        """Some rows at a time, with their three hashes. Those of one source come together."""
+        count = -(-len(self._pairs) // _ROWS_AT_ONCE)
+        for share in range(count):
+            found = []
+            for span in block_slices(len(self._pairs)):
+                rows = span.start + np.flatnonzero(self._hashes[span, 0] % count == share)
+                found.append(np.column_stack([rows, self._hashes[rows]]))
+            yield tuple(np.concatenate(found).T)
 
     def _place(self, pair: int, seen_from: int) -> str:
         """As its reader would look for it: by its line, unless that does not tell it from the other."""

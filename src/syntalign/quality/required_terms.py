@@ -16,6 +16,8 @@ from syntalign.terminology.finding import TermFinder, TermMatch
 from syntalign.text.lemmas import language_of
 
 _MOST_NAMED = 4
+_SHORTEST_STEM = 4
+_QUOTES = frozenset("\"'`‘’‚“”„«»‹›「」")
 
 
 class RequiredTerms:
@@ -48,6 +50,11 @@ class RequiredTerms:
             self._accepted[source] = {target: None for target in self._accepted[source] if target not in targets}
         self._in_source = TermFinder(self._sources, language_of(bitext.source))
         self._in_target = TermFinder(self._targets, language_of(bitext.target))
+        # A list of lemmas gives a word one: Russian `имени` is a preposition there. It is still much like `имена`.
+        self._stems = defaultdict[int, set[str]](set)
+        for word in bitext.target.vocabulary.words:
+            for match in self._in_target.find([word]) if word.isalpha() and len(word) > _SHORTEST_STEM else ():
+                self._stems[match.term].add(fold(word)[:-1])
 
     def settles(self, term: str) -> bool:
         """Whether the glossary says how to translate this term."""
@@ -58,7 +65,7 @@ class RequiredTerms:
         with progress("Checking terms", len(skipped)) as advance:
             for pair in range(len(skipped)):
                 if not skipped[pair] and (found := self._in_source.find(source := self._bitext.source.sentence(pair))):
-                    yield from self._remarks_on(pair, source, _outermost(found))
+                    yield from self._remarks_on(pair, source, self._outermost(found))
                 advance(1)
                 release_pages()
 
@@ -84,31 +91,50 @@ class RequiredTerms:
                 if match.term in self._forbidden[term]
                 and not any(other.start <= match.start and match.stop <= other.stop for other in right)
             ]
-            if wrong:
+            is_missing = bool(accepted) and not any(self._holds(each, target) for each in accepted)
+            if wrong := wrong or (self._in_compounds(self._forbidden[term], target) if is_missing else []):
                 reason = f'"{self._targets[wrong[0].term]}" is forbidden for "{self._sources[term]}"'
                 reason += f"; the glossary has {wanted}" * bool(wanted)
                 yield Remark("forbidden-term", pair, reason, runs, tuple(match[1:] for match in wrong), term)
-            elif accepted and not any(self._in_target.may_hold(each, target) for each in accepted):
+            elif is_missing:
                 reason = f'the glossary has {wanted} for "{self._sources[term]}", which the target lacks'
                 yield Remark("missing-term", pair, reason, runs, group=term)
             else:
                 continue
             told.update(runs)
 
+    def _holds(self, term: int, target: list[str]) -> bool:
+        return self._in_target.may_hold(term, target) or any(fold(word)[:-1] in self._stems[term] for word in target)
 
-def _outermost(found: list[TermMatch]) -> list[TermMatch]:
-    def is_within(inner: TermMatch, outer: TermMatch) -> bool:
-        return outer.start <= inner.start and inner.stop <= outer.stop and inner[1:] != outer[1:]
+    def _in_compounds(self, terms: set[int], target: list[str]) -> list[TermMatch]:
+        long = [term for term in sorted(terms) if len(self._targets[term]) > _SHORTEST_STEM]
+        return [
+            TermMatch(term, place, place + 1)
+            for place, word in enumerate(target)
+            for term in long
+            if fold(self._targets[term]) in fold(word)
+        ]
 
-    return [match for match in found if not any(is_within(match, other) for other in found)]
+    def _outermost(self, found: list[TermMatch]) -> list[TermMatch]:
+        """`line` lies within `command line`, and within the one token `command-line`."""
+
+        def is_within(inner: TermMatch, outer: TermMatch) -> bool:
+            if inner[1:] == outer[1:]:
+                sizes = [len(self._sources[match.term].replace("-", " ").split()) for match in (inner, outer)]
+                return sizes[0] < sizes[1]
+            return outer.start <= inner.start and inner.stop <= outer.stop
+
+        return [match for match in found if not any(is_within(match, other) for other in found)]
 
 
 def is_kept_as_code(source: list[str], start: int, stop: int, target: list[str]) -> bool:
-    """Whether the words are part of an option, a path or the like, which the target repeats: --file, a/file."""
+    """Whether the words are an option or a keyword, which the target repeats: --file, FILE, 'file', a/file."""
     own = source[start:stop]
     if not all(token in target for token in own):
         return False
-    if any(not token.isalpha() for token in own):
+    if any(not token.isalpha() or token.isupper() for token in own):
+        return True
+    if start and source[start - 1] in _QUOTES and _QUOTES.intersection(target):
         return True
     around = (source[max(start - 1, 0) : stop], source[start : stop + 1])
     return any(
