@@ -28,6 +28,7 @@ from syntalign.embedding.trained import KIND, VERSION, VectorModel, holds_other_
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.aligner import Aligner
 from syntalign.linking.given import check_one_standard_input
+from syntalign.linking.in_step import notice_slips
 from syntalign.linking.profile import ModelProfile
 from syntalign.linking.source import LinkSource
 from syntalign.projection.trees import with_projected_trees
@@ -184,6 +185,8 @@ def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking
 
     links = None
     if architecture.bilingual and plan.link_rule != NO_LINKS and isinstance(corpus, Bitext):
+        if plan.link_rule == MONOTONIC or not linking.trains:  # Or else the aligner says it.
+            notice_slips(corpus)
         links = monotonic_links(corpus) if plan.link_rule == MONOTONIC else linking.alignments(corpus)
         if architecture.uses_trees and (texts[0].trees is None) != (texts[1].trees is None):
             log.info(

@@ -11,11 +11,13 @@ from syntalign.counting.tally import pair_keys, split_keys
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
+from syntalign.data.origins import Origins
 from syntalign.data.priors import Priors
 from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats.pharaoh import read_parts, write_links
 from syntalign.formats.priors import read_priors, write_priors
+from syntalign.linking.in_step import notice_slips
 from syntalign.linking.source import notice_few_pairs
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
 from syntalign.runtime.output import PathName, open_output
@@ -38,7 +40,8 @@ def read_corpus(joint: PathName | None, source: PathName, target: PathName) -> B
             f"{display_name(source)} has {len(texts[0]):,} lines and {display_name(target)} has {len(texts[1]):,}; "
             "each sentence needs exactly one translation"
         )
-    return Bitext(*(split_words(text, str.split) for text in texts))
+    origins = Origins.counted(display_name(joint or source), len(texts[0]))
+    return Bitext(*(split_words(text, str.split) for text in texts), origins=origins)
 
 
 def _blocks(path: PathName) -> Iterator[bytes]:
@@ -76,6 +79,7 @@ def align(bitext: Bitext, priors: PathName | None, links: Sequence[str | None], 
     if skipped := np.count_nonzero(source_lengths == 0):
         log.warning(f"{skipped:,} pairs have a side that is empty or over {MAX_LENGTH:,} tokens, and get no links.")
     notice_few_pairs(bitext)
+    notice_slips(bitext)
     threads = thread_count(None)
     model = train(bitext, TrainingPlan("joint", threads=threads, priors=read_priors(priors) if priors else None))
     scorer = model.scorer(bitext)

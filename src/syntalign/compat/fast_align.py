@@ -22,6 +22,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.formats import fast_align as files
 from syntalign.formats.pharaoh import write_links
+from syntalign.linking.in_step import notice_slips
 from syntalign.linking.source import notice_few_pairs
 from syntalign.runtime.chunks import Chunk, map_in_order, split_by_cost, thread_count
 from syntalign.runtime.output import open_output
@@ -101,6 +102,7 @@ def _train_and_align(settings: FastAlignSettings, threads: int) -> None:
     corpus = Corpus(*corpus_sides(bitext.swapped() if settings.reverse else bitext, str), threads)
     notice_unalignable(bitext, 0)
     notice_few_pairs(bitext)
+    notice_slips(bitext)
     with progress("Aligning", settings.iterations) as advance, open_output(None) as output:
         corpus = replace(corpus, advance=advance)
         model = _train(settings, corpus)

@@ -16,6 +16,7 @@ import numpy as np
 from syntalign.corpus.files import is_pipe
 from syntalign.corpus.plain import TextBuilder
 from syntalign.data.bitext import Bitext
+from syntalign.data.origins import Origins
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.output import PathName
@@ -51,7 +52,7 @@ def read_corpus(path: PathName) -> Bitext:
         raise InputError("no line has a target; write each pair as SOURCE ||| TARGET", name, first + 1)
     if "|||" in bitext.target.vocabulary:
         log.warning(f"{name}: some lines have a second |||, which counts as a target word, as in fast_align")
-    return bitext
+    return Bitext(bitext.source, bitext.target, origins=Origins.counted(name, len(bitext)))
 
 
 def divide_lines(blocks: Iterable[bytes]) -> Bitext:

@@ -25,6 +25,7 @@ from syntalign.formats import naacl
 from syntalign.linking.aligner import MODEL_FILES, Aligner, load_aligner, reconfigured
 from syntalign.linking.given import Links, as_link_file, check_one_standard_input, links_for, notice_base
 from syntalign.linking.glossary import Glossary, check_exists, with_glossary_priors
+from syntalign.linking.in_step import notice_slips
 from syntalign.linking.profile import ModelProfile
 from syntalign.linking.updating import check_updatable
 from syntalign.runtime.chunks import Chunk, thread_count
@@ -162,6 +163,7 @@ class LinkSource:
         self.decoding.searching.trees(bitext)
         training = replace(self._training, gold=self._fitting_gold(bitext))
         training = with_glossary_priors(training, self.glossary, bitext, encoding=self.reading.encoding)
+        notice_slips(bitext)
         model = train_model(bitext, training)
         if self.encoder is None:
             notice_few_pairs(bitext, self.sample)

@@ -10,6 +10,7 @@ from syntalign.alignment.contract import Model, TrainingPlan
 from syntalign.alignment.registry import DEFAULT_MODEL
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError, OutputError, UsageError
+from syntalign.linking.in_step import notice_slips
 from syntalign.linking.profile import ModelProfile
 from syntalign.runtime.checkpoints import checkpoint_depends_on, checkpoint_depends_on_large
 from syntalign.runtime.model_archive import ARCHIVE
@@ -42,6 +43,7 @@ def updated(
         if misfit := profile.misfit(bitext, certain=True):
             raise InputError(f"nothing was added. {misfit} To add this text as it is, give --force.")
         profile.notice_other_words(bitext)
+    notice_slips(bitext)
     checkpoint_depends_on_large("model", model, model.stored)
     checkpoint_depends_on_large("corpus", bitext)
     checkpoint_depends_on("way to train", training)
