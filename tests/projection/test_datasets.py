@@ -57,6 +57,10 @@ def test_every_dependent_field_is_rewritten(fields):
     assert plain(json.loads(result)) == {"text": FRENCH} | fields("Londres", 26, 5) and "confidence" in result
 
 
+def test_answers_without_offsets():
+    assert plain(projected({"context": TEXT, "answers": ["London"]})) == {"context": FRENCH, "answers": ["Londres"]}
+
+
 def test_prodigys_tokens_and_relations():
     def record(text, words, first, second):
         tokens = [{"text": word, "start": text.index(word), "id": number} for number, word in enumerate(words)]
@@ -91,8 +95,9 @@ def squad(title, context, question, answer):
     return {"version": "v2.0", "data": [{"title": title, "paragraphs": [paragraph]}], "notes": [1]}
 
 
-def test_squad_with_its_translation(tmp_path, caplog):
-    given, expected = squad("Town", TEXT, "Where?", "London"), squad("Ville", FRENCH, "Où ?", "Londres")
+@pytest.mark.parametrize("first", [{}, {"notes": [1]}])
+def test_squad_with_its_translation(tmp_path, caplog, first):
+    given, expected = first | squad("Town", TEXT, "Where?", "London"), squad("Ville", FRENCH, "Où ?", "Londres")
     translated, options = squad("Ville", FRENCH, "Où ?", None), {"links": [LINKS], "tokenize": True}
     translated["data"][0]["paragraphs"][0]["qas"].reverse()
     assert plain(syntalign.project(given, translated, **options)) == expected

@@ -1,6 +1,7 @@
 """`project` on lines of text: inline tags, BIO labels and CoNLL-U."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -170,7 +171,12 @@ def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource
 
 
 def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
-    both = linking.read(path, keep_text=True)
+    try:
+        both = linking.read(path, keep_text=True)
+    except InputError as error:
+        if re.search(r"\b(?:answers|spans|entities|ner_tags)\b", str(error)):  # It lists the columns.
+            error.args = (f"{error}. A dataset needs its translation as a second input",)
+        raise
     name, markup = display_name(path) if isinstance(path, str | os.PathLike) else "the table", both.source.markup
     tags = InlineTags(
         markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup), bitext=both

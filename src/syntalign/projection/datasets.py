@@ -7,7 +7,7 @@ import sys
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -25,8 +25,9 @@ from syntalign.text.lines import lines_in
 
 LINES, ARRAY, PARQUET = "JSON Lines", "JSON", "Parquet"
 
-# SQuAD's layout, in which at most a version comes before the data.
+# SQuAD's layout. With at most a version before the data, it can be read an article at a time.
 _WRAPPED = re.compile(r'\s*\{(?:\s*"(?!text"|context")[^"]*"\s*:\s*(?:"[^"[]*"|[\w.]+)\s*,)*\s*"data"\s*:\s*\[\s*\{')
+_INDENTED = re.compile(r'\s*\{\s*\n\s*"[^"]*"\s*:')
 _ROWS_AT_ONCE = 1000
 
 
@@ -96,18 +97,21 @@ class Dataset:
 
 
 def layout_of(file: CorpusFile) -> str | None:
-    """Of a file that cannot be lines of text. Its name must agree that it is JSON, unless it is SQuAD's."""
+    """Of a file that cannot be lines of text. One indented object counts as a single line of JSON."""
     if parquet.matches(file):
         return PARQUET
     is_array = json_array.matches(file) and re.match(r"\s*\[\s*\{", file.head)
-    return ARRAY if is_array or _WRAPPED.match(file.head) else None
+    return ARRAY if is_array or _WRAPPED.match(file.head) else LINES if _INDENTED.match(file.head) else None
 
 
 def read_dataset(file: CorpusFile, layout: str, stack: ExitStack) -> Dataset:
     """Its records last as long as the stack."""
     dataset = Dataset(file.name, _Spool(stack), layout)
     if layout == LINES:
-        _add_lines(dataset, lines_in(file.blocks()))
+        lines = lines_in(file.blocks())
+        _add_lines(dataset, ["\n".join(lines)] if _INDENTED.match(file.head) else lines)
+        if len(dataset.records) == 1 and _is_wrapped(whole := dataset.records[0]):
+            dataset = replace(dataset_in_memory(whole, file.name), layout=ARRAY)
     elif layout == ARRAY:
         for item in json_array.array_items(file, dataset.around):
             dataset.add(item.value, item.line)

@@ -93,8 +93,8 @@ def lack_of(source: Segment, target: Segment) -> Lack:
         if not (code.is_a_remark or (code.name in _ANNOTATIONS and target.tags))
     }
     has_others = any(code.name not in _ANNOTATIONS for code in theirs.values())
-    lack.is_in_conflict = (
-        has_half or (bool(lacking) and (is_unsure or has_others or any(code.ids & taken for code in lacking.values())))
+    lack.is_in_conflict = has_half or (
+        bool(lacking) and (is_unsure or has_others or any(code.ids & taken for code in lacking.values()))
     )
     if not lack.is_in_conflict:
         lack.tags = sorted({*lacking, *filter(None, (source.tags[number].partner for number in lacking))})

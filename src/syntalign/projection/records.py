@@ -151,6 +151,13 @@ class Rewriting:
                 result[key] = _like(value, moved)
             elif isinstance(value, dict) and value.get("answer_start") == []:
                 result[key] = _like(value, [])
+            elif "answer_start" not in holder and "context" in self._record and self._are_quotes(items):
+                bare = (self._answer({"text": text, "start": None}, "text", holder) for text in items)
+                moved = list(filter(None, bare))
+                result |= {
+                    key: [each["text"] for each in moved],
+                    f"{key}_confidence": [each["confidence"] for each in moved],
+                }
         if "answer_start" in holder and (name := next(filter(holder.__contains__, (*_FLAT_ANSWER, "text")), None)):
             flat = {key: holder[key] for key in (name, "answer_start", "answer_end") if key in holder}
             moved = [self._answer(item, name, holder) or {name: "", "answer_start": -1} for item in _as_rows(flat)]
@@ -159,11 +166,16 @@ class Rewriting:
             result["lost"] = own
         return result
 
+    def _are_quotes(self, answers: list[Any]) -> bool:
+        """Answers without offsets may also be free text, such as "yes"."""
+        return all(isinstance(text, str) for text in answers) and any(text in self._source.text for text in answers)
+
     def _answer(self, item: Record, name: str, holder: Record) -> Record | None:
         first, last = ("answer_start", "answer_end") if "answer_start" in item else ("start", "end")
         text, start = item.get(name), item[first]
         if not text or not isinstance(text, str):  # The question has no answer.
             return item | {"confidence": 1.0}
+        start = int(start) if isinstance(start, str) and start.isdecimal() else start
         if start is not None and not _is_whole(start):
             raise ValueError(f'"{first}" needs a whole number, and not {start!r}')
         # Many published offsets are off by a little.
