@@ -3,6 +3,7 @@
 import html
 import re
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from syntalign.corpus.inline import Segment, Tag
 from syntalign.projection.tags import Insertion
-from syntalign.projection.written import tag_as_text, tag_place
+from syntalign.projection.written import tag_as_text
 
 _START = re.compile(r"<(/?[^\s/>]*)([^>]*)>(.*)", re.DOTALL)
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
@@ -74,6 +75,9 @@ def lack_of(source: Segment, target: Segment) -> Lack:
         {number: _Code.of(tag) for number, tag in enumerate(side.tags) if tag.kind != "close"}
         for side in (source, target)
     )
+    # Halves that are stray in the source may have met in the target.
+    closing = [Counter(tag.xml for tag in side.tags if tag.kind == "close") for side in (source, target)]
+    ours = {number: code for number, code in ours.items() if closing[1][code.xml] <= closing[0][code.xml]}
     taken = set().union(*(code.ids for code in theirs.values()))
     is_unsure = has_half = False
     for step in range(4):
@@ -149,6 +153,10 @@ def _offset(lack: Lack, offset: int, tag: int | None) -> int:
     return offset
 
 
+def _tag_place(segment: Segment, tag: int) -> int:
+    return segment.tags[tag].offset + tag
+
+
 class _Nesting:
     """Turns offsets in the target's text into places among its characters and tags."""
 
@@ -157,7 +165,7 @@ class _Nesting:
         self._offsets = [tag.offset for tag in lack.target.tags]
         # Where each half of a pair is, and where its other half.
         self._halves = {
-            tag_place(lack.target, number): tag_place(lack.target, tag.partner)
+            _tag_place(lack.target, number): _tag_place(lack.target, tag.partner)
             for number, tag in enumerate(lack.target.tags)
             if tag.partner is not None
         }
@@ -193,7 +201,7 @@ class _Nesting:
 
     def _around(self, opening: int, closing: int, start: int, end: int) -> tuple[int, int]:
         """Close to these words, and around the target's tags that the pair holds in the source."""
-        held = [tag_place(self._target, other) for own, other in self._counterparts.items() if opening < own < closing]
+        held = [_tag_place(self._target, other) for own, other in self._counterparts.items() if opening < own < closing]
         held += [self._halves[place] for place in held if place in self._halves]
         start, end = start + bisect_right(self._offsets, start), end + bisect_left(self._offsets, end)
         return min([start, *held]), max([end, *(place + 1 for place in held)])
@@ -203,7 +211,7 @@ class _Nesting:
         for own, other in sorted(self._counterparts.items()):
             if (
                 own < tag < (self._source[own].partner or 0)
-                and (start := tag_place(self._target, other)) in self._halves
+                and (start := _tag_place(self._target, other)) in self._halves
             ):
                 place = min(max(place, start + 1), self._halves[start])
         return place

@@ -179,12 +179,13 @@ class Rewriting:
         if start is not None and not _is_whole(start):
             raise ValueError(f'"{first}" needs a whole number, and not {start!r}')
         # Many published offsets are off by a little.
-        starts = [found.start() for found in re.finditer(f"(?={re.escape(text)})", self._source.text)]
+        near, context = max(int(start or 0), 0), self._source.text
+        starts = {context.find(text, near), context.rfind(text, 0, near + len(text))} - {-1}
         if not starts:
             self.count += 1
             self._lose(text, holder)
             return None
-        own = min(starts, key=lambda each: abs(each - (start or 0)))
+        own = min(starts, key=lambda each: (abs(each - near), each))
         if (place := self._placed(span := (own, own + len(text)), span, holder)) is None:
             return None
         moved = {name: self._target.text[place.start : place.end], first: place.start, "confidence": place.confidence}

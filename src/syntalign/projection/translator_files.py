@@ -17,7 +17,7 @@ from syntalign.linking.source import LinkSource
 from syntalign.projection.lacking import Fitted, Lack, fitted, lack_of
 from syntalign.projection.placing import Placer
 from syntalign.projection.tags import Insertion, tag_insertions
-from syntalign.projection.written import Addition, po_string, tag_as_text, tag_place, xml_edits, xml_items
+from syntalign.projection.written import Addition, WrittenSegment, po_string, tag_as_text, xml_edits
 from syntalign.projection.xliff_codes import edits_between_segments, is_locked, is_plural_form, tags_to_add
 from syntalign.runtime.progress import log
 from syntalign.text.lines import read_pieces
@@ -184,13 +184,13 @@ def _segment_edits(unit: WrittenUnit, job: _Job, tags: Sequence[int], *, placeho
     if fixed != sorted(fixed):
         job.tagger.notice(_REORDERED, job.pair)
         return []
-    items, additions, has_sub_flow = xml_items(unit, job.source, job.lack.source), [], False
+    written, additions, has_sub_flow = WrittenSegment.of(job.lack.source, job.source, unit), [], False
     for each in found:
-        if each.tag is None or (item := items[tag_place(job.lack.source, each.tag)]).element is None:
+        if each.tag is None or (piece := written.tags[each.tag]).element is None:
             additions.append(_as_text(job.lack, each))
             continue
-        xml = unit.text[item.start : item.end]
-        has_sub_flow |= any("".join(sub.itertext()).strip() for sub in item.element.iterchildren("{*}sub"))
+        xml = unit.text[piece.start : piece.end]
+        has_sub_flow |= any("".join(sub.itertext()).strip() for sub in piece.element.iterchildren("{*}sub"))
         additions.append(Addition(each.place, _with_namespaces(xml, job.source, job.target), is_xml=True))
     if has_sub_flow:
         job.tagger.notice(_SUB_FLOWS, job.pair)

@@ -2,26 +2,30 @@
 
 import html
 import re
+from bisect import bisect_left
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from syntalign.corpus.editing import Edit, WrittenUnit
 from syntalign.corpus.inline import Segment, Tag, characters_for, local_name
 
 _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
-_IN_XML = re.compile(r"<!\[CDATA\[(?P<cdata>.*?)\]\]>|<!--.*?-->|<\?.*?\?>|(?P<text>&[^;]+;|\r\n|.)", re.DOTALL)
-_IN_CDATA = re.compile(r"\r\n|.", re.DOTALL)
-_IN_PO = re.compile(r'"(?:\s|#.*)*+"|\\\r*\n|(?P<text>\\(?:[0-7]{1,3}|x[0-9A-Fa-f]+|[ntbrfva\\"])|(?s:.))')
+_IN_XML = re.compile(r"<!\[CDATA\[(?P<cdata>.*?)\]\]>|<!--.*?-->|<\?.*?\?>|(?P<text>&[^;]+;|\r\n?|[^<&\r]+)", re.DOTALL)
+_IN_CDATA = re.compile(r"\r\n?|[^\r]+")
+_PO_BREAK = re.compile(r'"(?:\s|#.*)*+"|\\\r*\n')
+_IN_PO = re.compile(
+    rf'{_PO_BREAK.pattern}|(?P<escape>\\(?:[0-7]{{1,3}}|x[0-9A-Fa-f]+|[ntbrfva\\"]))|(?P<text>\\|[^\\"]+)'
+)
 _PO_ESCAPES = str.maketrans(dict(zip('\n\t\b\r\f\v\a\\"', (f"\\{name}" for name in 'ntbrfva\\"'), strict=True)))
 
 
-class Item(NamedTuple):
-    """A character or a tag, and where it is written."""
+class Piece(NamedTuple):
+    """Plain text, an escaped character or a tag, and where it is written."""
 
     start: int
     end: int
-    character: str = ""
+    text: str = ""
     is_in_cdata: bool = False
     element: Any = None  # Of a tag that is XML, and not HTML within the text.
 
@@ -32,9 +36,70 @@ class Addition(NamedTuple):
     is_xml: bool = False
 
 
-def tag_place(segment: Segment, tag: int) -> int:
-    """How many characters and tags come before a tag."""
-    return segment.tags[tag].offset + tag
+class WrittenSegment:
+    """The segment says which elements are tags, which wrap text, and which only stand for characters."""
+
+    def __init__(self, segment: Segment, pieces: Iterable[Piece], unit: WrittenUnit | None = None) -> None:
+        self._waiting = deque(pieces)
+        self.tags: list[Piece] = []
+        self._pieces: list[Piece] = []
+        self._ends: list[int] = []  # The place after each piece.
+        done = 0
+        for tag in segment.tags:
+            self._add_text(segment.text[done : tag.offset])
+            if (text := tag_as_text(tag)) is not None or unit is None:
+                first, *rest = self._take(len(text or ""))
+                piece = [first, *rest][-1]._replace(start=first.start, text="")
+            else:
+                piece = self._take_tag(tag, unit)
+            self._add(piece, 1)
+            self.tags.append(piece)
+            done = tag.offset
+        self._add_text(segment.text[done:])
+
+    @classmethod
+    def of(cls, segment: Segment, element: Any, unit: WrittenUnit) -> "WrittenSegment":
+        return cls(segment, _content(unit, element), unit)
+
+    def position(self, place: int) -> tuple[int, bool]:
+        """In the file's text, and whether that is in a CDATA section."""
+        piece = self._pieces[number := bisect_left(self._ends, place)]
+        return piece.end - (self._ends[number] - place) if place else piece.start, piece.is_in_cdata
+
+    def _add(self, piece: Piece, size: int) -> None:
+        self._pieces.append(piece)
+        self._ends.append(size + (self._ends[-1] if self._ends else 0))
+
+    def _add_text(self, text: str) -> None:
+        if text[:1] == " " and self._next().text[:1] != " ":  # It only stands for a code that divides two words.
+            self._add(self._pieces[-1], 1)
+            text = text[1:]
+        for piece in self._take(len(text)):
+            self._add(piece, len(piece.text))
+
+    def _next(self) -> Piece:
+        if (code := self._waiting[0]).element is not None:
+            self._waiting.popleft()
+            self._waiting.extendleft(Piece(code.start, code.end, each) for each in characters_for(code.element)[::-1])
+        return self._waiting[0]
+
+    def _take(self, count: int) -> Iterator[Piece]:
+        while count > 0:
+            if len((piece := self._next()).text) > count:
+                self._waiting[0] = piece._replace(start=piece.start + count, text=piece.text[count:])
+                yield piece._replace(end=piece.start + count, text=piece.text[:count])
+            else:
+                yield self._waiting.popleft()
+            count -= len(piece.text)
+
+    def _take_tag(self, tag: Tag, unit: WrittenUnit) -> Piece:
+        piece = self._waiting.popleft()
+        if tag.xml.endswith(("/>", f"</{local_name(piece.element)}>")):
+            return piece
+        place = unit.place(piece.element)
+        closing = Piece(place.content_end, place.end, element=piece.element)
+        self._waiting.extendleft(reversed([*_content(unit, piece.element), closing]))
+        return piece._replace(end=place.content_start)
 
 
 def tag_as_text(tag: Tag) -> str | None:
@@ -42,15 +107,10 @@ def tag_as_text(tag: Tag) -> str | None:
     return None if tag.xml.startswith("<") else html.unescape(tag.xml)
 
 
-def xml_items(unit: WrittenUnit, element: Any, segment: Segment) -> list[Item]:
-    """The characters and tags of `segment`, which was read from the element."""
-    return _items(deque(_content(unit, element)), segment, unit.place(element).content_start, unit)
-
-
 def xml_edits(unit: WrittenUnit, element: Any, segment: Segment, additions: Iterable[Addition]) -> Iterator[Edit]:
-    items = xml_items(unit, element, segment)
+    written = WrittenSegment.of(segment, element, unit)
     for place, group in _by_place(additions).items():
-        at, is_in_cdata = (items[place - 1].end if place else items[0].start), items[max(place - 1, 0)].is_in_cdata
+        at, is_in_cdata = written.position(place)
         if is_in_cdata and all(addition.is_xml for addition in group):
             if unit.text.startswith(_CDATA_END, at):
                 at, is_in_cdata = at + len(_CDATA_END), False
@@ -59,22 +119,26 @@ def xml_edits(unit: WrittenUnit, element: Any, segment: Segment, additions: Iter
         yield Edit(at, at, "".join(_as_xml(addition, is_in_cdata) for addition in group))
 
 
-def po_string(written: str, string: str, segment: Segment, additions: Iterable[Addition]) -> str:
+def po_string(quoted: str, string: str, segment: Segment, additions: Iterable[Addition]) -> str:
     """The quoted lines of `string` with the additions. They keep their breaks, unless characters are escaped bytes."""
-    ends = [found.end() for found in _IN_PO.finditer(written, 1, len(written) - 1) if found["text"]]
-    if len(ends) != len(string):
+    pieces, done = [], 0
+    for found in _IN_PO.finditer(quoted, 1, len(quoted) - 1):
+        if size := 1 if found["escape"] else len(found["text"] or ""):
+            pieces.append(Piece(*found.span(), string[done : done + size]))
+            done += size
+    if done != len(string):
         return po_string(f'"{string.translate(_PO_ESCAPES)}"', string, segment, additions)
-    items = _items(deque(Item(end, end, each) for end, each in zip(ends, string, strict=True)), segment, 1)
+    written = WrittenSegment(segment, pieces)
     for place, group in reversed(_by_place(additions).items()):
-        at = items[place - 1].end if place else 1
-        if (line_break := _IN_PO.match(written, at)) and line_break[0][0] == '"' and not line_break["text"]:
-            at = line_break.end() if not place or items[place - 1].character.isspace() else at
-        written = written[:at] + "".join(addition.text for addition in group).translate(_PO_ESCAPES) + written[at:]
-    return written
+        at = written.position(place)[0]
+        if quoted.endswith((" ", "\\n"), 0, at) and (line_break := _PO_BREAK.match(quoted, at)):
+            at = line_break.end()
+        quoted = quoted[:at] + "".join(addition.text for addition in group).translate(_PO_ESCAPES) + quoted[at:]
+    return quoted
 
 
-def _by_place(additions: Iterable[Addition]) -> dict[int, Sequence[Addition]]:
-    groups: dict[int, Any] = {}
+def _by_place(additions: Iterable[Addition]) -> dict[int, list[Addition]]:
+    groups: dict[int, list[Addition]] = {}
     for addition in additions:
         groups.setdefault(addition.place, []).append(addition)
     return groups
@@ -88,60 +152,24 @@ def _as_xml(addition: Addition, is_in_cdata: bool) -> str:
     return addition.text
 
 
-def _content(unit: WrittenUnit, element: Any) -> Iterator[Item]:
-    """Characters, and each child as one item."""
+def _content(unit: WrittenUnit, element: Any) -> Iterator[Piece]:
+    """Text, and each child as one piece."""
     _, at, end, _ = unit.place(element)
     for child in element.iterchildren("{*}*"):
         place = unit.place(child)
-        yield from _characters(unit.text, at, place.start)
-        yield Item(place.start, at := place.end, element=child)
-    yield from _characters(unit.text, at, end)
+        yield from _text(unit.text, at, place.start)
+        yield Piece(place.start, at := place.end, element=child)
+    yield from _text(unit.text, at, end)
 
 
-def _characters(text: str, start: int, end: int) -> Iterator[Item]:
-    for found in _IN_XML.finditer(text, start, end):
+def _text(xml: str, start: int, end: int) -> Iterator[Piece]:
+    for found in _IN_XML.finditer(xml, start, end):
         if found["cdata"]:
-            yield from (
-                Item(*each.span(), each[0][-1], True) for each in _IN_CDATA.finditer(text, *found.span("cdata"))
-            )
-        elif written := found["text"]:
-            if written.startswith("&#"):
-                written = chr(int(written[3:-1], 16) if written[2] == "x" else int(written[2:-1]))
-            yield from (Item(*found.span(), each) for each in html.unescape(written).replace("\r\n", "\n"))
-
-
-def _items(waiting: deque[Item], segment: Segment, start: int, unit: WrittenUnit | None = None) -> list[Item]:
-    """The segment says which elements are tags, which wrap text, and which only stand for characters."""
-    items: list[Item] = []
-
-    def next_character() -> Item:
-        if (code := waiting[0]).element is not None:
-            waiting.popleft()
-            waiting.extendleft(Item(code.start, code.end, each) for each in reversed(characters_for(code.element)))
-        return waiting[0]
-
-    def take(count: int) -> Item:
-        taken = [next_character() and waiting.popleft() for _ in range(count)]
-        return taken[-1]._replace(start=taken[0].start)
-
-    def take_text(stop: int, tags_before: int) -> None:
-        for character in segment.text[len(items) - tags_before : stop]:
-            if character != " " or next_character().character == " ":
-                items.append(take(1))
-            else:  # The space only stands for a code that divides two words.
-                items.append(items[-1]._replace(character=" ", element=None) if items else Item(start, start, " "))
-
-    for number, tag in enumerate(segment.tags):
-        take_text(tag.offset, number)
-        if (text := tag_as_text(tag)) is not None or unit is None:
-            items.append(take(len(text or "")))
-            continue
-        item = waiting.popleft()
-        if not tag.xml.endswith(("/>", f"</{local_name(item.element)}>")):
-            place = unit.place(item.element)
-            closing = Item(place.content_end, place.end, element=item.element)
-            waiting.extendleft(reversed([*_content(unit, item.element), closing]))
-            item = item._replace(end=place.content_start)
-        items.append(item)
-    take_text(len(segment.text), len(segment.tags))
-    return items
+            for each in _IN_CDATA.finditer(xml, *found.span("cdata")):
+                yield Piece(*each.span(), each[0].replace("\r\n", "\n"), True)
+        elif (text := found["text"] or "").startswith("&#"):
+            yield Piece(*found.span(), chr(int(text[3:-1], 16) if text[2] == "x" else int(text[2:-1])))
+        elif text.startswith("&"):
+            yield from (Piece(*found.span(), each) for each in html.unescape(text))
+        elif text:
+            yield Piece(*found.span(), text.replace("\r\n", "\n"))

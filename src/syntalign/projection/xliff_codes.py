@@ -10,7 +10,7 @@ from syntalign.corpus.editing import Edit, WrittenUnit
 from syntalign.corpus.inline import local_name
 from syntalign.corpus.xml_stream import is_plural_group
 from syntalign.projection.lacking import Lack
-from syntalign.projection.written import tag_place, xml_items
+from syntalign.projection.written import WrittenSegment
 
 _OTHER_HALF = {"bpt": "ept", "bx": "ex", "sc": "ec", "sm": "em", "ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _CODE = re.compile(r"<((?:\w+:)?(?:bpt|ept|ph|it))\b[^>]*(?<!/)>.*?</\1\s*>|<[^!?][^>]*>", re.DOTALL)
@@ -39,9 +39,9 @@ def tags_to_add(unit: WrittenUnit, segments: Sequence[tuple[Any, Any, Lack]]) ->
         theirs.update(_names(source if target is None else target))  # A missing target is its source.
     chosen = []
     for source, target, lack in segments:
-        items, own = xml_items(unit, source, lack.source), dict[int, _Name | None]()
+        written, own = WrittenSegment.of(lack.source, source, unit), dict[int, _Name | None]()
         for tag in (tag for tag in lack.tags if lack.source.tags[tag].kind != "close"):
-            name = _name(items[tag_place(lack.source, tag)].element)
+            name = _name(written.tags[tag].element)
             if name is None or theirs[name] < ours[name]:
                 own[tag] = name
                 theirs.update([name] if name and not is_locked(unit.element, target) else [])
