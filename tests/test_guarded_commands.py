@@ -36,6 +36,7 @@ WRITERS = {
     "prepare": Job(f"{TEXT} -o out", "out/corpus.json out/source.tokens out/target.words.json"),
     "embed": Job(f"{TEXT} -o out --save kept", "out/source.vec out/target.vec kept/model.zip", f"{LINKS} {BRIEF}"),
     "dictionary": Job(f"{TEXT} -o x.tsv", "x.tsv", LINKS),
+    "terms": Job(f"{TEXT} -o x.tsv", "x.tsv", LINKS),
     "tables": Job(f"{TEXT} -o out", "out/lex.f2e out/lex.t2s out/phrase-table", LINKS),
     "score": Job(f"{TEXT} -o x", "x", MODEL),
     "check": Job(f"{TEXT} -o x", "x", f"{MODEL} --kinds all,-inconsistent-term"),
@@ -71,7 +72,7 @@ INPUT_OPTIONS = {
     "--vectors": ("in/vectors", "in/vectors/target.vec"),
     "align --vectors": ("in/vectors", "in/vectors/target.vec", "--gold", "in/links"),
 }
-TAKE_A_PREPARED_CORPUS = ["run", "align", "view", "prepare", "embed", "dictionary", "tables", "score"]
+TAKE_A_PREPARED_CORPUS = ["run", "align", "view", "prepare", "embed", "dictionary", "terms", "tables", "score"]
 
 
 def commands(group, *words):

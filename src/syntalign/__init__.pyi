@@ -34,6 +34,8 @@ from .api.run import demo as demo
 from .api.run import run as run
 from .api.sentences import sentences as sentences
 from .api.tables import tables as tables
+from .api.terms import Termbase as Termbase
+from .api.terms import terms as terms
 from .api.translate import translate as translate
 from .api.view import view as view
 from .corpus.reading import read as read

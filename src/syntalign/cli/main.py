@@ -15,7 +15,7 @@ from typer.core import TyperGroup
 from syntalign import __version__
 from syntalign.cli import compat, evaluate
 from syntalign.cli.align import align, weights
-from syntalign.cli.dictionary import dictionary
+from syntalign.cli.dictionary import dictionary, terms
 from syntalign.cli.embed import embed
 from syntalign.cli.filtering import check, filter_pairs, score
 from syntalign.cli.links import convert, symmetrize, validate
@@ -122,6 +122,7 @@ app.command()(parse)
 app.command()(prepare)
 app.command()(embed)
 app.command()(dictionary)
+app.command()(terms)
 app.command()(translate)
 app.command()(tables)
 app.command()(score)

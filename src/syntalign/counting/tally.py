@@ -1,11 +1,16 @@
 """Sums by key over a corpus that is visited a chunk at a time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from syntalign.runtime.mapped import block_slices
+
 # int64 keys, then columns of the same length.
 Tally = tuple[np.ndarray, ...]
+
+_ROWS_IN_A_PASS = 1 << 21
+_MOST_PASSES = 32
 
 
 def sum_by_key(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
@@ -19,6 +24,25 @@ def sum_by_key(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
         if sum(len(later[0]) for later in waiting[1:]) > len(waiting[0][0]):
             waiting = [_folded(waiting, folds)]
     return _folded(waiting, folds)
+
+
+def recurring(rows: np.ndarray, folds: Sequence[np.ufunc], least: int) -> Tally:
+    """Of int64 rows that start with a hash: the rising hashes that occur so often, their counts, and the folded rest.
+
+    Most occur once. A pass takes one range of hashes and drops its rare ones, so they are never all in memory.
+    """
+    passes = min(len(rows) // _ROWS_IN_A_PASS + 1, _MOST_PASSES)
+
+    def parts(number: int) -> Iterator[Tally]:
+        for span in block_slices(len(rows)):
+            keys, *columns = rows[span][((rows[span, 0] >> 32) + (1 << 31)) * passes >> 32 == number].T
+            yield keys, np.ones_like(keys), *columns
+
+    found = []
+    for number in range(passes):
+        sums = sum_by_key(parts(number), [np.add, *folds])
+        found.append([column[sums[1] >= least] for column in sums])
+    return tuple(map(np.concatenate, zip(*found, strict=True)))
 
 
 def _folded(parts: list[Tally], folds: Sequence[np.ufunc]) -> Tally:

@@ -11,6 +11,11 @@ DECISIONS = (ACCEPTED, REJECTED, FORBIDDEN, FORBIDDEN_SOURCE)
 Notes = tuple[tuple[str, str], ...]
 
 
+def turned_status(status: str) -> str:
+    """For the same pair with its languages the other way round."""
+    return {FORBIDDEN: FORBIDDEN_SOURCE, FORBIDDEN_SOURCE: FORBIDDEN}.get(status, status)
+
+
 class Term(NamedTuple):
     """A word or multiword term and one of its translations.
 
@@ -80,6 +85,10 @@ class Variant(NamedTuple):
     count: int = 0  # type: ignore[assignment]
     examples: tuple[Example, ...] = ()
     notes: Notes = ()
+
+    def turned(self) -> "Variant":
+        examples = tuple(example.turned() for example in self.examples)
+        return Variant(self.target, self.source, turned_status(self.status), self.count, examples, self.notes)
 
 
 class Concept(NamedTuple):

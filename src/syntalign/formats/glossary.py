@@ -10,7 +10,16 @@ from typing import NamedTuple
 from syntalign.corpus import workbook
 from syntalign.corpus.bilingual import xml_encoding
 from syntalign.corpus.files import CorpusFile, Request
-from syntalign.data.terms import ACCEPTED, DECISIONS, FORBIDDEN, FORBIDDEN_SOURCE, REJECTED, Example, Notes
+from syntalign.data.terms import (
+    ACCEPTED,
+    DECISIONS,
+    FORBIDDEN,
+    FORBIDDEN_SOURCE,
+    REJECTED,
+    Example,
+    Notes,
+    turned_status,
+)
 from syntalign.errors import InputError
 from syntalign.formats.dictionary import COLUMNS as DICTIONARY_COLUMNS
 from syntalign.formats.dictionary import parsed_score, unescape_formula
@@ -45,8 +54,7 @@ class GlossaryEntry(NamedTuple):
         return self.status not in (REJECTED, FORBIDDEN, FORBIDDEN_SOURCE)
 
     def turned(self) -> "GlossaryEntry":
-        status = {FORBIDDEN: FORBIDDEN_SOURCE, FORBIDDEN_SOURCE: FORBIDDEN}.get(self.status, self.status)
-        example = self.example and self.example.turned()
+        status, example = turned_status(self.status), self.example and self.example.turned()
         return self._replace(source=self.target, target=self.source, status=status, example=example)
 
 

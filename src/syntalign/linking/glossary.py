@@ -17,6 +17,7 @@ from syntalign.runtime.output import PathName
 from syntalign.text.columns import named_layout
 from syntalign.text.delimited import Row
 from syntalign.text.languages import LanguagePair
+from syntalign.text.lines import display_name
 
 if TYPE_CHECKING:
     from syntalign.formats.glossary import GlossaryEntry
@@ -41,11 +42,13 @@ def with_glossary_priors(
     if glossary is None:
         return training
     from syntalign.terminology.glossary import glossary_priors
-    from syntalign.text.lines import display_name
 
-    glosses = glossary_entries(glossary, bitext.languages, encoding)
-    name = display_name(glossary) if isinstance(glossary, str | os.PathLike) else _IN_MEMORY
+    glosses, name = glossary_entries(glossary, bitext.languages, encoding), glossary_name(glossary)
     return replace(training, priors=glossary_priors(glosses, bitext, name)) if glosses else training
+
+
+def glossary_name(glossary: object) -> str:
+    return display_name(glossary) if isinstance(glossary, str | os.PathLike) else _IN_MEMORY
 
 
 def glossary_entries(glossary: Any, languages: tuple[str | None, str | None], encoding: str) -> "list[GlossaryEntry]":

@@ -35,7 +35,7 @@ from syntalign.text.whole_words import are_cut_short, in_whole_words, onto_verba
 MAX_TERM_LENGTH = 12
 
 _EXAMPLE_TOKENS = 10
-_PAIR_BITS = 36
+PAIR_BITS = 36
 _COMPARED_WORDS = 2000
 # A pair that is seen less often has no letter case of its own, unlike `May` beside `Mai` and `may` beside `darf`.
 _COUNT_FOR_OWN_CASE = 3
@@ -118,16 +118,13 @@ def extract_dictionary(
 
     `every_word` is for looking words up: a linked word of either side that has no entry gets its best one.
     """
-    bitext, alignments = in_whole_words(bitext, alignments)
-    alignments = onto_verbal_nouns(bitext, alignments)
-    texts = plainly_spelled(bitext.source, bitext.target), plainly_spelled(bitext.target, bitext.source)
-    limits, bitext = limits or Limits(), replace(bitext, source=texts[0], target=texts[1])
-    languages = [_language(text, kinds) for text, kinds in zip(texts, word_kinds(bitext, alignments), strict=True)]
+    bitext, alignments, languages = annotated(bitext, alignments)
+    limits, texts = limits or Limits(), (bitext.source, bitext.target)
     width, words = limits.max_length, [language.cased.words for language in languages]
-    example_ranks, vectors = _example_ranks(bitext, alignments), vectors and _in_order_of(texts, vectors)
-    longer, in_whole = find_multiword(bitext, alignments, languages, example_ranks, width)
+    ranks_of_pairs, vectors = example_ranks(bitext, alignments), vectors and _in_order_of(texts, vectors)
+    longer, in_whole = find_multiword(bitext, alignments, languages, ranks_of_pairs, width)
     # A word that is translated by several as a whole is not also translated by each of them.
-    found = _joined(_word_pairs(alignments, languages, example_ranks, width, in_whole), longer)
+    found = _joined(_word_pairs(alignments, languages, ranks_of_pairs, width, in_whole), longer)
     entries = found.entries
     score, probabilities = scores(entries, words, vectors), np.array(entries.probabilities())
     lengths = np.maximum(*((spellings >= 0).sum(axis=1) for spellings in found.spellings))
@@ -137,7 +134,7 @@ def extract_dictionary(
         if text.was_split:  # A user's own tokens are meant.
             rows = rows[~are_cut_short(terms[rows], vocabulary, others[rows], entries.counts[rows])]
     if every_word:
-        every = _word_pairs(alignments, languages, example_ranks, width)
+        every = _word_pairs(alignments, languages, ranks_of_pairs, width)
         own = scores(every.entries, words, vectors)
         added = _best_of_unlisted(every.entries, own, entries.sources[rows], entries.targets[rows])
         rows, score = np.append(rows, len(score) + added), np.append(score, own)
@@ -153,10 +150,19 @@ def extract_dictionary(
 
     spelled = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
     numbers = (np.round(column[rows], 6).tolist() for column in (score, *probabilities))
-    pairs = found.examples[rows] % (1 << _PAIR_BITS)
-    examples = *(_sentences(text, pairs) for text in texts), *_files_and_ids(bitext, pairs)
+    pairs = found.examples[rows] % (1 << PAIR_BITS)
+    examples = *(example_sentences(text, pairs) for text in texts), *files_and_ids(bitext, pairs)
     listed = list(map(Term, *spelled, *numbers, entries.counts[rows].tolist(), *examples))
     return Dictionary(listed, bitext.languages, bitext.files)
+
+
+def annotated(bitext: Bitext, alignments: Alignments) -> tuple[Bitext, Alignments, list[AnnotatedText]]:
+    """The text and its links in whole, plainly spelled words, and each side with its letter case and kinds of words."""
+    bitext, alignments = in_whole_words(bitext, alignments)
+    alignments = onto_verbal_nouns(bitext, alignments)
+    texts = plainly_spelled(bitext.source, bitext.target), plainly_spelled(bitext.target, bitext.source)
+    bitext = replace(bitext, source=texts[0], target=texts[1])
+    return bitext, alignments, list(map(_language, texts, word_kinds(bitext, alignments)))
 
 
 def _best_of_unlisted(entries: Entries, score: np.ndarray, *listed: np.ndarray) -> np.ndarray:
@@ -191,14 +197,14 @@ def _is_function_word(terms: np.ndarray, language: AnnotatedText) -> np.ndarray:
     return np.isin(terms, np.flatnonzero(2 * uses > language.counts))
 
 
-def _example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
+def example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
     """Least for short sentences that are translated word for word. A rank's low bits are its pair's number."""
     ranks = mapped_zeros(len(bitext), np.int64)
     for span in block_slices(len(bitext)):
         lengths = np.maximum(bitext.source.tokens.lengths_in(span), bitext.target.tokens.lengths_in(span)).clip(1)
         linked = np.minimum(np.diff(alignments.offsets[span.start : span.stop + 1]) / lengths, 1)
         costs = np.abs(np.log(lengths / _EXAMPLE_TOKENS)) - 2 * linked
-        ranks[span] = (np.rint(costs * 1e6).astype(np.int64) << _PAIR_BITS) + np.arange(span.start, span.stop)
+        ranks[span] = (np.rint(costs * 1e6).astype(np.int64) << PAIR_BITS) + np.arange(span.start, span.stop)
     return ranks
 
 
@@ -239,7 +245,7 @@ def _written(text: Text, spellings: np.ndarray) -> Iterator[str]:
         yield unicodedata.normalize("NFC", written_term([words[word] for word in row if word >= 0]))
 
 
-def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
+def example_sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
     sentences = {}
     for number in np.unique(numbers).tolist():
         sentences[number] = " ".join(text.sentence(number) if text.written is None else text.written[number].split())
@@ -247,7 +253,7 @@ def _sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
     return map(sentences.__getitem__, numbers.tolist())
 
 
-def _files_and_ids(bitext: Bitext, numbers: np.ndarray) -> tuple[Iterator[str], Iterator[str | int]]:
+def files_and_ids(bitext: Bitext, numbers: np.ndarray) -> tuple[Iterator[str], Iterator[str | int]]:
     origins = {number: bitext.file_and_id(number) for number in np.unique(numbers).tolist()}
     # A file's name may be no UTF-8.
     names = {file: (file or "").encode(errors="backslashreplace").decode() for file, _ in set(origins.values())}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import AlignedChunk, ChunkSide, PhraseSpans, aligned_chunks, phrase_pairs
-from syntalign.counting.tally import Tally, pair_keys, ranks_within, split_keys, sum_by_key
+from syntalign.counting.tally import Tally, pair_keys, ranks_within, recurring, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.runtime.chunks import split_long
@@ -85,9 +85,7 @@ def _kept_pairs(
     candidates: np.ndarray, languages: list[AnnotatedText], width: int
 ) -> tuple[np.ndarray, _BySide, _BySide]:
     """Their rising hashes; each side's term, as a word's id or a number past those; and how often those occur."""
-    parts = (candidates[span].T for span in block_slices(len(candidates)))
-    sums = sum_by_key(((keys, np.ones_like(keys), *rest) for keys, *rest in parts), [np.add] * 2 + [np.minimum] * 4)
-    keys, counts, tight, *places = (column[sums[1] >= LEAST_COUNT] for column in sums)
+    keys, counts, tight, *places = recurring(candidates, [np.add] + [np.minimum] * 4, LEAST_COUNT)
     sides = zip((PhraseSpans(*places[:2]), PhraseSpans(*places[2:])), languages, strict=True)
     terms, occurrences, cohesive, whole = zip(*(_phrase_statistics(*side, width) for side in sides), strict=True)
     # Without trees, a neighbour may be a verb; so where one side has them, that side decides.
@@ -103,33 +101,33 @@ def _commonest_spellings(
 ) -> np.ndarray:
     def variants() -> Iterator[Tally]:
         for numbers, phrases in found:
-            hashes = _hashes(phrases, language.cased.spellings)
-            keys = _as_keys(_mixed(numbers.astype(np.uint64)) ^ hashes)
-            yield keys, np.ones_like(keys), numbers, _as_keys(hashes), *phrases
+            hashes = phrase_hashes(phrases, language.cased.spellings)
+            keys = as_keys(mixed(numbers.astype(np.uint64)) ^ hashes)
+            yield keys, np.ones_like(keys), numbers, as_keys(hashes), *phrases
 
     _, counts, numbers, hashes, *places = sum_by_key(variants(), [np.add] + [np.minimum] * 4)
     best = np.flatnonzero(ranks_within(numbers, counts, ~hashes) == 0)
     return PhraseSpans(*places).taken(best[np.argsort(numbers[best])]).gathered_rows(language.cased.spellings, width)
 
 
-def _as_keys(hashes: np.ndarray) -> np.ndarray:
+def as_keys(hashes: np.ndarray) -> np.ndarray:
     """Signed, in the same order."""
     return (hashes ^ np.uint64(1 << 63)).view(np.int64)
 
 
-def _hashes(phrases: PhraseSpans, ids: np.ndarray) -> np.ndarray:
+def phrase_hashes(phrases: PhraseSpans, ids: np.ndarray) -> np.ndarray:
     """64 bits for each sequence of ids."""
     hashes = np.zeros(len(phrases.starts), np.uint64)
     for place in range(phrases.lengths.max(initial=0)):
         rows = np.flatnonzero(phrases.lengths > place)
-        hashes[rows] = _mixed(hashes[rows] + ids[phrases.starts[rows] + place].astype(np.uint64) + np.uint64(1))
+        hashes[rows] = mixed(hashes[rows] + ids[phrases.starts[rows] + place].astype(np.uint64) + np.uint64(1))
     return hashes
 
 
-def _mixed(values: np.ndarray) -> np.ndarray:
+def mixed(values: np.ndarray) -> np.ndarray:
     scrambled = values * np.uint64(0x9E3779B97F4A7C15)
-    mixed: np.ndarray = (scrambled ^ scrambled >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed
+    spread: np.ndarray = (scrambled ^ scrambled >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9)
+    return spread
 
 
 def _candidates(chunk: AlignedChunk, languages: list[AnnotatedText], max_length: int) -> np.ndarray:
@@ -139,11 +137,11 @@ def _candidates(chunk: AlignedChunk, languages: list[AnnotatedText], max_length:
     """
     kinds = [language.kinds[side.span] for language, side in zip(languages, chunk.sides, strict=True)]
     content = np.minimum(kinds[0][chunk.source.ends], kinds[1][chunk.target.ends]) > JOINER
-    sides = [_cut_at_barred_words(side, own, content) for side, own in zip(chunk.sides, kinds, strict=True)]
+    sides = [cut_at_barred_words(side, own, content) for side, own in zip(chunk.sides, kinds, strict=True)]
     source, target = phrase_pairs(AlignedChunk(chunk.pairs, *sides), max_length)
     rows = np.flatnonzero(source.lengths + target.lengths > 2)
     for phrases, language, side in zip((source, target), languages, chunk.sides, strict=True):
-        rows = rows[_shaped_like_terms(phrases.taken(rows), language, side, max_length)]
+        rows = rows[shaped_like_terms(phrases.taken(rows), language, side, max_length)]
     source, target = source.taken(rows), target.taken(rows)
     tight, doubtful = np.ones(len(rows), bool), np.zeros(len(rows), bool)
     for phrases, own, side, whole in zip((source, target), kinds, sides, chunk.sides, strict=True):
@@ -160,11 +158,11 @@ def _candidates(chunk: AlignedChunk, languages: list[AnnotatedText], max_length:
         PhraseSpans(phrases.starts[rows] + side.span.start, phrases.lengths[rows])
         for phrases, side in zip((source, target), chunk.sides, strict=True)
     )
-    hashes = _mixed(_hashes(source, languages[0].words)) ^ _hashes(target, languages[1].words)
-    return np.column_stack([_as_keys(hashes), tight[rows], *source, *target])
+    hashes = mixed(phrase_hashes(source, languages[0].words)) ^ phrase_hashes(target, languages[1].words)
+    return np.column_stack([as_keys(hashes), tight[rows], *source, *target])
 
 
-def _cut_at_barred_words(side: ChunkSide, kinds: np.ndarray, links: np.ndarray) -> ChunkSide:
+def cut_at_barred_words(side: ChunkSide, kinds: np.ndarray, links: np.ndarray) -> ChunkSide:
     """With only these links, and cut around each word that no term holds, so that few phrases are tried in vain."""
     barred, cuts = (kinds == STOP) | (kinds == OTHER), np.zeros(len(side) + 1, bool)
     cuts[:-1] = barred
@@ -173,7 +171,7 @@ def _cut_at_barred_words(side: ChunkSide, kinds: np.ndarray, links: np.ndarray) 
     return ChunkSide(side.span, np.flatnonzero(cuts), side.ends[links])
 
 
-def _shaped_like_terms(phrases: PhraseSpans, language: AnnotatedText, side: ChunkSide, width: int) -> np.ndarray:
+def shaped_like_terms(phrases: PhraseSpans, language: AnnotatedText, side: ChunkSide, width: int) -> np.ndarray:
     """The rows with a noun or modifier at each edge. In a tree, all words must hang from one noun among them."""
     kinds = language.kinds[side.span]
     rows = np.flatnonzero(np.minimum(kinds[phrases.starts], kinds[phrases.starts + phrases.lengths - 1]) >= MODIFIER)
@@ -204,16 +202,16 @@ def _phrase_statistics(phrases: PhraseSpans, language: AnnotatedText, width: int
     if not len(rows):
         return terms, occurrences, cohesive, whole
     distinct, numbers = np.unique(
-        _hashes(PhraseSpans(rows * width, phrases.lengths[rows]), words.ravel()), return_inverse=True
+        phrase_hashes(PhraseSpans(rows * width, phrases.lengths[rows]), words.ravel()), return_inverse=True
     )
-    counts, beside = (column[numbers] for column in _count_in_text(words[rows], distinct, language))
+    counts, beside = (column[numbers] for column in count_in_text(words[rows], distinct, language))
     rarest = np.where(words[rows] < 0, len(language.words), language.counts[words[rows]]).min(axis=1)
     terms[rows], occurrences[rows] = len(language.counts) + numbers, counts
     cohesive[rows], whole[rows] = counts >= _LEAST_COHESION * rarest, beside < _MOST_WITH_A_NEIGHBOUR * counts
     return terms, occurrences, cohesive, whole
 
 
-def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedText) -> tuple[np.ndarray, np.ndarray]:
+def count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedText) -> tuple[np.ndarray, np.ndarray]:
     """How often the phrases with these rising hashes occur, and how often beside their commonest noun or modifier."""
     tokens, words, counts = language.text.tokens, language.words, np.zeros(len(hashes), np.int64)
     may_begin, lengths = np.zeros(len(language.counts), bool), np.unique((samples >= 0).sum(axis=1)).tolist()
@@ -227,7 +225,7 @@ def _count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedT
             for length in lengths:
                 rows = np.flatnonzero(offsets[sentences] - starts >= length)
                 phrases = PhraseSpans(starts[rows], np.full(len(rows), length))
-                own = _hashes(phrases, words)
+                own = phrase_hashes(phrases, words)
                 which = np.searchsorted(hashes[:-1], own)
                 known = hashes[which] == own
                 phrases, which, sentence = phrases.taken(known), which[known], sentences[rows[known]]

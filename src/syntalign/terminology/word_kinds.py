@@ -73,14 +73,26 @@ def word_kinds(bitext: Bitext, alignments: Alignments) -> list[np.ndarray]:
     return [learned(side) if kinds is None else kinds for side, kinds in enumerate(known)]
 
 
+def has_tags(text: Text) -> bool:
+    return text.trees is not None and any(_TAGS.get(tag) == NOUN for tag in text.trees.tag_names.words)
+
+
+def english_kinds(words: Sequence[str]) -> np.ndarray:
+    """Of words in lower case, with every content word taken for a noun."""
+    plain = [word.replace("’", "'") for word in words]
+    kinds = np.where(among(plain, _ENGLISH) | ~have_letters(plain), STOP, NOUN).astype(np.uint8)
+    kinds[among(plain, [*_JOINERS.split(), *_HYPHENS])] = JOINER
+    return kinds
+
+
 def _known_kinds(text: Text) -> np.ndarray | None:
-    if text.trees is not None and any(_TAGS.get(tag) == NOUN for tag in text.trees.tag_names.words):
+    if text.trees is not None and has_tags(text):
         return _from_tags(text, text.trees)
     words = [fold(word).replace("’", "'") for word in text.vocabulary.words]
     common, share = _SURELY_ENGLISH
     counts = text.word_counts()
     is_english = (text.language or "").lower()[:3] in ("en", "en-", "en_")
-    is_english |= counts[_among(words, common)].sum() > share * counts.sum()
+    is_english |= counts[among(words, common)].sum() > share * counts.sum()
     return _from_english(text, words) if is_english else None
 
 
@@ -88,10 +100,10 @@ def _from_tags(text: Text, trees: Trees) -> np.ndarray:
     tags, words = trees.tag_names.words, [fold(word) for word in text.vocabulary.words]
     of_tag = np.array([_TAGS.get(tag, STOP) for tag in tags], np.uint8)
     is_verb = np.array([tag.startswith("V") for tag in tags], bool)
-    is_attribute = _among(trees.relation_names.words, _ATTRIBUTES)
+    is_attribute = among(trees.relation_names.words, _ATTRIBUTES)
     # Taggers call `many` and `other` adjectives, and `this` a determiner like `the`.
-    is_listed = _among(words, _ENGLISH - {*_JOINERS.split(), "a", "in"})
-    is_word, joins = have_letters(words), _among(words, [*_HYPHENS, "'s", "’s"])
+    is_listed = among(words, _ENGLISH - {*_JOINERS.split(), "a", "in"})
+    is_word, joins = have_letters(words), among(words, [*_HYPHENS, "'s", "’s"])
     kinds = mapped_zeros(len(trees.tags), np.uint8)
     for span in block_slices(len(kinds)):
         own, tokens = of_tag[trees.tags[span]], text.tokens.values[span]
@@ -105,7 +117,7 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
     """A word is taken for a verb if it follows pronouns and auxiliaries more often than articles and prepositions."""
     tokens = text.tokens.values
     forms, form_of = text.vocabulary.merged(fold)
-    cues, after = [_among(words, cues.split()) for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)], np.zeros((2, len(forms)))
+    cues, after = [among(words, cues.split()) for cues in (_BEFORE_VERBS, _BEFORE_NOUNS)], np.zeros((2, len(forms)))
     for span in block_slices(len(tokens) - 1):
         for counts, is_cue in zip(after, cues, strict=True):
             counts += np.bincount(form_of[tokens[1:][span][is_cue[tokens[span]]]], minlength=len(forms))
@@ -113,18 +125,16 @@ def _from_english(text: Text, words: list[str]) -> np.ndarray:
     is_adverb = np.array([len(word) > 5 and word.endswith("ly") and word[:-2] in forms for word in words], bool)
     is_participle = np.array([len(word) > 4 and word.endswith("ed") and word[-3] != "e" for word in words], bool)
     kinds = np.select([(verbal > nominal) | is_adverb, is_participle], [OTHER, MODIFIER], NOUN).astype(np.uint8)
-    kinds[_among(words, _ENGLISH) | ~have_letters(words)] = STOP
-    kinds[_among(words, [*_JOINERS.split(), *_HYPHENS])] = JOINER
-    return take_in_blocks(kinds, tokens)
+    return take_in_blocks(np.minimum(kinds, english_kinds(words)), tokens)
 
 
 def _guessed(text: Text, unaided: bool) -> np.ndarray:
     """Each word's kind. With neither language known, frequent short words in lower case are function words."""
     words, counts = text.vocabulary.words, text.word_counts()
     kinds = np.where(have_letters(words), NOUN, STOP).astype(np.uint8)
-    kinds[_among(words, _HYPHENS + TSHEGS)] = JOINER
+    kinds[among(words, _HYPHENS + TSHEGS)] = JOINER
     kinds[[_HIRAGANA.fullmatch(word) is not None for word in words]] = STOP  # Particles and auxiliaries.
-    kinds[_among(words, ["の"])] = JOINER
+    kinds[among(words, ["の"])] = JOINER
     if unaided:
         is_short = np.array([len(word) <= _SHORT and word.islower() for word in words], bool)
         kinds[is_short & _is_frequent(counts)] = JOINER
@@ -151,7 +161,7 @@ def _is_frequent(counts: np.ndarray) -> np.ndarray:
     return frequent
 
 
-def _among(words: Sequence[str], chosen: "Sequence[str] | frozenset[str]") -> np.ndarray:
+def among(words: Sequence[str], chosen: "Sequence[str] | frozenset[str]") -> np.ndarray:
     return np.array(list(map(frozenset(chosen).__contains__, words)), bool)
 
 

@@ -1,12 +1,15 @@
 """A text's language, its words' lemmas, and how common they are in general. Each comes from a library's word lists."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cache
 
 from syntalign.data.bitext import Text
 from syntalign.text.languages import as_code, base_of
+from syntalign.text.segmenting import SOUTHEAST_ASIAN
 
 _SAMPLED_SENTENCES = 400
+_NEEDLESS_SPACE = re.compile(f"(?<=[\u3001-\u9fff{SOUTHEAST_ASIAN}]) ")
 _SERBO_CROATIAN = ("bs", "hr", "sh", "sr")
 _LEMMA_LISTS = {"no": "nb", "fil": "tl", **dict.fromkeys(_SERBO_CROATIAN, "hbs")}
 _FREQUENCY_LISTS = {"no": "nb", "nn": "nb", "tl": "fil", **dict.fromkeys(_SERBO_CROATIAN, "sh")}
@@ -20,7 +23,7 @@ def language_of(text: Text) -> str | None:
 
     numbers = range(0, len(text), len(text) // _SAMPLED_SENTENCES + 1)
     sample = " ".join(word for number in numbers for word in text.sentence(number)[:100] if word.isprintable())
-    is_reliable, _, ((name, code, *_), *_) = pycld2.detect(sample, isPlainText=True)
+    is_reliable, _, ((name, code, *_), *_) = pycld2.detect(_NEEDLESS_SPACE.sub("", sample), isPlainText=True)
     return as_code(code) if is_reliable and name != "Unknown" and not name.startswith("X_") else None
 
 
@@ -44,3 +47,8 @@ def general_frequencies(language: str | None) -> Mapping[str, float]:
 
     code = _FREQUENCY_LISTS.get(base := base_of(as_code(language) or ""), base)
     return wordfreq.get_frequency_dict(code, "small") if code in wordfreq.available_languages("small") else {}
+
+
+def shared_start(a: str, b: str) -> int:
+    """How many first letters two words have in common."""
+    return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))

@@ -1,0 +1,147 @@
+"""What a termbase needs to know of one side's words: their lemmas, their letter case and their general frequency."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.runtime.chunks import split_long
+from syntalign.runtime.mapped import release_pages
+from syntalign.terminology.multiword import AnnotatedText
+from syntalign.terminology.word_kinds import among
+from syntalign.text.languages import base_of
+from syntalign.text.lemmas import general_frequencies, lemmatizer, shared_start
+from syntalign.text.spelling import folding_of
+
+_TOKENS_AT_ONCE = 1 << 19
+_SHORTEST_STEM, _LONGEST_ENDING = 3, 5
+_LEAST_RULE_COUNT = 5
+_COMPOUNDING = ("da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv")
+# The lists take some Cyrillic forms with these endings for lemmas.
+_SELDOM_NOMINATIVE = ("у", "ю", "ы")
+_KOREAN_PARTICLE = re.compile("(?:에서는|에서|으로|에는|에게|부터|까지|보다|입니다|[이가을를은는의에로와과도만])$")
+
+
+class Lexicon:
+    """A *form* is a word of the text without regard to case.
+
+    Attributes:
+        lemma: Gives the lemma that the language's list has for a word, or None.
+        general: The share of general text that each word in lower case makes up. It may be empty.
+        usual: Each form's usual spelling.
+        lemmas: Those of the text, in lower case. `lemma_of` has each form's.
+    """
+
+    def __init__(self, side: AnnotatedText, language: str | None) -> None:
+        self.side, self.forms, self.language = side, side.cased.words, base_of(language or "")
+        self.fold, self.lemma = folding_of(side.text), cache(lemmatizer(language))
+        self.general, self.capitalizes_nouns = general_frequencies(language), self.language in ("de", "lb")
+        self.usual = list(self._usual_spellings())
+        if self.language == "en":
+            lemmas = list(map(self._singular, self.forms.words, self.usual))
+        else:
+            lemmas = self._without_particles() if self.language == "ko" else self._lemmas()
+        self.lemmas, self.lemma_of = Vocabulary.encode(lemmas)
+
+    def lemma_in_text(self, word: str) -> str:
+        form = self.forms.index.get(folded := self.fold(word))
+        if form is not None:
+            return self.lemmas[self.lemma_of[form]]
+        return self._singular(folded, word) if self.language == "en" else self._listed_lemma(word) or folded
+
+    def count_of(self, word: str) -> int:
+        form = self.forms.index.get(self.fold(word))
+        return 0 if form is None else int(self.side.counts[form])
+
+    def general_shares(self) -> np.ndarray:
+        """By lemma, with those of its forms that the text has."""
+        shares = [self.general.get(form, 0.0) for form in self.forms.words]
+        unseen = [0.0 if lemma in self.forms else self.general.get(lemma, 0.0) for lemma in self.lemmas.words]
+        return np.bincount(self.lemma_of, shares, len(self.lemmas)) + np.array(unseen)
+
+    def with_neighbours(self, *distances: int) -> Iterator[tuple[slice, list[np.ndarray]]]:
+        """Runs of tokens, and the forms at these distances from each. Beyond its sentence lies a form past the last."""
+        tokens = self.side.text.tokens
+        for first, stop in split_long(len(tokens), tokens.lengths_in, _TOKENS_AT_ONCE):
+            offsets = tokens.offsets[first : stop + 1]
+            span, lengths = slice(offsets[0], offsets[-1]), np.diff(offsets)
+            places, limits = np.arange(span.start, span.stop) - offsets[:-1].repeat(lengths), lengths.repeat(lengths)
+            columns = []
+            for step in distances:
+                is_inside = (places + step >= 0) & (places + step < limits)
+                columns.append(np.where(is_inside, np.roll(self.side.words[span], -step), len(self.forms)))
+            yield span, columns
+            release_pages()
+
+    def marked(self, words: str) -> np.ndarray:
+        """Which forms are among these words. The form beyond a sentence is not."""
+        return np.append(among(self.forms.words, words.split()), False)
+
+    def _usual_spellings(self) -> Iterator[str]:
+        """A word that only ever starts a sentence or stands in a title has its list's letter case."""
+        written, tokens = self.side.text.vocabulary.words, self.side.text.tokens.values
+        is_small, follows_small = np.array([word.islower() for word in written], bool), np.zeros(len(self.forms), bool)
+        for span, (before, own) in self.with_neighbours(-1, 0):
+            follows_small[own[(before < len(self.forms)) & np.roll(is_small[tokens[span]], 1)]] = True
+        for form, spelling in enumerate(self.side.cased.usual.tolist()):
+            word, small = written[spelling], self.forms[form]
+            is_open = word.istitle() and not follows_small[form]
+            yield small if is_open and (self.lemma(word if self.capitalizes_nouns else small) or "").islower() else word
+
+    def _singular(self, form: str, usual: str) -> str:
+        """In English, `logging` and `log` are different terms, and so are `Windows` and `window`."""
+        if not usual.endswith("s") or len(form) < 4 or form.endswith(("ss", "'s")) or usual.istitle():
+            return form
+        start, hyphen, last = form.rpartition("-")
+        lemma = (self.lemma(last) or last).lower()
+        if lemma != last and last.startswith(lemma[:-2]):
+            return start + hyphen + lemma
+        return form[:-1] if form[:-1] in self.forms and not self.lemma(last) else form
+
+    def _without_particles(self) -> list[str]:
+        """What looks like a Korean particle is one if the text has the rest of the word in other forms too."""
+        stems = {form: _KOREAN_PARTICLE.sub("", form) for form in self.forms.words}
+        seen = Counter([*stems, *(stem for form, stem in stems.items() if stem != form)])
+        return [stem if stem and seen[stem] > 1 + (len(stem) == 1) else form for form, stem in stems.items()]
+
+    def _lemmas(self) -> list[str]:
+        """A word that the list lacks may be another word of the text, with an ending that listed words often have."""
+        listed = dict(zip(self.forms.words, map(self._listed_lemma, self.usual), strict=True))
+        inflected = {form: lemma for form, lemma in listed.items() if lemma and lemma != form}
+        rules = Counter((form[(k := shared_start(form, lemma)) :], lemma[k:]) for form, lemma in inflected.items())
+        replacements = defaultdict(list)
+        for (old, new), count in rules.most_common():
+            if count >= _LEAST_RULE_COUNT and len(new) <= min(len(old), 1):
+                replacements[old].append(new)
+        # A list has one lemma for a form. `Spalte` is one itself if the text has `Spalten`, and hardly any `Spalt`.
+        for form in inflected.keys() & inflected.values():
+            if len(inflected[form]) >= len(form) or 2 * self.count_of(inflected[form]) < self.count_of(form):
+                del inflected[form]
+
+        def lemma_of(form: str) -> str:
+            if lemma := inflected.get(form):
+                return inflected.get(lemma, lemma)
+            if listed[form] and not form.endswith(_SELDOM_NOMINATIVE):
+                return form
+            cuts = range(max(len(form) - _LONGEST_ENDING, _SHORTEST_STEM), len(form))
+            others = (form[:cut] + new for cut in cuts for new in replacements.get(form[cut:], ()))
+            return next((other for other in others if other in listed and other not in inflected), form)
+
+        return list(map(lemma_of, self.forms.words))
+
+    def _listed_lemma(self, word: str) -> str | None:
+        """A compound goes by its last part."""
+        start, hyphen, last = word.rpartition("-")
+        if not last.isalpha() or (last.isupper() and len(last) < 5):
+            return self.fold(word)
+        if self.language in ("ru", "uk") and start.endswith(tuple("аеиуыюяі")) and start.islower():
+            start = self.lemma(start) or start  # Both nouns of `фраза-пароль` are declined.
+        if lemma := self.lemma(last):
+            return self.fold(start + hyphen + lemma)
+        for cut in range(3, len(last) - 4) if self.language in _COMPOUNDING else ():
+            if lemma := self.lemma(last[cut:].capitalize() if last.istitle() else last[cut:]):
+                return self.fold(start + hyphen + last[:cut] + lemma)
+        return None
