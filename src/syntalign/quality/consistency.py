@@ -21,6 +21,7 @@ from syntalign.data.findings import Remark
 from syntalign.data.sampling import bitext_rows
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.quality.required_terms import is_kept_as_code
+from syntalign.runtime.mapped import release_pages
 from syntalign.terminology.finding import TermFinder
 from syntalign.terminology.word_kinds import JOINER, NOUN, word_kinds
 from syntalign.text.languages import base_of
@@ -29,6 +30,7 @@ from syntalign.text.spelling import plain_spellings
 
 # Usage is learned from so many pairs. In a larger corpus, the others are held against it as many at a time.
 _PAIRS_AT_ONCE = 50_000
+_TOKENS_AT_ONCE = 1 << 18
 _MOST_WORDS = 3
 _SURE = 0.8
 _LITERAL = 0.65  # The mean confidence of each side's words. In a freer translation, a link says little.
@@ -189,9 +191,11 @@ def inconsistent_terms(
     sample = part_of(pairs[:: -(-len(pairs) // _PAIRS_AT_ONCE)])
     usages = {term: usage for term, usage in _usages(sample, *sides) if not (is_settled and is_settled(usage.term))}
     ranks = {term: rank for rank, term in enumerate(sorted(usages, key=lambda term: -usages[term].usual_count))}
-    for start in range(0, len(pairs) if usages else 0, _PAIRS_AT_ONCE):
+    is_whole = len(sample.bitext) == len(pairs)
+    pairs = pairs if is_whole else np.flatnonzero(sound & _may_deviate(bitext, sides, usages))
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         rows = pairs[start : start + _PAIRS_AT_ONCE]
-        part, told = sample if len(rows) == len(pairs) else part_of(rows), set()
+        part, told = sample if is_whole else part_of(rows), set()
         for use in part.uses:
             usage = usages.get(use.term)
             if (
@@ -201,10 +205,27 @@ def inconsistent_terms(
                 and _deviates(use, part, usage.finder)
             ):
                 told.add(use[:1] + use[3:5])
-                here, of = _joined(part.target(use)[slice(*use.target)]), " in a sample" * (part is not sample)
+                here, of = _joined(part.target(use)[slice(*use.target)]), " in a sample" * (not is_whole)
                 reason = f'"{usage.term}" is "{here}" here, but "{usage.usual}" {usage.usual_count:,} times{of}'
                 group = ranks[use.term] << 12 | list(usage.others).index(use.translation)
                 yield Remark("inconsistent-term", int(rows[use.pair]), reason, (use.source,), (use.target,), group)
+
+
+def _may_deviate(bitext: Bitext, sides: Sequence[_Side], usages: dict[Lemmas, _Usage]) -> np.ndarray:
+    """Whether each pair has words of a term and of another translation. Terms share the 64 bits of a mask."""
+    masks, found = [np.zeros(len(side.lemmas), np.uint64) for side in sides], np.zeros(len(bitext), bool)
+    for number, (term, usage) in enumerate(usages.items()):
+        masks[0][term[-1]] |= np.uint64(1 << number % 64)
+        masks[1][[other[0] for other in usage.others]] |= np.uint64(1 << number % 64)
+    for chunk in bitext.source.tokens.chunks(_TOKENS_AT_ONCE):
+        both = []
+        for text, side, mask in zip((bitext.source, bitext.target), sides, masks, strict=True):
+            offsets = text.tokens.offsets[chunk.start : chunk.stop + 1]
+            own = mask[side.lemma_of[text.tokens.values[offsets[0] : offsets[-1]]]]
+            both.append(np.bitwise_or.reduceat(np.append(own, np.uint64(0)), offsets[:-1] - offsets[0]))
+        found[slice(*chunk)] = both[0] & both[1] > 0
+        release_pages()
+    return found
 
 
 def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas, _Usage]]:
