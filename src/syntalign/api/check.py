@@ -21,6 +21,7 @@ from syntalign.errors import UsageError
 from syntalign.formats.findings import format_for, text_lines, write_findings
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.glossary import check_exists, glossary_entries
+from syntalign.linking.in_step import find_slips
 from syntalign.linking.source import LinkSource
 from syntalign.quality.findings import GLOSSARY_KINDS, REPEAT_KINDS, Checks, Findings, Review, too_long
 from syntalign.quality.scoring import check_can_score, judge_pairs
@@ -59,10 +60,10 @@ def check(
         target: The translation of `source`, unless that holds both sides.
         output: A file to write as well; "-" is standard output.
         format: "text", "tsv", "csv", "xlsx", "jsonl" or "html". By default the suffix tells.
-        kinds: The kinds to look for, as "number,tag" or a list; by default all. They are empty, unrelated, language,
-            untranslated, truncated, number, placeholder, tag, negation, forbidden-term, missing-term,
-            inconsistent-term, conflict and duplicate.
-        threshold: A pair that scores less has one of the first nine kinds.
+        kinds: The kinds to look for, as "number,tag" or a list; by default all. They are out-of-step; empty,
+            unrelated, language, untranslated, truncated, number, placeholder, tag and negation; forbidden-term,
+            missing-term and inconsistent-term; conflict and duplicate.
+        threshold: A pair that scores less has one of the kinds from empty to negation.
     """
     if output is None and format is not None:
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
@@ -107,7 +108,7 @@ class Checker:
             linking = replace(linking, glossary=entries) if guided and linking.trains else linking
         unjudged = f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged"
         notice(unjudged, too_long(bitext), bitext)
-        checks = Checks(self.kinds, self._threshold, entries, reading)
+        checks = Checks(self.kinds, self._threshold, entries, reading, find_slips(bitext))
         return Review(bitext, verdicts_on(bitext, linking), checks, (source, target), quotes=quotes)
 
 

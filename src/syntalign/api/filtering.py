@@ -20,10 +20,12 @@ from syntalign.data.findings import KINDS
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.links import format_by_name
 from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
-from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review
+from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review, cause_of
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
+
+_MOST_CAUSES = 3
 
 # A file for each file of the corpus.
 Outputs = PathName | Sequence[PathName] | None
@@ -129,6 +131,10 @@ def _sum_up(review: Review, against: set[str], mark: bool) -> None:
     count = np.count_nonzero(left != mark)
     done = f"{'Marked' if mark else 'Kept'} {count:,} of {len(left):,} pairs ({count / len(left):.1%})"
     log.info(done + ("" if mark or left.all() else ". Rejected") + summary(counts))
+    for slip in sorted(review.slips, key=lambda slip: slip.start - slip.stop)[:_MOST_CAUSES]:
+        if within := np.count_nonzero(~left[slip.start : slip.stop]):
+            remedy = "; `syntalign sentences --lines` pairs them again" * (slip.offset is not None)
+            log.warning(f"{within:,} of these fail because {cause_of(slip, review.bitext)}{remedy}.")
     if lacking := np.count_nonzero(review.having(["missing-term"]) & left):
         log.info(f"Kept pairs that lack a term of the glossary: {lacking:,}. `syntalign check` lists them.")
 

@@ -21,8 +21,9 @@ _REJECTED_HELP = "Write the other pairs too, in the same way."
 _THRESHOLD_HELP = "Keep the pairs that score at least this."
 _FINDINGS_HELP = "text, tsv, csv, xlsx, jsonl or html.  [default: by the output's name, or else text]"
 _KINDS_HELP = (
-    "Look only for these, as in number,tag or all,-duplicate: empty, unrelated, language, untranslated, truncated, "
-    "number, placeholder, tag, negation, forbidden-term, missing-term, inconsistent-term, conflict, duplicate."
+    "Look only for these, as in number,tag or all,-duplicate: out-of-step, empty, unrelated, language, untranslated, "
+    "truncated, number, placeholder, tag, negation, forbidden-term, missing-term, inconsistent-term, conflict, "
+    "duplicate."
 )
 _FAIL_HELP = "Exit with status 3 if there are findings of these kinds, as in number,tag or all."
 _AGAINST_HELP = "The findings that count against a pair, as for check.  [default: the score's, and forbidden-term]"

@@ -10,6 +10,7 @@ Span = tuple[int, int]
 
 # The kinds of finding, the gravest first, each with its heading.
 KINDS = {
+    "out-of-step": "Out of step, or not parallel",
     "empty": "A side is empty",
     "unrelated": "Not a translation",
     "language": "Wrong language",

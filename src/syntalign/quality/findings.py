@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ from syntalign.data.stored_rows import StoredRows
 from syntalign.formats.findings import findings_frame
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.formats.scores import DECIMALS
+from syntalign.linking.in_step import Slip, describe
 from syntalign.quality.conflicts import CONFLICT_KINDS, Conflict, ConflictCheck
 from syntalign.quality.consistency import inconsistent_terms
 from syntalign.quality.repeats import Repeats, with_repeated_source
@@ -141,6 +143,7 @@ class Checks(NamedTuple):
     threshold: float
     glossary: Sequence[GlossaryEntry]
     reading: ReadOptions
+    slips: Sequence[Slip] = ()
 
 
 class Review:
@@ -159,6 +162,13 @@ class Review:
         self._remarks: list[_Remarks] = []
         self._add_faults()
         self._bits &= _bits_of(self._kinds)
+        self.slips = checks.slips
+        # A list names a slip once, but each of its pairs is rejected or marked.
+        self._add(
+            Remark("out-of-step", pair, describe(slip, bitext).removesuffix(".") if quotes else cause_of(slip, bitext))
+            for slip in (self.slips if "out-of-step" in self._kinds else ())
+            for pair in range(slip.start, slip.start + 1 if quotes else slip.stop)
+        )
         terms = RequiredTerms(checks.glossary, bitext) if checks.glossary else None
         if terms and self._kinds.intersection(GLOSSARY_KINDS):
             self._add(terms.remarks(self.having(_NO_TRANSLATION)))
@@ -223,7 +233,11 @@ class Review:
             return []
         if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
             return self._conflicts.explain(pair) or [Remark(kind, pair, KINDS[kind].lower())]
-        return [Remark(kind, pair, _REASONS[kind][self._verdicts.sides[pair]])]
+        reason = _REASONS[kind][self._verdicts.sides[pair]]
+        place = bisect_right(self.slips, pair, key=lambda slip: slip.start) - 1
+        if kind in ("unrelated", "truncated") and place >= 0 and pair < self.slips[place].stop:
+            reason += f", as {cause_of(self.slips[place], self.bitext)}"
+        return [Remark(kind, pair, reason)]
 
     def _faults(self, kind: str, pairs: np.ndarray) -> Iterator[Finding]:
         links = self._links(bitext_rows(self.bitext, pairs)) if kind == "truncated" else None
@@ -265,7 +279,8 @@ class Review:
         batch = builder.batch(self.bitext.languages)
         more = Bitext(*(reading.tokenized(side, place, notices=False) for place, side in enumerate(batch[:2])))
         verdicts = judge_pairs(more, lambda _: self._verdicts.model, trains=False, threads=self._threads)
-        checks = self._checks._replace(kinds=self._kinds.intersection([*FAULT_KINDS.values(), *GLOSSARY_KINDS]))
+        kinds = self._kinds.intersection([*FAULT_KINDS.values(), *GLOSSARY_KINDS])
+        checks = self._checks._replace(kinds=kinds, slips=())
         for found in Review(more, verdicts, checks, (more, None), quotes=True).findings():
             pair, form = forms[found.pair]
             is_free = form.is_for_few and found.kind in _FREE_IN_RARE_FORMS
@@ -274,6 +289,14 @@ class Review:
                 own = found._replace(pair=pair, file=file, id=key, line=line, reason=f"in {form.name}, {found.reason}")
                 self._of_forms.setdefault(pair, []).append(own)
                 self._bits[pair] |= _BITS[found.kind]
+
+
+def cause_of(slip: Slip, bitext: Bitext) -> str:
+    file, line, _ = bitext.origin(slip.start)
+    start = f" from line {line:,} of {file}" if file else f" from pair {slip.start + 1:,}"
+    return ("the text is not parallel" if slip.offset is None else "the sides are out of step") + start * (
+        slip.start > 0
+    )
 
 
 def _bits_of(kinds: Iterable[str]) -> int:
