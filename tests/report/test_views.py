@@ -219,7 +219,7 @@ def test_marks_may_overlap_and_a_long_text_is_cut_around_the_first():
 def test_a_page_of_findings_names_no_folder_and_repeats_no_source_as_an_id(tmp_path):
     (tmp_path / "po").mkdir()
     for name, target in (("a", "Datei"), ("b", "Akte")):
-        (tmp_path / "po" / f"{name}.po").write_text(f'msgctxt "menu"\nmsgid "File"\nmsgstr "{target}"\n')
+        (tmp_path / "po" / f"{name}.po").write_text(f'msgctxt "menu"\nmsgid "File\\n"\nmsgstr "{target}"\n')
     syntalign.check(tmp_path / "po", output=tmp_path / "page.html", kinds="conflict", threads=1)
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     *_, (_, file, place, reason, _) = data_of(page)["findings"]

@@ -12,7 +12,8 @@ _LONGEST_TEXT = 2000
 
 def unit_of(unit: Finding | Example, names: dict[str, str], line: int = 0) -> list[str]:
     """Its file, and its place there. An id that only repeats the line or, as a catalogue's does, the source, is cut."""
-    key = visible(f"/{unit.id}".removesuffix(f"/{unit.source}")[1:], LONGEST_NAME)
+    key, source = (" ".join(text.split()) for text in (str(unit.id), unit.source))
+    key = visible("" if key == source else key.removesuffix(f"/{source}"), LONGEST_NAME)
     place = f"line {line}" + f", id {key}" * (key not in ("", str(line))) if line else key and f"unit {key}"
     return [visible(names[unit.file], LONGEST_NAME) if unit.file else "", place]
 

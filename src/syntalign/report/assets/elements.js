@@ -71,7 +71,8 @@ function growingList(name, items, row, { first, step, noun }) {
 
 const bar = (share) => html("span", { class: "bar" }, html("span", { style: { width: `${100 * share}%` } }));
 
-function scoreBadge(score, label = "", title = "From 0, not a translation, to 1") {
+function scoreBadge(score, label = "") {
   const grade = score < 0.35 ? "poor" : score < 0.7 ? "fair" : "good";
+  const title = "From 0, not a translation, to 1";
   return html("span", { class: `score ${grade}`, title }, bar(score), label + score.toFixed(2));
 }

@@ -111,7 +111,7 @@ function legend(pair, links, found) {
     const lookOf = wordLooks(links, side);
     return pair.sides[side].words.some((_, position) => lookOf(position) === "unlinked");
   });
-  const sizes = display.matrix ? "Larger is surer" : "Thicker is surer";
+  const sizes = display.matrix ? "Larger squares are surer" : "Thicker lines are surer";
   return html(
     "p",
     { class: classes("legend", display.matrix && "squares") },

@@ -79,17 +79,10 @@ function termRow({ number, count, variants }, query) {
 }
 
 function termPanel({ number, score, count, terms, variants }) {
-  const badge = scoreBadge(score, "score ", "From 0 to 1: how much this is a term, and how sure its translation is");
-  const counts = `term ${numeral(number)} · seen ${counted(count, "time")} · ${counted(variants.length, "variant")}`;
+  const counts = `term ${numeral(number)} · seen ${counted(count, "time")} · ${counted(variants.length, "variant")} · score ${score.toFixed(2)}`;
   const items = variants.map((variant) => variantItem(variant, count));
   return [
-    html(
-      "div",
-      { class: "heading" },
-      html("h2", {}, termText(terms[0], 0)),
-      badge,
-      html("p", { class: "hint" }, counts),
-    ),
+    html("div", { class: "heading" }, html("h2", {}, termText(terms[0], 0)), html("p", { class: "hint" }, counts)),
     html("ul", { class: "card translations", "aria-label": "Variants" }, items),
   ];
 }
