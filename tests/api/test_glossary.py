@@ -101,3 +101,16 @@ def test_known_pairs_join_the_counts_whether_listed_or_not():
     table[np.repeat(np.arange(4), np.diff(starts)), given] = counts
     assert table.tolist() == [[3.5, 4, 0, 0.5], [8, 0, 0, 0], [0.5, 16, 0, 0], [0, 0, 0, 0]]
     assert partners.tolist() == [3, 2, 0, 1]
+
+
+def test_a_term_of_several_words_holds_for_their_inflections():
+    counts = priors({"database": "база данных"}, "database " * 9, "база базе базе базе " + "данных " * 4 + "бар")
+    assert counts["database", "базе"] == counts["database", "данных"] > counts["database", "база"]
+    assert ("database", "бар") not in counts
+
+
+def test_the_corpus_tells_which_words_of_two_phrases_go_together():
+    pairs = [("red key", "clé rouge"), ("red", "rouge"), ("key", "clé")]
+    bitext = Bitext.from_tokens(*([text.split() for text in side] for side in zip(*pairs, strict=True)))
+    counts = with_glossary_priors(TrainingPlan("joint"), pairs[:1], bitext).priors.lexical
+    assert counts["red", "rouge"] == counts["key", "clé"] > 5 * counts["red", "clé"]

@@ -108,15 +108,19 @@ def _of_synonyms(source: Synonym, target: Synonym, status: str, score: float | N
     notes = tuple(dict.fromkeys([*target.notes, *source.notes]))
     if score is None:
         return GlossaryEntry(source.text, target.text, status=status or ACCEPTED, notes=notes)
+    if not status:  # A word that is no decision has no place in TBX but a note.
+        status, notes = dict(notes).get("status", ""), tuple(note for note in notes if note[0] != "status")
     file, _, key = target.context[1].partition("#")
     is_pair = source.context[0] and target.context[0] and source.context[1] == target.context[1]
     example = Example(source.context[0], target.context[0], file, key) if is_pair else None
-    return GlossaryEntry(source.text, target.text, 1.0 if status else score, status, notes=notes, example=example)
+    return GlossaryEntry(
+        source.text, target.text, 1.0 if status in DECISIONS else score, status, notes=notes, example=example
+    )
 
 
 def _from_sheets(sheets: list[list[Row]], languages: LanguagePair | None, name: str) -> list[GlossaryEntry]:
     """Every sheet with a header for the languages, or for those of the first one; or else the first with any terms."""
-    glosses, lacking = [], []
+    glosses, lacking = list[GlossaryEntry](), []
     for rows in sheets:
         try:
             if header := find_header(rows, languages, name):
@@ -179,7 +183,7 @@ def entries_of_table(titles: Sequence[str], rows: list[Row], columns: Sequence[i
     taken = {*columns, *statuses, *(place for title, place in places.items() if title in ours)}
     decisions = [gravest(status_in(title, _cell(row, place)) for place, title in statuses.items()) for row in rows]
     is_under_review = not has_scores and (ACCEPTED in decisions or "source_example" in places)
-    glosses, incomplete, unclear = [], [], []
+    glosses, incomplete, unclear = list[GlossaryEntry](), [], []
     for row, status in zip(rows, decisions, strict=True):
         cells = list(map(unescape_formula, row.cells))
         named = {title: cells[place] for title, place in places.items() if place < len(cells) and cells[place]}

@@ -61,7 +61,8 @@ def write_termbase(
         return workbook.write_sheet("Terms", [titles, *cells], widths, stream)
     if form == "csv":
         return write_csv(titles, rows, stream)
-    for row in [titles, *rows]:
+    lines: list[Sequence[Cell]] = [titles, *rows]
+    for row in lines:
         texts = ["" if cell is None else str(cell) for cell in row]
         texts[len(COLUMNS) - 1] = texts[len(COLUMNS) - 1].translate(ID_ESCAPES)
         stream.write(("\t".join(map(tab_cell, texts)) + "\n").encode())

@@ -334,9 +334,9 @@ class Citations:
                 by_ending[form] = {"er": (1, 0, 0), "e": (0, 1, 0), "es": (0, 0, 1)}.get(ending[0], (1e-9, 0, 0))
         # An adjective shows the gender where no article or preposition does.
         opens = np.append([not word[:1].isalpha() for word in words], True) | lexicon.marked("ein kein ist als")
-        votes = np.zeros((len(words), 3))
+        votes, is_declined = np.zeros((len(words), 3)), by_ending.sum(axis=1) > 0
         for _, (far, near, own) in lexicon.with_neighbours(-2, -1, 0):
-            is_adjective = by_ending.any(axis=1)[near]
+            is_adjective = is_declined[near]
             for gender in range(3):
                 beyond = np.where(opens[far], by_ending[near, gender], by_article[far, gender])
                 votes[:, gender] += np.bincount(

@@ -95,11 +95,11 @@ def _by_source(
     # `nombre de archivo` and `nombre del archivo` are one translation.
     content = np.where(_kinds(target, uses.pairs, uses.targets) > JOINER, target.phrases.lemmas, -1)
     terms = map(letters_of, _words(source.phrases.lemmas[pairs], source.lexicon.lemmas.words))
-    by_term: dict[str, tuple[list[int], list[Translation]]] = defaultdict(lambda: ([], []))
+    by_term: dict[str, tuple[list[int], list[Translation]]] = {}
     for pair, term, lemmas in zip(pairs, terms, _words(content[pairs], target.lexicon.lemmas.words), strict=True):
-        counts = int(target.phrases.occurrences[pair]), int(target.phrases.nested[pair])
-        by_term[term][0].append(pair)
-        by_term[term][1].append(Translation(lemmas, *counts, keyness[pair], by_pair[pair]))
+        occurrences, nested = int(target.phrases.occurrences[pair]), int(target.phrases.nested[pair])
+        by_term.setdefault(term, ([], []))[0].append(pair)
+        by_term[term][1].append(Translation(lemmas, occurrences, nested, keyness[pair], by_pair[pair]))
     return iter(by_term.values())
 
 

@@ -20,8 +20,8 @@ _TOKENS_AT_ONCE = 1 << 19
 _SHORTEST_STEM, _LONGEST_ENDING = 3, 5
 _LEAST_RULE_COUNT = 5
 _COMPOUNDING = ("da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv")
-# The lists take some Cyrillic forms with these endings for lemmas.
-_SELDOM_NOMINATIVE = ("у", "ю", "ы")
+# The lists take some inflected forms with these endings for lemmas.
+_SELDOM_NOMINATIVE = {"de": ("s",), "ru": ("у", "ю", "ы"), "uk": ("у", "ю")}
 _KOREAN_PARTICLE = re.compile("(?:에서는|에서|으로|에는|에게|부터|까지|보다|입니다|[이가을를은는의에로와과도만])$")
 
 
@@ -99,7 +99,10 @@ class Lexicon:
         lemma = (self.lemma(last) or last).lower()
         if lemma != last and last.startswith(lemma[:-2]):
             return start + hyphen + lemma
-        return form[:-1] if form[:-1] in self.forms and not self.lemma(last) else form
+        if self.lemma(last):
+            return form
+        ends_in_plural = any(self.lemma(last[cut:]) == last[cut:-1] for cut in range(2, len(last) - 5))
+        return form[:-1] if ends_in_plural or form[:-1] in self.forms else form
 
     def _without_particles(self) -> list[str]:
         """What looks like a Korean particle is one if the text has the rest of the word in other forms too."""
@@ -112,7 +115,7 @@ class Lexicon:
         listed = dict(zip(self.forms.words, map(self._listed_lemma, self.usual), strict=True))
         inflected = {form: lemma for form, lemma in listed.items() if lemma and lemma != form}
         rules = Counter((form[(k := shared_start(form, lemma)) :], lemma[k:]) for form, lemma in inflected.items())
-        replacements = defaultdict(list)
+        replacements = defaultdict(list, {"s": [""], "es": [""]} if self.language == "de" else {})
         for (old, new), count in rules.most_common():
             if count >= _LEAST_RULE_COUNT and len(new) <= min(len(old), 1):
                 replacements[old].append(new)
@@ -121,10 +124,12 @@ class Lexicon:
             if len(inflected[form]) >= len(form) or 2 * self.count_of(inflected[form]) < self.count_of(form):
                 del inflected[form]
 
+        doubtful = _SELDOM_NOMINATIVE.get(self.language, ())
+
         def lemma_of(form: str) -> str:
             if lemma := inflected.get(form):
                 return inflected.get(lemma, lemma)
-            if listed[form] and not form.endswith(_SELDOM_NOMINATIVE):
+            if listed[form] and not form.endswith(doubtful * (len(form) > 5 or self.language != "de")):
                 return form
             cuts = range(max(len(form) - _LONGEST_ENDING, _SHORTEST_STEM), len(form))
             others = (form[:cut] + new for cut in cuts for new in replacements.get(form[cut:], ()))

@@ -135,7 +135,7 @@ def _bound(
     groups = defaultdict(list)
     for gloss in listed:
         groups[gloss.concept or ("source", key_of(gloss)[0])].append(gloss)
-    kept, open_concepts = [], []
+    kept, open_concepts = list[Concept](), list[Concept]()
     for group in groups.values():
         variants = _distinct([_as_written(gloss, found[key_of(gloss)]) for gloss in group])
         own = [by_source.pop(source) for source, _ in map(key_of, group) if source in by_source]
