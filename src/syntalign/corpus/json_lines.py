@@ -8,9 +8,9 @@ from typing import IO, Any
 
 from syntalign.corpus.building import read_cells
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import NOTE_TITLE, KeepFlags
+from syntalign.corpus.units import KeepFlags
 from syntalign.errors import InputError
-from syntalign.text.columns import Layout, named_layout
+from syntalign.text.columns import NOTE_TITLE, Layout, named_layout
 from syntalign.text.delimited import SAMPLE_LINES
 from syntalign.text.lines import lines_as_written, lines_in
 
@@ -73,7 +73,7 @@ def with_last(text: str, member: str) -> str:
 
 def chosen_fields(sample: list[dict[Any, Any]], file: CorpusFile) -> tuple[str, str, str | None, Layout]:
     """The names of the source, the target and the id, by the first records."""
-    titles = list(dict.fromkeys(title for fields in sample for title in fields if title != NOTE_TITLE))
+    titles = list(dict.fromkeys(title for fields in sample for title in fields))
     first_rows = [list(map(fields.get, titles)) for fields in sample]
     layout = named_layout(titles, first_rows, file.request.languages, file.request.columns, file.name)
     key = None if layout.id is None else titles[layout.id]

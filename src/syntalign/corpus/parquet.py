@@ -14,14 +14,14 @@ from syntalign.corpus.building import Cells, read_cells
 from syntalign.corpus.files import Batch, CorpusFile, known_size
 from syntalign.corpus.inline import TaggedText, text_of
 from syntalign.corpus.plain import TextBuilder
-from syntalign.corpus.units import NOTE_TITLE, KeepFlags
+from syntalign.corpus.units import KeepFlags
 from syntalign.data.inline_tags import InlineTagsBuilder
 from syntalign.data.origins import NUMBER, TEXT, Origins
 from syntalign.data.ragged import Ragged
 from syntalign.errors import InputError, missing_extra
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder
-from syntalign.text.columns import Layout, named_layout
+from syntalign.text.columns import NOTE_TITLE, Layout, named_layout
 from syntalign.text.delimited import SAMPLE_LINES
 from syntalign.text.lines import MAX_LINE_BYTES, PARQUET_START
 
@@ -41,7 +41,6 @@ def read(file: CorpusFile) -> Iterator[Batch]:
     with _opened(file) as parquet:
         if (sample := next(_tables(parquet, SAMPLE_LINES), None)) is None:
             return
-        sample = sample.drop_columns([NOTE_TITLE] if NOTE_TITLE in sample.column_names else [])
         # Only text and ids tell which columns are meant, and other values may be costly or impossible to convert.
         cells = list(map(_texts_in, sample.columns))
         titles = sample.column_names

@@ -11,9 +11,9 @@ from typing import IO, NamedTuple
 
 from syntalign.corpus.building import Cells, is_from_sentences, read_cells
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.units import NOTE_TITLE, KeepFlags, is_note, note_cell
+from syntalign.corpus.units import KeepFlags, is_note, note_cell
 from syntalign.errors import InputError
-from syntalign.text.columns import Layout, header_layout, layout_without_header
+from syntalign.text.columns import NOTE_TITLE, Layout, header_layout, layout_without_header
 from syntalign.text.delimited import SAMPLE_LINES, Row, declared_separator, likely_separators, rows_of
 from syntalign.text.lines import lines_as_written, lines_in
 

@@ -12,6 +12,7 @@ from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.inline import text_of
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.progress import log
+from syntalign.text.columns import NOTE_TITLE
 from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, pick_variants
 from syntalign.text.lines import MAX_LINE_BYTES
 
@@ -19,8 +20,8 @@ UNTRANSLATED, FUZZY, UNTRANSLATABLE = "untranslated", "fuzzy", "marked as not fo
 
 MAX_PAIRS_IN_A_UNIT = 1000
 
-# The title of the column that says what is wrong with a pair, and what starts such a note where there are no titles.
-NOTE_TITLE, NOTE_START = "syntalign_finding", "syntalign: "
+# What starts a note on a pair, where no title or attribute says that it is ours.
+NOTE_START = "syntalign: "
 
 _UNNAMED = "in an unstated language"
 _MOST_LANGUAGES = 1000

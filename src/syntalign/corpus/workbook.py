@@ -15,10 +15,10 @@ from syntalign.corpus.building import Cells, cell_text, read_cells
 from syntalign.corpus.files import Batch, CorpusFile
 from syntalign.corpus.sheet_notes import copy_with_cells
 from syntalign.corpus.table import without_notes
-from syntalign.corpus.units import NOTE_TITLE, KeepFlags, note_cell
+from syntalign.corpus.units import KeepFlags, note_cell
 from syntalign.errors import InputError, OutputError, SyntalignError, missing_extra
 from syntalign.runtime.progress import log
-from syntalign.text.columns import Layout, header_layout, layout_without_header
+from syntalign.text.columns import NOTE_TITLE, Layout, header_layout, layout_without_header
 from syntalign.text.delimited import SAMPLE_LINES, Row
 from syntalign.text.languages import NoPairsError
 

@@ -7,7 +7,7 @@ no word that mostly translates something else, and no other sense that its neigh
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple
@@ -248,8 +248,7 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
         if len(groups) < 2 or 5 * sum(map(part.is_surely_noun, uses)) < len(uses):
             continue
         usual = groups.pop(lemmas := max(groups, key=lambda each: len(groups[each])))
-        forms = Counter(_joined(part.target(use)[slice(*use.target)]) for use in usual)
-        shown = max(forms, key=lambda form: (fold(form) == target.name(lemmas), forms[form]))
+        shown = _plainest((part.target(use)[slice(*use.target)] for use in usual), target.name(lemmas))
         has_capital = shown[0].isupper() and target.language in ("de", "lb")  # As only nouns have.
         finder = TermFinder([shown], target.language)
         kin = [each for each in groups if _are_kin(target.name(each), target.name(lemmas), len(term))]
@@ -273,6 +272,7 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
             if (is_synonym or is_slip) and is_same_sense and not is_in_phrase:
                 others[other] = len(own)
         if others:
+            name = _plainest((part.source(use)[slice(*use.source)] for use in uses), name)
             yield term, _Usage(name, shown, len(usual), others, finder)
 
 
@@ -291,6 +291,12 @@ def _are_kin(first: str, second: str, words: int) -> bool:
         return True
     is_alike = first[:2] == second[:2] and SequenceMatcher(None, first, second).ratio() >= _LIKENESS
     return words == 1 and (first[:_STEM] == second[:_STEM] or is_alike)
+
+
+def _plainest(written: Iterable[Sequence[str]], lemma: str) -> str:
+    """The lemma as the text spells it, or else the commonest form."""
+    forms = Counter(map(_joined, written))
+    return max(forms, key=lambda form: (fold(form) == lemma, forms[form]))
 
 
 def _joined(words: Sequence[str]) -> str:

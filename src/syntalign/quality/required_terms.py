@@ -79,7 +79,7 @@ class RequiredTerms:
         told = set[tuple[int, int]]()
         for term in dict.fromkeys(match.term for match in found):
             runs = tuple(match[1:] for match in found if match.term == term)
-            if told.issuperset(runs):
+            if told.issuperset(runs) or not (self._accepted[term] or self._forbidden[term]):
                 continue
             # `file` and `files` may both be entries, and then both fit.
             alike = [match.term for match in found if match[1:] in runs]

@@ -10,6 +10,8 @@ from syntalign.runtime.progress import log
 from syntalign.text.languages import LanguagePair, NoPairsError, as_code, base_of, language_code, pick_pair
 
 ROWS_ABOVE_HEADER = 20
+# The column in which `filter` says what is wrong with a pair.
+NOTE_TITLE = "syntalign_finding"
 
 # Two titles, or numbers from 1.
 ColumnPair = tuple[str | int, str | int]
@@ -156,7 +158,7 @@ def named_layout(
         _check_no_ids(layout, rows, name)
         return layout
     key = _id_column(short, ())
-    with_text = [k for k in range(len(titles)) if k != key and any(row[k] for row in cells)]
+    with_text = [k for k in range(len(titles)) if k != key and titles[k] != NOTE_TITLE and any(row[k] for row in cells)]
     if columns is None and len(with_text) == 2:
         log.info(f"{name}: reading the columns {titles[with_text[0]]!r} and {titles[with_text[1]]!r}")
         return _layout(short, (with_text[0], with_text[1]))
