@@ -67,6 +67,8 @@ class Corpus(NamedTuple):
 
     def planted(self, kind: str) -> Bitext | None:
         chance, text, pairs = random.Random(0), self.bitext, []
+        if kind == "wrong tag" and text.source.tags is not None:  # They are not among its tokens.
+            return None
         for pair in chance.sample(range(len(text)), len(text)):
             source = text.source.sentence(pair)
             if target := PLANTERS[kind](source, text.target.sentence(pair), self.language, chance):

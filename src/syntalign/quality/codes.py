@@ -1,9 +1,9 @@
-"""Placeholders and tags that one side of a pair has and the other lacks."""
+"""Placeholders that one side of a pair has and the other lacks, and the tags among a sentence's tokens."""
 
 import html
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 
 from syntalign.corpus.inline import tag_names
 from syntalign.data.vocabulary import INVISIBLE
@@ -20,7 +20,12 @@ _DATE_FIELD = re.compile(r"%[-_^0]?[EO]?[aAbBDeFHIklMrRTyYZ](?![A-Za-z])")
 _COUNT = re.compile(r"(?i)[diun>]$|count|num|^\W*[n\d]?\W*$")
 _SPACE = re.compile(rf"[\s{INVISIBLE}]")
 # A tag in plain text, whose parts a tokenizer may have set apart.
-_SPACED_TAG = re.compile(r"""< ?/? ?[\w:.-]++(?: ?[\w:. -]+?= ?(?:"[^"<>]*+"|'[^'<>]*+'))*+ ?/? ?>""")
+_SPACED_TAG = re.compile(
+    r"""< ?/? ?[\w:.-]++(?: ?[\w:. -]+?= ?(?:"[^"<>]*+"|'[^'<>]*+'|[“„«»‘][^=<>]*[”“«»’]))*+ ?/? ?>"""
+)
+_QUOTES = str.maketrans(dict.fromkeys("“”„«»‘’", '"'))
+# The flag for a language's own digits, and a width before a length, at which the tokenizer splits a placeholder.
+_SPLIT = re.compile(r"%(?: I(?=[diu])|I \. (?=\d)| (?=\d+l[dux]\b))")
 _SPACE_IN_TAG = re.compile(r"""(?<=[</="']) | (?=[/>="'])""")
 
 
@@ -29,24 +34,19 @@ def without_tags(sentence: str) -> tuple[str, list[str]]:
     if "<" not in sentence and "&lt;" not in sentence:
         return sentence, []
     sentence = html.unescape(sentence)
-    names = tag_names(" ".join(_SPACE_IN_TAG.sub("", tag) for tag in _SPACED_TAG.findall(sentence)))
+    names = tag_names(" ".join(_SPACE_IN_TAG.sub("", tag.translate(_QUOTES)) for tag in _SPACED_TAG.findall(sentence)))
     return _SPACED_TAG.sub(" ", sentence) if names else sentence, names
 
 
-def unmatched_tags(source: Sequence[str], target: Sequence[str]) -> tuple[list[str], list[str]]:
-    ours, theirs = Counter(source), Counter(target)
-    return list(ours - theirs), list(theirs - ours)
-
-
 def without_placeholders(sentence: str) -> str:
-    return _PLACEHOLDER.sub(lambda found: " " if _is_meant(found) else found[0], sentence)
+    return _PLACEHOLDER.sub(lambda found: " " if _is_meant(found) else found[0], _rejoined(sentence))
 
 
 def unmatched_placeholders(source: str, target: str) -> tuple[list[str], list[str]]:
     """Those that take another argument than the other side's, or take it as another type."""
     if _DATE_FIELD.search(source) and _DATE_FIELD.search(target):
         return [], []
-    ours, theirs = _arguments(source), _arguments(target)
+    ours, theirs = (_arguments(_rejoined(side)) for side in (source, target))
     lost, added = ([one[key] for key in one if key not in other] for one, other in ((ours, theirs), (theirs, ours)))
     if not (lost or added):
         return [], []
@@ -61,8 +61,13 @@ def unmatched_placeholders(source: str, target: str) -> tuple[list[str], list[st
     return list((Counter(lost) & surplus[0]).elements()), list((Counter(added) & surplus[1]).elements())
 
 
-def may_be_count(placeholder: str) -> bool:
-    return bool(_COUNT.search(placeholder))
+def may_be_count(placeholder: str, sentence: str) -> bool:
+    """By its type or its name; or, for a string, by the word after it, as in "%s bytes"."""
+    return bool(_COUNT.search(placeholder) or re.match(rf"{re.escape(placeholder)} \w+$", sentence))
+
+
+def _rejoined(sentence: str) -> str:
+    return _SPLIT.sub(lambda found: "%." if "." in found[0] else "%", sentence)
 
 
 def _is_percentage(placeholder: str, other: str) -> bool:

@@ -6,6 +6,7 @@ words, and only those are read.
 
 import re
 import zlib
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import fold, unescaped
 from syntalign.quality import codes
 from syntalign.quality.negation import NegationCheck, Negators, likely_language
-from syntalign.quality.numbers import Numbers, NumberWords, unmatched_numbers
+from syntalign.quality.numbers import MOST_RUNS, Numbers, NumberWords, unmatched_numbers
 from syntalign.quality.translations import Translations, Words
 from syntalign.runtime.chunks import Chunk
 from syntalign.text.languages import base_of
@@ -26,7 +27,8 @@ CONFLICT_KINDS = NUMBER, PLACEHOLDER, TAG, NEGATION = ("number", "placeholder", 
 
 _SIDES = ("source", "target")
 _DIGITS, _CODE = re.compile(r"\d+"), re.compile(r"[%{}].|\$\D")
-_MOST_SPARE = 1.2  # In words that translate nothing.
+# So many words that translate nothing may say a small or round number, or any other.
+_SPARE_IF_SMALL, _SPARE_OTHERWISE = 0.15, 1.2
 _MOST_NAMED = 4
 
 
@@ -116,10 +118,14 @@ class _Side:
     def ids(self, pair: int) -> np.ndarray:
         return self._text.tokens[pair]
 
-    def sentence(self, pair: int) -> tuple[str, list[str]]:
+    def sentence(self, pair: int) -> tuple[str, Counter[str]]:
         """Its tokens with spaces between them and without tags, and the names of its tags."""
         text, tags = codes.without_tags(" ".join(self._text.sentence(pair)))
-        return text, tags + ([] if self._text.tags is None else self._text.tags[pair])
+        return text, Counter(tags + ([] if self._text.tags is None else self._text.tags[pair]))
+
+    def lacks(self, pair: int, tags: Counter[str], own: Counter[str]) -> list[str]:
+        """These, less any that it has as words: a `<b>` that has lost its end is read as one."""
+        return [tag for tag in tags if tag in own or tag not in "".join(self._text.sentence(pair))]
 
 
 def _hashed(text: str) -> int:
@@ -138,7 +144,7 @@ class ConflictCheck:
         ]
         self.negation = NegationCheck(self._known, languages, words)
         self._source, self._target = map(_Side, texts, words, languages, self.negation.sides)
-        self._lengths = bitext.alignable_lengths()[0]
+        self._lengths, self._origins = bitext.alignable_lengths()[0], bitext.origins
 
     def __call__(self, chunk: Chunk) -> np.ndarray:
         """For each pair a byte, whose bit k says that it has a conflict of the kind `CONFLICT_KINDS[k]`."""
@@ -170,14 +176,17 @@ class ConflictCheck:
             if number:
                 faults[NUMBER] = self._numbers(pair, source, target)
             if placeholder:
-                faults[PLACEHOLDER] = self._placeholders(source, target)
+                faults[PLACEHOLDER] = self._placeholders(pair, source, target)
             if tag:
-                faults[TAG] = codes.unmatched_tags(source_tags, target_tags)
+                lost, added = source_tags - target_tags, target_tags - source_tags
+                faults[TAG] = self._target.lacks(pair, lost, target_tags), self._source.lacks(pair, added, source_tags)
         if negation:
             faults[NEGATION] = self.negation.unmatched(self._source.ids(pair), self._target.ids(pair))
         return [Conflict(kind, tuple(ours), tuple(theirs)) for kind, (ours, theirs) in faults.items() if ours or theirs]
 
     def _numbers(self, pair: int, source: str, target: str) -> tuple[list[str], list[str]]:
+        if max(len(_DIGITS.findall(source)), len(_DIGITS.findall(target))) > MOST_RUNS:
+            return [], []
         sides = self._source, self._target
         numbers = [
             Numbers(fold(codes.without_placeholders(unescaped(text))), side.number_words)
@@ -192,12 +201,22 @@ class ConflictCheck:
         has_words = np.asarray(sides[1 - lacking].words.regularity[ids[1 - lacking]] != 0)
         is_translated = (table if lacking else table.T)[has_words].any(axis=0)
         regularity = np.abs(sides[lacking].words.regularity[ids[lacking]])
-        return (lost, added) if regularity[~is_translated].sum() < _MOST_SPARE else ([], [])
+        is_small = all(len(number) <= 2 or number.endswith("00") for number in lost + added)
+        is_said = regularity[~is_translated].sum() > (_SPARE_IF_SMALL if is_small else _SPARE_OTHERWISE)
+        return ([], []) if is_said else (lost, added)
 
-    def _placeholders(self, source: str, target: str) -> tuple[list[str], list[str]]:
+    def _placeholders(self, pair: int, source: str, target: str) -> tuple[list[str], list[str]]:
         lost, added = codes.unmatched_placeholders(source, target)
-        if len(lost + added) == 1 and codes.may_be_count((lost + added)[0]):
-            side, text = (self._target, target) if lost else (self._source, source)
-            if side.number_words.name_a_plural_form(fold(text)):
+        if len(lost + added) == 1:  # A plural form may leave out its count.
+            side, having, lacking = (self._target, source, target) if lost else (self._source, target, source)
+            is_count = codes.may_be_count((lost + added)[0], having)
+            if is_count and (self._is_singular(pair) or side.number_words.name_a_plural_form(fold(lacking))):
                 return [], []
         return lost, added
+
+    def _is_singular(self, pair: int) -> bool:
+        """Whether it is the first of the two pairs that a PO entry with plural forms gives."""
+        if self._origins is None or pair + 1 == len(self._origins):
+            return False
+        own, following = self._origins[pair], self._origins[pair + 1]
+        return own[:2] == following[:2] and ".po" in (own.file or "").lower()

@@ -20,14 +20,17 @@ import numpy as np
 from syntalign.quality.translations import KnownWords, Translations, Words
 
 # benchmarks/conflicts.py --fit prints these.
-WEIGHTS = np.array([-1.7, -3.26, -0.74, 0.65, -1.32, -0.4, -0.05, -0.32, -0.84, -0.49, 0.31, 3.96, -2.72, -0.46, -0.73])
+WEIGHTS = np.array(
+    [-1.19, -0.26, -0.57, -3.78, -0.43, 0.81, -1.29, -0.4, -0.03, -0.39, -0.75, -0.45, 0.16, 3.83, -2.81, -0.49, -0.72]
+)
 
 # The share of a word's occurrences that are linked to a negator, if it may stand for one, and if it is one.
 _MAY_NEGATE = 0.02
-_NEGATES = 0.6
+_NEGATES = 0.3
+_LEAST_ANSWERED = 0.6  # By the words so learned, or the other side's negators are not checked.
 _LEAST_OCCURRENCES = 10
 _LEAST_COMMON = 0.15  # The sum of the square roots of the shares of a language's common words.
-_NEAR = 3  # tokens
+_NEAR, _FADING = 3, 0.1  # In tokens, and for each token.
 _NOTHING = r"[^\s\S]"
 _LOOKAROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))+\)")
 
@@ -63,25 +66,26 @@ class _Patterns:
         ends = list(accumulate(len(word) + len(self._space) for word in words)) if matches else []
         return [range(bisect_right(ends, found.start()), bisect_left(ends, found.end()) + 1) for found in matches]
 
+    def matching(self, pattern: re.Pattern[str], words: Sequence[str]) -> np.ndarray:
+        return np.fromiter(map(bool, map(pattern.match if self._space else pattern.search, words)), bool, len(words))
+
     def _compiled(self, items: str) -> re.Pattern[str]:
         either = "|".join(items.split()).replace("~", " ")
         return re.compile(rf"(?<![^\s-])(?:{either})(?![^\s.,;:!?-])" if self._space else either)
 
 
-def _matching(pattern: re.Pattern[str], words: Sequence[str]) -> np.ndarray:
-    return np.fromiter(map(bool, map(pattern.search, words)), bool, len(words))
-
-
 class Negators:
     """Those of one side. The arrays have a value for each word of the text's vocabulary."""
 
-    def __init__(self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_common: np.ndarray) -> None:
+    def __init__(self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_learned: np.ndarray) -> None:
         self._patterns, self.words = patterns, words
         self.negativity = negativity  # How often it is linked to a negator.
-        self._is_learned = (negativity > _NEGATES) & is_common & (not patterns.is_listed)
-        self.is_sure_piece = _matching(patterns.piece, words.forms) | self._is_learned
-        self.is_explicit = _matching(patterns.explicit, words.forms) | self._is_learned
-        self.is_implicit = _matching(patterns.implicit, words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
+        self._is_learned = is_learned & (not patterns.is_listed)
+        self.is_sure_piece = patterns.matching(patterns.piece, words.forms) | self._is_learned
+        self.is_explicit = patterns.matching(patterns.explicit, words.forms) | self._is_learned
+        self.is_implicit = (
+            patterns.matching(patterns.implicit, words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
+        )
 
     def places(self, ids: np.ndarray, forms: list[str], *, sure: bool) -> list[range]:
         """Where a sentence has its sure negators, or all of its explicit ones."""
@@ -102,12 +106,18 @@ class NegationCheck:
     def __init__(self, known: Translations, languages: Sequence[str | None], words: Sequence[Words]) -> None:
         self._known, self.sides = known, list[Negators]()
         patterns = list(map(_Patterns, languages))
-        listed = [_matching(own.piece, side.words.words) for own, side in zip(patterns, known.sides, strict=True)]
+        listed = [own.matching(own.piece, side.words.words) for own, side in zip(patterns, known.sides, strict=True)]
+        self._checked = []  # The sides whose negators are looked for on the other.
         for number, side in enumerate(known.sides):
-            ids = side.words.ids(words[number].forms)
-            negativity = np.append(known.share_linked(number, listed[1 - number]), 0)[ids]
-            is_common = side.occurrences[ids] >= _LEAST_OCCURRENCES
-            self.sides.append(Negators(patterns[number], words[number], negativity, is_common))
+            ids, negativity = side.words.ids(words[number].forms), known.share_linked(number, listed[1 - number])
+            is_learned = (negativity > _NEGATES) & (side.occurrences >= _LEAST_OCCURRENCES)
+            own = (np.append(each, np.zeros(1, each.dtype))[ids] for each in (negativity, is_learned))
+            self.sides.append(Negators(patterns[number], words[number], *own))
+            # A language that negates by endings has no few words that answer a negator.
+            answered = (negativity * side.occurrences)[is_learned].sum()
+            asked = known.sides[1 - number].occurrences[listed[1 - number]].sum()
+            if patterns[number].is_listed or answered > _LEAST_ANSWERED * asked:
+                self._checked.append((1 - number, number))
 
     def unmatched(self, source: np.ndarray, target: np.ndarray) -> tuple[list[str], list[str]]:
         """The negators at fault in two sentences, which are given as token ids."""
@@ -118,7 +128,7 @@ class NegationCheck:
 
     def candidate(self, *ids: np.ndarray) -> Candidate | None:
         forms = [[side.words.forms[word] for word in own.tolist()] for side, own in zip(self.sides, ids, strict=True)]
-        for one, other in ((0, 1), (1, 0)):
+        for one, other in self._checked:
             negators = self.sides[one].places(ids[one], forms[one], sure=True)
             answers = self.sides[other].places(ids[other], forms[other], sure=False) if negators else []
             # One that the other side repeats is quoted, or is part of a name.
@@ -142,11 +152,15 @@ class NegationCheck:
         left = negated.words.regularity[ours] * (~table.any(axis=1) & ~is_negator)
         spare = plain.words.regularity[theirs] * (~table.any(axis=0) & ~is_answer)
         near = left[_marked(negators, len(ours), _NEAR)]
+        is_negative, places = plain.is_implicit[theirs] & is_free, np.flatnonzero(is_negator) / len(ours)
+        distances = np.abs(np.arange(len(theirs))[:, None] / len(theirs) - places).min(axis=1) * len(theirs)
         is_capitalized = np.append(negated.words.is_capitalized[ours], False)
         return [
             1,
-            (plain.is_implicit[theirs] & is_free).any(),
-            sqrt((plain.negativity[theirs] * is_free).max()),
+            is_negative.any(),
+            (is_negative & (spare != 0)).any(),
+            (is_negative * np.exp(-_FADING * distances)).max(),
+            sqrt((plain.negativity[theirs] * is_free * np.exp(-_FADING * distances)).max()),
             sqrt(negated.negativity[ours][is_negator].max()),
             len(answers) > 0,
             sqrt(spare[spare > 0].sum()),

@@ -7,7 +7,7 @@ other side has any of them.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -21,6 +21,7 @@ Value = Decimal | str
 _DIGITS = re.compile(r"\d+")
 _MOST_DIGITS = 18  # Longer runs are codes, and are compared as they stand.
 _MOST_GROUPS = 7
+MOST_RUNS = 200  # Sentences with more runs of digits are tables, and would take quadratic time.
 _GROUPING = re.compile(r" ?[,.'’٬，] ?|[ \xa0\u202f\u2009]")
 _POINT = re.compile(r" ?[,.٫·，．] ?")
 # Thousands, millions and so on. A billion is not the same everywhere, so any of them may stand for any other.
@@ -33,6 +34,7 @@ _SCALES = {_SCALE: (3, 6, 9, 12), re.compile(" ?(?:lakh|लाख|แสน)"): 
 _CLOCK = re.compile(r" ?(?:[:.h] ?\d\d|(?:h|u|uhr|uur|heures?|horas?|ore|hod\w*|час\w*)\b|[時时点點시])")
 _YEAR_OF_ERA, _BUDDHIST_ERA = re.compile(" ?年"), 543
 _YEAR = re.compile(r"\d{4}")
+_PERCENT = re.compile(r"(?<=\d) ?(?:p ?\.|pour|por|per) ?100\b")
 _BEFORE_CLOCK = re.compile(r"\b(?:kl|klo|klockan|godz|godzinie|alle|las|às|um|saat)\W*$")
 
 _HAN_DIGITS = {
@@ -77,11 +79,10 @@ def unmatched_numbers(source: "Numbers", target: "Numbers") -> tuple[list[str], 
         return source.written(lacked[0] or left[0]), target.written(lacked[1] or left[1])
     in_digits = source.written(lacked[0]), target.written(lacked[1])
     faults = in_digits[0] or source.words_not_in(target), in_digits[1] or target.words_not_in(source)
-    # Chinese and Japanese have digits where others have words, as in 16進, and numerals in many ordinary words.
+    # Chinese and Japanese have numerals in many ordinary words.
     if all(faults) and (any(lacked) or not (source.has_numerals or target.has_numerals)):
         return faults
-    lost, added = ([] if side.has_numerals else own for side, own in zip(sides, in_digits, strict=True))
-    return [number for number in lost if number != "1"], [number for number in added if number != "1"]
+    return source.written(filter(source.is_quantity, lacked[0])), target.written(filter(target.is_quantity, lacked[1]))
 
 
 def _left_over(source: "Numbers", target: "Numbers") -> tuple[list[int], list[int]]:
@@ -106,7 +107,7 @@ class Numbers:
     """Those of one sentence, which is in lower case."""
 
     def __init__(self, sentence: str, words: "NumberWords") -> None:
-        self.sentence, self._words = sentence, words
+        self.sentence, self._words = (sentence := _PERCENT.sub("%", sentence)), words
         self.has_numerals = words.language in ("ja", "ko", "zh", "yue")
         self.runs = list(_DIGITS.finditer(sentence))
         self.readings = sorted([*self._in_digits(), *self._in_numerals()], key=lambda reading: -len(reading.runs))
@@ -115,9 +116,8 @@ class Numbers:
         """What a run may stand for, alone or with its neighbours. Nothing, if it is the minutes of a full hour."""
         if self.runs[run][0] == "00" and self._gap(run).strip() in (":", ".", "h"):
             return []
-        return [reading.value for reading in self.readings if run in reading.runs and reading.is_likely] or [
-            self.runs[run][0]
-        ]
+        values = [reading.value for reading in self.readings if run in reading.runs and reading.is_likely]
+        return values or [self.runs[run][0]]
 
     def has_any(self, values: list[Value]) -> bool:
         if not values or any(reading.value in values for reading in self.readings if reading.is_likely):
@@ -128,50 +128,62 @@ class Numbers:
         found = ((word, self._words.values.get(word)) for word in _WORD.findall(self.sentence))
         return [word for word, value in found if value and not other.has_any([Decimal(value)])]
 
-    def written(self, runs: list[int]) -> list[str]:
+    def is_quantity(self, run: int) -> bool:
+        """Whether it is neither part of a name or a word, as in R2 and 16進, nor a 1, which may go without saying."""
+        found = self.runs[run]
+        if self.has_numerals and self.sentence[found.end() :].lstrip()[:1].isalpha():
+            return False
+        return self._written(run) != "1" and not self.sentence[: found.start()][-1:].isalpha()
+
+    def written(self, runs: Iterable[int]) -> list[str]:
         return list(dict.fromkeys(map(self._written, runs)))
 
     def _written(self, run: int) -> str:
         """The whole number that a run of digits is part of."""
+        runs = self._joined(run, lambda run: self._gap(run) in (",", ".", ":", "'") or self._is_spaced_group(run))
+        return self.sentence[self.runs[runs[0]].start() : self.runs[runs[-1]].end()]
+
+    def _joined(self, run: int, continues: Callable[[int], bool]) -> range:
         first = last = run
-        while first and self._gap(first) in tuple(",.:'"):
+        while run - first < _MOST_GROUPS and continues(first):
             first -= 1
-        while last + 1 < len(self.runs) and self._gap(last + 1) in tuple(",.:'"):
+        while last - run < _MOST_GROUPS and continues(last + 1):
             last += 1
-        return self.sentence[self.runs[first].start() : self.runs[last].end()]
+        return range(first, last + 1)
 
     def _gap(self, run: int) -> str:
         """What stands between a run and the one before it."""
         return self.sentence[self.runs[run - 1].end() : self.runs[run].start()] if 0 < run < len(self.runs) else "?"
 
+    def _is_attached(self, run: int) -> bool:
+        return self._gap(run) in (",", ".")
+
+    def _is_group(self, run: int) -> bool:
+        """Whether a run may be a group of thousands that continues the one before it. India writes 1,00,000."""
+        if not _GROUPING.fullmatch(gap := self._gap(run)) or len(self.runs[run - 1][0]) > 3:
+            return False
+        size = len(self.runs[run][0])
+        return size == 3 or (size == 2 and gap == self._gap(run + 1) == "," and len(self.runs[run + 1][0]) > 1)
+
+    def _is_spaced_group(self, run: int) -> bool:
+        return self._gap(run).isspace() and self._is_group(run)
+
     def _in_digits(self) -> Iterator[_Reading]:
-        digits = [run[0] for run in self.runs]
-        for first, own in enumerate(digits):
-            if len(own) > _MOST_DIGITS:
-                yield _Reading(own, range(first, first + 1))
+        for first, found in enumerate(self.runs):
+            if len(whole := found[0]) > _MOST_DIGITS:
+                yield _Reading(whole, range(first, first + 1))
                 continue
-            before, after = self._gap(first), self._gap(first + 1)
-            is_whole = before not in (",", ".") and after not in (",", ".")
-            if is_whole or not (before == "," and own == "000"):
-                is_in_date = before == after or after == self._gap(first + 2) or before == self._gap(first - 1)
-                is_grouped = (len(own) == 3 and before in (",", ".")) or len(
-                    "".join(digits[first + 1 : first + 2])
-                ) == 3
-                yield from self._scaled(own, range(first, first + 1), is_whole or (is_in_date and not is_grouped))
-                yield from self._as_time(first)
-            if before in (",", "."):
-                continue
-            whole = own
-            for last in range(first + 1, min(first + _MOST_GROUPS, len(digits))):
-                gap, runs = self._gap(last), range(first, last + 1)
-                is_end = self._gap(last + 1) not in (",", ".")
-                if is_end and _POINT.fullmatch(gap) and len(digits[last]) <= _MOST_DIGITS:
-                    yield from self._scaled(f"{whole}.{digits[last]}", runs, True)
-                # India writes 1,00,000.
-                is_group = len(digits[last]) == 3 or (len(digits[last]) == 2 and gap == self._gap(last + 1) == ",")
-                if len(own) > 3 or not (is_group and _GROUPING.fullmatch(gap)):
+            parts = self._joined(first, self._is_attached)
+            is_alone = len(parts) == 1 or (len(parts) > 2 and not self._is_group(parts[1]))  # As in a date.
+            yield from self._scaled(whole, range(first, first + 1), is_alone)
+            yield from self._as_time(first)
+            for last in range(first + 1, min(first + _MOST_GROUPS, len(self.runs))) if first == parts[0] else ():
+                runs, digits, is_end = range(first, last + 1), self.runs[last][0], not self._is_attached(last + 1)
+                if is_end and _POINT.fullmatch(self._gap(last)) and len(digits) <= _MOST_DIGITS:
+                    yield from self._scaled(f"{whole}.{digits}", runs, True)
+                if not self._is_group(last):
                     break
-                whole += digits[last]
+                whole += digits
                 if is_end:
                     yield from self._scaled(whole, runs, True)
 
@@ -259,7 +271,7 @@ class NumberWords:
     def values(self) -> dict[str, int]:
         """Words that are a number by themselves. One is an article as often."""
         numbers = [*range(2, 21), *range(30, 100, 10)]
-        return {word: number for number in numbers for word in _spelled(number, self.language, _RULE_SETS)}
+        return {word: number for number in numbers for word in _spelled(number, self.language, _RULE_SETS[:1])}
 
 
 @lru_cache(1 << 12)
