@@ -49,9 +49,10 @@ TEST_PROSE = [
     ("tags/eurlex/test-eurlex.{}", "de", True, 5000),
 ]
 TUNING_CATALOGUES = ["de", "fr", "ru", "ja", "tr", "fi", "zh_CN"]
-# The last three have no list of negators.
+# No weight was fitted on the test sets. False alarms in them led to some rules, but none in the unseen ones did.
 TEST_CATALOGUES = ["es", "it", "pl", "cs", "ko", "vi", "hu", "nl", "uk", "sv", "el", "ar", "he", "hi", "lt", "id"]
-TEST_CATALOGUES += ["ka", "eu", "ta"]
+TEST_CATALOGUES += ["ka", "eu", "ta"]  # These have no list of negators, and neither have gl and mr.
+UNSEEN_CATALOGUES = ["pt_BR", "da", "ro", "sk", "bg", "sr", "nb", "zh_TW", "th", "fa", "et", "ca", "gl", "mr"]
 
 _PLANTED, _FEWEST_PLANTED = 300, 20
 _LARGEST_CATALOGUE, _CATALOGUE_BYTES = 400_000, 1_300_000
@@ -98,7 +99,7 @@ def corpora(data: Path, catalogues: Path, *, tuning: bool) -> Iterator[Corpus]:
         sides = [_lines(data / pattern.format(code), count) for code in ("en", language)]
         given = sides if is_raw else [[line.split() for line in side] for side in sides]
         yield _trained(f"{Path(pattern).parent.name}, {language}", language, syntalign.read(*given, tokenize=is_raw))
-    for language in TUNING_CATALOGUES if tuning else TEST_CATALOGUES:
+    for language in TUNING_CATALOGUES if tuning else TEST_CATALOGUES + UNSEEN_CATALOGUES:
         if files := _some_catalogues(catalogues / language):
             yield _trained(f"catalogues, {language}", language[:2], syntalign.read(files, languages=f"en,{language}"))
 

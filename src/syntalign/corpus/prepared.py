@@ -81,7 +81,8 @@ def _contents(text: Text) -> Iterator[tuple[str, np.ndarray | Vocabulary]]:
     yield "words.json", text.vocabulary
     yield from {"tokens": text.tokens.values, "offsets": text.tokens.offsets}.items()
     if text.tags is not None:
-        yield from {"inline-tags": text.tags.ids, "inline-tags.json": text.tags.lists}.items()
+        yield "inline-tags", text.tags.ids
+        yield "inline-tags.json", text.tags.lists
     if trees := text.trees:
         yield from {"heads": trees.heads.values, "relations": trees.relations, "tags": trees.tags}.items()
         yield from {"relation-names.json": trees.relation_names, "tag-names.json": trees.tag_names}.items()

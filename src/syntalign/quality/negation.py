@@ -19,8 +19,8 @@ import numpy as np
 
 from syntalign.quality.translations import KnownWords, Translations, Words
 
-# benchmarks/conflicts.py --fit prints these.
-WEIGHTS = np.array(
+# The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
+WEIGHTS = np.array([-1.15, -0.39, -0.56, -3.64, -0.44, 0.74, -1.27, -0.42, -0.04, -0.41, -0.76, -0.44, 0.17, 3.83, -2.81, -0.51, -0.71])
     [-1.19, -0.26, -0.57, -3.78, -0.43, 0.81, -1.29, -0.4, -0.03, -0.39, -0.75, -0.45, 0.16, 3.83, -2.81, -0.49, -0.72]
 )
 
@@ -55,6 +55,7 @@ class _Patterns:
         self.is_listed, self._space = bool(own), "" if own.get("unspaced") else " "
         sure = own.get("sure", _NOTHING)
         bare = _LOOKAROUND.sub("", sure)
+        self.weak = frozenset(own.get("weak", "").split())
         self.sure, self.explicit = self._compiled(sure), self._compiled(f"{bare} {own.get('explicit', '')}")
         self.implicit = self._compiled(own.get("implicit", _NOTHING))
         # A token that may be a sure negator, or a piece of one.
@@ -78,7 +79,7 @@ class Negators:
     """Those of one side. The arrays have a value for each word of the text's vocabulary."""
 
     def __init__(self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_learned: np.ndarray) -> None:
-        self._patterns, self.words = patterns, words
+        self._patterns, self.words, self.weak = patterns, words, patterns.weak
         self.negativity = negativity  # How often it is linked to a negator.
         self._is_learned = is_learned & (not patterns.is_listed)
         self.is_sure_piece = patterns.matching(patterns.piece, words.forms) | self._is_learned
@@ -134,7 +135,8 @@ class NegationCheck:
             # One that the other side repeats is quoted, or is part of a name.
             if len(negators) > len(answers) and any(forms[one][at[0]] not in forms[other] or at[1:] for at in negators):
                 written = [" ".join(forms[one][at.start : at.stop]) for at in negators]
-                features = [*self._features(one, ids, negators, answers), "?" in forms[one], written == ["no"]]
+                is_weak = self.sides[one].weak.issuperset(written)
+                features = [*self._features(one, ids, negators, answers), "?" in forms[one], is_weak]
                 return Candidate(one, list(dict.fromkeys(written)), features)
         return None
 
@@ -155,7 +157,7 @@ class NegationCheck:
         is_negative, places = plain.is_implicit[theirs] & is_free, np.flatnonzero(is_negator) / len(ours)
         distances = np.abs(np.arange(len(theirs))[:, None] / len(theirs) - places).min(axis=1) * len(theirs)
         is_capitalized = np.append(negated.words.is_capitalized[ours], False)
-        return [
+        return [  # In the order of `WEIGHTS`.
             1,
             is_negative.any(),
             (is_negative & (spare != 0)).any(),
@@ -167,7 +169,7 @@ class NegationCheck:
             sqrt(np.count_nonzero(spare < 0)),
             sqrt(left[left > 0].sum()),
             near[near > 0].sum(),
-            np.count_nonzero(near < 0),
+            int(np.count_nonzero(near < 0)),
             log(len(ours) + len(theirs)),
             self._known.closeness,
             all(is_capitalized[at.start - 1] and is_capitalized[at.stop] for at in negators),  # Minamoto no Yoritomo

@@ -87,7 +87,7 @@ def unmatched_numbers(source: "Numbers", target: "Numbers") -> tuple[list[str], 
 
 def _left_over(source: "Numbers", target: "Numbers") -> tuple[list[int], list[int]]:
     """The runs of digits that remain when equal readings are paired, the likeliest and longest first."""
-    theirs = defaultdict(list)
+    theirs = defaultdict[Value, list[_Reading]](list)
     for reading in target.readings:
         theirs[reading.value] += [reading] if reading.runs else []
     left = set(range(len(source.runs))), set(range(len(target.runs)))
