@@ -20,8 +20,8 @@ import numpy as np
 from syntalign.quality.translations import KnownWords, Translations, Words
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
-WEIGHTS = np.array([-1.15, -0.39, -0.56, -3.64, -0.44, 0.74, -1.27, -0.42, -0.04, -0.41, -0.76, -0.44, 0.17, 3.83, -2.81, -0.51, -0.71])
-    [-1.19, -0.26, -0.57, -3.78, -0.43, 0.81, -1.29, -0.4, -0.03, -0.39, -0.75, -0.45, 0.16, 3.83, -2.81, -0.49, -0.72]
+WEIGHTS = np.array(
+    [-1.15, -0.39, -0.56, -3.64, -0.44, 0.74, -1.27, -0.42, -0.04, -0.41, -0.76, -0.44, 0.17, 3.83, -2.81, -0.51, -0.71]
 )
 
 # The share of a word's occurrences that are linked to a negator, if it may stand for one, and if it is one.
