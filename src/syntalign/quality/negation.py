@@ -21,7 +21,7 @@ from syntalign.quality.translations import KnownWords, Translations, Words
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
 WEIGHTS = np.array(
-    [-1.15, -0.39, -0.56, -3.64, -0.44, 0.74, -1.27, -0.42, -0.04, -0.41, -0.76, -0.44, 0.17, 3.83, -2.81, -0.51, -0.71]
+    [-1.09, -0.39, -0.56, -3.64, -0.42, 0.73, -1.27, -0.43, -0.03, -0.41, -0.76, -0.42, 0.16, 3.76, -2.73, -0.51, -0.76]
 )
 
 # The share of a word's occurrences that are linked to a negator, if it may stand for one, and if it is one.
