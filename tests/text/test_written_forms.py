@@ -7,7 +7,7 @@ from syntalign.data.vocabulary import Vocabulary
 from syntalign.text.placeholders import twins
 from syntalign.text.segmenting import segmented
 from syntalign.text.spelling import case_folding
-from syntalign.text.whole_words import in_whole_words, word_spans
+from syntalign.text.whole_words import in_whole_words
 
 
 def raw(*pairs):
@@ -75,7 +75,6 @@ def test_links_of_characters_give_whole_words():
     bitext = raw(("descriptor failed", "記述子が失敗しました"), ("server", "服务器"))
     links = [[(0, 1), (1, 9)], [(0, 0), (0, 1)]]
     assert set(entries(bitext, links)) == {("descriptor", "記述子"), ("failed", "失敗"), ("server", "服务器")}
-    assert word_spans(bitext.target, 0)[:4] == [(0, 3)] * 3 + [(3, 4)]
     assert "服务器" in syntalign.embed(bitext, links=links, min_count=1, threads=1).target.words
 
 

@@ -1,28 +1,37 @@
-"""Where a run of source tokens lies in the translation.
+"""Where the marked stretches and points of sentences lie in their translations.
 
-A span goes to the one run of target tokens that holds most of its links and fewest of other words' links. Spans that
-may not overlap choose in turn, the best supported first.
+`candidates` offers runs of target words for each span. Here a sentence's runs are chosen together, so that what was
+nested stays nested and what was apart stays apart. Then each takes the punctuation that its source had at its edges.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from math import log as logarithm
+from operator import itemgetter
 from typing import NamedTuple
 
-from syntalign.data.alignments import Link
+import numpy as np
+
 from syntalign.data.bitext import Bitext, Text
 from syntalign.linking.source import LinkSource
+from syntalign.projection.candidates import Weights, candidates, fitted
+from syntalign.projection.evidence import INSIDE_TOKEN, INSIDE_WORD, Block, Evidence, Sentence
+from syntalign.projection.features import SourceSpans, SpanFeatures
+from syntalign.projection.points import Point, place_points
+from syntalign.projection.punctuation import Run, is_sentences, sentences_around, with_signs
 from syntalign.runtime.progress import log
-from syntalign.text.spans import Span, sentence_spans, surface_tokens, tokens_within, written_sentence
-from syntalign.text.whole_words import word_spans
+from syntalign.text.spans import sentence_spans, tokens_within, written_sentence
 
+_PAIRS_IN_A_BLOCK = 4000
+_CELLS_IN_A_BLOCK = 1 << 17  # A mark and a target token.
+_LINKS_IN_A_BLOCK = 1 << 22
+_BEAM, _MOST_MARKS_IN_A_BEAM = 8, 50
+# Factors of a probability. One is for a run that must be cut short to fit. The others are for leaving a span without
+# words: a tag or an answer is wanted in any case, but a wrong label does more harm than none.
+_CUT, _LOST, _LOST_LABEL = 0.05, 0.2, 2.0
+_LEAST_FOR_A_SIGN = 0.2
+_NEAR = 4  # How many words a span of whole sentences may add at an edge.
+_LEAST = 1e-9
 _MOST_NAMED = 10
-
-# What a target token adds to a run, by where its links go.
-_INSIDE = 10
-_INSIDE_AND_OUTSIDE = 5
-_OUTSIDE = -6
-_UNLINKED = -2
 
 
 class Mark(NamedTuple):
@@ -32,6 +41,7 @@ class Mark(NamedTuple):
     end: int
     parent: int | None = None  # The index of an earlier mark, inside whose place this one stays.
     layer: Hashable = None  # Marks of one parent and layer that do not overlap get places that do not.
+    is_copied: bool = False  # The translation lacks this stretch, and needs a point at which to insert it.
 
 
 class Place(NamedTuple):
@@ -39,57 +49,246 @@ class Place(NamedTuple):
 
     start: int
     end: int
-    confidence: float
+    confidence: float  # That a translator would have chosen just these words, or this point.
     is_lost: bool = False  # It had words and found none, and so is a point.
+    before: str = ""  # The spaces that the translation lacks around whatever is inserted at a point.
+    after: str = ""
 
 
 class Placer:
     """Places marks in the translations of a bitext. Any training is done on creation."""
 
     def __init__(self, bitext: Bitext, linking: LinkSource) -> None:
-        self.bitext, self._links = bitext, linking.alignments(bitext)
+        self.bitext, self._evidence = bitext, Evidence(bitext, linking)
 
     def places(self, marks: Iterable[Sequence[Mark]], *, whole_tokens: bool = False) -> Iterator[list[Place]]:
         """A place for each mark of each pair in turn. `marks` is read some thousands of pairs ahead.
 
         With `whole_tokens` no place begins or ends inside a token, as labels of tokens need.
         """
-        for pair, own in zip(range(len(self.bitext)), marks, strict=False):
-            yield self._of_pair(pair, own) if own else []
+        for batch in self._batches(marks):
+            found = {pair: self._without_links(pair, own) for pair, own in batch.items()}
+            if pairs := [pair for pair, places in found.items() if places is None]:
+                block, own = self._evidence.block(np.array(pairs)), [batch[pair] for pair in pairs]
+                found.update(zip(pairs, places_in(block, own, fitted(), whole_tokens=whole_tokens), strict=True))
+            yield from (places or [] for places in found.values())
 
-    def _of_pair(self, pair: int, marks: Sequence[Mark]) -> list[Place]:
-        source = sentence_spans(self.bitext.source, pair)
-        runner, target = _Runs.over_surface(self._links[pair], word_spans(self.bitext.target, pair))
-        words = {n: tokens_within(source, mark[:2]) for n, mark in enumerate(marks)} | {None: range(len(source))}
-        runs: dict[int | None, range] = {None: range(len(target))}
-        places = {None: Place(0, len(written_sentence(self.bitext.target, pair)), 1.0)}
-        families: dict[tuple[int | None, Hashable], list[int]] = {}
-        for number, mark in enumerate(marks):
-            families.setdefault((mark.parent, mark.layer), []).append(number)
-        for (parent, _), members in families.items():
-            inner, outer, run, span = [words[n] for n in members], words[parent], runs[parent], places[parent]
-            if any(first[1] > second[0] for first, second in pairwise(sorted(marks[n][:2] for n in members))):
-                found = [runner.runs([one], run)[0] for one in inner]
-            elif outer and outer in inner:
-                found = [run if number == inner.index(outer) else None for number in range(len(inner))]
-            else:
-                found = runner.runs(inner, run)
-            for number, own in zip(members, found, strict=True):
-                runs[number], position, mark = own or range(0), words[number].start, marks[number]
-                if own:
-                    places[number] = Place(target[own[0]][0], target[own[-1]][1], runner.support(words[number], own))
-                    continue
-                point = span.start if position <= outer.start or not run else span.end
-                if run and outer.start < position < outer.stop:
-                    follows = mark.start <= source[position - 1][1] and mark.end < source[position][0]
-                    place = runner.boundary(position, outer, run, follows=follows)
-                    for other in found:
-                        if other and other.start < place < other.stop:
-                            place = other.stop if follows else other.start
-                    is_after = place == run.stop or (follows and place > run.start)
-                    point = target[place - 1][1] if is_after else target[place][0]
-                places[number] = Place(point, point, 0.0, bool(words[number]))
-        return [places[number] for number in range(len(marks))]
+    def _batches(self, marks: Iterable[Sequence[Mark]]) -> Iterator[dict[int, Sequence[Mark]]]:
+        batch: dict[int, Sequence[Mark]] = {}
+        cells = links = 0
+        sources, targets = self.bitext.alignable_lengths()
+        for pair, own in zip(range(len(self.bitext)), marks, strict=False):
+            batch[pair] = own
+            if own:
+                cells, links = cells + len(own) * int(targets[pair]), links + int(sources[pair] * targets[pair])
+            if len(batch) == _PAIRS_IN_A_BLOCK or cells > _CELLS_IN_A_BLOCK or links > _LINKS_IN_A_BLOCK:
+                yield batch
+                batch, cells, links = {}, 0, 0
+        yield batch
+
+    def _without_links(self, pair: int, marks: Sequence[Mark]) -> list[Place] | None:
+        """A pair needs no aligning if its marks are nested around the whole sentence, as many are."""
+        if not marks:
+            return []
+        source = written_sentence(self.bitext.source, pair)
+        start, end = len(source) - len(source.lstrip()), len(source.rstrip())
+        if any(mark.is_copied or not mark.start <= start < end <= mark.end for mark in marks):
+            return None
+        target = written_sentence(self.bitext.target, pair)
+        start, end = len(target) - len(target.lstrip()), len(target.rstrip())
+        return [Place(start, end, 1.0)] * len(marks) if start < end else None
+
+
+def places_in(
+    block: Block, marks: Sequence[Sequence[Mark]], weights: Weights, *, whole_tokens: bool
+) -> list[list[Place]]:
+    """The places of the marks of each of a block's pairs."""
+    closed = INSIDE_TOKEN if whole_tokens else INSIDE_WORD
+    pairs = list(map(_Pair, marks, block.source.sentences(), block.target.sentences(closed), block.links))
+    wanted = [(row, *core) for row, pair in enumerate(pairs) for core in pair.options]
+    if wanted:
+        found = candidates(SpanFeatures(block, SourceSpans(*np.array(wanted).T)), weights, whole_tokens=whole_tokens)
+        for (row, *core), starts, stops, chances, none in zip(wanted, *(own.tolist() for own in found), strict=True):
+            runs = [(chance, (start, stop)) for chance, start, stop in zip(chances, starts, stops, strict=True)]
+            pairs[row].offer(
+                (core[0], core[1]), filter(itemgetter(0), runs), none * (_LOST_LABEL if whole_tokens else _LOST)
+            )
+    return [pair.places() for pair in pairs]
+
+
+_Option = tuple[float, Run | tuple[()]]  # A probability and a run, which is empty for a lost mark.
+_ROOT = -1
+
+
+class _Choices(NamedTuple):
+    score: float
+    made: dict[int, _Option]
+    taken: dict[Hashable, int]  # For each family, a bit for each target part that one of its marks has.
+
+
+class _Pair:
+    """A mark's *core* is its source parts without the punctuation at their edges. The whole sentence is `_ROOT`."""
+
+    def __init__(self, marks: Sequence[Mark], source: Sentence, target: Sentence, links: np.ndarray) -> None:
+        self.marks, self.source, self.target, self.links = marks, source, target, links
+        self.order, self.families = _nested(marks)
+        self.parts = {number: source.within(mark.start, mark.end) for number, mark in enumerate(marks)}
+        self.copied = {part for own, mark in enumerate(marks) if mark.is_copied for part in range(*self.parts[own])}
+        self.parts[_ROOT] = 0, len(source.words)
+        self.cores = {number: source.trimmed(*parts, self.copied) for number, parts in self.parts.items()}
+        cores = (self.cores[own] for own in self.order if self.cores[own] != self.cores[self.families[own][0]])
+        self.options: dict[Run, list[_Option]] = {core: [] for core in cores if core and links.size}
+
+    def offer(self, core: Run, runs: Iterable[tuple[float, Run]], untranslated: float) -> None:
+        """Whole sentences translate as whole sentences, whichever of their first and last words have links."""
+        chances: dict[Run | tuple[()], float] = {(): untranslated}
+        are_sentences = core[1] - core[0] >= _NEAR and is_sentences(core, self.source.words)
+        for chance, run in runs:
+            own = self.target.trimmed(*sentences_around(run, self.target.words, _NEAR)) if are_sentences else run
+            chances[own] = chances.get(own, 0) + chance
+        self.options[core] = sorted(zip(chances.values(), chances, strict=True), reverse=True)
+
+    def places(self) -> list[Place]:
+        made, target = self._chosen(), self.target
+        runs: dict[int, Run | tuple[()]] = {_ROOT: (0, len(target.words))}
+        places = {_ROOT: Place(0, len(target.written), 1.0)}
+        members: dict[tuple[int, Hashable], list[int]] = {}
+        for number in self.order:
+            members.setdefault(self.families[number], []).append(number)
+        for (parent, _), family in members.items():
+            room = runs[parent]
+            taken = sum(_bits(made[number][1]) for number in family)
+            for number in family:
+                chance, runs[number] = made[number] if room else (0.0, ())
+                if room:
+                    chance, runs[number] = self._completed(number, chance, runs[number], room, taken)
+                if run := runs[number]:
+                    taken |= _bits(run)
+                    places[number] = Place(target.starts[run[0]], target.ends[run[1] - 1], chance)
+            if points := [number for number in family if not runs[number]]:
+                places |= self._points(points, parent, places[parent], room, [runs[number] for number in family])
+        return [places[number] for number in range(len(self.marks))]
+
+    def _chosen(self) -> dict[int, _Option]:
+        """The likeliest runs of all cores that go together. Mostly each core's own best will do."""
+        root = self.target.trimmed(0, len(self.target.words))
+        for width in (1, _BEAM if len(self.marks) <= _MOST_MARKS_IN_A_BEAM else 1):
+            beam, is_best = [_Choices(0.0, {_ROOT: (1.0, root)}, {})], True
+            for number in self.order:
+                family, steps = self.families[number], list[tuple[float, _Option, _Choices]]()
+                for choices in beam:
+                    for factor, option in self._fitting(number, choices, width):
+                        steps.append((choices.score + logarithm(factor + _LEAST), option, choices))
+                beam = []
+                for score, option, (_, made, taken) in sorted(steps, key=itemgetter(0), reverse=True)[:width]:
+                    made, taken = (made, taken) if width == 1 else (dict(made), dict(taken))
+                    made[number], taken[family] = option, taken.get(family, 0) | _bits(option[1])
+                    beam.append(_Choices(score, made, taken))
+                options = self.options.get(self.cores[number])  # type: ignore[arg-type]
+                is_best &= not options or beam[0].made[number] == options[0]
+            if is_best:
+                break
+        return beam[0].made
+
+    def _fitting(self, number: int, choices: _Choices, width: int) -> Iterator[tuple[float, _Option]]:
+        """The mark's options that go with the choices so far, each with what it does to their probability."""
+        family, core = self.families[number], self.cores[number]
+        outer = choices.made[family[0]]
+        free = _bits(outer[1]) & ~choices.taken.get(family, 0)
+        if core and core == self.cores[family[0]] and free == _bits(outer[1]):
+            yield 1.0, outer
+            return
+        if not core or core not in self.options:
+            yield 1.0, (0.0, ())
+            return
+        for chance, run in self.options[core]:
+            if not _bits(run) & ~free:
+                yield chance, (chance, run)
+                if width == 1:
+                    return
+            elif run and (rest := self._cut(run, free)):
+                yield chance * _CUT, (chance * _CUT, rest)
+
+    def _cut(self, run: Run, free: int) -> Run | tuple[()]:
+        """The first stretch of the run that is free."""
+        left = _bits(run) & free
+        start = (left & -left).bit_length() - 1
+        return self.target.trimmed(start, (left + (left & -left) & ~left).bit_length() - 1) if left else ()
+
+    def _completed(self, number: int, chance: float, run: Run | tuple[()], room: Run, taken: int) -> _Option:
+        """The run with its punctuation; or, for a mark that has nothing else, the same sign in the translation."""
+        parts, core, target = self.parts[number], self.cores[number], self.target
+        if parts[0] == parts[1] or self.copied.issuperset(range(*parts)) or (core and not run):
+            return 0.0, ()
+        if parts == self.parts[self.families[number][0]] and room[0] < room[1] and not taken & ~_bits(run):
+            return chance if run else 1.0, room
+        free = _bits(room) & ~taken
+        if core and run:
+            words = self.source.words
+            before = [words[part] for part in range(core[0] - 1, parts[0] - 1, -1) if part not in self.copied]
+            after = [words[part] for part in range(core[1], parts[1]) if part not in self.copied]
+            return chance, with_signs(run, before, after, target.words, lambda part: target.is_alone(part, free))
+        signs = [part for part in range(*room) if target.is_sign[part] and target.is_alone(part, free)]
+        if not self.links.size or not signs:
+            return 0.0, ()
+        chances = self.links[:, parts[0] : parts[1], signs].max(axis=1).mean(axis=0)
+        chances = np.maximum(chances, [0.5 * (target.words[part] == self.source.words[parts[0]]) for part in signs])
+        best = signs[int(chances.argmax())]
+        if chances.max() < _LEAST_FOR_A_SIGN:
+            return 0.0, ()
+        after = self.source.words[parts[0] + 1 : parts[1]]
+        run = with_signs((best, best + 1), [], after, target.words, lambda part: target.is_alone(part, free))
+        return float(chances.max()), run
+
+    def _points(
+        self, numbers: list[int], parent: int, outer: Place, room: Run | tuple[()], runs: list[Run | tuple[()]]
+    ) -> dict[int, Place]:
+        lost = [not self.copied.issuperset(range(*self.parts[number])) for number in numbers]
+        points = [
+            Point(*self.marks[number][:2], is_text=self.parts[number][0] < self.parts[number][1] and not is_lost)
+            for number, is_lost in zip(numbers, lost, strict=True)
+        ]
+        edges = (0, len(self.source.written)) if parent == _ROOT else self.marks[parent][:2]
+        inner = {gap for run in runs if run for gap in range(run[0] + 1, run[1])}
+        gaps = [gap for gap in range(room[0], room[1] + 1) if gap not in inner] if room else []
+        found = place_points(points, edges, outer[:2], gaps, self.source, self.target, self.links, self.copied)
+        return {
+            number: Place(at, at, 0.0, True) if is_lost else Place(at, at, chance, False, *spaces)
+            for number, is_lost, (at, chance, spaces) in zip(numbers, lost, found, strict=True)
+        }
+
+
+def _bits(run: Run | tuple[()]) -> int:
+    return (1 << run[1]) - (1 << run[0]) if run else 0
+
+
+def _nested(marks: Sequence[Mark]) -> tuple[list[int], dict[int, tuple[int, Hashable]]]:
+    """The marks with parents first, and each one's family: its parent and its layer.
+
+    A mark inside another of its family becomes that one's child, and one that crosses another has a layer to itself.
+    """
+    families: dict[int, tuple[int, Hashable]] = {}
+    opened: dict[Hashable, list[int]] = {}
+    for number in sorted(range(len(marks)), key=lambda own: (marks[own].start, -marks[own].end)):
+        start, end, parent, layer, _ = marks[number]
+        around = opened.setdefault((parent, layer), [])
+        while around and marks[around[-1]].end <= start:
+            around.pop()
+        families[number] = (_ROOT if parent is None else parent), layer
+        if around and end > marks[around[-1]].end:
+            families[number] = families[number][0], (layer, number)
+        elif around and end > marks[around[-1]].start:
+            families[number] = around[-1], (layer,)
+            around.append(number)
+        elif start < end:
+            around.append(number)
+    children: dict[int, list[int]] = {}
+    for number in range(len(marks)):
+        children.setdefault(families[number][0], []).append(number)
+    order = list(children.get(_ROOT, ()))
+    for number in order:
+        order += children.get(number, ())
+    return order, families
 
 
 def token_marks(source: Text, pair: int, runs: Sequence[range]) -> list[Mark]:
@@ -122,108 +321,3 @@ class Losses:
         if self._lost:
             more = f"; and {self._lost - len(self._named):,} more" * (self._lost > len(self._named))
             log.warning(f"{self._what}: {self._lost:,} of {self._marks:,}. {'; '.join(self._named)}{more}.")
-
-
-class _Runs:
-    """One pair's links."""
-
-    def __init__(self, links: Iterable[Link], target_length: int) -> None:
-        self._sources: list[list[int]] = [[] for _ in range(target_length)]
-        self._targets: dict[int, list[int]] = {}
-        for source, target in sorted(links):
-            self._sources[target].append(source)
-            self._targets.setdefault(source, []).append(target)
-        self._linked = list(self._targets)
-
-    @classmethod
-    def over_surface(cls, links: Iterable[Link], words: Sequence[Span]) -> tuple["_Runs", list[Span]]:
-        """A placer over the translation's tokens as written, and their spans: "zum" cannot be cut into "zu dem"."""
-        spans, members = surface_tokens(words)
-        token_of = [token for token, positions in enumerate(members) for _ in positions]
-        return cls({(source, token_of[target]) for source, target in links}, len(spans)), spans
-
-    def runs(self, spans: Sequence[range], within: range | None = None) -> list[range | None]:
-        """Runs of target tokens that do not overlap, one for each span, or None where nothing is left for it."""
-        free = set(range(len(self._sources)) if within is None else within)
-        runs: list[range | None] = [None] * len(spans)
-        first_choices = [self._best(span, free) for span in spans]
-        for number in sorted(range(len(spans)), key=lambda number: -first_choices[number][0]):
-            run = first_choices[number][1]
-            runs[number] = run if run is None or free.issuperset(run) else self._best(spans[number], free)[1]
-            free.difference_update(runs[number] or ())
-        for number, (span, run) in enumerate(zip(spans, runs, strict=True)):
-            runs[number] = self._widened(span, run, free) if run else self._guessed(span, free)
-            free.difference_update(runs[number] or ())
-        return runs
-
-    def boundary(self, position: int, source: range, target: range, *, follows: bool) -> int:
-        """The place between target tokens for one before the source token `position`; all within the two ranges.
-
-        It stays after the word before it if it `follows`, and else before the word after it.
-        """
-        before, after = self._neighbours(range(position, position))
-        places = [
-            None if before is None or before not in source else self._targets[before][-1] + 1,
-            None if after is None or after not in source else self._targets[after][0],
-        ]
-        for place in places if follows else reversed(places):
-            if place is not None and target.start <= place <= target.stop:
-                return place
-        return target.start + round((position - source.start) * len(target) / max(len(source), 1))
-
-    def support(self, span: range, run: range) -> float:
-        """The run's gain, as a share of the most that it could have."""
-        return max(sum(self._gain(span, target) for target in run), 0) / (_INSIDE * len(run))
-
-    def _best(self, span: range, free: set[int]) -> tuple[int, range | None]:
-        """The free run of highest gain, and that gain."""
-        linked = self._linked_in(span)
-        reached = [target for source in linked for target in self._targets[source]]
-        best: tuple[int, range | None] = 0, None
-        gain = start = 0
-        for target in range(min(reached), max(reached) + 1) if reached else ():
-            if gain <= 0:
-                gain, start = 0, target
-            gain = gain + self._gain(span, target) if target in free else 0
-            if gain > best[0]:
-                best = gain, range(start, target + 1)
-        return best
-
-    def _gain(self, span: range, target: int) -> int:
-        inside = [source in span for source in self._sources[target]]
-        if not any(inside):
-            return _OUTSIDE if inside else _UNLINKED
-        return _INSIDE if all(inside) else _INSIDE_AND_OUTSIDE
-
-    def _widened(self, span: range, run: range, free: set[int]) -> range:
-        """Unlinked words at the edge of a span take as many unlinked ones at that edge of its run."""
-        linked = self._linked_in(span)
-        left = self._spare(range(run.start - 1, -1, -1)[: linked[0] - span.start], free)
-        right = self._spare(range(run.stop, len(self._sources))[: span.stop - 1 - linked[-1]], free)
-        return range(run.start - left, run.stop + right)
-
-    def _guessed(self, span: range, free: set[int]) -> range | None:
-        """A span without links takes the unlinked words next to a neighbour's translation."""
-        before, after = self._neighbours(span)
-        if before is not None:
-            start = self._targets[before][-1] + 1
-            if size := self._spare(range(start, len(self._sources))[: len(span)], free):
-                return range(start, start + size)
-        if after is not None:
-            stop = self._targets[after][0]
-            if size := self._spare(range(stop - 1, -1, -1)[: len(span)], free):
-                return range(stop - size, stop)
-        return None
-
-    def _spare(self, targets: range, free: set[int]) -> int:
-        """How many of these tokens, from the first on, are free and unlinked."""
-        taken = (count for count, target in enumerate(targets) if target not in free or self._sources[target])
-        return next(taken, len(targets))
-
-    def _linked_in(self, span: range) -> list[int]:
-        return self._linked[bisect_left(self._linked, span.start) : bisect_left(self._linked, span.stop)]
-
-    def _neighbours(self, span: range) -> tuple[int | None, int | None]:
-        """The nearest linked source token on each side."""
-        before, after = bisect_left(self._linked, span.start), bisect_left(self._linked, span.stop)
-        return self._linked[before - 1] if before else None, self._linked[after] if after < len(self._linked) else None

@@ -18,9 +18,10 @@ from xml.parsers import expat
 from syntalign.corpus.inline import MAX_TAG_DEPTH, Kind, Segment, Tag, parse_segment
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError
-from syntalign.projection.placing import Losses, Mark, Placer
+from syntalign.projection.placeholders import LackingPlaceholders, has_placeholder, in_new_order
+from syntalign.projection.placing import Losses, Mark, Place, Placer
 from syntalign.runtime.progress import log
-from syntalign.text.spans import written_sentence
+from syntalign.text.spans import Span, written_sentence
 
 MAX_TAGS = 2000
 
@@ -48,6 +49,8 @@ _CODE_ATTRIBUTES = re.compile(
 _TRACKED_DELETION = re.compile(r'<mrk [^>]*mtype="x-[\w-]*-del(?:eted)?"')
 _VOID = frozenset("area base br col embed hr img input link meta source track wbr".split())  # noqa: SIM905
 _BREAKS = frozenset("br hr p li div td th dd dt h1 h2 h3 h4 h5 h6".split())  # noqa: SIM905
+_HTML = _VOID | _BREAKS | frozenset("a b big code em font i s small span strong sub sup tt u ol ul tr".split())  # noqa: SIM905
+_ALSO_ARGUMENTS = frozenset("area base code input link source track".split())  # noqa: SIM905
 _LINE_BREAKS = re.compile("[\n\r\x85\u2028\u2029]")
 
 
@@ -98,12 +101,12 @@ class InlineTags:
                 f"{name}: tags that are not well-formed XML are mended in the output. "
                 f"Sentences with such tags: {len(mended):,}, of which the first is {named(mended[0])}."
             )
-        if not self._segments:
+        if not self._segments and not any(map(has_placeholder, self.source)):
             log.warning(f"{name} has no inline tags. If it has other annotation, name its --format.")
 
     def project(self, placer: Placer) -> Iterator[str]:
         """Each translation with its tags, as a line of XML."""
-        segments = (self._segments.get(pair) for pair in range(len(placer.bitext)))
+        segments = (self._segments.get(pair) or Segment(text) for pair, text in enumerate(self.source))
         for pair, insertions in enumerate(tag_insertions(placer, segments)):
             text, parts, start = written_sentence(placer.bitext.target, pair), [], 0
             for offset, added, is_markup, _ in insertions:
@@ -119,48 +122,72 @@ class Insertion(NamedTuple):
     tag: int | None = None  # Its index in the segment's tags, unless it is text or a half that was missing.
 
 
-def tag_insertions(
-    placer: Placer, segments: Iterable[Segment | None], *, placeholders: bool = True
-) -> Iterator[list[Insertion]]:
-    """What to insert into each pair's translation, in order. A segment's text is its pair's source; None is skipped.
+def tag_insertions(placer: Placer, segments: Iterable[Segment | None]) -> Iterator[list[Insertion]]:
+    """What to insert into each pair's translation, in order: tags, placeholders that it lacks, and spaces around them.
 
-    With `placeholders`, those of the source that the translation lacks are inserted too.
+    A segment's text is its pair's source. With None, the pair is left alone.
     """
     bitext, lost = placer.bitext, Losses("Tags that found no words in the translation are left empty")
-    roots, ahead = tee(Element(0, 0) if segment is None else _element_tree(segment)[0] for segment in segments)
-    found = placer.places([mark for _, mark in _flattened(root)] for root in ahead)
-    for pair, (root, places) in enumerate(zip(roots, found, strict=False)):
-        elements = [element for element, _ in _flattened(root)]
-        lost.add(places, partial(_described, bitext, pair, elements))
-        for element, place in zip(elements, places, strict=True):
-            element.start, element.end = place.start, place.end
-        yield list(_insertions(root))
+    lacking = LackingPlaceholders(bitext)
+    trees, ahead = tee(
+        [] if segment is None else _flattened(segment, lacking.of(pair))
+        for pair, segment in zip(range(len(bitext)), segments, strict=False)
+    )
+    found = placer.places([mark for _, mark in tree] for tree in ahead)
+    for pair, (tree, places) in enumerate(zip(trees, found, strict=True)):
+        lost.add(places, partial(_described, bitext, pair, tree))
+        yield _insertions(tree, places)
     lost.report()
+    lacking.report()
 
 
-def _flattened(root: Element) -> list[tuple[Element, Mark]]:
+def _flattened(segment: Segment, placeholders: Sequence[Span]) -> list[tuple[Element, Mark]]:
+    """The segment's elements in the order in which they are written. Each of these placeholders is one too."""
     found: list[tuple[Element, Mark]] = []
 
-    def visit(parent: Element, number: int | None) -> None:
-        for child in parent.children:
-            found.append((child, Mark(child.start, child.end, number)))
-            visit(child, len(found) - 1)
+    def visit(parent: Element, number: int | None, inner: Sequence[Span]) -> None:
+        held = [[own for own in inner if child.start <= own[0] and own[1] <= child.end] for child in parent.children]
+        rest = [(Element(*own, segment.text[slice(*own)]), None) for own in set(inner).difference(*held)]
+        for child, own in sorted([*zip(parent.children, held, strict=True), *rest], key=lambda each: each[0].start):
+            found.append((child, Mark(child.start, child.end, number, is_copied=own is None)))
+            visit(child, len(found) - 1, own or ())
 
-    visit(root, None)
+    if segment.tags or placeholders:
+        visit(_element_tree(segment)[0], None, placeholders)
     return found
 
 
-def _described(bitext: Bitext, pair: int, elements: list[Element], number: int) -> str:
-    words = written_sentence(bitext.source, pair)[elements[number].start : elements[number].end]
+def _described(bitext: Bitext, pair: int, tree: list[tuple[Element, Mark]], number: int) -> str:
+    words = written_sentence(bitext.source, pair)[tree[number][1].start : tree[number][1].end]
     return f"{words!r} in {bitext.pair_name(pair, noun='sentence')}"
 
 
-def _insertions(parent: Element) -> Iterator[Insertion]:
-    for child in sorted(parent.children, key=lambda child: (child.start, child.end)):
-        yield Insertion(child.start, child.opening, True, child.tags[0])
-        yield from _insertions(child)
-        if child.closing:
-            yield Insertion(child.end, child.closing, True, child.tags[1])
+def _insertions(tree: list[tuple[Element, Mark]], places: list[Place]) -> list[Insertion]:
+    children: dict[int | None, list[int]] = defaultdict(list)
+    for number in sorted(range(len(tree)), key=lambda number: places[number][:2]):
+        children[tree[number][1].parent].append(number)
+    found: list[Insertion] = []
+    copied: dict[int, int] = {}  # Each placeholder's index in the tree, by that in the result.
+
+    def visit(number: int) -> None:
+        (element, mark), (start, end, _, _, before, after) = tree[number], places[number]
+        if mark.is_copied:
+            copied[len(found)] = number
+            found.append(Insertion(start, f"{before}{element.opening}{after}", False))
+            return
+        found.extend([Insertion(start, before, False)] * bool(before))
+        found.append(Insertion(start, element.opening, True, element.tags[0]))
+        for child in children[number]:
+            visit(child)
+        found.extend([Insertion(end, element.closing, True, element.tags[1])] * bool(element.closing))
+        found.extend([Insertion(end, after, False)] * bool(after))
+
+    for number in children[None]:
+        visit(number)
+    written = in_new_order([(number, tree[number][0].opening) for number in copied.values()]) if copied else ()
+    for (row, number), text in zip(copied.items(), written, strict=True):
+        found[row] = found[row]._replace(text=f"{places[number].before}{text}{places[number].after}")
+    return found
 
 
 def has_tags(line: str) -> bool:
@@ -174,6 +201,8 @@ def read_line(line: str, translation: str = "") -> Segment:
     opened: dict[str, list[int]] = defaultdict(list)
     while True:
         found = _TAG.search(line, start)
+        while found and _is_argument(line, found, translation):
+            found = _TAG.search(line, found.end())
         if piece := _resolved(line[start : found.start() if found else None]):
             text += " " * (is_divided and bool(text) and not text[-1].isspace() and not piece[0].isspace()) + piece
             is_divided = False
@@ -194,6 +223,20 @@ def read_line(line: str, translation: str = "") -> Segment:
             tags[partner] = tags[partner]._replace(kind="open", partner=len(tags))
         tags.append(Tag(len(text), line[found.start() : start], kind, partner))
         is_divided |= name in _BREAKS or (role == "alone" and name != "wbr" and text[-1:].isalnum())
+
+
+def _is_argument(line: str, tag: re.Match[str], translation: str) -> bool:
+    """In `Read <file>`, brackets that nothing closes name an argument, and are text. HTML's names are tags even so."""
+    name = (tag["name"] or "").lower()
+    if not name or tag["end"] or "=" in tag["rest"] or tag["rest"].endswith("/"):
+        return False
+    is_html = name in _HTML and name not in _ALSO_ARGUMENTS and not tag["rest"].strip()
+    return name not in _closed_names(line) and (not is_html or tag[0] in translation)
+
+
+@lru_cache(1)
+def _closed_names(line: str) -> set[str]:
+    return {tag["name"].lower() for tag in _TAG.finditer(line) if tag["end"]}
 
 
 def _end_of_code(line: str, tag: re.Match[str], translation: str) -> int:

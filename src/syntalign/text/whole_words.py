@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,6 @@ from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.runtime.mapped import ArrayBuilder
 from syntalign.text.segmenting import SOUTHEAST_ASIAN, segmented
-from syntalign.text.spans import Span, sentence_spans
 
 TSHEGS = ("་", "༌")  # They end a Tibetan syllable.
 
@@ -37,6 +36,9 @@ _VERBAL_NOUN = re.compile(f"[{_CHINESE}\u30a1-\u30fc]{{2,}}")
 # Tibetan's endings of nouns and adjectives; and the particles of Tibetan and Dzongkha, which join nothing.
 _ENDINGS = ("པ", "བ", "པོ", "བོ", "མོ")
 _PARTICLES = frozenset("ཀྱི གི གྱི ཡི ཀྱིས གིས གྱིས ལ ནས དང ནི ཚུ འདི དེ".split())  # noqa: SIM905
+_KATAKANA = re.compile("[\u30a1-\u30fa\u30fc]+")
+_NEVER_FIRST = "ァィゥェォッャュョンー"
+_SHORTEST_KATAKANA = 2
 _LEAST_COUNT = 3
 _LEAST_SHARE = 0.7
 _TOKENS_AT_ONCE = 1 << 18
@@ -119,20 +121,24 @@ def are_cut_short(terms: np.ndarray, words: Vocabulary, others: np.ndarray, coun
     return is_cut
 
 
-def word_spans(text: Text, number: int) -> list[Span]:
-    """For each token, the span of its whole word in the written sentence."""
-    spans, tokens = sentence_spans(text, number), text.sentence(number)
-    for run in sentence_words(text, tokens):
-        if len(run) > 1 and all(spans[place][1] == spans[place + 1][0] for place in run[:-1]):
-            spans[run.start : run.stop] = [(spans[run[0]][0], spans[run[-1]][1])] * len(run)
-    return spans
+def word_continuations(text: Text, whole: Text) -> np.ndarray:
+    """For each token of some sentences of the `whole` text, whether it continues a word."""
+    if _may_be_in_pieces(whole) and _UNSPACED.search("".join(text.vocabulary.words)):
+        return _continues_listed_word(text)
+    return np.zeros(len(text.tokens.values), bool)
 
 
-def sentence_words(text: Text, tokens: Sequence[str]) -> list[range]:
-    """The tokens of each word in one of the text's sentences, as far as that sentence alone can tell."""
-    goes_on = _listed_continuations(tokens) if _may_be_in_pieces(text) else [False] * len(tokens)
-    starts = [place for place, continues in enumerate(goes_on) if not continues]
-    return [range(*edges) for edges in pairwise([*starts, len(tokens)])]
+def katakana_words(token: str) -> list[str]:
+    """The words of a compound such as カスタムオブジェクト. Any other token is one word."""
+    if not _KATAKANA.fullmatch(token):
+        return [token]
+    words: list[str] = []
+    for piece in segmented(token):  # ICU leaves a word that it lacks in scraps.
+        if words and (min(len(words[-1]), len(piece)) < _SHORTEST_KATAKANA or piece[0] in _NEVER_FIRST):
+            words[-1] += piece
+        else:
+            words.append(piece)
+    return words
 
 
 def _may_be_in_pieces(text: Text) -> bool:

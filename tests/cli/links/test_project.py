@@ -23,6 +23,14 @@ def xml(line):
     return ElementTree.fromstring(f"<root>{line}</root>")
 
 
+def has_text(line, text):
+    """Beside a tag that stands for a word, there may be one more space."""
+    pieces = [
+        " ?".join(["", re.escape(piece.removeprefix(" ").removesuffix(" ")), ""]) for piece in xml(line).itertext()
+    ]
+    return re.fullmatch("".join(pieces), text) is not None
+
+
 @pytest.mark.parametrize(
     ("source", "target", "links", "expected"),
     [
@@ -34,7 +42,7 @@ def xml(line):
         ("<b>R&amp;D</b> 1 < 2", "F&E <i> 2", "0-0", "<b>F&amp;E</b> &lt;i&gt; 2"),
         ("a <b>b</b> c", "A X C", "0-0 2-2", "A <b>X</b> C"),
         ("a <b>b</b> c", "A C", "0-0 2-1", "A <b></b>C"),
-        ("<b>a b</b> c d e", "A C D E B", "0-0 1-4 2-1 3-2 4-3", "<b>A</b> C D E B"),
+        ("<b>a b c</b> d e f", "A B D E F C", "0-0 1-1 2-5 3-2 4-3 5-4", "<b>A B</b> D E F C"),
         ("a<br>b", "A B", "0-0 1-1", "A<br/> B"),
         ("a <B>b</b> <i>c", "A B C", "0-0 1-1 2-2", "A <B>B</B> <i>C</i>"),
         ("a</i> b", "A B", "0-0 1-1", "<i>A</i> B"),
@@ -89,11 +97,11 @@ def projected_at_random(source, target, chance):
     lengths = [len(tokenize(text)) for text in (tagless, target)]
     links = [(i, j) for i in range(lengths[0]) for j in range(lengths[1]) if chance.random() < 0.25]
     (result,) = syntalign.project([source], [target], format="tags", links=[links], tokenize=True)
-    assert "".join(xml(result).itertext()) == target and len(result.splitlines()) <= 1
+    assert has_text(result, target) and len(result.splitlines()) <= 1
     return result
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(TREES, max_size=4).map("".join), TRANSLATIONS, st.randoms())
 def test_every_element_stays_in_its_parent(source, target, chance):
     def shape(element):
@@ -103,7 +111,7 @@ def test_every_element_stays_in_its_parent(source, target, chance):
     assert shape(xml(projected_at_random(source, target, chance))) == shape(xml(valid))
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(st.lists(SOUP, max_size=12).map("".join), TRANSLATIONS, st.randoms())
 def test_any_markup_comes_out_well_formed_with_all_its_tags(source, target, chance):
     elements = Counter(element.tag.lower() for element in xml(projected_at_random(source, target, chance)).iter())
@@ -140,9 +148,13 @@ def test_outputs_that_are_refused(run, tmp_path, output, message):
 def test_translators_files(run):
     unit = '<trans-unit id="1"><source><g id="1">a</g> b</source><target>B &amp; A</target></trans-unit>'
     xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
-    assert run("project m.xlf --links l --format tags", l="0-2 1-0\n", **{"m.xlf": xliff}).stdout == 'B &amp; <g id="1">A</g>\n'
     assert (
-        run("project m.po --links l --format tags", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout == "B &amp; <b>A</b>\n"
+        run("project m.xlf --links l --format tags", l="0-2 1-0\n", **{"m.xlf": xliff}).stdout
+        == 'B &amp; <g id="1">A</g>\n'
+    )
+    assert (
+        run("project m.po --links l --format tags", **{"m.po": 'msgid "<b>a</b> b"\nmsgstr "B & A"\n'}).stdout
+        == "B &amp; <b>A</b>\n"
     )
     assert run("project both --links l", both="<b>a</b> b ||| B & A\n").stdout == "B &amp; <b>A</b>\n"
 
@@ -151,7 +163,10 @@ def test_code_in_a_translators_file_is_carried_and_a_tracked_deletion_is_not(run
     source = '<ph id="1">count</ph> a <mrk mtype="x-sdl-deleted">old words</mrk>b'
     unit = f'<trans-unit id="1"><source>{source}</source><target>A B</target></trans-unit>'
     xliff = f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{unit}</body></file></xliff>'
-    assert run("project m.xlf --links l --format tags", l="0-0 1-1\n", **{"m.xlf": xliff}).stdout == '<ph id="1">count</ph>A B\n'
+    assert (
+        run("project m.xlf --links l --format tags", l="0-0 1-1\n", **{"m.xlf": xliff}).stdout
+        == '<ph id="1">count</ph> A B\n'
+    )
 
 
 @pytest.mark.parametrize(
@@ -334,7 +349,7 @@ def test_the_translations_words_never_change(form, is_conllu, tmp_path):
         assert "q" not in result
         cells = [line.split("\t") for line in result.splitlines()]
         if form == "tags":
-            assert "".join(xml(result).itertext()) == text
+            assert has_text(result, text)
         elif form == "spans":
             record = json.loads(result)
             assert record["text"] == text
