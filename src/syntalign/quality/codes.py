@@ -44,7 +44,7 @@ def without_placeholders(sentence: str) -> str:
 
 def unmatched_placeholders(source: str, target: str) -> tuple[list[str], list[str]]:
     """Those that take another argument than the other side's, or take it as another type."""
-    if _DATE_FIELD.search(source) and _DATE_FIELD.search(target):
+    if _DATE_FIELD.search(source) and _DATE_FIELD.search(target) and "%s" not in source:
         return [], []
     ours, theirs = (_arguments(_rejoined(side)) for side in (source, target))
     lost, added = ([one[key] for key in one if key not in other] for one, other in ((ours, theirs), (theirs, ours)))
@@ -55,10 +55,10 @@ def unmatched_placeholders(source: str, target: str) -> tuple[list[str], list[st
     surplus = written[0] - written[1], written[1] - written[0]
     if not any(surplus):
         return lost, added
-    lost, added = ([each for each in side if each in more] for side, more in zip((lost, added), surplus, strict=True))
+    blamed = [list((Counter(side) & more).elements()) for side, more in zip((lost, added), surplus, strict=True)]
+    lost, added = blamed if any(blamed) else (lost, added)
     lost = [each for each in lost if not _is_percentage(each, target)]
-    added = [each for each in added if not _is_percentage(each, source)]
-    return list((Counter(lost) & surplus[0]).elements()), list((Counter(added) & surplus[1]).elements())
+    return lost, [each for each in added if not _is_percentage(each, source)]
 
 
 def may_be_count(placeholder: str, sentence: str) -> bool:

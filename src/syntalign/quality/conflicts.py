@@ -19,6 +19,7 @@ from syntalign.quality import codes
 from syntalign.quality.negation import NegationCheck, Negators, likely_language
 from syntalign.quality.numbers import MOST_RUNS, Numbers, NumberWords, unmatched_numbers
 from syntalign.quality.translations import Translations, Words
+from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import Chunk
 from syntalign.text.languages import base_of
 from syntalign.text.spans import Span
@@ -137,6 +138,8 @@ class ConflictCheck:
 
     def __init__(self, model: JointModel, bitext: Bitext) -> None:
         self._known, texts = Translations(model), (bitext.source, bitext.target)
+        if tags := [(text.tags.ids, text.tags.lists) for text in texts if text.tags is not None]:
+            checkpoint_depends_on("inline tags", tags)
         words = [self._known.words(side, text.vocabulary) for side, text in enumerate(texts)]
         languages = [
             base_of(text.language) if text.language else likely_language(known)

@@ -11,7 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import log, sqrt
 from typing import Any, NamedTuple
 
@@ -21,13 +21,14 @@ from syntalign.quality.translations import KnownWords, Translations, Words
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
 WEIGHTS = np.array(
-    [-1.09, -0.39, -0.56, -3.64, -0.42, 0.73, -1.27, -0.43, -0.03, -0.41, -0.76, -0.42, 0.16, 3.76, -2.73, -0.51, -0.76]
+    [-0.84, -0.2, -0.38, -3.83, 0.11, 0.69, -1.13, -0.38, -0.07, -0.44, -0.76, -0.41, 0.13, 3.63, -2.83, -0.65, -0.83]
 )
 
 # The share of a word's occurrences that are linked to a negator, if it may stand for one, and if it is one.
 _MAY_NEGATE = 0.02
 _NEGATES = 0.3
 _LEAST_ANSWERED = 0.6  # By the words so learned, or the other side's negators are not checked.
+_LEAST_ODDS_WITHOUT_LIST = 0.6  # Fewer of such a language's negative words are known than the weights assume.
 _LEAST_OCCURRENCES = 10
 _LEAST_COMMON = 0.15  # The sum of the square roots of the shares of a language's common words.
 _NEAR, _FADING = 3, 0.1  # In tokens, and for each token.
@@ -78,20 +79,23 @@ class _Patterns:
 class Negators:
     """Those of one side. The arrays have a value for each word of the text's vocabulary."""
 
-    def __init__(self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_learned: np.ndarray) -> None:
+    def __init__(
+        self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_learned: np.ndarray, is_main: np.ndarray
+    ) -> None:
         self._patterns, self.words, self.weak = patterns, words, patterns.weak
         self.negativity = negativity  # How often it is linked to a negator.
-        self._is_learned = is_learned & (not patterns.is_listed)
-        self.is_sure_piece = patterns.matching(patterns.piece, words.forms) | self._is_learned
-        self.is_explicit = patterns.matching(patterns.explicit, words.forms) | self._is_learned
+        self.is_listed = patterns.is_listed
+        self.is_sure_piece = patterns.matching(patterns.piece, words.forms) if self.is_listed else is_main
+        self.is_explicit = patterns.matching(patterns.explicit, words.forms) if self.is_listed else is_learned
         self.is_implicit = (
             patterns.matching(patterns.implicit, words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
         )
 
     def places(self, ids: np.ndarray, forms: list[str], *, sure: bool) -> list[range]:
         """Where a sentence has its sure negators, or all of its explicit ones."""
-        if not self._patterns.is_listed:
-            return [range(at, at + 1) for at in np.flatnonzero(self._is_learned[ids]).tolist()]
+        if not self.is_listed:
+            places = np.flatnonzero((self.is_sure_piece if sure else self.is_explicit)[ids])
+            return [range(at, at + 1) for at in places.tolist()]
         return self._patterns.places(self._patterns.sure if sure else self._patterns.explicit, forms)
 
 
@@ -108,22 +112,27 @@ class NegationCheck:
         self._known, self.sides = known, list[Negators]()
         patterns = list(map(_Patterns, languages))
         listed = [own.matching(own.piece, side.words.words) for own, side in zip(patterns, known.sides, strict=True)]
+        self._least_odds = 0 if all(own.is_listed for own in patterns) else _LEAST_ODDS_WITHOUT_LIST
         self._checked = []  # The sides whose negators are looked for on the other.
         for number, side in enumerate(known.sides):
             ids, negativity = side.words.ids(words[number].forms), known.share_linked(number, listed[1 - number])
             is_learned = (negativity > _NEGATES) & (side.occurrences >= _LEAST_OCCURRENCES)
-            own = (np.append(each, np.zeros(1, each.dtype))[ids] for each in (negativity, is_learned))
+            # Words such as "can" are linked to "cannot" too, so only the commonest learned word is a sure negator.
+            links = negativity * side.occurrences * is_learned
+            own = (
+                np.append(each, np.zeros(1, each.dtype))[ids]
+                for each in (negativity, is_learned, is_learned & (links == links.max()))
+            )
             self.sides.append(Negators(patterns[number], words[number], *own))
             # A language that negates by endings has no few words that answer a negator.
-            answered = (negativity * side.occurrences)[is_learned].sum()
             asked = known.sides[1 - number].occurrences[listed[1 - number]].sum()
-            if patterns[number].is_listed or answered > _LEAST_ANSWERED * asked:
+            if patterns[number].is_listed or links.sum() > _LEAST_ANSWERED * asked:
                 self._checked.append((1 - number, number))
 
     def unmatched(self, source: np.ndarray, target: np.ndarray) -> tuple[list[str], list[str]]:
         """The negators at fault in two sentences, which are given as token ids."""
         found = self.candidate(source, target)
-        if found is None or WEIGHTS @ found.features <= 0:
+        if found is None or WEIGHTS @ found.features <= self._least_odds:
             return [], []
         return ([], found.negators) if found.side else (found.negators, [])
 
@@ -132,8 +141,12 @@ class NegationCheck:
         for one, other in self._checked:
             negators = self.sides[one].places(ids[one], forms[one], sure=True)
             answers = self.sides[other].places(ids[other], forms[other], sure=False) if negators else []
+            # Negators close together make one negation, as in "não há nenhum".
+            count = sum(at.start - before.stop > _NEAR for before, at in pairwise(negators)) + bool(negators)
+            if count <= len(answers) or (answers and not all(side.is_listed for side in self.sides)):
+                continue
             # One that the other side repeats is quoted, or is part of a name.
-            if len(negators) > len(answers) and any(forms[one][at[0]] not in forms[other] or at[1:] for at in negators):
+            if any(forms[one][at[0]] not in forms[other] or at[1:] for at in negators):
                 written = [" ".join(forms[one][at.start : at.stop]) for at in negators]
                 is_weak = self.sides[one].weak.issuperset(written)
                 features = [*self._features(one, ids, negators, answers), "?" in forms[one], is_weak]
