@@ -19,8 +19,9 @@ Words = tuple[str, ...]
 
 MASCULINE, FEMININE, NEUTER, PLURAL = range(4)
 # How far a form can be trusted: seen so; made by rule; not known to be either.
-_SEEN, MADE, _LIKELY, _DOUBTFUL = 1.0, 0.9, 0.8, 0.45
+_SEEN, MADE, _LIKELY, _DOUBTFUL = 1.0, 0.9, 0.8, 0.35
 _FEW_FORMS = 20
+_VERBAL_NOUN = re.compile("(...+[aáeě]n)(?:ím?|i(?:[eau]|em))")
 _ROMANCE_INFINITIVE = re.compile("[aei]re?$")
 _ADJECTIVE_SUFFIX = re.compile("(?:o[vw]|[lcčsz]n|on|[cs]k|[^аеиоуі]н)$")
 
@@ -148,7 +149,7 @@ class Citations:
 
     def is_verb(self, words: Words) -> bool:
         head = words[self.head(words)]
-        lemma = self.lexicon.lemma(head)
+        lemma = None if self._declension and _VERBAL_NOUN.fullmatch(head) else self.lexicon.lemma(head)
         if lemma == head and (found := _ROMANCE_INFINITIVE.search(head)) and self._language in _WITHOUT_CASES:
             gerunds = (
                 head[: found.start()] + ending for ending in ("ant", "eant", "issant", "ando", "endo", "iendo", "indo")
@@ -233,18 +234,21 @@ class Citations:
 
     def _in_nominative(self, forms: Mapping[Words, float], declension: _Declension) -> Citation:
         """Each form votes for what it turns into, and the more so if it is that already."""
-        head = min(map(self.head, forms))
+        # Only some forms show that an adjective is the head.
+        heads, total = {words: self.head(words) for words in forms}, sum(forms.values())
+        shown = (
+            own for own in heads.values() if 4 * sum(forms[words] for words in forms if heads[words] == own) > total
+        )
+        head = min(shown, default=max(heads.values()))
         votes, confidences = Counter[Words](), dict[Words, float]()
         for words, weight in forms.items():
-            made, confidence = self._declined(
-                words, min(head, self.head(words)) if len({*map(len, forms)}) == 1 else self.head(words), declension
-            )
+            made, confidence = self._declined(words, min(head, len(words) - 1), declension)
             votes[made] += weight * confidence * (3 if made == words else 1)  # type: ignore[assignment]
             confidences[made] = max(confidence, confidences.get(made, 0))
         best = votes.most_common(1)[0][0]
         # A frequent noun that is never a subject belongs to a fixed phrase, such as `по умолчанию`.
         seen = sum(weight for words, weight in forms.items() if best[min(head, len(best) - 1)] in words)
-        return Citation(best, confidences[best] if 30 * seen >= sum(forms.values()) - _FEW_FORMS else _DOUBTFUL)
+        return Citation(best, confidences[best] if 30 * seen >= total - _FEW_FORMS else _DOUBTFUL)
 
     def _declined(self, words: Words, head: int, declension: _Declension) -> Citation:
         noun, confidence = self._lemma(words[head]), _SEEN
@@ -256,9 +260,14 @@ class Citations:
             is_noun = gender in (FEMININE, PLURAL) and self.lexicon.count_of(noun) > max(3 * others, 3)
             confidence = _LIKELY if is_noun else _DOUBTFUL
         else:
-            if self._gender(noun) == PLURAL and self.lexicon.count_of(noun[:-1]):
-                noun = noun[:-1]
-            if self.is_verb(words):
+            if self._gender(noun) == PLURAL:
+                singulars = (noun[:-1] + ending for ending in ("", "а", "a"))
+                noun = next(
+                    (one for one in singulars if self.lexicon.count_of(one) or self.lexicon.lemma(one) == one), noun
+                )
+            if (found := _VERBAL_NOUN.fullmatch(words[head])) and not noun.startswith((f"{found[1]}i", f"{found[1]}í")):
+                noun = found[1] + ("í" if self._language == "cs" else "ie")  # The list has its verb or participle.
+            elif self.is_verb(words):
                 noun, confidence = words[head], _DOUBTFUL
             elif noun != words[head]:
                 confidence = MADE
@@ -314,6 +323,8 @@ class Citations:
         for start in range(len(word) - 2):
             if word[start:] in self._german_votes and (not start or len(word) - start > 3 or word[start - 1] == "-"):
                 votes += self._german_votes[word[start:]]
+        if word.endswith(("er", "el", "en")):  # `die Fehler` is a plural.
+            votes[FEMININE] /= 4
         for endings, gender in _GERMAN_GENDERS:
             if re.search(f"(?:{endings})$", word):
                 votes[gender] += 2 if gender == FEMININE else 0.6
@@ -330,7 +341,9 @@ class Citations:
             by_article[lexicon.marked(cues)] = genders
         for form, usual in enumerate(lexicon.usual):
             ending = _GERMAN_ENDING.search(usual) if usual.islower() and not by_article[form].any() else None
-            if ending and lexicon.lemma_in_text(usual) != usual:
+            lemma = lexicon.lemma_in_text(usual)
+            # `konnte` and `lösche` are verbs, whose lemma is no shorter stem.
+            if ending and (lemma == usual[: ending.start()] or (lemma != usual and ending[0] in ("er", "es"))):
                 by_ending[form] = {"er": (1, 0, 0), "e": (0, 1, 0), "es": (0, 0, 1)}.get(ending[0], (1e-9, 0, 0))
         # An adjective shows the gender where no article or preposition does.
         opens = np.append([not word[:1].isalpha() for word in words], True) | lexicon.marked("ein kein ist als")

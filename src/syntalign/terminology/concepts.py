@@ -35,7 +35,7 @@ _COHESION_POWER, _ADJECTIVE_POWER = 0.08, 0.25
 _FURTHER_WORD, _WITH_JOINER = 0.9, 0.7
 _COUNT_FOR_PARTICIPLE = 3
 _NESTED_SOURCE, _NESTED_TARGET, _UNLINKED = 0.8, 0.5, 0.3
-_LOANWORD, _PARTLY_COPIED, _ACRONYM, _COPIED, _SYMBOL = 0.9, 0.8, 0.55, 0.4, 0.25
+_LOANWORD, _PARTLY_COPIED, _ACRONYM, _COPIED, _SYMBOL = 0.9, 0.8, 0.45, 0.35, 0.25
 _SYMBOL_SHAPE = re.compile(r"..?|[^\W\d]+\d")
 
 
@@ -73,7 +73,7 @@ def find_concepts(source: Side, target: Side, uses: Uses, considered: int) -> li
         score = _frequency(sum(one.weight for one in synonyms) * apart, tokens) * shapes[pairs[0]]
         score *= _termhood(keyness[0][pairs[0]], first.keyness) * _sureness(synonyms, occurrences)
         score *= math.sqrt(min(first.whole_share / _LEAST_WHOLE_SHARE, 1))
-        score *= variants[0].confidence * _worth_listing(variants[0], first.is_copy, target.lexicon)
+        score *= variants[0].confidence * _worth_listing(variants[0], first.is_copy, source.lexicon, target.lexicon)
         candidates.append(Candidate(variants, float(score)))
     return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.variants[0].source))
 
@@ -166,14 +166,16 @@ def _sureness(synonyms: Sequence[Translation], occurrences: int) -> float:
     return math.sqrt(min(forward, 1) * min(reverse, 1)) * doubts
 
 
-def _worth_listing(pair: CitedPair, is_copy: bool, lexicon: Lexicon) -> float:
-    """Less for what is copied, unless it is a word of the other language too; and for a synopsis's `FILENUM`."""
+def _worth_listing(pair: CitedPair, is_copy: bool, lexicon: Lexicon, other: Lexicon) -> float:
+    """Less for what is copied, unless it is a word of the other language too; for `FILENUM`, and for `Latvian`."""
     source = "".join(pair.source)
+    if lexicon.names.get(lexicon.fold(name := " ".join(pair.source))) == name:
+        return _SYMBOL
     if not is_copy:
         is_variable = (source.isupper() and source.isalpha() and len(source) > 4) or re.fullmatch(
             r"\w+\d", " ".join(pair.source)
         )
         return _COPIED if is_variable else _PARTLY_COPIED if set(pair.source) & set(pair.target) else 1
-    if all(word.isalpha() and not word.isupper() and lexicon.lemma(word) for word in pair.target):
+    if all(word.isalpha() and not word.isupper() and other.lemma(word) for word in pair.target):
         return _LOANWORD
     return _SYMBOL if _SYMBOL_SHAPE.fullmatch(source) else _ACRONYM if source.isupper() else _COPIED

@@ -13,13 +13,13 @@ from syntalign.runtime.mapped import release_pages
 from syntalign.terminology.multiword import AnnotatedText
 from syntalign.terminology.word_kinds import among
 from syntalign.text.languages import base_of
-from syntalign.text.lemmas import general_frequencies, lemmatizer, shared_start
+from syntalign.text.lemmas import everyday_names, general_frequencies, lemmatizer, shared_start
 from syntalign.text.spelling import folding_of
 
 _TOKENS_AT_ONCE = 1 << 19
 _SHORTEST_STEM, _LONGEST_ENDING = 3, 5
 _LEAST_RULE_COUNT = 5
-_COMPOUNDING = ("da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv")
+_COMPOUNDING = ("da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "ru", "sv", "uk")
 # The lists take some inflected forms with these endings for lemmas.
 _SELDOM_NOMINATIVE = {"de": ("s",), "ru": ("у", "ю", "ы"), "uk": ("у", "ю")}
 _KOREAN_PARTICLE = re.compile("(?:에서는|에서|으로|에는|에게|부터|까지|보다|입니다|[이가을를은는의에로와과도만])$")
@@ -31,6 +31,7 @@ class Lexicon:
     Attributes:
         lemma: Gives the lemma that the language's list has for a word, or None.
         general: The share of general text that each word in lower case makes up. It may be empty.
+        names: Those of countries, languages, months and days, by their form.
         usual: Each form's usual spelling.
         lemmas: Those of the text, in lower case. `lemma_of` has each form's.
     """
@@ -39,6 +40,7 @@ class Lexicon:
         self.side, self.forms, self.language = side, side.cased.words, base_of(language or "")
         self.fold, self.lemma = folding_of(side.text), cache(lemmatizer(language))
         self.general, self.capitalizes_nouns = general_frequencies(language), self.language in ("de", "lb")
+        self.names = {self.fold(name): name for name in everyday_names(language)}
         self.usual = list(self._usual_spellings())
         if self.language == "en":
             lemmas = list(map(self._singular, self.forms.words, self.usual))
@@ -81,14 +83,20 @@ class Lexicon:
         return np.append(among(self.forms.words, words.split()), False)
 
     def _usual_spellings(self) -> Iterator[str]:
-        """A word that only ever starts a sentence or stands in a title has its list's letter case."""
+        """A word that only ever starts a sentence or stands in a title has its list's letter case.
+
+        A keyword such as `TABLE` is also an ordinary word, whose sentences may have no capital and so show no case.
+        """
         written, tokens = self.side.text.vocabulary.words, self.side.text.tokens.values
         is_small, follows_small = np.array([word.islower() for word in written], bool), np.zeros(len(self.forms), bool)
         for span, (before, own) in self.with_neighbours(-1, 0):
             follows_small[own[(before < len(self.forms)) & np.roll(is_small[tokens[span]], 1)]] = True
+        smalls = np.bincount(self.side.cased.word_of, self.side.text.word_counts() * is_small, len(self.forms))
         for form, spelling in enumerate(self.side.cased.usual.tolist()):
             word, small = written[spelling], self.forms[form]
-            is_open = word.istitle() and not follows_small[form]
+            is_open = word.istitle() and not follows_small[form] and self.names.get(small) != word
+            if word.isupper() and len(word) > 3 and 4 * smalls[form] > self.side.counts[form] and self.lemma(small):
+                word = small
             yield small if is_open and (self.lemma(word if self.capitalizes_nouns else small) or "").islower() else word
 
     def _singular(self, form: str, usual: str) -> str:
@@ -121,7 +129,9 @@ class Lexicon:
                 replacements[old].append(new)
         # A list has one lemma for a form. `Spalte` is one itself if the text has `Spalten`, and hardly any `Spalt`.
         for form in inflected.keys() & inflected.values():
-            if len(inflected[form]) >= len(form) or 2 * self.count_of(inflected[form]) < self.count_of(form):
+            lemma = inflected[form]
+            is_verb = len(lemma) > len(form) or (len(lemma) == len(form) and lemma.endswith("r"))
+            if is_verb or (len(lemma) < len(form) and 2 * self.count_of(lemma) < self.count_of(form)):
                 del inflected[form]
 
         doubtful = _SELDOM_NOMINATIVE.get(self.language, ())
@@ -144,9 +154,11 @@ class Lexicon:
             return self.fold(word)
         if self.language in ("ru", "uk") and start.endswith(tuple("аеиуыюяі")) and start.islower():
             start = self.lemma(start) or start  # Both nouns of `фраза-пароль` are declined.
-        if lemma := self.lemma(last):
-            return self.fold(start + hyphen + lemma)
-        for cut in range(3, len(last) - 4) if self.language in _COMPOUNDING else ():
-            if lemma := self.lemma(last[cut:].capitalize() if last.istitle() else last[cut:]):
-                return self.fold(start + hyphen + last[:cut] + lemma)
-        return None
+        lemma = self.lemma(last) or (self.lemma("ё".join(last.rsplit("е", 1))) if "е" in last else None)
+        is_doubtful = lemma in (None, last * (self.language == "de" and last.endswith("s")))
+        cuts = range(3, len(last) - 4) if is_doubtful and self.language in _COMPOUNDING else ()
+        # `Sortierfolge` ends in `Folge`, which is commoner than `Erfolge`.
+        for cut in sorted(cuts, key=lambda cut: -self.general.get(last[cut:], 0.0)):
+            if end := self.lemma(last[cut:].capitalize() if last.istitle() else last[cut:]):
+                return self.fold(start + hyphen + last[:cut] + end)
+        return lemma and self.fold(start + hyphen + lemma)

@@ -18,12 +18,13 @@ from syntalign.terminology.word_kinds import JOINER, MODIFIER, NOUN, OTHER, STOP
 _SURELY_FUNCTION, _SURELY_CONTENT = 2e-3, 2.5e-4
 _ORDINARY = 1e-5
 _KANJI_OR_KATAKANA = re.compile("[\u30a1-\u30fa\u4e00-\u9fff]")
+_JAPANESE_VERB = re.compile("(?:[たてるすずんうくむぶつば]|ない)$")
 _CHINESE_FUNCTION_WORDS = (
     "的了在是和与與或及对對为為将將被把从從等中于於以并並而也都就这這该該其此个個时時一要会會由向到已"
 )
 
 # Identifiers, file names, abbreviations, what is left of a placeholder, and single letters.
-_CODE = re.compile(r"[_/@]|\w\.\w\w|[.']$|^[sd][A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]|^[a-zA-WYZ]$")
+_CODE = re.compile(r"[_/@]|\w\.\w\w|[.']$|^[sd][A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]|^0?[a-zA-WYZ]$")
 _BEFORE_VERBS = """i you he she it we they who not n't will would shall should can could cannot may might must do does
     did please 'll"""
 _BEFORE_NOUNS = "the a an of in for on with by from at my your his its our their no any each"
@@ -33,7 +34,7 @@ _STARTING_OBJECTS = "the a an this these all any it its your their them whether"
 _NO_PART_OF_A_TERM = """following next previous last first second third later earlier given specified certain various
     different similar possible available additional further new old invalid unknown unexpected unrecognized unsupported
     bad wrong missing existing corresponding appropriate respective particular whole entire present due
-    please ok sorry"""
+    please ok sorry multiple specific latest illegal incorrect preceding"""
 _ADJECTIVE_ENDING = re.compile("(?:al|ic|ous|ive|ble|[ao]ry|less|ful|ar|ior|ent|ant|est|-(?:only|free|specific|like))$")
 _WITH_FUNCTION_WORD = re.compile("-(?:to|or|and)-")
 
@@ -73,6 +74,7 @@ def _other(lexicon: Lexicon) -> np.ndarray:
             _KANJI_OR_KATAKANA.match(form) and (lexicon.language == "ja" or len(form) == 1) for form in forms
         ]
         kinds[np.array(is_doubtful, bool)] = NOUN
+        kinds[np.array([_JAPANESE_VERB.search(form) for form in forms], bool) & (kinds == NOUN)] = OTHER
     if lexicon.language == "zh":
         kinds[among(forms, _CHINESE_FUNCTION_WORDS)] = JOINER
     if not lexicon.capitalizes_nouns:
@@ -88,7 +90,7 @@ def _english(lexicon: Lexicon) -> np.ndarray:
     """A word that can be a verb is one where its neighbours say so, and everywhere if they nearly always do."""
     text, words, marked = lexicon.side.text, lexicon.forms.words, lexicon.marked
     # The names of a program's options and arguments follow these.
-    is_sign = marked("- -- = $ \\ < ]" if text.was_split else "-- = <")
+    is_sign = marked("- -- = $ \\ < ] /" if text.was_split else "-- = <")
     kinds = np.append(english_kinds(words), np.uint8(STOP))
     kinds[np.array([*(_CODE.search(usual) for usual in lexicon.usual), False], bool) | is_sign] = STOP
     kinds[marked(_NO_PART_OF_A_TERM)] = OTHER
@@ -97,9 +99,10 @@ def _english(lexicon: Lexicon) -> np.ndarray:
     lemmas, counts = np.append(lexicon.lemma_of, len(lexicon.lemmas)), np.append(lexicon.side.counts, 0)
     of_lemma = np.bincount(lemmas, seen[0]) / (np.bincount(lemmas, seen[0] + seen[1]) + 0.5)
     verb_shares = (seen[0] + of_lemma[lemmas]) / (seen[0] + seen[1] + 1)
-    may_be_verb = np.zeros(len(kinds), bool)
+    may_be_verb, is_often_past = np.zeros((2, len(kinds)), bool)
     for form in np.flatnonzero(is_content & (np.bincount(lemmas, counts)[lemmas] > 1)).tolist():
         kinds[form], may_be_verb[form] = _english_kind(lexicon, form, _Contexts(*seen[:, form]), verb_shares[form])
+        is_often_past[form] = 3 * _share_with(lexicon, words[form], "ed") > lexicon.general.get(words[form], 1.0)
 
     is_gerund = is_content & np.array([*map(_is_gerund, words), False])
     is_word = np.array([*(word[:1].isalpha() for word in words), False])
@@ -112,13 +115,23 @@ def _english(lexicon: Lexicon) -> np.ndarray:
         marked(_BEFORE_PREDICATES),
     )
     is_failure, is_variable = marked("error failure problem failed"), _variables(lexicon)
+    # `directive number 3` is a directive, and no number.
+    is_label, is_numeral = marked("number"), np.array([*(word[:1] in "%0123456789" for word in words), False])
     by_token = mapped_zeros(len(text.tokens.values), np.uint8)
     for span, (before, own, after) in lexicon.with_neighbours(-1, 0, 1):
-        as_verb = leads_verb[before] | starts_object[after] | (opens[before] & (verb_shares[own] > 0.3))
+        as_verb = (
+            leads_verb[before]
+            | starts_object[after]
+            | (
+                opens[before]
+                & ((verb_shares[own] > 0.3) | (seen[1, own] == 0) & is_content[after] & is_often_past[own])
+            )
+        )
         as_gerund = leads_predicate[before] | starts_object[after] | follows_verb[after]
         as_gerund |= (~is_word[before] & is_content[after]) | (is_failure[before] & is_word[after])
         is_barred = (may_be_verb[own] & as_verb) | (is_gerund[own] & as_gerund)
         is_barred |= (is_sign[before] | is_variable[text.tokens.values[span]]) & is_content[own]
+        is_barred |= is_label[own] & is_numeral[after]
         by_token[span] = np.where(is_barred, OTHER, kinds[own])
     return by_token
 
@@ -188,6 +201,8 @@ def _variables(lexicon: Lexicon) -> np.ndarray:
         if small[-1:] in ("1", "2", "3") and (name := small[:-1]).isalpha():
             is_numbered = f"{name}1" in lexicon.forms and f"{name}2" in lexicon.forms
             return is_numbered and (len(name) > 3 or name in lexicon.general)
+        if word.isupper() and "-" in word:
+            return all(lexicon.general.get(part, 0.0) > _ORDINARY and part.isalpha() for part in small.split("-"))
         if not word.isupper() or len(word) < 4 or not (lemma := lexicon.lemma(small)):
             return False
         return lexicon.usual[form].islower() or (lemma == small and lexicon.general.get(small, 0.0) > _ORDINARY)

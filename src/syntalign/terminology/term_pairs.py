@@ -29,6 +29,7 @@ from syntalign.terminology.word_kinds import JOINER, MODIFIER
 EXAMPLES = 3
 
 _TOKENS_AT_ONCE = 1 << 18
+_MOST_UNLINKED = 2
 # A larger corpus needs a higher count of a pair, which keeps their number flat.
 _PAIRS_FOR_A_COUNT = 100_000
 # A word without links belongs to a phrase that it nearly always comes with, as `данных` does to `база данных`.
@@ -100,12 +101,14 @@ def _candidates(chunk: AlignedChunk, sides: Sequence[AnnotatedText], width: int)
     for phrases, side, own in zip(found, sides, chunk.sides, strict=True):
         rows = rows[shaped_like_terms(phrases.taken(rows), side, own, width)]
     hashes, loose, places = np.zeros(len(rows), np.uint64), np.zeros(len(rows), np.int64), []
-    for every, side, own, kind in zip(found, sides, cut, kinds, strict=True):
+    for every, side, own, whole, kind in zip(found, sides, cut, chunk.sides, kinds, strict=True):
         phrases = every.taken(rows)
-        loose += phrases.padded_rows((kind > JOINER) & (own.fertility == 0), width, False).sum(axis=1)
+        # A word that is linked to a function word, as `много` is to `many`, belongs to that.
+        costs = ((kind > JOINER) & (own.fertility == 0)) * np.where(whole.fertility > 0, _MOST_UNLINKED + 1, 1)
+        loose += phrases.padded_rows(costs, width, 0).sum(axis=1)
         hashes = mixed(hashes ^ phrase_hashes(phrases, side.words[own.span]))
         places.append((phrases.starts + own.span.start) << 4 | phrases.lengths)
-    return np.column_stack([as_keys(hashes), loose, *places])[loose <= 2]
+    return np.column_stack([as_keys(hashes), loose, *places])[loose <= _MOST_UNLINKED]
 
 
 def _unpacked(places: np.ndarray) -> PhraseSpans:

@@ -91,6 +91,7 @@ def synonyms_among(translations: Iterable[Translation]) -> list[Translation]:
         is_sure = one.count >= max(_LEAST_COUNT + (one.linked_share < 0.5), _LEAST_OWN_SHARE * one.occurrences)
         is_sure &= 2 * one.whole_share > first.whole_share
         overlaps = any(letters in known or known in letters for known in (letters_of(other.lemmas) for other in kept))
+        overlaps |= any(sorted(one.lemmas) == sorted(other.lemmas) for other in kept)
         if is_common and is_sure and one.nested < _MOST_NESTED * one.occurrences and not (one.is_copy or overlaps):
             kept.append(one)
     return kept[:_MOST_SYNONYMS]
@@ -113,7 +114,9 @@ def _are_forms_of_one(first: Words, second: Words) -> bool:
     def share_a_stem(a: str, b: str) -> bool:
         shorter, longer = sorted(map(len, (a, b)))
         shared = shared_start(letters_of(a), letters_of(b))
-        return a == b or (a[-1] < "\u3000" and shared >= max(shorter - 2, longer - 4, 3))
+        return a == b or (
+            a[-1] < "\u3000" and shared >= max(shorter - 2, longer - 4, 3 - (shorter == 3 and len(first) > 1))
+        )
 
     parts = [[part for word in words for part in word.split("-") if part] for words in (first, second)]
     if len(parts[0]) == len(parts[1]) and all(map(share_a_stem, *parts)):
@@ -170,9 +173,12 @@ def _spellings(uses: Iterable[tuple[Words, float]], lexicon: Lexicon) -> dict[Wo
         (words, count), total = spellings.most_common(1)[0], spellings.total()
         is_name = len(words) > 1 and not "".join(words[1:]).islower() and count >= max(0.8 * total, _LEAST_COUNT)
         if not is_name and not (lexicon.capitalizes_nouns and not words[-1].isupper()):
-            is_small = [any(own[place] == form for own in spellings) for place, form in enumerate(folded)]
             usual = (lexicon.usual[lexicon.forms.index[form]] for form in folded)
-            words = tuple(form if small else word for form, small, word in zip(folded, is_small, usual, strict=True))
+            smalls = (sum(n for own, n in spellings.items() if own[k] == form) for k, form in enumerate(folded))
+            words = tuple(
+                form if small > total / (4 if word.istitle() else 2) else word
+                for form, small, word in zip(folded, smalls, usual, strict=True)
+            )
         forms[words] = total
     return forms
 
@@ -189,7 +195,10 @@ def _in_like_case(source: Words, target: Words, is_copy: bool, lexicons: Sequenc
     def respelled(word: str) -> str:
         if not has_capitals and word.lower() in copied:
             return copied[word.lower()]
-        is_shouted = word[:4].isupper() and len(word) > 3 and (lexicon.lemma(lexicon.fold(word)) or not word.isascii())
+        is_shouted = (
+            word.isalpha() and word[:-1].isupper() and len(word) > 3 and (lexicon.lemma(word.lower()) or "").islower()
+        )
+        is_shouted = is_shouted and (len(word) > 4 or lexicon.general.get(word.lower(), 0.0) > 1e-5)
         if is_small and (is_shouted or word.istitle()) and "-" not in word[: len(word) * has_capitals]:
             return word.capitalize() if has_capitals else lexicon.fold(word)
         return word

@@ -49,6 +49,17 @@ def general_frequencies(language: str | None) -> Mapping[str, float]:
     return wordfreq.get_frequency_dict(code, "small") if code in wordfreq.available_languages("small") else {}
 
 
+def everyday_names(language: str | None) -> list[str]:
+    """What the language calls countries, languages, months and days, by the Unicode CLDR."""
+    from babel import Locale, localedata
+
+    if not (code := base_of(as_code(language) or "")).isalpha() or not localedata.exists(code):
+        return []
+    locale = Locale(code)
+    lists = locale.territories, locale.languages, locale.months["format"]["wide"], locale.days["format"]["wide"]
+    return [name for names in lists for name in names.values()]
+
+
 def shared_start(a: str, b: str) -> int:
     """How many first letters two words have in common."""
     return next((place for place, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
