@@ -228,6 +228,19 @@ def test_a_catalogue(tagged, aligner, start, encoding, line_end):
         )
 
 
+def test_placeholders_are_carried_unless_the_translator_meant_to_drop_them(tagged):
+    given, expected = both(
+        '#, c-format\nmsgid "a %s b %d c"\nmsgstr "B C A"\n\n'
+        'msgid "%d a"\nmsgid_plural "%d b"\nmsgstr[0] "Ein A"\nmsgstr[1] "%d B"\n\n'
+        'msgid "%d c"\nmsgid_plural "%d d"\nmsgstr[0] "⟦%d ⟧C"\nmsgstr[1] "⟦%d ⟧D"\n\n'
+        'msgid "%I:%M %p"\nmsgstr "%I:%M"\n\nmsgid "a $line"\nmsgstr "A Zeile"\n\n'
+        '#, no-c-format\nmsgid "a %d"\nmsgstr "A"\n'
+    )
+    result = tagged(given, ".po", links=["0-2 2-0 4-1", "1-1", "0-0 1-1", "1-0", "1-0", "", "0-0", "0-0"])
+    assert result.partition("\n\n")[2] == expected.partition("\n\n")[2]
+    assert re.findall(r"%[\w$]+", result.split("\n")[2]) in (["%s", "%d"], ["%2$d", "%1$s"])
+
+
 def test_a_string_of_escaped_bytes_is_written_again(tagged):
     assert tagged('msgid "<b>a</b> b"\nmsgstr "\\303\\204 B"\n', ".po", links=["0-0 1-1"]).endswith('"<b>Ä</b> B"\n')
 

@@ -27,6 +27,10 @@ FORMATS = ("XLIFF", "TMX", "PO")
 
 _MOST_NAMED = 100
 _HAS_NO_PLACEHOLDERS = re.compile(r"^#,.*\bno-[\w+-]+-format\b", re.MULTILINE)
+_MAY_BE_PROSE, _DATE = (
+    re.compile(r"\$\w+$|\{\.+\}"),
+    re.compile(r"%-?[HIl][:.]%M|%[Yy]\W%m|%[bB] %-?[de]|%-?[de]\W%[bBm]"),
+)
 _FIXED = re.compile(r'canReorder="(?:no|firstNo)"')
 _EMPTIED = "Tags are left empty, since their words are within the target's own tags"
 _REORDERED = "Targets that need their tags in an order which canReorder forbids are left as they are"
@@ -46,6 +50,17 @@ class _Job(NamedTuple):
     target: Any
     lack: Lack
     insertions: list[Insertion]
+
+    @property
+    def placeholders(self) -> list[str]:
+        return [each.text for each in self.insertions if not each.is_markup and each.text.strip()]
+
+    @property
+    def needs_placeholders(self) -> bool:
+        """A translator may have dropped a date's "%p" or a "$name" in prose, or have written "％s" or "{…}"."""
+        may_be_meant = any(_MAY_BE_PROSE.match(text) for text in self.placeholders) or "％s" in self.lack.target.text
+        is_date = _DATE.search(self.lack.source.text) and "%" in self.lack.target.text
+        return not (is_date or (may_be_meant and self.unit.skip is None))
 
 
 class Tagger:
@@ -158,11 +173,11 @@ def _segment(text: Text, pair: int) -> Segment:
 def _tagged_entry(entry: po.Entry, units: list[Unit], jobs: list[_Job]) -> str:
     if not jobs:
         return entry.text
-    # "Eine Datei" beside "%d Dateien" has not lost its number.
-    is_meant = len(units) > 1 and any("%" in unit.contents[1] or "{" in unit.contents[1] for unit in units)
-    placeholders = not (is_meant or _HAS_NO_PLACEHOLDERS.search(entry.text))
+    # "Eine Datei" beside "%d Dateien" has not lost its number. The second unit is the general plural.
+    is_plural_whole = len(units) > 1 and not any(job.unit is units[1] and job.placeholders for job in jobs)
     places, edits = po.string_places(entry), []
     for job in jobs:
+        placeholders = job.needs_placeholders and not (is_plural_whole or _HAS_NO_PLACEHOLDERS.search(entry.text))
         if found := fitted(job.lack, job.insertions, job.lack.tags, placeholders=placeholders):
             (start, end), additions = places[job.unit.key], [_as_text(job.lack, each) for each in found]
             edits.append(Edit(start, end, po_string(entry.text[start:end], job.target, job.lack.target, additions)))
@@ -175,7 +190,7 @@ def _as_text(lack: Lack, each: Fitted) -> Addition:
 
 
 def _segment_edits(unit: WrittenUnit, job: _Job, tags: Sequence[int], *, placeholders: bool = True) -> list[Edit]:
-    if not (found := fitted(job.lack, job.insertions, tags, placeholders=placeholders)):
+    if not (found := fitted(job.lack, job.insertions, tags, placeholders=placeholders and job.needs_placeholders)):
         return []
     if is_locked(unit.element, job.target):
         job.tagger.notice(_LOCKED, job.pair)
