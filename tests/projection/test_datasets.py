@@ -61,6 +61,16 @@ def test_answers_without_offsets():
     assert plain(projected({"context": TEXT, "answers": ["London"]})) == {"context": FRENCH, "answers": ["Londres"]}
 
 
+def test_values_as_exports_leave_them(tmp_path):
+    assert plain(projected({"text": TEXT, "spans": [["10", 16.0, "X"]]}))["spans"] == [[26, 33, "X"]]
+    row = {"context": TEXT, "answer": "London", "answer_start": float("nan")}
+    assert projected(row)["answer_start"] == 26
+    assert syntalign.project([row], [{"context": None}], links=[[]])[0]["lost"] == 1
+    (tmp_path / "s.jsonl").write_text('# A title\n{"text": "a"}\n')
+    with pytest.raises(syntalign.InputError, match="line 1: not JSON"):
+        syntalign.project(tmp_path / "s.jsonl", ["A"], links=[[]])
+
+
 def test_prodigys_tokens_and_relations():
     def record(text, words, first, second):
         tokens = [{"text": word, "start": text.index(word), "id": number} for number, word in enumerate(words)]

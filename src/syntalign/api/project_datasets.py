@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from syntalign.api.project_lines import count_error, listed, raw_side, read_translation, read_translation_file
+from syntalign.corpus import json_lines
 from syntalign.corpus.conllu import is_conllu
 from syntalign.corpus.files import CorpusFile, Side, is_path
 from syntalign.corpus.frames import index_of
@@ -113,7 +114,8 @@ def _layout(file: CorpusFile) -> str | None:
         return found
     start = [line for line in file.first_block.decode().split("\n", 100)[:100] if line.strip()]
     is_treebank = is_conllu(file.name, file.first_block) and any(line.count("\t") >= 9 for line in start)
-    return LINES if _is_json(start) and not is_treebank else None
+    is_named = file.suffix in json_lines.SUFFIXES and any(map(JSON_OBJECT.match, start))
+    return LINES if is_named or (_is_json(start) and not is_treebank) else None
 
 
 def _is_json(lines: list[str]) -> bool:

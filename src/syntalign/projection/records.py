@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+from syntalign.corpus.frames import is_missing
 from syntalign.projection.placing import Mark, Place
 from syntalign.projection.token_labels import Column, Constant, SpanLabels, WordClasses
 from syntalign.text.spans import Span, token_spans, tokens_within
@@ -43,6 +44,8 @@ class Passage:
         tokens = [each["text"] if isinstance(each, dict) else each for each in tokens] if tokens is not None else None
         if key := text_key(record):
             return cls(record[key], tokens or None)
+        if tokens is None and any(key in record and record[key] is None for key in _TEXTS):
+            return cls("")
         if tokens is None or (not tokens and len(record) == 1):
             raise ValueError(
                 'each object needs a "text" and its "spans", as in [{"start": 0, "end": 5, "label": "LOC"}]; '
@@ -175,7 +178,7 @@ class Rewriting:
         text, start = item.get(name), item[first]
         if not text or not isinstance(text, str):  # The question has no answer.
             return item | {"confidence": 1.0}
-        start = int(start) if isinstance(start, str) and start.isdecimal() else start
+        start = None if is_missing(start) else start
         if start is not None and not _is_whole(start):
             raise ValueError(f'"{first}" needs a whole number, and not {start!r}')
         # Many published offsets are off by a little.
@@ -215,18 +218,19 @@ class Rewriting:
 
     def _span(self, item: Any) -> Span:
         edges, text = [item.get(key) for key in _edge_keys(item)] if isinstance(item, dict) else item, self._source.text
-        if not text_key(self._record):
+        if tokens_key(self._record) and not text_key(self._record):
             raise ValueError('spans count the characters of a "text", and there are only tokens; add the text')
         if not isinstance(edges, list | tuple) or len(edges) < 2 or not all(map(_is_whole, edges[:2])):
             raise ValueError(
                 'a span is [start, end, label], or an object with a whole number for "start" and for "end"'
             )
-        if not 0 <= edges[0] <= edges[1] <= len(text):
+        start, end = map(int, edges[:2])
+        if not 0 <= start <= end <= len(text):
             raise ValueError(
-                f"the span from {edges[0]} to {edges[1]} does not lie in the text, which has {len(text)} characters; "
+                f"the span from {start} to {end} does not lie in the text, which has {len(text)} characters; "
                 "offsets count code points from 0, not bytes or UTF-16 units"
             )
-        return int(edges[0]), int(edges[1])
+        return start, end
 
     def _moved(self, item: Any, span: Span, place: Place) -> Any:
         if not isinstance(item, dict):
@@ -239,7 +243,7 @@ class Rewriting:
             if _is_whole(item["token_start"]) and _is_whole(item.get("token_end")):
                 # For Prodigy it is the last token, and for others the one after.
                 size = len(tokens_within(self._source.spans, span))
-                moved["token_end"] = tokens.stop - (item["token_end"] - item["token_start"] < size)
+                moved["token_end"] = tokens.stop - (int(item["token_end"]) - int(item["token_start"]) < size)
         return item | moved
 
     def _relation(self, relation: Any) -> Any:
@@ -351,4 +355,4 @@ def _edge_keys(item: Record) -> tuple[str, str]:
 
 
 def _is_whole(value: Any) -> bool:
-    return type(value) is int or (type(value) is float and value.is_integer())
+    return type(value) is int or (type(value) is float and value.is_integer()) or str(value).isdecimal()
