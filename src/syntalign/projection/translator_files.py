@@ -27,10 +27,8 @@ FORMATS = ("XLIFF", "TMX", "PO")
 
 _MOST_NAMED = 100
 _HAS_NO_PLACEHOLDERS = re.compile(r"^#,.*\bno-[\w+-]+-format\b", re.MULTILINE)
-_MAY_BE_PROSE, _DATE = (
-    re.compile(r"\$\w+$|\{\.+\}"),
-    re.compile(r"%-?[HIl][:.]%M|%[Yy]\W%m|%[bB] %-?[de]|%-?[de]\W%[bBm]"),
-)
+_MAY_BE_PROSE = re.compile(r"\$\w+$|\{\.+\}")
+_DATE = re.compile(r"%-?[HIl][:.]%M|%[Yy]\W%m|%[bB] %-?[de]|%-?[de]\W%[bBm]")
 _FIXED = re.compile(r'canReorder="(?:no|firstNo)"')
 _EMPTIED = "Tags are left empty, since their words are within the target's own tags"
 _REORDERED = "Targets that need their tags in an order which canReorder forbids are left as they are"
@@ -53,7 +51,7 @@ class _Job(NamedTuple):
 
     @property
     def placeholders(self) -> list[str]:
-        return [each.text for each in self.insertions if not each.is_markup and each.text.strip()]
+        return [each.text.strip() for each in self.insertions if not each.is_markup and each.text.strip()]
 
     @property
     def needs_placeholders(self) -> bool:
