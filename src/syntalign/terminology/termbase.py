@@ -3,13 +3,14 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import Bitext
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.terms import ACCEPTED, REJECTED, Concept, Example, Variant
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.mapped import block_slices
@@ -24,7 +25,7 @@ from syntalign.terminology.variants import CitedPair, letters_of
 from syntalign.terminology.word_kinds import has_tags
 from syntalign.text.languages import base_of
 from syntalign.text.tokenizing import tokenize
-from syntalign.text.whole_words import sentence_words
+from syntalign.text.whole_words import whole_words
 
 # Of the sentences that may hold a glossary's entry which the links did not show.
 MOST_SEARCHED = 1000
@@ -220,8 +221,7 @@ def _searched(
 
 def _rarest_lemma(term: str, lexicon: Lexicon) -> int:
     """-1 if the text has none of its words."""
-    tokens = tokenize(term)
-    words = ["".join(tokens[run.start : run.stop]) for run in sentence_words(lexicon.side.text, tokens)]
+    words = whole_words(replace(Text.from_tokens([tokenize(term)]), was_split=True)).text.sentence(0)
     lemmas = lexicon.lemmas.ids(map(lexicon.lemma_in_text, words)).tolist()
     return min(
         (lemma for lemma in lemmas if lemma >= 0), key=lambda lemma: lexicon.count_of(lexicon.lemmas[lemma]), default=-1

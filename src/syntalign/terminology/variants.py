@@ -195,10 +195,9 @@ def _in_like_case(source: Words, target: Words, is_copy: bool, lexicons: Sequenc
     def respelled(word: str) -> str:
         if not has_capitals and word.lower() in copied:
             return copied[word.lower()]
-        is_shouted = (
-            word.isalpha() and word[:-1].isupper() and len(word) > 3 and (lexicon.lemma(word.lower()) or "").islower()
-        )
-        is_shouted = is_shouted and (len(word) > 4 or lexicon.general.get(word.lower(), 0.0) > 1e-5)
+        # A short word in capitals is an acronym, unless the text has it in lower case too.
+        is_shouted = word[:-1].isupper() and all(part.isalpha() for part in word.split("-"))
+        is_shouted &= len(word) > 5 or (len(word) > 3 and lexicon.fold(word) in lexicon.side.text.vocabulary)
         if is_small and (is_shouted or word.istitle()) and "-" not in word[: len(word) * has_capitals]:
             return word.capitalize() if has_capitals else lexicon.fold(word)
         return word
