@@ -107,7 +107,17 @@ def find_slips(bitext: Bitext) -> list[Slip]:
         count = min(at, count)
     slips.append(Slip(start, count, offset))
     found = [slip for slip in slips if slip.offset != 0 and slip.start < slip.stop]
-    return [slip for slip in found if slip.offset is not None or lengths.are_unrelated(slip.start, slip.stop)]
+    found = [slip for slip in found if slip.offset is not None or lengths.are_unrelated(slip.start, slip.stop)]
+    return _joined(found) if 2 * sum(stop - start for start, stop, offset in found if offset is None) > count else found
+
+
+def _joined(slips: list[Slip]) -> list[Slip]:
+    """For text that is mostly not parallel. There an offset fits only by some rhythm of long and short sentences."""
+    joined: list[Slip] = []
+    for start, stop, _ in slips:
+        first = joined.pop().start if joined and joined[-1].stop == start else start
+        joined.append(Slip(first, stop, None))
+    return joined
 
 
 class _Lengths:

@@ -8,12 +8,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from datetime import date
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from babel import Locale, UnknownLocaleError
 from icu4py.messageformat import MessageFormat
 
 Value = Decimal | str
@@ -243,7 +242,7 @@ def _value_of(parts: list[str]) -> Decimal:
 
 
 class NumberWords:
-    """How one language spells numbers and months, by ICU's rules and Babel's data."""
+    """How one language spells numbers and months, by ICU's rules."""
 
     def __init__(self, language: str | None) -> None:
         self.language = language
@@ -279,19 +278,18 @@ def _spellings(number: int, language: str | None) -> tuple[tuple[str, ...], tupl
     """How short words for a number start, and longer ones without their endings, which may stand in a compound."""
     words = _spelled(number, language, _RULE_SETS + _ORDINALS)
     if language and 1 <= number <= 12:
-        with suppress(UnknownLocaleError, ValueError):
-            months = Locale.parse(language).months.values()
-            words |= {each[width][number].lower().rstrip(".") for each in months for width in ("wide", "abbreviated")}
+        months = _format(language, "{n,date,MMMM|MMM|LLLL}").format({"n": date(2000, number, 15)})
+        words |= {month.rstrip(".") for month in months.lower().split("|")}
     stems = {word[: max(len(word) - 1, min(len(word), 3))] for word in words if not _DIGITS.search(word)}
     is_spaced = not any(unicodedata.east_asian_width(word[0]) == "W" for word in stems)
     return tuple(stems), tuple(stem for stem in stems if len(stem) > 4 or not is_spaced)
 
 
 def _spelled(number: int, language: str | None, rule_sets: tuple[str, ...]) -> set[str]:
-    formats = (_format(language, name) for name in rule_sets) if language else ()
+    formats = (_format(language, f"{{n,spellout,%spellout-{name}}}") for name in rule_sets) if language else ()
     return {_NOT_LETTERS.sub("", each.format({"n": number}).lower()) for each in formats}
 
 
 @lru_cache(1 << 6)
-def _format(language: str, rule_set: str) -> MessageFormat:
-    return MessageFormat(f"{{n,spellout,%spellout-{rule_set}}}", language)
+def _format(language: str, pattern: str) -> MessageFormat:
+    return MessageFormat(pattern, f"{language}@calendar=gregorian")
