@@ -41,10 +41,10 @@ class Lesson(NamedTuple):
     whole_tokens: bool
 
 
-def aligned(corpus, encoder):
+def aligned(corpus, encoder, is_raw):
     """The spans of the pairs that have any, and their block."""
     sides = [one.source for one in corpus], [one.target for one in corpus]
-    bitext = syntalign.read(*sides, tokenize=True, keep_text=True)
+    bitext = syntalign.read(*sides, tokenize=is_raw, keep_text=True)
     pairs = np.flatnonzero([len(one.spans) for one in corpus])
     return [corpus[pair].spans for pair in pairs], Evidence(bitext, LinkSource(encoder=encoder)).block(pairs)
 
@@ -74,7 +74,8 @@ def corpora(data, keep):
         if keep and (keep / f"{name}.pk").exists():
             yield name, *pickle.loads((keep / f"{name}.pk").read_bytes())
             continue
-        found = aligned(annotated(data, recipe) if recipe in ANNOTATED else examples(data, *recipe), encoder)
+        corpus = annotated(data, recipe) if recipe in ANNOTATED else examples(data, *recipe)
+        found = aligned(corpus, encoder, is_raw=recipe not in LABELS)
         if keep:
             (keep / f"{name}.pk").write_bytes(pickle.dumps(found))
         yield name, *found
@@ -119,7 +120,7 @@ def lesson(spans, block, whole_tokens):
             if core and (runs or not translations):
                 wanted.append((row, *core))
                 right.append(runs)
-    return Lesson(SpanFeatures(block, SourceSpans(*np.array(wanted).T)), right, whole_tokens) if wanted else None
+    return Lesson(SpanFeatures(block, SourceSpans(*np.array(wanted).T.copy())), right, whole_tokens) if wanted else None
 
 
 def lessons(found):
@@ -241,7 +242,7 @@ def main():
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("output", type=Path)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the aligned corpora here for the next run")
-    parser.add_argument("--epochs", type=int, default=10)
+    parser.add_argument("--epochs", type=int, default=14)
     arguments = parser.parse_args()
     weights = fit(corpora(arguments.data, arguments.keep), arguments.epochs)
     np.savez_compressed(arguments.output, **{name: own.astype(np.float16) for name, own in weights._asdict().items()})

@@ -9,6 +9,8 @@ import syntalign
 from syntalign.linking.source import LinkSource
 from syntalign.projection import placing
 from syntalign.projection.candidates import IMPOSSIBLE, best_runs
+from syntalign.projection.evidence import Evidence
+from syntalign.projection.features import SourceSpans, SpanFeatures
 from syntalign.projection.placing import Mark, Placer
 from syntalign.text.tokenizing import tokenize
 
@@ -87,6 +89,17 @@ def test_an_argument_in_angle_brackets_stays_text(word):
     assert found == f"&lt;{word[1:-1]}&gt; lesen und <b>schreiben</b>"
 
 
+def test_an_element_that_other_lines_close_is_no_argument():
+    links = [[(0, 1), (1, 0)]] * 2
+    found = syntalign.project(["<ui>a</ui> b", "a <ui>b"], ["B A"] * 2, links=links)
+    assert found == ["B <ui>A</ui>", "<ui>B</ui> A"]
+
+
+def test_given_links_serve_a_pair_that_is_too_long_to_align():
+    links = " ".join(f"{part}-{part}" for part in range(1101))
+    assert projected("a " * 1100 + "<b>red</b>", "x " * 1100 + "rot", links).endswith("x <b>rot</b>")
+
+
 def test_an_emptied_tag_is_named(caplog):
     assert projected("the <b>red</b> car", "la voiture", "0-0 2-1") == "la <b></b>voiture"
     assert "left empty: 1 of 1. 'red' in sentence 1." in caplog.text
@@ -127,6 +140,25 @@ def test_nested_spans_stay_nested_and_others_apart(monkeypatch):
             else:
                 assert its.start <= others.start and others.end <= its.end
     assert placed > 300
+
+
+def test_link_sums_against_numpy():
+    chance = np.random.default_rng(0)
+    bitext = syntalign.read(["a bbbbx c d", "e f"], ["bbbby a g", "f f h i"], tokenize=True, keep_text=True)
+    block = Evidence(bitext, LinkSource(links=[[], []])).block(np.arange(2))
+    block = block._replace(links=[chance.random(own.shape, np.float32) / 4 for own in block.links])
+    spans = [(0, 0, 2), (0, 2, 3), (1, 1, 2)]
+    features = SpanFeatures(block, SourceSpans(*np.array(spans).T.copy()))
+    for (row, start, stop), cells in zip(spans, np.split(features.of_cells()[0], features.offsets[1:-1]), strict=True):
+        forward, reverse = block.links[row]
+        words = [text.sentence(row) for text in (bitext.source, bitext.target)]
+        same, alike = ([[one[:size] == other[:size] for other in words[1]] for one in words[0]] for size in (None, 4))
+        kinds, mean = np.array([forward, reverse, np.sqrt(forward * reverse), same, alike]), (forward + reverse) / 2
+        inside = kinds[:, start:stop].sum(axis=1)
+        assert np.allclose(cells[:, [0, 1, 2, 4, 5]].T, inside, atol=1e-6)
+        assert np.allclose(cells[:, [6, 7, 8, 10, 11]].T, kinds.sum(axis=1) - inside, atol=1e-6)
+        near = [*np.pad(mean, ((1, 1), (0, 0)))[[start, start + 1, stop, stop + 1]], mean[:start].sum(axis=0)]
+        assert np.allclose(cells[:, 15:20].T, near, atol=1e-6)
 
 
 def test_best_runs_against_enumeration():

@@ -10,7 +10,6 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from syntalign.alignment.encoder.network import product
 from syntalign.projection.evidence import INSIDE_TOKEN, INSIDE_WORD, LINKS
@@ -59,7 +58,8 @@ def candidates(features: SpanFeatures, weights: Weights, *, whole_tokens: bool) 
     if features.kind == LINKS:
         own, foreign = features.linked_words(firsts, lasts)
         odds += np.where((own == 0) & (foreign > 0), IMPOSSIBLE, _BELIEF * (own - _FOREIGN * foreign))
-    final = softmax(np.hstack([odds, verdicts[:, 0, 1:]]), axis=1)
+    odds = np.hstack([odds, verdicts[:, 0, 1:]])
+    final = np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True))
     origins = features.offsets[:-1, None]
     return Candidates(firsts - origins, lasts + 1 - origins, final[:, :RUNS], final[:, RUNS])
 

@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain, pairwise
+from itertools import chain, compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +19,13 @@ from syntalign.alignment.contract import FORWARD, REVERSE, ChunkSizingScorer, Mo
 from syntalign.alignment.decoding import DecodingOptions
 from syntalign.alignment.registry import DEFAULT_MODEL
 from syntalign.data.alignments import Alignments
-from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
+from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged, offsets_from, row_places
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.linking.source import LinkSource
 from syntalign.projection.punctuation import Run, is_punctuation
 from syntalign.runtime.chunks import Chunk, map_in_order, thread_count
-from syntalign.text.spans import sentence_spans, written_sentence
+from syntalign.text.spans import Surface, sentence_spans, written_sentence
 from syntalign.text.tokenizing import split_words
 from syntalign.text.whole_words import katakana_words, word_continuations
 
@@ -37,6 +37,7 @@ POSTERIORS, ENCODED, LINKS = range(3)
 _COMPOUND = re.compile(r"[^\W_]+(?:[-‐‑'’_][^\W_]+)*")
 _JOINT = re.compile("([-‐‑'’_])")
 _BEFORE_COLON = re.compile(r"(.): ")
+_MOST_CELLS = 4096 * 4096  # Of one pair with given links, which may be longer than one that can be aligned.
 _CELLS_IN_A_CHUNK = 1 << 18
 
 
@@ -172,8 +173,8 @@ def _sentences(text: Text, pairs: np.ndarray) -> Text:
 
 def _parts(pairs: np.ndarray, whole: Text, text: Text) -> Parts:
     """`text` has these pairs' sentences of the `whole` text."""
-    edges = chain.from_iterable(chain.from_iterable(sentence_spans(whole, pair) for pair in pairs.tolist()))
-    starts, ends = np.fromiter(edges, np.int64, 2 * len(text.tokens.values)).reshape(-1, 2).T
+    written = [written_sentence(whole, pair) for pair in pairs.tolist()]
+    starts, ends = _token_edges(pairs, whole, text, written)
     positions = np.arange(len(starts)) - np.repeat(text.tokens.offsets[:-1], text.tokens.lengths)
     before = np.where(positions > 0, np.roll(ends, 1), -1)
     # Words may share one written token, as "zu" and "dem" do in "zum".
@@ -188,7 +189,7 @@ def _parts(pairs: np.ndarray, whole: Text, text: Text) -> Parts:
     within = reached[:-1] - reached[firsts[token]]
     vocabulary = Vocabulary(split.vocabulary.words, text.vocabulary.literal)
     return Parts(
-        replace(split, vocabulary=vocabulary, written=[written_sentence(whole, pair) for pair in pairs.tolist()]),
+        replace(split, vocabulary=vocabulary, written=written),
         starts[token] + within * is_spelled,
         np.where(is_spelled, starts[token] + within + lengths, ends[token]),
         np.where(np.arange(len(token)) == firsts[token], gaps[token], np.where(is_spelled, INSIDE_TOKEN, INSIDE_WORD)),
@@ -196,11 +197,30 @@ def _parts(pairs: np.ndarray, whole: Text, text: Text) -> Parts:
     )
 
 
+def _token_edges(pairs: np.ndarray, whole: Text, text: Text, written: list[str]) -> np.ndarray:
+    """All tokens' starts and ends. Mostly the tokens are just the text without its spaces, and need no search."""
+    words, offsets = np.array(text.vocabulary.words, object)[text.tokens.values].tolist(), text.tokens.offsets.tolist()
+    is_plain = np.array(
+        [own.replace(" ", "") == "".join(words[a:b]) for own, (a, b) in zip(written, pairwise(offsets), strict=True)]
+    )
+    is_plain &= not isinstance(whole.written, Surface) and "" not in text.vocabulary
+    plain, rows = list(compress(written, is_plain)), np.flatnonzero(is_plain)
+    characters = np.frombuffer("".join(plain).encode("utf-32-le", "surrogatepass"), np.uint32)
+    own = row_places(text.tokens.offsets, rows)[0]
+    reached = offsets_from(np.array(list(map(len, text.vocabulary.words)))[text.tokens.values[own]])
+    origins = offsets_from(list(map(len, plain)))[:-1].repeat(text.tokens.lengths[rows])
+    filled, edges = np.flatnonzero(characters != ord(" ")), np.zeros((2, len(words)), np.int64)
+    edges[:, own] = filled[reached[:-1]] - origins, filled[reached[1:] - 1] + 1 - origins
+    for row in np.flatnonzero(~is_plain).tolist():
+        edges[:, offsets[row] : offsets[row + 1]] = np.reshape(sentence_spans(whole, int(pairs[row])), (-1, 2)).T
+    return edges
+
+
 def _link_matrices(links: Alignments, pairs: np.ndarray, bitext: Bitext) -> list[np.ndarray]:
     """A word's links share its probability."""
     found = []
     for pair, *lengths in zip(pairs.tolist(), bitext.source.tokens.lengths, bitext.target.tokens.lengths, strict=True):
-        matrix = np.zeros(lengths if max(lengths) <= MAX_LENGTH else (0, 0), np.float32)
+        matrix = np.zeros(lengths if int(lengths[0]) * int(lengths[1]) <= _MOST_CELLS else (0, 0), np.float32)
         if matrix.size:
             matrix[tuple(links.links[links.offsets[pair] : links.offsets[pair + 1]].T)] = 1
         found.append(np.stack([matrix / np.maximum(matrix.sum(axis, keepdims=True), 1) for axis in (0, 1)]))

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from syntalign.data.matrices import Matrices
 from syntalign.data.ragged import offsets_from, row_places
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.projection.evidence import INSIDE_TOKEN, Block, Parts
 from syntalign.projection.punctuation import PARENTHESES, QUOTES, STOPS, is_punctuation
+from syntalign.runtime.jit import kernel
 
 PUNCTUATION, QUOTE, PARENTHESIS, STOP, CAPITAL, DIGIT, HIRAGANA, IDEOGRAPH, LENGTH = range(9)
 COMMON, SEEN, LINKED, JOINED = range(9, 13)
@@ -45,12 +47,19 @@ def _forms(part: str) -> tuple[str, str]:
     return fold(part), "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")[:_STEM]
 
 
+class _Forms(NamedTuple):
+    words: np.ndarray
+    stems: np.ndarray
+    offsets: np.ndarray
+
+
 class _Side:
     """The arrays have an entry for each part."""
 
     def __init__(self, parts: Parts, forms: np.ndarray, linked: np.ndarray) -> None:
         ids, self.parts, self.offsets = parts.text.tokens.values, parts, parts.text.tokens.offsets
-        self.words, self.stems = forms[ids].T
+        self.words, self.stems = forms[ids].T.copy()
+        self.forms = _Forms(self.words, self.stems, np.array(self.offsets))
         self.counts = counts = np.bincount(self.words)[self.words]
         self.traits = np.column_stack(
             [
@@ -108,6 +117,9 @@ class SpanFeatures:
         for row, links in enumerate(block.links):
             if links.size:
                 linked[0][block.source.of(row)], linked[1][block.target.of(row)] = links[1].sum(1), links[0].sum(0)
+        shapes = np.array([own.shape[1:] for own in block.links], np.int32).T.copy()
+        values = np.concatenate([own.ravel() for own in block.links])
+        matrices = Matrices(values, offsets_from(2 * shapes[0] * shapes[1]), shapes[0], shapes[1])
         own_forms = np.split(forms, [len(block.source.text.vocabulary)])
         self.source, self.target = source, target = tuple(map(_Side, sides, own_forms, linked))
         self.rows, self.kind = spans.rows, block.kind
@@ -117,7 +129,9 @@ class SpanFeatures:
 
         self._phrases = np.unique(source.keys(source.words, self.starts, self.stops), return_inverse=True)[1]
         self._others = np.bincount(self._phrases)[self._phrases] - 1
-        self._inside, self._outside, self._near = _link_sums(block, spans, source, target)
+        sums = np.zeros((3, len(self.parts), 6), np.float32)
+        _sum_links(matrices, spans, source.forms, target.forms, 1 - source.traits[:, COMMON], sums)
+        self._inside, self._outside, self._near = sums[0], sums[1], np.minimum(sums[2, :, :5], 1.5)
         self._reached = np.vstack([np.zeros(6), np.cumsum(self._inside, axis=0, dtype=np.float64)])
         self._totals = self._reached[self.offsets[1:]] - self._reached[self.offsets[:-1]]
         self._of_spans = self._span_features(block.kind)
@@ -238,25 +252,33 @@ def _of_other_spans(groups: np.ndarray, owners: np.ndarray, amounts: np.ndarray)
     return others
 
 
-def _link_sums(block: Block, spans: SourceSpans, source: _Side, target: _Side) -> tuple[np.ndarray, ...]:
-    """For each cell: its part's links into the span, those out of it, and those to the words around its edges."""
-    rarity, found = 1 - source.traits[:, COMMON], []
-    rows, firsts = np.unique(spans.rows, return_index=True)
-    sizes = np.diff(source.offsets)[spans.rows]
-    cuts = np.column_stack(
-        [spans.starts - 1, spans.starts, spans.starts + 1, spans.stops - 1, spans.stops, spans.stops + 1, sizes]
-    )
-    cuts = cuts.clip(0, sizes[:, None])
-    for row, own in zip(rows.tolist(), np.split(cuts, firsts[1:]), strict=True):
-        links, ours, theirs = block.links[row], block.source.of(row), block.target.of(row)
-        sums = np.zeros((links.shape[1] + 1, 6, links.shape[2]), np.float32)
-        sums[1:, _FORWARD], sums[1:, _REVERSE] = links
-        sums[1:, _AGREED] = agreed = np.sqrt(links[0] * links[1])
-        sums[1:, _RARE] = agreed * rarity[ours, None]
-        sums[1:, _SAME] = source.words[ours, None] == target.words[theirs]
-        sums[1:, _ALIKE] = source.stems[ours, None] == target.stems[theirs]
-        found.append(sums.cumsum(axis=0)[own].transpose(0, 3, 1, 2).reshape(-1, 7, 6))
-    sums = np.concatenate(found)
-    inside, means = sums[:, 4] - sums[:, 1], (sums[:, :, _FORWARD] + sums[:, :, _REVERSE]) / 2
-    near = np.column_stack([np.diff(means[:, :6])[:, [0, 1, 3, 4]], np.minimum(means[:, 1], 1.5)])
-    return inside, sums[:, 6] - inside, near
+@kernel
+def _sum_links(
+    links: Matrices, spans: SourceSpans, ours: _Forms, theirs: _Forms, rarity: np.ndarray, sums: np.ndarray
+) -> None:
+    """For each cell: its part's links into the span, those out of it, and those to the words around the span's edges.
+
+    Each pair's matrix has its forward rows, and then its reverse ones.
+    """
+    cell = 0
+    for span in range(len(spans.rows)):
+        row, start, stop = spans.rows[span], spans.starts[span], spans.stops[span]
+        size, columns = links.rows[row], links.columns[row]
+        for i in range(size):
+            kind, source = 0 if start <= i < stop else 1, ours.offsets[row] + i
+            for j in range(columns):
+                at, target, own = links.offsets[row] + i * columns + j, theirs.offsets[row] + j, cell + j
+                forward, reverse = links.values[at], links.values[at + size * columns]
+                agreed, mean = np.sqrt(forward * reverse), (forward + reverse) / 2
+                sums[kind, own, _FORWARD] += forward
+                sums[kind, own, _REVERSE] += reverse
+                sums[kind, own, _AGREED] += agreed
+                sums[kind, own, _RARE] += agreed * rarity[source]
+                sums[kind, own, _SAME] += ours.words[source] == theirs.words[target]
+                sums[kind, own, _ALIKE] += ours.stems[source] == theirs.stems[target]
+                sums[2, own, 0] += mean * (i == start - 1)
+                sums[2, own, 1] += mean * (i == start)
+                sums[2, own, 2] += mean * (i == stop - 1)
+                sums[2, own, 3] += mean * (i == stop)
+                sums[2, own, 4] += mean * (i < start)
+        cell += columns

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import offsets_from
 from syntalign.runtime.progress import log
 from syntalign.text.placeholders import ICU_START, MENU_KEY, NUMBERED, PLACEHOLDER, is_placeholder, twins
 from syntalign.text.spans import Span, sentence_spans
@@ -15,6 +16,7 @@ _ANY = re.compile(f"(?x) {PLACEHOLDER} | {NUMBERED}")
 _PRINTF = re.compile(r"%(?!\d+\$)[-+#0'I\d.*]*(?:hh|ll|[hlLqjzt])?(?:[diouxXeEfgGcsp@]|<PRI\w+>)")
 _FIELD = re.compile(r"\{(?:[!:].*)?\}")
 _MOST_NAMED = 10
+_TOKENS_AT_ONCE = 1 << 20
 
 
 def has_placeholder(text: str) -> bool:
@@ -25,13 +27,18 @@ class LackingPlaceholders:
     def __init__(self, bitext: Bitext) -> None:
         self._bitext, self._texts = bitext, (bitext.source, bitext.target)
         self._marks = [np.array(list(map(_is_code, text.vocabulary.words)), bool) for text in self._texts]
-        self._has_any = self._marks[0].any()
+        self._has_any, tokens = np.zeros(len(bitext), bool), bitext.source.tokens
+        for first, stop in tokens.chunks(_TOKENS_AT_ONCE) if self._marks[0].any() else ():
+            offsets = tokens.offsets[first : stop + 1]
+            counts = offsets_from(self._marks[0][tokens.values[offsets[0] : offsets[-1]]])
+            self._has_any[first:stop] = np.diff(counts[offsets - offsets[0]]) > 0
         self._unsure: list[int] = []
 
     def of(self, pair: int) -> list[Span]:
         """Their spans in the source. There are none where adding them could give the program a wrong argument."""
-        if not self._has_any or not (ours := _found(self._texts[0], self._marks[0], pair)):
+        if not self._has_any[pair]:
             return []
+        ours = _found(self._texts[0], self._marks[0], pair)
         theirs = list(_found(self._texts[1], self._marks[1], pair).values())
         matched, places = twins(list(ours.values()), theirs), list(ours)
         kept = {places[own] for own, _ in matched}

@@ -5,6 +5,7 @@ nested stays nested and what was apart stays apart. Then each takes the punctuat
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from math import log as logarithm
 from operator import itemgetter
 from typing import NamedTuple
@@ -30,7 +31,7 @@ _BEAM, _MOST_MARKS_IN_A_BEAM = 8, 50
 _CUT, _LOST, _LOST_LABEL = 0.05, 0.2, 2.0
 _LEAST_FOR_A_SIGN = 0.2
 _NEAR = 4  # How many words a span of whole sentences may add at an edge.
-_LEAST = 1e-9
+_UNLIKELY, _LEAST = 1e-4, 1e-9
 _MOST_NAMED = 10
 
 
@@ -76,11 +77,11 @@ class Placer:
     def _batches(self, marks: Iterable[Sequence[Mark]]) -> Iterator[dict[int, Sequence[Mark]]]:
         batch: dict[int, Sequence[Mark]] = {}
         cells = links = 0
-        sources, targets = self.bitext.alignable_lengths()
+        sources, targets = self.bitext.source.tokens.lengths, self.bitext.target.tokens.lengths
         for pair, own in zip(range(len(self.bitext)), marks, strict=False):
             batch[pair] = own
             if own:
-                cells, links = cells + len(own) * int(targets[pair]), links + int(sources[pair] * targets[pair])
+                cells, links = cells + len(own) * int(targets[pair]), links + int(sources[pair]) * int(targets[pair])
             if len(batch) == _PAIRS_IN_A_BLOCK or cells > _CELLS_IN_A_BLOCK or links > _LINKS_IN_A_BLOCK:
                 yield batch
                 batch, cells, links = {}, 0, 0
@@ -105,14 +106,23 @@ def places_in(
     """The places of the marks of each of a block's pairs."""
     closed = INSIDE_TOKEN if whole_tokens else INSIDE_WORD
     pairs = list(map(_Pair, marks, block.source.sentences(), block.target.sentences(closed), block.links))
-    wanted = [(row, *core) for row, pair in enumerate(pairs) for core in pair.options]
-    if wanted:
-        found = candidates(SpanFeatures(block, SourceSpans(*np.array(wanted).T)), weights, whole_tokens=whole_tokens)
-        for (row, *core), starts, stops, chances, none in zip(wanted, *(own.tolist() for own in found), strict=True):
-            runs = [(chance, (start, stop)) for chance, start, stop in zip(chances, starts, stops, strict=True)]
-            pairs[row].offer(
-                (core[0], core[1]), filter(itemgetter(0), runs), none * (_LOST_LABEL if whole_tokens else _LOST)
-            )
+    spans = [(row, *core) for row, pair in enumerate(pairs) for core in pair.options]
+    cells = np.cumsum([len(pairs[row].target.words) for row, _, _ in spans]) // (2 * _CELLS_IN_A_BLOCK)
+    for _, numbers in groupby(range(len(spans)), cells.__getitem__):  # One pair may have more cells than a block.
+        wanted = [spans[number] for number in numbers]
+        found = candidates(
+            SpanFeatures(block, SourceSpans(*np.array(wanted).T.copy())), weights, whole_tokens=whole_tokens
+        )
+        is_likely = found.chances > _UNLIKELY * found.chances.max(axis=1, keepdims=True)
+        runs = zip(found.starts[is_likely].tolist(), found.stops[is_likely].tolist(), strict=True)
+        options, lost = (
+            zip(found.chances[is_likely].tolist(), runs, strict=True),
+            _LOST_LABEL if whole_tokens else _LOST,
+        )
+        for (row, start, stop), count, none in zip(
+            wanted, is_likely.sum(axis=1), found.untranslated.tolist(), strict=True
+        ):
+            pairs[row].offer((start, stop), islice(options, count), none * lost)
     return [pair.places() for pair in pairs]
 
 

@@ -26,7 +26,7 @@ _FURTHER = 0.2  # For each word that lies between.
 _SAME_SIGN, _OTHER_SIGN = 0.8, 0.2
 _SPACES, _ENCLOSED, _HOLE = 3.0, 2.5, 1.2
 _SHARED, _ORDER = 1.5, 0.2  # What it costs to join another point, and to cross the whole sentence.
-_SHARPNESS = 3.0
+_SHARPNESS, _LEAST_LINKED = 3.0, 0.15
 
 _WORD, _EDGE = -1, -2  # Neighbours, beside the kinds of punctuation.
 _SAME_NEIGHBOUR = {_WORD: 0, _EDGE: 0.3, kind_of("."): 0.3, kind_of(","): 0.3}  # A clause may end in other words.
@@ -106,6 +106,7 @@ class _Gaps:
         words = np.zeros((links.shape[1], len(gaps) + 1), np.float32)
         if links.size and len(gaps) > 1:
             words[:, 1:-1] = np.maximum.reduceat(links.mean(axis=0)[:, : gaps[-1]], gaps[:-1], axis=1)
+            words /= words.sum(axis=1, keepdims=True).clip(_LEAST_LINKED, 1)  # A weak link is still the best guess.
         self._shares = words[:, :-1] * (1 - words[:, 1:]), words[:, 1:] * (1 - words[:, :-1])
 
     def scores(self, group: Sequence[Point], edges: Span, source: Sentence, copied: Collection[int]) -> np.ndarray:

@@ -7,11 +7,12 @@ well-formed are mended.
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from html.parser import HTMLParser
 from itertools import tee
+from sys import intern
 from typing import NamedTuple
 from xml.parsers import expat
 
@@ -31,6 +32,7 @@ _TAG = re.compile(
        | <!--[^<>]*-->""",
     re.VERBOSE,
 )
+_CLOSED = re.compile(f"</({_NAME})")
 _ENTITY = re.compile(r"&#?\w{1,32};")
 # TMX's and XLIFF's elements that hold native code; and those that are half of a pair, with what pairs them up.
 _HOLDS_CODE = ("bpt", "ept", "it", "ph", "ut")
@@ -82,16 +84,17 @@ class InlineTags:
             return f"sentence {pair + 1:,}" if bitext is None else bitext.pair_name(pair, noun="sentence")
 
         self.source: list[str] = []
-        self._segments: dict[int, Segment] = {}  # Of the sentences that have tags.
-        mended = []
+        # Of the sentences that have tags. Plain tuples are small, and the garbage collector passes them by.
+        self._tags: dict[int, tuple[tuple[int, str, Kind, int | None], ...]] = {}
+        mended, elements = [], set() if are_segments else {name for line in lines for name in _closed_names(line)}
         for pair, line in enumerate(lines):
             try:
                 if are_segments:
                     segment = _read_segment(line, getattr(lines, "is_escaped", False))
                 else:
-                    segment = read_line(line, translations[pair] if pair < len(translations) else "")
+                    segment = read_line(line, translations[pair] if pair < len(translations) else "", elements)
                 if segment.tags:
-                    self._segments[pair] = segment
+                    self._tags[pair] = tuple((at, intern(xml), kind, other) for at, xml, kind, other in segment.tags)
                     mended += [pair] * _element_tree(segment)[1]
             except InputError as error:
                 raise InputError(f"{named(pair)}: {error}", name) from None
@@ -101,12 +104,14 @@ class InlineTags:
                 f"{name}: tags that are not well-formed XML are mended in the output. "
                 f"Sentences with such tags: {len(mended):,}, of which the first is {named(mended[0])}."
             )
-        if not self._segments and not any(map(has_placeholder, self.source)):
+        if not self._tags and not any(map(has_placeholder, self.source)):
             log.warning(f"{name} has no inline tags. If it has other annotation, name its --format.")
 
     def project(self, placer: Placer) -> Iterator[str]:
         """Each translation with its tags, as a line of XML."""
-        segments = (self._segments.get(pair) or Segment(text) for pair, text in enumerate(self.source))
+        segments = (
+            Segment(text, tuple(map(Tag._make, self._tags.get(pair, ())))) for pair, text in enumerate(self.source)
+        )
         for pair, insertions in enumerate(tag_insertions(placer, segments)):
             text, parts, start = written_sentence(placer.bitext.target, pair), [], 0
             for offset, added, is_markup, _ in insertions:
@@ -136,7 +141,7 @@ def tag_insertions(placer: Placer, segments: Iterable[Segment | None]) -> Iterat
     found = placer.places([mark for _, mark in tree] for tree in ahead)
     for pair, (tree, places) in enumerate(zip(trees, found, strict=True)):
         lost.add(places, partial(_described, bitext, pair, tree))
-        yield _insertions(tree, places)
+        yield _insertions(tree, places) if tree else []
     lost.report()
     lacking.report()
 
@@ -146,6 +151,8 @@ def _flattened(segment: Segment, placeholders: Sequence[Span]) -> list[tuple[Ele
     found: list[tuple[Element, Mark]] = []
 
     def visit(parent: Element, number: int | None, inner: Sequence[Span]) -> None:
+        if not inner and not parent.children:
+            return
         held = [[own for own in inner if child.start <= own[0] and own[1] <= child.end] for child in parent.children]
         rest = [(Element(*own, segment.text[slice(*own)]), None) for own in set(inner).difference(*held)]
         for child, own in sorted([*zip(parent.children, held, strict=True), *rest], key=lambda each: each[0].start):
@@ -194,14 +201,19 @@ def has_tags(line: str) -> bool:
     return _TAG.search(line) is not None
 
 
-def read_line(line: str, translation: str = "") -> Segment:
-    """A line's text, with entities resolved, and its tags as they are written."""
+def read_line(line: str, translation: str = "", elements: Container[str] = ()) -> Segment:
+    """A line's text, with entities resolved, and its tags as they are written.
+
+    `elements` are names that are closed in other lines of its file.
+    """
+    if "<" not in line:
+        return Segment(_resolved(line))
     text, start, is_divided = "", 0, False
     tags: list[Tag] = []
     opened: dict[str, list[int]] = defaultdict(list)
     while True:
         found = _TAG.search(line, start)
-        while found and _is_argument(line, found, translation):
+        while found and _is_argument(line, found, translation, elements):
             found = _TAG.search(line, found.end())
         if piece := _resolved(line[start : found.start() if found else None]):
             text += " " * (is_divided and bool(text) and not text[-1].isspace() and not piece[0].isspace()) + piece
@@ -225,18 +237,18 @@ def read_line(line: str, translation: str = "") -> Segment:
         is_divided |= name in _BREAKS or (role == "alone" and name != "wbr" and text[-1:].isalnum())
 
 
-def _is_argument(line: str, tag: re.Match[str], translation: str) -> bool:
+def _is_argument(line: str, tag: re.Match[str], translation: str, elements: Container[str]) -> bool:
     """In `Read <file>`, brackets that nothing closes name an argument, and are text. HTML's names are tags even so."""
     name = (tag["name"] or "").lower()
     if not name or tag["end"] or "=" in tag["rest"] or tag["rest"].endswith("/"):
         return False
-    is_html = name in _HTML and name not in _ALSO_ARGUMENTS and not tag["rest"].strip()
-    return name not in _closed_names(line) and (not is_html or tag[0] in translation)
+    is_known = (name in elements or (name in _HTML and name not in _ALSO_ARGUMENTS)) and not tag["rest"].strip()
+    return name not in _closed_names(line) and (not is_known or tag[0] in translation)
 
 
 @lru_cache(1)
 def _closed_names(line: str) -> set[str]:
-    return {tag["name"].lower() for tag in _TAG.finditer(line) if tag["end"]}
+    return set(map(str.lower, _CLOSED.findall(line)))
 
 
 def _end_of_code(line: str, tag: re.Match[str], translation: str) -> int:
@@ -258,7 +270,7 @@ def _end_of_code(line: str, tag: re.Match[str], translation: str) -> int:
 
 
 def _resolved(text: str) -> str:
-    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
 
 
 def _read_segment(markup: str, is_escaped: bool) -> Segment:
@@ -362,6 +374,8 @@ def _legal(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
+    if text.isprintable():
+        return html.escape(text, quote=False)
     return _LINE_BREAKS.sub(lambda found: f"&#{ord(found[0])};", html.escape(_legal(text), quote=False))
 
 
