@@ -4,6 +4,7 @@ python benchmarks/terms.py DATA [--catalogues DIR --languages de ru ja] [--show 
 
 Recall is that of the glossary's pairs which the corpus holds twice or more, among the table's first 500 rows. Words
 match by their first four letters, in any case, and Chinese matches exactly. "Multiword" goes by the source term.
+Pairs of the glossary that match each other, such as a singular and its plural, count once.
 """
 
 import argparse
@@ -29,7 +30,7 @@ def key(term: str) -> tuple[str, ...]:
 
 def gold_pairs(folder: Path) -> list[tuple[str, str]]:
     rows = [line.split("\t") for line in (folder / "glossary.tsv").read_text(encoding="utf-8").splitlines()[1:]]
-    return [(row[0], row[1]) for row in rows if int(row[-1]) >= 2]
+    return list({(key(row[0]), key(row[1])): (row[0], row[1]) for row in rows if int(row[-1]) >= 2}.values())
 
 
 def recall(gold: list[tuple[str, str]], rows: list[dict[str, str]]) -> str:

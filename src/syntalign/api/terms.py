@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Unpack, overload
 
 import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target
-from syntalign.api.view import title_of
 from syntalign.corpus.files import is_path
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
@@ -20,7 +20,6 @@ from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for
 from syntalign.formats.termbase import FORMATS, termbase_table, write_termbase
 from syntalign.linking.glossary import check_exists, glossary_entries, glossary_name
-from syntalign.report.terms import terms_page
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
@@ -76,6 +75,8 @@ class Termbase(Sequence[Concept]):
         form = _format_for(path, format)
         with guard_outputs(inputs=self._files, files=[path]), open_output(path) as stream:
             if form == "html":
+                from syntalign.report.terms import terms_page
+
                 stream.write(terms_page(self._concepts, title=self._title, languages=self.languages).encode())
             else:
                 write_termbase(self._concepts, self.rejected, form, self.languages, stream)
@@ -146,7 +147,7 @@ def terms(
         rejected = [
             Variant(one.source, one.target, REJECTED, notes=one.notes) for one in glosses if one.status == REJECTED
         ]
-        title = title_of(source, target) if is_path(source) and source != "-" else "Terms"
+        title = " and ".join(Path(name).name for name in (source, target) if is_path(name) and name != "-") or "Terms"
         found = Termbase(concepts, list(dict.fromkeys(rejected)), languages, [*bitext.files, *listed], title)
         if not found:
             log.warning("No noun phrase is translated in the same way twice, so the termbase is empty.")

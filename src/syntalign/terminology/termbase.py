@@ -30,7 +30,7 @@ from syntalign.text.whole_words import whole_words
 # Of the sentences that may hold a glossary's entry which the links did not show.
 MOST_SEARCHED = 1000
 
-_SPARE_CANDIDATES = 300
+_SPARE_CANDIDATES = 200
 
 Key = tuple[str, str]
 
@@ -62,7 +62,7 @@ def extract_concepts(
     source, target = map(Side, lexicons, texts, phrases)
     wanted = best + len(glosses)
     candidates = (
-        find_concepts(source, target, uses, 2 * wanted + _SPARE_CANDIDATES)[: wanted + len(glosses)]
+        find_concepts(source, target, uses, wanted + wanted // 2 + _SPARE_CANDIDATES)[: wanted + len(glosses)]
         if len(uses.pairs)
         else []
     )
@@ -99,8 +99,8 @@ def _marked(example: Example, source: Sequence[str], target: Sequence[str]) -> E
 
 def _span(sentence: str, words: Sequence[str]) -> tuple[int, int] | None:
     """A place that starts a word is preferred to one within a longer word."""
-    lowered = "".join(letter.lower()[0] for letter in sentence)
-    for term in (written_term(words).lower(), "".join(words).lower()):
+    lowered = sentence.replace("İ", "i").lower()  # Only that letter's small form is longer.
+    for term in (term.replace("İ", "i").lower() for term in (written_term(words), "".join(words))):
         start = (
             lowered.find(f" {term}") + 1
             if not lowered.startswith(term) and f" {term}" in lowered

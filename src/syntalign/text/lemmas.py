@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from syntalign.data.bitext import Text
+from syntalign.runtime.jit import cache_folder
+from syntalign.runtime.progress import log
 from syntalign.text.languages import as_code, base_of
 from syntalign.text.segmenting import SOUTHEAST_ASIAN
 
@@ -30,14 +32,18 @@ def language_of(text: Text) -> str | None:
 @cache
 def lemmatizer(language: str | None) -> Callable[[str], str | None]:
     """Gives a word's lemma, or None if the language's list lacks the word. Letter case tells `Sperre` from `sperre`."""
+    import simplemma
     from simplemma.strategies import DictionaryLookupStrategy
-    from simplemma.strategies.dictionaries import LOW_MEMORY_DICTIONARY_FACTORY
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     code = _LEMMA_LISTS.get(base := base_of(as_code(language) or ""), base)
     if code not in SUPPORTED_LANGUAGES:
         return lambda word: None
-    lookup = DictionaryLookupStrategy(LOW_MEMORY_DICTIONARY_FACTORY)
+    # Unpacking a list takes longer than aligning a small corpus, so its index is kept.
+    if not (folder := cache_folder() / "lemmas" / f"{code}-{simplemma.__version__}").exists():
+        log.info(f"Indexing the lemmas of the language {code}. That happens once.")
+    lookup = DictionaryLookupStrategy(TrieDictionaryFactory(disk_cache_dir=str(folder)))
     return lambda word: lookup.get_lemma(word, code)
 
 
