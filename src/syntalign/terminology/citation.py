@@ -26,7 +26,7 @@ _ROMANCE_INFINITIVE = re.compile("[aei]re?$")
 _ADJECTIVE_SUFFIX = re.compile("(?:o[vw]|[lcčsz]n|on|[cs]k|[^аеиоуі]н)$")
 
 _PLURAL_IN_S = ("ca", "es", "fr", "gl", "pt")
-_HEAD_FIRST = (*_PLURAL_IN_S, "ar", "cy", "fa", "ga", "he", "id", "it", "ms", "ro", "sq", "sw", "th", "vi")
+HEAD_FIRST = (*_PLURAL_IN_S, "ar", "cy", "fa", "ga", "he", "id", "it", "ms", "ro", "sq", "sw", "th", "vi")
 # Adjectives come before the head and genitives after it, so any word may be the head.
 _HEAD_ANYWHERE = ("be", "bg", "bs", "el", "hr", "mk", "sl", "sr")
 _WITHOUT_ENDINGS = ("id", "ja", "km", "lo", "ms", "my", "th", "vi", "zh")
@@ -116,12 +116,13 @@ class Citations:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon, self._language = lexicon, lexicon.language
         self._declension = _DECLENSIONS.get(lexicon.language)
+        self.inflects_only_for_number = lexicon.language in _WITHOUT_CASES
 
     def head(self, words: Words) -> int:
         if self._declension:
             head = next((k for k, word in enumerate(words[:-1]) if not self._adjective_stem(word)), len(words) - 1)
             return head - bool(head and self._is_no_attribute(words[head - 1], words[head]))
-        if self._language in _HEAD_FIRST:
+        if self._language in HEAD_FIRST:
             return 0
         return next((k - 1 for k, word in enumerate(words) if k and word.lower() in _PREPOSITIONS), len(words) - 1)
 
@@ -193,7 +194,8 @@ class Citations:
             if word[-1] not in "sx" or (place and len(word) < 4):
                 break
             lemma = self._lemma(word)
-            if lemma == word and (self.lexicon.lemma(word) or not word.islower() or word.endswith(("us", "is"))):
+            is_listed = self.lexicon.lemma(word) and not (place and self.lexicon.lemma(word[:-1]))
+            if lemma == word and (is_listed or not word.islower() or word.endswith(("us", "is"))):
                 continue
             # The lemma of an adjective is masculine, and that of a participle a verb.
             is_known = self.lexicon.lemma(word[:-1]) in (lemma, word[:-1]) and not word.endswith("aux")
@@ -211,6 +213,8 @@ class Citations:
         """In `переменная окружения`, the adjective does not agree with the noun, and so is the head itself."""
         assert self._declension
         ending = adjective.removeprefix(self._adjective_stem(adjective) or "")
+        if noun.isascii() and ending in ("ые", "ых"):  # `метаданные AppStream`
+            return True
         is_feminine = (
             ending in self._declension.feminines.split() and self.lexicon.lemma(adjective) != adjective.lower()
         )
@@ -228,7 +232,8 @@ class Citations:
             return None  # A verbal noun, which the list leads to its verb.
         genitives = self._declension.genitives.split()
         for stem in stems:
-            if lemma == stem + "ý" or any(self.lexicon.lemma(stem + end) in (lemma, word) for end in genitives):
+            is_masculine = len(stem) > 3 and lemma in (f"{stem}ý", f"{stem}ый", f"{stem}ой")
+            if is_masculine or any(self.lexicon.lemma(stem + end) in (lemma, word) for end in genitives):
                 return stem
         return None
 
@@ -304,10 +309,8 @@ class Citations:
             return None
         if noun != lemma and (are_plural or noun.startswith(lemma)):
             noun, confidence = lemma, MADE
-        adjectives = [place for place in range(head) if words[place].islower() and _GERMAN_ENDING.search(words[place])]
-        if any(word.islower() and place not in adjectives for place, word in enumerate(words[:head])):
-            confidence = _DOUBTFUL
-        if any(word[0].isupper() for word in words[:head]):  # A compound lacks its hyphen, or a phrase its start.
+        adjectives = [place for place in range(head) if self._is_german_adjective(words[place])]
+        if len(adjectives) < head:  # A compound lacks its hyphen, or a phrase its start.
             confidence = _DOUBTFUL
         made = [*words[:head], noun, *words[head + 1 :]]
         if adjectives:
@@ -316,6 +319,11 @@ class Citations:
             for place in adjectives:
                 made[place] = _GERMAN_ENDING.sub(("er", "e", "es", "e")[gender], words[place])
         return Citation(tuple(made), confidence)
+
+    def _is_german_adjective(self, word: str) -> bool:
+        """In a name, such as `Europäisches Parlament`, it has a capital."""
+        ending = _GERMAN_ENDING.search(word)
+        return bool(ending and (word.islower() or self.lexicon.lemma(word.lower()) == word[: ending.start()].lower()))
 
     def _german_gender(self, noun: str) -> tuple[int, bool]:
         """By the words before the noun, and before those compounds and that last part which share its gender."""

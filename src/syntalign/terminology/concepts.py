@@ -176,6 +176,8 @@ def _worth_listing(pair: CitedPair, is_copy: bool, lexicon: Lexicon, other: Lexi
             r"\w+\d", " ".join(pair.source)
         )
         return _COPIED if is_variable else _PARTLY_COPIED if set(pair.source) & set(pair.target) else 1
+    if source.istitle() and not lexicon.capitalizes_nouns:  # A name.
+        return _ACRONYM
     if all(word.isalpha() and not word.isupper() and other.lemma(word) for word in pair.target):
         return _LOANWORD
     return _SYMBOL if _SYMBOL_SHAPE.fullmatch(source) else _ACRONYM if source.isupper() else _COPIED

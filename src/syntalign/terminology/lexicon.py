@@ -32,7 +32,7 @@ class Lexicon:
         lemma: Gives the lemma that the language's list has for a word, or None.
         general: The share of general text that each word in lower case makes up. It may be empty.
         names: Those of countries, languages, months and days, by their form.
-        usual: Each form's usual spelling.
+        usual: Each form's usual spelling. `respelled` leads to it from the commonest one, where that differs.
         lemmas: Those of the text, in lower case. `lemma_of` has each form's.
     """
 
@@ -42,6 +42,8 @@ class Lexicon:
         self.general, self.capitalizes_nouns = general_frequencies(language), self.language in ("de", "lb")
         self.names = {self.fold(name): name for name in everyday_names(language)}
         self.usual = list(self._usual_spellings())
+        commonest = map(side.text.vocabulary.__getitem__, side.cased.usual.tolist())
+        self.respelled = {word: usual for word, usual in zip(commonest, self.usual, strict=True) if word != usual}
         if self.language == "en":
             lemmas = list(map(self._singular, self.forms.words, self.usual))
         else:
@@ -88,23 +90,28 @@ class Lexicon:
         A keyword such as `TABLE` is also an ordinary word, whose sentences may have no capital and so show no case.
         """
         written, tokens = self.side.text.vocabulary.words, self.side.text.tokens.values
-        is_small, follows_small = np.array([word.islower() for word in written], bool), np.zeros(len(self.forms), bool)
-        for span, (before, own) in self.with_neighbours(-1, 0):
-            follows_small[own[(before < len(self.forms)) & np.roll(is_small[tokens[span]], 1)]] = True
+        is_small, is_shown = np.array([word.islower() for word in written], bool), np.zeros(len(self.forms), bool)
+        is_word = np.array([*map(str.isalpha, self.forms.words), False])
+        for span, (before, own, after) in self.with_neighbours(-1, 0, 1):
+            small = is_small[tokens[span]]
+            is_amid = np.roll(small, 1) | (np.roll(small, -1) & is_word[before] & (after < len(self.forms)))
+            is_shown[own[(before < len(self.forms)) & is_amid]] = True
         smalls = np.bincount(self.side.cased.word_of, self.side.text.word_counts() * is_small, len(self.forms))
         for form, spelling in enumerate(self.side.cased.usual.tolist()):
             word, small = written[spelling], self.forms[form]
-            is_open = word.istitle() and not follows_small[form] and self.names.get(small) != word
+            is_open = word.istitle() and not is_shown[form] and self.names.get(small) != word
             if word.isupper() and len(word) > 3 and 4 * smalls[form] > self.side.counts[form] and self.lemma(small):
                 word = small
             yield small if is_open and (self.lemma(word if self.capitalizes_nouns else small) or "").islower() else word
 
     def _singular(self, form: str, usual: str) -> str:
         """In English, `logging` and `log` are different terms, and so are `Windows` and `window`."""
-        if not usual.endswith("s") or len(form) < 4 or form.endswith(("ss", "'s")) or usual.istitle():
+        if not usual.endswith("s") or len(form) < 4 or form.endswith(("ss", "'s")):
             return form
         start, hyphen, last = form.rpartition("-")
         lemma = (self.lemma(last) or last).lower()
+        if usual.istitle() and not (lemma in self.forms and self.usual[self.forms.index[lemma]].istitle()):
+            return form
         if lemma != last and last.startswith(lemma[:-2]):
             return start + hyphen + lemma
         if self.lemma(last):

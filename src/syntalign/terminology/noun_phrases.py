@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.runtime.mapped import mapped_zeros, take_in_blocks
+from syntalign.runtime.mapped import block_slices, mapped_zeros, take_in_blocks
 from syntalign.terminology.lexicon import Lexicon
 from syntalign.terminology.multiword import AnnotatedText
 from syntalign.terminology.word_kinds import JOINER, MODIFIER, NOUN, OTHER, STOP, among, english_kinds, has_tags
@@ -68,7 +68,8 @@ def _other(lexicon: Lexicon) -> np.ndarray:
     if lexicon.general:
         kinds[(kinds == JOINER) & is_word & (shares < _SURELY_CONTENT)] = NOUN
         kinds[(kinds > JOINER) & (shares > _SURELY_FUNCTION)] = JOINER
-    kinds[np.array([not form.isascii() and "." in form for form in forms], bool)] = STOP  # Cut short to fit.
+    # Identifiers, and words that were cut short to fit.
+    kinds[np.array(["_" in form or ("." in form and not form.isascii()) for form in forms], bool)] = STOP
     if lexicon.language in ("ja", "zh"):
         is_doubtful = [
             _KANJI_OR_KATAKANA.match(form) and (lexicon.language == "ja" or len(form) == 1) for form in forms
@@ -77,13 +78,15 @@ def _other(lexicon: Lexicon) -> np.ndarray:
         kinds[np.array([_JAPANESE_VERB.search(form) for form in forms], bool) & (kinds == NOUN)] = OTHER
     if lexicon.language == "zh":
         kinds[among(forms, _CHINESE_FUNCTION_WORDS)] = JOINER
-    if not lexicon.capitalizes_nouns:
-        return take_in_blocks(kinds, side.words)
     written, kinds = side.text.vocabulary.words, kinds[side.cased.word_of]
-    kinds[(kinds == NOUN) & np.array([word.islower() and word.isalpha() for word in written], bool)] = MODIFIER
-    is_noun = np.array([word.istitle() and len(word) > 3 for word in written], bool)
-    kinds[is_noun & (is_word & (shares < _SURELY_FUNCTION / 2))[side.cased.word_of]] = NOUN
-    return take_in_blocks(kinds, side.cased.spellings)
+    if lexicon.capitalizes_nouns:
+        kinds[(kinds == NOUN) & np.array([word.islower() and word.isalpha() for word in written], bool)] = MODIFIER
+        is_noun = np.array([word.istitle() and len(word) > 3 for word in written], bool)
+        kinds[is_noun & (is_word & (shares < _SURELY_FUNCTION / 2))[side.cased.word_of]] = NOUN
+    by_token, is_variable = take_in_blocks(kinds, side.cased.spellings), _variables(lexicon) & (kinds > JOINER)
+    for span in block_slices(len(by_token)):
+        by_token[span][is_variable[side.text.tokens.values[span]]] = OTHER
+    return by_token
 
 
 def _english(lexicon: Lexicon) -> np.ndarray:

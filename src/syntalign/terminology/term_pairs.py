@@ -50,7 +50,7 @@ class Uses(NamedTuple):
 
     pairs: np.ndarray
     counts: np.ndarray
-    whole: np.ndarray  # How often the source phrase ended its noun phrase, and so modified no other noun.
+    whole: np.ndarray  # How often the source phrase modified no other noun.
     linked: np.ndarray  # How often all content words had links.
     examples: np.ndarray  # The least rank of its sentences.
     sources: PhraseSpans  # A place that has the spelling.
@@ -58,8 +58,15 @@ class Uses(NamedTuple):
 
 
 def find_term_pairs(
-    bitext: Bitext, alignments: Alignments, sides: Sequence[AnnotatedText], ranks: np.ndarray, width: int
+    bitext: Bitext,
+    alignments: Alignments,
+    sides: Sequence[AnnotatedText],
+    ranks: np.ndarray,
+    width: int,
+    *,
+    head_first: bool,
 ) -> tuple[Phrases, Phrases, Uses]:
+    """`head_first` says that a noun of the source comes before its modifiers."""
     column, edges = ArrayBuilder(np.int64, 4), [0]
     for chunk in aligned_chunks(bitext, alignments, _TOKENS_AT_ONCE):
         column.add(_candidates(chunk, sides, width))
@@ -78,8 +85,10 @@ def find_term_pairs(
             wins = (ranks_within(rows[:, 2], support[pairs]) == 0) & (ranks_within(rows[:, 3], support[pairs]) == 0)
             rows, pairs = rows[wins], pairs[wins]
             phrases, offsets = [_unpacked(rows[:, 2]), _unpacked(rows[:, 3])], bitext.source.tokens.offsets
-            sentences, ends = np.searchsorted(offsets, phrases[0].starts, side="right") - 1, np.add(*phrases[0])
-            is_whole = (ends == offsets[sentences + 1]) | (sides[0].kinds.take(ends, mode="clip") < MODIFIER)
+            sentences = np.searchsorted(offsets, phrases[0].starts, side="right") - 1
+            heads = phrases[0].starts - 1 if head_first else np.add(*phrases[0])
+            is_outside = (heads < offsets[sentences]) | (heads >= offsets[sentences + 1])
+            is_whole = is_outside | (sides[0].kinds.take(heads, mode="clip") < MODIFIER)
             hashes = (sentences % EXAMPLES).astype(np.uint64)
             for own, side in zip(phrases, sides, strict=True):
                 hashes = mixed(hashes ^ phrase_hashes(own, side.cased.spellings))

@@ -15,6 +15,7 @@ from syntalign.data.terms import ACCEPTED, REJECTED, Concept, Example, Variant
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.mapped import block_slices
 from syntalign.terminology.casing import written_term
+from syntalign.terminology.citation import HEAD_FIRST
 from syntalign.terminology.concepts import Side, find_concepts
 from syntalign.terminology.dictionary import PAIR_BITS, annotated, example_ranks, example_sentences, files_and_ids
 from syntalign.terminology.finding import TermFinder
@@ -57,8 +58,8 @@ def extract_concepts(
         return [Concept(tuple(variant.turned() for variant in variants), score) for variants, score in concepts]
     bitext, alignments, sides = annotated(bitext, alignments)
     lexicons, ranks = list(map(Lexicon, sides, languages)), example_ranks(bitext, alignments)
-    texts = list(map(in_lemmas, lexicons))
-    *phrases, uses = find_term_pairs(bitext, alignments, texts, ranks, max_length)
+    texts, head_first = list(map(in_lemmas, lexicons)), lexicons[0].language in HEAD_FIRST
+    *phrases, uses = find_term_pairs(bitext, alignments, texts, ranks, max_length, head_first=head_first)
     source, target = map(Side, lexicons, texts, phrases)
     wanted = best + len(glosses)
     candidates = (

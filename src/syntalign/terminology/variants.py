@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from syntalign.terminology.citation import MADE, Citations, Words
+from syntalign.terminology.citation import MADE, Citation, Citations, Words
 from syntalign.terminology.lexicon import Lexicon
 from syntalign.terminology.term_pairs import EXAMPLES
 from syntalign.text.lemmas import shared_start
@@ -138,13 +138,14 @@ def cited(translations: Sequence[Translation], citations: Sequence[Citations]) -
         return source_lexicon.fold(head), source_lexicon.lemma_in_text(head)
 
     def is_plural(words: Words) -> bool:
-        """Only English has no other inflection."""
-        return source_lexicon.language == "en" and len(set(head_and_lemma(words))) > 1
+        return citations[0].inflects_only_for_number and len(set(head_and_lemma(words))) > 1
 
     singulars = sum(count for words, count in sources.items() if not is_plural(words))
     as_seen, as_lemma = (source_lexicon.general.get(word, 0.0) for word in head_and_lemma(usual))
     stays_plural = singulars < total / 10 and as_seen > _PLURAL_BY_NATURE * as_lemma
     source = citations[0].of(sources, are_plural=singulars < sources[usual] / 10)
+    if source is None:
+        stays_plural, source = True, Citation(usual, 1)
     pairs: list[CitedPair] = []
     for translation in translations:
         own = [use for use in translation.uses if stays_plural or (use.whole and not is_plural(use.source))]
@@ -152,9 +153,9 @@ def cited(translations: Sequence[Translation], citations: Sequence[Citations]) -
         target = citations[1].of(forms, are_plural=not own)
         if target is None and not pairs:
             stays_plural, target = True, citations[1].of(forms)
-        if target is None or source is None:
+        if target is None:
             continue
-        confidence = target.confidence * source.confidence ** (source_lexicon.language != "en")
+        confidence = target.confidence * (1 if citations[0].inflects_only_for_number else source.confidence)
         confidence *= 0.5 if citations[0].is_verb(source.words) or citations[1].is_verb(target.words) else 1
         if not pairs or (target.confidence >= MADE and not citations[1].is_verb(target.words)):
             words = _in_like_case(usual if stays_plural else source.words, target.words, translation.is_copy, lexicons)
@@ -167,7 +168,8 @@ def _spellings(uses: Iterable[tuple[Words, float]], lexicon: Lexicon) -> dict[Wo
     """Each form once. A word keeps an unusual capital only if it nearly always has it in this phrase."""
     by_form: dict[Words, Counter[Words]] = defaultdict(Counter)
     for words, weight in uses:
-        by_form[tuple(map(lexicon.fold, words))][words] += weight  # type: ignore[assignment]
+        respelled = tuple(lexicon.respelled.get(word, word) for word in words)
+        by_form[tuple(map(lexicon.fold, words))][respelled] += weight  # type: ignore[assignment]
     forms: dict[Words, float] = {}
     for folded, spellings in by_form.items():
         (words, count), total = spellings.most_common(1)[0], spellings.total()
@@ -198,6 +200,7 @@ def _in_like_case(source: Words, target: Words, is_copy: bool, lexicons: Sequenc
         # A short word in capitals is an acronym, unless the text has it in lower case too.
         is_shouted = word[:-1].isupper() and all(part.isalpha() for part in word.split("-"))
         is_shouted &= len(word) > 5 or (len(word) > 3 and lexicon.fold(word) in lexicon.side.text.vocabulary)
+        is_shouted &= has_capitals or not word.isascii() or lexicon.lemma(lexicon.fold(word)) is not None
         if is_small and (is_shouted or word.istitle()) and "-" not in word[: len(word) * has_capitals]:
             return word.capitalize() if has_capitals else lexicon.fold(word)
         return word

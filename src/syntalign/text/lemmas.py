@@ -11,6 +11,7 @@ from syntalign.text.languages import as_code, base_of
 from syntalign.text.segmenting import SOUTHEAST_ASIAN
 
 _SAMPLED_SENTENCES = 400
+_LEAST_PERCENT = 30
 _NEEDLESS_SPACE = re.compile(f"(?<=[\u3001-\u9fff{SOUTHEAST_ASIAN}]) ")
 _SERBO_CROATIAN = ("bs", "hr", "sh", "sr")
 _LEMMA_LISTS = {"no": "nb", "fil": "tl", **dict.fromkeys(_SERBO_CROATIAN, "hbs")}
@@ -24,9 +25,11 @@ def language_of(text: Text) -> str | None:
     import pycld2
 
     numbers = range(0, len(text), len(text) // _SAMPLED_SENTENCES + 1)
-    sample = " ".join(word for number in numbers for word in text.sentence(number)[:100] if word.isprintable())
-    is_reliable, _, ((name, code, *_), *_) = pycld2.detect(_NEEDLESS_SPACE.sub("", sample), isPlainText=True)
-    return as_code(code) if is_reliable and name != "Unknown" and not name.startswith("X_") else None
+    words = (word for number in numbers for word in text.sentence(number)[:100] if word.isprintable())
+    _, _, found = pycld2.detect(_NEEDLESS_SPACE.sub("", " ".join(words)), isPlainText=True)
+    # A translated catalogue is full of English names and options, but English text has little of anything else.
+    codes = [code for name, code, percent, _ in found if percent >= _LEAST_PERCENT and name[:2] not in ("Un", "X_")]
+    return as_code(min(codes, key="en".__eq__, default=None))
 
 
 @cache
