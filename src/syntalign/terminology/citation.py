@@ -200,6 +200,9 @@ class Citations:
             # The lemma of an adjective is masculine, and that of a participle a verb.
             is_known = self.lexicon.lemma(word[:-1]) in (lemma, word[:-1]) and not word.endswith("aux")
             keeps_gender = is_known and not (self._language != "fr" and word == f"{lemma}es")
+            if lemma == word and word.endswith(("ões", "iones")):
+                made[place] = word.replace("ões", "ão").replace("iones", "ión")
+                continue
             made[place] = word[:-1] if keeps_gender or lemma == word else lemma
         return Citation(tuple(made), MADE)
 
@@ -265,6 +268,8 @@ class Citations:
             is_noun = gender in (FEMININE, PLURAL) and self.lexicon.count_of(noun) > max(3 * others, 3)
             confidence = _LIKELY if is_noun else _DOUBTFUL
         else:
+            if self._language == "uk" or (self._language == "ru" and not self.lexicon.lemma(words[head])):
+                noun = self._by_paradigm(noun)
             if self._gender(noun) == PLURAL:
                 singulars = (noun[:-1] + ending for ending in ("", "а", "a"))
                 noun = next(
@@ -289,6 +294,26 @@ class Citations:
             if not (self._language == "cs" and noun == words[head] and noun[-1] + words[place][-1] == "eé"):
                 made[place] = self._nominative(words[place], declension.nominatives[gender].split())
         return Citation(tuple(made), confidence)
+
+    def _by_paradigm(self, noun: str) -> str:
+        """For a list with gaps: `значка` is of `значок` if `значком` is a word, and `вкладок` of `вкладка`."""
+        stem = re.sub("[аиыу]$", "", noun)
+        stems = [stem, f"{stem[:-2]}к"] if noun.endswith("ок") else [stem]
+
+        def shown(endings: str) -> list[str]:
+            forms = [(stem, stem + ending) for stem in stems for ending in endings.split()]
+            return [
+                stem
+                for stem, form in forms
+                if self.lexicon.count_of(form) or form in self.lexicon.general or self.lexicon.lemma(form)
+            ]
+
+        masculine, feminine = shown("ом ів ов"), shown("ою ой")
+        if feminine and not masculine and not shown("ого"):
+            return f"{feminine[0]}а"
+        if masculine and not feminine and stem != noun:
+            return next((one for one in (f"{stem[:-1]}ок", stem, f"{stem}о") if self.lexicon.count_of(one)), noun)
+        return noun
 
     def _nominative(self, adjective: str, endings: Sequence[str]) -> str:
         stem, lemma = self._adjective_stem(adjective) or adjective, self.lexicon.lemma(adjective)

@@ -19,9 +19,11 @@ _SURELY_FUNCTION, _SURELY_CONTENT = 2e-3, 2.5e-4
 _ORDINARY = 1e-5
 _KANJI_OR_KATAKANA = re.compile("[\u30a1-\u30fa\u4e00-\u9fff]")
 _JAPANESE_VERB = re.compile("(?:[たてるすずんうくむぶつば]|ない)$")
-_CHINESE_FUNCTION_WORDS = (
-    "的了在是和与與或及对對为為将將被把从從等中于於以并並而也都就这這该該其此个個时時一要会會由向到已"
-)
+# Where a token is a syllable, a very common one may well be part of a noun, so only these are function words.
+_FUNCTION_SYLLABLES = {
+    "vi": "của các những một và hoặc cho là có được bị đã sẽ đang để trong với khi này đó nào ở về tại nếu thì".split(),  # noqa: SIM905
+    "zh": list("的了在是和与與或及对對为為将將被把从從等中于於以并並而也都就这這该該其此个個时時一要会會由向到已"),
+}
 
 # Identifiers, file names, abbreviations, what is left of a placeholder, and single letters.
 _CODE = re.compile(r"[_/@]|\w\.\w\w|[.']$|^[sd][A-Z][a-z]|[a-z][A-Z][a-z]+[A-Z]|^0?[a-zA-WYZ]$")
@@ -76,8 +78,9 @@ def _other(lexicon: Lexicon) -> np.ndarray:
         ]
         kinds[np.array(is_doubtful, bool)] = NOUN
         kinds[np.array([_JAPANESE_VERB.search(form) for form in forms], bool) & (kinds == NOUN)] = OTHER
-    if lexicon.language == "zh":
-        kinds[among(forms, _CHINESE_FUNCTION_WORDS)] = JOINER
+    if lexicon.language == "vi":
+        kinds[np.array(list(map(str.isalpha, forms)), bool)] = NOUN
+    kinds[among(forms, _FUNCTION_SYLLABLES.get(lexicon.language, []))] = JOINER
     written, kinds = side.text.vocabulary.words, kinds[side.cased.word_of]
     if lexicon.capitalizes_nouns:
         kinds[(kinds == NOUN) & np.array([word.islower() and word.isalpha() for word in written], bool)] = MODIFIER
