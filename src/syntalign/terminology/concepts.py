@@ -110,7 +110,7 @@ def _words(rows: np.ndarray, words: Sequence[str]) -> list[Words]:
 def _kinds(side: Side, pairs: np.ndarray, places: PhraseSpans) -> np.ndarray:
     """Of each phrase's words, in one of its uses."""
     kinds = np.zeros(side.phrases.lemmas.shape, np.int8)
-    kinds[pairs] = places.gathered_rows(side.text.kinds.view(np.int8), kinds.shape[1])
+    kinds[pairs] = places.gathered_rows(side.text.kinds.view(np.int8), side.phrases.lemmas.shape[1])
     return kinds
 
 
