@@ -1,38 +1,68 @@
-"""Damaging a clean corpus in known ways, and measuring how well scores find the damage."""
+"""Real corpora, and known ways to damage them."""
 
 import lzma
 import random
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice, pairwise
+from functools import cache
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
-from scipy.stats import rankdata
 
+import syntalign
 from syntalign.alignment.encoder.encoding import Encoder
 from syntalign.data.bitext import Bitext
 from syntalign.data.matrices import Matrices
 from syntalign.runtime.chunks import Chunk
 
-KINDS = ("shuffled", "truncated", "copied")
-CLEAN = "clean"
-SHORT = 30  # words
+UNTOUCHED = "untouched"
+FITTED = ("unrelated", "neighbour", "language", "truncated", "untranslated")
+# No weight was fitted on these. The last four are found by rules.
+UNFITTED = ("repeated", "merged", "spliced", "garbled", "number", "placeholder", "tag", "negation")
+SENTENCE = 4  # The fewest words of a source whose pair is cut, spliced or left untranslated.
+REPEATS = (2, 3, 10, 30)
+
+Pair = tuple[str, str]
+
+# The files of each prose corpus, with {} for the language.
+PROSE = {
+    "hansards-fr": "hansards-en-fr/train.{}.xz",
+    "europarl-fr": "europarl-en-fr/raw-20k.{}.xz",
+    "europarl-es": "europarl-en-es/train.{}.xz",
+    "europarl-sv": "europarl-en-sv/dev.{}",
+    "mixed-de": "mixed-en-de/train.{}.xz",
+    "czenali-cs": "czenali-en-cs/train.{}.xz",
+    "kftt-ja": "kftt-en-ja/train.{}.xz",
+    "tico-zh": "terms/tico19-en-zh/corpus.{}",
+    "salesforce-de": "tags/salesforce/dev.en-de.{}",
+}
+_PIECE = re.compile(r"\s*(?:[\u3000-\u9fff\uff00-\uffef]|[^\s\u3000-\u9fff\uff00-\uffef]+)")
+_NUMBER = re.compile(r"(?<![\w%$.,-])\d+(?![\w$]|[.,]\d)")
+_PLACEHOLDER = re.compile(r"%[sd](?![A-Za-z])")
+_TAG = re.compile(r"</?[a-z]+>")
+_ENGLISH_NOT = re.compile(r" not\b|(?<=\bcan)not\b")
+_AUXILIARY = re.compile(r"\b(is|are|was|were|will|must|should|can)\b(?= \w)")
+_ANY_NEGATION = re.compile(r"(?i)\b(no|not|never|cannot|nothing|none|nor|neither|without|nobody|un\w+)\b|n ?['’] ?t\b")
 
 _similarities: dict[tuple[str, tuple[str, ...], tuple[str, ...]], np.ndarray] = {}
 
 
-class Noisy(NamedTuple):
-    source: list[list[str]]
-    target: list[list[str]]
-    kinds: np.ndarray  # For each pair: CLEAN or one of KINDS.
+class Corpus(NamedTuple):
+    name: str
+    pairs: list[Pair]
+    foreign: list[Pair | None]  # For each pair, one in another language that may take its place.
 
-    def pieces(self, size: int) -> list["Noisy"]:
-        """The same pairs, as corpora of about this size."""
-        edges = np.linspace(0, len(self.kinds), max(len(self.kinds) // size, 1) + 1).astype(int)
-        return [Noisy(*(column[start:stop] for column in self)) for start, stop in pairwise(edges)]
+
+class Noisy(NamedTuple):
+    pairs: list[Pair]
+    kinds: np.ndarray
+
+    def read(self) -> Bitext:
+        return syntalign.read([pair[0] for pair in self.pairs], [pair[1] for pair in self.pairs], tokenize=True)
 
 
 def read_slice(path: Path, start: int, pairs: int) -> list[list[str]]:
@@ -40,12 +70,146 @@ def read_slice(path: Path, start: int, pairs: int) -> list[list[str]]:
         return [[token.decode() for token in line.split()] for line in islice(stream, start, start + pairs)]
 
 
-def short_pairs(folder: Path, part: str, language: str, start: int, pairs: int) -> list[list[list[str]]]:
-    """Both sides of up to so many short pairs of the "train", "dev" or "test" part. An encoder reads these quickly."""
-    suffix = ".xz" if part == "train" else ""
-    sides = (read_slice(folder / f"{part}.{code}{suffix}", start, 4 * pairs) for code in ("en", language))
-    short = [pair for pair in zip(*sides, strict=True) if all(0 < len(side) <= SHORT for side in pair)]
-    return [list(side) for side in zip(*short[:pairs], strict=True)]
+@cache
+def _prose(data: Path, name: str, start: int, size: int) -> list[Pair]:
+    sides = (read_slice(data / PROSE[name].format(code), start, size) for code in ("en", name[-2:]))
+    return [(" ".join(source), " ".join(target)) for source, target in zip(*sides, strict=True) if source and target]
+
+
+def prose(data: Path, name: str, start: int, size: int, foreign: str, foreign_start: int = 0) -> Corpus:
+    pairs, others = _prose(data, name, start, size), _prose(data, foreign, foreign_start, min(size, 10_000))
+    return Corpus(f"{name} ({foreign[-2:]})", pairs, [others[row % len(others)] for row in range(len(pairs))])
+
+
+@cache
+def _catalogue(folder: Path) -> list[Pair]:
+    pairs = []
+    for path in sorted(folder.glob("*.po")):
+        try:
+            bitext = syntalign.read(path, keep_text=True)
+        except syntalign.InputError:  # It has no translations.
+            continue
+        pairs += zip(bitext.source.written, bitext.target.written, strict=True)
+    return [
+        (" ".join(source.split()), " ".join(target.split()))
+        for source, target in pairs
+        if source.strip() and target.strip()
+    ]
+
+
+def strings(catalogues: Path, language: str, size: int, foreign: str, seed: int = 0) -> Corpus:
+    """Runs of 250 entries from a language's catalogues. A foreign pair is the same entry in another language."""
+    pairs, others = _catalogue(catalogues / language), dict(_catalogue(catalogues / foreign))
+    starts = list(range(0, len(pairs), 250))
+    chosen = sorted(random.Random(seed).sample(starts, min(-(-size // 250), len(starts))))
+    pairs = [pair for start in chosen for pair in pairs[start : start + 250]][:size]
+    instead = [(source, others[source]) if source in others else None for source, _ in pairs]
+    return Corpus(f"strings-{language} ({foreign})", pairs, instead)
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"(?<![%\w])[^\W\d_]+", text.lower())
+
+
+def damage(corpus: Corpus, shares: Mapping[str, float], seed: int = 0) -> Noisy:
+    """Damage so large a share of the pairs by each kind, or as many as can be damaged in that way."""
+    chance, pairs = random.Random(seed), list(corpus.pairs)
+    kinds = np.full(len(pairs), UNTOUCHED, "U12")
+    for kind, share in shares.items():
+        wanted, rows = round(share * len(pairs)), np.flatnonzero(kinds == UNTOUCHED).tolist()
+        chance.shuffle(rows)
+        while wanted > 0 and rows:
+            row = rows.pop()
+            if (damaged := _damaged(corpus, row, kind, chance)) is not None:
+                copies = min(chance.choice(REPEATS), wanted + 1, len(rows) + 1) if kind == "repeated" else 1
+                for place in [row] + [rows.pop() for _ in range(copies - 1)]:
+                    pairs[place], kinds[place] = damaged, kind
+                wanted -= copies
+    return Noisy(pairs, kinds)
+
+
+def rearranged(corpus: Corpus, share: float, *, slip: bool, seed: int = 0) -> Noisy:
+    """A share of the targets change places: at random, or by one line from some pair on to the end."""
+    pairs, kinds = list(corpus.pairs), np.full(len(corpus.pairs), UNTOUCHED, "U12")
+    size = round(share * len(pairs))
+    rows = list(range(len(pairs) - size, len(pairs))) if slip else random.Random(seed).sample(range(len(pairs)), size)
+    for row, other in zip(rows, rows[1:] + rows[:1], strict=True):
+        pairs[row] = corpus.pairs[row][0], corpus.pairs[other][1]
+        if _differ(corpus.pairs[row], corpus.pairs[other]):
+            kinds[row] = "neighbour" if slip else "unrelated"
+        else:
+            kinds[row] = ""  # Neither damaged nor surely sound.
+    return Noisy(pairs, kinds)
+
+
+def _differ(one: Pair, other: Pair) -> bool:
+    return all(words_of(ours) != words_of(theirs) for ours, theirs in zip(one, other, strict=True))
+
+
+def _damaged(corpus: Corpus, row: int, kind: str, chance: random.Random) -> Pair | None:
+    """None if the pair cannot be damaged in this way, or would stay sound."""
+    source, target = pair = corpus.pairs[row]
+    is_sentence, other = len(words_of(source)) >= SENTENCE, chance.choice(corpus.pairs)
+    if kind in ("neighbour", "merged"):
+        other = corpus.pairs[(row + chance.choice((-1, 1))) % len(corpus.pairs)]
+    if kind in ("unrelated", "repeated", "neighbour"):
+        return (source, other[1]) if _differ(pair, other) else None
+    if kind == "language":
+        instead = corpus.foreign[row]
+        return instead if instead and words_of(instead[1]) not in (words_of(target), words_of(instead[0])) else None
+    if kind == "untranslated":
+        return (source, source) if is_sentence else None
+    if kind == "truncated":
+        sides = (source, _cut(target, chance)) if chance.random() < 0.7 else (_cut(source, chance), target)
+        return sides if is_sentence and _lost_words(pair, sides) else None
+    if kind == "merged":
+        return (source, f"{target} {other[1]}") if len(other[1]) > len(target) / 2 else None
+    if kind == "spliced":
+        ours, theirs = _PIECE.findall(target), _PIECE.findall(" " + other[1])
+        spliced = "".join(ours[: len(ours) // 3] + theirs[len(theirs) // 3 :])
+        return (source, spliced) if is_sentence and _differ(pair, other) else None
+    if kind == "garbled":  # UTF-8 that was read as Latin-1.
+        garbled = "".join(filter(str.isprintable, target.encode().decode("latin-1")))
+        return (
+            (source, garbled)
+            if sum(not word.isascii() for word in words_of(target)) > len(words_of(target)) / 3
+            else None
+        )
+    return _conflicting(source, target, kind, chance)
+
+
+def _lost_words(pair: Pair, cut: Pair) -> bool:
+    return any(words_of(whole) != words_of(part) for whole, part in zip(pair, cut, strict=True))
+
+
+def _cut(text: str, chance: random.Random) -> str:
+    """Drop whole words, 30 to 70% of the characters: the last ones, perhaps but for the final mark, or the first."""
+    pieces = _PIECE.findall(text)
+    places = [place for place in accumulate(map(len, pieces)) if 0.3 <= place / len(text) <= 0.7]
+    if not places:
+        return text
+    place = chance.choice(places)
+    start, end = text[:place], text[place:].strip()
+    return chance.choices((start, start + text[-1] * (text[-1] in ".。?!"), end), (5, 3, 2))[0]
+
+
+def _conflicting(source: str, target: str, kind: str, chance: random.Random) -> Pair | None:
+    if kind == "negation":  # In the English side, so that it is the same for every language.
+        if len(_ANY_NEGATION.findall(source)) == 1 and _ENGLISH_NOT.search(source):
+            return _ENGLISH_NOT.sub("", source, count=1), target
+        if not _ANY_NEGATION.search(source) and _AUXILIARY.search(source) and chance.random() < 0.2:
+            return _AUXILIARY.sub(r"\1 not", source, count=1), target
+        return None
+    pattern = {"number": _NUMBER, "placeholder": _PLACEHOLDER, "tag": _TAG}[kind]
+    places = [found for found in pattern.finditer(target) if found[0] in pattern.findall(source)]
+    if not places:
+        return None
+    found = chance.choice(places)
+    if kind == "number":
+        new = str(int(found[0]) + chance.choice((1, 2, 7, 10, 80)))
+    else:
+        new = chance.choice(("", {"%s": "%d", "%d": "%s"}.get(found[0], "")))
+    return source, target[: found.start()] + new + target[found.end() :]
 
 
 @contextmanager
@@ -67,49 +231,3 @@ def encoding_each_pair_once() -> Iterator[None]:
 
     with patch.object(Encoder, "similarities", remembered):
         yield
-
-
-def damage(
-    source: list[list[str]],
-    target: list[list[str]],
-    kinds: Sequence[str] = KINDS,
-    *,
-    share: float = 0.1,
-    seed: int = 0,
-    varied: bool = False,
-) -> Noisy:
-    """Damage a share of the pairs, in equal parts by each kind.
-
-    A shuffled pair gets another one's target. A truncated pair keeps the first half of one side, or with `varied`
-    loses a stretch as `_cut` says. A copied pair has one side twice.
-    """
-    chance = random.Random(seed)
-    sides, labels = (list(source), list(target)), np.full(len(source), CLEAN, "U9")
-    candidates = [pair for pair in range(len(source)) if min(len(source[pair]), len(target[pair])) > 1]
-    chosen = chance.sample(candidates, round(share * len(source)))
-    for number, kind in enumerate(kinds):
-        pairs = chosen[number :: len(kinds)]
-        labels[pairs] = kind
-        for pair, other in zip(pairs, pairs[1:] + pairs[:1], strict=True):
-            side = chance.randrange(2)
-            sentence = sides[side][pair]
-            if kind == "shuffled":
-                sides[1][pair] = target[other]
-            elif kind == "truncated":
-                sides[side][pair] = _cut(sentence, chance) if varied else sentence[: len(sentence) // 2]
-            else:
-                sides[1 - side][pair] = sentence
-    return Noisy(*sides, labels)
-
-
-def _cut(sentence: list[str], chance: random.Random) -> list[str]:
-    """Drop 30 to 70% of the tokens: the last ones, those before the last (so the full stop stays), or the first."""
-    dropped = min(max(round(chance.uniform(0.3, 0.7) * len(sentence)), 1), len(sentence) - 1)
-    ways = sentence[:-dropped], sentence[: -dropped - 1] + sentence[-1:], sentence[dropped:]
-    return chance.choices(ways, (5, 3, 2))[0]
-
-
-def roc_auc(clean: np.ndarray, noisy: np.ndarray) -> float:
-    """The chance that a clean pair scores higher than a noisy one; a tie counts half."""
-    ranks = rankdata(np.concatenate([clean, noisy]))
-    return float((ranks[: len(clean)].mean() - (len(clean) + 1) / 2) / len(noisy))

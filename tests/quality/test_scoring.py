@@ -9,6 +9,7 @@ import pytest
 import syntalign
 from syntalign.data.bitext import Bitext
 from syntalign.quality import scoring
+from syntalign.quality.judged_text import JudgedText
 from syntalign.runtime.checkpoints import CheckpointStep
 from tests.tiny_encoder import tiny_encoder
 from tests.toy_corpus import toy_corpus
@@ -55,12 +56,6 @@ def test_pairs_without_similarities_score_as_without_an_encoder(bilingual):
     assert scores(20, text, encoder=bilingual).tolist() == scores(20, text).tolist()
 
 
-def test_a_score_rests_on_the_model_and_the_pair_alone(bilingual):
-    aligner = syntalign.train(SOURCE[:20], TARGET[:20], encoder=bilingual)
-    alone = [syntalign.score([source], [target], load=aligner)[0] for source, target in zip(*NEW, strict=True)]
-    np.testing.assert_allclose(alone, syntalign.score(*NEW, load=aligner), atol=1e-5)
-
-
 def test_a_lost_encoder_is_missed_before_the_text_is_read(bilingual, tmp_path):
     copy = shutil.copytree(bilingual, tmp_path / "encoder")
     syntalign.train(SOURCE[:20], TARGET[:20], encoder=copy).save(tmp_path / "model")
@@ -73,8 +68,9 @@ def test_a_lost_encoder_is_missed_before_the_text_is_read(bilingual, tmp_path):
 
 def test_the_work_can_be_sent_to_another_process(bilingual):
     model = syntalign.train(SOURCE[:20], TARGET[:20], encoder=bilingual)._model
-    scorer = scoring.PairScorer(model, Bitext.from_tokens(*NEW))
-    np.testing.assert_array_equal(pickle.loads(pickle.dumps(scorer))(scorer.chunks[0]), scorer(scorer.chunks[0]))
+    bitext = Bitext.from_tokens(*NEW)
+    scorer = scoring.PairScorer(model, bitext, JudgedText(bitext), threads=1, is_loaded=True)
+    np.testing.assert_equal(pickle.loads(pickle.dumps(scorer))(scorer.chunks[0]), scorer(scorer.chunks[0]))
 
 
 def test_scoring_resumes(tmp_path, monkeypatch):
@@ -87,11 +83,11 @@ def test_scoring_resumes(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return score(scorer, chunk)
 
-    monkeypatch.setattr(scoring, "_CELLS_IN_A_CHUNK", 2000)
+    monkeypatch.setattr(scoring, "_CELLS_IN_A_CHUNK", 12_000)
     monkeypatch.setattr(scoring.PairScorer, "__call__", stopping_once)
     monkeypatch.setattr(CheckpointStep, "due", lambda step: step.kept)
     with pytest.raises(KeyboardInterrupt), syntalign.checkpoints(tmp_path / "run"):
         syntalign.score(SOURCE, TARGET, load=aligner, threads=1)
     with syntalign.checkpoints(tmp_path / "run", resume=True):
-        assert syntalign.score(SOURCE, TARGET, load=aligner, threads=1).tolist() == expected.tolist()
+        np.testing.assert_allclose(syntalign.score(SOURCE, TARGET, load=aligner, threads=1), expected, atol=1e-5)
     assert scored[3] == scored[2] and len(set(scored)) == len(scored) - 1

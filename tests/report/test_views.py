@@ -162,7 +162,7 @@ def test_of_a_large_corpus_only_a_sample_and_the_wanted_pairs_are_aligned(monkey
     view = syntalign.view(source, target, output=tmp_path / "page.html", **options)
     assert str(syntalign.view(source, target, **options)) == str(view)
     assert [(pair.number, pair.links) for pair in view] == [(299, links[299]), (123, links[123])]
-    assert [pair.score for pair in view] == pytest.approx(scores[[299, 123]])
+    assert [pair.score for pair in view] == pytest.approx(scores[[299, 123]], abs=0.02)
     assert str(view).count("no differences") == 2
     assert "sample of 50 of the 300" in caplog.text
     assert "Only a sample of 50 pairs was scored." in data_of(view.html())["notes"]

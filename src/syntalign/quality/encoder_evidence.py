@@ -6,7 +6,6 @@ Neither test looks at the text that is scored.
 """
 
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,10 +14,11 @@ from syntalign.alignment.encoder.scoring import pick_probabilities
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.data.bitext import Bitext, Text
-from syntalign.quality.evidence import ChunkTokens, max_run_sums
+from syntalign.quality.evidence import PairFeatures
+from syntalign.quality.judged_text import ChunkTokens, max_run_sums
 from syntalign.runtime.chunks import Chunk
 
-# Model-written. The weights in `scoring` were fitted with these.
+# Model-written. The classifier for encoders was fitted with these.
 _UNRELATED_SENTENCES = (
     "The ferry will not leave the harbour until the storm has passed .",
     "Please enter a new password and restart your computer .",
@@ -33,6 +33,7 @@ _UNRELATED_SENTENCES = (
 _SHARPNESS = 2.0
 _NULL_SIMILARITY = 2.2
 _LEAST_SIMILARITY = 0.5
+_SUREST = 6.0  # in log odds
 _MARK_WEIGHT = 0.1  # Unrelated sentences have the same punctuation.
 
 # The encoder must find each entry's translation in a short list, which it reads as a sentence.
@@ -47,17 +48,6 @@ _FOREIGN_PIECE, _FAMILIAR_PIECE = 2.2, 2.7
 _SPLIT_WORDS = 1000
 
 
-class EncoderEvidence(NamedTuple):
-    """Values for each pair. `likeness` and `spread` are logs of ratios to what unrelated sentences have."""
-
-    trust: np.ndarray  # From 0 to 1. A side of one word has no similarities, and so gets 0.
-    likeness: np.ndarray  # The mean of each word's best similarity.
-    spread: np.ndarray  # The root mean square of all similarities.
-    # Three rows for each side: the share of its words that have a match, and the two gaps of `SideEvidence`.
-    source: np.ndarray
-    target: np.ndarray
-
-
 class EncoderCheck:
     """An encoder bound to a bitext. Threads call it at once, on chunks of pairs."""
 
@@ -67,7 +57,11 @@ class EncoderCheck:
         self._unit = _unrelated_similarity(encoder)
         self.trust = _trust(encoder, model)
 
-    def __call__(self, chunk: Chunk) -> EncoderEvidence:
+    def features(self, log_odds: np.ndarray, plain: PairFeatures, chunk: Chunk) -> tuple[PairFeatures, np.ndarray]:
+        """What the classifier for encoders reads, to revise `log_odds`; and the trust in that, from 0 to 1.
+
+        A side of one word has no similarities, and so gets 0.
+        """
         found = self._encoder.similarities(self._bitext, chunk)
         found = found._replace(values=found.values / self._unit)
         mutual = found._replace(values=np.sqrt(pick_probabilities(found, _SHARPNESS, _NULL_SIMILARITY).prod(axis=0)))
@@ -81,14 +75,27 @@ class EncoderCheck:
                 own = slice(tokens.offsets[pair], tokens.offsets[pair + 1])
                 best[side][own] = matrix.max(axis=1 - side)
                 matched[side][own] = np.minimum(mutual.matrix(pair).sum(axis=1 - side), 1)
-        likeness, rows = np.zeros(chunk.size), []
+        unrelated, *of_sides = log_odds.clip(-_SUREST, _SUREST)
+        likeness, features = np.zeros(chunk.size), []
         for side, tokens in enumerate(sides):
             weights = self._weights[side][tokens.ids]
             total = np.maximum(tokens.sums(weights), _MARK_WEIGHT)
             likeness += tokens.sums(weights * best[side]) / total / 2
-            stretches = max_run_sums(tokens, weights * (0.5 - matched[side]))
-            rows.append(np.stack([tokens.sums(weights * matched[side]) / total, *stretches]))
-        return EncoderEvidence(self.trust * (spread > 0), *np.log(np.add([likeness, spread], _LEAST_SIMILARITY)), *rows)
+            gaps = np.log1p(max_run_sums(tokens, weights * (0.5 - matched[side])))
+            features.append(
+                {
+                    "matched": tokens.sums(weights * matched[side]) / total,
+                    **dict(zip(("gap", "first gap", "last gap"), gaps, strict=True)),
+                    "truncated": of_sides[side * len(of_sides) // 2],
+                    "more letters": plain[side]["more letters"],
+                }
+            )
+        # The logs of ratios to what unrelated sentences have: of each word's best similarity, and of all similarities.
+        likeness, log_spread = np.log(np.add([likeness, spread], _LEAST_SIMILARITY))
+        both = {name: plain.both[name] for name in ("length", "training text")}
+        both |= {"likeness": likeness, "sure likeness": likeness * both["length"], "spread": log_spread}
+        trust = self.trust * (spread > 0) * ~plain.both["same words"]
+        return PairFeatures(features[0], features[1], both | {"unrelated": unrelated}), trust
 
 
 def _word_weights(text: Text) -> np.ndarray:

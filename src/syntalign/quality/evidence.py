@@ -1,245 +1,244 @@
-"""What the default aligner shows of a pair: how well each side explains the other, and is in its own language."""
+"""The features of a pair: what the default aligner and the form of its sides show, with those of the other checks."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.alignment.joint.model import JointModel
-from syntalign.alignment.joint.passes import PassSettings
-from syntalign.alignment.joint.scoring import JointScorer
-from syntalign.alignment.joint.table import ONE_LINK, no_links, unpack
-from syntalign.alignment.joint.words import STEM, WORD, EncodedText, JointVocabulary, Statistics
-from syntalign.data.bitext import Bitext, Text
-from syntalign.data.vocabulary import Vocabulary, fold
+from syntalign.alignment.joint.words import WORD, JointVocabulary
+from syntalign.data.vocabulary import Vocabulary
+from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
+from syntalign.quality.languages import LanguageCheck
+from syntalign.quality.lexicon import LexiconCheck, around
+from syntalign.quality.own_links import LinkEnds, links_by_the_others
 from syntalign.runtime.chunks import Chunk
 
 # A word without a link adds its usual rate of links and this to a gap; a word with one takes _LINKED off.
 _UNLINKED = 0.3
 _LINKED = 0.7
-_ONE_ROUND = PassSettings(rounds=1)  # More rounds give better links, but no better scores.
+# The classifier has met few longer sentences and no larger corpus, so these count as no more.
+_LONGEST, _MOST_TOKENS = 80, 1e6
+_USUAL_WORDS, _USUAL_LETTERS = (
+    40,
+    200,
+)  # Until the model has met more, the two languages take as many words and letters.
 
-_SMOOTHING = 2.0  # in occurrences
-_REPEATED_WORD = 0.12  # What any word in lower case counts, if both sides have it.
+_COMMON = 0.002  # A word that makes up this share of the text has half the content of a rare one.
+
+_SMOOTHING, _EDGE_SMOOTHING = 2.0, 8.0  # in occurrences
 _IN_A_NAME = 0.2  # The weight of a foreign word in a name, such as "New York" or "Bank of America".
 _LONGEST_PARTICLE = 3
-_FAMILIAR_WORD = 3.0  # How many unknown words it makes up for.
+_OPENING, _CLOSING = "([{（「『【", ")]}）」』】"
+_QUOTES = "\"'`«»‹›“”„‘’‚"
+_SAME_ENDS = str.maketrans("？؟！：…" + _QUOTES + "」』）", "??!:." + '"' * (len(_QUOTES) + 2) + ")")
+
+Features = dict[str, np.ndarray]
 
 
-class ChunkTokens(NamedTuple):
-    """The tokens of one side of a chunk."""
+class PairFeatures(NamedTuple):
+    """A value for each pair under each name. Both sides have the same names."""
 
-    ids: np.ndarray
-    pairs: np.ndarray  # Each token's pair, from the chunk's start.
-    offsets: np.ndarray
-
-    @classmethod
-    def of(cls, text: Text, chunk: Chunk) -> "ChunkTokens":
-        offsets = text.tokens.offsets[chunk.start : chunk.stop + 1]
-        pairs = np.repeat(np.arange(chunk.size), np.diff(offsets))
-        return cls(text.tokens.values[offsets[0] : offsets[-1]], pairs, offsets - offsets[0])
-
-    def sums(self, values: np.ndarray) -> np.ndarray:
-        """Each sentence's sum of a value a token."""
-        return np.bincount(self.pairs, values, len(self.offsets) - 1)
-
-    def highest(self, values: np.ndarray) -> np.ndarray:
-        """Each sentence's highest value, or 0 if that is higher."""
-        highest = np.zeros(len(self.offsets) - 1)
-        np.maximum.at(highest, self.pairs, values)
-        return highest
+    source: Features
+    target: Features
+    both: Features
 
 
-class SideEvidence(NamedTuple):
-    """What one side of each pair shows. Lengths are scaled so that the two languages' are alike on average."""
+class PairEvidence:
+    """A model bound to a corpus. Threads call it at once, on chunks of pairs."""
 
-    words: np.ndarray
-    letters: np.ndarray
-    gain: np.ndarray  # The log of how much likelier a word is, on average, once the other side is known.
-    linked: np.ndarray  # The share of its words that have a link.
-    coverage: np.ndarray  # The same, where a word counts by how surely it has a link elsewhere.
-    gap: np.ndarray  # The weight of its longest stretch of mostly unlinked words.
-    last_gap: np.ndarray  # The same for stretches that reach the sentence's end.
-    closed: np.ndarray  # Whether it ends in punctuation.
+    def __init__(self, model: JointModel, judged: JudgedText) -> None:
+        self._judged, self._scorer = judged, model.scorer(judged.bitext)
+        known, encoded = (model.source, model.target), (self._scorer.source, self._scorer.target)
+        self._lexicon = LexiconCheck(model, encoded, judged)
+        self._languages = LanguageCheck(model, judged)
+        self._links = [
+            _LinkedWords(known[side], known[1 - side], encoded[side].entries, model.word_links[side])
+            for side in range(2)
+        ]
+        self._forms = [_SideForm(judged, side, known[side], known[1 - side]) for side in range(2)]
+        source, target = map(_size, known)
+        usual = np.array([_USUAL_WORDS, _USUAL_LETTERS])
+        scale = np.sqrt((target + usual) / (source + usual))
+        self._scales = scale, 1 / scale  # They make the two languages' words, and letters, as many on average.
+        self._of_model = {
+            # Low for free translations, for a small corpus, and for a bad one.
+            "usual links": model.word_links.source.sum() * (1 / source[0] + 1 / target[0]) / 2,
+            "training text": np.log(np.clip((source[0] + target[0]) / 2, 30, _MOST_TOKENS)),
+        }
 
+    def __call__(self, chunk: Chunk) -> PairFeatures:
+        judged = self._judged
+        tokens = tuple(ChunkTokens.of(text, chunk) for text in judged.texts)
+        shared, places = judged.shared(*tokens), judged.places_in_sample(chunk)
+        wider = around(chunk, len(judged.bitext))
+        letters = np.array([self._letters(side, wider) for side in range(2)])
+        sides = self._lexicon(chunk, letters)
+        letters = letters[:, chunk.start - wider.start : chunk.stop - wider.start]
+        words = np.array([own.lengths * scale[0] for own, scale in zip(tokens, self._scales, strict=True)])
+        length = np.clip(words.mean(axis=0), 1, _LONGEST)
+        languages, links = self._languages(tokens, shared, places), links_by_the_others(self._scorer, chunk)
+        for side, features in enumerate(sides):
+            excess = np.clip(np.log((letters[side] + 3) / (letters[1 - side] + 3)), -2.5, 2.5)
+            features |= languages[side] | self._links[side].features(
+                tokens[side], tokens[1 - side], length, links[side]
+            )
+            features |= self._forms[side].features(tokens[side], shared[side], places >= 0)
+            features["more letters"], features["surely more letters"] = excess, np.arcsinh(excess * np.sqrt(length))
+            features["more words"] = np.clip(np.log((words[side] + 1) / (words[1 - side] + 1)), -2.5, 2.5)
+        for name in ("content", "lost content"):
+            more = np.clip(sides[0][name] - sides[1][name], -3, 3)
+            sides[0][f"more {name}"], sides[1][f"more {name}"] = more, -more
+        ends = [own.last(form.ends[own.ids]) for own, form in zip(tokens, self._forms, strict=True)]
+        both = {
+            "length": np.log(length),
+            "shortness": 1 / length,
+            "same words": (sides[0]["own words"] == 0) & (sides[1]["own words"] == 0),
+            "other ends": ends[0] != ends[1],
+            **{name: np.full(chunk.size, value) for name, value in self._of_model.items()},
+        }
+        return PairFeatures(sides[0], sides[1], both)
 
-class LinkCheck:
-    """How well the words of each side are explained by the other side. Threads call it at once, on chunks of pairs.
-
-    A model has memorised the rare words of the pairs that it was trained on, good or bad. So each pair is aligned
-    twice, the second time with its own links taken out of the counts.
-    """
-
-    def __init__(self, model: JointModel, scorer: JointScorer, bitext: Bitext) -> None:
-        self._scorer = scorer
-        parameters = model.parameters
-        source, target = _size(model.source), _size(model.target)
-        scale = np.sqrt(target / source)
-        self._sides = (
-            _LinkedText(bitext.source, scorer.source, model.source, parameters.source, scale),
-            _LinkedText(bitext.target, scorer.target, model.target, parameters.target, 1 / scale),
-        )
-        # The share of the training text's words that have a link: low for free translations and for a small corpus.
-        self.usual_share = float(model.pairs.counts.sum() / ONE_LINK * (1 / source[0] + 1 / target[0]) / 2)
-
-    def __call__(self, chunk: Chunk) -> tuple[SideEvidence, SideEvidence]:
-        own = self._scorer.e_step(chunk, _ONE_ROUND, no_links(chunk.size), count_jumps=False).links
-        found = self._scorer.e_step(chunk, _ONE_ROUND, own, count_jumps=False)
-        rows, columns, counts = unpack.py_func(found.links.packed)  # type: ignore[attr-defined]
-        pairs = np.repeat(np.arange(chunk.size), np.diff(found.links.offsets))
-        forward, reverse = found.log_likelihoods
-        source, target = self._sides
-        return (
-            source.evidence(chunk, reverse, _LinkEnds(pairs, rows, counts / ONE_LINK)),
-            target.evidence(chunk, forward, _LinkEnds(pairs, columns, counts / ONE_LINK)),
-        )
-
-
-class _LinkEnds(NamedTuple):
-    """One end of each soft link."""
-
-    pairs: np.ndarray
-    positions: np.ndarray
-    counts: np.ndarray
-
-
-class _LinkedText:
-    def __init__(
-        self, text: Text, sentences: EncodedText, language: JointVocabulary, statistics: Statistics, scale: np.ndarray
-    ) -> None:
-        self.text = text
-        self.scale = scale
-        entries, words = sentences.entries[:, WORD], text.vocabulary.words
-        self.links = statistics.links[entries]
-        self.surprise = np.log(statistics.rarity[entries].astype(float))
-        self.occurrences = np.append(language.occurrences, 1)[np.minimum(entries, len(language.words))]
-        self.letters = np.fromiter(map(len, words), np.int32, len(words))
-        self.is_mark = np.fromiter((not word[-1:].isalnum() for word in words), bool, len(words))
-
-    def evidence(self, chunk: Chunk, log_likelihoods: np.ndarray, ends: _LinkEnds) -> SideEvidence:
-        tokens = ChunkTokens.of(self.text, chunk)
-        ids, lengths = tokens.ids, np.diff(tokens.offsets)
-        linked = np.minimum(np.bincount(tokens.offsets[ends.pairs] + ends.positions, ends.counts, len(ids)), 1)
-        rate = np.clip((self.links[ids] - linked) / (self.occurrences[ids] + 1), 0, 1)
-        gap, last_gap = max_run_sums(tokens, (1 - linked) * (rate + _UNLINKED) - linked * _LINKED)
-        is_last = np.diff(tokens.pairs, append=chunk.size) > 0
-        return SideEvidence(
-            words=lengths * self.scale[0],
-            letters=tokens.sums(self.letters[ids]) * self.scale[1],
-            gain=(log_likelihoods + tokens.sums(self.surprise[ids])) / (lengths + 1),
-            linked=tokens.sums(linked) / np.maximum(lengths, 1),
-            coverage=(tokens.sums(linked * rate**2) + 0.5) / (tokens.sums(rate**2) + 0.5),
-            gap=gap,
-            last_gap=last_gap,
-            closed=tokens.sums(is_last & self.is_mark[ids]) > 0,
-        )
+    def _letters(self, side: int, chunk: Chunk) -> np.ndarray:
+        tokens = ChunkTokens.of(self._judged.texts[side], chunk)
+        return np.asarray(tokens.sums(self._judged.words[side].letters[tokens.ids]) * self._scales[side][1])
 
 
 def _size(language: JointVocabulary) -> np.ndarray:
     """The words and the letters of the training text."""
     letters = np.fromiter(map(len, language.words.words), np.int32, len(language.words))
-    return np.array([language.occurrences.sum(), max((language.occurrences * letters).sum(), 1)])
+    return np.array([language.occurrences.sum(), language.occurrences @ letters])
 
 
-def max_run_sums(tokens: ChunkTokens, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each sentence's highest sum of consecutive weights, and its highest sum of final ones."""
-    # Whole numbers, so that a sentence's sums do not depend on those before it. Each sentence starts lower than
-    # any earlier one reached, so that the running minimum starts anew.
-    units = np.rint(weights * ONE_LINK).astype(np.int64)
-    after = np.cumsum(units) - tokens.pairs * (np.abs(units).sum() + 1)
-    runs = (after - np.minimum.accumulate(after - units)) / ONE_LINK
-    is_last = np.diff(tokens.pairs, append=len(tokens.offsets)) > 0
-    return tokens.highest(runs), tokens.highest(runs * is_last)
+def _content(occurrences: np.ndarray, total: float) -> np.ndarray:
+    """Next to 0 for a function word, and about 1 for a rare one."""
+    return 1 / (1 + occurrences / (_COMMON * total + 3))
 
 
-class LanguageEvidence(NamedTuple):
-    """Values for each pair."""
-
-    # About how many more of a side's words belong to the other language than to its own, on the worse side. A
-    # translation is far below 0, and a list of names near 0.
-    foreignness: np.ndarray
-    # On the worse side, by how many its words that the model has never met outnumber the others, which weigh more.
-    strangeness: np.ndarray
-    same_words: np.ndarray  # Whether the sides differ in nothing but numbers, punctuation, case and order.
+def _all_content(language: JointVocabulary) -> float:
+    return float(language.occurrences @ _content(language.occurrences, language.occurrences.sum()))
 
 
-class LanguageCheck:
-    """Whether each side of a pair is in its own language. Threads call it at once, on chunks of pairs.
+class _LinkedWords:
+    """How well the words of one side are explained by the other side."""
+
+    def __init__(
+        self, language: JointVocabulary, other: JointVocabulary, entries: np.ndarray, links: np.ndarray
+    ) -> None:
+        words = np.minimum(entries[:, WORD], len(language.words))
+        self._links, self._occurrences = np.append(links, 0)[words], np.append(language.occurrences, 1)[words]
+        total = language.occurrences.sum()
+        self._surprise = np.log(total / self._occurrences)
+        self._content = _content(self._occurrences, total)
+        self._scale = np.sqrt((_all_content(other) + _USUAL_WORDS) / (_all_content(language) + _USUAL_WORDS))
+
+    def features(self, tokens: ChunkTokens, others: ChunkTokens, length: np.ndarray, links: LinkEnds) -> Features:
+        pairs, positions, other_positions, counts, log_likelihoods = links
+        ids = tokens.ids
+        linked = np.minimum(np.bincount(tokens.offsets[pairs] + positions, counts, len(ids)), 1)
+        rate = np.clip((self._links[ids] - linked) / (self._occurrences[ids] + 1), 0, 1)
+        gaps = max_run_sums(tokens, (1 - linked) * (rate + _UNLINKED) - linked * _LINKED)
+        # The log of how much likelier a word is, on average, once the other side is known.
+        gain = np.clip((log_likelihoods + tokens.sums(self._surprise[ids])) / (tokens.lengths + 1), -4, 8)
+        content = self._content[ids]
+        lost = (1 - linked) * content
+        late = (np.arange(len(ids)) - tokens.offsets[tokens.pairs] + 0.5) / tokens.lengths[tokens.pairs]
+        # If the other side is cut short, its words' links lie early in this one, or late.
+        ours, theirs = (positions + 0.5) / tokens.lengths[pairs], (other_positions + 0.5) / others.lengths[pairs]
+        drift, bend = (
+            np.bincount(pairs, counts * each, len(length)) for each in (ours - theirs, np.abs(ours - theirs))
+        )
+        return {
+            "drift": drift / (tokens.sums(linked) + 1),
+            "bend": bend / (tokens.sums(linked) + 1),
+            "content": np.log(tokens.sums(content) * self._scale + 0.5).clip(max=np.log(_LONGEST)),
+            "lost content": np.sqrt(tokens.sums(lost) * self._scale),
+            "lost for each word": tokens.sums(lost) / (tokens.sums(content) + 0.5),
+            "lost late": tokens.sums(lost * (2 * late - 1)) / np.sqrt(tokens.sums(content) + 0.5),
+            "last content": tokens.last(content),
+            "gain": gain,
+            "sure gain": np.arcsinh(gain * np.sqrt(length) / 2),
+            "linked": tokens.sums(linked) / np.maximum(tokens.lengths, 1),
+            "coverage": (tokens.sums(linked * rate**2) + 0.5) / (tokens.sums(rate**2) + 0.5),
+            "usually linked": tokens.sums(rate) / (tokens.lengths + 1),
+            "last linked": tokens.last(linked),
+            **dict(zip(("gap", "first gap", "last gap"), np.log1p(gaps), strict=True)),
+        }
+
+
+def _counts(groups: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """For each word, how many of these tokens are of its group. A last 0 serves a side without words."""
+    return np.append(np.bincount(groups[ids], minlength=groups.max(initial=0) + 1)[groups], 0)
+
+
+class _SideForm:
+    """How one side starts and ends, and what it has in common with the other side.
 
     A copy aligns perfectly, so links cannot tell it from a translation. Its words can: "the" belongs to one side of
     the corpus, while names and numbers stand on both sides equally often and say nothing.
     """
 
-    def __init__(self, model: JointModel, scorer: JointScorer, bitext: Bitext) -> None:
-        source_words = bitext.source.vocabulary.words
-        forms, ids = Vocabulary.encode(map(fold, source_words + bitext.target.vocabulary.words))
-        self._forms = len(forms)
-        source, target = (_occurrences(language, forms) for language in (model.source, model.target))
-        self._sides = (
-            _WordCounts(
-                bitext.source,
-                ids[: len(source_words)],
-                source,
-                target,
-                _familiar(model.parameters.source, scorer.source),
-            ),
-            _WordCounts(
-                bitext.target,
-                ids[len(source_words) :],
-                target,
-                source,
-                _familiar(model.parameters.target, scorer.target),
-            ),
+    def __init__(self, judged: JudgedText, side: int, own: JointVocabulary, other: JointVocabulary) -> None:
+        text, self._words = judged.texts[side], judged.words[side]
+        words, forms, is_word = text.vocabulary.words, self._words.forms, self._words.is_word
+        self._own, self._other = (
+            np.append(language.occurrences, 0)[language.words.ids(judged.forms.words)][forms]
+            for language in (own, other)
         )
-
-    def __call__(self, chunk: Chunk) -> LanguageEvidence:
-        source, target = self._sides
-        tokens = ChunkTokens.of(source.text, chunk), ChunkTokens.of(target.text, chunk)
-        keys = [own.pairs * self._forms + side.forms[own.ids] for side, own in zip(self._sides, tokens, strict=True)]
-        first = source.check(tokens[0], np.isin(keys[0], keys[1], kind="sort"))
-        second = target.check(tokens[1], np.isin(keys[1], keys[0], kind="sort"))
-        return LanguageEvidence(
-            np.maximum(first.foreignness, second.foreignness),
-            np.maximum(first.strangeness, second.strangeness),
-            first.same_words & second.same_words,
+        self._is_title, is_lower, is_plain = (
+            np.fromiter(map(test, words), bool, len(words)) for test in (str.istitle, str.islower, str.isalpha)
         )
+        self._is_lower = is_lower & is_plain
+        self._case = np.where(is_lower, -1, np.fromiter((word[:1].isupper() for word in words), bool, len(words)))
+        # The last character of punctuation, and numbers, placeholders and names such as `PATH_MAX`.
+        self.ends, self._depth, self._is_code = np.zeros(len(words), np.int32), np.zeros(len(words)), ~is_word
+        for row in np.flatnonzero(~is_plain).tolist():
+            word = words[row]
+            if is_word[row]:
+                self._is_code[row] = "_" in word[1:] or any(map(str.isdigit, word))
+            elif word and not any(map(str.isalnum, word)):
+                self._is_code[row], self.ends[row] = False, ord(word[-1].translate(_SAME_ENDS))
+                self._depth[row] = sum(map(word.count, _OPENING)) - sum(map(word.count, _CLOSING))
+        sample = ChunkTokens.of_rows(text, judged.sample)
+        # A word's own habits back off to those of its ending and case, which stand in for a part of speech.
+        _, endings = Vocabulary.encode(word[-2:] for word in words)
+        self._edges = [
+            [_counts(groups, sample.ids[places]) for groups in (endings * 3 + self._case + 1, forms)]
+            for places in (slice(None), sample.offsets[:-1], sample.offsets[1:] - 1)
+        ]
+        self._at_an_edge = (len(sample.lengths) + 1) / (len(sample.ids) + 10)
 
-
-class _WordCounts:
-    def __init__(
-        self, text: Text, forms: np.ndarray, own: np.ndarray, other: np.ndarray, is_familiar: np.ndarray
-    ) -> None:
-        self.is_familiar = is_familiar
-        self.text = text
-        self.forms = forms
-        self.own, self.other = own[forms], other[forms]
-        words = text.vocabulary.words
-        self.has_letters = np.array([any(map(str.isalpha, word)) for word in words], bool)
-        self.is_capitalized = np.array([word.istitle() and word[-1] != "." for word in words], bool)
-        self.is_short = np.array([len(word) <= _LONGEST_PARTICLE for word in words], bool)
-        self.is_lower = np.array([word.isalpha() and word == word.lower() for word in words], bool)
-
-    def check(self, tokens: ChunkTokens, repeated: np.ndarray) -> LanguageEvidence:
-        """`repeated` marks the tokens that the other side has too; those occurrences are left out of the counts."""
-        own, other = (np.maximum(counts[tokens.ids] - repeated, 0) for counts in (self.own, self.other))
-        lean = (other - own) / (other + own + _SMOOTHING) * self.has_letters[tokens.ids]
-        votes = lean * np.abs(lean) + _REPEATED_WORD * (repeated & self.is_lower[tokens.ids])
+    def features(self, tokens: ChunkTokens, shared: np.ndarray, is_sampled: np.ndarray) -> Features:
+        ids, is_word = tokens.ids, self._words.is_word[tokens.ids]
+        own, other = (np.maximum(counts[ids] - shared, 0) for counts in (self._own, self._other))
+        lean = (other - own) / (other + own + _SMOOTHING) * is_word
+        votes = lean * np.abs(lean)
         votes[(votes > 0) & self._in_names(tokens)] *= _IN_A_NAME
-        is_own_word = self.has_letters[tokens.ids] & ~repeated
-        strangeness = tokens.sums(is_own_word * np.where(self.is_familiar[tokens.ids], -_FAMILIAR_WORD, 1))
-        return LanguageEvidence(tokens.sums(votes), strangeness, tokens.sums(is_own_word) == 0)
+        words = tokens.sums(is_word)
+        features = {
+            "words": np.log1p(np.minimum(words, _LONGEST)),
+            "of the other language": np.arcsinh(tokens.sums(np.maximum(votes, 0))),
+            "of its own language": np.arcsinh(tokens.sums(np.maximum(-votes, 0))),
+            "shared": tokens.sums(shared & is_word) / (words + 1),
+            "shared in lower case": np.log1p(tokens.sums(shared & self._is_lower[ids])),
+            "shared codes": np.log1p(tokens.sums(shared & self._is_code[ids])),
+            "own codes": np.log1p(tokens.sums(~shared & self._is_code[ids])),
+            "own marks": np.log1p(tokens.sums(~shared & (self.ends[ids] > 0))),
+            "open brackets": np.minimum(np.abs(tokens.sums(self._depth[ids])), 1),
+            "first case": tokens.first(self._case[ids]),
+            "ends in a mark": tokens.last(self.ends[ids]) > 0,
+        }
+        anywhere, *edges = self._edges
+        for name, word, at_edge in zip(("first", "last"), (tokens.first(ids), tokens.last(ids)), edges, strict=True):
+            ratio = 1.0
+            for counts in zip(at_edge, anywhere, strict=True):
+                here, in_all = (np.maximum(each[word] - is_sampled, 0) for each in counts)
+                ratio = (here / self._at_an_edge + _EDGE_SMOOTHING * ratio) / (in_all + _EDGE_SMOOTHING)
+            features[f"usual {name} word"] = np.log(ratio + 0.01)
+        return features
 
     def _in_names(self, tokens: ChunkTokens) -> np.ndarray:
-        capital = self.is_capitalized[tokens.ids]
+        capital = self._is_title[tokens.ids]
         is_first, is_last = np.diff(tokens.pairs, prepend=-1) > 0, np.diff(tokens.pairs, append=-1) != 0
         after_capital, before_capital = np.roll(capital, 1) & ~is_first, np.roll(capital, -1) & ~is_last
-        is_particle = after_capital & before_capital & self.is_short[tokens.ids]
+        is_particle = after_capital & before_capital & (self._words.letters[tokens.ids] <= _LONGEST_PARTICLE)
         return np.where(capital, ~is_first | before_capital, is_particle)
-
-
-def _familiar(statistics: Statistics, sentences: EncodedText) -> np.ndarray:
-    """Whether each word's stem occurs more than once in the training text. The last entry is the unknown one."""
-    return np.asarray(statistics.rarity[sentences.entries[:, STEM]] < statistics.rarity[-1])
-
-
-def _occurrences(language: JointVocabulary, forms: Vocabulary) -> np.ndarray:
-    return np.append(language.occurrences, 0)[language.words.ids(forms.words)]  # UNKNOWN is -1.

@@ -1,65 +1,56 @@
-"""One number for each pair, from 0 (not a translation) to 1.
+"""One number for each pair, from 0 (not a translation) to 1, and its likeliest fault.
 
-A pair may be bad in four ways: its sides are unrelated, or one is incomplete, untranslated or unknown text. The log
-odds of each are a weighted sum of features, and together they give the probability that the pair is sound. That is
-all but 1 for any long, sound pair, so the score is the probability times a factor for how literal the translation is.
+The classifier gives the log odds of each fault, and rules add those of conflicts. Together they give the probability
+that the pair is sound. That is all but 1 for any long, sound pair, so the score is the probability times a factor for
+how literal the translation is.
 
-With an encoder, the first two log odds have other weights and more features, as far as the encoder is trusted.
+In a corpus of unrelated pairs, the model learns nothing by which to tell that a pair is unrelated. But the slight
+evidence of many pairs adds up: the more of a corpus or of a stretch is bad, the more a pair must prove.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from syntalign.alignment.contract import Model
 from syntalign.alignment.encoder.encoding import open_encoder
-from syntalign.alignment.joint.model import JointModel, joint_and_encoder
-from syntalign.data.bitext import Bitext, Text
-from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.alignment.joint.model import joint_and_encoder
+from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
-from syntalign.quality.encoder_evidence import EncoderCheck, EncoderEvidence
-from syntalign.quality.evidence import ChunkTokens, LanguageCheck, LanguageEvidence, LinkCheck, SideEvidence
+from syntalign.linking.in_step import find_slips
+from syntalign.quality.classifier import CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
+from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
+from syntalign.quality.encoder_evidence import EncoderCheck
+from syntalign.quality.evidence import PairEvidence, PairFeatures
+from syntalign.quality.judged_text import JudgedText, to_learn_from
+from syntalign.quality.own_links import without_repeats
 from syntalign.quality.verdicts import Fault, Side, Verdicts
 from syntalign.runtime.checkpoints import checkpoint_depends_on_large
-from syntalign.runtime.chunks import Chunk, split_by_cost
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.passes import results_over
 from syntalign.runtime.progress import progress
 
-# benchmarks/score_fitting.py prints these.
-UNRELATED = np.array([1.12, -1.26, -0.59, 1.91, -2.8])
-INCOMPLETE = np.array([-10.27, -2.04, -0.38, 5.42, 0.12, 2.54, 12.46, -1.61, 3.67, 2.04, 4.52])
-UNRELATED_WITH_ENCODER = np.array([-4.65, -2.41, -0.34, 1.67, -1.85, 3.09, 4.81, -0.76, -2.58, 0.76, 0.52])
-INCOMPLETE_WITH_ENCODER = np.array(
-    [-2.35, -2.1, -2.1, 4.79, 0.56, 2.92, 2.76, 0.04, 0.78, 0.43, 0.12, -3.04, 0.63, -2.21, 2.26, 1.22, 0.01]
-)
-
-_FOREIGN_WEIGHT = 10.0
-# The foreignness at which a pair is as likely bad as not, if its sides have the same words and if they do not.
-_FOREIGN_IF_SAME = 0.5
-_FOREIGN_OTHERWISE = 1.2
-# Unknown words align with anything, so a side that has little else needs a rule of its own.
-_STRANGE_WEIGHT = 2.0
-_STRANGE_WORDS = 2.8
-# An encoder reads words that the model has never met. So the rule fades as such words become usual, up to this share.
-_MOSTLY_NEW_WORDS = 0.4
+USUAL_SHARE = 0.1  # Of unrelated pairs, in the text that the classifier was fitted on.
+# Added to the classifier's log odds, so that a score of 0.5 divides the dev sets as well as it can.
+_STRICTNESS = {Fault.UNRELATED: 0.4, Fault.TRUNCATED: -0.5, Fault.WRONG_LANGUAGE: 0.4, Fault.UNTRANSLATED: 0.3}
+# Taken off them under a model of the fewer tokens, which knows next to nothing. Nothing is, from the more on.
+_BENEFIT_OF_DOUBT, _FEW_TOKENS = 2.0, (30, 2000)
+_MOST_FOR_REPEATS = 2.0  # A pair that repeats is most often a set phrase. That excuses anything but being unrelated.
+_NAME_ODDS = -4.0  # For a copy with no more than one word in lower case, and none that belongs to one language.
+_SLIP_ODDS = 3.0  # Added where the sides are out of step, or not parallel.
+_CONFLICT_ODDS = {Fault.PLACEHOLDER: 4.0, Fault.TAG: 3.5, Fault.NUMBER: 3.0, Fault.NEGATION: 1.5}
+_SURE = 2.0  # A fault with higher log odds than this is named before a conflict.
+_WORDLESS_ODDS, _WORDS_OF_A_NUMBER = 6.0, 3  # For a side without words, where the other has more than a number takes.
 _UNDECIDED = 0.7  # The best score for sides with the same words, such as names: nothing shows that they are translated.
 _LITERAL_SHARE = 0.05  # How much of a sound pair's score depends on its words' having links.
-_LONGEST = 80  # The weights were fitted on few longer sentences, so these count as this long.
-_CELLS_IN_A_CHUNK = 1 << 19
-_TOKENS_IN_A_CHUNK = 1 << 20
 
-
-class PairFeatures(NamedTuple):
-    """A row or a value for each pair."""
-
-    unrelated: np.ndarray
-    incomplete: np.ndarray
-    coverage: np.ndarray
-    foreignness: np.ndarray
-    strangeness: np.ndarray
-    same_words: np.ndarray
-    trust: np.ndarray | None = None  # In the encoder, from 0 to 1. Its features follow the others in both tables.
+_NEIGHBOURS = 25  # On either side of a pair.
+_USUAL_PAIRS, _CORPUS_PAIRS = 10, 2  # For how many pairs the usual share counts in a corpus, and that in a stretch.
+_MANY_BAD = 0.25  # Up to this share, a pair is judged by itself.
+_ROUNDS = 30
+_CELLS_IN_A_CHUNK, _CELLS_FOR_A_PAIR = 1 << 20, 200
 
 
 def can_score(model: Model) -> bool:
@@ -80,164 +71,121 @@ def check_can_score(model: Model) -> None:
 
 def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains: bool, threads: int) -> Verdicts:
     """`model_for` is called once. It gives a loaded model or, if it `trains`, one of the text that it is given."""
-    return _verdicts(model_for(without_copies(bitext) if trains else bitext), bitext, threads)
-
-
-def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
-    """A float32 score for each pair; 0 where a side is empty or too long. It rests on the model and that pair alone."""
-    return _verdicts(model, bitext, threads).scores
-
-
-def _verdicts(model: Model, bitext: Bitext, threads: int) -> Verdicts:
+    judged = JudgedText(bitext)
+    model = model_for(to_learn_from(bitext, judged) if trains else bitext)
     checkpoint_depends_on_large("corpus", bitext)
     checkpoint_depends_on_large("model", model, model.stored)
-    scorer = PairScorer(model, bitext)
-    scores, faults, sides = (np.zeros(len(bitext), kind) for kind in (np.float32, np.uint8, np.uint8))
+    scorer = PairScorer(model, bitext, judged, threads=threads, is_loaded=not trains)
+    odds, reasons = np.zeros((len(bitext), 4), np.float32), np.zeros((len(bitext), 2), np.uint8)
     with progress("Scoring", len(bitext)) as advance:
         results = results_over(scorer.chunks, scorer, threads=threads, description="judging")
         for chunk, found in zip(scorer.chunks, results, strict=True):
-            scores[slice(*chunk)], faults[slice(*chunk)], sides[slice(*chunk)] = found
+            odds[slice(*chunk)], reasons[slice(*chunk)] = found
             advance(chunk.size)
+    is_judged = bitext.alignable_lengths()[0] > 0
+    for slip in find_slips(bitext):
+        odds[slip.start : slip.stop, 0] += _SLIP_ODDS
+    odds[:, 1] -= np.log(np.bincount(judged.first_of)[judged.first_of]).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy
+    scores, faults, sides = conclude(odds, reasons, judged.is_first & ~judged.is_copy & is_judged)
     for side, text in ((Side.SOURCE, bitext.source), (Side.TARGET, bitext.target)):
         is_empty = text.tokens.lengths == 0
         faults[is_empty], sides[is_empty] = Fault.EMPTY, side
-    return Verdicts(scores, faults, sides, model)
+    return Verdicts(scores * is_judged, faults, sides, model)
+
+
+def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
+    """The scores alone, by a model that is trained already."""
+    return judge_pairs(bitext, lambda _: model, trains=False, threads=threads).scores
 
 
 class PairScorer:
     """A model bound to a bitext. Threads or a cluster's workers call it at once, on its `chunks`."""
 
-    def __init__(self, model: Model, bitext: Bitext) -> None:
+    def __init__(self, model: Model, bitext: Bitext, judged: JudgedText, *, threads: int, is_loaded: bool) -> None:
         check_can_score(model)
         joint, encoder = joint_and_encoder(model)
         assert joint is not None
-        scorer = joint.scorer(bitext)
-        self._links, self._languages = LinkCheck(joint, scorer, bitext), LanguageCheck(joint, scorer, bitext)
-        self._lengths = bitext.alignable_lengths()[0]
+        self._conflicts = ConflictCheck(joint, bitext)
+        if is_loaded:
+            joint = without_repeats(joint, bitext, judged, threads)
+        self._evidence = PairEvidence(joint, judged)
         self._encoder: EncoderCheck | None = None
         if encoder is None:
-            self.chunks = bitext.chunks(_CELLS_IN_A_CHUNK, per_pair=1)
+            self.chunks = bitext.chunks(_CELLS_IN_A_CHUNK, per_pair=_CELLS_FOR_A_PAIR)
         else:
             opened = open_encoder(encoder)
-            self._encoder, self.chunks = EncoderCheck(opened, joint, bitext), opened.chunks(bitext)
-            self._excused = min(_new_share(joint) / _MOSTLY_NEW_WORDS, 1)
+            self._encoder, self.chunks = EncoderCheck(opened, joint, judged.bitext), opened.chunks(judged.bitext)
 
     def __call__(self, chunk: Chunk) -> list[np.ndarray]:
-        scores, faults = weigh(self.features(chunk))
-        scores = (scores * (self._lengths[chunk.start : chunk.stop] > 0)).astype(np.float32)
-        return [scores, faults, np.full(chunk.size, Side.NEITHER, np.uint8)]
-
-    def features(self, chunk: Chunk) -> PairFeatures:
-        languages, encoded = self._languages(chunk), None
+        features = self._evidence(chunk)
+        log_odds = plain_log_odds(features)
         if self._encoder is not None:
-            encoded = self._encoder(chunk)
-            languages = languages._replace(strangeness=languages.strangeness * (1 - self._excused * encoded.trust))
-        return _features(*self._links(chunk), self._links.usual_share, languages, encoded)
+            encoded, trust = self._encoder.features(log_odds, features, chunk)
+            log_odds += trust * fitted_classifier(FOR_ENCODERS).log_odds(tables(encoded))
+        return weigh(log_odds, features, self._conflicts(chunk))
 
 
-def _new_share(model: JointModel) -> float:
-    """About what share of the words of further text have a stem that the model has not met, on the worse side."""
-    stems = [np.bincount(side.stem_entries, side.occurrences) for side in (model.source, model.target)]
-    return max(float(counts[counts <= 1].sum() / counts.sum()) for counts in stems)
+def plain_log_odds(features: PairFeatures) -> np.ndarray:
+    """Without an encoder."""
+    doubt = np.interp(features.both["training text"], np.log(_FEW_TOKENS), (_BENEFIT_OF_DOUBT, 0))
+    return np.asarray(fitted_classifier(PLAIN).log_odds(tables(features)) - doubt)
 
 
-def weigh(features: PairFeatures) -> tuple[np.ndarray, np.ndarray]:
-    log_odds = [
-        np.zeros_like(features.coverage),
-        _log_odds(features.unrelated, UNRELATED, UNRELATED_WITH_ENCODER, features.trust),
-        _log_odds(features.incomplete, INCOMPLETE, INCOMPLETE_WITH_ENCODER, features.trust),
-        _FOREIGN_WEIGHT * (features.foreignness - np.where(features.same_words, _FOREIGN_IF_SAME, _FOREIGN_OTHERWISE)),
-        _STRANGE_WEIGHT * (features.strangeness - _STRANGE_WORDS),
-    ]
-    scores = np.exp(-np.logaddexp.reduce(log_odds)) * (1 - _LITERAL_SHARE * (1 - features.coverage))
-    faults = np.array([Fault.UNRELATED, Fault.TRUNCATED, Fault.UNTRANSLATED, Fault.WRONG_LANGUAGE], np.uint8)
-    likeliest = faults[np.argmax(log_odds[1:], axis=0)]
-    return np.where(features.same_words, np.minimum(scores, _UNDECIDED), scores), likeliest
-
-
-def _log_odds(table: np.ndarray, alone: np.ndarray, with_encoder: np.ndarray, trust: np.ndarray | None) -> np.ndarray:
-    plain: np.ndarray = (table[:, : len(alone)] * alone).sum(axis=1)
-    return plain if trust is None else plain + trust * ((table * with_encoder).sum(axis=1) - plain)
-
-
-def _features(
-    source: SideEvidence,
-    target: SideEvidence,
-    usual_share: float,
-    languages: LanguageEvidence,
-    encoded: EncoderEvidence | None,
-) -> PairFeatures:
-    letter_ratio = np.log((target.letters + 3) / (source.letters + 3))
-    target_is_longer = letter_ratio + np.log((target.words + 1) / (source.words + 1)) > 0
-    longer = SideEvidence(*(np.where(target_is_longer, *pair) for pair in zip(target, source, strict=True)))
-    shorter = SideEvidence(*(np.where(target_is_longer, *pair) for pair in zip(source, target, strict=True)))
-    excess = np.where(target_is_longer, letter_ratio, -letter_ratio)
-    words = np.clip((source.words + target.words) / 2, 1, _LONGEST)
-    gain, ones = (source.gain + target.gain) / 2, np.ones_like(words)
-    unrelated = [ones, gain, gain * np.sqrt(words), excess, usual_share * ones]
-    incomplete = [
-        ones,
-        np.log(words),
-        1 / np.sqrt(words),
-        np.minimum(excess, 0.5),
-        excess * np.sqrt(words),
-        longer.closed > shorter.closed,
-        usual_share * np.sqrt(longer.last_gap / (longer.words + 1)),
-        np.log1p(longer.last_gap),
-        np.log1p(longer.gap),
-        shorter.linked,
-        longer.linked,
-    ]
-    coverage = (source.coverage + target.coverage) / 2
-    trust = None
-    if encoded is not None:
-        trust, likeness = encoded.trust, encoded.likeness
-        long, short = np.where(target_is_longer, [encoded.target, encoded.source], [encoded.source, encoded.target])
-        (long_matched, long_gap, long_last_gap), short_matched = long, short[0]
-        unrelated += [
-            usual_share * gain,
-            np.log(words),
-            likeness,
-            likeness * np.log(words),
-            encoded.spread,
-            np.maximum(long_matched, short_matched),
-        ]
-        incomplete += [
-            usual_share * ones,
-            likeness,
-            long_matched,
-            short_matched,
-            np.log1p(long_gap),
-            np.log1p(long_last_gap),
-        ]
-    return PairFeatures(np.column_stack(unrelated), np.column_stack(incomplete), coverage, *languages, trust)
-
-
-def without_copies(bitext: Bitext) -> Bitext:
-    """The text to train on when its own pairs are to be scored: pairs with equal sides are emptied, unless all are.
-
-    They would teach a model that words translate as themselves, and blur which language a word belongs to.
+def weigh(log_odds: np.ndarray, features: PairFeatures, conflicts: np.ndarray) -> list[np.ndarray]:
+    """Two tables with a row for each pair. The first has the log odds that it is unrelated, that it has another of
+    the classifier's faults, and that it has a conflict; then its score if it is sound. The second has the likeliest
+    fault, if it is not unrelated, and that fault's side.
     """
-    copies = _copies(bitext)
-    if not copies.any() or not bitext.alignable_lengths()[0][~copies].any():
-        return bitext
-    return Bitext(_emptied(bitext.source, copies), _emptied(bitext.target, copies))
+    source, target, both = features
+    log_odds = log_odds + np.array([_STRICTNESS[fault] for fault, _ in CLASSES])[:, None]
+    is_name = (source["shared in lower case"] < np.log1p(2)) & both["same words"]
+    is_name &= np.maximum(source["of the other language"], target["of the other language"]) < 0.5
+    log_odds[:, is_name] = np.minimum(log_odds[:, is_name], _NAME_ODDS)
+    fewer, more = np.sort(np.expm1([source["words"], target["words"]]).round(), axis=0)
+    is_wordless = (fewer == 0) & (more > _WORDS_OF_A_NUMBER)
+    unrelated = np.where(is_wordless, np.maximum(log_odds.max(axis=0) + 1, _WORDLESS_ODDS), log_odds[0])
+    others = np.logaddexp.reduce(log_odds[1:])
+    reasons = np.array(CLASSES[1:], np.uint8)[log_odds[1:].argmax(axis=0)]
+    conflict = np.full(len(others), -np.inf)
+    for fault, odds in reversed(_CONFLICT_ODDS.items()):
+        conflict[conflicts >> CONFLICT_KINDS.index(fault.name.lower()) & 1 > 0] = odds
+        # A side that is cut short or foreign loses its numbers too, and that is not what is wrong with it.
+        reasons[(conflict == odds) & (others < _SURE)] = fault, Side.NEITHER
+    best = 1 - _LITERAL_SHARE * (1 - (source["coverage"] + target["coverage"]) / 2)
+    best = np.where(both["same words"], _UNDECIDED, best)
+    return [np.column_stack([unrelated, others, conflict, best]).astype(np.float32), reasons]
 
 
-def _copies(bitext: Bitext) -> np.ndarray:
-    as_target = bitext.target.vocabulary.ids(bitext.source.vocabulary.words)
-    lengths = bitext.source.tokens.lengths
-    copies = lengths == bitext.target.tokens.lengths
-    for chunk in split_by_cost(lengths, _TOKENS_IN_A_CHUNK):
-        source, target = ChunkTokens.of(bitext.source, chunk), ChunkTokens.of(bitext.target, chunk)
-        found = copies[chunk.start : chunk.stop]
-        compared = found[source.pairs]
-        differs = as_target[source.ids[compared]] != target.ids[found[target.pairs]]
-        found[source.pairs[compared][differs]] = False
-    return copies
+def conclude(odds: np.ndarray, reasons: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The scores, faults and sides, from the tables of `weigh`. Pairs that `count` tell how bad the corpus is."""
+    unrelated, others, conflict, best = odds.T
+    unrelated = unrelated + _surroundings(unrelated - np.logaddexp(0, others), count)
+    scores = expit(-np.logaddexp(np.logaddexp(unrelated, others), conflict))
+    # Less than this is no sign of a fault, and so must not take a pair under the threshold.
+    scores = np.where(scores > 0.5, 0.5 + (scores - 0.5) * (2 * best - 1), scores)
+    is_unrelated = (unrelated > others) & (unrelated > np.minimum(conflict, _SURE))
+    faults, sides = np.where(is_unrelated, np.array([[Fault.UNRELATED], [Side.NEITHER]], np.uint8), reasons.T)
+    return scores.astype(np.float32), faults, sides
 
 
-def _emptied(text: Text, sentences: np.ndarray) -> Text:
-    lengths = text.tokens.lengths
-    kept = text.tokens.values[np.repeat(~sentences, lengths)]
-    return Text(Ragged(kept, offsets_from(lengths * ~sentences)), text.vocabulary)
+def _surroundings(log_odds: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """What the share of unrelated pairs around each pair adds to its own log odds. EM finds those shares."""
+    added = np.zeros(len(log_odds), np.float32)
+    for span in block_slices(len(log_odds)):
+        if not (own := count[span]).any():
+            continue
+        ratios = np.exp(np.clip(log_odds[span][own].astype(float) - logit(USUAL_SHARE), -30, 30))
+        shares, near = np.full(len(ratios), USUAL_SHARE), _near(np.ones(len(ratios)))
+        for _ in range(_ROUNDS):
+            bad = shares * ratios / (shares * ratios + 1 - shares)
+            overall = (bad.sum() + _USUAL_PAIRS * USUAL_SHARE) / (len(bad) + _USUAL_PAIRS)
+            weight = _CORPUS_PAIRS + _USUAL_PAIRS * (1 - near / (2 * _NEIGHBOURS))
+            shares = (_near(bad) + weight * overall) / (near + weight)
+        added[span] = np.maximum(logit(shares) - logit(_MANY_BAD), 0)[np.maximum(np.cumsum(own) - 1, 0)]
+    return added
+
+
+def _near(values: np.ndarray) -> np.ndarray:
+    """The sum over each one's neighbours."""
+    running = np.cumsum(np.pad(values, (_NEIGHBOURS + 1, _NEIGHBOURS)))
+    return np.asarray(running[2 * _NEIGHBOURS + 1 :] - running[: len(values)] - values)

@@ -1,5 +1,4 @@
 import gzip
-import random
 from pathlib import Path
 
 import numpy as np
@@ -8,79 +7,7 @@ import pytest
 import syntalign
 from syntalign.api.filtering import DEFAULT_THRESHOLD
 from syntalign.cli.filtering import filter_pairs
-from syntalign.quality.evidence import ChunkTokens, max_run_sums
 from tests.toy_corpus import toy_corpus
-
-SAMPLE = Path(syntalign.__file__).parent / "sample"
-
-
-@pytest.fixture(scope="module")
-def sample():
-    bitext = syntalign.read(SAMPLE / "sample.en.conllu", SAMPLE / "sample.de.conllu")
-    return [[text.sentence(number) for number in range(len(text))] for text in (bitext.source, bitext.target)]
-
-
-@pytest.fixture(scope="module")
-def aligner(sample):
-    return syntalign.train(*sample)
-
-
-@pytest.mark.parametrize("side", [0, 1])
-@pytest.mark.parametrize("kind", ["shuffled", "truncated", "copied"])
-def test_noise_in_the_training_text_scores_low(sample, kind, side):
-    sides = [list(sentences) for sentences in sample]
-    bad = random.Random(0).sample(range(len(sides[0])), len(sides[0]) // 10)
-    for pair, other in zip(bad, bad[1:] + bad[:1], strict=True):
-        own = sample[side][pair]
-        sides[side][pair] = {
-            "shuffled": sample[side][other],
-            "truncated": own[: len(own) // 2],
-            "copied": sample[1 - side][pair],
-        }[kind]
-    scores = syntalign.score(*sides)
-    clean = np.delete(scores, bad)
-    assert (clean[:, None] > scores[bad]).mean() > 0.98
-    assert (clean >= DEFAULT_THRESHOLD).mean() > 0.97 and (scores[bad] < DEFAULT_THRESHOLD).mean() > 0.75
-
-
-def test_a_model_that_learned_from_copies_still_finds_them(sample):
-    source, target = sample[0], sample[0][:200] + sample[1][200:]
-    scores = syntalign.score(source, target, load=syntalign.train(source, target))
-    assert (scores[:200] < DEFAULT_THRESHOLD).mean() > 0.95
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "kept"),
-    [
-        ("Zbigniew Brzezinski", "Zbigniew Brzezinski", True),
-        ("Bank of America", "Bank of America", True),
-        ("1999 / 12 .", "1999 / 12 .", True),
-        ("The house is old .", "Das Haus ist alt .", True),
-        ("The house is old .", "The house is old .", False),
-        ("The house is old .", "the house is old", False),
-        ("qwxz vbnm plkj hgfd", "zxcq mnbq lkjq dfgq", False),
-        ("The house is old .", "", False),
-    ],
-)
-def test_names_pass_and_copies_do_not(aligner, source, target, kept):
-    assert (syntalign.score([source.split()], [target.split()], load=aligner)[0] >= DEFAULT_THRESHOLD) == kept
-
-
-def test_a_score_depends_on_the_model_and_the_pair_alone(sample, aligner):
-    scores = syntalign.score(*sample, load=aligner, threads=1)
-    assert 0 <= scores.min() < scores.max() <= 1
-    for pair in (0, 500):
-        assert syntalign.score([sample[0][pair]], [sample[1][pair]], load=aligner)[0] == scores[pair]
-
-
-def test_gaps_against_every_stretch():
-    chance, lengths = np.random.default_rng(0), np.array([0, 5, 1, 0, 9, 3, 0])
-    weights, offsets = chance.uniform(-1, 1, lengths.sum()), np.append(0, lengths.cumsum())
-    longest, last_gaps = max_run_sums(ChunkTokens(weights, np.repeat(np.arange(7), lengths), offsets), weights)
-    for gap, last_gap, own in zip(longest, last_gaps, np.split(weights, offsets[1:-1]), strict=True):
-        edges = range(len(own) + 1)
-        assert gap == pytest.approx(max(own[start:stop].sum() for start in edges for stop in edges), abs=0.01)
-        assert last_gap == pytest.approx(max(own[start:].sum() for start in edges), abs=0.01)
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,48 @@
+"""A small network that turns a pair's features into the log odds of each fault, against the pair's being sound.
+
+It reads each pair twice, the second time with the sides exchanged, so it does not matter which is the source.
+benchmarks/score_fitting.py fits its weights, which serve all languages.
+"""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.quality.evidence import PairFeatures
+from syntalign.quality.verdicts import Fault, Side
+
+PLAIN, FOR_ENCODERS = (Path(__file__).with_name(name) for name in ("classifier.npz", "encoder_classifier.npz"))
+
+_OF_A_SIDE = Fault.TRUNCATED, Fault.WRONG_LANGUAGE, Fault.UNTRANSLATED
+CLASSES = [(Fault.UNRELATED, Side.NEITHER)] + [
+    (fault, side) for side in (Side.SOURCE, Side.TARGET) for fault in _OF_A_SIDE
+]
+
+
+def tables(features: PairFeatures) -> np.ndarray:
+    """A row for each pair, with the source's features first; and the same with the target's first."""
+    source, target, both = (np.array(list(part.values()), np.float32).T for part in features)
+    return np.array([np.hstack([source, target, both]), np.hstack([target, source, both])])
+
+
+class Classifier(NamedTuple):
+    names: list[str]  # Of the features that it was fitted on.
+    layers: list[np.ndarray]  # The last row of each is its bias.
+
+    def log_odds(self, table: np.ndarray) -> np.ndarray:
+        """A row for each of `CLASSES`."""
+        for layer in self.layers[:-1]:
+            table = np.maximum(table @ layer[:-1] + layer[-1], 0)
+        straight, exchanged = table @ self.layers[-1][:-1] + self.layers[-1][-1]
+        return np.vstack([(straight[:, 0] + exchanged[:, 0]) / 2, straight[:, 1:].T, exchanged[:, 1:].T])
+
+    def save(self, path: Path) -> None:
+        np.savez(path, *self.layers, names=self.names)
+
+
+@cache
+def fitted_classifier(path: Path) -> Classifier:
+    with np.load(path) as stored:
+        return Classifier(stored["names"].tolist(), [stored[name] for name in stored if name != "names"])

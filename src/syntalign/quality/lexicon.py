@@ -1,0 +1,197 @@
+"""Whether the usual translations of a side's words stand in the other side, or rather in a neighbour's.
+
+A word's evidence is a likelihood ratio, whose mean is 1 if the sides are unrelated. It is high where a rare
+translation is found, low where a sure one is missing, and 1 for a word of which nothing is known. Each translation
+that is found loses one link, since the model may have learned it from this very pair.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from syntalign.alignment.joint.model import JointModel
+from syntalign.alignment.joint.table import ONE_LINK
+from syntalign.alignment.joint.words import STEM, WORD, EncodedText, JointVocabulary
+from syntalign.data.ragged import offsets_from
+from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
+from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.jit import kernel
+
+_TRANSLATIONS = 10  # The most that count for a word.
+_LEAST_LINKS = 0.5
+_SMOOTHING = 2.0  # in occurrences
+_COGNATES = 0.1  # The share of unknown words whose translation starts with the same letters.
+_LEAST_RATIO = 0.05
+_SHORTEST_PART, _LONGEST_COMPOUND = 4, 40
+_LAST_PART, _SPELLING = 2, 3  # Columns of `SideLexicon.entries`, after WORD and STEM.
+
+
+class SideLexicon(NamedTuple):
+    """One side. An entry is one of the model's words or stems, and its translations are stems."""
+
+    entries: np.ndarray  # For each of the text's words: its own, its stem's, its last part's, and its first letters.
+    occurrences: np.ndarray  # of each entry
+    offsets: np.ndarray
+    translations: np.ndarray
+    links: np.ndarray
+    rarity: np.ndarray  # Tokens for each occurrence of an entry,
+    spelling_rarity: np.ndarray  # and of words with some first letters.
+
+
+@kernel
+def find_ratios(
+    lexicons: tuple[SideLexicon, SideLexicon],
+    tokens: tuple[ChunkTokens, ChunkTokens],
+    shift: int,
+    met_in: np.ndarray,
+    ratios: np.ndarray,
+) -> None:
+    """The ratio of each word of the first side, given the second side of the pair that comes `shift` later.
+
+    `met_in` is filled with -1. It has room for the last pair that had each entry, and each word's first letters.
+    """
+    (own, other), (words, others) = lexicons, tokens
+    found_in, spelled_in = met_in[0], met_in[1]
+    pairs = len(words.offsets) - 1
+    for pair in range(max(-shift, 0), min(pairs, pairs - shift)):
+        start, stop = others.offsets[pair + shift], others.offsets[pair + shift + 1]
+        share = 1 / max(stop - start, 1)
+        for token in range(start, stop):
+            word = others.ids[token]
+            found_in[other.entries[word, STEM]] = found_in[other.entries[word, _LAST_PART]] = pair
+            spelled_in[other.entries[word, _SPELLING]] = pair
+        for token in range(words.offsets[pair], words.offsets[pair + 1]):
+            word = words.ids[token]
+            ratio = of_part = 1 - _COGNATES
+            spelling = own.entries[word, _SPELLING]
+            if spelled_in[spelling] == pair:
+                ratio += _COGNATES * (1 + other.spelling_rarity[spelling] * share)
+            for column in range(_LAST_PART, WORD - 1, -1):
+                entry = own.entries[word, column]
+                occurrences = max(own.occurrences[entry] - 1, 0.0)
+                expected = explained = 0.0
+                for at in range(own.offsets[entry], own.offsets[entry + 1]):
+                    links, stem = float(own.links[at]), own.translations[at]
+                    if found_in[stem] == pair:
+                        links = max(links - 1, 0.0)
+                        explained += links * (1 + other.rarity[stem] * share)
+                    expected += links
+                rest = max(occurrences - expected, 0.0)
+                if column == _LAST_PART:
+                    of_part = (explained + rest + _SMOOTHING) / (occurrences + _SMOOTHING) * (explained > 0)
+                else:
+                    prior = max(ratio, of_part) if column == WORD else ratio
+                    ratio = (explained + rest * math.sqrt(prior) + _SMOOTHING * prior) / (occurrences + _SMOOTHING)
+            ratios[token] = ratio
+
+
+class LexiconCheck:
+    """Threads call it at once, on chunks of pairs."""
+
+    def __init__(self, model: JointModel, encoded: tuple[EncodedText, EncodedText], judged: JudgedText) -> None:
+        self._judged = judged
+        known, ends = (model.source, model.target), (model.pairs.sources, model.pairs.targets)
+        beginnings, spellings = np.unique(np.concatenate(list(map(_first_letters, encoded))), return_inverse=True)
+        self._lexicons = []
+        for side, own in enumerate(np.split(spellings, [len(encoded[0].entries)])):
+            language, forms = known[side], [judged.forms[form] for form in judged.words[side].forms.tolist()]
+            occurrences = np.bincount(language.stem_entries, language.occurrences, language.size)
+            occurrences[: len(language.words)] = language.occurrences
+            entries = encoded[side].entries
+            tokens = language.occurrences.sum() + 100
+            # A short text has too few of the words that start alike, so the model's stems count too.
+            spelled = np.bincount(own, occurrences[entries[:, WORD]], len(beginnings))
+            np.maximum.at(spelled, own, occurrences[entries[:, STEM]])
+            self._lexicons.append(
+                SideLexicon(
+                    np.column_stack([entries[:, :_LAST_PART], _last_parts(forms, language), own]).astype(np.int32),
+                    occurrences,
+                    *_commonest(language, ends[side], known[1 - side].stem_entries[ends[1 - side]], model.pairs.counts),
+                    tokens / (occurrences + 1),
+                    tokens / (spelled + 1),
+                )
+            )
+
+    def __call__(self, chunk: Chunk, letters: np.ndarray) -> list[dict[str, np.ndarray]]:
+        """Each side's features. `letters` has each side's scaled lengths for `around(chunk)`."""
+        wider = around(chunk, len(self._judged.bitext))
+        inner = slice(chunk.start - wider.start, chunk.stop - wider.start)
+        tokens = [ChunkTokens.of(text, wider) for text in self._judged.texts]
+        logs = [{shift: self._log_ratios(side, tokens, shift) for shift in (-1, 0, 1)} for side in range(2)]
+        sums = [{shift: tokens[side].sums(each) for shift, each in logs[side].items()} for side in range(2)]
+        # Another translation of the same source is no rival.
+        is_new, features = np.append(False, self._judged.has_new_source[wider.start + 1 : wider.stop]), []
+        for side, own in enumerate(tokens):
+            fits = {}
+            for shift in (-1, 0, 1):
+                theirs = np.roll(letters[1 - side], -shift)
+                misfit = np.abs(np.log((letters[side] + 3) / (theirs + 3))) * np.sqrt(letters[side] + theirs) / 3
+                fits[shift] = sums[side][shift] + np.roll(sums[1 - side][-shift], -shift) - misfit
+                if shift:
+                    is_rival = (theirs > 0) & np.roll(is_new, min(-shift, 0))
+                    fits[shift] = np.where(is_rival, fits[shift], -np.inf)
+            rival, ratios = np.maximum(np.maximum(fits[-1], fits[1]), 0), logs[side][0]
+            found, missed = own.sums(np.maximum(ratios, 0)), own.sums(np.maximum(-ratios, 0))
+            gaps = max_run_sums(own, -np.minimum(ratios, 1.5))
+            values = {
+                "found": np.log1p(found),
+                "found for each word": found / (own.lengths + 1),
+                "missed": np.log1p(missed),
+                "missed for each word": missed / (own.lengths + 1),
+                "worst miss": own.highest(-ratios),
+                "best find": np.sqrt(own.highest(ratios)),
+                **dict(zip(("misses", "first misses", "last misses"), np.log1p(gaps), strict=True)),
+                "neighbour": np.log1p(rival),
+                "neighbour's lead": np.arcsinh(rival - fits[0]) * (rival > 0),
+            }
+            features.append({name: each[inner] for name, each in values.items()})
+        return features
+
+    def _log_ratios(self, side: int, tokens: list[ChunkTokens], shift: int) -> np.ndarray:
+        ratios = np.ones(len(tokens[side].ids), np.float32)
+        own, other = self._lexicons[side], self._lexicons[1 - side]
+        met_in = np.full((2, max(len(other.rarity), len(other.spelling_rarity))), -1, np.int32)
+        find_ratios((own, other), (tokens[side], tokens[1 - side]), shift, met_in, ratios)
+        return np.log(ratios + np.float32(_LEAST_RATIO))
+
+
+def around(chunk: Chunk, pairs: int) -> Chunk:
+    """With the pair before and the pair after."""
+    return Chunk(max(chunk.start - 1, 0), min(chunk.stop + 1, pairs))
+
+
+def _first_letters(text: EncodedText) -> np.ndarray:
+    """A number for the first letters of each word, in Latin script."""
+    letters, offsets = np.append(text.spellings.letters, 0).astype(np.int64), text.spellings.offsets
+    places = offsets[:-1, None] + np.arange(_SHORTEST_PART)
+    return np.asarray(letters[np.where(places < offsets[1:, None], places, -1)] @ 256 ** np.arange(_SHORTEST_PART))
+
+
+def _last_parts(forms: list[str], language: JointVocabulary) -> np.ndarray:
+    """The stem of the longest known word that each word ends in, as `Suchspalte` does in `Spalte`."""
+    common = language.words.words[: np.count_nonzero(language.occurrences > 1)]
+    stems = dict(zip(common, language.stem_entries.tolist(), strict=False))
+    parts = np.full(len(forms), language.size - 1)
+    for row, form in enumerate(forms):
+        for start in range(max(len(form) - _LONGEST_COMPOUND, 2), len(form) - _SHORTEST_PART + 1):
+            if form[start:] in stems:
+                parts[row] = stems[form[start:]]
+                break
+    return parts
+
+
+def _commonest(
+    language: JointVocabulary, words: np.ndarray, stems: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The offsets, translations and links of a `SideLexicon`, from the links of words with the other side's stems."""
+    kept = counts > ONE_LINK // 8
+    entries = np.concatenate([words[kept], language.stem_entries[words[kept]]]).astype(np.int64)
+    keys, groups = np.unique(entries << 32 | np.tile(stems[kept], 2), return_inverse=True)
+    links = np.bincount(groups, np.tile(counts[kept], 2), len(keys)) / ONE_LINK
+    keys, links = keys[links >= _LEAST_LINKS], links[links >= _LEAST_LINKS]
+    order = np.lexsort((-links, keys >> 32))
+    keys, links = keys[order], links[order]
+    kept = np.arange(len(keys)) - np.searchsorted(keys >> 32, keys >> 32) < _TRANSLATIONS
+    offsets = offsets_from(np.bincount(keys[kept] >> 32, minlength=language.size))
+    return offsets, keys[kept].astype(np.int32), links[kept].astype(np.float32)
