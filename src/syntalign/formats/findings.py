@@ -22,6 +22,7 @@ FORMATS = ("text", "tsv", "csv", "xlsx", "jsonl", "html")
 _WIDTHS = (18, 24, 7, 16, 60, 60, 20, 20, 60)
 # As in a PO file, so that a finding takes one line, which `cut` and `grep` can read.
 _ESCAPES = str.maketrans({"\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_LONGEST_ID = 48  # XLIFF's begins with the original document's path.
 _LONGEST_CELL = 32_000  # A spreadsheet holds little more.
 
 
@@ -98,7 +99,8 @@ def text_lines(findings: Iterable[Finding], counts: Mapping[str, int]) -> Iterat
             place = f"{finding.file}:{finding.line}" if finding.file else f"row {finding.id}"
             # A catalogue's id is its source, after any context.
             key = str(finding.id).removesuffix(finding.source).removesuffix("/") if finding.file else ""
-            about = f" (id {json.dumps(key, ensure_ascii=False)})" * (key not in ("", str(finding.line)))
+            shown = key if len(key) <= _LONGEST_ID else f"…{key[-_LONGEST_ID:]}"
+            about = f" (id {json.dumps(shown, ensure_ascii=False)})" * (key not in ("", str(finding.line)))
             yield [(_safe(place + about), "bold"), (f": {kind}: {_safe(finding.reason)}", "")]
             yield [("  source  ", "dim"), *_marked(finding.source, finding.source_spans)]
             yield [("  target  ", "dim"), *_marked(finding.target, finding.target_spans)]

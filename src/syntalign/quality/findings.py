@@ -49,6 +49,7 @@ FAULT_KINDS = {
 GLOSSARY_KINDS = ("forbidden-term", "missing-term")
 REPEAT_KINDS = ("conflict", "duplicate")
 
+_CODE_KINDS = ("placeholder", "tag")
 _BITS = {kind: 1 << place for place, kind in enumerate(KINDS)}
 # Of such a pair, nothing more is worth saying.
 _NO_TRANSLATION = ("empty", "language", "untranslated")
@@ -160,7 +161,7 @@ class Review:
         self.is_faulty = _under_threshold(bitext, verdicts.scores, checks.threshold)
         self._bits = np.zeros(len(bitext), np.uint16)  # Of each pair's kinds.
         self._remarks: list[_Remarks] = []
-        self._add_faults()
+        self._add_faults(quotes)
         self._bits &= _bits_of(self._kinds)
         self.slips = checks.slips
         # A list names a slip once, but each of its pairs is rejected or marked.
@@ -211,12 +212,13 @@ class Review:
         self._remarks.append(own := _Remarks(remark for remark in remarks if remark.kind in self._kinds))
         np.bitwise_or.at(self._bits, own.pairs, own.bits)
 
-    def _add_faults(self) -> None:
-        """A pair has its likeliest fault; or, if that is a conflict, all of its conflicts."""
+    def _add_faults(self, quotes: bool) -> None:
         of_fault = np.array([_BITS[FAULT_KINDS[fault]] for fault in sorted(Fault)], np.uint16)
         self._bits[self.is_faulty] = of_fault[self._verdicts.faults[self.is_faulty]]
-        for pair in map(int, np.flatnonzero(self.having(CONFLICT_KINDS))):
-            self._bits[pair] |= _bits_of(conflict.kind for conflict in self._conflicts.explain(pair))
+        # To reject a pair, one finding is enough.
+        unsettled = self.is_faulty if quotes else self.is_faulty & ~self.having(self._kinds)
+        for pair in map(int, np.flatnonzero(unsettled) if self._kinds.intersection(CONFLICT_KINDS) else ()):
+            self._bits[pair] |= _bits_of(fault.kind for fault in self._faults_of(pair))
 
     @cached_property
     def _conflicts(self) -> ConflictCheck:
@@ -229,6 +231,7 @@ class Review:
         return Alignments.concatenate(links for _, links in chunks)
 
     def _faults_of(self, pair: int) -> Sequence[Remark | Conflict]:
+        """Its likeliest fault, or all of its conflicts. A wrong placeholder or tag breaks a program in any case."""
         if not self.is_faulty[pair]:
             return []
         if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
@@ -237,7 +240,8 @@ class Review:
         place = bisect_right(self.slips, pair, key=lambda slip: slip.start) - 1
         if kind in ("unrelated", "truncated") and place >= 0 and pair < self.slips[place].stop:
             reason += f", as {cause_of(self.slips[place], self.bitext)}"
-        return [Remark(kind, pair, reason)]
+        conflicts = self._conflicts.explain(pair) if kind != "empty" and self._kinds & set(_CODE_KINDS) else []
+        return [Remark(kind, pair, reason), *(each for each in conflicts if each.kind in _CODE_KINDS)]
 
     def _faults(self, kind: str, pairs: np.ndarray) -> Iterator[Finding]:
         links = self._links(bitext_rows(self.bitext, pairs)) if kind == "truncated" else None
