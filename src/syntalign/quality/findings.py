@@ -156,14 +156,13 @@ class Review:
     def __init__(
         self, bitext: Bitext, verdicts: Verdicts, checks: Checks, files: tuple[Any, Any], *, quotes: bool = False
     ) -> None:
-        self.bitext, self._verdicts, self._checks = bitext, verdicts, checks
+        self.bitext, self._verdicts, self._checks, self.slips = bitext, verdicts, checks, checks.slips
         self._threads, self._kinds = thread_count(checks.reading.threads), set(checks.kinds)
         self.is_faulty = _under_threshold(bitext, verdicts.scores, checks.threshold)
         self._bits = np.zeros(len(bitext), np.uint16)  # Of each pair's kinds.
         self._remarks: list[_Remarks] = []
         self._add_faults(quotes)
         self._bits &= _bits_of(self._kinds)
-        self.slips = checks.slips
         # A list names a slip once, but each of its pairs is rejected or marked.
         self._add(
             Remark("out-of-step", pair, describe(slip, bitext).removesuffix(".") if quotes else cause_of(slip, bitext))
