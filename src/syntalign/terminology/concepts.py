@@ -175,7 +175,9 @@ def _worth_listing(pair: CitedPair, is_copy: bool, lexicon: Lexicon, other: Lexi
         is_variable = (source.isupper() and source.isalpha() and len(source) > 4) or re.fullmatch(
             r"\w+\d", " ".join(pair.source)
         )
-        return _COPIED if is_variable else _PARTLY_COPIED if set(pair.source) & set(pair.target) else 1
+        copied = set(pair.source) & set(pair.target)
+        is_name = copied and all(map(str.istitle, pair.source))  # `Senator Murray`
+        return _COPIED if is_variable or is_name else _PARTLY_COPIED if copied else 1
     if source.istitle() and not lexicon.capitalizes_nouns:  # A name.
         return _ACRONYM
     if all(word.isalpha() and not word.isupper() and other.lemma(word) for word in pair.target):

@@ -31,6 +31,8 @@ _LEAST_COHESION = 0.02
 _MOST_WITH_A_NEIGHBOUR = 0.8
 _MOST_JOINERS_IN_A_ROW = 2
 _TOKENS_AT_ONCE = 1 << 18
+# So many occurrences show a phrase's neighbours well enough. Those of all would take memory as the text grows.
+_ENOUGH_OCCURRENCES = 100
 
 _BySide = tuple[np.ndarray, np.ndarray]
 
@@ -216,6 +218,7 @@ def count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedTe
     tokens, words, counts = language.text.tokens, language.words, np.zeros(len(hashes), np.int64)
     may_begin, lengths = np.zeros(len(language.counts), bool), np.unique((samples >= 0).sum(axis=1)).tolist()
     may_begin[samples[:, 0]] = True
+    studied = np.zeros_like(counts)
 
     def neighbours() -> Iterator[Tally]:
         for first, stop in split_long(len(tokens), tokens.lengths_in, _TOKENS_AT_ONCE):
@@ -228,8 +231,10 @@ def count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedTe
                 own = phrase_hashes(phrases, words)
                 which = np.searchsorted(hashes[:-1], own)
                 known = hashes[which] == own
+                np.add.at(counts, which[known], 1)
+                known &= studied[which] < _ENOUGH_OCCURRENCES
                 phrases, which, sentence = phrases.taken(known), which[known], sentences[rows[known]]
-                np.add.at(counts, which, 1)
+                np.add.at(studied, which, 1)
                 for step in (-1, 1):
                     at = _beside(phrases, language.kinds, step)
                     found = (offsets[sentence - 1] <= at) & (at < offsets[sentence])
@@ -241,7 +246,7 @@ def count_in_text(samples: np.ndarray, hashes: np.ndarray, language: AnnotatedTe
     keys, times = sum_by_key(neighbours(), (np.add,))
     beside = np.zeros_like(counts)
     np.maximum.at(beside, split_keys(keys)[0] // 2, times)
-    return counts, beside
+    return counts, beside * counts // studied.clip(1)
 
 
 def _beside(phrases: PhraseSpans, kinds: np.ndarray, step: int) -> np.ndarray:

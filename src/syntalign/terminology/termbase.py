@@ -13,7 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.terms import ACCEPTED, REJECTED, Concept, Example, Variant
 from syntalign.formats.glossary import GlossaryEntry
-from syntalign.runtime.mapped import block_slices
+from syntalign.runtime.mapped import SPAN, block_slices
 from syntalign.terminology.casing import written_term
 from syntalign.terminology.citation import HEAD_FIRST
 from syntalign.terminology.concepts import Side, find_concepts
@@ -53,7 +53,8 @@ def extract_concepts(
         for text, language in zip((bitext.source, bitext.target), languages, strict=True)
     ]
     if leads[1] > leads[0]:
-        turned = bitext.swapped(), alignments.inverted(), languages[::-1], [gloss.turned() for gloss in glosses]
+        links = Alignments.concatenate(alignments[slice(*part)].inverted() for part in alignments.chunks(SPAN))
+        turned = bitext.swapped(), links, languages[::-1], [gloss.turned() for gloss in glosses]
         concepts = extract_concepts(*turned, best, max_length)
         return [Concept(tuple(variant.turned() for variant in variants), score) for variants, score in concepts]
     bitext, alignments, sides = annotated(bitext, alignments)
