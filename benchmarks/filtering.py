@@ -1,8 +1,8 @@
 """How many damaged pairs `syntalign filter` drops, and how many untouched ones it keeps, under default settings.
 
-Each corpus is damaged, and then judged by a model of itself. None of this text was used to fit the score or to choose
-its constants, and the catalogues are in other languages than those that were. The kinds of noise with a star were not
-used either. Untouched text has bad pairs of its own, which count as sound here: `--reports dropped` shows some of them.
+Each corpus is damaged, and then judged by a model of itself. None of this text was used to fit the score, and the
+catalogues are in other languages than those that were. No weight was fitted on the kinds of noise that have a star.
+Untouched text has bad pairs of its own, which count as sound here: `--reports dropped` shows some of them.
 """
 
 import argparse

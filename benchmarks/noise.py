@@ -202,7 +202,7 @@ def _conflicting(source: str, target: str, kind: str, chance: random.Random) -> 
         return None
     pattern = {"number": _NUMBER, "placeholder": _PLACEHOLDER, "tag": _TAG}[kind]
     places = [found for found in pattern.finditer(target) if found[0] in pattern.findall(source)]
-    if not places:
+    if not places or (kind == "tag" and "</" not in source):  # A lone <file> is a word, which may be translated.
         return None
     found = chance.choice(places)
     if kind == "number":

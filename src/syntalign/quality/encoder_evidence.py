@@ -33,7 +33,7 @@ _UNRELATED_SENTENCES = (
 _SHARPNESS = 2.0
 _NULL_SIMILARITY = 2.2
 _LEAST_SIMILARITY = 0.5
-_SUREST = 6.0  # in log odds
+_SUREST = 15.0  # in log odds
 _MARK_WEIGHT = 0.1  # Unrelated sentences have the same punctuation.
 
 # The encoder must find each entry's translation in a short list, which it reads as a sentence.
@@ -94,8 +94,10 @@ class EncoderCheck:
         likeness, log_spread = np.log(np.add([likeness, spread], _LEAST_SIMILARITY))
         both = {name: plain.both[name] for name in ("length", "training text")}
         both |= {"likeness": likeness, "sure likeness": likeness * both["length"], "spread": log_spread}
+        # What a model of a few pairs says counts for less.
+        both |= {"unrelated": unrelated, "unrelated by a few": unrelated / both["training text"]}
         trust = self.trust * (spread > 0) * ~plain.both["same words"]
-        return PairFeatures(features[0], features[1], both | {"unrelated": unrelated}), trust
+        return PairFeatures(features[0], features[1], both), trust
 
 
 def _word_weights(text: Text) -> np.ndarray:

@@ -33,8 +33,8 @@ from syntalign.runtime.passes import results_over
 from syntalign.runtime.progress import progress
 
 USUAL_SHARE = 0.1  # Of unrelated pairs, in the text that the classifier was fitted on.
-# Added to the classifier's log odds, so that a score of 0.5 divides the dev sets as well as it can.
-_STRICTNESS = {Fault.UNRELATED: 0.4, Fault.TRUNCATED: -0.5, Fault.WRONG_LANGUAGE: 0.4, Fault.UNTRANSLATED: 0.3}
+# Added to the classifier's log odds, so that about 98% of the dev sets' untouched pairs score 0.5 or more.
+_STRICTNESS = {Fault.UNRELATED: 0.0, Fault.TRUNCATED: -0.9, Fault.WRONG_LANGUAGE: 0.2, Fault.UNTRANSLATED: 0.3}
 # Taken off them under a model of the fewer tokens, which knows next to nothing. Nothing is, from the more on.
 _BENEFIT_OF_DOUBT, _FEW_TOKENS = 2.0, (30, 2000)
 _MOST_FOR_REPEATS = 2.0  # A pair that repeats is most often a set phrase. That excuses anything but being unrelated.
