@@ -32,6 +32,7 @@ CORPUS_SIZES = (400, 1300, 3000, 10_000)
 ENCODED_PAIRS = {"de": 100, "es": 100, "cs": 200, "ja": 200, "sv": 120}
 ANNOTATED = [name for name in (*TAGS, *LABELS) if " dev " in name and "markup" not in name]
 WIDTH, ROUNDS, SPANS_IN_A_STEP = 32, 2, 96
+FITS = 3  # Single fits differ by some points on text of another kind.
 MOST_PAIRS = 450  # Of one corpus.
 
 
@@ -184,7 +185,12 @@ def fit_cells(taught, epochs):
         runs = np.array([(own * 3)[:3] for own in right])
         is_new = np.arange(3) < np.array(list(map(len, right)))[:, None]
         batches.append(list(map(torch.from_numpy, (cells, np.stack(spans), barred, runs, is_new))))
-    first, shared = matrix(rows[0][0].shape[1], WIDTH), matrix(len(rows[0][1]), WIDTH, 0.5)
+    print(f"{len(rows):,} spans", flush=True)
+    return Weights(*map(np.stack, zip(*(fit_of_cells(batches, epochs) for _ in range(FITS)), strict=True)), None, None)
+
+
+def fit_of_cells(batches, epochs):
+    first, shared = matrix(batches[0][0].shape[2], WIDTH), matrix(batches[0][1].shape[1], WIDTH, 0.5)
     rounds, last = [matrix(3 * WIDTH, WIDTH, 0.7) for _ in range(ROUNDS)], matrix(WIDTH, 3, 0.3)
 
     def loss_of(cells, spans, barred, runs, is_new):
@@ -200,9 +206,8 @@ def fit_cells(taught, epochs):
         right = opening.gather(1, runs[:, :, 0]) + closing.gather(1, runs[:, :, 1] - 1) + IMPOSSIBLE * ~is_new
         return ((closing + opening.logcumsumexp(1)).logsumexp(1) - right.logsumexp(1)).mean()
 
-    print(f"{len(rows):,} spans", flush=True)
     first, shared, last, *rounds = descend([first, shared, last, *rounds], batches, loss_of, epochs, 8e-3)
-    return Weights(first, shared, np.stack(rounds), last, None, None)
+    return first, shared, np.stack(rounds), last
 
 
 def fit_runs(taught, weights, epochs):
@@ -217,7 +222,12 @@ def fit_runs(taught, weights, epochs):
         classes = np.column_stack([is_right, has_none, ~has_none & ~is_right.any(axis=1)])
         odds = np.where(chances > 0, np.log(chances.clip(1e-30)), IMPOSSIBLE).astype(np.float32)
         columns.append((run_features(features, firsts, lasts, chances).reshape(len(right), RUNS, -1), odds, classes))
-    inputs, odds, classes = (torch.from_numpy(np.concatenate(own)) for own in zip(*columns, strict=True))
+    columns = [torch.from_numpy(np.concatenate(own)) for own in zip(*columns, strict=True)]
+    first, last = map(np.stack, zip(*(fit_of_runs(*columns, epochs) for _ in range(FITS)), strict=True))
+    return weights._replace(runs=first, verdicts=last)
+
+
+def fit_of_runs(inputs, odds, classes, epochs):
     first, last = matrix(inputs.shape[2], WIDTH), matrix(WIDTH, 3, 0.1)
 
     def loss_of(rows):
@@ -226,8 +236,7 @@ def fit_runs(taught, weights, epochs):
         return (final.logsumexp(1) - (final + IMPOSSIBLE * ~classes[rows]).logsumexp(1)).mean()
 
     batches = [[rows] for rows in torch.randperm(len(inputs)).split(2 * SPANS_IN_A_STEP)]
-    first, last = descend([first, last], batches, loss_of, epochs, 6e-3)
-    return weights._replace(runs=first, verdicts=last)
+    return descend([first, last], batches, loss_of, epochs, 6e-3)
 
 
 def fit(found, epochs):
@@ -242,7 +251,7 @@ def main():
     parser.add_argument("data", type=Path, help="the data folder")
     parser.add_argument("output", type=Path)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the aligned corpora here for the next run")
-    parser.add_argument("--epochs", type=int, default=14)
+    parser.add_argument("--epochs", type=int, default=10)
     arguments = parser.parse_args()
     weights = fit(corpora(arguments.data, arguments.keep), arguments.epochs)
     np.savez_compressed(arguments.output, **{name: own.astype(np.float16) for name, own in weights._asdict().items()})

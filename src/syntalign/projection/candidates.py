@@ -20,11 +20,11 @@ IMPOSSIBLE = -1e4
 
 _EDGES = 5  # Runs are made of so many of the likeliest first cells, and last ones.
 # The networks know links that err. Links that a user gives or asks for are believed more, by this much for each word.
-_BELIEF, _FOREIGN = 0.8, 0.6
+_BELIEF, _FOREIGN = 2.0, 0.6
 
 
 class Weights(NamedTuple):
-    """The last row of each matrix is its bias."""
+    """Each array has the matrices of several fits, whose scores are averaged. A matrix's last row is its bias."""
 
     cells: np.ndarray
     spans: np.ndarray
@@ -52,8 +52,9 @@ def fitted() -> Weights:
 def candidates(features: SpanFeatures, weights: Weights, *, whole_tokens: bool) -> Candidates:
     scores = cell_scores(features, weights) + barriers(features, whole_tokens=whole_tokens)
     firsts, lasts, chances = best_runs(scores, features.offsets)
-    verdicts = _layer(_layer(run_features(features, firsts, lasts, chances), weights.runs).clip(0), weights.verdicts)
-    verdicts = verdicts.reshape(len(chances), RUNS, 3)
+    runs = run_features(features, firsts, lasts, chances)
+    fits = zip(weights.runs, weights.verdicts, strict=True)
+    verdicts = np.mean([_layer(_layer(runs, first).clip(0), last) for first, last in fits], axis=0).reshape(-1, RUNS, 3)
     odds = np.where(chances > 0, np.log(chances.clip(1e-30)) + verdicts[:, :, 0], IMPOSSIBLE)
     if features.kind == LINKS:
         own, foreign = features.linked_words(firsts, lasts)
@@ -73,11 +74,14 @@ def cell_scores(features: SpanFeatures, weights: Weights) -> np.ndarray:
     cells, spans = features.of_cells()
     around = np.arange(len(cells))[:, None] + (-1, 0, 1)
     around[features.offsets[:-1], 0] = around[features.offsets[1:] - 1, 2] = len(cells)  # A row of zeros.
-    table = np.zeros((len(cells) + 1, weights.cells.shape[1]), np.float32)
-    table[:-1] = (_layer(cells, weights.cells) + _layer(spans, weights.spans)[features.spans]).clip(0)
-    for matrix in weights.rounds:
-        table[:-1] += _layer(table, matrix, around).clip(0)
-    return _layer(table[:-1], weights.edges)
+    table, scores = np.zeros((len(cells) + 1, weights.cells.shape[2]), np.float32), []
+    for first, shared, rounds, last in zip(weights.cells, weights.spans, weights.rounds, weights.edges, strict=True):
+        table[:-1] = (_layer(cells, first) + _layer(spans, shared)[features.spans]).clip(0)
+        for matrix in rounds:
+            table[:-1] += _layer(table, matrix, around).clip(0)
+        scores.append(_layer(table[:-1], last))
+    mean: np.ndarray = np.mean(scores, axis=0)
+    return mean
 
 
 def barriers(features: SpanFeatures, *, whole_tokens: bool) -> np.ndarray:
