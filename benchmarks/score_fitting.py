@@ -200,8 +200,9 @@ def encoded_examples(whole: Corpus, encoder: str) -> Iterator[tuple[Examples, li
         check = EncoderCheck(open_encoder(encoder), model, judged.bitext)
         features, trust = check.features(log_odds, plain, Chunk(0, len(own.pairs)))
         classes = np.array(list(map(class_of, own.kinds, own.pairs, pairs[span])))
-        # More are damaged than usual, and they count for less. A large corpus has no other trial, and counts for more.
-        weights = trust * np.where(classes > 0, 0.5, 1) * (classes >= 0) * (2 if len(text) > MORE_PAIRS else 1)
+        # Those who ask for an encoder want unrelated pairs found, and it finds them surely, so they count for more.
+        weights = trust * np.select([classes == 1, classes > 1], [1.5, 0.5], classes == 0)
+        weights *= 2 if len(text) > MORE_PAIRS else 1  # It is the only trial with a model of much text.
         yield Examples(tables(features), classes.clip(0), weights, log_odds.T), [*features.source, *features.both]
 
 

@@ -39,7 +39,8 @@ _STRICTNESS = {Fault.UNRELATED: 0.0, Fault.TRUNCATED: -0.9, Fault.WRONG_LANGUAGE
 _BENEFIT_OF_DOUBT, _FEW_TOKENS = 2.0, (30, 2000)
 _MOST_FOR_REPEATS = 2.0  # A pair that repeats is most often a set phrase. That excuses anything but being unrelated.
 _NAME_ODDS = -4.0  # For a copy with no more than one word in lower case, and none that belongs to one language.
-_SLIP_ODDS = 3.0  # Added where the sides are out of step, or not parallel.
+# Added where the sides are out of step, or not parallel.
+_SLIP_ODDS = 3.0
 _CONFLICT_ODDS = {Fault.PLACEHOLDER: 4.0, Fault.TAG: 3.5, Fault.NUMBER: 3.0, Fault.NEGATION: 1.5}
 _SURE = 2.0  # A fault with higher log odds than this is named before a conflict.
 _WORDLESS_ODDS, _WORDS_OF_A_NUMBER = 6.0, 3  # For a side without words, where the other has more than a number takes.
@@ -83,10 +84,11 @@ def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains:
             odds[slice(*chunk)], reasons[slice(*chunk)] = found
             advance(chunk.size)
     is_judged = bitext.alignable_lengths()[0] > 0
+    odds[:, 1] -= np.log(np.bincount(judged.first_of)[judged.first_of]).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy
+    odds[:, 0] += _surroundings(odds[:, 0] - np.logaddexp(0, odds[:, 1]), judged.is_first & ~judged.is_copy & is_judged)
     for slip in find_slips(bitext):
         odds[slip.start : slip.stop, 0] += _SLIP_ODDS
-    odds[:, 1] -= np.log(np.bincount(judged.first_of)[judged.first_of]).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy
-    scores, faults, sides = conclude(odds, reasons, judged.is_first & ~judged.is_copy & is_judged)
+    scores, faults, sides = conclude(odds, reasons)
     for side, text in ((Side.SOURCE, bitext.source), (Side.TARGET, bitext.target)):
         is_empty = text.tokens.lengths == 0
         faults[is_empty], sides[is_empty] = Fault.EMPTY, side
@@ -156,10 +158,9 @@ def weigh(log_odds: np.ndarray, features: PairFeatures, conflicts: np.ndarray) -
     return [np.column_stack([unrelated, others, conflict, best]).astype(np.float32), reasons]
 
 
-def conclude(odds: np.ndarray, reasons: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The scores, faults and sides, from the tables of `weigh`. Pairs that `count` tell how bad the corpus is."""
+def conclude(odds: np.ndarray, reasons: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The scores, faults and sides, from the tables of `weigh`."""
     unrelated, others, conflict, best = odds.T
-    unrelated = unrelated + _surroundings(unrelated - np.logaddexp(0, others), count)
     scores = expit(-np.logaddexp(np.logaddexp(unrelated, others), conflict))
     # Less than this is no sign of a fault, and so must not take a pair under the threshold.
     scores = np.where(scores > 0.5, 0.5 + (scores - 0.5) * (2 * best - 1), scores)
@@ -169,7 +170,7 @@ def conclude(odds: np.ndarray, reasons: np.ndarray, count: np.ndarray) -> tuple[
 
 
 def _surroundings(log_odds: np.ndarray, count: np.ndarray) -> np.ndarray:
-    """What the share of unrelated pairs around each pair adds to its own log odds. EM finds those shares."""
+    """What the share of unrelated pairs around a pair adds to its log odds. EM finds it, in those that `count`."""
     added = np.zeros(len(log_odds), np.float32)
     for span in block_slices(len(log_odds)):
         if not (own := count[span]).any():
