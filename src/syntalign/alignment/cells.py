@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.table import CountTable, look_up
+from syntalign.alignment.joint.table import CountTable, hash_entry, home_bucket, look_up
 from syntalign.alignment.joint.words import ALPHABET, Spellings, mark_letters, spelling_similarity
 from syntalign.data.alignments import Alignments
 from syntalign.data.matrices import Matrices
@@ -123,8 +123,8 @@ def spelling_similarities(source: Spellings, target: Spellings, sources: np.ndar
 @kernel
 def _look_up(table: CountTable, sources: np.ndarray, targets: np.ndarray, counts: np.ndarray) -> None:
     for cell in range(len(counts)):
-        first = table.rows[sources[cell]]
-        counts[cell] = look_up(table, first, table.rows[sources[cell] + 1] - first, targets[cell])
+        bucket = home_bucket(table.rows, sources[cell], hash_entry(targets[cell]))
+        counts[cell] = look_up(table, sources[cell], targets[cell], bucket)
 
 
 @kernel

@@ -44,23 +44,31 @@ def _holds_floats(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+def address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int = LANES) -> Any:
+    """For intrinsics whose first arguments are an array and a flat index: a pointer to so many elements from there."""
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
     if config.BOUNDSCHECK:
-        for lane in (0, LANES - 1):
+        for lane in {0, lanes - 1}:
             cgutils.do_boundscheck(context, builder, builder.add(index, index.type(lane)), array.nitems)
-    return builder.bitcast(builder.gep(array.data, [index]), _VECTOR.as_pointer())
+    first = builder.gep(array.data, [index])
+    return first if lanes == 1 else builder.bitcast(first, ir.VectorType(first.type.pointee, lanes).as_pointer())
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INDEX, LANES), order))
 
 
+def repeated(builder: Any, scalar: Any, lanes: int = LANES) -> Any:
+    """For intrinsics: a vector with this value in every lane."""
+    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(ir.Undefined), scalar, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, lanes)(None))
+
+
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+        return builder.load(address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
     return (_lanes(array, index), generate) if _holds_floats(array) else None
 
@@ -68,10 +76,33 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], address(context, builder, signature, arguments), align=4)
+        # No instruction, but LLVM unrolls no loop that holds one. For a few vectors, unrolling only costs.
+        builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
         return context.get_dummy_value()
 
     return (types.none(array, index, _lanes), generate) if _holds_floats(array) else None
+
+
+@intrinsic
+def element(typing: Any, array: Any, index: Any) -> Any:
+    """One value of any C-contiguous array by its flat index, without the test for a negative one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(address(context, builder, signature, arguments, 1))
+
+    return (array.dtype(array, index), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """The counterpart of `element`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], address(context, builder, signature, arguments, 1))
+        return context.get_dummy_value()
+
+    return (types.none(array, index, array.dtype), generate) if array.layout == "C" else None
 
 
 @intrinsic
@@ -79,9 +110,7 @@ def broadcast(typing: Any, value: Any) -> Any:
     """Any number, as float32, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        scalar = context.cast(builder, arguments[0], signature.args[0], types.float32)
-        first = builder.insert_element(ir.Constant(_VECTOR, ir.Undefined), scalar, _INDEX(0))
-        return _shuffled(builder, first, [0] * LANES)
+        return repeated(builder, context.cast(builder, arguments[0], signature.args[0], types.float32))
 
     return _lanes(value), generate
 
@@ -107,10 +136,13 @@ def _llvm_call(name: str) -> Callable[..., Any]:
     return generate
 
 
+_multiply_add = _llvm_call("llvm.fmuladd.v8f32")
+
+
 @intrinsic
 def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, in one instruction where the processor has it."""
-    return _lanes(_lanes, _lanes, _lanes), _llvm_call("llvm.fmuladd.v8f32")
+    return _lanes(_lanes, _lanes, _lanes), _multiply_add
 
 
 @intrinsic
@@ -136,6 +168,16 @@ def minimum(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def at_least(typing: Any, left: Any, right: Any) -> Any:
+    """An integer with a bit for each lane in which left >= right."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.zext(builder.bitcast(builder.fcmp_ordered(">=", *arguments), ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(_lanes, _lanes), generate
+
+
+@intrinsic
 def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: Any, to: Any, to_stride: Any) -> Any:
     """Copy the 8 by 8 block at `source[start]` to `result[to]`, rows as columns. A stride is a row's length."""
 
@@ -143,7 +185,7 @@ def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: A
         def row_address(first: int, row: int) -> Any:
             array, corner, step = arguments[first : first + 3]
             index = builder.add(corner, builder.mul(step, step.type(row)))
-            return _address(context, builder, types.none(signature.args[first], types.intp), (array, index))
+            return address(context, builder, types.none(signature.args[first], types.intp), (array, index))
 
         def mixed(upper: Any, lower: Any, order: list[int]) -> Any:
             return builder.shuffle_vector(upper, lower, ir.Constant(ir.VectorType(_INDEX, LANES), order))
@@ -164,15 +206,61 @@ def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: A
     return (signature, generate) if _holds_floats(source) and _holds_floats(result) else None
 
 
+def _convolution(sign: int) -> Any:
+    def convolve(typing: Any, array: Any, taps: Any, values: Any, result: Any, width: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            def place(index: Any, shift: int, lanes: int = LANES) -> Any:
+                return address(
+                    context, builder, signature, (arguments[0], builder.add(index, index.type(shift))), lanes
+                )
+
+            def add_vectors(lane: Any, vectors: int) -> None:
+                """Loads are the limit. So several vectors share each tap, and LLVM merges their equal loads."""
+                first = builder.add(arguments[2], lane)
+                results = [place(builder.add(arguments[3], lane), vector * LANES) for vector in range(vectors)]
+                parts: list[list[Any]] = []
+                for part in range(4):
+                    sums = [_VECTOR(None) if part else builder.load(at, align=4, typ=_VECTOR) for at in results]
+                    for tap in range(part, 2 * LANES, 4):
+                        weight = repeated(builder, builder.load(place(arguments[1], tap, 1)))
+                        for vector in range(vectors):
+                            at = place(first, vector * LANES + sign * (tap + 1 - LANES))
+                            operands = weight, builder.load(at, align=4, typ=_VECTOR), sums[vector]
+                            sums[vector] = _multiply_add(context, builder, signature, operands)
+                    parts.append(list(map(builder.fadd, parts.pop(), sums)) if part % 2 else sums)
+                for at, total in zip(results, map(builder.fadd, *parts), strict=True):
+                    builder.store(total, at, align=4)
+
+            width = arguments[4]
+            with cgutils.for_range_slice(builder, width.type(0), width, width.type(4 * LANES)) as (lane, _):
+                *cases, after = (builder.append_basic_block() for _ in range(5))
+                switch = builder.switch(builder.sub(width, lane), cases[-1])
+                for vectors, case in enumerate(cases, 1):
+                    switch.add_case(width.type(vectors * LANES), case)
+                    builder.position_at_end(case)
+                    add_vectors(lane, vectors)
+                    builder.branch(after)
+                builder.position_at_end(after)
+            return context.get_dummy_value()
+
+        return (types.none(array, *[types.intp] * 4), generate) if _holds_floats(array) else None
+
+    return intrinsic(convolve)
+
+
+# For each k below a padded width, both add `array[taps + c] * array[values + k -+ (c - 7)]` over 16 taps c to
+# `array[result + k]`.
+convolve, correlate = _convolution(-1), _convolution(1)
+
+
 @intrinsic
 def first_equal(typing: Any, array: Any, index: Any, key: Any) -> Any:
     """Which of the eight int32 values from `array[index]` is the first to equal the key; the last lane if none is."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         integers = ir.VectorType(_INDEX, LANES)
-        floats = builder.load(_address(context, builder, signature, arguments), align=4, typ=_VECTOR)
-        keys = _shuffled(builder, builder.insert_element(integers(ir.Undefined), arguments[2], _INDEX(0)), [0] * LANES)
-        equal = builder.icmp_signed("==", builder.bitcast(floats, integers), keys)
+        floats = builder.load(address(context, builder, signature, arguments), align=4, typ=_VECTOR)
+        equal = builder.icmp_signed("==", builder.bitcast(floats, integers), repeated(builder, arguments[2]))
         bits = builder.zext(builder.bitcast(equal, ir.IntType(LANES)), context.get_value_type(types.intp))
         return builder.cttz(builder.or_(bits, bits.type(1 << LANES - 1)), cgutils.true_bit)
 
@@ -184,6 +272,12 @@ def first_equal(typing: Any, array: Any, index: Any, key: Any) -> Any:
 def count_ones(typing: Any, bits: Any) -> Any:
     """The number of set bits in an int64."""
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def lowest_one(typing: Any, bits: Any) -> Any:
+    """The place of the lowest set bit in an int64 that is not 0."""
+    return types.int64(types.int64), lambda _, builder, signature, arguments: builder.cttz(*arguments, cgutils.true_bit)
 
 
 def _define_operator(instruction: str, *symbols: Callable[..., Any]) -> None:

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.alignment.joint import chain, table, words
-from syntalign.alignment.joint.emissions import fill_emissions
 from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.table import no_links
 from syntalign.alignment.joint.training import train
 from syntalign.alignment.joint.words import CLASS, WORD, stem
+from syntalign.alignment.joint.workspace import workspace_for
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
@@ -30,57 +30,61 @@ def model():
 
 
 @kernel
-def forward_backward(buffers, steps, positions, factors, counts):
-    chain.forward_backward(buffers, steps, positions, factors, counts)
+def forward_backward(work, steps, positions, factors, counts):
+    chain.weigh_jumps(work.floats, work.target.chain, steps, factors[0])
+    chain.weigh_jumps(work.floats, work.source.chain, positions, factors[1])
+    chain.forward_backward(work.floats, (work.target.chain, work.source.chain), (steps, positions), counts)
 
 
-@kernel
-def first_emissions(job, own_links):
-    fill_emissions(job.work, job.parameters, job.source, job.target, 0, own_links)
-
-
-def framed(matrix, rows, columns):
+def framed(work, start, rows, columns):
     """The real cells of a kernel's matrix."""
     width = padded(columns + 2)
-    return matrix[: (rows + 2) * width].reshape(rows + 2, width)[1:-1, 1 : columns + 1]
+    return work.floats[start : start + (rows + 2) * width].reshape(rows + 2, width)[1:-1, 1 : columns + 1]
 
 
-@pytest.mark.parametrize(("steps", "positions"), [(1, 1), (4, 3), (3, 6), (3, 7), (3, 15), (2, 30), (6, 1)])
-def test_forward_backward_against_every_alignment(steps, positions):
+@pytest.mark.parametrize("side", [0, 1])
+@pytest.mark.parametrize(("steps", "positions"), [(1, 1), (4, 3), (3, 7), (3, 15), (2, 30), (2, 41), (6, 1)])
+def test_forward_backward_against_every_alignment(steps, positions, side):
     random = np.random.default_rng(steps * positions)
     weights = np.exp(random.normal(0, 2, (steps, positions))).astype(np.float32)
     nulls, classes = random.random(steps), random.integers(0, 3, steps)
-    factors = (random.random(chain.no_counts().shape) + 0.05).astype(np.float32)
-    width = padded(positions + 2)
-    buffers = chain.new_chain(max(width, padded(steps + 2)))
-    framed(buffers.weights, steps, positions)[:] = weights
-    buffers.weights[(steps + 1) * width + positions + 1] = 1
-    buffers.nulls[1 : steps + 1] = nulls
-    buffers.classes[: steps + 2] = [chain.BOUNDARY, *classes, chain.BOUNDARY]
-    counts = chain.no_counts()
+    counts = np.stack([chain.no_counts()] * 2)
+    factors = (random.random(counts.shape) + 0.05).astype(np.float32)
+    work = workspace_for(max(steps, positions))
+    floats, buffers = work.floats, (work.target, work.source)[side].chain
+    floats[:] = 0
+    framed(work, buffers.weights, steps, positions)[:] = weights
+    floats[buffers.weights + (steps + 1) * padded(positions + 2) + positions + 1] = 1
+    floats[buffers.nulls + 1 :][:steps] = nulls
+    floats[buffers.classes :][: steps + 2] = np.array([chain.BOUNDARY, *classes, chain.BOUNDARY]) * chain.COLUMNS
 
-    forward_backward(buffers, steps + 2, positions + 2, factors, counts)
+    forward_backward(work, *(steps + 2, positions + 2)[:: -1 if side else 1], factors, counts)
 
-    total, posteriors, expected = naive.enumerate_chain(weights, nulls, classes, factors)
-    assert -np.log(buffers.scales[: steps + 2]).sum() == pytest.approx(math.log(total), abs=1e-4)
-    np.testing.assert_allclose(framed(buffers.posteriors, steps, positions), posteriors, atol=1e-5)
-    np.testing.assert_allclose(counts, expected, atol=1e-4)
+    total, posteriors, expected = naive.enumerate_chain(weights, nulls, classes, factors[side])
+    assert -np.log(floats[buffers.scales :][: steps + 2]).sum() == pytest.approx(math.log(total), abs=1e-4)
+    np.testing.assert_allclose(framed(work, buffers.posteriors, steps, positions), posteriors, atol=1e-5)
+    np.testing.assert_allclose(counts[side], expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("source", "target"), NEW_PAIRS)
+# More words than are compared at once, and longer ones than fit a lane.
+MANY = ("is museums " * 17 + "internationalisations", "ist museen is " * 11 + "internationalisierungsprozess museum")
+
+
+@pytest.mark.parametrize(("source", "target"), [*NEW_PAIRS, MANY])
 @pytest.mark.parametrize("leave_out", [False, True])
 def test_emissions_against_their_formulas(model, source, target, leave_out):
     source, target = source.split(), target.split()
-    job = model.scorer(Bitext.from_tokens([source], [target])).job(Chunk(0, 1))
+    scorer = model.scorer(Bitext.from_tokens([source], [target]))
     own = np.zeros((len(source), len(target)))
     own[0, :2] = [3000 / table.ONE_LINK, 500 / table.ONE_LINK] if leave_out else 0
     packed = np.array([3000, 1 << 12 | 500] if leave_out else [], np.uint32)
 
-    first_emissions(job, packed)
+    scorer.e_step(Chunk(0, 1), PassSettings(1), table.SoftLinks(packed, np.array([0, len(packed)])), count_jumps=False)
 
+    work = workspace_for(0)
     forward, reverse = naive.emissions(model, source, target, own)
-    np.testing.assert_allclose(framed(job.work.target.emissions, len(target), len(source)).T, forward, rtol=1e-4)
-    np.testing.assert_allclose(framed(job.work.source.emissions, len(source), len(target)), reverse, rtol=1e-4)
+    np.testing.assert_allclose(framed(work, work.target.emissions, len(target), len(source)).T, forward, rtol=1e-4)
+    np.testing.assert_allclose(framed(work, work.source.emissions, len(source), len(target)), reverse, rtol=1e-4)
 
 
 def naive_posteriors(model, scorer, source, target):
@@ -114,6 +118,8 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
     for link in links.packed:
         counts[link >> 22, link >> 12 & 1023] = (link & 4095) / table.ONE_LINK
     np.testing.assert_allclose(counts, forward * reverse * (forward * reverse >= 0.01), atol=3e-4)
+    odds = 0.85 * (1 / (2 / (forward + reverse) - 1)) ** 0.45
+    assert scorer.symmetric_links(Chunk(0, 1), 0.2)[0] == list(map(tuple, np.argwhere(odds / (1 + odds) > 0.2)))
 
 
 @kernel
@@ -143,7 +149,9 @@ def test_stems(word, expected):
 
 @kernel
 def count_in(counts, source, target) -> float:
-    return table.look_up(counts, counts.rows[source], counts.rows[source + 1] - counts.rows[source], target)
+    hashed, first = table.hash_entry(target), counts.rows[source]
+    passes = table.may_have_count(counts.filters, first, counts.rows[source + 1] - first, hashed)
+    return passes * table.look_up(counts, source, target, table.home_bucket(counts.rows, source, hashed))
 
 
 def test_counter_and_table_against_a_dictionary():

@@ -164,9 +164,9 @@ class AssistedScorer(_Scorer):
 
 
 def staying(joint: JointScorer, settings: EncoderSettings) -> JointScorer:
-    jumps = np.stack([joint.parameters.forward_jumps, joint.parameters.reverse_jumps])
+    jumps = joint.parameters.jumps.copy()
     jumps[:, CURRENT, :, BACK] *= settings.stay_bonus
-    return replace(joint, parameters=joint.parameters._replace(forward_jumps=jumps[0], reverse_jumps=jumps[1]))
+    return replace(joint, parameters=joint.parameters._replace(jumps=jumps))
 
 
 def pick_probabilities(similarities: Matrices, sharpness: float, null_similarity: float = -np.inf) -> np.ndarray:

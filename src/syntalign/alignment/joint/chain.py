@@ -14,9 +14,20 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.alignment.joint.options import JointSettings
-from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, subroutine
-from syntalign.runtime.simd import LANES, Lanes, aligned_zeros, broadcast, load, multiply_add, padded, store, total
+from syntalign.runtime.simd import (
+    LANES,
+    broadcast,
+    convolve,
+    correlate,
+    element,
+    load,
+    multiply_add,
+    padded,
+    put,
+    store,
+    total,
+)
 
 # How far the aligned position moves from one generated word to the next.
 #
@@ -68,138 +79,175 @@ _TRACE = 1e-18
 
 
 class Chain(NamedTuple):
-    """One direction's buffers. A matrix is flat, with a row of `padded(positions)` values for each step."""
+    """Where one direction's buffers start in a block of floats. Kernels pass places much faster than arrays.
 
-    weights: np.ndarray  # matrix of emission weights, 0 in the padding
-    posteriors: np.ndarray  # matrix
-    nulls: np.ndarray  # each step's NULL weight
-    classes: np.ndarray  # each step's jump class
+    A matrix has a row of `padded(positions)` values for each step.
+    """
+
+    weights: int  # matrix of emission weights, 0 in the padding
+    posteriors: int  # matrix
     # The weight of being at each position after each step. Rows lie between margins of zeros, for the convolution.
-    held: np.ndarray
-    scales: np.ndarray  # 1 over the sum of each row of `held`
-    ahead: np.ndarray  # the weight of all later steps, from each position
-    arriving: np.ndarray  # `ahead` times the emission weights, between margins
-    taps: np.ndarray  # one step's near jump weights, less the far weight
+    held: int
+    taps: int  # each step's NEAR weights of near jumps, less its far weight
+    # One value a step.
+    nulls: int
+    classes: int  # where the row of the word's class starts in a table of factors
+    fars: int  # the weight of a far jump
+    scales: int  # 1 over the sum of the row of `held`
+    from_afar: int  # the weight of this step and all later ones, if it is a far jump
+    # One value a position.
+    near: int  # the weight of the near jumps to it or, going backward, from it
+    arriving: int  # the weight of emitting there and of all later steps, between margins
 
 
-def new_chain(longest: int) -> Chain:
-    """Buffers for up to `longest` steps and positions, padding included."""
-    matrices = aligned_zeros(3, (longest + LANES) ** 2)
-    rows = aligned_zeros(5, longest + 2 * LANES)
-    classes = np.zeros(longest, np.int64)
-    return Chain(matrices[0], matrices[1], rows[0], classes, matrices[2], rows[1], rows[2], rows[3], rows[4])
-
-
-@inlined
-def _set_taps(chain: Chain, jumps: np.ndarray, step: int) -> float:
-    """Fill `chain.taps` and return the weight of a far jump."""
-    current = (CURRENT * jumps.shape[1] + chain.classes[step]) * COLUMNS
-    previous = (PREVIOUS * jumps.shape[1] + chain.classes[step - 1]) * COLUMNS
-    far = jumps[CURRENT, chain.classes[step], FAR] * jumps[PREVIOUS, chain.classes[step - 1], FAR]
-    for lane in range(0, NEAR, LANES):
-        store(chain.taps, lane, load(jumps, current + lane) * load(jumps, previous + lane) - broadcast(far))
-    return far
+_PREVIOUS_FACTORS = PREVIOUS * CLASSES * COLUMNS
+_TABLE = 2 * CLASSES * COLUMNS
 
 
 @inlined
-def _convolve(taps: np.ndarray, values: np.ndarray, start: int, sign: int, constant: Lanes) -> Lanes:
-    """The constant plus the sum of `taps[c] * values[start + sign * c]`, in four independent sums."""
-    first, second, third, fourth = constant, broadcast(0), broadcast(0), broadcast(0)
-    for tap in range(0, NEAR, 4):
-        first = multiply_add(broadcast(taps[tap]), load(values, start + sign * tap), first)
-        second = multiply_add(broadcast(taps[tap + 1]), load(values, start + sign * (tap + 1)), second)
-        third = multiply_add(broadcast(taps[tap + 2]), load(values, start + sign * (tap + 2)), third)
-        fourth = multiply_add(broadcast(taps[tap + 3]), load(values, start + sign * (tap + 3)), fourth)
-    return (first + second) + (third + fourth)
+def clear(floats: np.ndarray, start: int, size: int) -> None:
+    for lane in range(start, start + size, LANES):
+        store(floats, lane, broadcast(0))
 
 
 @subroutine
-def forward_backward(chain: Chain, steps: int, positions: int, jumps: np.ndarray, counts: np.ndarray) -> None:
-    """Fill `chain.posteriors`, and add the expected jumps to `counts` unless that is empty."""
-    _forward(chain, steps, padded(positions), jumps)
-    _backward(chain, steps, positions, jumps, counts)
+def weigh_jumps(floats: np.ndarray, chain: Chain, steps: int, jumps: np.ndarray) -> None:
+    """Fill `taps` and `fars` from the steps' classes and this direction's table."""
+    for step in range(1, steps):
+        current, previous = _factor_rows(floats, chain, step)
+        far, taps = element(jumps, current + FAR) * element(jumps, previous + FAR), chain.taps + step * NEAR
+        put(floats, chain.fars + step, far)
+        store(floats, taps, load(jumps, current) * load(jumps, previous) - broadcast(far))
+        store(floats, taps + LANES, load(jumps, current + LANES) * load(jumps, previous + LANES) - broadcast(far))
 
 
-@inlined
-def log_weight(chain: Chain, steps: int) -> float:
-    """The logarithm of the summed weight of all alignments, after `forward_backward`."""
-    return -log_product(chain.scales, 0, steps)
+@subroutine
+def forward_backward(
+    floats: np.ndarray, chains: tuple[Chain, Chain], steps: tuple[int, int], counts: np.ndarray
+) -> None:
+    """Fill both directions' posteriors, and add their expected jumps to `counts` unless that is empty.
+
+    One's steps are the other's positions. They take turns, so that a step need not wait for the last one's results.
+    """
+    (forward, reverse), (columns, rows) = chains, steps
+    forward_width, reverse_width, longest = padded(rows), padded(columns), rows if rows > columns else columns
+    _start_forward(floats, forward, forward_width)
+    _start_forward(floats, reverse, reverse_width)
+    for step in range(1, longest):
+        if step < columns:
+            convolve(
+                floats, forward.taps + step * NEAR, _held(forward, step - 1, forward_width), forward.near, forward_width
+            )
+        if step < rows:
+            convolve(
+                floats, reverse.taps + step * NEAR, _held(reverse, step - 1, reverse_width), reverse.near, reverse_width
+            )
+        if step < columns:
+            _step_forward(floats, forward, step, forward_width)
+        if step < rows:
+            _step_forward(floats, reverse, step, reverse_width)
+    _start_backward(floats, forward, columns, forward_width)
+    _start_backward(floats, reverse, rows, reverse_width)
+    for step in range(longest - 1, 0, -1):
+        if step < columns:
+            _step_backward(floats, forward, step, forward_width)
+        if step < rows:
+            _step_backward(floats, reverse, step, reverse_width)
+        if step < columns:
+            correlate(floats, forward.taps + step * NEAR, forward.arriving + LANES, forward.near, forward_width)
+            if counts.size:
+                _count_jumps(floats, forward, step, rows, counts, np.intp(0))
+        if step < rows:
+            correlate(floats, reverse.taps + step * NEAR, reverse.arriving + LANES, reverse.near, reverse_width)
+            if counts.size:
+                _count_jumps(floats, reverse, step, columns, counts, np.intp(_TABLE))
 
 
-@inlined
-def log_product(values: np.ndarray, start: int, stop: int) -> float:
+@subroutine
+def log_product(floats: np.ndarray, start: int, stop: int) -> float:
     """A logarithm is slow, so it is taken only when the product nears the ends of float64."""
     result, product = 0.0, 1.0
-    for at in unsigned_range(start, stop):
-        product *= values[at]
-        if not 1e-200 < product < 1e200:
-            result, product = result + math.log(product), 1.0
-    return result + math.log(product)
+    while start < stop:
+        while start < stop and 1e-200 < product < 1e200:
+            product *= element(floats, start)
+            start += 1
+        result, product = result + math.log(product), 1.0
+    return result
 
 
 @inlined
-def _forward(chain: Chain, steps: int, width: int, jumps: np.ndarray) -> None:
-    held, stride = chain.held, width + LANES
-    for lane in range(0, stride + LANES, LANES):
-        store(held, lane, broadcast(0))
-    held[LANES] = chain.scales[0] = 1
-    for step in range(1, steps):
-        far = _set_taps(chain, jumps, step)
-        before = LANES + (step - 1) * stride
-        scale = broadcast(chain.scales[step - 1])
-        null = broadcast(chain.nulls[step]) * scale
-        row_sum = broadcast(0)
-        for lane in range(0, width, LANES):
-            near = _convolve(chain.taps, held, before + lane + BACK, -1, broadcast(0))
-            linked = multiply_add(near, scale, broadcast(far)) * load(chain.weights, step * width + lane)
-            store(chain.posteriors, step * width + lane, linked)
-            now = multiply_add(load(held, before + lane), null, linked + broadcast(_TRACE))
-            store(held, before + stride + lane, now)
-            row_sum += now
-        store(held, before + stride + width, broadcast(0))
-        chain.scales[step] = np.float32(1) / total(row_sum)
+def _factor_rows(floats: np.ndarray, chain: Chain, step: int) -> tuple[int, int]:
+    current, previous = element(floats, chain.classes + step), element(floats, chain.classes + step - 1)
+    return np.intp(current), _PREVIOUS_FACTORS + np.intp(previous)
 
 
 @inlined
-def _backward(chain: Chain, steps: int, positions: int, jumps: np.ndarray, counts: np.ndarray) -> None:
-    ahead, arriving, width = chain.ahead, chain.arriving, padded(positions)
+def _held(chain: Chain, step: int, width: int) -> int:
+    return chain.held + LANES + step * (width + LANES)
+
+
+@inlined
+def _start_forward(floats: np.ndarray, chain: Chain, width: int) -> None:
+    clear(floats, chain.held, width + 2 * LANES)
+    clear(floats, chain.near, width)
+    put(floats, chain.held + LANES, 1)
+    put(floats, chain.scales, 1)
+
+
+@inlined
+def _step_forward(floats: np.ndarray, chain: Chain, step: int, width: int) -> None:
+    before, after = _held(chain, step - 1, width), _held(chain, step, width)
+    far, scale = broadcast(element(floats, chain.fars + step)), broadcast(element(floats, chain.scales + step - 1))
+    null, row_sum = broadcast(element(floats, chain.nulls + step)) * scale, broadcast(0)
     for lane in range(0, width, LANES):
-        store(ahead, lane, broadcast(chain.scales[steps - 1]))
-        store(chain.posteriors, lane, broadcast(0))
-    store(arriving, LANES + width, broadcast(0))
-    for step in range(steps - 1, 0, -1):
-        far = _set_taps(chain, jumps, step)
-        arriving_sum = broadcast(0)
-        for lane in range(0, width, LANES):
-            cell = step * width + lane
-            store(chain.posteriors, cell, load(chain.posteriors, cell) * load(ahead, lane))
-            weight = load(chain.weights, cell) * load(ahead, lane)
-            store(arriving, LANES + lane, weight)
-            arriving_sum += weight
-        from_afar = far * total(arriving_sum)
-        if len(counts):
-            _count_jumps(chain, step, positions, far, from_afar, counts)
-        scale, null = broadcast(chain.scales[step - 1]), broadcast(chain.nulls[step])
-        for lane in range(0, width, LANES):
-            near = _convolve(chain.taps, arriving, LANES + lane - BACK, 1, load(ahead, lane) * null)
-            store(ahead, lane, (near + broadcast(from_afar)) * scale)
+        cell = step * width + lane
+        linked = multiply_add(load(floats, chain.near + lane), scale, far) * load(floats, chain.weights + cell)
+        store(floats, chain.near + lane, broadcast(0))
+        store(floats, chain.posteriors + cell, linked)
+        now = multiply_add(load(floats, before + lane), null, linked + broadcast(_TRACE))
+        store(floats, after + lane, now)
+        row_sum += now
+    store(floats, after + width, broadcast(0))
+    put(floats, chain.scales + step, np.float32(1) / total(row_sum))
 
 
 @inlined
-def _count_jumps(chain: Chain, step: int, positions: int, far: float, from_afar: float, counts: np.ndarray) -> None:
-    before = LANES + (step - 1) * (padded(positions) + LANES)
-    back, forth = broadcast(0), broadcast(0)
+def _start_backward(floats: np.ndarray, chain: Chain, steps: int, width: int) -> None:
+    clear(floats, chain.posteriors, width)
+    store(floats, chain.arriving + LANES + width, broadcast(0))
+    put(floats, chain.from_afar + steps, 1)
+
+
+@inlined
+def _step_backward(floats: np.ndarray, chain: Chain, step: int, width: int) -> None:
+    from_afar, scale = (
+        broadcast(element(floats, chain.from_afar + step + 1)),
+        broadcast(element(floats, chain.scales + step)),
+    )
+    null, row_sum = broadcast(element(floats, chain.nulls + step)), broadcast(0)
+    for lane in range(0, width, LANES):
+        cell, later = step * width + lane, (load(floats, chain.near + lane) + from_afar) * scale
+        store(floats, chain.posteriors + cell, load(floats, chain.posteriors + cell) * later)
+        weight = load(floats, chain.weights + cell) * later
+        store(floats, chain.arriving + LANES + lane, weight)
+        store(floats, chain.near + lane, later * null)
+        row_sum += weight
+    put(floats, chain.from_afar + step, element(floats, chain.fars + step) * total(row_sum))
+
+
+@subroutine
+def _count_jumps(floats: np.ndarray, chain: Chain, step: int, positions: int, counts: np.ndarray, table: int) -> None:
+    before, back, forth = _held(chain, step - 1, padded(positions)), broadcast(0), broadcast(0)
     for position in range(positions):
-        here = broadcast(chain.held[np.uintp(before + position)])
-        back = multiply_add(here, load(chain.arriving, LANES + position - BACK), back)
-        forth = multiply_add(here, load(chain.arriving, 2 * LANES + position - BACK), forth)
-    scale = broadcast(chain.scales[step - 1])
-    back, forth = back * scale, forth * scale
-    far_count = max(from_afar - far * total(back + forth), np.float32(0))
-    for factor in range(2):
-        word_class = chain.classes[step if factor == CURRENT else step - 1]
-        row = (factor * counts.shape[1] + word_class) * COLUMNS
-        store(counts, row, multiply_add(back, load(chain.taps, 0) + broadcast(far), load(counts, row)))
-        row += LANES
-        store(counts, row, multiply_add(forth, load(chain.taps, LANES) + broadcast(far), load(counts, row)))
-        counts[factor, word_class, FAR] += far_count
+        here, arriving = broadcast(element(floats, before + position)), chain.arriving + LANES + position - BACK
+        back = multiply_add(here, load(floats, arriving), back)
+        forth = multiply_add(here, load(floats, arriving + LANES), forth)
+    far, scale = element(floats, chain.fars + step), broadcast(element(floats, chain.scales + step - 1))
+    back, forth, taps = back * scale, forth * scale, chain.taps + step * NEAR
+    far_count = element(floats, chain.from_afar + step) - far * total(back + forth)
+    for start in _factor_rows(floats, chain, step):
+        row = table + start
+        store(counts, row, multiply_add(back, load(floats, taps) + broadcast(far), load(counts, row)))
+        weights = load(floats, taps + LANES) + broadcast(far)
+        store(counts, row + LANES, multiply_add(forth, weights, load(counts, row + LANES)))
+        put(counts, row + FAR, element(counts, row + FAR) + (far_count if far_count > 0 else np.float32(0)))

@@ -9,35 +9,43 @@ A weight is the ratio t(f | e) / p(f). It is estimated twice, each estimate bein
 Both directions use the same counts. In training, the counts leave out what this very link added in the last pass.
 """
 
-import math
-import threading
 from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import BOUNDARY, Chain, new_chain
+from syntalign.alignment.joint.chain import BOUNDARY, COLUMNS, clear
 from syntalign.alignment.joint.options import JointSettings
-from syntalign.alignment.joint.table import ONE_LINK, CountTable, look_up, prefetch_count, prefetch_counts, unpack
+from syntalign.alignment.joint.table import (
+    ONE_LINK,
+    CountTable,
+    hash_entry,
+    home_bucket,
+    look_up,
+    may_have_count,
+    prefetch_bucket,
+    unpack,
+)
 from syntalign.alignment.joint.words import (
-    ALPHABET,
     CLASS,
     STEM,
     WORD,
     EncodedText,
     Statistics,
-    letters_needed,
-    mark_letters,
-    may_be_alike,
-    spelling_similarity,
 )
-from syntalign.runtime.indexing import unsigned_range
+from syntalign.alignment.joint.workspace import FRAME, SentenceBuffers, Workspace, cell_buffers, transpose
 from syntalign.runtime.jit import inlined, subroutine
-from syntalign.runtime.simd import LANES, aligned_zeros, broadcast, load, maximum, padded, store, transpose_block
-
-# The boundary words that frame each sentence.
-FRAME = 2
-
-_kept = threading.local()
+from syntalign.runtime.prefetch import prefetch
+from syntalign.runtime.simd import (
+    LANES,
+    broadcast,
+    element,
+    load,
+    maximum,
+    multiply_add,
+    padded,
+    put,
+    store,
+)
 
 
 class Parameters(NamedTuple):
@@ -45,227 +53,146 @@ class Parameters(NamedTuple):
     table: CountTable
     source: Statistics
     target: Statistics
-    forward_jumps: np.ndarray
-    reverse_jumps: np.ndarray
+    jumps: np.ndarray  # The forward table, then the reverse one.
 
 
-class SentenceBuffers(NamedTuple):
-    """One framed sentence, and the direction that generates it. Its matrices have a row for each of its words."""
-
-    chain: Chain
-    emissions: np.ndarray  # matrix
-    mirror: np.ndarray  # matrix: something of the other side's, transposed
-    # Each of these has a row for WORD and one for STEM.
-    entries: np.ndarray
-    rarity: np.ndarray
-    trust: np.ndarray  # 1 over the entry's links and smoothing
-    counts: np.ndarray  # of its pairs with one word of the other side
-    # These have one value a word.
-    signatures: np.ndarray
-    letters_needed: np.ndarray
-    own_links: np.ndarray
-    spelling_term: np.ndarray  # with one word of the other side
-    candidates: np.ndarray  # the positions that may have a count with that word, or be like it
-
-
-class Workspace(NamedTuple):
-    source: SentenceBuffers
-    target: SentenceBuffers
-    letter_positions: np.ndarray
-    no_counts: np.ndarray
-
-
-def workspace_for(length: int) -> Workspace:
-    """This thread's buffers, for sentences of up to this length. Making new ones would slow down a single pair."""
-    longest = padded(length + FRAME)
-    work: Workspace | None = getattr(_kept, "workspace", None)
-    if work is None or len(work.source.signatures) < longest:
-        source, target = _new_side(longest), _new_side(longest)
-        work = _kept.workspace = Workspace(
-            source, target, np.zeros(ALPHABET, np.int64), np.zeros((0, 0, 0), np.float32)
-        )
-    return work
-
-
-def _new_side(longest: int) -> SentenceBuffers:
-    matrices, floats, integers = (
-        aligned_zeros(2, longest**2),
-        aligned_zeros(8, longest),
-        np.zeros((5, longest), np.int64),
-    )
-    return SentenceBuffers(
-        new_chain(longest),
-        emissions=matrices[0],
-        mirror=matrices[1],
-        entries=integers[:2],
-        rarity=floats[:2],
-        trust=floats[2:4],
-        counts=floats[4:6],
-        signatures=integers[2],
-        letters_needed=integers[3],
-        own_links=floats[6],
-        spelling_term=floats[7],
-        candidates=integers[4],
-    )
+# `passes.sweep` takes these steps in order, and compares spellings while the counts are on their way from memory.
 
 
 @subroutine
-def transpose(matrix: np.ndarray, rows: int, columns: int, result: np.ndarray) -> None:
-    """Transpose a matrix with padded rows. The result's padding is 0, and so the matrix's spare rows become."""
-    height, width = padded(rows), padded(columns)
-    clear(matrix, rows * width, height * width)
-    for row in range(0, height, LANES):
-        for column in range(0, width, LANES):
-            transpose_block(matrix, row * width + column, width, result, column * height + row, height)
-
-
-@inlined
-def clear(values: np.ndarray, start: int, stop: int) -> None:
-    for index in range(start, stop, LANES):
-        store(values, index, broadcast(0))
-
-
-@subroutine
-def fill_emissions(
-    work: Workspace, parameters: Parameters, source: EncodedText, target: EncodedText, pair: int, own_links: np.ndarray
+def describe_words(
+    floats: np.ndarray,
+    integers: np.ndarray,
+    side: SentenceBuffers,
+    text: EncodedText,
+    pair: int,
+    statistics: Statistics,
 ) -> None:
-    """Fill both sides' emissions, NULL weights and jump classes. `own_links` are the pair's packed soft links."""
-    rows, columns = source.lengths[pair] + FRAME, target.lengths[pair] + FRAME
-    width = padded(columns)
-    own = work.source.chain.weights
-    _spread_own_links(work, own_links, rows, columns, own)
-    _describe_words(work.source, source, pair, parameters.source, parameters.settings)
-    _describe_words(work.target, target, pair, parameters.target, parameters.settings)
-    reverse, forward = work.source.emissions, work.source.mirror
-    for row in range(1, rows - 1):
-        _look_up_row(work, parameters.table, row, columns)
-        _compare_spellings(work, source, target, pair, row, parameters.settings)
-        _smooth_row(work, row, width, own, parameters.settings)
-    _frame(reverse, rows, columns)
-    _frame(forward, rows, columns)
-    transpose(forward, rows, columns, work.target.emissions)
-
-
-@inlined
-def _spread_own_links(work: Workspace, own_links: np.ndarray, rows: int, columns: int, own: np.ndarray) -> None:
-    width = padded(columns)
-    clear(own, 0, rows * width)
-    clear(work.source.own_links, 0, rows)
-    clear(work.target.own_links, 0, columns)
-    for link in range(len(own_links)):
-        source, target, units = unpack(own_links[link])
-        count = np.float32(units / ONE_LINK)
-        own[(source + 1) * width + target + 1] = count
-        work.source.own_links[source + 1] += count
-        work.target.own_links[target + 1] += count
-
-
-@subroutine
-def _describe_words(
-    side: SentenceBuffers, text: EncodedText, pair: int, statistics: Statistics, settings: JointSettings
-) -> None:
-    length = text.lengths[pair]
-    for level in range(2):  # Boundaries and padding emit nothing.
-        row = level * side.trust.shape[1]
-        clear(side.trust, row, row + length + FRAME)
-        clear(side.counts, row, row + length + FRAME)
-        side.entries[level, length + 1] = 0  # Look-ups fetch one word ahead.
+    """Fill in the words' values. The trusts hold the entries' links until `smooth` has the pair's own."""
+    chain, entries, first, length = side.chain, text.entries, element(text.offsets, pair), element(text.lengths, pair)
+    for start in (side.own_links, side.word_trust, side.stem_trust):
+        clear(floats, start, length + FRAME)
     for position in range(1, length + 1):
-        token = text.tokens[text.offsets[pair] + position - 1]
-        for level in range(2):
-            entry = text.entries[token, level]
-            smoothing = settings.word_smoothing if level == WORD else settings.stem_smoothing
-            side.entries[level, position] = entry
-            side.rarity[level, position] = statistics.rarity[entry]
-            side.trust[level, position] = 1 / (max(statistics.links[entry] - side.own_links[position], 0) + smoothing)
-        side.signatures[position] = text.spellings.signatures[token]
-        side.letters_needed[position] = letters_needed(text.spellings, token, settings.least_likeness)
-        side.chain.nulls[position] = statistics.null[text.entries[token, WORD]]
-        side.chain.classes[position] = text.entries[token, CLASS]
-    side.chain.classes[0] = side.chain.classes[length + 1] = BOUNDARY
-    side.chain.nulls[length + 1] = 0
+        token = np.int64(element(text.tokens, first + position - 1))
+        word, stem = element(entries, 3 * token + WORD), element(entries, 3 * token + STEM)
+        put(integers, side.tokens + position, token)
+        put(integers, side.words + position, word)
+        put(integers, side.stems + position, stem)
+        put(integers, side.hashes + position, hash_entry(stem))
+        put(floats, side.word_rarity + position, element(statistics.rarity, word))
+        put(floats, side.stem_rarity + position, element(statistics.rarity, stem))
+        put(floats, side.word_trust + position, element(statistics.links, word))
+        put(floats, side.stem_trust + position, element(statistics.links, stem))
+        put(floats, chain.nulls + position, element(statistics.null, word))
+        put(floats, chain.classes + position, element(entries, 3 * token + CLASS) * COLUMNS)
+    put(floats, chain.classes, BOUNDARY * COLUMNS)
+    put(floats, chain.classes + length + 1, BOUNDARY * COLUMNS)
+    put(floats, chain.nulls + length + 1, 0)
 
 
-@inlined
-def _look_up_row(work: Workspace, table: CountTable, row: int, columns: int) -> None:
-    """Two words have a count only if their stems have one, and five in six pairs of stems have none."""
-    others, hits = work.target, 0
-    _fetch_row(others, table, work.source.entries[STEM, row + 1], columns)
-    stem, word = work.source.entries[STEM, row], work.source.entries[WORD, row]
-    first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
-    for column in unsigned_range(1, columns - 1):
-        count = others.counts[STEM, column] = look_up(table, first, buckets, others.entries[STEM, column])
-        others.counts[WORD, column] = 0
-        others.candidates[np.uintp(hits)] = column
-        hits += count > 0
-    first, buckets = table.rows[word], table.rows[word + 1] - table.rows[word]
-    for hit in unsigned_range(0, hits):
-        place = np.uintp(others.candidates[hit])
-        others.counts[WORD, place] = look_up(table, first, buckets, others.entries[WORD, place])
+@subroutine
+def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int) -> int:
+    """List the cells that may have a count, start to fetch their buckets, and return their number.
 
-
-@inlined
-def _fetch_row(others: SentenceBuffers, table: CountTable, stem: int, columns: int) -> None:
-    first, buckets = table.rows[stem], table.rows[stem + 1] - table.rows[stem]
-    if buckets < columns:
-        prefetch_counts(table, first, buckets)
-    else:
-        for column in unsigned_range(1, columns - 1):
-            prefetch_count(table, first, buckets, others.entries[STEM, column])
-
-
-@inlined
-def _compare_spellings(
-    work: Workspace, source: EncodedText, target: EncodedText, pair: int, row: int, settings: JointSettings
-) -> None:
-    """Fill `work.target.spelling_term` for one source word."""
-    others = work.target
-    clear(others.spelling_term, 0, target.lengths[pair] + FRAME)
-    signature, needed = work.source.signatures[row], work.source.letters_needed[row]
-    found = 0
-    for column in unsigned_range(1, target.lengths[pair] + 1):
-        others.candidates[np.uintp(found)] = column
-        found += may_be_alike(signature, others.signatures[column], needed + others.letters_needed[column])
-    if not found:
-        return
-    token = source.tokens[source.offsets[pair] + row - 1]
-    length = source.spellings.offsets[token + 1] - source.spellings.offsets[token]
-    mark_letters(source.spellings, token, work.letter_positions)
-    for candidate in range(found):
-        position = others.candidates[candidate]
-        other = target.tokens[target.offsets[pair] + position - 1]
-        share = spelling_similarity(work.letter_positions, length, target.spellings, other)
-        excess = max(share - settings.least_likeness, 0) / (1 - settings.least_likeness)
-        rarity = math.sqrt(work.source.rarity[WORD, row] * others.rarity[WORD, position])
-        others.spelling_term[position] = settings.spelling_weight * excess * excess * rarity
-    mark_letters(source.spellings, token, work.letter_positions)
-
-
-@inlined
-def _smooth_row(work: Workspace, row: int, width: int, own: np.ndarray, settings: JointSettings) -> None:
-    """Write one source word's reverse emissions, and its forward ones to the mirror."""
-    source, target = work.source, work.target
-    for column in range(0, width, LANES):
-        forward = reverse = load(target.spelling_term, column) + broadcast(settings.unrelated_ratio)
-        for level in range(STEM, WORD - 1, -1):
-            smoothing = broadcast(settings.word_smoothing if level == WORD else settings.stem_smoothing)
-            at = level * target.counts.shape[1] + column
-            count = maximum(load(target.counts, at) - load(own, row * width + column), broadcast(0))
-            forward = (count * load(target.rarity, at) + smoothing * forward) * broadcast(source.trust[level, row])
-            reverse = (count * broadcast(source.rarity[level, row]) + smoothing * reverse) * load(target.trust, at)
-        store(source.mirror, row * width + column, forward)
-        store(source.emissions, row * width + column, reverse)
-
-
-@inlined
-def _frame(emissions: np.ndarray, rows: int, columns: int) -> None:
-    """Let the boundary words link to each other only."""
-    width = padded(columns)
-    clear(emissions, 0, width)
-    clear(emissions, (rows - 1) * width, rows * width)
+    Two words have a count only if their stems have one, and six in seven pairs of stems have none.
+    """
+    _, integers, source, target = work
+    cells, found = cell_buffers(work, columns), 0
     for row in range(1, rows - 1):
-        emissions[row * width] = emissions[row * width + columns - 1] = 0
-    emissions[(rows - 1) * width + columns - 1] = 1
+        stem = element(integers, source.stems + row)
+        prefetch(table.filters, element(table.rows, stem))
+        prefetch(table.rows, element(integers, source.words + row))
+    for row in range(1, rows - 1):
+        stem = element(integers, source.stems + row)
+        first = element(table.rows, stem)
+        buckets = element(table.rows, stem + 1) - first
+        for column in range(1, columns - 1):
+            put(integers, cells.candidates + found, row << 16 | column)
+            found += may_have_count(table.filters, first, buckets, np.int64(element(integers, target.hashes + column)))
+    for candidate in range(found):
+        row, column = _row_and_column(element(integers, cells.candidates + candidate))
+        hashed = np.int64(element(integers, target.hashes + column))
+        by_stem = home_bucket(table.rows, np.int64(element(integers, source.stems + row)), hashed)
+        hashed = hash_entry(np.int64(element(integers, target.words + column)))
+        by_word = home_bucket(table.rows, np.int64(element(integers, source.words + row)), hashed)
+        put(integers, cells.stem_buckets + candidate, by_stem)
+        put(integers, cells.word_buckets + candidate, by_word)
+        prefetch_bucket(table.keys, by_stem)
+        prefetch_bucket(table.keys, by_word)
+    return found
+
+
+@inlined
+def _row_and_column(candidate: np.uint32) -> tuple[int, int]:
+    return np.int64(candidate) >> 16, np.int64(candidate) & 0xFFFF
+
+
+@subroutine
+def find_counts(work: Workspace, table: CountTable, rows: int, columns: int, found: int, own_links: np.ndarray) -> None:
+    """`own_links` are the pair's packed soft links, which are left out."""
+    floats, integers, source, target = work
+    cells = cell_buffers(work, columns)
+    clear(floats, cells.word_counts, rows * cells.width)
+    clear(floats, cells.stem_counts, rows * cells.width)
+    for candidate in range(found):
+        row, column = _row_and_column(element(integers, cells.candidates + candidate))
+        cell, bucket = row * cells.width + column, np.int64(element(integers, cells.stem_buckets + candidate))
+        entry, other = element(integers, source.stems + row), element(integers, target.stems + column)
+        put(floats, cells.stem_counts + cell, look_up(table, entry, other, bucket))
+        bucket = np.int64(element(integers, cells.word_buckets + candidate))
+        entry, other = element(integers, source.words + row), element(integers, target.words + column)
+        put(floats, cells.word_counts + cell, look_up(table, entry, other, bucket))
+    for link in range(len(own_links)):
+        row, column, units = unpack(element(own_links, link))
+        count, cell = np.float32(units / ONE_LINK), (row + 1) * cells.width + column + 1
+        put(floats, cells.stem_counts + cell, element(floats, cells.stem_counts + cell) - count)
+        put(floats, cells.word_counts + cell, element(floats, cells.word_counts + cell) - count)
+        put(floats, source.own_links + row + 1, element(floats, source.own_links + row + 1) + count)
+        put(floats, target.own_links + column + 1, element(floats, target.own_links + column + 1) + count)
+
+
+@inlined
+def _to_trust(floats: np.ndarray, links: int, own_links: int, length: int, smoothing: float) -> None:
+    """Boundaries and padding keep a trust of 0, and so emit nothing."""
+    for position in range(1, length - 1):
+        others = element(floats, links + position) - element(floats, own_links + position)
+        put(floats, links + position, 1 / ((others if others > 0 else np.float32(0)) + smoothing))
+
+
+@subroutine
+def smooth(work: Workspace, rows: int, columns: int, settings: JointSettings) -> None:
+    """From the counts and the spelling terms to both sides' emissions."""
+    floats, _, source, target = work
+    cells, zero = cell_buffers(work, columns), broadcast(0)
+    for side, length in ((source, rows), (target, columns)):
+        _to_trust(floats, side.word_trust, side.own_links, length, settings.word_smoothing)
+        _to_trust(floats, side.stem_trust, side.own_links, length, settings.stem_smoothing)
+    unrelated, width = broadcast(settings.unrelated_ratio), cells.width
+    by_stem, by_word = broadcast(settings.stem_smoothing), broadcast(settings.word_smoothing)
+    for row in range(1, rows - 1):
+        stem_trust = broadcast(element(floats, source.stem_trust + row))
+        word_trust = broadcast(element(floats, source.word_trust + row))
+        stem_rarity = broadcast(element(floats, source.stem_rarity + row))
+        word_rarity = broadcast(element(floats, source.word_rarity + row))
+        for column in range(0, width, LANES):
+            cell = row * width + column
+            prior = by_stem * (load(floats, cells.spelling_terms + cell) + unrelated)
+            count = maximum(load(floats, cells.stem_counts + cell), zero)
+            forward = multiply_add(count, load(floats, target.stem_rarity + column), prior) * stem_trust
+            reverse = multiply_add(count, stem_rarity, prior) * load(floats, target.stem_trust + column)
+            count = maximum(load(floats, cells.word_counts + cell), zero)
+            forward = multiply_add(by_word, forward, count * load(floats, target.word_rarity + column))
+            reverse = multiply_add(by_word, reverse, count * word_rarity)
+            store(floats, source.mirror + cell, forward * word_trust)
+            store(floats, source.emissions + cell, reverse * load(floats, target.word_trust + column))
+    for matrix in (source.emissions, source.mirror):  # The boundary words link to each other only.
+        clear(floats, matrix, width)
+        clear(floats, matrix + (rows - 1) * width, width)
+        for row in range(1, rows - 1):
+            put(floats, matrix + row * width, 0)
+            put(floats, matrix + row * width + columns - 1, 0)
+        put(floats, matrix + (rows - 1) * width + columns - 1, 1)
+    transpose(floats, source.mirror, rows, columns, target.emissions)
 
 
 # What another model says about each link, weighed into the emissions before inference.
@@ -281,13 +208,14 @@ class EmissionFactors(NamedTuple):
 NO_EVIDENCE = EmissionFactors(np.zeros((2, 0), np.float32), 1.0)
 
 
-@inlined
+@subroutine
 def reweight_emissions(work: Workspace, evidence: EmissionFactors, rows: int, columns: int, cell: int) -> None:
     """Change the emissions of a framed pair whose factors start at `cell`."""
-    forward, reverse, power = work.target.emissions, work.source.emissions, np.float32(evidence.power)
+    floats, factors, power = work.floats, evidence.factors, np.float32(evidence.power)
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
-            by_target, by_source = column * padded(rows) + row, row * padded(columns) + column
-            forward[by_target] = forward[by_target] ** power * evidence.factors[0, cell]
-            reverse[by_source] = reverse[by_source] ** power * evidence.factors[1, cell]
+            forward = work.target.emissions + column * padded(rows) + row
+            reverse = work.source.emissions + row * padded(columns) + column
+            put(floats, forward, element(floats, forward) ** power * element(factors, cell))
+            put(floats, reverse, element(floats, reverse) ** power * element(factors, factors.shape[1] + cell))
             cell += 1

@@ -64,7 +64,7 @@ class JointModel:
             build_table(pairs, source.stem_entries, target.stem_entries, source.size),
             source.statistics(source_links, self.settings),
             target.statistics(target_links, self.settings),
-            *self.jumps,
+            self.jumps,
         )
 
     def scorer(self, bitext: Bitext) -> JointScorer:

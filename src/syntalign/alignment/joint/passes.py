@@ -12,62 +12,54 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import forward_backward, log_product, log_weight
+from syntalign.alignment.joint.chain import forward_backward, log_product, weigh_jumps
 from syntalign.alignment.joint.emissions import (
-    FRAME,
     NO_EVIDENCE,
     EmissionFactors,
     Parameters,
-    SentenceBuffers,
-    Workspace,
-    fill_emissions,
+    describe_words,
+    find_candidates,
+    find_counts,
     reweight_emissions,
-    transpose,
+    smooth,
 )
+from syntalign.alignment.joint.likeness import compare_spellings
 from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.table import SoftLinks, hash_entry, pack
-from syntalign.alignment.joint.words import WORD, EncodedText
+from syntalign.alignment.joint.words import EncodedText
+from syntalign.alignment.joint.workspace import FRAME, SentenceBuffers, Workspace, transpose
 from syntalign.runtime.jit import inlined, kernel, subroutine
-from syntalign.runtime.simd import LANES, broadcast, load, minimum, multiply_add, padded, square_root, store, total
+from syntalign.runtime.simd import (
+    LANES,
+    at_least,
+    broadcast,
+    element,
+    load,
+    lowest_one,
+    minimum,
+    multiply_add,
+    padded,
+    put,
+    square_root,
+    store,
+)
 
 
 @subroutine
-def infer(work: Workspace, parameters: Parameters, rows: int, columns: int, rounds: int, counts: np.ndarray) -> None:
-    """From the emissions of a framed pair, fill each side's posteriors, and its mirror with the other side's.
-
-    The last round's expected jumps are added to `counts`: the forward direction's, then the reverse one's.
-    """
-    source, target = work.source, work.target
-    for cell in range(0, padded(rows) * padded(columns), LANES):
-        store(source.chain.weights, cell, load(source.emissions, cell))
-        store(target.chain.weights, cell, load(target.emissions, cell))
-    for remaining in range(rounds - 1, -1, -1):
-        forward_counts, reverse_counts = (work.no_counts, work.no_counts) if remaining else (counts[0], counts[1])
-        forward_backward(target.chain, columns, rows, parameters.forward_jumps, forward_counts)
-        forward_backward(source.chain, rows, columns, parameters.reverse_jumps, reverse_counts)
-        transpose(target.chain.posteriors, columns, rows, source.mirror)
-        if remaining:
-            transpose(source.chain.posteriors, rows, columns, target.mirror)
-            _reweigh(target, columns, padded(rows), parameters.settings)
-            _reweigh(source, rows, padded(columns), parameters.settings)
-
-
-@inlined
-def _reweigh(side: SentenceBuffers, steps: int, width: int, settings: JointSettings) -> None:
+def _reweigh(floats: np.ndarray, side: SentenceBuffers, steps: int, width: int, settings: JointSettings) -> None:
     posteriors, other = side.chain.posteriors, side.mirror
     one, least, lent = broadcast(1), broadcast(settings.least_support), broadcast(settings.neighbour_support)
-    scale = broadcast(1 / settings.even_support)
+    scale, crowding = broadcast(1 / settings.even_support), broadcast(settings.crowding)
     for lane in range(0, width, LANES):
         fertility = broadcast(0)
         for step in range(1, steps - 1):
-            fertility += load(posteriors, step * width + lane)
+            fertility += load(floats, posteriors + step * width + lane)
         for step in range(1, steps - 1):
             cell = step * width + lane
-            support = multiply_add(load(other, cell - width) + load(other, cell + width), lent, load(other, cell))
-            crowding = multiply_add(minimum(fertility - load(posteriors, cell), one), broadcast(settings.crowding), one)
-            store(
-                side.chain.weights, cell, load(side.emissions, cell) * square_root((support + least) * scale) / crowding
-            )
+            beside = load(floats, other + cell - width) + load(floats, other + cell + width)
+            support = square_root((multiply_add(beside, lent, load(floats, other + cell)) + least) * scale)
+            crowd = multiply_add(minimum(fertility - load(floats, posteriors + cell), one), crowding, one)
+            store(floats, side.chain.weights + cell, load(floats, side.emissions + cell) * support / crowd)
 
 
 # The loop over a chunk of pairs, for a training pass or for decoding.
@@ -77,6 +69,7 @@ class ChunkInput(NamedTuple):
     """The chunk's pairs are numbered from `start`."""
 
     work: Workspace
+    marks: tuple[np.ndarray, np.ndarray]
     parameters: Parameters
     source: EncodedText
     target: EncodedText
@@ -96,7 +89,8 @@ class PassSettings(NamedTuple):
 class ChunkResults(NamedTuple):
     """Where a chunk's results go. An empty array is a result that is not wanted."""
 
-    links: SoftLinks  # with room for one link more than the chunk has cells
+    links: SoftLinks  # with room for a link in each of the chunk's cells
+    means: np.ndarray  # if wanted, links are chosen by the mean of their posteriors, which is this
     jumps: np.ndarray  # expected counts, by direction
     posteriors: np.ndarray  # by direction; the pairs' matrices end to end, and LANES spare values
     log_likelihoods: np.ndarray  # by direction and pair
@@ -106,93 +100,142 @@ class ChunkResults(NamedTuple):
 @kernel
 def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResults) -> None:
     """`own` holds the links to leave out of the counts. Training and decoding share this kernel, to compile once."""
-    work, links = job.work, found.links
-    cell = 0
+    work, (marks, long_marks), parameters, source_text, target_text, start, evidence = job
+    floats, integers, source, target = work
+    settings, jumps, (packed, offsets) = parameters.settings, parameters.jumps, found.links
+    cell = size = np.intp(0)
     for number in range(len(found.known)):
-        pair = job.start + number
-        rows, columns = job.source.lengths[pair] + FRAME, job.target.lengths[pair] + FRAME
-        size = links.offsets[number + 1] = links.offsets[number]
+        pair = start + number
+        rows, columns = element(source_text.lengths, pair) + FRAME, element(target_text.lengths, pair) + FRAME
+        put(offsets, number + 1, size)
         if rows == FRAME:
             continue
-        own_links = own.packed[own.offsets[number] : own.offsets[number + 1]]
-        fill_emissions(work, job.parameters, job.source, job.target, pair, own_links)
-        if job.evidence.factors.size:
-            reweight_emissions(work, job.evidence, rows, columns, cell)
-        infer(work, job.parameters, rows, columns, rule.rounds, found.jumps)
-        found.log_likelihoods[0, number] = _log_likelihood(work.target, columns)
-        found.log_likelihoods[1, number] = _log_likelihood(work.source, rows)
+        describe_words(floats, integers, source, source_text, pair, parameters.source)
+        describe_words(floats, integers, target, target_text, pair, parameters.target)
+        own_links = own.packed[element(own.offsets, number) : element(own.offsets, number + 1)]
+        candidates = find_candidates(work, parameters.table, rows, columns)
+        compare_spellings(
+            work, source_text.spellings, target_text.spellings, rows, columns, settings, marks, long_marks
+        )
+        find_counts(work, parameters.table, rows, columns, candidates, own_links)
+        smooth(work, rows, columns, settings)
+        if evidence.factors.size:
+            reweight_emissions(work, evidence, rows, columns, cell)
+
+        weigh_jumps(floats, target.chain, columns, jumps[0])
+        weigh_jumps(floats, source.chain, rows, jumps[1])
+        for at in range(0, padded(rows) * padded(columns), LANES):
+            store(floats, source.chain.weights + at, load(floats, source.emissions + at))
+            store(floats, target.chain.weights + at, load(floats, target.emissions + at))
+        for remaining in range(rule.rounds - 1, -1, -1):
+            counts = found.jumps[: 0 if remaining else 2]
+            forward_backward(floats, (target.chain, source.chain), (columns, rows), counts)
+            transpose(floats, target.chain.posteriors, columns, rows, source.mirror)
+            if remaining:
+                transpose(floats, source.chain.posteriors, rows, columns, target.mirror)
+                _reweigh(floats, target, columns, padded(rows), settings)
+                _reweigh(floats, source, rows, padded(columns), settings)
+
+        if found.log_likelihoods.size:
+            put(found.log_likelihoods, number, _log_likelihood(floats, target, columns))
+            put(found.log_likelihoods, len(found.known) + number, _log_likelihood(floats, source, rows))
+        known = _count_known(integers, source.words, rows, len(parameters.source.links) - 1)
+        known += _count_known(integers, target.words, columns, len(parameters.target.links) - 1)
+        put(found.known, number, known / (rows + columns - 2 * FRAME))
         if found.posteriors.size:
-            cell = _copy_posteriors(work.source, rows, columns, found.posteriors, cell)
-            known = _count_known(work.source, rows, len(job.parameters.source.links) - 1)
-            known += _count_known(work.target, columns, len(job.parameters.target.links) - 1)
-            found.known[number] = known / (rows + columns - 2 * FRAME)
+            cell = _copy_posteriors(floats, source, rows, columns, found.posteriors, cell)
         elif rule.tentative:
-            links.offsets[number + 1] += _sample_links(work.source, rows, columns, rule, links.packed[size:])
+            size = _sample_links(work, rows, columns, rule, packed, size)
         else:
-            links.offsets[number + 1] += _agree(work.source, rows, columns, rule, links.packed[size:])
+            size = _agree(floats, source, rows, columns, rule.least_count, packed, found.means, size)
+        put(offsets, number + 1, size)
 
 
-@inlined
-def _agree(side: SentenceBuffers, rows: int, columns: int, rule: PassSettings, packed: np.ndarray) -> int:
-    """Write the links that both directions support, and return their number."""
+@subroutine
+def _agree(
+    floats: np.ndarray,
+    side: SentenceBuffers,
+    rows: int,
+    columns: int,
+    least: float,
+    packed: np.ndarray,
+    means: np.ndarray,
+    size: int,
+) -> int:
+    """Add the links that both directions support to the first `size`, and return their new number."""
     forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
-    least, size = np.float32(rule.least_count), 0
-    for row in range(1, rows - 1):
-        for start in range(0, width, LANES):
-            if total(load(forward, row * width + start) * load(reverse, row * width + start)) < least:
-                continue
-            for column in range(start, start + LANES):  # Boundaries and padding have posteriors of 0.
-                count = forward[np.uintp(row * width + column)] * reverse[np.uintp(row * width + column)]
-                packed[np.uintp(size)] = pack(row - 1, column - 1, count)
-                size += count >= least
+    stop, half = (rows - 1) * width, np.float32(0.5)
+    for start in range(width, stop, 64):  # Few cells pass, so a branch serves many.
+        cells = 0
+        for cell in range(start, start + 64 if start + 64 < stop else stop, LANES):
+            one, other = load(floats, forward + cell), load(floats, reverse + cell)
+            # Boundaries and padding have posteriors of 0.
+            cells |= (
+                at_least((one + other) * broadcast(half) if means.size else one * other, broadcast(least))
+                << cell - start
+            )
+        while cells:
+            cell = start + lowest_one(cells)
+            cells &= cells - 1
+            row = np.uint32(cell) // np.uint32(width)
+            first, second = element(floats, forward + cell), element(floats, reverse + cell)
+            put(packed, size, pack(np.int64(row) - 1, cell - np.int64(row) * width - 1, first * second))
+            if means.size:
+                put(means, size, (first + second) * half)
+            size += 1
     return size
 
 
-@inlined
-def _sample_links(side: SentenceBuffers, rows: int, columns: int, rule: PassSettings, packed: np.ndarray) -> int:
-    """Write a tentative pass's links, and return their number."""
+@subroutine
+def _sample_links(work: Workspace, rows: int, columns: int, rule: PassSettings, packed: np.ndarray, size: int) -> int:
+    """The same for a tentative pass."""
+    floats, integers, side, _ = work
     forward, reverse, width = side.mirror, side.chain.posteriors, padded(columns)
-    least, size = np.float32(rule.least_count), 0
+    least = np.float32(rule.least_count)
     # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
     draw = rule.seed
     for row in range(1, rows - 1):
-        draw = hash_entry(draw + side.entries[WORD, row])
+        draw = hash_entry(draw + np.int64(element(integers, side.words + row)))
     carried = np.float32(draw / 2**32) * least
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
-            count = math.sqrt(forward[np.uintp(row * width + column)] * reverse[np.uintp(row * width + column)])
+            cell = row * width + column
+            count = math.sqrt(element(floats, forward + cell) * element(floats, reverse + cell))
             if count < least:
                 carried += count
                 if carried < least:
                     continue
                 count, carried = float(least), carried - least
-            packed[size] = pack(row - 1, column - 1, count)
+            put(packed, size, pack(row - 1, column - 1, count))
             size += 1
     return size
 
 
 @inlined
-def _log_likelihood(side: SentenceBuffers, steps: int) -> float:
+def _log_likelihood(floats: np.ndarray, side: SentenceBuffers, steps: int) -> float:
     """Emissions are ratios to the words' plain frequencies, which come back in here."""
-    return log_weight(side.chain, steps) - log_product(side.rarity[WORD], 1, steps - 1)
+    scales, rarity = side.chain.scales, side.word_rarity
+    return -log_product(floats, scales, scales + steps) - log_product(floats, rarity + 1, rarity + steps - 1)
 
 
-@inlined
-def _copy_posteriors(side: SentenceBuffers, rows: int, columns: int, posteriors: np.ndarray, start: int) -> int:
+@subroutine
+def _copy_posteriors(
+    floats: np.ndarray, side: SentenceBuffers, rows: int, columns: int, posteriors: np.ndarray, start: int
+) -> int:
     """Write both directions' posteriors without frame and padding, and return where they end."""
     for row in range(1, rows - 1):
         first = row * padded(columns) + 1
         # Whole vectors: what passes the row's end is written over by the next row, or lands in the spare room.
         for lane in range(0, columns - FRAME, LANES):
-            store(posteriors, start + lane, load(side.mirror, first + lane))
-            store(posteriors, posteriors.shape[1] + start + lane, load(side.chain.posteriors, first + lane))
+            store(posteriors, start + lane, load(floats, side.mirror + first + lane))
+            store(posteriors, posteriors.shape[1] + start + lane, load(floats, side.chain.posteriors + first + lane))
         start += columns - FRAME
     return start
 
 
 @inlined
-def _count_known(side: SentenceBuffers, steps: int, unknown: int) -> int:
+def _count_known(integers: np.ndarray, words: int, steps: int, unknown: int) -> int:
     known = 0
     for step in range(1, steps - 1):
-        known += side.entries[WORD, step] != unknown
+        known += np.int64(element(integers, words + step)) != unknown
     return known

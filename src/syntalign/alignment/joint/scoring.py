@@ -7,10 +7,12 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD
 from syntalign.alignment.joint.chain import no_counts
-from syntalign.alignment.joint.emissions import NO_EVIDENCE, EmissionFactors, Parameters, workspace_for
+from syntalign.alignment.joint.emissions import NO_EVIDENCE, EmissionFactors, Parameters
+from syntalign.alignment.joint.likeness import new_marks
 from syntalign.alignment.joint.passes import ChunkInput, ChunkResults, PassSettings, sweep
-from syntalign.alignment.joint.table import SoftLinks, no_links
+from syntalign.alignment.joint.table import SoftLinks, no_links, unpack
 from syntalign.alignment.joint.words import EncodedText
+from syntalign.alignment.joint.workspace import workspace_for
 from syntalign.data.alignments import Alignments
 from syntalign.data.link_sets import take_links
 from syntalign.data.matrices import Matrices
@@ -36,11 +38,14 @@ _LEAST_TRUST = 0.05
 _TINY = 1e-6  # float32 posteriors are no more exact than this.
 
 
-def confident_links(forward: Matrices, reverse: Matrices, known: np.ndarray, threshold: float) -> Alignments:
+def _least_mean(threshold: float) -> float:
+    """The lowest mean of two posteriors that can give a confidence above the threshold."""
+    odds = (threshold / max(1 - threshold, _TINY) / _ODDS_FACTOR) ** (1 / _TEMPER)
+    return float(np.nextafter(np.float32(odds / (1 + odds)), np.float32(2)))
+
+
+def _confident(links: Alignments, known: np.ndarray, threshold: float) -> Alignments:
     """The links with a confidence above the threshold. `known` is each pair's share of words that the model knows."""
-    least_odds = (threshold / max(1 - threshold, _TINY) / _ODDS_FACTOR) ** (1 / _TEMPER)
-    means = forward._replace(values=(forward.values + reverse.values) * np.float32(0.5))
-    links = links_above(means, least_odds / (1 + least_odds))
     assert links.scores is not None
     odds = _ODDS_FACTOR * (links.scores / np.maximum(1 - links.scores, _TINY)) ** _TEMPER
     scores = odds / (1 + odds)
@@ -64,8 +69,17 @@ class JointScorer:
         return [forward if direction == FORWARD else reverse for direction in directions]
 
     def symmetric_links(self, chunk: Chunk, threshold: float | None) -> Alignments:
-        forward, reverse, found = self._decode(chunk)
-        return confident_links(forward, reverse, found.known, DEFAULT_THRESHOLD if threshold is None else threshold)
+        threshold = DEFAULT_THRESHOLD if threshold is None else threshold
+        rows, columns = self._lengths(chunk)
+        cells = int((rows * columns).sum())
+        found = _empty_results(chunk.size, links=cells, means=cells, likelihoods=False)
+        rule = PassSettings(self.parameters.settings.rounds, least_count=_least_mean(threshold))
+        sweep(self.job(chunk), rule, no_links(chunk.size), found)
+        packed, offsets = found.links
+        links = np.empty((offsets[-1], 2), np.int32)
+        links[:, 0], links[:, 1], _ = unpack(packed[: len(links)])
+        # Rounding can leave a mean just over 1.
+        return _confident(Alignments(links, offsets, np.minimum(found.means[: len(links)], 1)), found.known, threshold)
 
     def best_links(self, chunk: Chunk, directions: Sequence[str]) -> list[Alignments]:
         """A generated word's posteriors sum to 1 at most, so just one of its links can pass a half."""
@@ -86,7 +100,7 @@ class JointScorer:
     def e_step(self, chunk: Chunk, rule: PassSettings, own: SoftLinks, *, count_jumps: bool) -> ChunkResults:
         """A training pass over the chunk, with its `own` links of the last pass left out of the counts."""
         rows, columns = self._lengths(chunk)
-        found = _empty_results(chunk.size, links=int((rows * columns).sum()) + 1)
+        found = _empty_results(chunk.size, links=int((rows * columns).sum()))
         if count_jumps:
             found = found._replace(jumps=np.stack([no_counts()] * 2))
         sweep(self.job(chunk), rule, own, found)
@@ -96,7 +110,7 @@ class JointScorer:
     def job(self, chunk: Chunk) -> ChunkInput:
         rows, columns = self._lengths(chunk)
         work = workspace_for(int(np.maximum(rows, columns).max()))
-        return ChunkInput(work, self.parameters, self.source, self.target, chunk.start)
+        return ChunkInput(work, new_marks(), self.parameters, self.source, self.target, chunk.start)
 
     def _lengths(self, chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
         return self.source.lengths[chunk.start : chunk.stop], self.target.lengths[chunk.start : chunk.stop]
@@ -111,11 +125,14 @@ class JointScorer:
         return Matrices(forward, offsets, rows, columns), Matrices(reverse, offsets, rows, columns), found
 
 
-def _empty_results(pairs: int, *, links: int = 0, cells: int = 0) -> ChunkResults:
+def _empty_results(
+    pairs: int, *, links: int = 0, means: int = 0, cells: int = 0, likelihoods: bool = True
+) -> ChunkResults:
     return ChunkResults(
         links=SoftLinks(np.empty(links, np.uint32), np.zeros(pairs + 1, np.int64)),
+        means=np.empty(means, np.float32),
         jumps=np.zeros((2, 0, 0, 0), np.float32),
         posteriors=np.empty((2, cells), np.float32),
-        log_likelihoods=np.zeros((2, pairs)),
+        log_likelihoods=np.zeros((2, pairs * likelihoods)),
         known=np.ones(pairs),
     )

@@ -10,7 +10,7 @@ from syntalign.data.bitext import MAX_LENGTH
 from syntalign.data.ragged import check_offsets, offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.prefetch import prefetch
-from syntalign.runtime.simd import LANES, aligned_zeros, first_equal
+from syntalign.runtime.simd import LANES, aligned_zeros, element, first_equal
 
 # Counts are integers in this unit, so their sum is exact and the same in any order.
 ONE_LINK = 4095
@@ -43,6 +43,7 @@ class CountTable(NamedTuple):
     rows: np.ndarray  # int64: each source entry's first bucket
     keys: np.ndarray  # int32: target entry + 1
     counts: np.ndarray  # float32, in links: the same memory as `keys`
+    filters: np.ndarray  # int64: for each bucket, a bit for each key that belongs there
 
 
 def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.ndarray, size: int) -> CountTable:
@@ -52,7 +53,7 @@ def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.nd
     row_pairs[: len(word_pairs)] = word_pairs
     rows = offsets_from(row_pairs // _PAIRS_PER_BUCKET + 1)
     counts = aligned_zeros(rows[-1] * _BUCKET)
-    table = CountTable(rows, counts.view(np.int32), counts)
+    table = CountTable(rows, counts.view(np.int32), counts, np.zeros(rows[-1], np.int64))
     _insert(table, pairs)
     _insert(table, PairCounts(source_stems[pairs.sources], target_stems[pairs.targets], pairs.counts))
     return table
@@ -65,27 +66,31 @@ def hash_entry(target: int) -> int:
 
 
 @inlined
-def look_up(table: CountTable, first: int, buckets: int, target: int) -> float:
-    """The count of a target entry in the row that has these buckets. Hits and misses take the same branch."""
-    bucket = hash_entry(target) * buckets >> 32
+def may_have_count(filters: np.ndarray, first: int, buckets: int, hashed: int) -> int:
+    """1 for each target that the row with these buckets has, and for few others. It reads an eighth of the memory."""
+    return element(filters, first + (hashed * buckets >> 32)) >> (hashed & 63) & 1
+
+
+@inlined
+def home_bucket(rows: np.ndarray, source: int, hashed: int) -> int:
+    """Where the search for a source entry's count with the target of this hash starts."""
+    first = element(rows, source)
+    return first + (hashed * (element(rows, source + 1) - first) >> 32)
+
+
+@inlined
+def prefetch_bucket(keys: np.ndarray, bucket: int) -> None:
+    prefetch(keys, bucket * _BUCKET)
+
+
+@inlined
+def look_up(table: CountTable, source: int, target: int, bucket: int) -> float:
+    """The count of two entries, from their `home_bucket`. Hits and misses take the same branch."""
     while True:
-        start = (first + bucket) * _BUCKET
-        slot = first_equal(table.keys, start, target + 1)
-        if table.keys[np.uintp(start + slot)] != _OVERFLOWED:
-            return table.counts[np.uintp(start + LANES + slot)]
-        bucket = bucket + 1 if bucket + 1 < buckets else 0
-
-
-@inlined
-def prefetch_count(table: CountTable, first: int, buckets: int, target: int) -> None:
-    """Start loading what `look_up` will read."""
-    prefetch(table.keys, (first + (hash_entry(target) * buckets >> 32)) * _BUCKET)
-
-
-@inlined
-def prefetch_counts(table: CountTable, first: int, buckets: int) -> None:
-    for bucket in range(first, first + buckets):
-        prefetch(table.keys, bucket * _BUCKET)
+        slot = bucket * _BUCKET + first_equal(table.keys, bucket * _BUCKET, target + 1)
+        if element(table.keys, slot) != _OVERFLOWED:
+            return element(table.counts, slot + LANES)
+        bucket = bucket + 1 if bucket + 1 < element(table.rows, source + 1) else element(table.rows, source)
 
 
 @kernel
@@ -94,7 +99,9 @@ def _insert(table: CountTable, pairs: PairCounts) -> None:
         first = table.rows[pairs.sources[pair]]
         buckets = table.rows[pairs.sources[pair] + 1] - first
         key = pairs.targets[pair] + 1
-        bucket = hash_entry(key - 1) * buckets >> 32
+        hashed = hash_entry(key - 1)
+        bucket = hashed * buckets >> 32
+        table.filters[first + bucket] |= 1 << (hashed & 63)
         while True:
             start = (first + bucket) * _BUCKET
             slot = min(first_equal(table.keys, start, key), first_equal(table.keys, start, _EMPTY))

@@ -54,16 +54,9 @@ def _sign(spellings: Spellings) -> None:
 
 
 @inlined
-def letters_needed(spellings: Spellings, word: int, least: float) -> int:
-    """A word's part, in sixteenths, of the letters that it must share with another one to be alike."""
-    if spellings.offsets[word + 1] - spellings.offsets[word] < SHORTEST_INEXACT:
-        return 16 * MAX_LETTERS
-    return int(8 * least * count_ones(spellings.signatures[word]))
-
-
-@inlined
-def may_be_alike(signature: int, other: int, needed: int) -> bool:
-    """A quick test that two words share the letters that they need together, in any order."""
+def may_be_alike(signature: int, other: int, least: float) -> bool:
+    """Whether two words have this share of their letters in common in any order, with no letter counting thrice."""
+    needed = int(8 * least * count_ones(signature)) + int(8 * least * count_ones(other))
     return (16 * count_ones(signature & other) > needed) | (signature == other)
 
 
