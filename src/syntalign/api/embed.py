@@ -85,12 +85,13 @@ def embed(
         source: A file, a list of token lists, or what `read` returned.
         target: The translation of `source`, unless that holds both sides. "sgns" and "depwe" need none.
         output: A folder for source.vec and target.vec.
-        model: "mixed" (the default), "biskip", "depbiwe", "depbiwe-r", "depbiwe-wv", "depbow", "sgns", "depwe" or
-            "clc". If only one side has trees, the links carry them over to the other.
+        model: "mixed" (the default), "biskip", "depbiwe", "depbiwe-r", "depbiwe-wv", "depbow", "sgns", "depwe",
+            "clc", "klementiev", or "bicvm" or "bilbowa", which need no links. If only one side has trees, the links
+            carry them over to the other.
         preset: "paper" for the settings of Xu et al. (2018). A setting that is given overrides it.
         dimensions: The length of a vector; by default 200, or that of the pretrained vectors.
         epochs: Passes over the corpus; by default 10, and up to 100 on a small corpus.
-        negatives: Negative samples for each context; 5 by default.
+        negatives: Negative samples for each context, or for each sentence of "bicvm"; 5 by default.
         window: How many words on each side may be a context; 3 by default.
         min_count: Words seen less often get no vector. The default is 5, or 1 for a corpus of a few sentences.
         keep_case: Do not put words in lower case.
@@ -134,6 +135,8 @@ def embed(
     )
     if model == "clc" and (contexts or save):
         raise UsageError("clc keeps only its word vectors; leave out --contexts and --save")
+    if contexts and not plan.architecture.contexts:
+        raise UsageError(f"{plan.start.name} has no context vectors; leave out --contexts")
     if output is None and (binary or contexts):
         raise UsageError("`binary` and `contexts` are for the output; give `output` too")
     linking = link_source(given, job_uses_seed=True)
@@ -184,7 +187,9 @@ def _trained(source: Corpus, target: Corpus | None, plan: EmbeddingPlan, linking
     settings, languages = plan.prepared(texts, extras)
 
     links = None
-    if architecture.bilingual and plan.link_rule != NO_LINKS and isinstance(corpus, Bitext):
+    if architecture.bilingual and not architecture.uses_links and isinstance(corpus, Bitext):
+        notice_slips(corpus)
+    elif architecture.bilingual and plan.link_rule != NO_LINKS and isinstance(corpus, Bitext):
         if plan.link_rule == MONOTONIC or not linking.trains:  # Or else the aligner says it.
             notice_slips(corpus)
         links = monotonic_links(corpus) if plan.link_rule == MONOTONIC else linking.alignments(corpus)

@@ -23,8 +23,8 @@ from syntalign.cli.shared_options import GOLD, TEXT, THRESHOLD, TRAIN, TREES, wi
 from syntalign.runtime.progress import log
 
 _MODEL_HELP = (
-    "mixed, biskip, depbiwe, depbiwe-r, depbiwe-wv, depbow or clc; or sgns or depwe, which train each language "
-    "by itself and need no TARGET.  [default: mixed]"
+    "mixed, biskip, depbiwe, depbiwe-r, depbiwe-wv, depbow, clc or klementiev; bicvm or bilbowa, which need no links; "
+    "or sgns or depwe, which train each language by itself and need no TARGET.  [default: mixed]"
 )
 _LINKS_HELP = "The corpus's links; or monotonic, for the diagonal; or none, for clc.  [default: align it first]"
 _LOAD_HELP = "Train on from the model that --save stored; or take the links from a stored aligner."

@@ -57,7 +57,7 @@ class BilingualVectors:
         sides = list(self.sides)
         if contexts:
             if self.model is None or not self.model.contexts:
-                raise UsageError("only vectors that `embed` has just trained, by any model but clc, have contexts")
+                raise UsageError("only vectors that `embed` has just trained, by a skip-gram model, have contexts")
             sides += (side for pair in self.model.contexts for side in pair)
         files = {name: vectors for name, vectors in zip(VECTOR_FILES, sides, strict=False) if len(vectors)}
         with guard_outputs(folders={folder: files}, force=force), output_folder(folder, supersedes=VECTOR_FILES) as new:

@@ -1,4 +1,4 @@
-"""The models. All but CLC share equation 4 of Xu, Ouyang, Ren, Wang and Jiang (2018), and differ in their contexts.
+"""The models. Most share equation 4 of Xu, Ouyang, Ren, Wang and Jiang (2018), and differ in their contexts.
 
 Each word predicts its own contexts with weight 1, and those of every word linked to it with the cross-lingual
 weight. Words that translate each other thus predict the same things, and their vectors meet.
@@ -9,6 +9,8 @@ weight. Words that translate each other thus predict the same things, and their 
   weight 1, and the other kind with the weight `coupling`.
 - SGNS (Mikolov et al. 2013) and DepWE (Levy and Goldberg 2014) are BiSkip and DepBiWE without links.
 - The default, `mixed`, is ours: `MixedContexts`, and then the blending of `trained.py`.
+
+CLC is in `clc.py`; BiCVM, BilBOWA and the model of Klementiev et al. are in `objectives.py`.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,6 +18,7 @@ from typing import NamedTuple
 
 from syntalign.data.bitext import Text
 from syntalign.embedding.contexts import Contexts, MixedContexts, TrainingText, TreeContexts, WindowContexts
+from syntalign.embedding.objectives import BiCVM, BilBOWA, Klementiev, Objective
 from syntalign.embedding.settings import VectorSettings
 from syntalign.errors import InputError
 
@@ -31,6 +34,11 @@ class Architecture(NamedTuple):
     phrases: bool = False
     blends: bool = False
     min_draws: int = VectorSettings.min_draws
+    objective: type[Objective] | None = None
+
+    @property
+    def uses_links(self) -> bool:
+        return self.bilingual and self.objective not in (BiCVM, BilBOWA)
 
     @property
     def uses_trees(self) -> bool:
@@ -49,6 +57,9 @@ MODELS = {
     "sgns": Architecture([WindowContexts], bilingual=False),
     "depwe": Architecture([TreeContexts], bilingual=False),
     "clc": Architecture([]),
+    "bicvm": Architecture([], objective=BiCVM),
+    "bilbowa": Architecture([WindowContexts], objective=BilBOWA),
+    "klementiev": Architecture([], objective=Klementiev),
 }
 
 

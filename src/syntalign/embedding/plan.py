@@ -59,8 +59,8 @@ class EmbeddingPlan:
         self._check_links()
         self._check_window_space()
         for name, idle in (
-            ("window", self.architecture.contexts == [TreeContexts]),
-            ("negatives", self.start.name == "clc"),
+            ("window", self.architecture.contexts == [TreeContexts] or self.start.name == "bicvm"),
+            ("negatives", self.start.name in ("clc", "klementiev")),
         ):
             if idle and self.asked[name] is not None:
                 log.warning(f"--{name} changes nothing here, since {self.start.name} has none.")
@@ -172,11 +172,13 @@ class EmbeddingPlan:
         return chosen_settings(**chosen)
 
     def _check_links(self) -> None:
-        name, bilingual, flags = self.start.name, self.architecture.bilingual, " and ".join(self.link_flags)
-        if self.link_rule == NO_LINKS and bilingual and name != "clc":
-            raise UsageError(f"{name} needs links; --links none is for clc, and sgns and depwe use none")
-        if not bilingual and (flags or self.link_rule == MONOTONIC):
-            raise UsageError(f"{name} uses no links; leave out {flags or '--links'}, or choose a bilingual model")
+        name, linked, flags = self.start.name, self.architecture.uses_links, " and ".join(self.link_flags)
+        if self.link_rule == NO_LINKS and linked and name != "clc":
+            raise UsageError(
+                f"{name} needs links; --links none is for clc, and sgns, depwe, bicvm and bilbowa use none"
+            )
+        if not linked and (flags or self.link_rule == MONOTONIC):
+            raise UsageError(f"{name} uses no links; leave out {flags or '--links'}, or choose a model that does")
         if self.link_rule and flags:
             raise UsageError(f"with --links {self.link_rule} no aligner runs; leave out that, or {flags}")
 

@@ -107,6 +107,7 @@ class VectorModel:
     pretrained: Sequence[list[str]] = ([], [])  # each side's words whose window vector came from outside
     links: LinkCounts = field(default_factory=LinkCounts)  # for a model that blends
     profile: dict[str, Any] | None = None  # the languages and tokenization of its text
+    layers: Sequence[VectorPair] = ()  # the other weights of a neural model
 
     def __repr__(self) -> str:
         return f"<VectorModel: {self.name}, {' and '.join(f'{len(side):,}' for side in self.words[0])} words>"
@@ -140,7 +141,7 @@ class VectorModel:
         stored = model_archive.ModelArchive(
             KIND, VERSION, {"model": self.name, "keep_case": self.keep_case, "chosen": self.chosen}
         )
-        for role, pairs in (("words", self.words), ("contexts", self.contexts)):
+        for role, pairs in (("words", self.words), ("contexts", self.contexts), ("layers", self.layers)):
             for number, pair in enumerate(pairs):
                 for side, vectors in zip(SIDES, pair, strict=True):
                     stored.words[f"{side}_{role}_{number}"] = vectors.words
@@ -156,12 +157,13 @@ class VectorModel:
         stored = model_archive.load(folder, {KIND: VERSION})
         try:
             name, model = stored.settings["model"], MODELS[stored.settings["model"]]
-            if not model.contexts:
+            if not model.contexts and model.objective is None:
                 raise ValueError(f"{name} is never saved")
             dimensions = stored.array("source_words_0", np.float32, None, None).shape[1]
             chosen_settings(None, dimensions=dimensions)
             words = [_pair(stored, f"words_{number}", dimensions) for number in range(model.spaces)]
             contexts = [_pair(stored, f"contexts_{number}", dimensions) for number in range(len(model.contexts))]
+            widths = model.objective.LAYER_WIDTHS if model.objective else ()
             for pair in words + contexts * model.blends:
                 if [side.words for side in pair] != [side.words for side in words[0]]:
                     raise ValueError("its matrices have different words")
@@ -175,6 +177,7 @@ class VectorModel:
                 [stored.words[f"{side}_pretrained"] for side in SIDES],
                 _links(stored, words[0]),
                 stored.profile,
+                [_pair(stored, f"layers_{number}", width) for number, width in enumerate(widths)],
             )
         except (KeyError, TypeError, ValueError) as error:
             raise model_archive.damaged_model(folder, error) from error

@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.embedding.contexts import Contexts, TrainingText
 from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phrase_gradient_steps
+from syntalign.embedding.objectives import Objective
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, SkipGramMatrices, descend, new_matrix
 from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on
@@ -53,6 +54,7 @@ class TrainingCorpus(NamedTuple):
     first_rows: Sequence[int]
     streams: Sequence[ExampleStream]
     phrases: PhraseRegulariser | None = None
+    objective: Objective | None = None
 
 
 class Weights(NamedTuple):
@@ -91,7 +93,10 @@ class SkipGramTrainer:
         matrices, steps = [weights.words, *weights.contexts.values()], self._settings.epochs * len(self._chunks)
         for part in self._parts:
             checkpoint_depends_on("corpus", [language.text for language in part.languages])
-            checkpoint_depends_on("alignment", part.streams[0].links)
+            checkpoint_depends_on("alignment", part.streams[0].links if part.streams else None)
+            if part.objective:
+                checkpoint_depends_on("vector model", type(part.objective).__name__)
+                matrices += part.objective.state
         kinds = [type(kind).__name__ for kind in self._contexts], self._parts[0].phrases is None
         checkpoint_depends_on("way to train vectors", (self._settings, self._seed, self._rate_factors, kinds, matrices))
         kept = CheckpointStep("training vectors")
@@ -130,6 +135,8 @@ class SkipGramTrainer:
                 descend(
                     matrices, examples, noise.draw((examples.batches, self._draws), random), settings.negatives, rate
                 )
+        if part.objective:
+            part.objective.step(weights.words, passages, rate, random)
         if part.phrases:
             phrase_gradient_steps(
                 weights.words, part.phrases.rows(chunk, passages, part.first_rows), rate * part.phrases.weight

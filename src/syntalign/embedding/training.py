@@ -13,10 +13,12 @@ from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.contexts import Contexts, TrainingText
 from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, WeightedSpace
 from syntalign.embedding.models import SIDES, Architecture
+from syntalign.embedding.objectives import NamedRows, Objective
 from syntalign.embedding.pretrained import copy_known, rotation
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.trained import LinkCounts, VectorModel, VectorPair
 from syntalign.embedding.trainer import SkipGramTrainer, TrainingCorpus, Weights
+from syntalign.runtime.checkpoints import checkpoint_depends_on
 
 # Section 4.4 of Xu et al. (2018).
 PRETRAINED_RATE = 2.5e-5
@@ -24,26 +26,7 @@ PRETRAINED_RATE = 2.5e-5
 _WINDOW_SPACE = 1
 
 
-@dataclass(frozen=True)
-class _NamedRows:
-    """One side's words or contexts, and a view of their rows of the weights."""
-
-    names: list[str]
-    matrix: np.ndarray
-
-    def start_from(self, earlier: Vectors) -> None:
-        rows = Vocabulary(earlier.words).ids(self.names)
-        self.matrix[rows != UNKNOWN] = earlier.matrix[rows[rows != UNKNOWN]]
-
-    def followed_by(self, earlier: Vectors) -> Vectors:
-        absent = np.flatnonzero(Vocabulary(self.names).ids(earlier.words) == UNKNOWN)
-        if not len(absent):
-            return Vectors(self.names, self.matrix)
-        names = self.names + [earlier.words[row] for row in absent.tolist()]
-        return Vectors(names, np.concatenate([self.matrix, earlier.matrix[absent]]))
-
-
-_RowsBySpace = list[list[_NamedRows]]  # by space, then by side
+_RowsBySpace = list[list[NamedRows]]  # by space, then by side
 
 
 @dataclass(frozen=True)
@@ -60,29 +43,42 @@ class VectorTraining:
     ) -> VectorModel:
         """Train on from a model, which may be empty. Its words and contexts that the text lacks stay as they are."""
         kinds = [[kind(language, self.settings) for language in self.languages] for kind in self.model.contexts]
-        rate_factors = np.ones(len(kinds) * sum(map(len, self.languages)), np.float32)
-        trainer = SkipGramTrainer(self._parts(kinds), rate_factors, self.settings, seed)
+        objective = self._objective(seed)
+        layers = objective.layers if objective else []
+        rate_factors = np.ones(max(len(kinds), 1) * sum(map(len, self.languages)), np.float32)
+        trainer = SkipGramTrainer(self._parts(kinds, objective), rate_factors, self.settings, seed)
         weights = trainer.start()
         words, contexts = self._tables(weights, kinds)
-        for tables, pairs in ((words, earlier.words), (contexts, earlier.contexts)):
+        for tables, pairs in ((words, earlier.words), (contexts, earlier.contexts), (layers, earlier.layers)):
             for sides, pair in zip(tables, pairs, strict=False):
                 for table, vectors in zip(sides, pair, strict=False):
-                    table.start_from(vectors)
+                    _start_from(table, vectors)
         if len(kinds) > _WINDOW_SPACE:
             if any(pretrained):
                 earlier = replace(earlier, pretrained=self._start_window(words[1], pretrained, earlier.keep_case))
             self._set_window_rates(rate_factors, earlier.pretrained)
         trainer.train(weights, threads)
         trained = replace(earlier, words=_pairs(words, earlier.words), contexts=_pairs(contexts, earlier.contexts))
-        return replace(trained, links=self._link_counts(trained, earlier)) if self.model.blends else trained
+        trained = replace(trained, layers=_pairs(layers, earlier.layers))
+        if not self.model.blends:
+            return trained
+        return replace(trained, links=self._link_counts([side.words for side in trained.words[0]], earlier))
 
-    def _link_counts(self, trained: VectorModel, earlier: VectorModel) -> LinkCounts:
+    def _objective(self, seed: int) -> Objective | None:
+        if self.model.objective is None:
+            return None
+        objective = self.model.objective(self.languages, self.settings)
+        linked = self._link_counts([language.vocabulary.words for language in self.languages])
+        checkpoint_depends_on("alignment", self.links)
+        objective.start(linked.pairs, linked.counts, np.random.default_rng(seed))
+        return objective
+
+    def _link_counts(self, words: list[list[str]], earlier: VectorModel | None = None) -> LinkCounts:
         if self.links is None:
             return LinkCounts()
         source, target = (each.text.merged(each.form) for each in self.languages)
-        words = [side.words for side in trained.words[0]]
         counts = LinkCounts.of(Bitext(source, target), self.links, words)
-        if not earlier.words:
+        if earlier is None or not earlier.words:
             return counts
         return counts.plus(earlier.links.renumbered([side.words for side in earlier.words[0]], words))
 
@@ -90,7 +86,7 @@ class VectorTraining:
         bounds = [0, *accumulate(map(len, self.languages))]
         return slice(space * bounds[-1] + bounds[side], space * bounds[-1] + bounds[side + 1])
 
-    def _parts(self, kinds: list[list[Contexts]]) -> list[TrainingCorpus]:
+    def _parts(self, kinds: list[list[Contexts]], objective: Objective | None) -> list[TrainingCorpus]:
         settings, sides = self.settings, range(len(self.languages))
         first_rows = [self._rows(0, side).start for side in sides]
         spaces = [
@@ -110,7 +106,7 @@ class VectorTraining:
             trees = [language.text.trees for language in self.languages if language.text.trees]
             phrases = PhraseRegulariser(trees, self.links, settings.phrase_weight)
         return [
-            TrainingCorpus(self.languages, first_rows, streams, phrases),
+            TrainingCorpus(self.languages, first_rows, streams, phrases, objective),
             *(
                 TrainingCorpus([extra], [first_rows[side]], [ExampleStream(0, kinds[-1][side], spaces=spaces[-1])])
                 for side in sides
@@ -122,17 +118,17 @@ class VectorTraining:
         columns = slice(self.settings.dimensions)
         words = [
             [
-                _NamedRows(language.vocabulary.words, weights.words[self._rows(space, side), columns])
+                NamedRows(language.vocabulary.words, weights.words[self._rows(space, side), columns])
                 for side, language in enumerate(self.languages)
             ]
-            for space in range(len(kinds))
+            for space in range(max(len(kinds), 1))
         ]
         return words, [
-            [_NamedRows(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds
+            [NamedRows(kind.names(), weights.contexts[kind][:, columns]) for kind in sides] for sides in kinds
         ]
 
     def _start_window(
-        self, tables: list[_NamedRows], pretrained: Sequence[Vectors | None], keep_case: bool
+        self, tables: list[NamedRows], pretrained: Sequence[Vectors | None], keep_case: bool
     ) -> list[list[str]]:
         """Put pretrained vectors into the window space, and return each side's words that got one."""
         found = [np.zeros(len(table.names), bool) for table in tables]
@@ -159,9 +155,22 @@ class VectorTraining:
                 own[:] = rate / self.settings.rate
 
 
+def _start_from(table: NamedRows, earlier: Vectors) -> None:
+    rows = Vocabulary(earlier.words).ids(table.names)
+    table.matrix[rows != UNKNOWN] = earlier.matrix[rows[rows != UNKNOWN]]
+
+
+def _followed_by(table: NamedRows, earlier: Vectors) -> Vectors:
+    absent = np.flatnonzero(Vocabulary(table.names).ids(earlier.words) == UNKNOWN)
+    if not len(absent):
+        return Vectors(*table)
+    names = table.names + [earlier.words[row] for row in absent.tolist()]
+    return Vectors(names, np.concatenate([table.matrix, earlier.matrix[absent]]))
+
+
 def _pairs(tables: _RowsBySpace, earlier: Sequence[VectorPair]) -> list[VectorPair]:
-    nothing = Vectors([], tables[0][0].matrix[:0])
     pairs: list[VectorPair] = []
-    for sides, old in zip(tables, earlier or [[nothing, nothing]] * len(tables), strict=False):
-        pairs.append([sides[side].followed_by(old[side]) if side < len(sides) else old[side] for side in (0, 1)])
+    for number, sides in enumerate(tables):
+        old = earlier[number] if earlier else [Vectors([], sides[0].matrix[:0])] * 2
+        pairs.append([_followed_by(sides[side], old[side]) if side < len(sides) else old[side] for side in (0, 1)])
     return pairs

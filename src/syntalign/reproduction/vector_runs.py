@@ -43,6 +43,9 @@ _PLAIN: dict[str, dict[str, Any]] = {
     "depbiwe-ma": {"model": "depbiwe", "links": "monotonic"},
     "depbiwe": {"model": "depbiwe"},
     "depbiwe-r": {"model": "depbiwe-r"},
+    "klementiev": {"model": "klementiev"},
+    "bicvm": {"model": "bicvm", "links": "none"},
+    "bilbowa": {"model": "bilbowa", "links": "none"},
     "mixed": {"model": "mixed", "preset": None},
 }
 _MONOLINGUAL = ("sgns", "depwe")

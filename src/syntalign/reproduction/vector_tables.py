@@ -14,10 +14,10 @@ Published = Sequence[float | None]
 
 
 class PlannedRow(NamedTuple):
-    """With a `rival`, the row is the system's lead over it, seed by seed. Without a system, it is only quoted."""
+    """With a `rival`, the row is the system's lead over it, seed by seed."""
 
     label: str
-    system: System | None
+    system: System
     published: Published
     rival: System | None = None
 
@@ -31,7 +31,7 @@ class TablePlan(NamedTuple):
 
     @property
     def systems(self) -> list[System]:
-        return [row.system for row in self.rows if row.system]
+        return [row.system for row in self.rows]
 
 
 _TITLES = {
@@ -54,7 +54,7 @@ _PAPER_DICTIONARIES = {"de": 1340, "fr": 616, "es": 1394}
 _PAPER_WORD_ORDER = {"de": 59.8, "fr": 63.2, "es": 67.8}
 
 # A row's label, our model, and the paper's figures.
-_TABLE_2: list[tuple[str, str | None, Published]] = [
+_TABLE_2: list[tuple[str, str, Published]] = [
     ("SGNS", "sgns", (31.7, 42.2, 49.2)),
     ("DepWE", "depwe", (33.8, 41.9, 49.5)),
     ("CLC-WA", "clc-wa", (22.5, 27.2, 36.0, 35.3, 64.9, 52.6)),
@@ -66,12 +66,12 @@ _TABLE_2: list[tuple[str, str | None, Published]] = [
     ("DepBiWE+R", "depbiwe-r", (38.0, 48.9, 52.3, 60.4, 82.7, 65.7)),
     ("mixed", "mixed", ()),
 ]
-_TABLE_3: list[tuple[str, str | None, Published]] = [
+_TABLE_3: list[tuple[str, str, Published]] = [
     ("Translation", "translation", (68.1, 67.4)),
     ("Majority class", "majority", (46.8, 46.8)),
-    ("Klementiev et al.", None, (77.6, 71.1)),
-    ("BiCVM", None, (83.7, 71.4)),
-    ("BilBOWA", None, (86.5, 75.0)),
+    ("Klementiev et al.", "klementiev", (77.6, 71.1)),
+    ("BiCVM", "bicvm", (83.7, 71.4)),
+    ("BilBOWA", "bilbowa", (86.5, 75.0)),
     ("BiSkip", "biskip", (88.4, 80.3)),
     ("CLC+WA", "clc+wa", (90.0, 75.0)),
     ("DepBiWE", "depbiwe", (85.8, 74.7)),
@@ -84,7 +84,7 @@ _TABLE_4 = {
     "fr": ((34.1, 48.5, 48.5, 81.6, 68.2), (36.4, 51.4, 51.3, 83.6, 70.7)),
     "es": ((33.1, 45.4, 48.7, 75.9, 62.3), (35.9, 47.2, 50.6, 78.5, 63.5)),
 }
-_TABLE_5: list[tuple[str, str | None, Published]] = [
+_TABLE_5: list[tuple[str, str, Published]] = [
     ("DepBiWE", "depbiwe", (56.4, 81.9, 85.8, 74.7)),
     ("DepBiWE+WV", "depbiwe-wv", (40.8, 63.7, 64.5, 43.5)),
     ("DepBoW (Wu)", "depbow-window", (50.4, 79.4, 86.2, 75.2)),
@@ -104,7 +104,7 @@ def table_3(language: str | None) -> TablePlan:
     language = language or "de"
     note = (
         "Ours is on SIB-200, and the paper's on Reuters. Translation is word by word with our dictionary, where the "
-        "paper has a translation system. Rows without figures of ours are quoted."
+        "paper has a translation system. All our models learn from the pairs alone."
     )
     title, rows = f"document classification, en-{language}", _rows(_TABLE_3, language)
     return TablePlan("table-3", title, ["forward", "backward"], rows, lambda _: [note, _MIXED, *_of_german(language)])
@@ -168,8 +168,8 @@ def fill_table(plan: TablePlan, experiment: Experiment) -> ResultTable:
     )
 
 
-def _rows(entries: list[tuple[str, str | None, Published]], language: str) -> list[PlannedRow]:
-    return [PlannedRow(label, System(language, model) if model else None, figures) for label, model, figures in entries]
+def _rows(entries: list[tuple[str, str, Published]], language: str) -> list[PlannedRow]:
+    return [PlannedRow(label, System(language, model), figures) for label, model, figures in entries]
 
 
 def _of_german(language: str) -> list[str]:
@@ -177,8 +177,6 @@ def _of_german(language: str) -> list[str]:
 
 
 def _by_seed(row: PlannedRow, measure: str, experiment: Experiment) -> list[float]:
-    if row.system is None:
-        return []
     values = [_value(scores, measure) for scores in experiment.scores(row.system)]
     if row.rival is None:
         return values
@@ -190,7 +188,7 @@ def _value(scores: Scores, measure: str) -> float:
 
 
 def _mean_and_spread(values: list[float]) -> tuple[float | None, float | None]:
-    if not values or any(map(math.isnan, values)):
+    if any(map(math.isnan, values)):
         return None, None
     return fmean(values), stdev(values) if len(values) > 1 else None
 
