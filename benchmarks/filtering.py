@@ -28,7 +28,7 @@ from noise import (
 )
 
 import syntalign
-from syntalign.api.filtering import DEFAULT_THRESHOLD
+from syntalign.data.findings import LEAST_SOUND_SCORE
 from syntalign.quality.scoring import judge_pairs
 from syntalign.quality.verdicts import Fault
 
@@ -121,7 +121,7 @@ def report_dropped(arguments: argparse.Namespace) -> None:
             trains=True,
             threads=arguments.threads,
         )
-        rows = np.flatnonzero(verdicts.scores < DEFAULT_THRESHOLD).tolist()
+        rows = np.flatnonzero(verdicts.scores < LEAST_SOUND_SCORE).tolist()
         print(f"\n{corpus.name.split()[0]}: {len(rows):,} of {len(corpus.pairs):,} dropped")
         for row in sorted(random.Random(arguments.seed).sample(rows, min(len(rows), 10))):
             print(f"{verdicts.scores[row]:.2f}", Fault(verdicts.faults[row]).name.lower(), *corpus.pairs[row], sep="\t")

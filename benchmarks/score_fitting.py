@@ -33,7 +33,7 @@ from syntalign.quality.encoder_evidence import EncoderCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
 from syntalign.quality.judged_text import JudgedText, to_learn_from
 from syntalign.quality.scoring import USUAL_SHARE, plain_log_odds
-from syntalign.quality.verdicts import Fault, Side
+from syntalign.quality.verdicts import Fault, FaultySide
 from syntalign.runtime.chunks import Chunk
 
 # A corpus, its first pair, how many pairs may be used, and the corpus and first pair of its foreign text.
@@ -156,11 +156,11 @@ def class_of(kind: str, pair: tuple[str, str], original: tuple[str, str]) -> int
         words = [word for word in pair[0].split() if word.isalpha() and word.islower()]
         return -1 if len(words) >= SENTENCE - 1 and words_of(pair[0]) == words_of(pair[1]) else 0
     found = {
-        "unrelated": (Fault.UNRELATED, Side.NEITHER),
-        "neighbour": (Fault.UNRELATED, Side.NEITHER),
-        "language": (Fault.WRONG_LANGUAGE, Side.TARGET),
-        "truncated": (Fault.TRUNCATED, Side.TARGET if pair[0] == original[0] else Side.SOURCE),
-        "untranslated": (Fault.UNTRANSLATED, Side.TARGET),
+        "unrelated": (Fault.UNRELATED, FaultySide.NEITHER),
+        "neighbour": (Fault.UNRELATED, FaultySide.NEITHER),
+        "language": (Fault.WRONG_LANGUAGE, FaultySide.TARGET),
+        "truncated": (Fault.TRUNCATED, FaultySide.TARGET if pair[0] == original[0] else FaultySide.SOURCE),
+        "untranslated": (Fault.UNTRANSLATED, FaultySide.TARGET),
     }
     return CLASSES.index(found[kind]) + 1 if kind else -1
 

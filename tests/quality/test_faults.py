@@ -13,7 +13,7 @@ from syntalign.quality.evidence import PairEvidence
 from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
 from syntalign.quality.lexicon import SideLexicon, find_ratios
 from syntalign.quality.scoring import judge_pairs
-from syntalign.quality.verdicts import Fault, Side
+from syntalign.quality.verdicts import Fault, FaultySide
 from syntalign.runtime.chunks import Chunk
 
 SAMPLE = Path(syntalign.__file__).parent / "sample"
@@ -82,7 +82,7 @@ FAULTS = dict.fromkeys(["unrelated", "neighbour", "repeated"], Fault.UNRELATED) 
 @pytest.mark.parametrize("way", ["trained", "exchanged", "loaded"])
 def test_each_kind_of_noise_is_found_and_named(noisy, way):
     *sides, kinds = noisy
-    sides, side = (sides[::-1], Side.SOURCE) if way == "exchanged" else (sides, Side.TARGET)
+    sides, side = (sides[::-1], FaultySide.SOURCE) if way == "exchanged" else (sides, FaultySide.TARGET)
     verdicts = judged(*sides, syntalign.train(*sides) if way == "loaded" else None)
     assert (np.delete(verdicts.scores, np.concatenate(list(kinds.values()))) >= 0.5).mean() > 0.97
     for kind, rows in kinds.items():

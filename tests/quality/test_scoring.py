@@ -5,8 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import syntalign
+from syntalign.cli.main import app
 from syntalign.data.bitext import Bitext
 from syntalign.quality import scoring
 from syntalign.quality.judged_text import JudgedText
@@ -73,9 +75,14 @@ def test_the_work_can_be_sent_to_another_process(bilingual):
     np.testing.assert_equal(pickle.loads(pickle.dumps(scorer))(scorer.chunks[0]), scorer(scorer.chunks[0]))
 
 
-def test_scoring_resumes(tmp_path, monkeypatch):
-    aligner = syntalign.train(SOURCE, TARGET)
-    expected, scored, score = syntalign.score(SOURCE, TARGET, load=aligner), [], scoring.PairScorer.__call__
+@pytest.mark.parametrize(("command", "output"), [("score", "out.txt"), ("check", "out.tsv"), ("filter", "out")])
+def test_scoring_resumes(command, output, tmp_path, monkeypatch):
+    (tmp_path / "text").mkdir()
+    lines = [f"{' '.join(s)}\t{' '.join(t)}\n" for s, t in zip(SOURCE, TARGET, strict=True)]
+    lines[3], lines[-3] = (line.replace("\t", " 17\t").replace("\n", " 93\n") for line in (lines[3], lines[-3]))
+    for name, own in (("a.tsv", lines[:100]), ("b.tsv", lines[100:])):
+        (tmp_path / "text" / name).write_text("".join(own))
+    scored, score = [], scoring.PairScorer.__call__
 
     def stopping_once(scorer, chunk):
         scored.append(chunk)
@@ -83,11 +90,15 @@ def test_scoring_resumes(tmp_path, monkeypatch):
             raise KeyboardInterrupt
         return score(scorer, chunk)
 
+    def run(folder, *more):
+        arguments = [command, tmp_path / "text", "--threads", "1", "-o", tmp_path / folder / output, *more]
+        status = CliRunner().invoke(app, list(map(str, arguments))).exit_code
+        return status, {path.name: path.read_bytes() for path in (tmp_path / folder).rglob("*.t??")}
+
     monkeypatch.setattr(scoring, "_CELLS_IN_A_CHUNK", 12_000)
     monkeypatch.setattr(scoring.PairScorer, "__call__", stopping_once)
     monkeypatch.setattr(CheckpointStep, "due", lambda step: step.kept)
-    with pytest.raises(KeyboardInterrupt), syntalign.checkpoints(tmp_path / "run"):
-        syntalign.score(SOURCE, TARGET, load=aligner, threads=1)
-    with syntalign.checkpoints(tmp_path / "run", resume=True):
-        np.testing.assert_allclose(syntalign.score(SOURCE, TARGET, load=aligner, threads=1), expected, atol=1e-5)
+    assert run("broken") == (130, {})
+    status, resumed = run("broken", "--resume")
     assert scored[3] == scored[2] and len(set(scored)) == len(scored) - 1
+    assert resumed and (status, resumed) == run("whole")

@@ -19,6 +19,7 @@ from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.passes import results_over
 from syntalign.runtime.sums import Sums
 from tests.scale.corpus import SCHEDULES, corpus, outcome, write_corpus
+from tests.toy_corpus import toy_corpus
 
 distributed = pytest.importorskip("distributed")
 
@@ -87,6 +88,15 @@ def test_learned_weights_give_the_same_links(dask, tmp_path):
     expected = syntalign.align(corpus(), preset="accurate")
     with syntalign.cluster(dask.address, folder=tmp_path):
         assert syntalign.align(corpus(), preset="accurate") == expected
+
+
+def test_the_workers_find_the_same_faults(dask, monkeypatch):
+    source, target, _ = toy_corpus()
+    source[5], target[5] = [*source[5], "17"], [*target[5], "93"]
+    expected = list(syntalign.check(source, target))
+    monkeypatch.setattr("syntalign.quality.scoring.PairScorer.__call__", None)  # So only another process can score.
+    assert list(syntalign.check(source, target, cluster=dask.address)) == expected
+    assert ("number", 5) in [finding[:2] for finding in expected]
 
 
 def test_the_work_is_done_by_both_workers_and_read_once_by_each(dask, tmp_path):

@@ -15,7 +15,7 @@ from syntalign.corpus.reading import Corpus
 from syntalign.corpus.rereading import can_reread
 from syntalign.corpus.writing import rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
-from syntalign.data.findings import KINDS, kinds_named
+from syntalign.data.findings import KINDS, LEAST_SOUND_SCORE, kinds_named
 from syntalign.data.terms import ACCEPTED, FORBIDDEN
 from syntalign.errors import UsageError
 from syntalign.formats.findings import format_for, text_lines, write_findings
@@ -27,12 +27,11 @@ from syntalign.quality.findings import GLOSSARY_KINDS, REPEAT_KINDS, Checks, Fin
 from syntalign.quality.scoring import check_can_score, judge_pairs
 from syntalign.quality.verdicts import Verdicts
 from syntalign.runtime.chunks import thread_count
+from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.terminology.glossary import facing
-
-DEFAULT_THRESHOLD = 0.5
 
 
 class JudgingOptions(ModelOptions, TextOptions):
@@ -48,7 +47,9 @@ def check(
     output: PathName | None = None,
     format: str | None = None,
     kinds: str | Iterable[str] | None = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float = LEAST_SOUND_SCORE,
+    resume: bool = False,
+    cluster: str | None = None,
     **options: Unpack[JudgingOptions],
 ) -> Findings:
     """Find what is wrong with a corpus: each finding has its kind, its place, both texts, the words and a reason.
@@ -64,11 +65,17 @@ def check(
             unrelated, language, untranslated, truncated, number, placeholder, tag and negation; forbidden-term,
             missing-term and inconsistent-term; conflict and duplicate.
         threshold: A pair that scores less has one of the kinds from empty to negation.
+        resume: Go on from the checkpoint that an interrupted run left beside `output`.
+        cluster: The address of a Dask scheduler to work on, or "local".
     """
     if output is None and format is not None:
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
     form, checker = format_for(output, format), Checker(options, kinds, KINDS, threshold)
-    with guard_outputs(inputs=[source, target, *checker.files], files=[output]), rereadable(source, target) as files:
+    with (
+        guard_outputs(inputs=[source, target, *checker.files], files=[output]),
+        rereadable(source, target) as files,
+        long_job(output, resume=resume, cluster=cluster, threads=checker.linking.threads),
+    ):
         review = checker.review(*files, quotes=True)
         findings = Findings(review.findings(), len(review.bitext))
         if output is not None:

@@ -7,7 +7,7 @@ from typing import Unpack
 
 import numpy as np
 
-from syntalign.api.check import DEFAULT_THRESHOLD, Checker, JudgingOptions, notice, scoring_source, summary, verdicts_on
+from syntalign.api.check import Checker, JudgingOptions, notice, scoring_source, summary, verdicts_on
 from syntalign.api.options import shared_options
 from syntalign.api.targets import file_for, file_or_folder_for, for_each_target, is_one_of_several, open_rows
 from syntalign.corpus.collection import are_files
@@ -16,11 +16,12 @@ from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
 from syntalign.corpus.writing import Copies, rereadable
 from syntalign.data.bitext import MAX_LENGTH
-from syntalign.data.findings import KINDS
+from syntalign.data.findings import KINDS, LEAST_SOUND_SCORE
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.links import format_by_name
 from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
 from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review, cause_of
+from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
@@ -39,20 +40,25 @@ def score(
     *,
     output: PathName | None = None,
     format: str | None = None,
+    resume: bool = False,
+    cluster: str | None = None,
     **options: Unpack[JudgingOptions],
 ) -> np.ndarray:
     """A score for each pair, from 0 (not a translation) to 1. A file named by `output` gets a line for each.
 
     The default aligner is trained on the corpus itself, unless `load` gives a trained one. The `format` is
     "plain", a number a line; or "jsonl", "tsv" or "csv", which add each pair's file and id. A name that ends in .jsonl
-    chooses that.
+    chooses that. `resume` and `cluster` are as for `align`.
     """
     if output is None and format is not None:
         raise UsageError("a format is for a file; give `output`, or leave out `format`")
     format = format_by_name(output, format, "plain", FORMATS)
     check_suffix(output, "a score on each line", [".csv"] * (format in ("plain", "csv")))
     linking = scoring_source(options)
-    with guard_outputs(inputs=[source, target, linking], files=[output]):
+    with (
+        guard_outputs(inputs=[source, target, linking], files=[output]),
+        long_job(output, resume=resume, cluster=cluster, threads=linking.threads),
+    ):
         bitext = linking.read(source, target)
         unscored = f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0"
         notice(unscored, bitext.alignable_lengths()[0] == 0, bitext)
@@ -71,11 +77,13 @@ def filter_pairs(
     *,
     output: Outputs = None,
     rejected: Outputs = None,
-    threshold: float = DEFAULT_THRESHOLD,
+    threshold: float = LEAST_SOUND_SCORE,
     kinds: str | Iterable[str] | None = None,
     unique: bool = False,
     mark: bool = False,
     force: bool = False,
+    resume: bool = False,
+    cluster: str | None = None,
     **options: Unpack[JudgingOptions],
 ) -> np.ndarray:
     """Copy the sound pairs in the corpus's own format, and return which those are.
@@ -94,6 +102,8 @@ def filter_pairs(
         unique: Reject a pair that repeats an earlier one, too.
         mark: Keep every pair, and flag the doubtful ones in the format's own way. A missing term counts too.
         force: Replace files in a folder that are not ours.
+        resume: Go on from the checkpoint that an interrupted run left beside the first `output`.
+        cluster: The address of a Dask scheduler to work on, or "local".
     """
     if mark and rejected:
         raise UsageError("--mark keeps every pair, so none is rejected; leave out --rejected")
@@ -103,18 +113,23 @@ def filter_pairs(
     checker.kinds |= {"duplicate"} if unique else set()
     # A translator may have good reason to leave a term out, so by default that drops no pair.
     against = checker.kinds - {"missing-term"} if kinds is None and not mark else checker.kinds
+    job = partial(long_job, resume=resume, cluster=cluster, threads=checker.linking.threads)
     if not (are_files(source, target) or (is_path(source) and is_path(target))):
         if output is not None or rejected is not None or mark:
             raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
-        return ~checker.review(source, target, guided=True).having(against)
+        with job(None):
+            return ~checker.review(source, target, guided=True).having(against)
     if not output and is_one_of_several():
         raise UsageError("each target gets its own copy, so -o needs a name: kept.tmx gives kept.de.tmx")
     with rereadable(source, target) as files:
         copies = Copies(*files, _listed(output), _listed(rejected), checker.linking.reading_for(*files).request())
         if mark:
             copies.check_can_mark()
-        inputs = [source, target, *checker.files]
-        with guard_outputs(inputs=inputs, files=copies.files, folders=copies.folders, force=force):
+        inputs, first = [source, target, *checker.files], next(iter(_listed(output)), None)
+        with (
+            guard_outputs(inputs=inputs, files=copies.files, folders=copies.folders, force=force),
+            job(first, is_folder=first in copies.folders),
+        ):
             review = checker.review(*files, guided=True)
             keep, notes = ~review.having(against), partial(review.note, kinds=against) if mark or rejected else None
             copies.write(keep | mark, review.bitext.origins, notes, marks=mark)

@@ -156,7 +156,9 @@ def _run_each(
             _check_has_target(call)
         if "resume" in inspect.signature(function).parameters:
             job = {name: given[name] for name in ("resume", "cluster", "threads") if name in given}
-            stack.enter_context(long_job(output, is_folder=outputs["output"] is folder_for, **job))
+            first = next(iter(output), None) if isinstance(output, list | tuple) else output
+            is_folder = first is not None and outputs["output"](first, source) == folder_for(first, source)
+            stack.enter_context(long_job(first, is_folder=is_folder, **job))
             calls = {target: call | {"resume": False, "cluster": None} for target, call in calls.items()}
         stream = stack.enter_context(open_output(output)) if shares_rows else None
         results = {}

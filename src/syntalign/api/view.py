@@ -16,6 +16,7 @@ from syntalign.corpus.documents import documents_of
 from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
+from syntalign.data.findings import LEAST_SOUND_SCORE
 from syntalign.data.sampling import bitext_rows, link_rows
 from syntalign.data.vectors import Vectors
 from syntalign.embedding.bilingual import SOURCE_FILE, BilingualVectors, as_vectors, vector_files
@@ -47,7 +48,6 @@ from syntalign.text.whole_words import in_whole_words
 _MOST_TOKENS_FOR_A_MAP, _FEWEST_TOKENS_FOR_A_MAP = 500_000, 1000
 _MAP_DIMENSIONS = 100
 _PRINTED_PAIRS = 20
-_DOUBTFUL_SCORE = 0.5
 
 
 class _Options(GivenLinksOptions, ModelOptions, TextOptions, TreeOptions):
@@ -199,7 +199,7 @@ def _scores(
     if aligner is None or not can_score(model := aligner._model):
         return linked_shares(bitext, links), None
     scores, faults = judge_pairs(bitext, lambda _: model, trains=False, threads=thread_count(threads))[:2]
-    rows = np.flatnonzero((scores < _DOUBTFUL_SCORE) & ~too_long(bitext)).tolist()
+    rows = np.flatnonzero((scores < LEAST_SOUND_SCORE) & ~too_long(bitext)).tolist()
     return scores, {row: FAULT_KINDS[Fault(faults[row])] for row in rows}
 
 

@@ -7,9 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import syntalign
-from syntalign.cli.options import OutputFile, Quiet, Source, Target
+from syntalign.cli.options import Cluster, OutputFile, Quiet, Resume, Source, Target
 from syntalign.cli.outputs import Force
 from syntalign.cli.shared_options import MODEL, TEXT, option, with_options
+from syntalign.data.findings import KINDS, LEAST_SOUND_SCORE, kinds_named
 from syntalign.errors import UsageError
 
 _FORMAT_HELP = (
@@ -19,6 +20,7 @@ _FORMAT_HELP = (
 _OUTPUT_HELP = "Where the kept pairs go: once for each input file, or a folder or .zip for several.  [default: stdout]"
 _REJECTED_HELP = "Write the other pairs too, in the same way."
 _THRESHOLD_HELP = "Keep the pairs that score at least this."
+_LISTED_HELP = "List the pairs that score less."
 _FINDINGS_HELP = "text, tsv, csv, xlsx, jsonl or html.  [default: by the output's name, or else text]"
 _KINDS_HELP = (
     "Look only for these, as in number,tag or all,-duplicate: out-of-step, empty, unrelated, language, untranslated, "
@@ -47,11 +49,13 @@ def score(
     target: Target = None,
     output: OutputFile = None,
     format: Annotated[str | None, typer.Option("--format", metavar="NAME", help=_FORMAT_HELP)] = None,
+    resume: Resume = False,
+    cluster: Cluster = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Score each pair from 0 (not a translation) to 1, a line for each."""
-    syntalign.score(source, target, output=output or "-", format=format, **options)
+    syntalign.score(source, target, output=output or "-", format=format, resume=resume, cluster=cluster, **options)
 
 
 @with_options(MODEL | _ENFORCED, TEXT)
@@ -62,21 +66,20 @@ def check(
     format: Annotated[str | None, typer.Option("--format", metavar="NAME", help=_FINDINGS_HELP)] = None,
     kinds: Annotated[str | None, typer.Option("--kinds", metavar="KINDS", help=_KINDS_HELP)] = None,
     fail_on: Annotated[str | None, typer.Option("--fail-on", metavar="KINDS", help=_FAIL_HELP)] = None,
-    threshold: Annotated[float, typer.Option("--threshold", metavar="X", help="List the pairs that score less.")] = 0.5,
+    threshold: Annotated[float, typer.Option("--threshold", metavar="X", help=_LISTED_HELP)] = LEAST_SOUND_SCORE,
+    resume: Resume = False,
+    cluster: Cluster = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """List what is wrong with each pair: its translation, numbers, tags, terms and duplicates."""
-    from syntalign.data.findings import KINDS, kinds_named
-
     failing = set() if fail_on is None else kinds_named(fail_on)
     sought = set(KINDS) if kinds is None else kinds_named(kinds)
     sought -= set() if options["glossary"] else {"forbidden-term", "missing-term"}
     if fail_on is not None and (idle := failing.intersection(fail_on.lower().split(",")) - sought):
         raise UsageError(f"--fail-on names {min(idle)}, which is not looked for; check --kinds and --glossary")
-    found: Any = syntalign.check(
-        source, target, output=output or "-", format=format, kinds=kinds, threshold=threshold, **options
-    )
+    options |= {"kinds": kinds, "threshold": threshold, "resume": resume, "cluster": cluster}
+    found: Any = syntalign.check(source, target, output=output or "-", format=format, **options)
     if any(failing.intersection(each.counts) for each in (found.values() if isinstance(found, dict) else [found])):
         sys.stdout.flush()
         raise typer.Exit(_FOUND)
@@ -88,14 +91,16 @@ def filter_pairs(
     target: Target = None,
     output: Annotated[list[Path] | None, _files("--output", "-o", help=_OUTPUT_HELP)] = None,
     rejected: Annotated[list[Path] | None, _files("--rejected", help=_REJECTED_HELP)] = None,
-    threshold: Annotated[float, typer.Option("--threshold", metavar="X", help=_THRESHOLD_HELP)] = 0.5,
+    threshold: Annotated[float, typer.Option("--threshold", metavar="X", help=_THRESHOLD_HELP)] = LEAST_SOUND_SCORE,
     kinds: Annotated[str | None, typer.Option("--kinds", metavar="KINDS", help=_AGAINST_HELP)] = None,
     unique: Annotated[bool, typer.Option("--unique", help="Also reject a pair that repeats an earlier one.")] = False,
     mark: Annotated[bool, typer.Option("--mark", help=_MARK_HELP)] = False,
     force: Force = False,
+    resume: Resume = False,
+    cluster: Cluster = None,
     quiet: Quiet = False,
     **options: Any,
 ) -> None:
     """Keep the pairs that are translations, unchanged and in the input's format."""
     options |= {"threshold": threshold, "kinds": kinds, "unique": unique, "mark": mark, "force": force}
-    syntalign.filter_pairs(source, target, output=output, rejected=rejected, **options)
+    syntalign.filter_pairs(source, target, output=output, rejected=rejected, resume=resume, cluster=cluster, **options)

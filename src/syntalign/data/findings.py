@@ -8,6 +8,8 @@ from syntalign.errors import check_choice
 # Characters of a text: the first, and the one after the last.
 Span = tuple[int, int]
 
+LEAST_SOUND_SCORE = 0.5  # By default, a pair that scores less has a finding.
+
 # The kinds of finding, the gravest first, each with its heading.
 KINDS = {
     "out-of-step": "Out of step, or not parallel",

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.quality.evidence import PairFeatures
-from syntalign.quality.verdicts import Fault, Side
+from syntalign.quality.verdicts import Fault, FaultySide
 
 PLAIN, FOR_ENCODERS = (Path(__file__).with_name(name) for name in ("classifier.npz", "encoder_classifier.npz"))
 
 _OF_A_SIDE = Fault.TRUNCATED, Fault.WRONG_LANGUAGE, Fault.UNTRANSLATED
-CLASSES = [(Fault.UNRELATED, Side.NEITHER)] + [
-    (fault, side) for side in (Side.SOURCE, Side.TARGET) for fault in _OF_A_SIDE
+CLASSES = [(Fault.UNRELATED, FaultySide.NEITHER)] + [
+    (fault, side) for side in (FaultySide.SOURCE, FaultySide.TARGET) for fault in _OF_A_SIDE
 ]
 
 

@@ -29,7 +29,7 @@ from syntalign.quality.consistency import inconsistent_terms
 from syntalign.quality.repeats import Repeats, with_repeated_source
 from syntalign.quality.required_terms import RequiredTerms
 from syntalign.quality.scoring import judge_pairs
-from syntalign.quality.verdicts import Fault, Side, Verdicts
+from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.terminal import escape_unsafe
@@ -257,7 +257,7 @@ class Review:
         """The words that are missing from one side are the other side's longest run without links."""
         lengths = [len(text.tokens[remark.pair]) for text in (self.bitext.source, self.bitext.target)]
         short = self._verdicts.sides[remark.pair]
-        side = int(short == Side.SOURCE if short else lengths[1] > lengths[0])
+        side = int(short == FaultySide.SOURCE if short else lengths[1] > lengths[0])
         linked = np.unique([-1, *links.links[slice(*links.offsets[row : row + 2]), side], lengths[side]])
         gap = int(np.diff(linked).argmax())
         runs = ((int(linked[gap]) + 1, int(linked[gap + 1])),) * int(linked[gap + 1] - linked[gap] > 1)

@@ -25,7 +25,7 @@ from syntalign.quality.encoder_evidence import EncoderCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
 from syntalign.quality.judged_text import JudgedText, to_learn_from
 from syntalign.quality.own_links import without_repeats
-from syntalign.quality.verdicts import Fault, Side, Verdicts
+from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
 from syntalign.runtime.checkpoints import checkpoint_depends_on_large
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import block_slices
@@ -89,7 +89,7 @@ def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains:
     for slip in find_slips(bitext):
         odds[slip.start : slip.stop, 0] += _SLIP_ODDS
     scores, faults, sides = conclude(odds, reasons)
-    for side, text in ((Side.SOURCE, bitext.source), (Side.TARGET, bitext.target)):
+    for side, text in ((FaultySide.SOURCE, bitext.source), (FaultySide.TARGET, bitext.target)):
         is_empty = text.tokens.lengths == 0
         faults[is_empty], sides[is_empty] = Fault.EMPTY, side
     return Verdicts(scores * is_judged, faults, sides, model)
@@ -152,7 +152,7 @@ def weigh(log_odds: np.ndarray, features: PairFeatures, conflicts: np.ndarray) -
     for fault, odds in reversed(_CONFLICT_ODDS.items()):
         conflict[conflicts >> CONFLICT_KINDS.index(fault.name.lower()) & 1 > 0] = odds
         # A side that is cut short or foreign loses its numbers too, and that is not what is wrong with it.
-        reasons[(conflict == odds) & (others < _SURE)] = fault, Side.NEITHER
+        reasons[(conflict == odds) & (others < _SURE)] = fault, FaultySide.NEITHER
     best = 1 - _LITERAL_SHARE * (1 - (source["coverage"] + target["coverage"]) / 2)
     best = np.where(both["same words"], _UNDECIDED, best)
     return [np.column_stack([unrelated, others, conflict, best]).astype(np.float32), reasons]
@@ -165,7 +165,7 @@ def conclude(odds: np.ndarray, reasons: np.ndarray) -> tuple[np.ndarray, np.ndar
     # Less than this is no sign of a fault, and so must not take a pair under the threshold.
     scores = np.where(scores > 0.5, 0.5 + (scores - 0.5) * (2 * best - 1), scores)
     is_unrelated = (unrelated > others) & (unrelated > np.minimum(conflict, _SURE))
-    faults, sides = np.where(is_unrelated, np.array([[Fault.UNRELATED], [Side.NEITHER]], np.uint8), reasons.T)
+    faults, sides = np.where(is_unrelated, np.array([[Fault.UNRELATED], [FaultySide.NEITHER]], np.uint8), reasons.T)
     return scores.astype(np.float32), faults, sides
 
 

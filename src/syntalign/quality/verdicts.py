@@ -20,7 +20,7 @@ class Fault(IntEnum):
     NEGATION = 8
 
 
-class Side(IntEnum):
+class FaultySide(IntEnum):
     """The one that is empty, in the wrong language, cut short, or a copy of the other."""
 
     NEITHER = 0

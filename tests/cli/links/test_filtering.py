@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import syntalign
-from syntalign.api.filtering import DEFAULT_THRESHOLD
-from syntalign.cli.filtering import filter_pairs
+from syntalign.data.findings import LEAST_SOUND_SCORE
 from tests.toy_corpus import toy_corpus
 
 
@@ -26,7 +25,7 @@ def test_score_prints_a_line_for_each_pair(run, lines):
     result = run("score s t --tokenize", s=joined(lines[0]), t=joined(lines[1]))
     scores = list(map(float, result.stdout.splitlines()))
     assert scores == syntalign.score("s", "t", tokenize=True).tolist()
-    assert [pair for pair, score in enumerate(scores) if score < DEFAULT_THRESHOLD] == [2, 4, 6]
+    assert [pair for pair, score in enumerate(scores) if score < LEAST_SOUND_SCORE] == [2, 4, 6]
     assert len(scores) == 300 and "the first is pair 5" in result.stderr
     run("align s t --tokenize --save model")
     assert np.allclose(list(map(float, run("score s t --tokenize --load model").stdout.split())), scores, atol=0.05)
@@ -71,7 +70,3 @@ def test_other_models_cannot_score():
     fixture = Path(__file__).parents[2] / "fixtures" / "association-1"
     with pytest.raises(syntalign.UsageError, match="cannot score"):
         syntalign.score([["a"]], [["b"]], load=fixture)
-
-
-def test_the_command_has_the_librarys_threshold():
-    assert filter_pairs.__signature__.parameters["threshold"].default == DEFAULT_THRESHOLD
