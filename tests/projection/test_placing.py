@@ -67,8 +67,6 @@ def test_edges_follow_the_sources(source, target, links, expected):
             "0-3 0-4 1-5 2-0 4-1 5-2 7-7",
             "Datei %s im Verzeichnis {dir} kann nicht geöffnet werden.",
         ),
-        ("line %d, file %s", "Datei, Zeile", "0-2 2-1 3-0", "Datei %2$s, Zeile %1$d"),
-        ("line {}, file {}", "Datei, Zeile", "0-2 2-1 3-0", "Datei {1}, Zeile {0}"),
         ("file {a} of {b}", "Datei {a} von", "0-0 1-1 2-2", "Datei {a} von {b}"),
         ("file %s", "Datei %s", "0-0 1-1", "Datei %s"),
     ],
@@ -81,6 +79,12 @@ def test_standalone_tags_and_placeholders(source, target, links, expected):
 def test_no_placeholder_is_added_that_could_take_the_wrong_argument(source, target, caplog):
     assert projected(source, target, "") == target
     assert "Placeholders are not added" in caplog.text
+
+
+@pytest.mark.parametrize(("first", "second"), [("%d", "%s"), ("%r", "%d"), ("{}", "{:d}")])
+def test_lines_have_no_known_format_and_so_keep_the_order_of_arguments(first, second, caplog):
+    assert projected(f"line {first}, file {second}", "Datei, Zeile", "0-2 2-1 3-0") == f"Datei {first}, Zeile {second}"
+    assert "keep the source's order" in caplog.text and "sentence 1" in caplog.text
 
 
 @pytest.mark.parametrize("word", ["<file>", "<Datei>"])

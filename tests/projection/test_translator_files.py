@@ -241,6 +241,44 @@ def test_placeholders_are_carried_unless_the_translator_meant_to_drop_them(tagge
     assert re.findall(r"%[\w$]+", result.split("\n")[2]) in (["%s", "%d"], ["%2$d", "%1$s"])
 
 
+@pytest.mark.parametrize(
+    ("flags", "first", "second", "expected"),
+    [
+        ("c-format", "%d", "%s", "Datei %2$s, Zeile %1$d"),
+        ("fuzzy, no-python-format, c-format", "%a", "%S", "Datei %2$S, Zeile %1$a"),
+        ("python-brace-format", "{}", "{}", "Datei {1}, Zeile {0}"),
+        ("python-format", "%(a)d", "%(b)s", "Datei %(b)s, Zeile %(a)d"),
+        ("python-format", "%d", "%s", None),
+        ("python-format", "%d", "%r", None),
+        ("c-format, python-format", "%d", "%s", None),
+        ("lua-format", "%d", "%s", None),
+        ("no-wrap", "%d", "%s", None),
+        ("c-format", "%*d", "%s", None),
+    ],
+)
+def test_placeholders_are_numbered_only_where_the_format_allows(tagged, caplog, flags, first, second, expected):
+    entry = f'#, {flags}\nmsgctxt "here"\nmsgid "line {first}, file {second}"\nmsgstr "Datei, Zeile"\n'
+    result = tagged(entry, ".po", links=["0-2 2-1 3-0"])
+    assert result == entry.replace("Datei, Zeile", expected or f"Datei {first}, Zeile {second}")
+    assert ("keep the source's order" in caplog.text and "here" in caplog.text) == (expected is None)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "links", "expected"),
+    [
+        ("<a href='%s'>line</a> file %s", "Datei Zeile", "0-1 1-0", None),
+        ("<a href='%s'>line</a> file %s", "Datei %s Zeile", "0-2 1-0 2-1", None),
+        ("<a href='%s'>line</a> <a href='%s'>file</a>", "Datei Zeile", "0-1 1-0", None),
+        ("<a href='%s'>line</a> file %s", "Zeile Datei", "0-0 1-1", "<a href='%s'>Zeile</a> Datei %s"),
+        ("<a href='%d0%b0'>line</a> file %s", "Datei Zeile", "0-1 1-0", "Datei %s <a href='%d0%b0'>Zeile</a>"),
+    ],
+)
+def test_placeholders_within_tags_keep_their_arguments(tagged, caplog, source, target, links, expected):
+    result = tagged(f'#, c-format\nmsgid "{source}"\nmsgstr "{target}"\n', ".po", links=[links])
+    assert result.endswith(f'msgstr "{expected or target}"\n')
+    assert ("the wrong arguments" in caplog.text) == (expected is None)
+
+
 def test_a_string_of_escaped_bytes_is_written_again(tagged):
     assert tagged('msgid "<b>a</b> b"\nmsgstr "\\303\\204 B"\n', ".po", links=["0-0 1-1"]).endswith('"<b>Ä</b> B"\n')
 

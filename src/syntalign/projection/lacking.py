@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from syntalign.corpus.inline import Segment, Tag
+from syntalign.projection.placeholders import ARGUMENT
 from syntalign.projection.tags import Insertion
 from syntalign.projection.written import tag_as_text
 
@@ -139,6 +140,30 @@ def fitted(lack: Lack, insertions: Iterable[Insertion], tags: Sequence[int], *, 
             chosen.append(Fitted(_offset(lack, insertion.offset, tag), tag, "" if tag in wanted else insertion.text))
     filled = {each.place for each in chosen if each.tag is not None or each.text.strip()}
     return list(_Nesting(lack).fit([each for each in chosen if each.place in filled]))
+
+
+def keeps_arguments(lack: Lack, added: Sequence[Fitted]) -> bool:
+    """Whether placeholders within tags, as in `<a href="%s">`, still get their own arguments after these additions."""
+    tags, new = lack.source.tags, {each.tag for each in added}
+    found: list[tuple[int, int | None]] = [
+        (each.place, -1 if each.tag is None else each.tag)
+        for each in added
+        if ARGUMENT.search(each.text if each.tag is None else tags[each.tag].xml)
+    ]
+    if not found or not any(ARGUMENT.search(tag.xml) for tag in tags):
+        return True
+    found += ((place, tag if tag < 0 else None) for place, tag in _arguments(lack.target))
+    expected = [tag if tag < 0 or tag in new else None for _, tag in _arguments(lack.source)]
+    return [tag for _, tag in sorted(found, key=lambda each: each[0])] == expected
+
+
+def _arguments(segment: Segment) -> list[tuple[int, int]]:
+    """The place of each placeholder that takes the next argument, and the tag that holds it, or -1."""
+    offsets = [tag.offset for tag in segment.tags]
+    found = [(own.start() + bisect_right(offsets, own.start()), -1) for own in ARGUMENT.finditer(segment.text)]
+    for number, tag in enumerate(segment.tags):
+        found += [(_tag_place(segment, number), number)] * bool(ARGUMENT.search(tag.xml))
+    return sorted(found)
 
 
 def _offset(lack: Lack, offset: int, tag: int | None) -> int:

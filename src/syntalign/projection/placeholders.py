@@ -1,7 +1,7 @@
 """Placeholders that a translation lacks, such as `%s` and `{name}`, and how they stay right in another order."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -9,12 +9,22 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.progress import log
 from syntalign.text.placeholders import ICU_START, MENU_KEY, NUMBERED, PLACEHOLDER, is_placeholder, twins
-from syntalign.text.spans import Span, sentence_spans
+from syntalign.text.spans import Span, sentence_spans, written_sentence
 
 _ANY = re.compile(f"(?x) {PLACEHOLDER} | {NUMBERED}")
 # These take the next argument, and so their order is their meaning.
-_PRINTF = re.compile(r"%(?!\d+\$)[-+#0'I\d.*]*(?:hh|ll|[hlLqjzt])?(?:[diouxXeEfgGcsp@]|<PRI\w+>)")
+_PRINTF = re.compile(r"%[-+#0'I\d.*]*(?:hh|ll|[hlLqjzt]|I64)?(?:[A-Za-ln-z@]|<PRI\w+>)")  # But for glibc's %m.
 _FIELD = re.compile(r"\{(?:[!:].*)?\}")
+# The commonest of them, which cannot be mistaken for the escapes of a URL.
+ARGUMENT = re.compile(r"%(?:\.\d+)?(?:ll?|z)?[sdiufr@](?![\dA-Fa-f])|\{\}")
+# gettext's formats in which they may be given numbers. Python's % operator, Lua and Go have no `%1$s`.
+_NUMBERED_PRINTF = frozenset("awk boost c gcc-internal java-printf objc perl php ruby tcl".split())  # noqa: SIM905
+_NUMBERED_FIELDS = frozenset(["c++", "python-brace", "rust"])
+_DATE = re.compile(r"%-?[HIl][:.]%M|%[Yy]\W%m|%[bB] %-?[de]|%-?[de]\W%[bBm]")
+OUT_OF_PLACE = (
+    "Placeholders without numbers keep the source's order, which the program needs; "
+    "the translation wants another, so reword it"
+)
 _MOST_NAMED = 10
 _TOKENS_AT_ONCE = 1 << 20
 
@@ -33,6 +43,7 @@ class LackingPlaceholders:
             counts = offsets_from(self._marks[0][tokens.values[offsets[0] : offsets[-1]]])
             self._has_any[first:stop] = np.diff(counts[offsets - offsets[0]]) > 0
         self._unsure: list[int] = []
+        self.out_of_place: list[int] = []
 
     def of(self, pair: int) -> list[Span]:
         """Their spans in the source. There are none where adding them could give the program a wrong argument."""
@@ -48,6 +59,8 @@ class LackingPlaceholders:
             re.match(f"(?x){ICU_START}", own) for own in ours.values()
         ):
             return []
+        if theirs and _DATE.search(written_sentence(self._texts[0], pair)):  # A 24-hour clock has no "%p".
+            return []
         is_ordered = any(_in_turn(ours[place]) for place in lacking) and any(_in_turn(ours[place]) for place in kept)
         if len(matched) < len(theirs) or is_ordered:
             self._unsure.append(pair)
@@ -56,30 +69,35 @@ class LackingPlaceholders:
         return [spans[place] for place in lacking if has_placeholder(ours[place])]
 
     def report(self) -> None:
-        if self._unsure:
-            named = "; ".join(self._bitext.pair_name(pair, noun="sentence") for pair in self._unsure[:_MOST_NAMED])
-            log.warning(
-                "Placeholders are not added to translations whose own ones leave open which are lacking: "
-                f"{len(self._unsure):,}. Check {named}{'; and more' * (len(self._unsure) > _MOST_NAMED)}."
-            )
+        unsure = "Placeholders are not added to translations whose own ones leave open which are lacking"
+        for what, pairs in ((unsure, self._unsure), (OUT_OF_PLACE, self.out_of_place)):
+            if pairs:
+                named = "; ".join(self._bitext.pair_name(pair, noun="sentence") for pair in pairs[:_MOST_NAMED])
+                log.warning(f"{what}: {len(pairs):,}. Check {named}{'; and more' * (len(pairs) > _MOST_NAMED)}.")
 
 
-def in_new_order(placeholders: Sequence[tuple[int, str]]) -> list[str]:
-    """How to write placeholders that had these ranks in the source: `%d` before `%s` may become `%2$d` and `%1$s`."""
-    written = [text for _, text in placeholders]
-    for pattern, first, form in ((_PRINTF, 1, "{}$"), (_FIELD, 0, "{}")):
+def in_working_order(placeholders: Sequence[tuple[int, str]], formats: Collection[str]) -> tuple[list[str], bool]:
+    """How to write placeholders that had these ranks in the source, and whether any had to leave its place.
+
+    `%d` before `%s` becomes `%2$d` and `%1$s` if the message has gettext `formats`, and they all allow it.
+    """
+    written, have_moved = [text for _, text in placeholders], False
+    for pattern, first, form, allowing in ((_PRINTF, 1, "{}$", _NUMBERED_PRINTF), (_FIELD, 0, "{}", _NUMBERED_FIELDS)):
         rows = [row for row, text in enumerate(written) if pattern.fullmatch(text)]
         as_given = sorted(rows, key=placeholders.__getitem__)
         if rows == as_given:
             continue
-        can_be_numbered = not any("*" in written[row] for row in rows)  # A width may be an argument too.
+        # A width may be an argument too.
+        is_plain = not any("*" in written[row] or "{" in written[row][1:] for row in rows)
+        can_be_numbered = is_plain and bool(formats) and allowing.issuperset(formats)
+        have_moved |= not can_be_numbered
         for number, (row, own) in enumerate(zip(rows, as_given, strict=True), first):
             text = placeholders[own][1]
             if can_be_numbered:
                 written[own] = text[0] + form.format(number) + text[1:]
             else:
                 written[row] = text
-    return written
+    return written, have_moved
 
 
 def _is_code(word: str) -> bool:

@@ -19,7 +19,7 @@ from xml.parsers import expat
 from syntalign.corpus.inline import MAX_TAG_DEPTH, Kind, Segment, Tag, parse_segment
 from syntalign.data.bitext import Bitext
 from syntalign.errors import InputError
-from syntalign.projection.placeholders import LackingPlaceholders, has_placeholder, in_new_order
+from syntalign.projection.placeholders import LackingPlaceholders, has_placeholder, in_working_order
 from syntalign.projection.placing import Losses, Mark, Place, Placer
 from syntalign.runtime.progress import log
 from syntalign.text.spans import Span, written_sentence
@@ -114,7 +114,7 @@ class InlineTags:
         )
         for pair, insertions in enumerate(tag_insertions(placer, segments)):
             text, parts, start = written_sentence(placer.bitext.target, pair), [], 0
-            for offset, added, is_markup, _ in insertions:
+            for offset, added, is_markup, *_ in insertions:
                 parts += [_escaped(text[start:offset]), _on_one_line(added) if is_markup else _escaped(added)]
                 start = offset
             yield "".join([*parts, _escaped(text[start:])])
@@ -125,12 +125,16 @@ class Insertion(NamedTuple):
     text: str
     is_markup: bool  # Else it is a space or a placeholder, which the writer must escape as it does any text.
     tag: int | None = None  # Its index in the segment's tags, unless it is text or a half that was missing.
+    rank: int | None = None  # A placeholder's place in the source's order.
 
 
-def tag_insertions(placer: Placer, segments: Iterable[Segment | None]) -> Iterator[list[Insertion]]:
+def tag_insertions(
+    placer: Placer, segments: Iterable[Segment | None], *, as_placed: bool = False
+) -> Iterator[list[Insertion]]:
     """What to insert into each pair's translation, in order: tags, placeholders that it lacks, and spaces around them.
 
-    A segment's text is its pair's source. With None, the pair is left alone.
+    A segment's text is its pair's source. With None, the pair is left alone. `as_placed` is for a caller that
+    knows each message's format, and calls `with_right_arguments` itself.
     """
     bitext, lost = placer.bitext, Losses("Tags that found no words in the translation are left empty")
     lacking = LackingPlaceholders(bitext)
@@ -141,7 +145,11 @@ def tag_insertions(placer: Placer, segments: Iterable[Segment | None]) -> Iterat
     found = placer.places([mark for _, mark in tree] for tree in ahead)
     for pair, (tree, places) in enumerate(zip(trees, found, strict=True)):
         lost.add(places, partial(_described, bitext, pair, tree))
-        yield _insertions(tree, places) if tree else []
+        insertions = _insertions(tree, places) if tree else []
+        if insertions and not as_placed:
+            insertions, have_moved = with_right_arguments(insertions)
+            lacking.out_of_place += [pair] * have_moved
+        yield insertions
     lost.report()
     lacking.report()
 
@@ -174,13 +182,11 @@ def _insertions(tree: list[tuple[Element, Mark]], places: list[Place]) -> list[I
     for number in sorted(range(len(tree)), key=lambda number: places[number][:2]):
         children[tree[number][1].parent].append(number)
     found: list[Insertion] = []
-    copied: dict[int, int] = {}  # Each placeholder's index in the tree, by that in the result.
 
     def visit(number: int) -> None:
         (element, mark), (start, end, _, _, before, after) = tree[number], places[number]
         if mark.is_copied:
-            copied[len(found)] = number
-            found.append(Insertion(start, f"{before}{element.opening}{after}", False))
+            found.append(Insertion(start, f"{before}{element.opening}{after}", False, rank=number))
             return
         found.extend([Insertion(start, before, False)] * bool(before))
         found.append(Insertion(start, element.opening, True, element.tags[0]))
@@ -191,10 +197,16 @@ def _insertions(tree: list[tuple[Element, Mark]], places: list[Place]) -> list[I
 
     for number in children[None]:
         visit(number)
-    written = in_new_order([(number, tree[number][0].opening) for number in copied.values()]) if copied else ()
-    for (row, number), text in zip(copied.items(), written, strict=True):
-        found[row] = found[row]._replace(text=f"{places[number].before}{text}{places[number].after}")
     return found
+
+
+def with_right_arguments(insertions: list[Insertion], formats: Sequence[str] = ()) -> tuple[list[Insertion], bool]:
+    """Placeholders that take their arguments in turn, numbered or put back in order; and whether it was the latter."""
+    ranked = {row: (each.rank, each.text.strip()) for row, each in enumerate(insertions) if each.rank is not None}
+    (written, have_moved), found = in_working_order(list(ranked.values()), formats), list(insertions)
+    for (row, (_, placed)), text in zip(ranked.items(), written, strict=True):
+        found[row] = found[row]._replace(text=found[row].text.replace(placed, text))
+    return found, have_moved
 
 
 def has_tags(line: str) -> bool:

@@ -14,9 +14,10 @@ from syntalign.corpus.units import UNTRANSLATABLE, Pairing, Unit, states_languag
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.source import LinkSource
-from syntalign.projection.lacking import Fitted, Lack, fitted, lack_of
+from syntalign.projection.lacking import Fitted, Lack, fitted, keeps_arguments, lack_of
+from syntalign.projection.placeholders import OUT_OF_PLACE
 from syntalign.projection.placing import Placer
-from syntalign.projection.tags import Insertion, tag_insertions
+from syntalign.projection.tags import Insertion, tag_insertions, with_right_arguments
 from syntalign.projection.written import Addition, WrittenSegment, po_string, tag_as_text, xml_edits
 from syntalign.projection.xliff_codes import edits_between_segments, is_locked, is_plural_form, tags_to_add
 from syntalign.runtime.progress import log
@@ -26,12 +27,13 @@ from syntalign.text.placeholders import is_placeholder
 FORMATS = ("XLIFF", "TMX", "PO")
 
 _MOST_NAMED = 100
-_HAS_NO_PLACEHOLDERS = re.compile(r"^#,.*\bno-[\w+-]+-format\b", re.MULTILINE)
+_FLAGS = re.compile(r"^#,.*", re.MULTILINE)
+_FORMAT = re.compile(r"([\w+-]+)-format\b")
 _MAY_BE_PROSE = re.compile(r"\$\w+$|\{\.+\}")
-_DATE = re.compile(r"%-?[HIl][:.]%M|%[Yy]\W%m|%[bB] %-?[de]|%-?[de]\W%[bBm]")
 _FIXED = re.compile(r'canReorder="(?:no|firstNo)"')
 _EMPTIED = "Tags are left empty, since their words are within the target's own tags"
 _REORDERED = "Targets that need their tags in an order which canReorder forbids are left as they are"
+_WRONG_ARGUMENTS = "Targets whose tags hold placeholders that would get the wrong arguments are left as they are"
 _LOCKED = "Locked segments lack tags, and are left as they are"
 _CONFLICTING = "Targets with other tags than their source's are left as they are"
 _REVERSED = "Segments of files that translate the other way are left as they are"
@@ -55,10 +57,21 @@ class _Job(NamedTuple):
 
     @property
     def needs_placeholders(self) -> bool:
-        """A translator may have dropped a date's "%p" or a "$name" in prose, or have written "％s" or "{…}"."""
+        """A translator may have dropped a "$name" in prose, or have written "％s" or "{…}"."""
         may_be_meant = any(_MAY_BE_PROSE.match(text) for text in self.placeholders) or "％s" in self.lack.target.text
-        is_date = _DATE.search(self.lack.source.text) and "%" in self.lack.target.text
-        return not (is_date or (may_be_meant and self.unit.skip is None))
+        return not (may_be_meant and self.unit.skip is None)
+
+    def additions(self, tags: Sequence[int], formats: Sequence[str] = (), *, placeholders: bool) -> list[Fitted]:
+        """Such that the program which fills in the message still works."""
+        insertions, have_moved = with_right_arguments(self.insertions, formats)
+        placeholders &= self.needs_placeholders
+        found = fitted(self.lack, insertions, tags, placeholders=placeholders)
+        if not keeps_arguments(self.lack, found):
+            self.tagger.notice(_WRONG_ARGUMENTS, self.pair)
+            return []
+        if have_moved and placeholders:
+            self.tagger.notice(OUT_OF_PLACE, self.pair)
+        return found
 
 
 class Tagger:
@@ -71,7 +84,7 @@ class Tagger:
         self._notices: dict[str, list[int]] = {}
         self._lacks, ahead = tee(map(self._lack, range(len(bitext))))
         segments = (lack.segment if lack and not lack.is_in_conflict else None for lack in ahead)
-        self._insertions = tag_insertions(Placer(bitext, linking), segments)
+        self._insertions = tag_insertions(Placer(bitext, linking), segments, as_placed=True)
 
     def start(self, file: CorpusFile, *, is_stated: bool) -> None:
         pairing = Pairing(file.name, self.request.languages, states_languages=is_stated, drafts=self.request.drafts)
@@ -174,9 +187,11 @@ def _tagged_entry(entry: po.Entry, units: list[Unit], jobs: list[_Job]) -> str:
     # "Eine Datei" beside "%d Dateien" has not lost its number. The second unit is the general plural.
     is_plural_whole = len(units) > 1 and not any(job.unit is units[1] and job.placeholders for job in jobs)
     places, edits = po.string_places(entry), []
+    formats = _FORMAT.findall(" ".join(_FLAGS.findall(entry.text)))
+    placeholders = not (is_plural_whole or (formats and all(name.startswith("no-") for name in formats)))
+    formats = [name for name in formats if not name.startswith("no-")]
     for job in jobs:
-        placeholders = job.needs_placeholders and not (is_plural_whole or _HAS_NO_PLACEHOLDERS.search(entry.text))
-        if found := fitted(job.lack, job.insertions, job.lack.tags, placeholders=placeholders):
+        if found := job.additions(job.lack.tags, formats, placeholders=placeholders):
             (start, end), additions = places[job.unit.key], [_as_text(job.lack, each) for each in found]
             edits.append(Edit(start, end, po_string(entry.text[start:end], job.target, job.lack.target, additions)))
             job.tagger.count(job, found)
@@ -188,7 +203,7 @@ def _as_text(lack: Lack, each: Fitted) -> Addition:
 
 
 def _segment_edits(unit: WrittenUnit, job: _Job, tags: Sequence[int], *, placeholders: bool = True) -> list[Edit]:
-    if not (found := fitted(job.lack, job.insertions, tags, placeholders=placeholders and job.needs_placeholders)):
+    if not (found := job.additions(tags, placeholders=placeholders)):
         return []
     if is_locked(unit.element, job.target):
         job.tagger.notice(_LOCKED, job.pair)
