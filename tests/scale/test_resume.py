@@ -21,6 +21,7 @@ from tests.scale.corpus import corpus, outcome, write_corpus
 from tests.toy_corpus import toy_corpus
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "checkpoint-1"
+ALIGNED_TWICE = "syntalign.alignment.joint.training._CHUNKS_ALIGNED_TWICE"
 
 
 @contextmanager
@@ -211,12 +212,48 @@ def test_a_folder_of_other_files_is_left_alone(tmp_path):
     assert [entry.name for entry in tmp_path.iterdir()] == ["notes.txt"]
 
 
-def test_a_checkpoint_of_version_1_resumes(tmp_path, caplog):
-    source, target, truth = toy_corpus(40, 12)
-    shutil.copytree(FIXTURE, tmp_path / "c")
+@pytest.mark.parametrize(("version", "place"), [(1, "pass 4 of 6"), (2, "pass 6 of 8")])
+def test_a_checkpoint_of_each_version_resumes(version, place, tmp_path, monkeypatch, caplog):
+    if version == 2:
+        monkeypatch.setattr("syntalign.alignment.joint.training._CELLS_IN_A_CHUNK", 8)
+        monkeypatch.setattr("syntalign.alignment.joint.training._SAMPLE_CHUNKS", 2)
+        monkeypatch.setattr(ALIGNED_TWICE, 4)
+    source, target, _ = toy_corpus(40, 12)
+    shutil.copytree(FIXTURE.with_name(f"checkpoint-{version}"), tmp_path / "c")
     with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
-        assert list(syntalign.align(source, target)) == truth
-    assert "resuming from 100% of training pass 4 of 6" in caplog.text
+        resumed = list(syntalign.align(source, target))
+    assert resumed == list(syntalign.align(source, target))
+    assert f"resuming from 100% of training {place}" in caplog.text
+
+
+def test_a_very_large_corpus_keeps_the_passes_of_its_checkpoint(small_chunks, tmp_path, monkeypatch):
+    monkeypatch.setattr("syntalign.alignment.joint.training._SAMPLE_CHUNKS", 2)
+    bitext = corpus(60)
+    with monkeypatch.context() as released:
+        released.setattr("syntalign.runtime.checkpoints.VERSION", 1)
+        with interrupted(tmp_path / "old", after=14):
+            outcome(bitext)
+    two_full_passes = outcome(bitext)
+    monkeypatch.setattr(ALIGNED_TWICE, 3)
+    running_counts = outcome(bitext)
+    assert len(running_counts[0]) > len(two_full_passes[0])
+    with syntalign.checkpoints(tmp_path / "old", resume=True):
+        assert outcome(bitext) == two_full_passes
+    for saves in (10, 4, 4):
+        with interrupted(tmp_path / "new", after=saves, resume=True):
+            outcome(bitext)
+    with syntalign.checkpoints(tmp_path / "new", resume=True):
+        assert outcome(bitext) == running_counts
+
+
+def test_running_counts_hold_each_pair_once(small_chunks, monkeypatch):
+    source, target, truth = toy_corpus(600, 12)
+    links = syntalign.train(source, target)._model.pairs.counts.sum()
+    monkeypatch.setattr(ALIGNED_TWICE, 5)
+    aligner = syntalign.train(source, target)
+    assert len(aligner.history) == 2 * 8
+    assert aligner._model.pairs.counts.sum() == pytest.approx(links, rel=0.03)
+    assert list(aligner.align(source, target)) == truth
 
 
 def test_a_newer_checkpoint_is_refused(tmp_path):

@@ -81,6 +81,8 @@ def describe(slip: Slip, bitext: Bitext) -> str:
 
 def find_slips(bitext: Bitext) -> list[Slip]:
     """In the corpus's order. One of fewer than about 50 pairs may be missed."""
+    if len(bitext) < _WINDOW:
+        return []
     lengths, count = _Lengths(bitext), len(bitext)
     slips: list[Slip] = []
     offset: int | None = 0

@@ -21,7 +21,7 @@ from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import private_file, temporary_files_in, writing_temporary
 
-VERSION = 1
+VERSION = 2  # In version 1, the default aligner took two full passes over a corpus of any size.
 
 _LOG, _LOCK, _STEPS, _TEMPORARY = "checkpoint.jsonl", "lock", "steps", "scratch"
 # Unfinished work is saved after this share of the run's time so far, within these bounds in seconds; but saving takes
@@ -38,6 +38,7 @@ class Checkpoint:
 
     def __init__(self, folder: Path, resume: bool) -> None:
         self.folder = folder
+        self.version = VERSION
         self.started = time.monotonic()
         self.digests: WeakKeyDictionary[object, str] = WeakKeyDictionary()
         self._facts: list[str] = []
@@ -100,7 +101,8 @@ class Checkpoint:
             return
         try:
             header, *entries = map(json.loads, whole.splitlines())
-            newer = header["version"] > VERSION
+            self.version = header["version"]
+            newer = self.version > VERSION
             self._facts = [] if newer else [entry["digest"] for entry in entries if "digest" in entry]
             self.place = next((str(entry["saved"]) for entry in reversed(entries) if "saved" in entry), None)
         except (KeyError, RecursionError, TypeError, ValueError) as error:
@@ -113,7 +115,7 @@ class Checkpoint:
     def _start_afresh(self, resume: bool) -> None:
         if resume:
             log.info("There is no checkpoint; starting afresh.")
-        self._facts = []
+        self._facts, self.version = [], VERSION
         self.spares_older = not resume and (self.folder / _LOG).exists() and any((self.folder / _STEPS).glob("*"))
         if not self.spares_older:
             self._begin_log()

@@ -1,5 +1,6 @@
 """A trained default aligner, and how it is stored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -55,15 +56,17 @@ class JointModel:
         """Everything that follows from the counts."""
         return self.parameters_with(None)
 
-    def parameters_with(self, other_links: WordLinks | None) -> Parameters:
-        """The same, where words also have links with words that the table need not hold."""
+    def parameters_with(
+        self, other_links: WordLinks | None, seen: Sequence[np.ndarray | None] = (None, None)
+    ) -> Parameters:
+        """The same, where words also have links that the table need not hold, or only some occurrences were `seen`."""
         source, target, pairs = self.source, self.target, self.pairs
         source_links, target_links = map(np.add, self.word_links, other_links or (0, 0))
         return Parameters(
             self.settings,
             build_table(pairs, source.stem_entries, target.stem_entries, source.size),
-            source.statistics(source_links, self.settings),
-            target.statistics(target_links, self.settings),
+            source.statistics(source_links, self.settings, seen[0]),
+            target.statistics(target_links, self.settings, seen[1]),
             self.jumps,
         )
 

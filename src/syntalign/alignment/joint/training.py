@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +15,16 @@ from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.scoring import JointScorer
 from syntalign.alignment.joint.table import ONE_LINK, PairCounts, SoftLinks, checked_links, no_links, word_pairs
-from syntalign.alignment.joint.words import EncodedText, JointVocabulary, count_words
+from syntalign.alignment.joint.words import WORD, EncodedText, JointVocabulary, count_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
 from syntalign.data.ragged import check_ids
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
 from syntalign.runtime.array_stores import ArrayStore, damaged_checkpoint
+from syntalign.runtime.checkpoints import current_checkpoint
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.mapped import release_pages
 from syntalign.runtime.passes import store_between_passes, sum_over
 from syntalign.runtime.progress import Advance, progress
 from syntalign.runtime.sums import Counts, SparseShape, Sums, as_table
@@ -77,6 +79,9 @@ _MOST_CHUNKS_IN_MEMORY = 256
 # A sample is evenly spaced chunks: about this many, but no thinner than one in _WIDEST_SPACING.
 _SAMPLE_CHUNKS = 14
 _WIDEST_SPACING = 48
+# A very large corpus has only a part aligned twice: at least so many chunks, and from a third to an eighth of all.
+_CHUNKS_ALIGNED_TWICE = 200
+_PART_SPACINGS = (8, 6, 4, 3)
 
 
 class ScheduledPass(NamedTuple):
@@ -96,6 +101,18 @@ SCHEDULE = (
 )
 
 
+class _Pass(NamedTuple):
+    name: str
+    rule: PassSettings
+    chunks: list[Chunk]
+    once: bool = False  # No other pass takes these chunks, so their counts stay.
+
+    @property
+    def cost(self) -> int:
+        """Finding the emissions takes about as long as two rounds."""
+        return len(self.chunks) * (2 + self.rule.rounds)
+
+
 def train(bitext: Bitext, training: TrainingPlan) -> JointModel:
     """Both directions are always trained, since each learns from the other."""
     source_lengths, target_lengths = bitext.alignable_lengths()
@@ -105,7 +122,7 @@ def train(bitext: Bitext, training: TrainingPlan) -> JointModel:
     priors = training.priors or Priors()
     source, target = map(JointVocabulary.from_counts, with_prior_words(*counts, priors))
     known = pseudo_counts(priors, source, target)
-    pairs = _pair_counts(Counts(known.keys[:0], known.counts[:0]), known, source, target)
+    pairs = _pair_counts([], known, source, target)
     model = JointModel(JointSettings(), source, target, pairs, np.stack([initial_jumps()] * 2), [])
     return run_schedule(model, bitext, known, training)
 
@@ -124,13 +141,30 @@ def run_schedule(
     target = model.target.sentences(bitext.target, target_lengths)
     # Compiles now, so that the estimate of the time left leaves that out.
     JointScorer(model.parameters, source, target).e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
-    trainer = _Trainer(source, target, _chunks(bitext), known, training, other_links, schedule)
-    cost = sum(len(trainer.chunks_of(stage)) * _cost(stage) for stage in schedule)
-    large = len(trainer.chunks) > _MOST_CHUNKS_IN_MEMORY
-    with store_between_passes(large) as store, progress("Training", cost) as advance:
-        for number in range(len(schedule)):
+    chunks = _chunks(bitext)
+    passes = _passes(schedule, chunks, is_update=other_links is not None)
+    trainer = _Trainer(source, target, chunks, known, training, other_links, passes)
+    large = len(chunks) > _MOST_CHUNKS_IN_MEMORY
+    with store_between_passes(large) as store, progress("Training", sum(each.cost for each in passes)) as advance:
+        for number in range(len(passes)):
             model = trainer.iterate(model, number, store, advance)
     return model
+
+
+def _passes(schedule: Sequence[ScheduledPass], chunks: list[Chunk], is_update: bool) -> list[_Pass]:
+    """On a very large corpus, running counts take the place of two full passes (Neal and Hinton 1998).
+
+    A part is aligned first, and again at the end. Between, each portion of the rest learns from all before it.
+    """
+    sample, checkpoint = _sample(chunks), current_checkpoint()
+    passes = [_Pass(name, rule, sample if sampled else chunks) for name, rule, sampled in schedule]
+    spacing = next((each for each in _PART_SPACINGS if len(chunks) >= each * _CHUNKS_ALIGNED_TWICE), None)
+    if spacing is None or is_update or (checkpoint and checkpoint.version < 2):
+        return passes
+    part = {*chunks[::spacing], *sample}
+    rest, twice = [chunk for chunk in chunks if chunk not in part], passes[-1]._replace(chunks=sorted(part))
+    portions = rest[::3], sorted(rest[1::3] + rest[2::3])
+    return [*passes[:-2], twice, *(twice._replace(chunks=portion, once=True) for portion in portions), twice]
 
 
 def _chunks(bitext: Bitext) -> list[Chunk]:
@@ -147,11 +181,6 @@ def sampled_share(bitext: Bitext) -> float:
     """The share of the text whose jumps are counted."""
     chunks = _chunks(bitext)
     return len(_sample(chunks)) / len(chunks)
-
-
-def _cost(stage: ScheduledPass) -> int:
-    """Finding the emissions takes about as long as a round."""
-    return 1 + stage.rule.rounds
 
 
 @dataclass(frozen=True)
@@ -186,7 +215,7 @@ class _EStep:
             raise damaged_checkpoint(None, f"the links of pair {chunk.start + 1:,} are missing or wrong") from error
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Trainer:
     source: EncodedText
     target: EncodedText
@@ -194,57 +223,80 @@ class _Trainer:
     known: PseudoCounts
     training: TrainingPlan
     other_links: WordLinks | None
-    schedule: Sequence[ScheduledPass]
-
-    @property
-    def sample(self) -> list[Chunk]:
-        return _sample(self.chunks)
-
-    def chunks_of(self, stage: ScheduledPass) -> list[Chunk]:
-        return self.sample if stage.sampled else self.chunks
+    passes: Sequence[_Pass]
+    # The counts of the latest pass that a later one replaces, and of those that stay.
+    latest: list[Counts] = field(default_factory=list)
+    lasting: list[Counts] = field(default_factory=list)
 
     def iterate(self, model: JointModel, number: int, store: ArrayStore, advance: Advance) -> JointModel:
-        stage, chunks = self.schedule[number], self.chunks_of(self.schedule[number])
-        work, cost = self._e_step(model, number, store), len(chunks) * _cost(stage)
+        stage, work = self.passes[number], self._e_step(model, number, store)
         pairs, jumps, totals = sum_over(
-            chunks,
+            stage.chunks,
             work,
             [SparseShape(len(model.pairs.counts)), self.known.jumps.size, 4],
             threads=self.training.threads,
-            description=f"training pass {number + 1} of {len(self.schedule)}",
-            advance=lambda share: advance(share * cost),
+            description=f"training pass {number + 1} of {len(self.passes)}",
+            advance=lambda share: advance(share * stage.cost),
         )
-        work.earlier.clear()
-        if not stage.rule.tentative:
+        if stage.once:
+            self.lasting.append(pairs)
+        else:
+            self.latest = [pairs]
+            work.earlier.clear()
+        if work.jumping:
             counts = as_table(jumps, self.known.jumps.size).reshape(self.known.jumps.shape) + self.known.jumps
             model = replace(model, jumps=np.stack([estimate_jumps(one, model.settings) for one in counts]))
         passes = zip((FORWARD, REVERSE), *as_table(totals, 4).reshape(2, 2).tolist(), strict=True)
         history = [Iteration(stage.name, way, likelihood, int(words)) for way, likelihood, words in passes]
-        counted = _pair_counts(pairs, self.known, model.source, model.target)
+        counted = _pair_counts(self.latest + self.lasting, self.known, model.source, model.target)
         return replace(model, pairs=counted, history=model.history + history)
 
     def _e_step(self, model: JointModel, number: int, store: ArrayStore) -> _EStep:
-        rule = self.schedule[number].rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
-        visited = self.chunks_of(self.schedule[number - 1]) if number else []
-        # Tentative or sampled counts do not tell how often a word goes unlinked.
-        complete = len(visited) == len(self.chunks) and not self.schedule[number - 1].rule.tentative
-        settings = model.settings if complete else model.settings._replace(null_power=0.0)
-        parameters = replace(model, settings=settings).parameters_with(self.other_links)
+        stage, before = self.passes[number], self.passes[:number]
+        rule = stage.rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
+        replaced = [each for each in before if not each.once]
+        visited = replaced[-1].chunks if replaced else []
+        counted = visited + [chunk for each in before if each.once for chunk in each.chunks]
+        if stage.once:
+            parameters = model.parameters_with(self.other_links, self._occurrences(model, counted))
+        else:
+            # Tentative or sampled counts do not tell how often a word goes unlinked.
+            complete = len(counted) == len(self.chunks) and not replaced[-1].rule.tentative
+            settings = model.settings if complete else model.settings._replace(null_power=0.0)
+            parameters = replace(model, settings=settings).parameters_with(self.other_links)
         return _EStep(
             JointScorer(parameters, self.source, self.target),
             rule,
-            earlier=store.part(str(number)),
-            later=store.part(str(number + 1)) if number + 1 < len(self.schedule) else None,
+            earlier=store.part(str(len(replaced))),
+            later=None if stage.once or number + 1 == len(self.passes) else store.part(str(number + 1)),
             visited=frozenset(chunk.start for chunk in visited),
-            jumping=frozenset(() if rule.tentative else (chunk.start for chunk in self.sample)),
+            jumping=frozenset(() if rule.tentative or stage.once else (chunk.start for chunk in _sample(self.chunks))),
         )
 
+    def _occurrences(self, model: JointModel, chunks: list[Chunk]) -> list[np.ndarray]:
+        """How often each side's words occur in the chunks' aligned pairs."""
 
-def _pair_counts(found: Counts, known: PseudoCounts, source: JointVocabulary, target: JointVocabulary) -> PairCounts:
-    if len(known.keys):
-        sums = Sums([SparseShape(len(found.indices) + len(known.keys))])
-        sums.add([found])
-        sums.add([Counts(known.keys, known.counts)])
+        def count(text: EncodedText, words: int) -> np.ndarray:
+            counts = np.zeros(len(text.entries), np.int64)
+            for chunk in chunks:
+                offsets, lengths = text.offsets[chunk.start : chunk.stop + 1], text.lengths[chunk.start : chunk.stop]
+                tokens = text.tokens[offsets[0] : offsets[-1]]
+                np.add.at(counts, tokens if lengths.all() else tokens[np.repeat(lengths > 0, np.diff(offsets))], 1)
+                release_pages()
+            return np.bincount(text.entries[:, WORD], counts, words)[:words]
+
+        return [count(self.source, len(model.source.words)), count(self.target, len(model.target.words))]
+
+
+def _pair_counts(
+    parts: Sequence[Counts], known: PseudoCounts, source: JointVocabulary, target: JointVocabulary
+) -> PairCounts:
+    if len(parts) == 1 and not len(known.keys):
+        (found,) = parts
+    else:
+        sums = Sums([SparseShape(max([len(part.indices) for part in parts], default=0) + len(known.keys))])
+        for part in (*parts, Counts(known.keys, known.counts)):
+            sums.add([part])
         (found,) = sums.part()
     pairs = PairCounts((found.indices >> 32).astype(np.int32), found.indices.astype(np.int32), found.amounts)
     try:

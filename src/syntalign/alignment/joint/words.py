@@ -201,16 +201,18 @@ class JointVocabulary:
     def _ending_class(self, word: str) -> int:
         return self._endings.get(_ending(word), RARE)
 
-    def statistics(self, word_links: np.ndarray, settings: JointSettings) -> Statistics:
-        occurrences, links = self._for_entries(self.occurrences), self._for_entries(word_links)
-        tokens = self.occurrences.sum()
-        unlinked = self._for_entries(np.maximum(self.occurrences - word_links, 0))
-        usual = np.clip(unlinked[: len(self.words)].sum() / tokens, 0.01, 0.99)
+    def statistics(self, word_links: np.ndarray, settings: JointSettings, seen: np.ndarray | None = None) -> Statistics:
+        """`seen` are the words' occurrences in the part of the text that the links come from, if that is not all."""
+        seen = self.occurrences if seen is None else seen
+        occurrences, links = self._for_entries(seen), self._for_entries(word_links)
+        unlinked = self._for_entries(np.maximum(seen - word_links, 0))
+        usual = np.clip(unlinked[: len(self.words)].sum() / seen.sum(), 0.01, 0.99)
         # The odds that the word has no link, against the odds for any word.
         odds = (unlinked / usual + settings.null_smoothing) / (
             (occurrences - unlinked) / (1 - usual) + settings.null_smoothing
         )
-        columns = tokens / np.maximum(occurrences, 1), links, settings.null_weight * odds**settings.null_power
+        rarity = self.occurrences.sum() / np.maximum(self._for_entries(self.occurrences), 1)
+        columns = rarity, links, settings.null_weight * odds**settings.null_power
         return Statistics(*(column.astype(np.float32) for column in columns))
 
     def _for_entries(self, word_values: np.ndarray) -> np.ndarray:
