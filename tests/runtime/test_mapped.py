@@ -1,9 +1,11 @@
+import pickle
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import OutputError
 from syntalign.runtime import mapped
 from syntalign.runtime.temporary import temporary_files_in
@@ -57,3 +59,17 @@ def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
 def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path):
     with temporary_files_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
         mapped.ArrayBuilder(np.int64).add(np.arange(50))
+
+
+def test_raw_sentences_are_the_same_in_files_while_they_grow_and_as_copies():
+    sentences, expected = RawSentences(), []
+    for number in range(60):
+        expected += ["é\n" * (number % 5), f"line {number}", ""]
+        sentences.append(expected[-3])
+        sentences.add_lines(f"line {number}\n\n".encode())
+        assert list(sentences) == expected == [sentences[row] for row in range(-len(sentences), 0)]
+    assert mapped.mapping_of(sentences._earlier_bytes) is not None
+    assert list(sentences[::-2]) == expected[::-2]
+    copied = pickle.loads(pickle.dumps(sentences))
+    copied.append("long" * 50)
+    assert (list(copied), list(sentences)) == ([*expected, "long" * 50], expected)

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ from syntalign.projection.tags import InlineTags, has_tags
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix
 from syntalign.runtime.progress import log, progress
-from syntalign.text.lines import display_name, lines_in
+from syntalign.text.lines import display_name
 
 _Annotation = InlineTags | BioLabels | Treebank
 _SUFFIXES = {InlineTags: (".html", ".xml"), Treebank: (".conllu",)}
@@ -44,7 +44,7 @@ _LINES_IN_A_BLOCK = 2000
 
 class _Translation(NamedTuple):
     side: Side
-    conllu_lines: list[str]  # Empty for any other format.
+    conllu_lines: Sequence[str]  # Empty for any other format.
 
 
 def project_lines(
@@ -119,8 +119,9 @@ def _read_two(
     linking: LinkSource,
     is_raw: bool,
 ) -> tuple[_Annotation, Bitext]:
+    lines: Sequence[str]
     if isinstance(source, CorpusFile):
-        name, lines = source.name, list(lines_in(source.blocks()))
+        name, lines = source.name, _lines(source.blocks())
     elif all(isinstance(sentence, str) for sentence in source):
         name = "the source"
         lines = [line.removesuffix("\r") for sentence in source for line in [*sentence.split("\n"), ""]]
@@ -207,7 +208,7 @@ def read_translation_file(file: CorpusFile) -> _Translation:
         )
     name, blocks = file.name, file.blocks()
     if CONLLU.matches(file):
-        lines = list(lines_in(blocks))
+        lines = _lines(blocks)
         return _Translation(Side(read_conllu(_blocks(lines), name, keep_text=True), name, is_plain=False), lines)
     return _Translation(Side(read_plain(blocks, keep_text=True), name, is_plain=True), [])
 
@@ -216,7 +217,7 @@ def are_lines(given: object) -> bool:
     return isinstance(given, list | tuple) and all(isinstance(line, str) for line in given)
 
 
-def _format_of(name: str, lines: list[str], translation: Text) -> str:
+def _format_of(name: str, lines: Sequence[str], translation: Text) -> str:
     """`lines` are a file's, or else those of each string with a blank one after it."""
     start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
     is_tagged = any(map(has_tags, start))
@@ -226,19 +227,29 @@ def _format_of(name: str, lines: list[str], translation: Text) -> str:
     if not has_label_column(lines):
         return "conllu" if looks_like_conllu and not is_tagged else "tags"
     # BIO has a paragraph for each translation, and tagged text has a line.
-    paragraphs = [len(list(group)) for is_filled, group in groupby(lines, lambda line: bool(line.strip())) if is_filled]
-    if max(paragraphs) == 1:  # Either sentences of one token, or whole sentences.
+    runs = groupby(lines, lambda line: bool(line.strip()))
+    paragraphs = np.fromiter((sum(1 for _ in group) for is_filled, group in runs if is_filled), np.int32)
+    if paragraphs.max() == 1:  # Either sentences of one token, or whole sentences.
         are_columns = all("\t" in line or len(line.split()) == 2 for line in start)
         return "bio" if are_columns and not is_tagged else "tags"
     translations = np.flatnonzero(translation.tokens.lengths).max(initial=0) + 1  # Without blank lines at the end.
-    return "tags" if sum(paragraphs) <= translations else "bio"
+    return "tags" if paragraphs.sum() <= translations else "bio"
 
 
 def raw_side(sentences: Sequence[str], name: str) -> Side:
     """Split at spaces, as the lines of a file are. Unlike those, a sentence may hold a line break."""
-    return Side(replace(read_plain(_blocks(sentences)), written=RawSentences(sentences)), name, is_plain=True)
+    written = sentences if isinstance(sentences, RawSentences) else RawSentences(sentences)
+    return Side(replace(read_plain(_blocks(sentences)), written=written), name, is_plain=True)
 
 
-def _blocks(lines: Sequence[str]) -> Iterator[bytes]:
-    for start in range(0, len(lines), _LINES_IN_A_BLOCK):
-        yield "".join(line.replace("\n", " ") + "\n" for line in lines[start : start + _LINES_IN_A_BLOCK]).encode()
+def _lines(blocks: Iterable[bytes]) -> RawSentences:
+    lines = RawSentences()
+    for block in blocks:
+        lines.add_lines(block)
+    return lines
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[bytes]:
+    rest = iter(lines)
+    while block := "".join(line.replace("\n", " ") + "\n" for line in islice(rest, _LINES_IN_A_BLOCK)):
+        yield block.encode()

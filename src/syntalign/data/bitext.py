@@ -1,9 +1,9 @@
 """Sentences as word ids, and two such texts side by side."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,20 @@ import numpy as np
 
 from syntalign.data.inline_tags import InlineTags
 from syntalign.data.origins import Origin, Origins
-from syntalign.data.ragged import Ragged, check_ids, offsets_from, same_offsets
+from syntalign.data.ragged import Ragged, check_ids, same_offsets
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
 from syntalign.runtime.chunks import Chunk, split_long
-from syntalign.runtime.mapped import ArrayBuilder, block_slices, take_in_blocks
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices, take_in_blocks
 
 # The longest sentence that is aligned, in tokens. A pair with a longer side gets no links.
 MAX_LENGTH = 1024
 
 # The optional fields of a `Text` that have a value for each sentence. Whatever takes rows of a text keeps them.
 COLUMNS = ("written", "markup", "tags")
+
+_SENTENCES_AT_ONCE = 1 << 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +53,12 @@ class Text:
             raise ValueError("the raw text does not fit the sentences")
 
     @classmethod
-    def from_tokens(cls, sentences: Sequence[Sequence[str]]) -> "Text":
-        vocabulary, ids = Vocabulary.encode(chain.from_iterable(sentences))
-        return cls(Ragged(ids, offsets_from([len(sentence) for sentence in sentences])), vocabulary)
+    def from_tokens(cls, sentences: Iterable[Sequence[str]]) -> "Text":
+        index, ids, offsets, rest = dict[str, int](), ArrayBuilder(np.int32), OffsetsBuilder(), iter(sentences)
+        while part := list(islice(rest, _SENTENCES_AT_ONCE)):
+            ids.add(np.fromiter((index.setdefault(token, len(index)) for token in chain.from_iterable(part)), np.int32))
+            offsets.add(np.fromiter(map(len, part), np.int64))
+        return cls(Ragged(ids.array(), offsets.array()), Vocabulary(list(index)))
 
     def __len__(self) -> int:
         return len(self.tokens)

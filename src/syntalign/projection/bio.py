@@ -23,7 +23,7 @@ _MOST_COLUMNS = 30
 class BioLabels:
     def __init__(self, lines: Sequence[str], name: str) -> None:
         self._lines, self._name = lines, name
-        self.source = Text.from_tokens([sentence.tokens for sentence in _read(lines, name)])
+        self.source = Text.from_tokens(sentence.tokens for sentence in _read(lines, name))
 
     def project(self, placer: Placer) -> Iterator[str]:
         bitext, lost = placer.bitext, Losses("Spans with no words left in the translation are left out")

@@ -5,6 +5,7 @@ well-formed are mended.
 """
 
 import html
+import json
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -12,12 +13,12 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from html.parser import HTMLParser
 from itertools import tee
-from sys import intern
 from typing import NamedTuple
 from xml.parsers import expat
 
 from syntalign.corpus.inline import MAX_TAG_DEPTH, Kind, Segment, Tag, parse_segment
 from syntalign.data.bitext import Bitext
+from syntalign.data.raw_sentences import RawSentences
 from syntalign.errors import InputError
 from syntalign.projection.placeholders import LackingPlaceholders, has_placeholder, in_working_order
 from syntalign.projection.placing import Losses, Mark, Place, Placer
@@ -83,34 +84,34 @@ class InlineTags:
         def named(pair: int) -> str:
             return f"sentence {pair + 1:,}" if bitext is None else bitext.pair_name(pair, noun="sentence")
 
-        self.source: list[str] = []
-        # Of the sentences that have tags. Plain tuples are small, and the garbage collector passes them by.
-        self._tags: dict[int, tuple[tuple[int, str, Kind, int | None], ...]] = {}
-        mended, elements = [], set() if are_segments else {name for line in lines for name in _closed_names(line)}
+        self.source, self._tags = RawSentences(), RawSentences()  # Each sentence's tags as JSON, or nothing.
+        elements = set() if are_segments else {name for line in lines for name in _closed_names(line)}
+        mended, first_mended, translated = 0, 0, iter(translations)
         for pair, line in enumerate(lines):
             try:
                 if are_segments:
                     segment = _read_segment(line, getattr(lines, "is_escaped", False))
                 else:
-                    segment = read_line(line, translations[pair] if pair < len(translations) else "", elements)
-                if segment.tags:
-                    self._tags[pair] = tuple((at, intern(xml), kind, other) for at, xml, kind, other in segment.tags)
-                    mended += [pair] * _element_tree(segment)[1]
+                    segment = read_line(line, next(translated, ""), elements)
+                if segment.tags and _element_tree(segment)[1]:
+                    mended, first_mended = mended + 1, first_mended if mended else pair
             except InputError as error:
                 raise InputError(f"{named(pair)}: {error}", name) from None
             self.source.append(segment.text)
+            self._tags.append(json.dumps(segment.tags) if segment.tags else "")
         if mended:
             log.warning(
                 f"{name}: tags that are not well-formed XML are mended in the output. "
-                f"Sentences with such tags: {len(mended):,}, of which the first is {named(mended[0])}."
+                f"Sentences with such tags: {mended:,}, of which the first is {named(first_mended)}."
             )
-        if not self._tags and not any(map(has_placeholder, self.source)):
+        if not any(self._tags) and not any(map(has_placeholder, self.source)):
             log.warning(f"{name} has no inline tags. If it has other annotation, name its --format.")
 
     def project(self, placer: Placer) -> Iterator[str]:
         """Each translation with its tags, as a line of XML."""
         segments = (
-            Segment(text, tuple(map(Tag._make, self._tags.get(pair, ())))) for pair, text in enumerate(self.source)
+            Segment(text, tuple(map(Tag._make, json.loads(tags))) if tags else ())
+            for text, tags in zip(self.source, self._tags, strict=True)
         )
         for pair, insertions in enumerate(tag_insertions(placer, segments)):
             text, parts, start = written_sentence(placer.bitext.target, pair), [], 0

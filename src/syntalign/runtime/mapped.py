@@ -120,18 +120,24 @@ class ArrayBuilder:
         """All the rows. Nothing can be added afterwards."""
         if self._file is None:
             return np.frombuffer(self._held, self._dtype).reshape(-1, *self._row)
-        self._write()
         with self._file:
-            mapping = MappedFile(self._file.fileno(), 0)
+            return self.so_far()
+
+    def so_far(self) -> np.ndarray:
+        """The rows until now, of which there must be some, in a file however few they are. More can be added."""
+        mapping = MappedFile(self._write().fileno(), 0)
         _pages.watch(mapping)
         return np.frombuffer(mapping, self._dtype).reshape(-1, *self._row)
 
-    def _write(self) -> None:
+    def _write(self) -> IO[bytes]:
         with writing_temporary(self._folder):
-            self._file = self._file or tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+            if self._file is None:
+                self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
             self._file.write(self._held)
             self._file.flush()
         self._held = bytearray()
+        return self._file
 
 
 class OffsetsBuilder:
