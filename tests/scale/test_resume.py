@@ -69,14 +69,15 @@ def test_a_run_that_is_stopped_again_and_again_ends_like_an_unbroken_one(model, 
     assert not folder.exists()
 
 
-@pytest.mark.parametrize("model", ["mixed", "depbow"])
+@pytest.mark.parametrize("model", ["mixed", "depbow", "bicvm", "klementiev"])
 def test_vectors_resume_in_the_middle_of_an_epoch(model, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("syntalign.embedding.trainer._CHUNK_TOKENS", 500)
     monkeypatch.setattr("syntalign.embedding.trainer._STEPS_AT_ONCE", 2)
-    train = partial(syntalign.embed, corpus(), links="monotonic", model=model, dimensions=16, epochs=3, threads=1)
+    links = "none" if model == "bicvm" else "monotonic"
+    train = partial(syntalign.embed, corpus(), links=links, model=model, dimensions=16, epochs=3, threads=1)
     with interrupted(tmp_path / "c", after=5):
         train()
-    for changes in ({"window": 1}, {"seed": 1}, {"model": "biskip"}):
+    for changes in ({"window": 1}, {"seed": 1}, {"model": "bilbowa" if model == "bicvm" else "biskip"}):
         with pytest.raises(InputError, match="changed"), syntalign.checkpoints(tmp_path / "c", resume=True):
             train(**changes)
     with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
