@@ -338,7 +338,7 @@ def test_findings_by_kind_and_file_with_their_words_marked(show):
     findings = [
         Finding("number", 0, "/a/b/x.po", "menu.open", "😀 10 of 12", "😀 90 von 12", ((2, 4),), ((2, 4),), "no", 31),
         Finding("tag", 0, "/a/b/x.po", "menu.open", MARKUP[0], "\x1b" + MARKUP[2], ((0, 9),), (), MARKUP[2], 31),
-        Finding("empty", 1, "/a/c/y.po", 7, "%s die Straße", "", (), (), "no target"),
+        Finding("empty", 1, "/a/c/y.po", 7, "%s die St_raße", "", (), (), "no target"),
         *(Finding("duplicate", k, "/a/c/y.po", k + 10, "%s ok", "%s حسنا جدا", (), (), "again") for k in range(2, 900)),
     ]
     page = show(findings_page(findings, title="memory", pairs=1000), width=375)
@@ -355,7 +355,9 @@ def test_findings_by_kind_and_file_with_their_words_marked(show):
     expect(page.locator(".finding")).to_have_count(600)
     page.fill("#search", "strasse")
     expect(page.get_by_role("option")).to_have_text(["All findings1", "A side is empty1"])
-    expect(page.locator("mark.found")).to_have_text(["Straße"])
+    expect(page.locator("mark.found")).to_have_text(["St_raße"])
+    page.fill("#search", "a/b/x.po:31")
+    expect(page.locator(".finding")).to_have_count(2)
     page.fill("#search", "x.po")
     page.get_by_role("link", name="b/x.po, line 31, id menu.open").first.click()
     expect(page.locator(".finding")).to_have_count(2)

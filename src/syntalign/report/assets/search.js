@@ -34,7 +34,7 @@ function patternOf(text) {
     if (/^[aou]\u0308/.test(part)) own = `${part[0]}[e\u0308]?`;
     if (!k || isGap(k - 1)) return own;
     if (!areAlike(k - 1, k)) return (sort(parts[k - 1]) && sort(part) ? "[ -]*" : " *") + own;
-    return parts.slice(k, k + 3).join("") === "n't" ? ` ?${own}` : own;
+    return parts.slice(k, k + 3).join("") === "n't" ? ` ?${own}` : `[_&]?${own}`; // A menu's mnemonic: E_xit
   });
   // A word is also found inside a compound, but a phrase starts where a word does.
   const isPhrase = parts.some((part, k) => isGap(k) || part === "'") && sort(parts[0]) === "letter";
@@ -50,7 +50,9 @@ function queryOf(typed) {
     `(?<!${letter})${pattern}`,
     `(?<!${letter})${pattern}(?!${letter})`,
   ].map((source) => new RegExp(source, "u"));
-  const place = new RegExp(`(^|/|, )((id|line|unit) )?${literal(text.slice(0, 500))}(,|$)`, "iu");
+  // A place may be pasted from the terminal, as po/de.po:31.
+  const name = text.slice(0, 500).replace(/^(?:.*[/\\])?(.+\.\w+):(\d+):?$/, "$1, line $2");
+  const place = new RegExp(`(^|/|, )((id|line|unit) )?${literal(name)}(,|$)`, "iu");
   return {
     text,
     // Only a whole file name, line or id counts, or else every pair of words.tmx would be found by "word".
