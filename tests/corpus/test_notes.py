@@ -36,6 +36,7 @@ def written(folder, name):
         book = pytest.importorskip("openpyxl").Workbook()
         for row in [("en", "de")] * (name == "titled.xlsx") + PAIRS:
             book.active.append(row)
+        book.active.auto_filter.ref = "A1:B4"
         book.save(folder / name)
     return folder / name
 
@@ -143,7 +144,7 @@ def test_marking_a_workbook_changes_only_its_sheet(tmp_path):
             "xl/worksheets/sheet1.xml"
         ]
     cell = pytest.importorskip("openpyxl").load_workbook(marked).active["C3"]
-    assert (cell.value, cell.data_type) == ("=1", "s")
+    assert (cell.value, cell.data_type, cell.parent.auto_filter.ref) == ("=1", "s", "A1:C4")
 
 
 def test_plain_lines_have_no_place_for_a_mark(tmp_path):

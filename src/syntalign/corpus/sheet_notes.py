@@ -3,6 +3,7 @@
 The sheets' XML is edited, since openpyxl would lose charts, and the values of formulas.
 """
 
+import re
 import zipfile
 from collections.abc import Mapping
 from io import BytesIO
@@ -10,6 +11,8 @@ from typing import Any
 
 # A column from 1, and its new texts by row. An empty text clears the cell.
 ColumnTexts = tuple[int, Mapping[int, str]]
+
+_AREA = re.compile(r"(\w+):([A-Z]+)(\d*)")
 
 
 def copy_with_cells(archive: zipfile.ZipFile, sheets: Mapping[str, ColumnTexts]) -> bytes:
@@ -33,6 +36,10 @@ def _with_cells(xml: bytes, column: int, texts: Mapping[int, str]) -> bytes:
     for used in sheet.iterfind("{*}dimension"):
         *_, right, bottom = range_boundaries(used.get("ref", "A1"))
         used.set("ref", f"A1:{get_column_letter(max(right or 1, column))}{max(bottom or 1, number)}")
+    # Sorting by the header's buttons must not part the rows from their notes.
+    for buttons in sheet.iterfind("{*}autoFilter"):
+        if (area := _AREA.fullmatch(buttons.get("ref", ""))) and area[2] == get_column_letter(max(column - 1, 1)):
+            buttons.set("ref", f"{area[1]}:{get_column_letter(column)}{area[3]}")
     return bytes(etree.tostring(sheet, encoding="UTF-8", xml_declaration=True, standalone=True))
 
 
