@@ -1,29 +1,33 @@
 """Listing what is wrong with a corpus."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 
+from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target, open_rows
 from syntalign.api.view import title_of
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
-from syntalign.corpus.rereading import can_reread
+from syntalign.corpus.rereading import can_reread, is_xliff
 from syntalign.corpus.writing import rereadable
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.findings import KINDS, LEAST_SOUND_SCORE, kinds_named
 from syntalign.data.terms import ACCEPTED, FORBIDDEN
 from syntalign.errors import UsageError
 from syntalign.formats.findings import format_for, text_lines, write_findings
+from syntalign.formats.glossary import GlossaryEntry
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.glossary import check_exists, glossary_entries
 from syntalign.linking.in_step import find_slips
 from syntalign.linking.source import LinkSource
 from syntalign.quality.findings import GLOSSARY_KINDS, REPEAT_KINDS, Checks, Findings, Review, too_long
+from syntalign.quality.required_terms import binding
 from syntalign.quality.scoring import check_can_score, judge_pairs
 from syntalign.quality.verdicts import Verdicts
 from syntalign.runtime.chunks import thread_count
@@ -32,6 +36,8 @@ from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.terminology.glossary import facing
+
+_FEW_TO_JUDGE = 50
 
 
 class JudgingOptions(ModelOptions, TextOptions):
@@ -54,7 +60,8 @@ def check(
 ) -> Findings:
     """Find what is wrong with a corpus: each finding has its kind, its place, both texts, the words and a reason.
 
-    A `glossary` is enforced here, also with `load`. It does not guide training.
+    A `glossary` is enforced here, also with `load`. It does not guide training. In XLIFF, translations that
+    await a review are checked too.
 
     Args:
         source: A file, a folder, a frame, or a list of sentences.
@@ -95,6 +102,8 @@ class Checker:
             raise UsageError(f"the threshold must lie between 0 and 1, not {threshold}")
         self.kinds, self._threshold = set(default if kinds is None else kinds_named(kinds)), threshold
         self._glossary = options.get("glossary")
+        if not self.kinds:
+            raise UsageError("--kinds leaves no kind of finding to look for")
         if self._glossary is None and self.kinds <= set(GLOSSARY_KINDS):
             raise UsageError(f"only a --glossary tells what is a {' or a '.join(sorted(self.kinds))}; give one")
         check_exists(self._glossary)
@@ -105,18 +114,40 @@ class Checker:
         """With `guided`, the glossary also helps any training, as it does for `score`."""
         check_one_standard_input(source, self._glossary)
         is_read, linking = isinstance(source, Bitext) or is_prepared(source), self.linking
+        # Drafts are what a reviewer checks. A fuzzy PO entry is none: it translates an older source, and is not used.
+        if quotes and not is_read and is_xliff(source, target, linking.reading_for(source, target).request()):
+            linking = replace(linking, reading=replace(linking.reading, drafts=True))
         needs_text = quotes or not self.kinds.isdisjoint(REPEAT_KINDS)
         bitext = linking.read(source, target, keep_text=needs_text and not (is_read or can_reread(source, target)))
         reading, entries = linking.reading_for(source, target), []
         if self._glossary is not None:
             entries = facing(glossary_entries(self._glossary, bitext.languages, reading.encoding), bitext)
-            if not any(entry.status in (ACCEPTED, FORBIDDEN) for entry in entries):
-                log.warning("No entry of the glossary has the status accepted or forbidden, so it asks for nothing.")
+            _say_what_binds(entries := binding(entries))
             linking = replace(linking, glossary=entries) if guided and linking.trains else linking
         unjudged = f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged"
         notice(unjudged, too_long(bitext), bitext)
         checks = Checks(self.kinds, self._threshold, entries, reading, find_slips(bitext))
-        return Review(bitext, verdicts_on(bitext, linking), checks, (source, target), quotes=quotes)
+        verdicts = verdicts_on(bitext, linking)
+        is_alone = linking.trains and joint_and_encoder(verdicts.model)[1] is None
+        if (
+            is_alone
+            and len(bitext) < _FEW_TO_JUDGE
+            and not self.kinds.isdisjoint(("unrelated", "language", "negation"))
+        ):
+            log.warning("Among so few pairs, a wrong translation, language or negation may well go unnoticed.")
+        return Review(bitext, verdicts, checks, (source, target), quotes=quotes)
+
+
+def _say_what_binds(entries: list[GlossaryEntry]) -> None:
+    """A column that was not understood must not pass for a glossary that is kept to."""
+    counts = Counter(entry.status for entry in entries)
+    if not counts[ACCEPTED] + counts[FORBIDDEN]:
+        log.warning("No entry of the glossary has the status accepted or forbidden, so it asks for nothing.")
+        return
+    undecided = f" Entries without a status ask for nothing: {counts['']:,}." * bool(counts[""])
+    log.info(
+        f"Translations in the glossary: {counts[ACCEPTED]:,} accepted, {counts[FORBIDDEN]:,} forbidden.{undecided}"
+    )
 
 
 def scoring_source(options: Any) -> LinkSource:

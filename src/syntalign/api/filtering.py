@@ -20,6 +20,7 @@ from syntalign.data.findings import KINDS, LEAST_SOUND_SCORE
 from syntalign.errors import InputError, UsageError
 from syntalign.formats.links import format_by_name
 from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
+from syntalign.linking.in_step import remedy
 from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review, cause_of
 from syntalign.runtime.jobs import long_job
 from syntalign.runtime.output import PathName
@@ -148,8 +149,8 @@ def _sum_up(review: Review, against: set[str], mark: bool) -> None:
     log.info(done + ("" if mark or left.all() else ". Rejected") + summary(counts))
     for slip in sorted(review.slips, key=lambda slip: slip.start - slip.stop)[:_MOST_CAUSES]:
         if within := np.count_nonzero(~left[slip.start : slip.stop]):
-            remedy = "; `syntalign sentences --lines` pairs them again" * (slip.offset is not None)
-            log.warning(f"{within:,} of these fail because {cause_of(slip, review.bitext)}{remedy}.")
+            mending = f" {remedy(review.bitext)}." * (slip.offset is not None)
+            log.warning(f"{within:,} of these fail because {cause_of(slip, review.bitext)}.{mending}")
     if lacking := np.count_nonzero(review.having(["missing-term"]) & left):
         log.info(f"Kept pairs that lack a term of the glossary: {lacking:,}. `syntalign check` lists them.")
 

@@ -76,7 +76,8 @@ def check(
     failing = set() if fail_on is None else kinds_named(fail_on)
     sought = set(KINDS) if kinds is None else kinds_named(kinds)
     sought -= set() if options["glossary"] else {"forbidden-term", "missing-term"}
-    if fail_on is not None and (idle := failing.intersection(fail_on.lower().split(",")) - sought):
+    named = {name for name in (fail_on or "").lower().replace("_", "-").replace(",", " ").split() if name in failing}
+    if idle := named - sought:
         raise UsageError(f"--fail-on names {min(idle)}, which is not looked for; check --kinds and --glossary")
     options |= {"kinds": kinds, "threshold": threshold, "resume": resume, "cluster": cluster}
     found: Any = syntalign.check(source, target, output=output or "-", format=format, **options)

@@ -14,7 +14,7 @@ from syntalign.corpus.files import CorpusFile, Request, is_path
 from syntalign.corpus.inline import markup_of
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.registry import Format, format_of
-from syntalign.corpus.units import Pairing, PluralForm, changed_since_read, states_languages
+from syntalign.corpus.units import FUZZY, UNTRANSLATED, Pairing, PluralForm, changed_since_read, states_languages
 from syntalign.corpus.writing import pairs_of_parts
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.stored_rows import StoredRows
@@ -33,6 +33,7 @@ class WrittenPair(NamedTuple):
     context: str = ""
     all_forms: Sequence[str] = ()
     other_forms: Sequence[PluralForm] = ()
+    is_exempt: bool = False  # Its file says that it is rejected, or is not meant to be a translation.
 
 
 def can_reread(source: Any, target: Any) -> bool:
@@ -42,11 +43,20 @@ def can_reread(source: Any, target: Any) -> bool:
     return are_files(source, target) or (is_path(source) and is_path(target))
 
 
+def is_xliff(source: Any, target: Any, request: Request) -> bool:
+    """Whether all of the corpus is."""
+    return can_reread(source, target) and all(
+        len(part.files) == 1 and format_of(CorpusFile(*part.files.values(), request)).name == "XLIFF"
+        for part in contents_of(source, target, request.languages).parts
+    )
+
+
 class WrittenPairs:
     """The `wanted` pairs by their numbers, and all that have further plural forms. They are kept out of memory."""
 
     def __init__(self, source: Any, target: Any, request: Request, bitext: Bitext, wanted: np.ndarray) -> None:
         self.with_other_forms: list[int] = []
+        self.exempt: list[int] = []
         held = np.zeros(len(bitext), bool)
 
         def rows() -> Iterator[WrittenPair]:
@@ -54,6 +64,7 @@ class WrittenPairs:
             for pair, written in _reread(source, target, request, bitext, wanted) if again else _kept(bitext, wanted):
                 held[pair] = True
                 self.with_other_forms += [pair] * bool(written.other_forms)
+                self.exempt += [pair] * written.is_exempt
                 yield written
 
         def is_shown(record: logging.LogRecord) -> bool:
@@ -67,8 +78,9 @@ class WrittenPairs:
         self._pairs = np.flatnonzero(held)
 
     def __getitem__(self, pair: int) -> WrittenPair:
-        source, target, context, all_forms, other_forms = self._rows[int(self._pairs.searchsorted(pair))]
-        return WrittenPair(source, target, context, tuple(all_forms), [PluralForm(*form) for form in other_forms])
+        source, target, context, all_forms, other_forms, is_exempt = self._rows[int(self._pairs.searchsorted(pair))]
+        forms = [PluralForm(*form) for form in other_forms]
+        return WrittenPair(source, target, context, tuple(all_forms), forms, is_exempt)
 
 
 def _kept(bitext: Bitext, wanted: np.ndarray) -> Iterator[tuple[int, WrittenPair]]:
@@ -100,7 +112,7 @@ def _reread(
             if count > len(pairs):
                 break
             if written is not None and request.languages is None and is_turned(languages, bitext.languages):
-                written = WrittenPair(written.target, written.source, written.context, written.all_forms)
+                written = written._replace(source=written.target, target=written.source, other_forms=())
             if written is not None:
                 yield pairs.start + count - 1, written
         if count != len(pairs):
@@ -115,14 +127,18 @@ def _of_units(file: CorpusFile, kind: Format, wanted: np.ndarray) -> Iterator[_P
     assert kind.units is not None
     again = CorpusFile(file.path, file.request, language=file.language)
     is_stated = kind.name != "PO" and any(map(states_languages, kind.units(again)))
-    pairing, count = Pairing(file.name, file.request.languages, states_languages=is_stated), 0
+    pairing, count = (
+        Pairing(file.name, file.request.languages, states_languages=is_stated, drafts=file.request.drafts),
+        0,
+    )
     for unit in kind.units(file):
         for _, _, (i, j) in pairing.pairs(unit):
             forms = unit.other_forms if i == 0 else ()
             count += 1
             if forms or wanted[count - 1 : count].any():
                 sides = _as_written(unit.contents[i]), _as_written(unit.contents[j])
-                yield count, pairing.languages, WrittenPair(*sides, unit.context, unit.all_forms, forms)
+                is_exempt = unit.skip not in (None, FUZZY, UNTRANSLATED)
+                yield count, pairing.languages, WrittenPair(*sides, unit.context, unit.all_forms, forms, is_exempt)
     yield count, (None, None), None
 
 

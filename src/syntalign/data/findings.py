@@ -59,7 +59,7 @@ class Finding(NamedTuple):
     """One fault of one pair. A pair may have several."""
 
     kind: str  # A key of `KINDS`.
-    pair: int  # Counted from 0, as the rows of `score` are.
+    pair: int  # Counted from 0, as the rows of `score` are, but that XLIFF's drafts count too.
     file: str | None  # None for text from memory.
     id: str | int  # What the file calls the unit, or else its line.
     source: str  # As written.

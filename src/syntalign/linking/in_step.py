@@ -67,16 +67,23 @@ def describe(slip: Slip, bitext: Bitext) -> str:
             "the text is not parallel: no more pairs fit than by chance. "
             "See whether one side was sorted or shuffled alone, or is the wrong file or column."
         )
-    (file, _, _), (last_file, last_line, _) = bitext.origin(slip.start), bitext.origin(slip.stop - 1)
+    (file, line, _), (last_file, last_line, _) = bitext.origin(slip.start), bitext.origin(slip.stop - 1)
     end = f"line {last_line:,}" + f" of {last_file}" * (last_file != file) if file else f"pair {slip.stop:,}"
     reach = f"from here to {'the end' if slip.stop == len(bitext) else end}"
     if slip.offset is None:
         return f"the text is not parallel {reach}: no more pairs fit than by chance."
-    distance = f"{abs(slip.offset):,} {'pair' if file is None else 'line'}{'s' * (abs(slip.offset) > 1)}"
+    is_by_line = file is not None and bitext.origin(min(slip.start + 1, slip.stop - 1))[1] == line + 1
+    distance = f"{abs(slip.offset):,} {'line' if is_by_line else 'pair'}{'s' * (abs(slip.offset) > 1)}"
     return (
         f"the sides are out of step {reach}: each translation stands {distance} too "
-        f"{'late' if slip.offset > 0 else 'early'}. `syntalign sentences --lines SOURCE TARGET` pairs them again."
+        f"{'late' if slip.offset > 0 else 'early'}. {remedy(bitext)}."
     )
+
+
+def remedy(bitext: Bitext) -> str:
+    """The command takes no table or memory."""
+    first = "With each side saved as a file of lines, " * (len(bitext.files) != 2)
+    return f"{first}`syntalign sentences --lines SOURCE TARGET` pairs them again"
 
 
 def find_slips(bitext: Bitext) -> list[Slip]:

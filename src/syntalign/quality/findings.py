@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -162,6 +163,7 @@ class Review:
         self._bits = np.zeros(len(bitext), np.uint16)  # Of each pair's kinds.
         self._remarks: list[_Remarks] = []
         self._add_faults(quotes)
+        is_empty = self.having(["empty"])
         self._bits &= _bits_of(self._kinds)
         # A list names a slip once, but each of its pairs is rejected or marked.
         self._add(
@@ -171,7 +173,7 @@ class Review:
         )
         terms = RequiredTerms(checks.glossary, bitext) if checks.glossary else None
         if terms and self._kinds.intersection(GLOSSARY_KINDS):
-            self._add(terms.remarks(self.having(_NO_TRANSLATION)))
+            self._add(terms.remarks(is_empty | self.having(_NO_TRANSLATION)))
         if "inconsistent-term" in self._kinds:
             self._add(inconsistent_terms(bitext, ~self.is_faulty, self._links, terms.settles if terms else None))
         wants_repeats = self._kinds.intersection(REPEAT_KINDS)
@@ -183,6 +185,7 @@ class Review:
         self._add(repeats.duplicates() if "duplicate" in self._kinds else ())
         self._of_forms: dict[int, list[Finding]] = {}
         self._add_plural_forms()
+        self._bits[self._written.exempt] = 0
 
     def having(self, kinds: Iterable[str]) -> np.ndarray:
         """Whether each pair has a finding of one of these kinds."""
@@ -204,7 +207,7 @@ class Review:
                 for start in range(0, len(pairs), _PAIRS_AT_ONCE):
                     yield from self._faults(kind, pairs[start : start + _PAIRS_AT_ONCE])
             for remarks in self._remarks:
-                yield from map(self._finding, remarks.of_kind(kind))
+                yield from (self._finding(remark) for remark in remarks.of_kind(kind) if self._bits[remark.pair])
             yield from (each for own in self._of_forms.values() for each in own if each.kind == kind)
 
     def _add(self, remarks: Iterable[Remark]) -> None:
@@ -255,12 +258,14 @@ class Review:
 
     def _with_omission(self, remark: Remark, links: Alignments, row: int) -> Remark:
         """The words that are missing from one side are the other side's longest run without links."""
-        lengths = [len(text.tokens[remark.pair]) for text in (self.bitext.source, self.bitext.target)]
+        sentences = [text.sentence(remark.pair) for text in (self.bitext.source, self.bitext.target)]
+        lengths = list(map(len, sentences))
         short = self._verdicts.sides[remark.pair]
         side = int(short == FaultySide.SOURCE if short else lengths[1] > lengths[0])
         linked = np.unique([-1, *links.links[slice(*links.offsets[row : row + 2]), side], lengths[side]])
-        gap = int(np.diff(linked).argmax())
-        runs = ((int(linked[gap]) + 1, int(linked[gap + 1])),) * int(linked[gap + 1] - linked[gap] > 1)
+        is_word = [any(map(str.isalnum, token)) for token in sentences[side]]
+        gaps = ([place for place in range(a + 1, b) if is_word[place]] for a, b in pairwise(linked.tolist()))
+        runs = ((words[0], words[-1] + 1),) if (words := max(gaps, key=len)) else ()
         return remark._replace(target=runs) if side else remark._replace(source=runs)
 
     def _finding(self, remark: Remark) -> Finding:

@@ -21,7 +21,7 @@ _TOKENS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, 1 << 19
 _NOT_WORDING = re.compile(
     r"</?(?:[^<>\s]+ [^<>]*|[a-z]{1,3}/?)>|[(（][_&~]\w[)）]|[\s!-/:-@\[-`{-¿\u2000-\u206f\u3000-\u3003！-／：-？]"
 )
-_LONGEST_QUOTE = 80
+_LONGEST_QUOTE, _LONGEST_ID = 80, 48
 
 
 def with_repeated_source(bitext: Bitext) -> np.ndarray:
@@ -94,11 +94,14 @@ class Repeats:
             yield tuple(np.concatenate(found).T)
 
     def _place(self, pair: int, seen_from: int) -> str:
-        """As its reader would look for it: by its line, unless that does not tell it from the other."""
+        """As its reader would look for it. A line alone may be any sheet's, or hold all of an XML file."""
         (file, line, _), (own_file, own_line, _) = self._bitext.origin(pair), self._bitext.origin(seen_from)
+        key = str(self._bitext.file_and_id(pair)[1])
         if file is None or (file, line) == (own_file, own_line):
-            return f"id {self._bitext.file_and_id(pair)[1]}"
-        return f"line {line:,}" + f" of {file}" * (file != own_file)
+            return f"{'row' if file is None else 'id'} {key}"
+        # A catalogue's id is its source.
+        is_telling = key != str(line) and not key.endswith(self._written[pair].source) and len(key) <= _LONGEST_ID
+        return f"id {key}, " * is_telling + f"line {line:,}" + f" of {file}" * (file != own_file)
 
 
 def _hashes(pair: WrittenPair) -> tuple[int, ...]:

@@ -1,7 +1,9 @@
 """Pairs that break a glossary: a term has none of its accepted translations, or has a forbidden one."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -18,6 +20,41 @@ from syntalign.text.lemmas import language_of
 _MOST_NAMED = 4
 _SHORTEST_STEM = 4
 _QUOTES = frozenset("\"'`‘’‚“”„«»‹›「」")
+# As people type terms: "Datei / Dokument", "Fenster (das)", "Datei(en)". Not "TCP/IP", "1,5" or "open()".
+_SURE_DIVIDER = re.compile(r"\s+/\s+|[;\n；]")
+_LIKELY_DIVIDER = re.compile(rf"{_SURE_DIVIDER.pattern}|,\s|[，、]|(?<=[^\W\d]{{4}})[/,](?=[^\W\d]{{4}})")
+_ASIDE = re.compile(r"\s*[(\[（][^()\[\]（）]+[)\]）]")
+_OF_FORBIDDEN_TERMS = re.compile(
+    r"forbid|deprecated|prohibited|banned|avoid|black.?list|not.?recommended|(?:not|n['’]t|never).?use", re.IGNORECASE
+)
+_FLAGS = {"x": True, "yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+
+
+def binding(entries: Iterable[GlossaryEntry]) -> list[GlossaryEntry]:
+    """The entries, and those that a column such as "Do not use" adds by naming terms, or changes by a tick."""
+    found = []
+    for entry in entries:
+        cells = [cell.strip() for title, cell in entry.notes if _OF_FORBIDDEN_TERMS.search(title)]
+        is_ticked = any(_FLAGS.get(cell.lower()) for cell in cells)
+        found.append(entry._replace(status=FORBIDDEN) if is_ticked else entry)
+        named = [cell for cell in cells if cell.lower() not in _FLAGS and any(map(str.isalpha, cell))]
+        terms = (term.strip() for cell in named for term in _LIKELY_DIVIDER.split(cell) if term.strip())
+        found += (entry._replace(target=term, status=FORBIDDEN, notes=()) for term in terms)
+    return found
+
+
+def _as_typed(entry: GlossaryEntry) -> Iterator[GlossaryEntry]:
+    """An entry for each term that its cells may stand for, and for the cells as they are.
+
+    A further accepted translation can only excuse a pair, so those are read freely. Sources and forbidden terms accuse
+    it: "file (verb)" is not "file", and "input/output" is not "input".
+    """
+    sources, targets = _SURE_DIVIDER.split(entry.source), _SURE_DIVIDER.split(entry.target)
+    if entry.status == ACCEPTED:
+        targets = _LIKELY_DIVIDER.split(_ASIDE.sub("", entry.target))
+    for source, target in dict.fromkeys(product([entry.source, *sources], [entry.target, *targets])):
+        if source.strip() and target.strip():
+            yield entry._replace(source=source.strip(), target=target.strip())
 
 
 class RequiredTerms:
@@ -25,7 +62,8 @@ class RequiredTerms:
 
     def __init__(self, entries: Sequence[GlossaryEntry], bitext: Bitext) -> None:
         entries = [entry for entry in entries if entry.status != REJECTED and entry.source and entry.target]
-        self._bitext = bitext
+        self._bitext, self._typed = bitext, {entry.target for entry in entries}
+        entries = [each for entry in entries for each in _as_typed(entry)]
         sources = {fold(entry.source): entry.source for entry in reversed(entries)}
         source_numbers = {term: number for number, term in enumerate(sources)}
         self._sources, self._targets = list(sources.values()), list(dict.fromkeys(entry.target for entry in entries))
@@ -84,7 +122,9 @@ class RequiredTerms:
             # `file` and `files` may both be entries, and then both fit.
             alike = [match.term for match in found if match[1:] in runs]
             accepted = list(dict.fromkeys(each for other in alike for each in self._accepted[other]))
-            wanted = " or ".join(f'"{self._targets[each]}"' for each in accepted[:_MOST_NAMED])
+            named = [self._targets[each] for each in accepted if self._targets[each] in self._typed]
+            named = named or [self._targets[each] for each in accepted]
+            wanted = " or ".join(f'"{each}"' for each in named[:_MOST_NAMED])
             wrong = [
                 match
                 for match in in_target

@@ -61,7 +61,10 @@ def test_every_format_has_the_finding_and_keeps_text_as_text(run, model):
 
 @pytest.mark.parametrize(
     ("options", "status"),
-    [("all", 3), ("tag,duplicate", 3), ("all,-duplicate", 0), ("missing-term", 2), ("number --kinds tag", 2), ("x", 2)],
+    [
+        *[("all", 3), ("tag,duplicate", 3), ("all,-duplicate", 0), ("missing-term", 2), ("TAG,Missing_Term", 2)],
+        *[("number --kinds tag", 2), ("x", 2), ("all --kinds tag,-tag", 2)],
+    ],
 )
 def test_chosen_kinds_fail_a_job(run, model, options, status):
     result = run(f"check a.tsv --load {model} -o out.tsv --fail-on {options}", **{"a.tsv": table(SOUND[:1] * 2)})
@@ -128,6 +131,45 @@ def test_a_glossary_binds_in_any_inflection(model):
         found(rows, model, "missing-term")
 
 
+def test_a_glossary_is_read_as_people_type_it(run, model):
+    glossary = [
+        "English;German;Do not use",
+        "file;Datei / Dokument;",
+        "window;Fenster (das);-",
+        "folder / directory;Ordner, Verzeichnis;Mappe, Ablage",
+        "card;Zettel;x",
+        "input/output;Ein-/Ausgabe;",
+        "list (verb);auflisten;",
+    ]
+    rows = [("the file", "das Dokument"), ("two windows", "zwei Fenster"), ("the directory", "der Ordner")]
+    rows += [("the input", "die Daten"), ("the list", "die Liste"), ("the file", "")]
+    rows += [("the folders", "die Ablagen"), ("the card", "der Zettel"), ("the file", "die Akte")]
+    command = f"check a.tsv --load {model} --glossary g.csv --kinds forbidden-term,missing-term --format jsonl"
+    result = run(command, **{"a.tsv": table(rows), "g.csv": "\n".join(glossary)})
+    assert sorted((each["pair"], each["reason"]) for each in map(json.loads, result.stdout.splitlines())) == [
+        (6, '"Ablage" is forbidden for "folder"; the glossary has "Ordner, Verzeichnis"'),
+        (7, '"Zettel" is forbidden for "card"'),
+        (8, 'the glossary has "Datei / Dokument" for "file", which the target lacks'),
+    ]
+    assert "5 accepted, 3 forbidden" in result.stderr
+
+
+def test_translations_that_await_a_review_are_checked(tmp_path, model):
+    states = ['state="needs-review-translation"', 'equiv-trans="no"', 'state="final"']
+    sides = "<source>Copy the file 10 times.</source><target {}>Kopiere die Datei 90 Mal.</target>"
+    units = "".join(f'\n<trans-unit id="u{k}">{sides.format(state)}</trans-unit>' for k, state in enumerate(states))
+    (path := tmp_path / "a.xlf").write_text(
+        f'<xliff version="1.2"><file source-language="en" target-language="de"><body>{units}</body></file></xliff>'
+    )
+    findings = syntalign.check(path, load=model, kinds="number,duplicate")
+    assert [(each.kind, each.id) for each in findings] == [("number", "u0"), ("number", "u2"), ("duplicate", "u2")]
+    assert findings[-1].reason == "the same pair is at id u0, line 2"
+
+
+def test_few_pairs_get_no_clean_bill(run):
+    assert "may well go unnoticed" in run("check a.tsv --kinds unrelated", **{"a.tsv": table(SOUND[:20])}).stderr
+
+
 @pytest.mark.parametrize("pairs_at_once", [50, 1000])
 def test_another_word_for_a_term_is_inconsistent_and_another_form_is_not(monkeypatch, pairs_at_once):
     monkeypatch.setattr("syntalign.quality.consistency._PAIRS_AT_ONCE", pairs_at_once)
@@ -164,6 +206,6 @@ def test_a_slip_is_named_as_the_cause(run, model):
     result = run(f"filter a.tsv --load {model} --threshold 1 -o kept.tsv --rejected bad.tsv", **{"a.tsv": text})
     assert "of these fail because the sides are out of step from line 15" in result.stderr
     (finding,) = syntalign.check("a.tsv", load=model, kinds="out-of-step")
-    assert abs(finding.pair - 150) < 3 and "sentences --lines" in finding.reason
+    assert abs(finding.pair - 150) < 3 and "as a file of lines, `syntalign sentences --lines" in finding.reason
     keep = syntalign.filter_pairs("a.tsv", load=model, kinds="out-of-step", output="kept.tsv")
     assert keep.tolist() == [pair < finding.pair for pair in range(300)]
