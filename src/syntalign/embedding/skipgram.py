@@ -14,7 +14,6 @@ and its pull on any one row, are cut to the length `MAX_STEP`. Threads update th
 2011).
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -27,11 +26,13 @@ from syntalign.runtime.simd import (
     Lanes,
     aligned_zeros,
     broadcast,
+    element,
     load,
     maximum,
     minimum,
     multiply_add,
     padded,
+    square_root,
     store,
     total,
 )
@@ -70,13 +71,13 @@ class SkipGramMatrices(NamedTuple):
 class _Tile(NamedTuple):
     """A batch of words, and the rows of the context matrix that it meets: its negatives, then its contexts."""
 
-    words: np.ndarray  # their vectors before the step
-    steps: np.ndarray
+    words: np.ndarray  # their vectors before the step, interleaved by eight lanes, so that one pointer serves all
+    steps: np.ndarray  # laid out likewise
     rows: np.ndarray  # where each starts in the flat matrix
     pulls: np.ndarray  # row by word: the row's weight as that word's context
     gains: np.ndarray  # row by word: first the score, then the error times the weight and the rate
     pushes: np.ndarray  # by word, twice over: the weight of one drawn negative
-    limits: np.ndarray  # by word, twice over: the gain that moves a row by MAX_STEP
+    limits: np.ndarray  # by word, twice over: the factor that makes the word, or later its step, MAX_STEP long
     recent: np.ndarray  # by a context's last bits: its place in `rows`, if it is there
 
 
@@ -129,9 +130,10 @@ def _descend(
             if start < 2 * BLOCK:  # The next batch's words are fetched in two halves, which hides the wait better.
                 _fetch_two_words(words, examples, first + BATCH + 2 * start // BLOCK)
             _move(contexts, start, stop, tile)
+        _find_limits(tile.steps, tile.limits)
         for slot in range(count):
             word = examples.words[first + slot]
-            _add_step(tile.steps, slot, rate_factors[word], words, word)
+            _add_step(tile.steps, slot, min(rate_factors[word], tile.limits[slot]), words, word)
 
 
 @inlined
@@ -163,14 +165,29 @@ def _take_words(
     width = words.shape[1]
     for slot in range(BATCH):
         example = first + min(slot, count - 1)
-        row, squares = examples.words[example] * width, broadcast(0)
+        row = element(examples.words, example) * width
         for at in range(0, width, LANES):
-            values = load(words, row + at)
-            store(tile.words, slot * width + at, values)
-            squares = multiply_add(values, values, squares)
-        pairs = (examples.stops[example] - examples.starts[example]) * (slot < count)
-        tile.pushes[slot] = tile.pushes[slot + BATCH] = examples.weights[example] * pairs * draw_weight
-        tile.limits[slot] = tile.limits[slot + BATCH] = MAX_STEP / (math.sqrt(total(squares)) + 1e-9)
+            store(tile.words, BATCH * at + slot * LANES, load(words, row + at))
+        pairs = (element(examples.stops, example) - element(examples.starts, example)) * (slot < count)
+        tile.pushes[slot] = tile.pushes[slot + BATCH] = element(examples.weights, example) * pairs * draw_weight
+    _find_limits(tile.words, tile.limits)
+
+
+@inlined
+def _find_limits(vectors: np.ndarray, limits: np.ndarray) -> None:
+    """For each of a tile's four vectors, the factor that gives it the length `MAX_STEP`. Four sums run side by side."""
+    a = b = c = d = broadcast(0)
+    for at in range(0, vectors.size, BATCH * LANES):
+        a, b = _add_square(load(vectors, at), a), _add_square(load(vectors, at + LANES), b)
+        c, d = _add_square(load(vectors, at + 2 * LANES), c), _add_square(load(vectors, at + 3 * LANES), d)
+    limits[0], limits[1], limits[2], limits[3] = total(a), total(b), total(c), total(d)
+    limits[4], limits[5], limits[6], limits[7] = limits[0], limits[1], limits[2], limits[3]
+    store(limits, 0, broadcast(MAX_STEP) / (square_root(load(limits, 0)) + broadcast(1e-9)))
+
+
+@inlined
+def _add_square(values: Lanes, sums: Lanes) -> Lanes:
+    return multiply_add(values, values, sums)
 
 
 @inlined
@@ -190,8 +207,8 @@ def _score(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
         a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
         for at in range(0, width, LANES):
             first, second = load(contexts, upper + at), load(contexts, lower + at)
-            a, b = load(words, at), load(words, width + at)
-            c, d = load(words, 2 * width + at), load(words, 3 * width + at)
+            a, b = load(words, BATCH * at), load(words, BATCH * at + LANES)
+            c, d = load(words, BATCH * at + 2 * LANES), load(words, BATCH * at + 3 * LANES)
             a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
             b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
             c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
@@ -229,10 +246,10 @@ def _move(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
             prefetch(contexts, ahead + at)
             ahead, behind = behind, ahead
             first, second = load(contexts, upper + at), load(contexts, lower + at)
-            first, second = _meet(tile.words, tile.steps, at, first, a0, second, a1)
-            first, second = _meet(tile.words, tile.steps, width + at, first, b0, second, b1)
-            first, second = _meet(tile.words, tile.steps, 2 * width + at, first, c0, second, c1)
-            first, second = _meet(tile.words, tile.steps, 3 * width + at, first, d0, second, d1)
+            first, second = _meet(tile.words, tile.steps, BATCH * at, first, a0, second, a1)
+            first, second = _meet(tile.words, tile.steps, BATCH * at + LANES, first, b0, second, b1)
+            first, second = _meet(tile.words, tile.steps, BATCH * at + 2 * LANES, first, c0, second, c1)
+            first, second = _meet(tile.words, tile.steps, BATCH * at + 3 * LANES, first, d0, second, d1)
             store(contexts, lower + at, second)
             store(contexts, upper + at, first)
 
@@ -264,13 +281,10 @@ def _sigmoid(scores: Lanes) -> Lanes:
 
 
 @inlined
-def _add_step(steps: np.ndarray, row: int, pace: float, matrix: np.ndarray, into: int) -> None:
-    """Add a step to a row of the matrix, shortened to `MAX_STEP` if it is longer, and clear it."""
-    width, squares = matrix.shape[1], broadcast(0)
-    for at in range(row * width, (row + 1) * width, LANES):
-        squares = multiply_add(load(steps, at), load(steps, at), squares)
-    scale = broadcast(min(pace, MAX_STEP / (math.sqrt(total(squares)) + 1e-9)))
+def _add_step(steps: np.ndarray, slot: int, factor: float, matrix: np.ndarray, row: int) -> None:
+    """Add a multiple of a step to a row of the matrix, and clear the step."""
+    width, scale = matrix.shape[1], broadcast(factor)
     for at in range(0, width, LANES):
-        place = into * width + at
-        store(matrix, place, multiply_add(scale, load(steps, row * width + at), load(matrix, place)))
-        store(steps, row * width + at, broadcast(0))
+        place, step = row * width + at, BATCH * at + slot * LANES
+        store(matrix, place, multiply_add(scale, load(steps, step), load(matrix, place)))
+        store(steps, step, broadcast(0))
