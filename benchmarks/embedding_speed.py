@@ -11,6 +11,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import embedding_sets as sets
 import gensim
@@ -58,7 +59,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--negatives", type=int, nargs="+", default=[5, 30])
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="each figure is the mean over these")
     options = parser.parse_args()
     paper = VectorSettings(**PRESETS["paper"])
     lines = [line.lower() for line in read_lines(options.data / sets.CORPUS / "train.en.xz")]
@@ -71,14 +72,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "english.txt")
         path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
-        with_syntalign(path, replace(paper, epochs=1, negatives=1), options.threads, options.seed)
+        with_syntalign(path, replace(paper, epochs=1, negatives=1), options.threads, 0)
         for negatives in options.negatives:
             seconds = {}
             for name, trainer in TRAINERS.items():
-                wall, cpu = time.perf_counter(), time.process_time()
-                vectors = trainer(path, replace(paper, negatives=negatives), options.threads, options.seed)
-                seconds[name], cpu = time.perf_counter() - wall, time.process_time() - cpu
-                scores = " | ".join(f"{100 * correlate_ratings(r, vectors, vectors).spearman:.1f}" for r in ratings)
+                runs = []
+                for seed in options.seeds:
+                    wall, cpu = time.perf_counter(), time.process_time()
+                    vectors = trainer(path, replace(paper, negatives=negatives), options.threads, seed)
+                    times = [time.perf_counter() - wall, time.process_time() - cpu]
+                    runs.append(times + [100 * correlate_ratings(r, vectors, vectors).spearman for r in ratings])
+                seconds[name], cpu, *means = map(fmean, zip(*runs, strict=True))
+                scores = " | ".join(f"{score:.1f}" for score in means)
                 print(
                     f"| {negatives} | {name} | {seconds[name]:.1f} | {cpu:.1f} | {words / seconds[name]:,.0f} "
                     f"| {seconds['gensim'] / seconds[name]:.1f} | {scores} |",
