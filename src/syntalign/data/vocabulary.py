@@ -6,10 +6,15 @@ import unicodedata
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from html.entities import html5
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
 UNKNOWN = -1
+
+# From this size on, sorted hashes take the place of a dict, which misses the cache and takes 70 bytes a word.
+_MANY_WORDS = 1 << 15
 
 # Text that was escaped twice has `&amp;quot;`.
 ENTITY = re.compile(r"&(?:amp;){0,2}(#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
@@ -58,11 +63,25 @@ def around_mnemonic(word: str) -> tuple[str, str] | None:
 def known_fold(word: str, known: Container[str]) -> str:
     """`fold`, or else a known form that the word is another spelling of: `f_older` of `folder`, `Ilık` of `ılık`."""
     folded = fold(word)
-    if folded in known or word == "I" or not _MAY_HAVE_OTHER_FORMS.search(word):
-        return folded
+    return folded if folded in known else next((form for form in _other_forms(word) if form in known), folded)
+
+
+def _other_forms(word: str) -> list[str]:
+    if word == "I" or not _MAY_HAVE_OTHER_FORMS.search(word):
+        return []
+    if word.isascii() and word.isalnum():
+        return [fold_turkic(word)]
     plain = unescaped(word)
-    spellings = plain, "".join(around_mnemonic(plain) or plain)
-    return next((form for each in spellings for way in (fold, fold_turkic) if (form := way(each)) in known), folded)
+    return [way(each) for each in (plain, "".join(around_mnemonic(plain) or plain)) for way in (fold, fold_turkic)]
+
+
+def _folded(words: list[str]) -> list[str]:
+    """Most words are their own forms, and need no second string."""
+    return [word if (form := word.lower() if word.isascii() else fold(word)) == word else form for word in words]
+
+
+def _hashes(words: list[str]) -> np.ndarray:
+    return np.fromiter(map(hash, words), np.int64, len(words))
 
 
 class Vocabulary:
@@ -81,6 +100,17 @@ class Vocabulary:
         index: dict[str, int] = {}
         ids = np.fromiter((index.setdefault(token, len(index)) for token in tokens), np.int32)
         return cls(list(index)), ids
+
+    @classmethod
+    def of_words(cls, words: list[str]) -> tuple["Vocabulary", np.ndarray]:
+        """`encode`, for a list in which most may be distinct."""
+        if len(words) >= _MANY_WORDS:
+            _, firsts, kinds = np.unique(_hashes(words), return_index=True, return_inverse=True)
+            listed, firsts = np.array(words, object), firsts[kinds]
+            is_first = firsts == np.arange(len(words))
+            if (listed[~is_first] == listed[firsts[~is_first]]).all():
+                return cls(listed[is_first].tolist()), (np.cumsum(is_first, dtype=np.int32) - np.int32(1))[firsts]
+        return cls.encode(words)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -104,22 +134,55 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         """Each word's int32 id, or UNKNOWN."""
-        index = self.index
-        return np.array([index.get(word, UNKNOWN) for word in words], np.int32)
+        if len(self) < _MANY_WORDS or "index" in vars(self) or self._by_hash is None:
+            index = self.index
+            return np.array([index.get(word, UNKNOWN) for word in words], np.int32)
+        words, (own, own_ids, own_words) = list(words), self._by_hash
+        order = np.argsort(hashes := _hashes(words))
+        ids = np.empty(len(words), np.int32)
+        ids[order] = own_ids[np.searchsorted(own[:-1], hashes[order])]
+        ids[own_words[ids] != np.array(words, object)] = UNKNOWN
+        return ids
+
+    @cached_property
+    def _by_hash(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """The words' rising hashes, their ids, and the words by id; or None if two have one hash."""
+        order = np.argsort(hashes := _hashes(self.words))
+        hashes = hashes[order]
+        return (
+            None
+            if (hashes[1:] == hashes[:-1]).any()
+            else (hashes, order.astype(np.int32), np.array(self.words, object))
+        )
+
+    def ids_among(self, known: "Vocabulary") -> tuple[list[str], np.ndarray]:
+        """`forms_among` these words, and the forms' ids there."""
+        ids = known.ids(forms := _folded(self.words))
+        unknown = [] if self.literal else np.flatnonzero(ids == UNKNOWN).tolist()
+        others = [(row, form) for row in unknown for form in _other_forms(self.words[row])]
+        for (row, form), found in zip(others, known.ids(form for _, form in others).tolist(), strict=True):
+            if found != UNKNOWN and ids[row] == UNKNOWN:
+                forms[row], ids[row] = form, found
+        return forms, ids
 
     def forms_among(self, known: Container[str]) -> list[str]:
         """Each word's form for a model that knows these forms."""
-        return list(map(fold, self.words)) if self.literal else [known_fold(word, known) for word in self.words]
+        return _folded(self.words) if self.literal else [known_fold(word, known) for word in self.words]
 
     def forms(self, *, is_raw: bool) -> list[str]:
         """Each word's form for a model that learns from these words. In a user's own tokens, `_` and `&` are meant."""
-        forms, marks = list(map(fold, self.words)), _MAY_HAVE_OTHER_FORMS if is_raw else _CASE_OR_DIRECTION
-        doubtful = set() if self.literal else {row for row, word in enumerate(self.words) if marks.search(word)}
-        plain = {form for row, form in enumerate(forms) if row not in doubtful}
+        forms, marks = _folded(self.words), _MAY_HAVE_OTHER_FORMS if is_raw else _CASE_OR_DIRECTION
+        is_doubtful = [] if self.literal else list(map(bool, map(marks.search, self.words)))
+        others = {row: _other_forms(self.words[row]) for row in compress(range(len(forms)), is_doubtful)}
+        if not others:
+            return forms
+        wanted = {form for row, own in others.items() for form in (forms[row], *own)}
+        plain = wanted.intersection(compress(forms, map(not_, is_doubtful)))
         # A word with marks is longer than the one that it stands for.
-        for row in sorted(doubtful, key=lambda row: (len(forms[row]), self.words[row])):
-            forms[row] = known_fold(self.words[row], plain)
-            plain.add(forms[row])
+        for row in sorted(others, key=lambda row: (len(forms[row]), self.words[row])):
+            if forms[row] not in plain:
+                forms[row] = next((form for form in others[row] if form in plain), forms[row])
+                plain.add(forms[row])
         return forms
 
     def merged(self, form: Callable[[str], str]) -> tuple["Vocabulary", np.ndarray]:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+import weakref
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +109,7 @@ def count_words(text: Text, lengths: np.ndarray) -> Counter[str]:
     for span in block_slices(len(text)):
         left_out = span.start + np.flatnonzero(lengths[span] != text.tokens.lengths_in(span))
         np.subtract.at(written, text.tokens.values[row_places(text.tokens.offsets, left_out)[0]], 1)
-    forms, ids = Vocabulary.encode(text.vocabulary.forms(is_raw=text.tokenizer is not None))
+    forms, ids = Vocabulary.of_words(text.vocabulary.forms(is_raw=text.tokenizer is not None))
     return Counter(dict(zip(forms.words, np.bincount(ids, written).astype(np.int64).tolist(), strict=True)))
 
 
@@ -133,45 +135,53 @@ def _ending(word: str) -> str:
     return word[-ENDING_LETTERS:]
 
 
-class _WordParts(NamedTuple):
-    """The words' stems, or their endings."""
+def _parts(part_of: Callable[[str], str], words: list[str], ids: np.ndarray) -> Vocabulary:
+    """The stems or the endings that the words have these ids of."""
+    examples = np.empty(ids.max(initial=-1) + 1, np.int32)
+    examples[ids] = np.arange(len(ids))
+    return Vocabulary([part_of(words[word]) for word in examples.tolist()])
 
-    parts: Vocabulary
-    ids: np.ndarray  # int32, for each word
 
-    def grown(self, part_of: Callable[[str], str], words: list[str], order: np.ndarray) -> "_WordParts":
-        """With these words at the end, and then all in this order."""
-        index = self.parts.index.copy()
-        ids = np.array([index.setdefault(part_of(word), len(index)) for word in words], np.int32)
-        parts = self.parts if len(index) == len(self.parts) else Vocabulary(list(index))
-        return _WordParts(parts, np.append(self.ids, ids)[order])
+def _with_new_parts(parts: Vocabulary, ids: np.ndarray, added: Iterable[str]) -> np.ndarray:
+    """The ids, and then those of these parts."""
+    index = parts.index.copy()
+    return np.append(ids, np.array([index.setdefault(part, len(index)) for part in added], np.int32))
+
+
+# Training and decoding read the same text. By its vocabulary: the model that last did, the entries and the spellings.
+_encoded: "weakref.WeakKeyDictionary[Vocabulary, tuple[weakref.ref[JointVocabulary], np.ndarray, Spellings]]"
+_encoded = weakref.WeakKeyDictionary()
 
 
 class JointVocabulary:
     """Numbers one language's entries: its words from the commonest down, their stems, and last the unknown."""
 
-    def __init__(
-        self, words: list[str], occurrences: np.ndarray, parts: tuple[_WordParts, _WordParts] | None = None
-    ) -> None:
+    def __init__(self, words: list[str], occurrences: np.ndarray, parts: Sequence[np.ndarray] = ()) -> None:
+        """`parts` are the ids of the words' stems and of their endings."""
         self.words = Vocabulary(words)
         self.occurrences = occurrences
-        self._parts = parts or (_WordParts(*self.words.merged(stem)), _WordParts(*self.words.merged(_ending)))
-        (self._stems, stem_ids), (endings, ending_ids) = self._parts
+        self._parts = parts or (Vocabulary.of_words(list(map(stem, words)))[1], self.words.merged(_ending)[1])
+        stem_ids, ending_ids = self._parts
         self.stem_entries = stem_ids + np.int32(len(words))
-        common = _commonest(ending_ids[COMMON_WORDS:], COMMON_ENDINGS)
+        endings, common = _parts(_ending, words, ending_ids), _commonest(ending_ids[COMMON_WORDS:], COMMON_ENDINGS)
         self._endings = {endings[ending]: COMMON_WORDS + rank for rank, ending in enumerate(common.tolist())}
-        self.size = len(words) + len(self._stems) + 1
+        self.size = len(words) + int(stem_ids.max(initial=-1)) + 2
         ending_classes = np.full(len(endings), RARE, np.int32)
         ending_classes[common] = COMMON_WORDS + np.arange(len(common))
         ids = np.arange(len(words), dtype=np.int32)
         self.classes = np.where(ids < COMMON_WORDS, ids, ending_classes[ending_ids])
-        self._entries = np.column_stack([ids, self.stem_entries, self.classes])
+
+    @cached_property
+    def _stems(self) -> Vocabulary:
+        """Only a word that the model lacks needs them as strings, and crawled text has nearly one for each word."""
+        return _parts(stem, self.words.words, self._parts[0])
 
     @classmethod
     def from_counts(cls, counts: Counter[str]) -> "JointVocabulary":
-        words = sorted(word for word, count in counts.items() if count > 0)
-        words.sort(key=counts.__getitem__, reverse=True)
-        return cls(words, np.array([counts[word] for word in words], np.float64))
+        words, occurrences = list(counts), np.fromiter(counts.values(), np.float64, len(counts))
+        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.intp)
+        order = order[np.argsort(-occurrences[order], kind="stable")[: np.count_nonzero(occurrences > 0)]]
+        return cls(np.array(words, object)[order].tolist(), occurrences[order])
 
     def grown(self, counts: Counter[str]) -> tuple["JointVocabulary", np.ndarray]:
         """The vocabulary with these occurrences too, and each old word's id in it. Only new words are analysed."""
@@ -183,20 +193,27 @@ class JointVocabulary:
         order = np.argsort(-occurrences, kind="stable")
         ids = np.empty(len(order), np.int32)
         ids[order] = np.arange(len(order))
-        stems, endings = self._parts
-        parts = stems.grown(stem, new, order), endings.grown(_ending, new, order)
+        stems = _with_new_parts(self._stems, self._parts[0], map(stem, new))
+        endings = _with_new_parts(_parts(_ending, self.words.words, self._parts[1]), self._parts[1], map(_ending, new))
         words = np.array(self.words.words + new, object)[order].tolist()
-        return JointVocabulary(words, occurrences[order], parts), ids[: len(self.words)]
+        return JointVocabulary(words, occurrences[order], (stems[order], endings[order])), ids[: len(self.words)]
 
     def sentences(self, text: Text, lengths: np.ndarray) -> EncodedText:
-        forms = text.vocabulary.forms_among(self.words.index)
-        words = self.words.ids(forms)
-        entries = self._entries[words]
-        for row in np.flatnonzero(words == UNKNOWN).tolist():
-            stem_entry = len(self.words) + self._stems.index.get(stem(forms[row]), len(self._stems))
-            entries[row] = self.size - 1, stem_entry, self._ending_class(forms[row])
-        spellings = spellings_of(list(map(spell, forms)))
-        return EncodedText(text.tokens.values, text.tokens.offsets, lengths, entries, spellings)
+        encoded = _encoded.get(text.vocabulary)
+        if encoded is None or encoded[0]() is not self:
+            encoded = _encoded[text.vocabulary] = weakref.ref(self), *self._encode(text.vocabulary)
+        return EncodedText(text.tokens.values, text.tokens.offsets, lengths, *encoded[1:])
+
+    def _encode(self, vocabulary: Vocabulary) -> tuple[np.ndarray, Spellings]:
+        forms, words = vocabulary.ids_among(self.words)
+        entries = np.column_stack([words, self.stem_entries[words], self.classes[words]])
+        if unknown := [forms[row] for row in np.flatnonzero(words == UNKNOWN).tolist()]:
+            # A text this large is no batch of a stream, so nothing will ask for the stems again.
+            known = self._stems if len(forms) < len(self.words) else _parts(stem, self.words.words, self._parts[0])
+            stems, nothing = known.ids(map(stem, unknown)), np.full(len(unknown), self.size - 1)
+            stems = np.where(stems == UNKNOWN, nothing, stems + len(self.words))
+            entries[words == UNKNOWN] = np.column_stack([nothing, stems, list(map(self._ending_class, unknown))])
+        return entries, spellings_of(list(map(spell, forms)))
 
     def _ending_class(self, word: str) -> int:
         return self._endings.get(_ending(word), RARE)
