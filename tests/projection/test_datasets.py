@@ -199,3 +199,13 @@ def test_a_long_context_is_aligned_once_and_by_sentences(monkeypatch):
     found = [row["answers"] for row in syntalign.project(rows, [german], threads=1)]
     assert [each["text"] for each in found] == [["1003"], ["1159"], ["1100 steht am alten alten Fluss. Das Haus 1101"]]
     assert all(german.startswith(each["text"][0], each["answer_start"][0]) for each in found) and 100 < sizes[0] < 160
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"answers": {"text": ["London"], "answer_start": [10]}}, {"spans": [(10, 16, "LOC")]}, {"tokens": TOKENS}],
+)
+@pytest.mark.parametrize("spell", [str, json.dumps])
+def test_values_that_a_csv_file_turned_into_strings_are_not_copied_with_their_old_offsets(fields, spell):
+    with pytest.raises(syntalign.InputError, match="is a string that only spells out"):
+        projected({"text": TEXT} | {key: spell(value) for key, value in fields.items()})

@@ -26,6 +26,8 @@ _FLAT_ANSWER = ("answer_text", "answer", "answers")
 # Prodigy takes records with equal hashes for duplicates, and makes missing ones again.
 _HASHES = ("_input_hash", "_task_hash")
 _DIGITS = 4
+# What a CSV file has made of a list or an object.
+_AS_STRING = re.compile(r"""\s*[\[{].*?["'](?:answer_)?start["']\s*:|\s*\[\s*[\[(]\s*\d+\s*,\s*\d+\s*,""", re.DOTALL)
 
 
 class Passage:
@@ -40,10 +42,19 @@ class Passage:
     def of(cls, record: Any) -> "Passage":
         if not isinstance(record, dict):
             record = {}
+        for key in (*_ANSWERS, *_SPANS, *_TOKENS, "qas"):
+            value = record.get(key)
+            if isinstance(value, str) and (
+                value.startswith(("['", '["')) if key in _TOKENS else _AS_STRING.match(value)
+            ):
+                raise ValueError(
+                    f'"{key}" is a string that only spells out its values, as after a CSV file; parse it first, '
+                    "with json.loads or ast.literal_eval"
+                )
         tokens = record.get(tokens_key(record) or "")
         tokens = [each["text"] if isinstance(each, dict) else each for each in tokens] if tokens is not None else None
-        if key := text_key(record):
-            return cls(record[key], tokens or None)
+        if name := text_key(record):
+            return cls(record[name], tokens or None)
         if tokens is None and any(key in record and record[key] is None for key in _TEXTS):
             return cls("")
         if tokens is None or (not tokens and len(record) == 1):
