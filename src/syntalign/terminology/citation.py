@@ -139,7 +139,9 @@ class Citations:
         heads = {words: words[self.head(words)].lower() for words in ranked}
         bare = [words for words in ranked if not any(_extends(heads[words], other) for other in heads.values())]
         is_compound = len(ranked[0]) > 1 and self._language in _POSSESSIVES
-        plain = [words for words in (*(() if is_compound else bare), *ranked) if self._has_plain_head(words)]
+        # A compound never lacks its possessive suffix, so a phrase that often does has an adjective: `sembolik bağ`.
+        usual = [words for words in bare if not is_compound or 3 * forms[words] >= forms[ranked[0]]]
+        plain = [words for words in (*usual, *ranked) if self._has_plain_head(words)]
         if self._language == "de":
             return self._in_german((plain or bare)[0], are_plural)
         if plain and not (are_plural and self._language in _PLURAL_IN_S):

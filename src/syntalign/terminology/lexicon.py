@@ -22,6 +22,10 @@ _LEAST_RULE_COUNT = 5
 _COMPOUNDING = ("da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "ru", "sv", "uk")
 # The lists take some inflected forms with these endings for lemmas.
 _SELDOM_NOMINATIVE = {"de": ("s",), "ru": ("у", "ю", "ы"), "uk": ("у", "ю")}
+_TURKISH_INFLECTION = re.compile(
+    "(?:l[ae]r)?(?:s?[ıiuü]|[ıiuü]?[mn][ıiuü]z)?(?:[ny]?[ıiuüae]|n?[dt][ae](?:n|ki)?|n?[ıiuü]n|y?l[ae])?"
+    "(?:[dt][ıiuü]r)?"
+)
 _KOREAN_PARTICLE = re.compile("(?:에서는|에서|으로|에는|에게|부터|까지|보다|입니다|[이가을를은는의에로와과도만])$")
 
 
@@ -102,6 +106,8 @@ class Lexicon:
             is_open = word.istitle() and not is_shown[form] and self.names.get(small) != word
             if word.isupper() and len(word) > 3 and 4 * smalls[form] > self.side.counts[form] and self.lemma(small):
                 word = small
+            # Sentences with no capital show no case, so one name, `General Public License`, may outvote `public`.
+            is_open |= word.istitle() and 2 * smalls[form] > self.side.counts[form] and small not in self.names
             yield small if is_open and (self.lemma(word if self.capitalizes_nouns else small) or "").islower() else word
 
     def _singular(self, form: str, usual: str) -> str:
@@ -162,6 +168,8 @@ class Lexicon:
         if self.language in ("ru", "uk") and start.endswith(tuple("аеиуыюяі")) and start.islower():
             start = self.lemma(start) or start  # Both nouns of `фраза-пароль` are declined.
         lemma = self.lemma(last) or (self.lemma("ё".join(last.rsplit("е", 1))) if "е" in last else None)
+        if self.language == "tr" and lemma and self.fold(last).startswith(lemma):
+            lemma = self._turkish_noun(self.fold(last), lemma)
         is_doubtful = lemma in (None, last * (self.language == "de" and last.endswith("s")))
         cuts = range(3, len(last) - 4) if is_doubtful and self.language in _COMPOUNDING else ()
         # `Sortierfolge` ends in `Folge`, which is commoner than `Erfolge`.
@@ -169,3 +177,8 @@ class Lexicon:
             if end := self.lemma(last[cut:].capitalize() if last.istitle() else last[cut:]):
                 return self.fold(start + hyphen + last[:cut] + end)
         return lemma and self.fold(start + hyphen + lemma)
+
+    def _turkish_noun(self, form: str, root: str) -> str:
+        """The list leads `yapılandırması` to its root `yapı`. A term keeps the suffixes that derive it."""
+        cuts = (cut for cut in range(len(root), len(form)) if _TURKISH_INFLECTION.fullmatch(form, cut))
+        return next((form[:cut] for cut in cuts if cut == len(root) or self.lemma(form[:cut]) == root), form)

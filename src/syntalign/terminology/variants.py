@@ -153,7 +153,7 @@ def cited(translations: Sequence[Translation], citations: Sequence[Citations]) -
         target = citations[1].of(forms, are_plural=not own)
         if target is None and not pairs:
             stays_plural, target = True, citations[1].of(forms)
-        if target is None:
+        if target is None or any(sorted(target.words) == sorted(pair.target) for pair in pairs):
             continue
         confidence = target.confidence * (1 if citations[0].inflects_only_for_number else source.confidence)
         confidence *= 0.5 if citations[0].is_verb(source.words) or citations[1].is_verb(target.words) else 1
