@@ -130,3 +130,14 @@ def test_scores_of_our_own_dictionary_are_kept(tmp_path):
 def test_what_cannot_be_read_is_explained(tmp_path, text, languages, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text, languages=languages)
+
+
+def test_a_termbase_with_retyped_titles_and_a_row_of_totals(tmp_path):
+    (tmp_path / "terms.csv").write_text(
+        "Source,Target,Status,Score,Count,Rejected Term,Rejected Equivalent\n"
+        "key,Taste,ａｃｃｅｐｔｅｄ,0.6,3,,\nline,Zeile,,0.7,4,,\n,,rejected,,,file,Datei\nTotal,,,1.3,7,,\n",
+        encoding="utf-8",
+    )
+    assert [(*one[:2], one.status, one.notes) for one in read_glossary(tmp_path / "terms.csv")] == [
+        *(("key", "Taste", "accepted", ()), ("line", "Zeile", "", ()), ("file", "Datei", "rejected", ()))
+    ]

@@ -176,7 +176,7 @@ def entries_of_table(titles: Sequence[str], rows: list[Row], columns: Sequence[i
 
     A row without a status is accepted, unless syntalign proposed it or other rows are marked as accepted.
     """
-    places = {title.strip().lower(): place for place, title in enumerate(titles) if place not in columns}
+    places = {"_".join(title.lower().split()): place for place, title in enumerate(titles) if place not in columns}
     statuses = {place: title for title, place in places.items() if STATUS.search(title)}
     has_scores = {"score", "count"} <= places.keys()
     ours = {*COLUMNS, *DICTIONARY_COLUMNS} - (set() if has_scores else {"score", "count"}) | {*REJECTED_COLUMNS}
@@ -191,7 +191,7 @@ def entries_of_table(titles: Sequence[str], rows: list[Row], columns: Sequence[i
         if not any(terms):
             terms = [named.get(title, "") for title in REJECTED_COLUMNS]
             status = status or REJECTED * any(terms)
-        score, typed = named.get("score") if has_scores and not status else None, named.get("status", "")
+        score, typed = named.get("score") if has_scores and all(terms) and not status else None, named.get("status", "")
         if typed and not status:
             unclear.append((row.line, status := typed))
         try:

@@ -6,6 +6,7 @@ what is no term at all. So rejected pairs stand in the header's notes, where no 
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
@@ -77,8 +78,10 @@ def write_tbx(terms: Iterable[Term], languages: tuple[str, str], stream: IO[byte
 
 
 def write_tbx_basic(
-    concepts: Iterable[Concept], rejected: Iterable[Variant], languages: tuple[str, str], stream: IO[bytes]
+    concepts: Sequence[Concept], rejected: Iterable[Variant], languages: tuple[str, str], stream: IO[bytes]
 ) -> None:
+    if not concepts:
+        raise InputError("no terms were found, and a TBX file needs at least one; give more text, or write a table")
     pairs = ([dict(zip(languages, variant[:2], strict=True)), dict(variant.notes)] for variant in rejected)
     notes = "".join(
         "\n      " + _element("note", _REJECTED_NOTE + json.dumps(pair, ensure_ascii=False)) for pair in pairs
@@ -195,7 +198,7 @@ def read_tbx(data: bytes, name: str, encoding: str | None) -> list[TermEntry]:
 
 def status_in(category: str, value: str) -> str:
     """The decision that a note of this category states, if any."""
-    value = " ".join(value.lower().split())
+    value = " ".join(unicodedata.normalize("NFKC", value).lower().split())  # Japanese keyboards type wide letters.
     if "forbidden" in category.lower() and value in ("true", "yes", "1", "x", "false", "no", "0"):
         return FORBIDDEN * (value in ("true", "yes", "1", "x"))
     words = _STATUS_WORDS if STATUS.search(category) else {}
