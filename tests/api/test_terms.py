@@ -181,3 +181,49 @@ def test_a_text_without_terms(pair, caplog):
 def test_wrong_options_are_refused(options):
     with pytest.raises(syntalign.UsageError):
         terms(**options)
+
+
+def test_tbx_is_never_written_without_the_entry_that_its_schema_demands(tmp_path):
+    with pytest.raises(syntalign.InputError, match="needs at least one"):
+        syntalign.terms([["house"]], [["Haus"]], links=[[(0, 0)]], output=tmp_path / "terms.tbx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_dictionary_leaves_out_what_was_rejected_or_forbidden():
+    def pairs(*glossary):
+        sources = [["file"], ["files"], ["line"], ["line"], ["line"], ["key"], ["keys"], ["word"], ["word-list"]] * 5
+        targets = [[word] for word in "Datei Dateien Linie Linie Zeile Taste Tasten Wort Wortliste".split()] * 5  # noqa: SIM905
+        found = syntalign.dictionary(sources, targets, languages="en,de", glossary=iter(glossary), top=1, threads=1)
+        return {term[:2] for term in found}
+
+    assert {("file", "Datei"), ("files", "Dateien"), ("line", "Linie"), ("word", "Wort")} < pairs()
+    assert pairs(
+        Variant("file", "Datei", "rejected"),
+        Variant("line", "Linie", "forbidden"),
+        Variant("word", "", "rejected"),
+        Variant("keys", "Tasten", "forbidden"),
+        Variant("key", "Taste", "accepted"),
+    ) == {("line", "Zeile"), ("key", "Taste"), ("word-list", "Wortliste")}
+
+
+def test_turkish_terms_keep_the_suffixes_that_derive_them():
+    lines = """
+    The= tab=sekme
+    The= tabs=sekmeler
+    The= configuration=yapılandırma
+    The= configuration=yapılandırması
+    The= structure=yapı
+    The= structure=yapısı
+    The= command=komut line=satırı
+    The= command=komut line=satırında
+    """
+    bitext, links = linked(lines, "en,tr")
+    found = {concept.source: concept.target for concept in syntalign.terms(bitext, links=links)}
+    expected = {"tab": "sekme", "configuration": "yapılandırma", "structure": "yapı", "command line": "komut satırı"}
+    assert expected.items() <= found.items()
+
+
+def test_a_name_lends_no_capital_to_a_common_word():
+    lines = "See=Siehe the=die Public=Public License=License\n" + "the=der public=öffentliche key=Schlüssel\n" * 3
+    bitext, links = linked(lines, "en,de")
+    assert "public key" in [concept.source for concept in syntalign.terms(bitext, links=links)]

@@ -10,10 +10,12 @@ from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import BilingualVectors, as_vectors, vector_files
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for
+from syntalign.linking.glossary import Glosses, glossary_entries, glossary_name
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.terminology.dictionary import Dictionary, Limits, extract_dictionary
+from syntalign.terminology.glossary import facing, ruling_out
 
 
 class _Options(LinkOptions, TextOptions, TreeOptions):
@@ -36,6 +38,8 @@ def dictionary(
     **options: Unpack[_Options],
 ) -> Dictionary:
     """Find a corpus's words and multiword terms, with their translations. On a side with trees, terms are noun phrases.
+
+    What a `glossary` rejects or forbids is left out, in any inflection.
 
     Args:
         source: A file, a list of token lists, or what `read` returned. With `keep_text`, examples are as written.
@@ -61,7 +65,16 @@ def dictionary(
     with guard_outputs(inputs=[source, target, linking, *vector_files(vectors)], files=[output]):
         sides = None if vectors is None else as_vectors(vectors).sides
         bitext = linking.read(source, target, keep_text=form != "muse" and not isinstance(source, Bitext))
-        terms = extract_dictionary(bitext, linking.alignments(bitext, confidences=True), limits, sides)
+        is_ruled_out = None
+        if linking.glossary is not None:
+            name = glossary_name(linking.glossary)
+            entries = facing(
+                glossary_entries(linking.glossary, bitext.languages, linking.reading.encoding), bitext, name
+            )
+            linking = replace(linking, glossary=Glosses(entries, name))  # type: ignore[arg-type]
+            is_ruled_out = ruling_out(entries, bitext)
+        links = linking.alignments(bitext, confidences=True)
+        terms = extract_dictionary(bitext, links, limits, sides, is_ruled_out=is_ruled_out)
         if not terms:
             log.warning("No pair of terms is aligned often enough, so the dictionary is empty.")
         if output is not None:

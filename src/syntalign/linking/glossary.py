@@ -29,6 +29,14 @@ Glossary = PathName | Mapping[str, str] | Iterable[tuple[str, str]] | Iterable[T
 _IN_MEMORY = "the glossary"
 
 
+class Glosses(list["GlossaryEntry"]):
+    """A glossary that has been read, since a pipe or an iterator cannot be read twice."""
+
+    def __init__(self, entries: Iterable["GlossaryEntry"], name: str) -> None:
+        super().__init__(entries)
+        self.name = name
+
+
 def check_exists(file: object) -> None:
     """Refuse at once a missing file that can only be read after the corpus. Anything but a name passes."""
     if isinstance(file, str | os.PathLike) and os.fspath(file) != "-" and not Path(file).exists():
@@ -48,6 +56,8 @@ def with_glossary_priors(
 
 
 def glossary_name(glossary: object) -> str:
+    if isinstance(glossary, Glosses):
+        return glossary.name
     return display_name(glossary) if isinstance(glossary, str | os.PathLike) else _IN_MEMORY
 
 

@@ -113,6 +113,7 @@ def extract_dictionary(
     vectors: Sequence[Vectors] | None = None,
     *,
     every_word: bool = False,
+    is_ruled_out: Callable[[str, str], bool] | None = None,
 ) -> Dictionary:
     """The links must fit the text. Memory follows the distinct pairs of words and phrases, not the text's length.
 
@@ -143,6 +144,9 @@ def extract_dictionary(
             np.hstack([probabilities, np.array(every.entries.probabilities())]),
         )
         entries = found.entries
+    if is_ruled_out:
+        written = (_written(text, spellings[rows]) for text, spellings in zip(texts, found.spellings, strict=True))
+        rows = rows[~np.fromiter(map(is_ruled_out, *written), bool, len(rows))]
     ranks = ranks_within(entries.sources[rows], score[rows], entries.counts[rows])
     sources = entries.sources[rows]
     order = np.lexsort((ranks, sources, -entries.source_occurrences[rows], _is_function_word(sources, languages[0])))

@@ -65,6 +65,11 @@ class TermFinder:
                         found.add((places[start], places[start + 1] + 1, number))
         return [TermMatch(number, start, stop) for start, stop, number in sorted(found)]
 
+    def spelled_by(self, phrase: str) -> set[int]:
+        """The terms of which the whole phrase is a form. `byte-offset` only holds `byte`."""
+        pieces = [piece for token in tokenize(phrase) for piece in self._pieces(token)]
+        return {term for term, start, stop in self.find(pieces) if stop - start == len(pieces)}
+
     def may_hold(self, term: int, tokens: Sequence[str]) -> bool:
         """False only if the term is surely missing. Its words may stand apart, in compounds, or in derived words."""
         pieces = [piece for token in tokens for piece in self._pieces(token)]

@@ -2,8 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import Any
 
@@ -16,7 +16,9 @@ from syntalign.data.ragged import row_places
 from syntalign.data.vocabulary import Vocabulary, known_fold
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.progress import log
+from syntalign.terminology.finding import TermFinder
 from syntalign.terminology.word_kinds import has_letter
+from syntalign.text.lemmas import language_of
 from syntalign.text.tokenizing import tokenize
 
 # A source term's translations share these, by their scores.
@@ -103,6 +105,28 @@ def _facing(glosses: Sequence[GlossaryEntry], source: _Words, target: _Words, na
         return list(glosses)
     log.info(f"{name}: its second language is the corpus's source, so it is read the other way round.")
     return [one.turned() for one in glosses]
+
+
+def ruling_out(glosses: Sequence[GlossaryEntry], bitext: Bitext) -> Callable[[str, str], bool] | None:
+    """Whether a pair is an inflection of a rejected or forbidden entry, and not itself listed as a translation."""
+    banned = [gloss for gloss in glosses if not gloss.is_translation]
+    if not banned:
+        return None
+    allowed = {(gloss.source.casefold(), gloss.target.casefold()) for gloss in glosses if gloss.is_translation}
+    sides = [[gloss.source for gloss in banned], [gloss.target for gloss in banned]]
+    finders = list(map(TermFinder, sides, map(language_of, (bitext.source, bitext.target))))
+    # An entry without one of its terms bans the other with any translation.
+    blanks = [{number for number, term in enumerate(terms) if not term} for terms in sides]
+
+    @lru_cache(1 << 16)
+    def entries_of(side: int, term: str) -> set[int]:
+        return blanks[side] | finders[side].spelled_by(term)
+
+    def is_ruled_out(source: str, target: str) -> bool:
+        is_banned = bool((own := entries_of(0, source)) and own & entries_of(1, target))
+        return is_banned and (source.casefold(), target.casefold()) not in allowed
+
+    return is_ruled_out
 
 
 def glossary_priors(glosses: Sequence[GlossaryEntry], bitext: Bitext, name: str) -> Priors:
