@@ -96,6 +96,16 @@ def time_starts(data: Path, scratch: Path, threads: int) -> None:
     print_row("First run, with compiling", f"{seconds:.1f} s", f"{megabytes:.0f} MB")
 
 
+def time_serial_share(name: str, corpus: Corpus, scratch: Path, threads: int) -> None:
+    """More workers cannot share what the main thread does. This leaves out the time for which they hold the GIL."""
+    started = time.thread_time(), time.process_time()
+    syntalign.align(corpus.source, corpus.target, output=scratch / "links", threads=threads)
+    main_thread, in_all = time.thread_time() - started[0], time.process_time() - started[1]
+    pairs = corpus.source.read_bytes().count(b"\n")
+    print_header("Processor time for each pair", "Main thread", "All threads")
+    print_row(name, f"{1e6 * main_thread / pairs:.1f} µs", f"{1e6 * in_all / pairs:.1f} µs")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
@@ -105,6 +115,7 @@ def main() -> None:
     parser.add_argument("--no-prefixes", action="store_true", help="run eflomal on whole words only")
     parser.add_argument("--thresholds", action="store_true", help="show the threshold's effect and one pair's time")
     parser.add_argument("--start", action="store_true", help="show a whole process's time for one pair")
+    parser.add_argument("--serial", action="store_true", help="show the work that threads do not share")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -112,7 +123,7 @@ def main() -> None:
             return time_starts(arguments.data, scratch, arguments.threads)
         warm_up = write_set(arguments.data, "en-ro", scratch)
         run_syntalign(warm_up, scratch / "links", arguments.threads)  # Fills the cache of compiled code.
-        if not arguments.thresholds:
+        if not (arguments.thresholds or arguments.serial):
             measures = "Recall", "Time", "Memory"
             peer = () if arguments.no_peer else ("eflomal AER", *measures, "Times faster")
             print_header("Set", "AER", *measures, *peer)
@@ -122,6 +133,8 @@ def main() -> None:
             corpus = write_set(arguments.data, name, scratch, scored, int(pairs) if pairs else None)
             if arguments.thresholds:
                 describe_model(label, corpus, arguments.threads)
+            elif arguments.serial:
+                time_serial_share(label, corpus, scratch, arguments.threads)
             else:
                 print(compare(label, corpus, scratch, arguments), flush=True)
 

@@ -206,18 +206,19 @@ def _print_links(links: np.ndarray, offsets: np.ndarray, base: int, text: np.nda
         for link in range(offsets[pair], offsets[pair + 1]):
             for side in range(2):
                 number = links[link, side] + base
-                size += 1
-                bound = 10
-                while number >= bound:
+                if number < 100:  # Whether a position has one digit or two cannot be predicted, so both are written.
+                    text[size] = _ZERO + number // 10
+                    size += number >= 10
+                    text[size] = _ZERO + number % 10
                     size += 1
-                    bound *= 10
+                else:
+                    bound = 100
+                    while number >= 10 * bound:
+                        bound *= 10
+                    while bound:
+                        text[size] = _ZERO + number // bound % 10
+                        size, bound = size + 1, bound // 10
                 text[size] = _SPACE if side else _DASH
-                digit = size
-                while bound > 1:
-                    digit -= 1
-                    text[digit] = _ZERO + number % 10
-                    number //= 10
-                    bound //= 10
                 size += 1
         if offsets[pair] == offsets[pair + 1]:
             size += 1
