@@ -46,7 +46,7 @@ def can_reread(source: Any, target: Any) -> bool:
 def is_xliff(source: Any, target: Any, request: Request) -> bool:
     """Whether all of the corpus is."""
     return can_reread(source, target) and all(
-        len(part.files) == 1 and format_of(CorpusFile(*part.files.values(), request)).name == "XLIFF"
+        len(part.files) == 1 and format_of(CorpusFile(next(iter(part.files.values())), request)).name == "XLIFF"
         for part in contents_of(source, target, request.languages).parts
     )
 

@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
 from syntalign.data.bitext import Bitext
-from syntalign.data.findings import Remark
+from syntalign.data.findings import Remark, TokenRuns
 from syntalign.data.terms import ACCEPTED, FORBIDDEN, FORBIDDEN_SOURCE, REJECTED
 from syntalign.data.vocabulary import fold
 from syntalign.formats.glossary import GlossaryEntry
@@ -16,6 +17,7 @@ from syntalign.runtime.mapped import release_pages
 from syntalign.runtime.progress import progress
 from syntalign.terminology.finding import TermFinder, TermMatch
 from syntalign.text.lemmas import language_of
+from syntalign.text.tokenizing import tokenize
 
 _MOST_NAMED = 4
 _SHORTEST_STEM = 4
@@ -57,6 +59,22 @@ def _as_typed(entry: GlossaryEntry) -> Iterator[GlossaryEntry]:
             yield entry._replace(source=source.strip(), target=target.strip())
 
 
+@lru_cache(1 << 16)
+def _words_in(token: str) -> Sequence[str]:
+    """Raw lines that were not tokenized have "report," and "l'accord", which hold terms all the same."""
+    return (token,) if token.isalnum() else tokenize(token) or (token,)
+
+
+def _words(tokens: list[str]) -> list[str]:
+    return [word for token in tokens for word in _words_in(token)]
+
+
+def _as_tokens(runs: TokenRuns, tokens: list[str]) -> TokenRuns:
+    """From runs of their `_words`."""
+    places = [place for place, token in enumerate(tokens) for _ in _words_in(token)]
+    return tuple((places[start], places[stop - 1] + 1) for start, stop in runs)
+
+
 class RequiredTerms:
     """An entry that nobody has decided on asks for nothing, but its term still wins over a shorter one inside it."""
 
@@ -90,7 +108,7 @@ class RequiredTerms:
         self._in_target = TermFinder(self._targets, language_of(bitext.target))
         # A list of lemmas gives a word one: Russian `имени` is a preposition there. It is still much like `имена`.
         self._stems = defaultdict[int, set[str]](set)
-        for word in bitext.target.vocabulary.words:
+        for word in (word for token in bitext.target.vocabulary.words for word in _words_in(token)):
             for match in self._in_target.find([word]) if word.isalpha() and len(word) > _SHORTEST_STEM else ():
                 self._stems[match.term].add(fold(word)[:-1])
 
@@ -102,13 +120,15 @@ class RequiredTerms:
     def remarks(self, skipped: np.ndarray) -> Iterator[Remark]:
         with progress("Checking terms", len(skipped)) as advance:
             for pair in range(len(skipped)):
-                if not skipped[pair] and (found := self._in_source.find(source := self._bitext.source.sentence(pair))):
-                    yield from self._remarks_on(pair, source, self._outermost(found))
+                source = [] if skipped[pair] else self._bitext.source.sentence(pair)
+                if found := self._in_source.find(words := _words(source)):
+                    target = self._bitext.target.sentence(pair)
+                    for own in self._remarks_on(pair, words, _words(target), self._outermost(found)):
+                        yield own._replace(source=_as_tokens(own.source, source), target=_as_tokens(own.target, target))
                 advance(1)
                 release_pages()
 
-    def _remarks_on(self, pair: int, source: list[str], found: list[TermMatch]) -> Iterator[Remark]:
-        target = self._bitext.target.sentence(pair)
+    def _remarks_on(self, pair: int, source: list[str], target: list[str], found: list[TermMatch]) -> Iterator[Remark]:
         found = [match for match in found if not is_kept_as_code(source, match.start, match.stop, target)]
         allowed = {each for match in found for each in self._accepted[match.term]}
         in_target = self._in_target.find(target) if any(self._forbidden[match.term] for match in found) else []

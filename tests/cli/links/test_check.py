@@ -154,6 +154,20 @@ def test_a_glossary_is_read_as_people_type_it(run, model):
     assert "5 accepted, 3 forbidden" in result.stderr
 
 
+def test_terms_are_found_in_lines_that_were_not_tokenized(run, model):
+    files = {
+        "a.en": "Well, (two folders).\na card,\na card!\n",
+        "a.de": 'Gut, zwei "Mappen".\nein Ausweis,\nein Zettel!\n',
+        "g.csv": "en,de,status\nfolder,Mappe,forbidden\ncard,Ausweis,accepted\n",
+    }
+    options = "--no-tokenize --glossary g.csv --kinds forbidden-term,missing-term --format jsonl"
+    records = map(json.loads, run(f"check a.en a.de --load {model} {options}", **files).stdout.splitlines())
+    assert [(each["kind"], each["pair"], each["target_words"]) for each in records] == [
+        ("forbidden-term", 0, ['"Mappen".']),
+        ("missing-term", 2, []),
+    ]
+
+
 def test_translations_that_await_a_review_are_checked(tmp_path, model):
     states = ['state="needs-review-translation"', 'equiv-trans="no"', 'state="final"']
     sides = "<source>Copy the file 10 times.</source><target {}>Kopiere die Datei 90 Mal.</target>"
