@@ -206,6 +206,14 @@ def test_the_dictionary_leaves_out_what_was_rejected_or_forbidden():
     ) == {("line", "Zeile"), ("key", "Taste"), ("word-list", "Wortliste")}
 
 
+def test_the_dictionary_of_a_run_leaves_them_out_too(tmp_path):
+    sources, targets = [["red", "file"], ["red", "key"]] * 9, [["rote", "Datei"], ["rote", "Taste"]] * 9
+    syntalign.run(sources, targets, output=tmp_path, glossary=[Variant("file", "Datei", "rejected")], threads=1)
+    rows = (tmp_path / "dictionary.tsv").read_text(encoding="utf-8")
+    assert "\nkey\ttaste\t" in rows
+    assert "\nfile\tdatei\t" not in rows
+
+
 def test_turkish_terms_keep_the_suffixes_that_derive_them():
     lines = """
     The= tab=sekme

@@ -1,5 +1,6 @@
 """From parallel text to a dictionary of words and multiword terms."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Unpack
 
@@ -11,6 +12,7 @@ from syntalign.embedding.bilingual import BilingualVectors, as_vectors, vector_f
 from syntalign.errors import UsageError
 from syntalign.formats.dictionary import format_for
 from syntalign.linking.glossary import Glosses, glossary_entries, glossary_name
+from syntalign.linking.source import LinkSource
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
@@ -65,14 +67,7 @@ def dictionary(
     with guard_outputs(inputs=[source, target, linking, *vector_files(vectors)], files=[output]):
         sides = None if vectors is None else as_vectors(vectors).sides
         bitext = linking.read(source, target, keep_text=form != "muse" and not isinstance(source, Bitext))
-        is_ruled_out = None
-        if linking.glossary is not None:
-            name = glossary_name(linking.glossary)
-            entries = facing(
-                glossary_entries(linking.glossary, bitext.languages, linking.reading.encoding), bitext, name
-            )
-            linking = replace(linking, glossary=Glosses(entries, name))  # type: ignore[arg-type]
-            is_ruled_out = ruling_out(entries, bitext)
+        linking, is_ruled_out = bound_by_glossary(linking, bitext)
         links = linking.alignments(bitext, confidences=True)
         terms = extract_dictionary(bitext, links, limits, sides, is_ruled_out=is_ruled_out)
         if not terms:
@@ -80,3 +75,12 @@ def dictionary(
         if output is not None:
             terms.save(output, format=form)
     return terms
+
+
+def bound_by_glossary(linking: LinkSource, bitext: Bitext) -> tuple[LinkSource, Callable[[str, str], bool] | None]:
+    """The source with its glossary read, which a pipe allows only once, and a test for the pairs that it rules out."""
+    if linking.glossary is None:
+        return linking, None
+    name = glossary_name(linking.glossary)
+    entries = facing(glossary_entries(linking.glossary, bitext.languages, linking.reading.encoding), bitext, name)
+    return replace(linking, glossary=Glosses(entries, name)), ruling_out(entries, bitext)  # type: ignore[arg-type]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Unpack
 
 from syntalign.alignment.encoder.encoding import keeping_similarities
+from syntalign.api.dictionary import bound_by_glossary
 from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import folder_for, for_each_target
@@ -94,6 +95,7 @@ def run(
         long_job(output, is_folder=True, resume=resume, cluster=cluster, threads=threads),
     ):
         bitext = linking.read(source, target)
+        linking, is_ruled_out = bound_by_glossary(linking, bitext)
         if linking.links is not None:
             _notice_other_models(Path(output), model_file)
         aligner = linking.aligner(bitext) if linking.links is None else None
@@ -109,9 +111,8 @@ def run(
                 with open_output(folder / LINKS_FILE) as stream:
                     write_links(links, stream)
                 with open_output(folder / DICTIONARY_FILE) as stream:
-                    write_run_dictionary(
-                        extract_dictionary(bitext, links, every_word=True), stream, keep_case=keep_case
-                    )
+                    entries = extract_dictionary(bitext, links, every_word=True, is_ruled_out=is_ruled_out)
+                    write_run_dictionary(entries, stream, keep_case=keep_case)
                 if aligner is not None and saves_model:
                     aligner.save(folder / MODEL_FOLDER)
                 vectors.save(folder, binary=binary)
