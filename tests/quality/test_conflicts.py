@@ -58,6 +58,9 @@ SOUND = [
     ("The house is not big.", "Das Haus ist nicht groß.", "de"),
     ("The file is not valid.", "Die Datei ist ungültig.", "de"),
     ("The house is not only big.", "Das Haus ist groß.", "de"),
+    ("The house is not big: error code 5", "Fehler: Das Haus ist groß: Fehler 5", "de"),
+    ("The house is time-independent.", "Das Haus ist nicht zeitabhängig.", "de"),
+    ("Why not the big house?", "Das große Haus!", "de"),
 ]
 FAULTY = [
     ("Wait 10 seconds.", "Warte 90 Sekunden.", "de", "the source has 10, the target 90"),

@@ -71,6 +71,13 @@ class _Patterns:
     def matching(self, pattern: re.Pattern[str], words: Sequence[str]) -> np.ndarray:
         return np.fromiter(map(bool, map(pattern.match if self._space else pattern.search, words)), bool, len(words))
 
+    def are_implicit(self, words: Sequence[str]) -> np.ndarray:
+        """Also by the last part, as "case-insensitive" is."""
+        found = self.matching(self.implicit, words)
+        rows = [row for row, word in enumerate(words) if "-" in word]
+        found[rows] |= self.matching(self.implicit, [words[row].rpartition("-")[2] for row in rows])
+        return found
+
     def _compiled(self, items: str) -> re.Pattern[str]:
         either = "|".join(items.split()).replace("~", " ")
         return re.compile(rf"(?<![^\s-])(?:{either})(?![^\s.,;:!?-])" if self._space else either)
@@ -87,9 +94,7 @@ class Negators:
         self.is_listed = patterns.is_listed
         self.is_sure_piece = patterns.matching(patterns.piece, words.forms) if self.is_listed else is_main
         self.is_explicit = patterns.matching(patterns.explicit, words.forms) if self.is_listed else is_learned
-        self.is_implicit = (
-            patterns.matching(patterns.implicit, words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
-        )
+        self.is_implicit = patterns.are_implicit(words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
 
     def places(self, ids: np.ndarray, forms: list[str], *, sure: bool) -> list[range]:
         """Where a sentence has its sure negators, or all of its explicit ones."""
@@ -161,8 +166,10 @@ class NegationCheck:
         table = table.T if one else table
         is_negator, is_answer = _marked(negators, len(ours)), _marked(answers, len(theirs))
         table[is_negator] = False
-        # "Error" stands for no negation where the other side has an error too.
-        is_free = ~table[negated.is_implicit[ours]].any(axis=0) & ~is_answer
+        # "Error" stands for no negation where the other side has as many errors.
+        times = (plain.words.starts[theirs, None] == plain.words.starts[theirs]).sum(axis=0)
+        taken = table[negated.is_implicit[ours]].sum(axis=0)
+        is_free = (taken < times) & ~is_answer
         # The words of each side that have no translation on the other.
         left = negated.words.regularity[ours] * (~table.any(axis=1) & ~is_negator)
         spare = plain.words.regularity[theirs] * (~table.any(axis=0) & ~is_answer)
