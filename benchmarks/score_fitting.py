@@ -28,7 +28,7 @@ from scipy.special import softmax
 import syntalign
 from syntalign.alignment.encoder.encoding import open_encoder
 from syntalign.alignment.joint.model import JointModel
-from syntalign.quality.classifier import CLASSES, FOR_ENCODERS, PLAIN, Classifier, tables
+from syntalign.quality.classifier import CLASSES, FOR_ENCODERS, PLAIN, Classifier, feature_names, tables
 from syntalign.quality.encoder_evidence import EncoderCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
 from syntalign.quality.judged_text import JudgedText, to_learn_from
@@ -203,7 +203,7 @@ def encoded_examples(whole: Corpus, encoder: str) -> Iterator[tuple[Examples, li
         # Those who ask for an encoder want unrelated pairs found, and it finds them surely, so they count for more.
         weights = trust * np.select([classes == 1, classes > 1], [1.5, 0.5], classes == 0)
         weights *= 2 if len(text) > MORE_PAIRS else 1  # It is the only trial with a model of much text.
-        yield Examples(tables(features), classes.clip(0), weights, log_odds.T), [*features.source, *features.both]
+        yield Examples(tables(features), classes.clip(0), weights, log_odds.T), feature_names(features)
 
 
 def fit(parts: list[Examples], names: list[str], hidden: tuple[int, ...] = HIDDEN, steps: int = STEPS) -> Classifier:
@@ -265,7 +265,7 @@ def main() -> None:
         judged = JudgedText(trial.noisy.read())
         features = features_of(trained(trial, models), judged)
         parts.append(examples_of(trial, features, judged))
-    fit(parts, [*features.source, *features.both]).save(PLAIN)
+    fit(parts, feature_names(features)).save(PLAIN)
 
 
 if __name__ == "__main__":

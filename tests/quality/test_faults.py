@@ -8,7 +8,7 @@ import pytest
 
 import syntalign
 from syntalign.data.bitext import Bitext
-from syntalign.quality.classifier import PLAIN, fitted_classifier
+from syntalign.quality.classifier import PLAIN, feature_names, fitted_classifier
 from syntalign.quality.evidence import PairEvidence
 from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
 from syntalign.quality.lexicon import SideLexicon, find_ratios
@@ -119,6 +119,17 @@ def test_a_full_stop_decides_nothing(sample, aligner):
     np.testing.assert_allclose(judged(sample[0][:200], without, aligner).scores, expected, atol=1e-4)
 
 
+def test_a_lone_missing_stop_counts_only_against_a_side_that_is_far_too_short(sample, aligner):
+    source, target = (side[:400] for side in sample)
+    rows = [row for row in range(0, 400, 5) if source[row][-1] == target[row][-1] == "."]
+    for row in rows[::2]:
+        target[row] = [*target[row][: len(target[row]) * 11 // 20], "."]
+    without = [sentence[:-1] if row in rows else sentence for row, sentence in enumerate(target)]
+    before, after = (judged(source, side, aligner).scores for side in (target, without))
+    assert ((after[rows[1::2]] >= 0.5) == (before[rows[1::2]] >= 0.5)).all()
+    assert after[rows[::2]].sum() < before[rows[::2]].sum() and (after[rows[::2]] < 0.5).mean() > 0.9
+
+
 @pytest.mark.parametrize(
     ("source", "target", "fault"),
     [
@@ -143,7 +154,7 @@ def test_a_lone_pair_under_a_loaded_model(aligner, source, target, fault):
 def test_features_are_those_that_were_fitted_and_do_not_depend_on_chunks(sample, aligner):
     evidence = PairEvidence(aligner._model, JudgedText(Bitext.from_tokens(*(side[:60] for side in sample))))
     whole, part = evidence(Chunk(0, 60)), evidence(Chunk(20, 30))
-    assert [*whole.source, *whole.both] == fitted_classifier(PLAIN).names
+    assert feature_names(whole) == fitted_classifier(PLAIN).names
     for ours, theirs in zip(whole, part, strict=True):
         for name, values in theirs.items():
             np.testing.assert_allclose(values * 1.0, ours[name][20:30], atol=1e-6, err_msg=name)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.quality.evidence import PairFeatures
+from syntalign.quality.evidence import Features, PairFeatures
 from syntalign.quality.verdicts import Fault, FaultySide
 
 PLAIN, FOR_ENCODERS = (Path(__file__).with_name(name) for name in ("classifier.npz", "encoder_classifier.npz"))
@@ -19,12 +19,22 @@ _OF_A_SIDE = Fault.TRUNCATED, Fault.WRONG_LANGUAGE, Fault.UNTRANSLATED
 CLASSES = [(Fault.UNRELATED, FaultySide.NEITHER)] + [
     (fault, side) for side in (FaultySide.SOURCE, FaultySide.TARGET) for fault in _OF_A_SIDE
 ]
+# These features of a side are log odds, to be added to the network's. It does not read them.
+ADDED_ODDS = {Fault.WRONG_LANGUAGE: "by word lists", Fault.TRUNCATED: "by its end"}
 
 
 def tables(features: PairFeatures) -> np.ndarray:
     """A row for each pair, with the source's features first; and the same with the target's first."""
-    source, target, both = (np.array(list(part.values()), np.float32).T for part in features)
+    source, target, both = (np.array([part[name] for name in _names(part)], np.float32).T for part in features)
     return np.array([np.hstack([source, target, both]), np.hstack([target, source, both])])
+
+
+def feature_names(features: PairFeatures) -> list[str]:
+    return _names(features.source) + _names(features.both)
+
+
+def _names(features: Features) -> list[str]:
+    return [name for name in features if name not in ADDED_ODDS.values()]
 
 
 class Classifier(NamedTuple):

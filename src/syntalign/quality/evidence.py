@@ -28,6 +28,9 @@ _COMMON = 0.002  # A word that makes up this share of the text has half the cont
 _SMOOTHING, _EDGE_SMOOTHING = 2.0, 8.0  # in occurrences
 _IN_A_NAME = 0.2  # The weight of a foreign word in a name, such as "New York" or "Bank of America".
 _LONGEST_PARTICLE = 3
+# A missing full stop adds these log odds of being cut short, but only to a side that has less than this share of its
+# expected length, and only in a text that keeps so many of the other side's stops.
+_BROKEN_OFF, _FAR_TOO_SHORT, _USUAL_STOPS = 4.0, 0.62, 0.7
 _OPENING, _CLOSING = "([{（「『【", ")]}）」』】"
 _QUOTES = "\"'`«»‹›“”„‘’‚"
 _SAME_ENDS = str.maketrans("？؟！：…" + _QUOTES + "」』）", "??!:." + '"' * (len(_QUOTES) + 2) + ")")
@@ -84,6 +87,8 @@ class PairEvidence:
             )
             features |= self._forms[side].features(tokens[side], shared[side], places >= 0)
             features["more letters"], features["surely more letters"] = excess, np.arcsinh(excess * np.sqrt(length))
+            is_open = self._forms[side].lacks_its_stop(tokens[side], chunk)
+            features["by its end"] = _BROKEN_OFF * (is_open & (excess < np.log(_FAR_TOO_SHORT)))
             features["more words"] = np.clip(np.log((words[side] + 1) / (words[1 - side] + 1)), -2.5, 2.5)
         for name in ("content", "lost content"):
             more = np.clip(sides[0][name] - sides[1][name], -3, 3)
@@ -206,6 +211,13 @@ class _SideForm:
             for places in (slice(None), sample.offsets[:-1], sample.offsets[1:] - 1)
         ]
         self._at_an_edge = (len(sample.lengths) + 1) / (len(sample.ids) + 10)
+        ours, theirs = judged.has_stop[side], judged.has_stop[1 - side]
+        keeps_stops = np.count_nonzero(ours & theirs) > _USUAL_STOPS * (np.count_nonzero(theirs) + _SMOOTHING)
+        self._lacks_stop = theirs & ~ours & keeps_stops
+
+    def lacks_its_stop(self, tokens: ChunkTokens, chunk: Chunk) -> np.ndarray:
+        """Whether it ends in a word or a comma, where the other side has a full stop."""
+        return np.asarray(self._lacks_stop[slice(*chunk)] & np.isin(tokens.last(self.ends[tokens.ids]), (0, ord(","))))
 
     def features(self, tokens: ChunkTokens, shared: np.ndarray, is_sampled: np.ndarray) -> Features:
         ids, is_word = tokens.ids, self._words.is_word[tokens.ids]

@@ -92,12 +92,15 @@ class WordTraits(NamedTuple):
 
 
 class JudgedText:
-    """`bitext` is the corpus without its final full stops, which must decide nothing."""
+    """`bitext` is the corpus without its final full stops, which the classifier must not see."""
 
     def __init__(self, bitext: Bitext) -> None:
         texts = bitext.source, bitext.target
         self.texts = _without_full_stops(bitext.source), _without_full_stops(bitext.target)
         self.bitext = Bitext(*self.texts)
+        self.has_stop = [
+            whole.tokens.lengths > own.tokens.lengths for whole, own in zip(texts, self.texts, strict=True)
+        ]
         source, target = (text.vocabulary.forms(is_raw=text.tokenizer is not None) for text in texts)
         self.forms, ids = Vocabulary.encode(source + target)
         self.words = (

@@ -9,12 +9,13 @@ far as the same division does not show in the pair's other side.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
 from syntalign.data.ragged import offsets_from
 from syntalign.quality.judged_text import ChunkTokens, JudgedText
+from syntalign.quality.odds import expit, logit
+from syntalign.quality.word_lists import WordListCheck, detected_languages
 
 _ORDER = 4  # The letters of the longest n-gram.
 _LETTER_SMOOTHING = 12.0
@@ -210,6 +211,10 @@ class LanguageCheck:
         sample = self._own_words((source, target), judged.shared(source, target))
         languages = [_Language(model, judged, side, sample[side]) for side in range(2)]
         self._mixtures = _Mixture(*languages), _Mixture(*languages[::-1])
+        found = [detected_languages(judged.forms.words, own) for own in sample]
+        self._lists = [
+            WordListCheck(judged.forms.words, sample[side], found[side], found[1 - side]) for side in range(2)
+        ]
         self._values = [
             np.array([one.oddness, one.rivalry, one.misspelling, one.letters, one.counts <= 1], np.float32)
             for one in languages
@@ -247,6 +252,7 @@ class LanguageCheck:
                     "rivals for each word": rivalry / (lengths + 1),
                     "misspelled": misspelling / (letters + 5),
                     "unknown": unknown / (lengths + 1),
+                    "by word lists": self._lists[side](own),
                 }
             )
         return features

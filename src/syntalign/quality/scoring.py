@@ -11,7 +11,6 @@ evidence of many pairs adds up: the more of a corpus or of a stretch is bad, the
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import expit, logit
 
 from syntalign.alignment.contract import Model
 from syntalign.alignment.encoder.encoding import open_encoder
@@ -19,11 +18,12 @@ from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
 from syntalign.linking.in_step import find_slips
-from syntalign.quality.classifier import CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
+from syntalign.quality.classifier import ADDED_ODDS, CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
 from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
 from syntalign.quality.encoder_evidence import EncoderCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
 from syntalign.quality.judged_text import JudgedText, to_learn_from
+from syntalign.quality.odds import expit, logit
 from syntalign.quality.own_links import without_repeats
 from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
 from syntalign.runtime.checkpoints import checkpoint_depends_on_large
@@ -140,6 +140,9 @@ def weigh(log_odds: np.ndarray, features: PairFeatures, conflicts: np.ndarray) -
     """
     source, target, both = features
     log_odds = log_odds + np.array([_STRICTNESS[fault] for fault, _ in CLASSES])[:, None]
+    for side, own in ((FaultySide.SOURCE, source), (FaultySide.TARGET, target)):
+        for fault, name in ADDED_ODDS.items():
+            log_odds[CLASSES.index((fault, side))] += own[name]
     is_name = (source["shared in lower case"] < np.log1p(2)) & both["same words"]
     is_name &= np.maximum(source["of the other language"], target["of the other language"]) < 0.5
     log_odds[:, is_name] = np.minimum(log_odds[:, is_name], _NAME_ODDS)

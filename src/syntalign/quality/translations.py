@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
@@ -48,14 +47,10 @@ class Translations:
             KnownWords(side.words, side.occurrences) for side in (model.source, model.target)
         ]
         rows, columns, counts = (each[model.pairs.counts > _LEAST_LINK * ONE_LINK] for each in model.pairs)
-        self._links = _less_one(counts, rows, columns, len(source.words), len(target.words))
-        stems = _less_one(
-            counts, source.stem_of_word[rows], target.stem_of_word[columns], len(source.stems), len(target.stems)
-        ).tocoo()
-        ends = stems.row, stems.col
-        shares = [stems.data / side.stem_occurrences[end] for side, end in zip(self.sides, ends, strict=True)]
-        kept = np.maximum(*shares) > _LEAST_SHARE
-        self._keys = np.sort(np.append(_keys(stems.row[kept], stems.col[kept]), np.iinfo(np.int64).max))
+        self._links = _less_one(counts, rows, columns)
+        *ends, links = _less_one(counts, source.stem_of_word[rows], target.stem_of_word[columns])
+        shares = [links / side.stem_occurrences[end] for side, end in zip(self.sides, ends, strict=True)]
+        self._keys = np.append(_keys(*ends)[np.maximum(*shares) > _LEAST_SHARE], np.iinfo(np.int64).max)
         self._regularity = []  # The last is that of an unknown stem.
         for side, end, share in zip(self.sides, ends, shares, strict=True):
             regularity = np.zeros(len(side.stems))
@@ -77,9 +72,8 @@ class Translations:
 
     def share_linked(self, side: int, others: np.ndarray) -> np.ndarray:
         """How often each word of the source (0) or the target (1) is linked to one of these of the other side."""
-        return np.asarray(
-            (self._links.T if side else self._links) @ others.astype(float) / self.sides[side].occurrences
-        )
+        occurrences, links = self.sides[side].occurrences, self._links[2] * others[self._links[1 - side]]
+        return np.asarray(np.bincount(self._links[side], links, len(occurrences)) / occurrences)
 
     def between(self, source: Words, source_ids: np.ndarray, target: Words, target_ids: np.ndarray) -> np.ndarray:
         """Whether each token of a source sentence translates each of a target sentence, or starts as that does."""
@@ -92,8 +86,8 @@ def _keys(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     return np.asarray(source.astype(np.int64) << 32 | target)
 
 
-def _less_one(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray, *shape: int) -> csr_array:
-    links = csr_array((counts / ONE_LINK, (rows, columns)), shape)
-    links.data = np.maximum(links.data - 1, 0)
-    links.eliminate_zeros()
-    return links
+def _less_one(counts: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> list[np.ndarray]:
+    """The rows, columns and links of the cells that have any left, in order."""
+    keys, cells = np.unique(_keys(rows, columns), return_inverse=True)
+    links = np.bincount(cells, counts / ONE_LINK, len(keys)) - 1
+    return [each[links > 0] for each in (keys >> 32, keys & 0xFFFFFFFF, links)]
