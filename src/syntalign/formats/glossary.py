@@ -177,7 +177,13 @@ def entries_of_table(titles: Sequence[str], rows: list[Row], columns: Sequence[i
     A row without a status is accepted, unless syntalign proposed it or other rows are marked as accepted.
     """
     places = {"_".join(title.lower().split()): place for place, title in enumerate(titles) if place not in columns}
-    statuses = {place: title for title, place in places.items() if STATUS.search(title)}
+    # A column that is titled "forbidden" may list terms, which stay among the notes.
+    statuses = {
+        place: title
+        for title, place in places.items()
+        if STATUS.search(title)
+        and ("forbidden" not in title or any(status_in(title, _cell(row, place)) for row in rows))
+    }
     has_scores = {"score", "count"} <= places.keys()
     ours = {*COLUMNS, *DICTIONARY_COLUMNS} - (set() if has_scores else {"score", "count"}) | {*REJECTED_COLUMNS}
     taken = {*columns, *statuses, *(place for title, place in places.items() if title in ours)}

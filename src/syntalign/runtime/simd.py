@@ -86,12 +86,14 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def element(typing: Any, array: Any, index: Any) -> Any:
-    """One value of any C-contiguous array by its flat index, without the test for a negative one."""
+    """A value of any C-contiguous array by its flat index, with no test for a negative one. Integers are int64."""
+    result = types.int64 if isinstance(array.dtype, types.Integer) else array.dtype
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(address(context, builder, signature, arguments, 1))
+        value = builder.load(address(context, builder, signature, arguments, 1))
+        return context.cast(builder, value, array.dtype, result)
 
-    return (array.dtype(array, index), generate) if array.layout == "C" else None
+    return (result(array, index), generate) if array.layout == "C" else None
 
 
 @intrinsic

@@ -131,6 +131,15 @@ def test_a_glossary_binds_in_any_inflection(model):
         found(rows, model, "missing-term")
 
 
+def test_a_column_that_is_titled_forbidden_may_list_terms(run, model):
+    files = {
+        "a.tsv": table([("the folder", "die Mappe")]),
+        "g.csv": "English,German,Forbidden (DE)\nfolder,Ordner,Mappe",
+    }
+    result = run(f"check a.tsv --load {model} --glossary g.csv --kinds forbidden-term --format jsonl", **files)
+    assert json.loads(result.stdout)["reason"].startswith('"Mappe" is forbidden')
+
+
 def test_a_glossary_is_read_as_people_type_it(run, model):
     glossary = [
         "English;German;Do not use",

@@ -101,7 +101,6 @@ class Chain(NamedTuple):
 
 
 _PREVIOUS_FACTORS = PREVIOUS * CLASSES * COLUMNS
-_TABLE = 2 * CLASSES * COLUMNS
 
 
 @inlined
@@ -156,11 +155,11 @@ def forward_backward(
         if step < columns:
             correlate(floats, forward.taps + step * NEAR, forward.arriving + LANES, forward.near, forward_width)
             if counts.size:
-                _count_jumps(floats, forward, step, rows, counts, np.intp(0))
+                _count_jumps(floats, forward, step, rows, counts[0])
         if step < rows:
             correlate(floats, reverse.taps + step * NEAR, reverse.arriving + LANES, reverse.near, reverse_width)
             if counts.size:
-                _count_jumps(floats, reverse, step, columns, counts, np.intp(_TABLE))
+                _count_jumps(floats, reverse, step, columns, counts[1])
 
 
 @subroutine
@@ -178,7 +177,7 @@ def log_product(floats: np.ndarray, start: int, stop: int) -> float:
 @inlined
 def _factor_rows(floats: np.ndarray, chain: Chain, step: int) -> tuple[int, int]:
     current, previous = element(floats, chain.classes + step), element(floats, chain.classes + step - 1)
-    return np.intp(current), _PREVIOUS_FACTORS + np.intp(previous)
+    return int(current), _PREVIOUS_FACTORS + int(previous)
 
 
 @inlined
@@ -236,7 +235,7 @@ def _step_backward(floats: np.ndarray, chain: Chain, step: int, width: int) -> N
 
 
 @subroutine
-def _count_jumps(floats: np.ndarray, chain: Chain, step: int, positions: int, counts: np.ndarray, table: int) -> None:
+def _count_jumps(floats: np.ndarray, chain: Chain, step: int, positions: int, counts: np.ndarray) -> None:
     before, back, forth = _held(chain, step - 1, padded(positions)), broadcast(0), broadcast(0)
     for position in range(positions):
         here, arriving = broadcast(element(floats, before + position)), chain.arriving + LANES + position - BACK
@@ -245,8 +244,7 @@ def _count_jumps(floats: np.ndarray, chain: Chain, step: int, positions: int, co
     far, scale = element(floats, chain.fars + step), broadcast(element(floats, chain.scales + step - 1))
     back, forth, taps = back * scale, forth * scale, chain.taps + step * NEAR
     far_count = element(floats, chain.from_afar + step) - far * total(back + forth)
-    for start in _factor_rows(floats, chain, step):
-        row = table + start
+    for row in _factor_rows(floats, chain, step):
         store(counts, row, multiply_add(back, load(floats, taps) + broadcast(far), load(counts, row)))
         weights = load(floats, taps + LANES) + broadcast(far)
         store(counts, row + LANES, multiply_add(forth, weights, load(counts, row + LANES)))

@@ -73,7 +73,7 @@ def describe_words(
     for start in (side.own_links, side.word_trust, side.stem_trust):
         clear(floats, start, length + FRAME)
     for position in range(1, length + 1):
-        token = np.int64(element(text.tokens, first + position - 1))
+        token = element(text.tokens, first + position - 1)
         word, stem = element(entries, 3 * token + WORD), element(entries, 3 * token + STEM)
         put(integers, side.tokens + position, token)
         put(integers, side.words + position, word)
@@ -108,13 +108,13 @@ def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int)
         buckets = element(table.rows, stem + 1) - first
         for column in range(1, columns - 1):
             put(integers, cells.candidates + found, row << 16 | column)
-            found += may_have_count(table.filters, first, buckets, np.int64(element(integers, target.hashes + column)))
+            found += may_have_count(table.filters, first, buckets, element(integers, target.hashes + column))
     for candidate in range(found):
         row, column = _row_and_column(element(integers, cells.candidates + candidate))
-        hashed = np.int64(element(integers, target.hashes + column))
-        by_stem = home_bucket(table.rows, np.int64(element(integers, source.stems + row)), hashed)
-        hashed = hash_entry(np.int64(element(integers, target.words + column)))
-        by_word = home_bucket(table.rows, np.int64(element(integers, source.words + row)), hashed)
+        hashed = element(integers, target.hashes + column)
+        by_stem = home_bucket(table.rows, element(integers, source.stems + row), hashed)
+        hashed = hash_entry(element(integers, target.words + column))
+        by_word = home_bucket(table.rows, element(integers, source.words + row), hashed)
         put(integers, cells.stem_buckets + candidate, by_stem)
         put(integers, cells.word_buckets + candidate, by_word)
         prefetch_bucket(table.keys, by_stem)
@@ -123,8 +123,8 @@ def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int)
 
 
 @inlined
-def _row_and_column(candidate: np.uint32) -> tuple[int, int]:
-    return np.int64(candidate) >> 16, np.int64(candidate) & 0xFFFF
+def _row_and_column(candidate: int) -> tuple[int, int]:
+    return candidate >> 16, candidate & 0xFFFF
 
 
 @subroutine
@@ -136,14 +136,14 @@ def find_counts(work: Workspace, table: CountTable, rows: int, columns: int, fou
     clear(floats, cells.stem_counts, rows * cells.width)
     for candidate in range(found):
         row, column = _row_and_column(element(integers, cells.candidates + candidate))
-        cell, bucket = row * cells.width + column, np.int64(element(integers, cells.stem_buckets + candidate))
+        cell, bucket = row * cells.width + column, element(integers, cells.stem_buckets + candidate)
         entry, other = element(integers, source.stems + row), element(integers, target.stems + column)
         put(floats, cells.stem_counts + cell, look_up(table, entry, other, bucket))
-        bucket = np.int64(element(integers, cells.word_buckets + candidate))
+        bucket = element(integers, cells.word_buckets + candidate)
         entry, other = element(integers, source.words + row), element(integers, target.words + column)
         put(floats, cells.word_counts + cell, look_up(table, entry, other, bucket))
     for link in range(len(own_links)):
-        row, column, units = unpack(element(own_links, link))
+        row, column, units = unpack(own_links[link])
         count, cell = np.float32(units / ONE_LINK), (row + 1) * cells.width + column + 1
         put(floats, cells.stem_counts + cell, element(floats, cells.stem_counts + cell) - count)
         put(floats, cells.word_counts + cell, element(floats, cells.word_counts + cell) - count)

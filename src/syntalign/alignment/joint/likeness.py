@@ -84,7 +84,7 @@ def compare_spellings(
         tokens = work.target.tokens + first
         lowest, highest = _mark_group(marks, integers, tokens, size, target.letters, target.offsets, least)
         for row in range(1, rows - 1):
-            token = np.int64(element(integers, work.source.tokens + row))
+            token = element(integers, work.source.tokens + row)
             start, stop = element(source.offsets, token), element(source.offsets, token + 1)
             needed = _NEEDED_BY_SHORT if stop - start < SHORTEST_INEXACT else _NEEDED
             lanes = _alike_in_group(marks, needed, source.letters, start, stop, _need(stop - start, least))
@@ -92,7 +92,7 @@ def compare_spellings(
             while lanes:
                 lane = lowest_one(lanes)
                 lanes &= lanes - 1
-                other = np.int64(element(integers, tokens + lane))
+                other = element(integers, tokens + lane)
                 length = element(target.offsets, other + 1) - element(target.offsets, other)
                 share = 2 * element(marks, _COMMON + lane) / (length + stop - start)
                 if length > _MOST_LETTERS:
@@ -122,7 +122,7 @@ def _mark_group(
     """Returns the lowest and the highest letter."""
     lowest, highest = ALPHABET, 0
     for lane in range(size):
-        token = np.int64(element(integers, tokens + lane))
+        token = element(integers, tokens + lane)
         start = element(offsets, token)
         length = element(offsets, token + 1) - start
         need, is_short = _need(length, least), length < SHORTEST_INEXACT
@@ -130,7 +130,7 @@ def _mark_group(
         put(marks, _NEEDED_BY_SHORT + lane, need if is_short else _NEVER)
         position = 0
         while (position < length) & (position < _MOST_LETTERS):
-            letter = np.int64(element(letters, start + position))
+            letter = element(letters, start + position)
             put(marks, letter * _GROUP + lane, element(marks, letter * _GROUP + lane) | 1 << position)
             lowest, highest = letter if letter < lowest else lowest, letter if letter > highest else highest
             position += 1

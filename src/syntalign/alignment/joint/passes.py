@@ -8,7 +8,7 @@ the first runs forward-backward again, with every emission multiplied by
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -103,7 +103,8 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
     work, (marks, long_marks), parameters, source_text, target_text, start, evidence = job
     floats, integers, source, target = work
     settings, jumps, (packed, offsets) = parameters.settings, parameters.jumps, found.links
-    cell = size = np.intp(0)
+    zero: Any = np.intp(0)  # A literal would have the subroutines compiled twice.
+    cell = size = zero
     for number in range(len(found.known)):
         pair = start + number
         rows, columns = element(source_text.lengths, pair) + FRAME, element(target_text.lengths, pair) + FRAME
@@ -177,9 +178,9 @@ def _agree(
         while cells:
             cell = start + lowest_one(cells)
             cells &= cells - 1
-            row = np.uint32(cell) // np.uint32(width)
+            row = cell // width
             first, second = element(floats, forward + cell), element(floats, reverse + cell)
-            put(packed, size, pack(np.int64(row) - 1, cell - np.int64(row) * width - 1, first * second))
+            put(packed, size, pack(row - 1, cell - row * width - 1, first * second))
             if means.size:
                 put(means, size, (first + second) * half)
             size += 1
@@ -195,7 +196,7 @@ def _sample_links(work: Workspace, rows: int, columns: int, rule: PassSettings, 
     # Systematic sampling, from a start that depends on the pair's words and not on its place in the corpus.
     draw = rule.seed
     for row in range(1, rows - 1):
-        draw = hash_entry(draw + np.int64(element(integers, side.words + row)))
+        draw = hash_entry(draw + element(integers, side.words + row))
     carried = np.float32(draw / 2**32) * least
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
@@ -237,5 +238,5 @@ def _copy_posteriors(
 def _count_known(integers: np.ndarray, words: int, steps: int, unknown: int) -> int:
     known = 0
     for step in range(1, steps - 1):
-        known += np.int64(element(integers, words + step)) != unknown
+        known += element(integers, words + step) != unknown
     return known

@@ -1,7 +1,7 @@
 """Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -149,7 +149,8 @@ def pack(source: int, target: int, count: float) -> int:
 
 
 @inlined
-def unpack(packed: np.uint32) -> tuple[np.int64, np.int64, np.int64]:
+def unpack(packed: Any) -> tuple[Any, Any, Any]:
+    """One link or, in Python, an array of them."""
     link = np.int64(packed)
     return link >> _COUNT_BITS + _POSITION_BITS, link >> _COUNT_BITS & (1 << _POSITION_BITS) - 1, link & ONE_LINK
 
