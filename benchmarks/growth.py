@@ -1,10 +1,9 @@
-"""A corpus several times as long as a real one, whose vocabulary grows as the real one's does.
+"""Corpora that are made from a real one, with more pairs or more distinct words."""
 
-The real text's vocabulary follows Heaps' law, V = K n^b, with b taken from its first tenth and its whole. Each further
-copy of the text respells as many of its rarest words as that law asks for.
-"""
-
+import html
 import math
+import random
+import string
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,15 @@ import numpy as np
 from syntalign.data.bitext import Text
 
 _TOKENS_AT_ONCE = 1 << 20
+_LINES_FOR_A_TAG = 10
 
 
 def write_grown(text: Text, copies: int, path: Path) -> int:
-    """Returns the number of distinct words."""
+    """Copies of the text, whose vocabulary grows as the real one's does. Returns the number of distinct words.
+
+    The real text's vocabulary follows Heaps' law, V = K n^b, with b taken from its first tenth and its whole. Each
+    further copy respells as many of its rarest words as that law asks for.
+    """
     tokens, words = text.tokens.values, text.vocabulary.words
     exponent = math.log10(len(words) / (int(tokens[: len(tokens) // 10].max()) + 1))  # Ids go by first appearance.
     rarest_first, total = np.argsort(text.word_counts(), kind="stable").tolist(), 0
@@ -32,3 +36,28 @@ def write_grown(text: Text, copies: int, path: Path) -> int:
                 lines = np.insert(tokens[offsets[0] : offsets[-1]], offsets[1:] - offsets[0], len(words))
                 file.write(b"".join(spellings[lines].tolist()))
     return total
+
+
+def write_repeated(real: Path, path: Path, lines: int, tokens: int | None, *, tagged: bool = False) -> None:
+    """So many lines of a file, from its start again if need be, each cut to so many tokens."""
+    with real.open("rb") as text, path.open("w", encoding="utf-8") as file:
+        for number in range(lines):
+            if not (line := text.readline()):
+                text.seek(0)
+                line = text.readline()
+            words = (html.escape(line.decode(), quote=False) if tagged else line.decode()).split()[:tokens]
+            if tagged and len(words) > 1 and number % _LINES_FOR_A_TAG == 0:
+                words[1] = f'<a id="{number}">{words[1]}</a>'
+            file.write(" ".join(words) + "\n")
+
+
+def add_unique_tokens(path: Path, per_line: int, seed: int, *, among_words: bool) -> None:
+    """Put random strings, like the ids and addresses of crawled text, among each line's words or in their place."""
+    draw, lines = random.Random(seed), []
+    for line in path.read_bytes().splitlines():
+        words = line.split() if among_words else []
+        for _ in range(per_line):
+            token = "".join(draw.choices(string.ascii_letters + string.digits, k=draw.randint(6, 14)))
+            words.insert(draw.randint(0, len(words)), token.encode())
+        lines.append(b" ".join(words) + b"\n")
+    path.write_bytes(b"".join(lines))

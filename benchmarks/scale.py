@@ -9,7 +9,7 @@ from pathlib import Path
 
 from alignment import first_links
 from corpora import Corpus, write_set
-from growth import write_grown
+from growth import add_unique_tokens, write_grown, write_repeated
 from markdown_tables import print_header, print_row
 from peers import Cost, measure, run_syntalign
 
@@ -17,6 +17,15 @@ import syntalign
 from syntalign.linking.given import read_gold
 
 STREAMED_PAIRS = (100_000, None)
+UNIQUE_TOKENS = (80_000, 800_000)
+# Each command, its own options, and its output.
+JOBS = {
+    "dictionary": ["dictionary", "dictionary.tsv"],
+    "terms": ["terms", "terms.tsv"],
+    "project": ["project", "projected.txt"],
+    "check": ["check", "findings.tsv"],
+    "offsets": ["align", "--format", "offsets", "offsets.jsonl"],
+}
 
 
 def first_aer(corpus: Corpus, links: Path) -> float:
@@ -81,6 +90,38 @@ def sampled_and_streamed(data: Path, folder: Path, threads: int) -> None:
             row("`align - --load`, with that model", measure(command, threads, stdin=stream))
 
 
+def by_job(data: Path, folder: Path, threads: int, pairs: int, tokens: int | None, jobs: list[str]) -> None:
+    """With a model of 100,000 pairs, on a tenth of these pairs and on all."""
+    model, small = folder / "model", write_set(data, "hansards-100k", folder)
+    run_syntalign(small, folder / "links", threads, "--save", str(model))
+    real, source, target = write_set(data, "hansards-all", folder), folder / "job.en", folder / "job.fr"
+    print_header("Command", "Pairs", "Time", "Times the smaller", "Memory")
+    for job in jobs:
+        smaller, (command, *more, output) = None, JOBS[job]
+        for count in (pairs // 10, pairs):
+            write_repeated(real.source, source, count, tokens, tagged=command == "project")
+            write_repeated(real.target, target, count, tokens)
+            options = [*more, "--load", model, "-q", "-o", folder / output, "--threads", str(threads)]
+            cost = measure(["syntalign", command, source, target, *options], threads)
+            print_row(f"`{' '.join([command, *more])} --load`", f"{count:,}", *cells(cost, smaller))
+            (folder / output).unlink()
+            smaller = cost
+
+
+def by_unique_tokens(data: Path, folder: Path, threads: int) -> None:
+    print_header("Text", "Pairs", "Unique tokens", "Time", "Times the smaller", "Memory")
+    for name, among_words, per_line in (("Among real words", True, 10), ("Nothing else", False, 20)):
+        smaller = None
+        for unique in UNIQUE_TOKENS:
+            pairs = unique // (2 * per_line)
+            corpus = write_set(data, "hansards-100k", folder, pairs=pairs)
+            for seed, path in enumerate((corpus.source, corpus.target)):
+                add_unique_tokens(path, per_line, seed, among_words=among_words)
+            cost = run_syntalign(corpus, folder / "links", threads)
+            print_row(name, f"{pairs:,}", f"{unique:,}", *cells(cost, smaller))
+            smaller = cost
+
+
 def by_threads(data: Path, folder: Path, threads: int) -> None:
     """Each time is the best of its set's rounds."""
     ways = {f"`--threads {count}`": (count,) for count in (1, threads)}
@@ -97,8 +138,11 @@ def by_threads(data: Path, folder: Path, threads: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("table", choices=("size", "stream", "threads"))
+    parser.add_argument("table", choices=("size", "stream", "threads", "jobs", "unique"))
     parser.add_argument("--copies", type=int, default=10)
+    parser.add_argument("--pairs", type=int, default=1_000_000, help="for jobs: the larger corpus's size")
+    parser.add_argument("--tokens", type=int, help="for jobs: cut each sentence to so many tokens")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -107,6 +151,10 @@ def main() -> None:
         measure(["syntalign", "run", small.source, small.target, "-q", "-o", folder / "out"], 1)  # Compiles.
         if options.table == "size":
             by_size(options.data, folder, options.copies, options.threads)
+        elif options.table == "jobs":
+            by_job(options.data, folder, options.threads, options.pairs, options.tokens, options.jobs)
+        elif options.table == "unique":
+            by_unique_tokens(options.data, folder, options.threads)
         else:
             (by_threads if options.table == "threads" else sampled_and_streamed)(options.data, folder, options.threads)
 
