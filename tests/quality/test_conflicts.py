@@ -61,6 +61,7 @@ SOUND = [
     ("The house is not big: error code 5", "Fehler: Das Haus ist groß: Fehler 5", "de"),
     ("The house is time-independent.", "Das Haus ist nicht zeitabhängig.", "de"),
     ("Why not the big house?", "Das große Haus!", "de"),
+    ("The house lacks a door.", "La maison n'a pas de porte.", "fr"),
 ]
 FAULTY = [
     ("Wait 10 seconds.", "Warte 90 Sekunden.", "de", "the source has 10, the target 90"),

@@ -32,6 +32,7 @@ _LEAST_ODDS_WITHOUT_LIST = 0.6  # Fewer of such a language's negative words are 
 _LEAST_OCCURRENCES = 10
 _LEAST_COMMON = 0.15  # The sum of the square roots of the shares of a language's common words.
 _NEAR, _FADING = 3, 0.1  # In tokens, and for each token.
+_PARTICLE = 2  # in letters
 _NOTHING = r"[^\s\S]"
 _LOOKAROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))+\)")
 
@@ -168,7 +169,8 @@ class NegationCheck:
         table[is_negator] = False
         # "Error" stands for no negation where the other side has as many errors.
         times = (plain.words.starts[theirs, None] == plain.words.starts[theirs]).sum(axis=0)
-        taken = table[negated.is_implicit[ours]].sum(axis=0)
+        is_particle = np.char.str_len(negated.words.starts[ours]) <= _PARTICLE  # French "ne" is part of the negator.
+        taken = table[negated.is_implicit[ours] & ~is_particle].sum(axis=0)
         is_free = (taken < times) & ~is_answer
         # The words of each side that have no translation on the other.
         left = negated.words.regularity[ours] * (~table.any(axis=1) & ~is_negator)

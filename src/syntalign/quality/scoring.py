@@ -20,7 +20,6 @@ from syntalign.errors import UsageError
 from syntalign.linking.in_step import find_slips
 from syntalign.quality.classifier import ADDED_ODDS, CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
 from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
-from syntalign.quality.encoder_evidence import EncoderCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
 from syntalign.quality.judged_text import JudgedText, to_learn_from
 from syntalign.quality.odds import expit, logit
@@ -111,10 +110,12 @@ class PairScorer:
         if is_loaded:
             joint = without_repeats(joint, bitext, judged, threads)
         self._evidence = PairEvidence(joint, judged)
-        self._encoder: EncoderCheck | None = None
+        self._encoder = None
         if encoder is None:
             self.chunks = bitext.chunks(_CELLS_IN_A_CHUNK, per_pair=_CELLS_FOR_A_PAIR)
         else:
+            from syntalign.quality.encoder_evidence import EncoderCheck  # It imports SciPy, which is slow.
+
             opened = open_encoder(encoder)
             self._encoder, self.chunks = EncoderCheck(opened, joint, judged.bitext), opened.chunks(judged.bitext)
 

@@ -19,7 +19,7 @@ from syntalign.text.lemmas import general_frequencies
 _FEWEST_SENTENCES, _MOST_SENTENCES, _MOST_WORDS = 100, 3000, 15  # That the detector reads.
 _MOST_STRAY_LANGUAGES, _FEWEST_STRAYS, _LEAST_SHARE = 2, 3, 0.002
 _UNLISTED = 5e-7  # The frequency of a word that a list lacks.
-_MOST_FOR_A_WORD = 5.0
+_MOST_FOR_A_WORD, _MOST_UNLISTED = 5.0, 0.25
 _FOREIGN, _MOST_FOREIGN = 2.0, 0.25  # If a larger share of the sentences has such log odds, the lists do not fit.
 _WEIGHT_FOR, _WEIGHT_AGAINST, _MOST_AGAINST, _OFFSET = 1.5, 0.5, 3.0, -0.3
 _FEW_WORDS, _UNLIKELY = 3, -2.5  # The log odds that so few words lose, where no other language strays in.
@@ -53,6 +53,7 @@ class WordListCheck:
                 np.log(np.array([each.get(form, 0) for form in folded]) + _UNLISTED)
                 for each in [general_frequencies(main), *lists]
             )
+            self._is_unlisted = ours < np.log(2 * _UNLISTED)
             for logs in theirs:
                 ratios = np.clip(logs - ours, -_MOST_FOR_A_WORD, _MOST_FOR_A_WORD).astype(np.float32)
                 if np.mean(sample.sums(ratios[sample.ids]) > _FOREIGN) < _MOST_FOREIGN:
@@ -63,7 +64,10 @@ class WordListCheck:
         if not self._log_ratios:
             return np.asarray(_UNLIKELY * (self._is_sure and not self._is_mixed) * (words.lengths <= _FEW_WORDS))
         odds = np.max([words.sums(ratios[words.ids]) for ratios in self._log_ratios], axis=0)
-        return np.where(odds > 0, _WEIGHT_FOR * odds, np.maximum(_WEIGHT_AGAINST * odds, -_MOST_AGAINST)) + _OFFSET
+        odds = np.where(odds > 0, _WEIGHT_FOR * odds, np.maximum(_WEIGHT_AGAINST * odds, -_MOST_AGAINST)) + _OFFSET
+        # The lists cannot vouch for words that they lack, which may be garbled, or of yet another language.
+        is_strange = words.sums(self._is_unlisted[words.ids]) > np.maximum(_MOST_UNLISTED * words.lengths, 1)
+        return np.where(is_strange, np.maximum(odds, 0), odds)
 
 
 def _commonest_first(found: Counter[str]) -> list[str]:
