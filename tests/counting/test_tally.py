@@ -2,7 +2,7 @@ from collections import Counter
 
 import numpy as np
 
-from syntalign.counting import tally
+from syntalign.data import tally
 
 
 def test_recurring_keys_are_the_same_in_any_number_of_passes(monkeypatch):

@@ -14,14 +14,18 @@ def random_parts(end, seed=0):
 @pytest.mark.parametrize(
     ("shape", "end"), [(500, 500), (SparseShape(), 4000), (SparseShape(), 2**62), (SparseShape(20_000), 2**40)]
 )
-def test_sums_are_those_of_a_counter(shape, end):
+@pytest.mark.parametrize("in_runs", [False, True])
+def test_sums_are_those_of_a_counter(shape, end, in_runs, monkeypatch):
+    if in_runs:
+        monkeypatch.setattr("syntalign.runtime.sums._MANY_SLOTS", 1024)
+        monkeypatch.setattr("syntalign.runtime.sums._MARK_SPACING", 3)
     sums, expected = Sums([shape]), Counter()
     for part in random_parts(end):
         sums.add([part])
         for index, amount in zip(part.indices.tolist(), part.amounts.tolist(), strict=True):
             expected[index] += amount
-    (total,) = sums.part()
-    assert list(zip(total.indices.tolist(), total.amounts.tolist(), strict=True)) == sorted(expected.items())
+        (total,) = sums.part()
+        assert list(zip(total.indices.tolist(), total.amounts.tolist(), strict=True)) == sorted(expected.items())
 
 
 def test_floats_sum_to_the_same_bits_in_any_order_and_grouping():

@@ -11,7 +11,7 @@ import numpy as np
 from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.api.options import ModelOptions, TextOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target, open_rows
-from syntalign.api.view import title_of
+from syntalign.corpus.files import title_of
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
 from syntalign.corpus.rereading import can_reread, is_xliff
@@ -86,7 +86,7 @@ def check(
         review = checker.review(*files, quotes=True)
         findings = Findings(review.findings(), len(review.bitext))
         if output is not None:
-            _write(findings, output, form, title_of(source, target), review.bitext)
+            _write(findings, output, form, title_of(source, target, otherwise="Findings"), review.bitext)
     flagged = np.count_nonzero(review.having(KINDS))
     log.info(f"{flagged:,} of {findings.pairs:,} pairs have findings{summary(findings.counts)}")
     return findings

@@ -9,8 +9,9 @@ from syntalign.api.dictionary import bound_by_glossary
 from syntalign.api.embed import embed
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import folder_for, for_each_target
-from syntalign.api.view import report_of, title_of
+from syntalign.api.view import report_of
 from syntalign.corpus import documents
+from syntalign.corpus.files import title_of
 from syntalign.corpus.reading import Corpus, read
 from syntalign.data.bitext import Bitext
 from syntalign.embedding.bilingual import SOURCE_FILE, TARGET_FILE, BilingualVectors

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Unpack, overload
 
 import numpy as np
 
 from syntalign.api.options import LinkOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target
-from syntalign.corpus.files import is_path
+from syntalign.corpus.files import is_path, title_of
 from syntalign.corpus.prepared import is_prepared
 from syntalign.corpus.reading import Corpus
 from syntalign.data.bitext import Bitext
@@ -147,7 +146,7 @@ def terms(
         rejected = [
             Variant(one.source, one.target, REJECTED, notes=one.notes) for one in glosses if one.status == REJECTED
         ]
-        title = " and ".join(Path(name).name for name in (source, target) if is_path(name) and name != "-") or "Terms"
+        title = title_of(source, target, otherwise="Terms")
         found = Termbase(concepts, list(dict.fromkeys(rejected)), languages, [*bitext.files, *listed], title)
         if not found:
             log.warning("No noun phrase is translated in the same way twice, so the termbase is empty.")

@@ -13,6 +13,7 @@ from syntalign.api.embed import embed
 from syntalign.api.options import GivenLinksOptions, ModelOptions, TextOptions, TreeOptions, link_source, shared_options
 from syntalign.api.targets import file_for, for_each_target
 from syntalign.corpus.documents import documents_of
+from syntalign.corpus.files import title_of
 from syntalign.corpus.reading import Corpus
 from syntalign.data.alignments import Alignments, Gold
 from syntalign.data.bitext import Bitext
@@ -149,12 +150,6 @@ def report_of(
     scores = _scores(aligner, bitext, links, linking.threads)
     corpus = ScoredCorpus(*in_whole_words(bitext, links), *scores, numbers, total, documents=documents)
     return View(corpus, np.arange(len(corpus)), title, lambda: vectors.sides, _seed=linking.seed)
-
-
-def title_of(*corpora: object) -> str:
-    """The names of the corpus's files. Their folders are nobody's business who is sent the page."""
-    names = [Path(corpus).name for corpus in corpora if isinstance(corpus, str | os.PathLike)]
-    return " and ".join(name for name in names if name != "-") or "Word alignments"
 
 
 def _read_reference(links: Links, is_gold: bool, bitext: Bitext, encoding: str) -> Reference:

@@ -7,12 +7,12 @@ import numpy as np
 
 from syntalign.alignment.contract import FORWARD, REVERSE, TrainingPlan
 from syntalign.corpus.plain import TextBuilder, read_plain
-from syntalign.counting.tally import pair_keys, split_keys
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import MAX_LENGTH, Bitext, Text
 from syntalign.data.link_file import LinkFile
 from syntalign.data.origins import Origins
 from syntalign.data.priors import Priors
+from syntalign.data.tally import pair_keys, split_keys
 from syntalign.errors import InputError
 from syntalign.evaluation.link_faults import check_links
 from syntalign.formats.pharaoh import read_parts, write_links

@@ -104,6 +104,11 @@ def is_path(given: object) -> TypeGuard[PathName]:
     return isinstance(given, str | os.PathLike)
 
 
+def title_of(*corpora: object, otherwise: str = "Word alignments") -> str:
+    """The names of the corpus's files. Their folders are nobody's business who is sent the page."""
+    return " and ".join(Path(name).name for name in corpora if is_path(name) and name != "-") or otherwise
+
+
 def is_pipe(path: object) -> bool:
     try:
         return is_path(path) and (str(path) == "-" or stat.S_ISFIFO(Path(path).stat().st_mode))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import aligned_chunks
-from syntalign.counting.tally import Tally, pair_keys, split_keys, sum_by_key, totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
+from syntalign.data.tally import Tally, pair_keys, split_keys, sum_by_key, totals
 
 _CONFIDENCE_POWER = 3
 _SMALL_SHARE = 0.01

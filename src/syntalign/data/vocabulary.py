@@ -1,6 +1,7 @@
 """Words, the forms under which they are known, and their ids."""
 
 import html
+import marshal
 import re
 import unicodedata
 from collections.abc import Callable, Container, Iterable
@@ -15,6 +16,7 @@ UNKNOWN = -1
 
 # From this size on, sorted hashes take the place of a dict, which misses the cache and takes 70 bytes a word.
 _MANY_WORDS = 1 << 15
+_WORDS_WORTH_PACKING = 1 << 18
 
 # Text that was escaped twice has `&amp;quot;`.
 ENTITY = re.compile(r"&(?:amp;){0,2}(#[0-9]{1,7};|#[xX][0-9A-Fa-f]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)")
@@ -93,6 +95,19 @@ class Vocabulary:
     def __init__(self, words: list[str], literal: bool = False) -> None:
         self.words = words
         self.literal = literal
+        self._size, self._packed = len(words), b""
+
+    @cached_property
+    def words(self) -> list[str]:
+        words: list[str] = marshal.loads(self._packed)
+        return words
+
+    def pack(self) -> None:
+        """Keep a very large vocabulary as bytes, in a sixth of the memory, until its words are next asked for."""
+        if self._size >= _WORDS_WORTH_PACKING:
+            self._packed = self._packed or marshal.dumps(self.words, 2)  # A later version also looks for equal objects.
+            for name in ("words", "index", "_by_hash"):
+                vars(self).pop(name, None)
 
     @classmethod
     def encode(cls, tokens: Iterable[str]) -> tuple["Vocabulary", np.ndarray]:
@@ -113,7 +128,7 @@ class Vocabulary:
         return cls.encode(words)
 
     def __len__(self) -> int:
-        return len(self.words)
+        return self._size
 
     def __getitem__(self, word_id: int) -> str:
         return self.words[word_id]

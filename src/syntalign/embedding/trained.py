@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from syntalign.counting.linked_words import count_links
-from syntalign.counting.tally import totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import check_ids
+from syntalign.data.tally import totals
 from syntalign.data.vectors import Ngrams, Vectors, unit_length
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.embedding.bilingual import BilingualVectors

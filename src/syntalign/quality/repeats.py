@@ -10,9 +10,9 @@ from hashlib import blake2b
 import numpy as np
 
 from syntalign.corpus.rereading import WrittenPair, WrittenPairs
-from syntalign.counting.tally import starts_run
 from syntalign.data.bitext import Bitext
 from syntalign.data.findings import Remark
+from syntalign.data.tally import starts_run
 from syntalign.data.vocabulary import fold, unescaped
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.linked_words import count_links
-from syntalign.counting.tally import totals
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.sampling import bitext_rows, link_rows
+from syntalign.data.tally import totals
 from syntalign.data.vocabulary import fold
 from syntalign.report.corpus import ScoredCorpus
 from syntalign.report.pairs import visible

@@ -9,8 +9,8 @@ import numpy as np
 
 from syntalign.api.embed import embed
 from syntalign.counting.linked_words import count_links
-from syntalign.counting.tally import ranks_within, totals
 from syntalign.data.bitext import Bitext
+from syntalign.data.tally import ranks_within, totals
 from syntalign.data.vectors import Vectors
 from syntalign.data.vocabulary import fold
 from syntalign.embedding.bilingual import BilingualVectors

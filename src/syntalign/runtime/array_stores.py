@@ -6,11 +6,14 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedWriter, FileIO
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from syntalign.errors import InputError
+from syntalign.runtime.mapped import SPAN, release_pages
 from syntalign.runtime.temporary import private_file, writing_temporary
 
 Arrays = Sequence[np.ndarray]
@@ -34,6 +37,15 @@ class MemoryArrayStore:
         self._kept.clear()
 
 
+class _ReleasingWriter(BufferedWriter):
+    """NumPy writes a long array piece by piece. Of a mapped one, the pieces before need not stay in memory."""
+
+    def write(self, data: Any, /) -> int:
+        if len(data) > SPAN:
+            release_pages(now=True)
+        return super().write(data)
+
+
 @dataclass(frozen=True)
 class FolderArrayStore:
     """Each name is a NumPy archive, which appears whole and carries checksums."""
@@ -49,7 +61,7 @@ class FolderArrayStore:
         with writing_temporary(self.folder.parent):
             self.folder.mkdir(0o700, exist_ok=True)
             try:
-                with open(partial, "wb", opener=private_file) as file:
+                with _ReleasingWriter(FileIO(partial, "w", opener=private_file)) as file:
                     np.savez(file, *arrays)
                 partial.replace(self.folder / f"{name}.npz")
             except BaseException:

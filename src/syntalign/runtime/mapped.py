@@ -4,6 +4,7 @@ To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visi
 chunks, between which `release_pages` hands their pages back to the system.
 """
 
+import ctypes
 import math
 import mmap
 import os
@@ -65,12 +66,19 @@ def release_pages(*, now: bool = False) -> None:
         mapping.madvise(mmap.MADV_DONTNEED)
 
 
-def block_slices(length: int) -> Iterator[slice]:
+def release_freed_memory() -> None:
+    """glibc keeps freed arrays of up to 32 MB for later ones, which is of no use to a larger array."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+def block_slices(length: int, span: int | None = None) -> Iterator[slice]:
     """Slices that cover an array of this length, with mapped pages released between them."""
-    for start in range(0, length, SPAN):
+    span = span or SPAN
+    for start in range(0, length, span):
         if start:
             release_pages(now=True)
-        yield slice(start, min(start + SPAN, length))
+        yield slice(start, min(start + span, length))
 
 
 def map_file(path: Path, dtype: DTypeLike, *, released: bool = True) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Counts summed in fixed point. The sum is exact, so it is the same in any order, on any threads or machines."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, release_pages
 from syntalign.runtime.prefetch import prefetch
 
 # Fine enough for float32 posteriors, and leaves room for the log-likelihood of 10**10 words.
@@ -14,6 +16,9 @@ UNIT = 2.0**-24
 _EMPTY = 0
 _GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, as int64
 _AHEAD = 12
+_MANY_SLOTS = 1 << 20
+_SELDOM_RECUR = 0.5  # Distinct indices for each one that is added.
+_MARK_SPACING, _MARKS_AT_ONCE = 1 << 10, 1 << 8
 
 
 class Counts(NamedTuple):
@@ -87,19 +92,40 @@ class _Plain:
 
 
 class _Hashed:
+    """A large table whose indices seldom recur gains little by growing. It leaves sorted runs in files instead."""
+
     def __init__(self, expected: int) -> None:
-        self._slots = np.zeros((1 << max(expected * 4 // 3, 1024).bit_length(), 2), np.int64)  # index + 1, amount
-        self._size = 0
+        slots = min(1 << max(expected * 4 // 3, 1024).bit_length(), _MANY_SLOTS)
+        self._slots = np.zeros((slots, 2), np.int64)  # index + 1, amount
+        self._size = self._added = 0
+        self._runs, self._ends = (ArrayBuilder(np.int64), ArrayBuilder(np.int64)), [0]
 
     def add(self, counts: Counts) -> None:
         room = 4 * (self._size + len(counts.indices)) // 3
+        if room >= len(self._slots) >= _MANY_SLOTS and self._size > _SELDOM_RECUR * self._added:
+            self._leave_run()
+            room = 4 * len(counts.indices) // 3
         if room >= len(self._slots):
             old = self._unsorted()
             self._slots = np.zeros((1 << room.bit_length(), 2), np.int64)
             _add(self._slots, *old)
         self._size += _add(self._slots, *counts)
+        self._added += len(counts.indices)
 
     def counts(self) -> Counts:
+        if len(self._ends) == 1:
+            return self._sorted()
+        self._leave_run()
+        return _merged(Counts(*(column.so_far() for column in self._runs)), self._ends)
+
+    def _leave_run(self) -> None:
+        for column, values in zip(self._runs, self._sorted(), strict=True):
+            for span in block_slices(len(values)):
+                column.add(values[span])
+        self._ends.append(self._ends[-1] + self._size)
+        self._slots[:] = self._size = self._added = 0
+
+    def _sorted(self) -> Counts:
         indices, amounts = self._unsorted()
         order = np.argsort(indices)
         return Counts(indices.take(order), amounts.take(order))
@@ -108,6 +134,25 @@ class _Hashed:
         found = np.empty((2, self._size + 1), np.int64)
         _list(self._slots, found[0], found[1])
         return Counts(found[0, :-1], found[1, :-1])
+
+
+def _merged(runs: Counts, ends: list[int]) -> Counts:
+    """The sum of sorted runs, which lie end to end, found for one range of indices at a time."""
+    marks = [runs.indices[span][::_MARK_SPACING].copy() for span in block_slices(ends[-1])]
+    limits = np.sort(np.concatenate(marks))[::_MARKS_AT_ONCE]
+    cuts = []
+    for start, stop in pairwise(ends):
+        cuts.append([start, *(start + np.searchsorted(runs.indices[start:stop], limits)), stop])
+        release_pages(now=True)
+    result = ArrayBuilder(np.int64), ArrayBuilder(np.int64)
+    for starts, stops in pairwise(zip(*cuts, strict=True)):
+        indices, amounts = (np.concatenate([column[span] for span in map(slice, starts, stops)]) for column in runs)
+        order = np.argsort(indices, kind="stable")
+        firsts = np.flatnonzero(np.diff(indices[order], prepend=-1))
+        result[0].add(indices[order[firsts]])
+        result[1].add(np.add.reduceat(amounts[order], firsts))
+        release_pages(now=True)
+    return Counts(*(column.array() for column in result))
 
 
 @inlined

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.tally import ranks_within
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import offsets_from
+from syntalign.data.tally import ranks_within
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import split_long
 from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages

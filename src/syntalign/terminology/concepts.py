@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import PhraseSpans
-from syntalign.counting.tally import ranks_within
+from syntalign.data.tally import ranks_within
 from syntalign.terminology.citation import Citations, Words
 from syntalign.terminology.lexicon import Lexicon
 from syntalign.terminology.multiword import LEAST_COUNT, AnnotatedText

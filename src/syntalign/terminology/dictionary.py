@@ -10,12 +10,12 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from syntalign.counting.linked_words import count_links
-from syntalign.counting.tally import pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.frames import frame_of_records
 from syntalign.data.ragged import Ragged
 from syntalign.data.spelling import known_form
+from syntalign.data.tally import pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.terms import DictionaryRow, Term
 from syntalign.data.vectors import Neighbour, Vectors, unit_length
 from syntalign.data.vocabulary import Vocabulary, unescaped

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import AlignedChunk, ChunkSide, PhraseSpans, aligned_chunks, phrase_pairs
-from syntalign.counting.tally import Tally, pair_keys, ranks_within, recurring, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.tally import Tally, pair_keys, ranks_within, recurring, split_keys, sum_by_key
 from syntalign.runtime.chunks import split_long
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
 from syntalign.terminology.casing import Casing

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.tally import pair_keys, ranks_within, totals
+from syntalign.data.tally import pair_keys, ranks_within, totals
 from syntalign.data.vectors import Vectors, unit_length
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
 from syntalign.text.spelling import case_folding

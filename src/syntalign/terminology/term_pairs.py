@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import AlignedChunk, PhraseSpans, aligned_chunks, phrase_pairs
-from syntalign.counting.tally import Tally, ranks_within, recurring, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
+from syntalign.data.tally import Tally, ranks_within, recurring, sum_by_key
 from syntalign.runtime.mapped import ArrayBuilder, release_pages
 from syntalign.terminology.multiword import (
     LEAST_COUNT,

@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.counting.tally import Tally, pair_keys, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_sets import link_keys, normalized, take_links
 from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.tally import Tally, pair_keys, split_keys, sum_by_key
 from syntalign.data.vocabulary import UNKNOWN, Vocabulary
+from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
 from syntalign.text.segmenting import SOUTHEAST_ASIAN, segmented
 
@@ -172,7 +173,7 @@ def _changed(links: Alignments, change: Callable[[int, Alignments], Alignments])
     """`change` gets the number of a run's first pair, and the run's links."""
 
     def parts() -> Iterator[Alignments]:
-        for first, stop in links.chunks(_TOKENS_AT_ONCE) or [(0, 0)]:
+        for first, stop in links.chunks(_TOKENS_AT_ONCE) or [Chunk(0, 0)]:
             release_pages()
             yield change(first, links[first:stop])
 

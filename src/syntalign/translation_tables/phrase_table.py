@@ -14,9 +14,9 @@ from typing import IO
 import numpy as np
 
 from syntalign.counting.phrase_pairs import AlignedChunk, PhrasePairs, aligned_chunks, phrase_pairs
-from syntalign.counting.tally import totals
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
+from syntalign.data.tally import totals
 from syntalign.runtime.progress import progress
 from syntalign.translation_tables.word_table import LexicalWeights, PhraseRows, Renaming, WordTable, chunk_words
 

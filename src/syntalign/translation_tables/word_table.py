@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.counting.phrase_pairs import AlignedChunk, aligned_chunks
-from syntalign.counting.tally import Tally, pair_keys, split_keys, sum_by_key
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
+from syntalign.data.tally import Tally, pair_keys, split_keys, sum_by_key
 from syntalign.data.vocabulary import Vocabulary
 
 # A side's new vocabulary, which holds the empty word, and the id there of each of the text's words.

@@ -11,8 +11,9 @@ from syntalign.alignment.joint import chain, table, words
 from syntalign.alignment.joint.passes import PassSettings
 from syntalign.alignment.joint.table import no_links
 from syntalign.alignment.joint.training import train
-from syntalign.alignment.joint.words import CLASS, WORD, stem
+from syntalign.alignment.joint.words import CLASS, WORD, JointVocabulary, stem
 from syntalign.alignment.joint.workspace import workspace_for
+from syntalign.data import vocabulary
 from syntalign.data.bitext import Bitext
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import kernel
@@ -164,7 +165,8 @@ def test_counter_and_table_against_a_dictionary():
         expected[source, target] += count
     pairs = table.PairCounts(*np.array(list(expected), np.int32).T.copy(), np.array(list(expected.values())))
 
-    built = table.build_table(pairs, stems, stems, stems.max() + 2)
+    side = JointVocabulary([f"{word // 3:04}{word % 3}" for word in range(words)], np.ones(words))
+    built = table.build_table(pairs, side, side, leaves_out=False)
 
     overflowed_row = built.rows.searchsorted(np.flatnonzero(built.keys == -1)[0] // 16, side="right") - 1
     for (source, target), count in list(expected.items()):
@@ -173,3 +175,18 @@ def test_counter_and_table_against_a_dictionary():
         found = [count_in(built, source, target) for target in range(stems.max() + 2)]
         wanted = [expected[source, target] / table.ONE_LINK for target in range(len(found))]
         np.testing.assert_allclose(found, wanted, rtol=1e-5)
+
+
+def test_training_is_the_same_without_the_pairs_that_occur_once_and_with_packed_words(monkeypatch):
+    random = np.random.default_rng(0)
+    sides = [[[f"{random.zipf(1.2):o}" for _ in range(6)] for _ in range(80)] for _ in range(2)]
+
+    def trained():
+        model = train(Bitext.from_tokens(*sides), TrainingPlan("joint"))
+        return model.source.words.words, [column.tolist() for column in model.pairs], model.history
+
+    with monkeypatch.context() as patch:
+        patch.setattr(table, "_recurs", lambda side: np.ones(side.size, bool))
+        expected = trained()
+    monkeypatch.setattr(vocabulary, "_WORDS_WORTH_PACKING", 1)
+    assert trained() == expected

@@ -16,12 +16,14 @@ from syntalign.alignment.joint.table import ONE_LINK, PairCounts, build_table
 from syntalign.alignment.joint.words import JointVocabulary
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import check_ids
+from syntalign.runtime.mapped import block_slices, release_freed_memory
 from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "joint"
 VERSION = 1
 
 _MOST_ROUNDS = 100
+_MANY_ENTRIES = 1 << 19
 
 
 class WordLinks(NamedTuple):
@@ -46,10 +48,11 @@ class JointModel:
     @cached_property
     def word_links(self) -> WordLinks:
         sources, targets, counts = self.pairs
-        return WordLinks(
-            np.bincount(sources, counts, len(self.source.words)) / ONE_LINK,
-            np.bincount(targets, counts, len(self.target.words)) / ONE_LINK,
-        )
+        links = WordLinks(np.zeros(len(self.source.words)), np.zeros(len(self.target.words)))
+        for span in block_slices(len(counts)):
+            for sums, words in zip(links, (sources, targets), strict=True):
+                sums += np.bincount(words[span], counts[span], len(sums))
+        return WordLinks(links.source / ONE_LINK, links.target / ONE_LINK)
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -57,18 +60,25 @@ class JointModel:
         return self.parameters_with(None)
 
     def parameters_with(
-        self, other_links: WordLinks | None, seen: Sequence[np.ndarray | None] = (None, None)
+        self,
+        other_links: WordLinks | None,
+        seen: Sequence[np.ndarray | None] = (None, None),
+        *,
+        leaves_out: bool = False,
     ) -> Parameters:
-        """The same, where words also have links that the table need not hold, or only some occurrences were `seen`."""
+        """The same, where words also have links that the table need not hold, or only some occurrences were `seen`.
+
+        With `leaves_out`, they serve a pass that takes each pair's own links out of the counts.
+        """
         source, target, pairs = self.source, self.target, self.pairs
         source_links, target_links = map(np.add, self.word_links, other_links or (0, 0))
-        return Parameters(
-            self.settings,
-            build_table(pairs, source.stem_entries, target.stem_entries, source.size),
+        statistics = (
             source.statistics(source_links, self.settings, seen[0]),
             target.statistics(target_links, self.settings, seen[1]),
-            self.jumps,
         )
+        if source.size + target.size > _MANY_ENTRIES:
+            release_freed_memory()
+        return Parameters(self.settings, build_table(pairs, source, target, leaves_out), *statistics, self.jumps)
 
     def scorer(self, bitext: Bitext) -> JointScorer:
         source_lengths, target_lengths = bitext.alignable_lengths()

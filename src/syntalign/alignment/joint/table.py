@@ -1,14 +1,20 @@
 """Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
 
+<<<<<<< HEAD
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+=======
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+>>>>>>> eb9f62c (Train on many unique tokens in less memory)
 
 import numpy as np
 
-from syntalign.alignment.joint.words import WORD, EncodedText
+from syntalign.alignment.joint.words import WORD, EncodedText, JointVocabulary
 from syntalign.data.bitext import MAX_LENGTH
 from syntalign.data.ragged import check_offsets, offsets_from
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.prefetch import prefetch
 from syntalign.runtime.simd import LANES, aligned_zeros, element, first_equal
 
@@ -20,6 +26,7 @@ ONE_LINK = 4095
 _BUCKET = 2 * LANES
 _SPARE = LANES - 1
 _PAIRS_PER_BUCKET = 3
+_PAIRS_AT_ONCE = 1 << 17
 _EMPTY = 0
 _OVERFLOWED = -1
 
@@ -46,17 +53,48 @@ class CountTable(NamedTuple):
     filters: np.ndarray  # int64: for each bucket, a bit for each key that belongs there
 
 
-def build_table(pairs: PairCounts, source_stems: np.ndarray, target_stems: np.ndarray, size: int) -> CountTable:
-    """The counts of the word pairs and of their stems' pairs. `size` is the number of source entries."""
-    word_pairs = np.bincount(pairs.sources, minlength=len(source_stems))
-    row_pairs = np.bincount(source_stems, word_pairs, size).astype(np.int64)
-    row_pairs[: len(word_pairs)] = word_pairs
+def build_table(pairs: PairCounts, source: JointVocabulary, target: JointVocabulary, leaves_out: bool) -> CountTable:
+    """The counts of the word pairs and of their stems' pairs.
+
+    Two entries that occur once have their count from one link. A pass that `leaves_out` own links would find 0, and
+    so needs no place for them. In crawled text they are most of the pairs.
+    """
+    row_pairs = np.zeros(source.size, np.int64)
+    for part in _pairs_of_entries(pairs, source, target, leaves_out):
+        np.add.at(row_pairs, part.sources, 1)
+    stem_pairs = row_pairs[len(source.words) :]
+    np.minimum(stem_pairs, target.size - len(target.words), out=stem_pairs)
     rows = offsets_from(row_pairs // _PAIRS_PER_BUCKET + 1)
     counts = aligned_zeros(rows[-1] * _BUCKET)
     table = CountTable(rows, counts.view(np.int32), counts, np.zeros(rows[-1], np.int64))
-    _insert(table, pairs)
-    _insert(table, PairCounts(source_stems[pairs.sources], target_stems[pairs.targets], pairs.counts))
+    for part in _pairs_of_entries(pairs, source, target, leaves_out):
+        _insert(table, part)
     return table
+
+
+def _pairs_of_entries(
+    pairs: PairCounts, source: JointVocabulary, target: JointVocabulary, leaves_out: bool
+) -> Iterator[PairCounts]:
+    """The word pairs, and their stems' pairs, a part at a time."""
+    recurs = [_recurs(side) for side in (source, target) if leaves_out]
+    for span in block_slices(len(pairs.counts), _PAIRS_AT_ONCE):
+        words = PairCounts(*(column[span] for column in pairs))
+        stems = PairCounts(
+            source.stem_entries.take(words.sources), target.stem_entries.take(words.targets), words.counts
+        )
+        for part in (words, stems):
+            if leaves_out:
+                kept = recurs[0].take(part.sources) | recurs[1].take(part.targets)
+                yield PairCounts(*(column[kept] for column in part))
+            else:
+                yield part
+
+
+def _recurs(side: JointVocabulary) -> np.ndarray:
+    """For each entry, whether it occurs more than once."""
+    recurs: np.ndarray = np.bincount(side.stem_entries, side.occurrences, side.size) > 1
+    recurs[: len(side.words)] = side.occurrences > 1
+    return recurs
 
 
 @inlined

@@ -24,7 +24,7 @@ from syntalign.errors import InputError
 from syntalign.runtime.array_stores import ArrayStore, damaged_checkpoint
 from syntalign.runtime.checkpoints import current_checkpoint
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.mapped import release_pages
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, release_pages
 from syntalign.runtime.passes import store_between_passes, sum_over
 from syntalign.runtime.progress import Advance, progress
 from syntalign.runtime.sums import Counts, SparseShape, Sums, as_table
@@ -39,16 +39,14 @@ class PseudoCounts(NamedTuple):
     jumps: np.ndarray  # The forward counts, then the reverse ones.
 
 
-def with_prior_words(source: Counter[str], target: Counter[str], priors: Priors) -> list[Counter[str]]:
-    """Each side's word counts, with the occurrences that the priors imply.
+def _prior_words(priors: Priors, side: int) -> Counter[str]:
+    """The occurrences of one side's words that the priors imply.
 
     Lexical counts are links, and fertility counts are tokens; where both know a word, the larger sum stands.
     """
-    sides = []
-    for side, (counts, fertility) in enumerate([(source, priors.source_fertility), (target, priors.target_fertility)]):
-        linked = _summed((pair[side], count) for pair, count in priors.lexical.items())
-        sides.append(counts + (linked | _summed((word, count) for (word, _), count in fertility.items())))
-    return sides
+    fertility = priors.target_fertility if side else priors.source_fertility
+    linked = _summed((pair[side], count) for pair, count in priors.lexical.items())
+    return linked | _summed((word, count) for (word, _), count in fertility.items())
 
 
 def pseudo_counts(priors: Priors, source: JointVocabulary, target: JointVocabulary) -> PseudoCounts:
@@ -115,16 +113,27 @@ class _Pass(NamedTuple):
 
 def train(bitext: Bitext, training: TrainingPlan) -> JointModel:
     """Both directions are always trained, since each learns from the other."""
-    source_lengths, target_lengths = bitext.alignable_lengths()
-    counts = count_words(bitext.source, source_lengths), count_words(bitext.target, target_lengths)
-    if not counts[0].total():
-        raise InputError(f"nothing to train on: no pair has from 1 to {MAX_LENGTH:,} tokens on both sides")
     priors = training.priors or Priors()
-    source, target = map(JointVocabulary.from_counts, with_prior_words(*counts, priors))
+    source, target = _vocabularies(bitext, priors)
     known = pseudo_counts(priors, source, target)
     pairs = _pair_counts([], known, source, target)
     model = JointModel(JointSettings(), source, target, pairs, np.stack([initial_jumps()] * 2), [])
     return run_schedule(model, bitext, known, training)
+
+
+def _vocabularies(bitext: Bitext, priors: Priors) -> list[JointVocabulary]:
+    """One side at a time, since a side's counts are the most that its words ever take."""
+    sides = []
+    for side, (text, lengths) in enumerate(
+        zip((bitext.source, bitext.target), bitext.alignable_lengths(), strict=True)
+    ):
+        if not lengths.any():
+            raise InputError(f"nothing to train on: no pair has from 1 to {MAX_LENGTH:,} tokens on both sides")
+        counts = count_words(text, lengths)
+        counts.update(_prior_words(priors, side))
+        sides.append(JointVocabulary.from_counts(counts))
+        del counts
+    return sides
 
 
 def run_schedule(
@@ -139,8 +148,12 @@ def run_schedule(
     source_lengths, target_lengths = bitext.alignable_lengths()
     source = model.source.sentences(bitext.source, source_lengths)
     target = model.target.sentences(bitext.target, target_lengths)
+    for words in (bitext.source.vocabulary, bitext.target.vocabulary, model.source.words, model.target.words):
+        words.pack()  # The passes need the room, and no strings.
     # Compiles now, so that the estimate of the time left leaves that out.
-    JointScorer(model.parameters, source, target).e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
+    first = JointScorer(model.parameters_with(None), source, target)
+    first.e_step(Chunk(0, 1), _LEXICAL, no_links(1), count_jumps=False)
+    del first
     chunks = _chunks(bitext)
     passes = _passes(schedule, chunks, is_update=other_links is not None)
     trainer = _Trainer(source, target, chunks, known, training, other_links, passes)
@@ -258,12 +271,12 @@ class _Trainer:
         visited = replaced[-1].chunks if replaced else []
         counted = visited + [chunk for each in before if each.once for chunk in each.chunks]
         if stage.once:
-            parameters = model.parameters_with(self.other_links, self._occurrences(model, counted))
+            parameters = model.parameters_with(self.other_links, self._occurrences(model, counted), leaves_out=True)
         else:
             # Tentative or sampled counts do not tell how often a word goes unlinked.
             complete = len(counted) == len(self.chunks) and not replaced[-1].rule.tentative
             settings = model.settings if complete else model.settings._replace(null_power=0.0)
-            parameters = replace(model, settings=settings).parameters_with(self.other_links)
+            parameters = replace(model, settings=settings).parameters_with(self.other_links, leaves_out=True)
         return _EStep(
             JointScorer(parameters, self.source, self.target),
             rule,
@@ -298,7 +311,11 @@ def _pair_counts(
         for part in (*parts, Counts(known.keys, known.counts)):
             sums.add([part])
         (found,) = sums.part()
-    pairs = PairCounts((found.indices >> 32).astype(np.int32), found.indices.astype(np.int32), found.amounts)
+    sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
+    for span in block_slices(len(found.indices)):
+        sources.add(found.indices[span] >> 32)
+        targets.add(found.indices[span])
+    pairs = PairCounts(sources.array(), targets.array(), found.amounts)
     try:
         check_ids(pairs.sources, len(source.words))
         check_ids(pairs.targets, len(target.words))

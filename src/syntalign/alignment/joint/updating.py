@@ -16,8 +16,8 @@ from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.table import PairCounts
 from syntalign.alignment.joint.training import SCHEDULE, PseudoCounts, run_schedule, sampled_share
 from syntalign.alignment.joint.words import JointVocabulary, count_words
-from syntalign.counting.tally import pair_keys
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.tally import pair_keys
 from syntalign.data.vocabulary import Vocabulary
 
 STAGE = "update"
