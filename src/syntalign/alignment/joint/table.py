@@ -1,12 +1,7 @@
 """Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
 
-<<<<<<< HEAD
-from collections.abc import Sequence
-from typing import Any, NamedTuple
-=======
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
->>>>>>> eb9f62c (Train on many unique tokens in less memory)
+from typing import Any, NamedTuple
 
 import numpy as np
 
