@@ -79,6 +79,7 @@ def sum_over(
         advance(count / len(chunks))
         if done < len(chunks) and step.due():
             _save_sum(step, sums.part(), done, len(chunks))
+    del work  # It may hold the job's largest table, and the total needs room.
     total = sums.part()
     _save_sum(step, total, done, len(chunks))
     return total

@@ -106,6 +106,10 @@ class _Pass(NamedTuple):
     once: bool = False  # No other pass takes these chunks, so their counts stay.
 
     @property
+    def counts_jumps(self) -> bool:
+        return not (self.rule.tentative or self.once)
+
+    @property
     def cost(self) -> int:
         """Finding the emissions takes about as long as two rounds."""
         return len(self.chunks) * (2 + self.rule.rounds)
@@ -242,10 +246,11 @@ class _Trainer:
     lasting: list[Counts] = field(default_factory=list)
 
     def iterate(self, model: JointModel, number: int, store: ArrayStore, advance: Advance) -> JointModel:
-        stage, work = self.passes[number], self._e_step(model, number, store)
+        stage = self.passes[number]
+        earlier = store.part(str(sum(not each.once for each in self.passes[:number])))
         pairs, jumps, totals = sum_over(
             stage.chunks,
-            work,
+            self._e_step(model, number, store, earlier),  # Unnamed, so that its table goes when the chunks are done.
             [SparseShape(len(model.pairs.counts)), self.known.jumps.size, 4],
             threads=self.training.threads,
             description=f"training pass {number + 1} of {len(self.passes)}",
@@ -255,8 +260,8 @@ class _Trainer:
             self.lasting.append(pairs)
         else:
             self.latest = [pairs]
-            work.earlier.clear()
-        if work.jumping:
+            earlier.clear()
+        if stage.counts_jumps:
             counts = as_table(jumps, self.known.jumps.size).reshape(self.known.jumps.shape) + self.known.jumps
             model = replace(model, jumps=np.stack([estimate_jumps(one, model.settings) for one in counts]))
         passes = zip((FORWARD, REVERSE), *as_table(totals, 4).reshape(2, 2).tolist(), strict=True)
@@ -264,7 +269,7 @@ class _Trainer:
         counted = _pair_counts(self.latest + self.lasting, self.known, model.source, model.target)
         return replace(model, pairs=counted, history=model.history + history)
 
-    def _e_step(self, model: JointModel, number: int, store: ArrayStore) -> _EStep:
+    def _e_step(self, model: JointModel, number: int, store: ArrayStore, earlier: ArrayStore) -> _EStep:
         stage, before = self.passes[number], self.passes[:number]
         rule = stage.rule._replace(seed=int(self.training.seed) % 2**32 + len(model.history))
         replaced = [each for each in before if not each.once]
@@ -280,10 +285,10 @@ class _Trainer:
         return _EStep(
             JointScorer(parameters, self.source, self.target),
             rule,
-            earlier=store.part(str(len(replaced))),
+            earlier=earlier,
             later=None if stage.once or number + 1 == len(self.passes) else store.part(str(number + 1)),
             visited=frozenset(chunk.start for chunk in visited),
-            jumping=frozenset(() if rule.tentative or stage.once else (chunk.start for chunk in _sample(self.chunks))),
+            jumping=frozenset(chunk.start for chunk in _sample(self.chunks) if stage.counts_jumps),
         )
 
     def _occurrences(self, model: JointModel, chunks: list[Chunk]) -> list[np.ndarray]:
