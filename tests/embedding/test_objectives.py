@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
 import syntalign
+from syntalign.data.vocabulary import UNKNOWN
 from syntalign.embedding import objectives
 from syntalign.embedding.trained import VectorModel
 from syntalign.errors import UsageError
@@ -10,6 +13,7 @@ from syntalign.linking.source import LinkSource
 
 MODELS = {"bicvm": {}, "bilbowa": {}, "klementiev": {"links": "monotonic"}}
 WORDS = 20
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "vectors-1" / "klementiev"
 
 
 def finite_differences(loss, values):
@@ -67,6 +71,18 @@ def test_a_word_shares_gradients_by_its_links():
     assert shares == pytest.approx(np.array(expected))
 
 
+def test_each_follower_takes_its_clipped_share_of_a_step():
+    random = np.random.default_rng(0)
+    shares = objectives.interactions(np.array([[0, 2], [0, 3]]), np.array([3.0, 1.0]), 4)
+    matrix, gradients = (random.standard_normal(shape, np.float32) for shape in ((4, 72), (5, 67)))
+    rows, expected = np.int32([0, 3, UNKNOWN, 0, 1]), matrix.copy()
+    for place in np.flatnonzero(rows != UNKNOWN):
+        change = 0.2 * np.outer(shares.toarray()[:, rows[place]], gradients[place])
+        expected[:, :67] -= change.clip(-objectives.MAX_CHANGE, objectives.MAX_CHANGE)
+    objectives.descend_shared(matrix, rows, gradients, objectives.Followers.of(shares), 0.2)
+    assert matrix == pytest.approx(expected, abs=1e-6)
+
+
 @pytest.fixture(scope="module")
 def cipher():
     """Each word is followed by one of the next two, and translated by the word of its number."""
@@ -94,6 +110,17 @@ def test_a_stored_model_trains_on_as_the_original_does(cipher, name, tmp_path):
     kept, stored = (train(more, name, load=model, window=4) for model in (first.model, tmp_path / "model"))
     assert len(stored.source) == WORDS + 1
     assert np.array_equal(kept.source.matrix, stored.source.matrix)
+
+
+def test_the_first_format_keeps_a_language_models_layers():
+    model = VectorModel.load(FIXTURE)
+    hidden, outputs = (target for _, target in model.layers)
+    assert hidden.words == ["1:0", "1:1", "bias"]
+    assert hidden["1:1"][:2] == pytest.approx([0.0339, -0.2074], abs=1e-4)
+    assert outputs["y"][:2] == pytest.approx([-0.1353, -0.1356], abs=1e-4)
+    more = train([[["new", "word"]] * 9, [["neues", "wort"]] * 9], "klementiev", load=FIXTURE, dimensions=None)
+    assert np.array_equal(more.model.layers[1][1]["y"], outputs["y"])
+    assert more.model.layers[0][1]["1:1"] == pytest.approx(hidden["1:1"], abs=0.02)
 
 
 @pytest.mark.parametrize("name", MODELS)

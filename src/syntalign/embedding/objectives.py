@@ -12,12 +12,14 @@ from syntalign.data.vocabulary import UNKNOWN
 from syntalign.embedding.contexts import Passage, TrainingText
 from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import kernel
 
-# No step moves a number further, as in BilBOWA. So none can become infinite.
+# No update moves a number further, as in BilBOWA. So none can become infinite.
 MAX_CHANGE = 0.1
 
 _PAIRS_AT_ONCE = 64
-_WORDS_AT_ONCE = 256
+_WORDS_AT_ONCE = 128
 
 
 class NamedRows(NamedTuple):
@@ -144,11 +146,12 @@ class Klementiev(Objective):
 
     HIDDEN = 64
     LAYER_WIDTHS = (HIDDEN, HIDDEN)
-    # Every word of a minibatch moves the hidden layer.
+    # Every word of a minibatch moves the hidden layer. On dev sets, higher rates for the words gained nothing.
     HIDDEN_RATE_SHARE = 1 / 32
 
     def start(self, linked: np.ndarray, counts: np.ndarray, random: np.random.Generator) -> None:
-        self._followers = interactions(linked + self._first_rows, counts, self._words).T.tocsr()
+        self._followers = Followers.of(interactions(linked + self._first_rows, counts, self._words))
+        self._alone = Followers.of(interactions(linked[:0], counts[:0], self._words))  # Outputs share nothing.
         places, columns = range(1, self._settings.window + 1), range(self._settings.dimensions)
         inputs = [f"{place}:{column}" for place in places for column in columns] + ["bias"]
         hidden = random.standard_normal((2, len(inputs), self.HIDDEN), np.float32) / np.float32(self.HIDDEN**0.5)
@@ -163,21 +166,54 @@ class Klementiev(Objective):
         self.state = [side.matrix for layer in self.layers for side in layer]
 
     def step(self, words: np.ndarray, passages: Sequence[Passage], rate: float, random: np.random.Generator) -> None:
-        words = words[:, : self._settings.dimensions]
+        dimensions = self._settings.dimensions
         for side, passage in enumerate(passages):
             hidden, outputs = (layer[side].matrix for layer in self.layers)
             starts = np.repeat(passage.offsets[:-1], np.diff(passage.offsets))
+            rows = np.where(passage.words == UNKNOWN, UNKNOWN, passage.words + self._first_rows[side])
             for batch in _batches(np.flatnonzero(passage.kept), _WORDS_AT_ONCE, random):
                 places = batch[:, None] - np.arange(1, self._settings.window + 1)
-                before = np.where(places >= starts[batch, None], passage.words.take(places, mode="clip"), UNKNOWN)
-                rows, picks = _picks(before.ravel(), self._first_rows[side], self._words)
-                predicted, choices = _picks(passage.words[batch], 0, len(outputs))
-                inputs = (picks @ words[rows]).reshape(len(batch), -1)
-                of_inputs, of_hidden, of_outputs = softmax_gradients(inputs, hidden, choices @ outputs[predicted])
-                hidden -= _clipped(rate * self.HIDDEN_RATE_SHARE * of_hidden)
-                outputs[predicted] -= _clipped(rate * (choices.T @ of_outputs))
-                moved, shares = _without_empty_columns(self._followers[rows])
-                words[moved] -= _clipped((rate * shares).T @ (picks.T @ of_inputs.reshape(before.size, -1)))
+                before = np.where(places >= starts[batch, None], rows.take(places, mode="clip"), UNKNOWN).ravel()
+                predicted = passage.words[batch]
+                inputs = words.take(before, axis=0, mode="clip")[:, :dimensions]
+                inputs[before == UNKNOWN] = 0
+                of_inputs, of_hidden, of_outputs = softmax_gradients(
+                    inputs.reshape(len(batch), -1), hidden, outputs.take(predicted, axis=0)
+                )
+                of_hidden *= rate * self.HIDDEN_RATE_SHARE
+                hidden -= _clipped(of_hidden)
+                descend_shared(outputs, predicted, of_outputs, self._alone, rate)
+                descend_shared(words, before, of_inputs.reshape(len(before), -1), self._followers, rate)
+
+
+class Followers(NamedTuple):
+    """For each k from `starts[w]` to `starts[w + 1]`, row `rows[k]` takes `shares[k]` of row w's gradient."""
+
+    starts: np.ndarray
+    rows: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, shares: Any) -> "Followers":
+        """From a sparse matrix, as `interactions` gives."""
+        columns = shares.tocsc()
+        return cls(columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data)
+
+
+@kernel
+def descend_shared(
+    matrix: np.ndarray, rows: np.ndarray, gradients: np.ndarray, followers: Followers, rate: float
+) -> None:
+    """Move the followers of each known row against its gradient. SciPy takes longer to set up such small products."""
+    most = np.float32(MAX_CHANGE)
+    for place in range(len(rows)):
+        if rows[place] == UNKNOWN:
+            continue
+        for entry in range(followers.starts[rows[place]], followers.starts[rows[place] + 1]):
+            vector, gradient = matrix[followers.rows[entry]], gradients[place]
+            factor = np.float32(rate * followers.shares[entry])
+            for column in unsigned_range(0, len(gradient)):
+                vector[column] -= min(max(factor * gradient[column], -most), most)
 
 
 def interactions(linked: np.ndarray, counts: np.ndarray, words: int, least: float = 0.05) -> Any:
@@ -202,8 +238,8 @@ def softmax_gradients(inputs: np.ndarray, hidden: np.ndarray, outputs: np.ndarra
     errors = units @ outputs.T
     errors -= errors.max(axis=1, keepdims=True)
     np.exp(errors, out=errors)
-    errors /= errors.sum(axis=1, keepdims=True)
-    errors[np.diag_indices(len(errors))] -= 1
+    errors *= 1 / errors.sum(axis=1, keepdims=True)
+    errors.ravel()[:: len(errors) + 1] -= 1
     of_sums = (errors @ outputs) * (1 - units * units)
     return [of_sums @ hidden[:-1].T, np.vstack([inputs.T @ of_sums, of_sums.sum(axis=0)]), errors.T @ units]
 
@@ -216,15 +252,6 @@ def _batches(items: np.ndarray, size: int, random: np.random.Generator) -> Itera
 def _pair_batches(sides: Sequence[Any], random: np.random.Generator) -> Iterator[np.ndarray]:
     """A pair with an empty bag says nothing of translations."""
     return _batches(np.flatnonzero(np.minimum(*(np.diff(bags.indptr) for bags in sides))), _PAIRS_AT_ONCE, random)
-
-
-def _picks(words: np.ndarray, first_row: int, rows: int) -> tuple[np.ndarray, Any]:
-    """The distinct words' rows, and a matrix that picks each word's from those. An unknown word picks zeros."""
-    from scipy.sparse import csr_array
-
-    known = words != UNKNOWN
-    entries = (np.ones(known.sum(), np.float32), words[known] + first_row, np.append(0, np.cumsum(known)))
-    return _without_empty_columns(csr_array(entries, (len(words), rows)))
 
 
 def _without_empty_columns(matrix: Any) -> tuple[np.ndarray, Any]:
