@@ -227,6 +227,16 @@ def test_a_checkpoint_of_each_version_resumes(version, place, tmp_path, monkeypa
     assert f"resuming from 100% of training {place}" in caplog.text
 
 
+def test_scoring_starts_anew_from_a_checkpoint_of_version_1(tmp_path):
+    source, target, _ = toy_corpus(60, 12)
+    shutil.copytree(FIXTURE, tmp_path / "c")
+    with interrupted(tmp_path / "c", after=2, resume=True):
+        syntalign.score(source, target)
+    with syntalign.checkpoints(tmp_path / "c", resume=True):
+        resumed = syntalign.score(source, target)
+    assert resumed.tolist() == syntalign.score(source, target).tolist()
+
+
 def test_a_very_large_corpus_keeps_the_passes_of_its_checkpoint(small_chunks, tmp_path, monkeypatch):
     monkeypatch.setattr("syntalign.alignment.joint.training._SAMPLE_CHUNKS", 2)
     bitext = corpus(60)

@@ -25,11 +25,11 @@ from syntalign.quality.judged_text import JudgedText, to_learn_from
 from syntalign.quality.odds import expit, logit
 from syntalign.quality.own_links import without_repeats
 from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
-from syntalign.runtime.checkpoints import checkpoint_depends_on_large
+from syntalign.runtime.checkpoints import checkpoint_depends_on_large, current_checkpoint
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.passes import results_over
-from syntalign.runtime.progress import progress
+from syntalign.runtime.progress import log, progress
 
 USUAL_SHARE = 0.1  # Of unrelated pairs, in the text that the classifier was fitted on.
 # Added to the classifier's log odds, so that about 98% of the dev sets' untouched pairs score 0.5 or more.
@@ -71,6 +71,9 @@ def check_can_score(model: Model) -> None:
 
 def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains: bool, threads: int) -> Verdicts:
     """`model_for` is called once. It gives a loaded model or, if it `trains`, one of the text that it is given."""
+    if (checkpoint := current_checkpoint()) and checkpoint.version < 2:
+        log.info("The checkpoint's scores are those of an older release, so the pairs are scored anew.")
+        checkpoint.forget_the_rest()
     judged = JudgedText(bitext)
     model = model_for(to_learn_from(bitext, judged) if trains else bitext)
     checkpoint_depends_on_large("corpus", bitext)

@@ -21,8 +21,10 @@ from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import private_file, temporary_files_in, writing_temporary
 
-VERSION = 2  # In version 1, the default aligner took two full passes over a corpus of any size.
+# In version 1, the default aligner took two full passes over a corpus of any size, and pairs had another score.
+VERSION = 2
 
+_FORMAT = "syntalign checkpoint"
 _LOG, _LOCK, _STEPS, _TEMPORARY = "checkpoint.jsonl", "lock", "steps", "scratch"
 # Unfinished work is saved after this share of the run's time so far, within these bounds in seconds; but saving takes
 # no more than about _MOST_OVERHEAD of the time.
@@ -89,6 +91,20 @@ class Checkpoint:
             log.info(f"Found a checkpoint; resuming from {self.place}.")
         self._announced = True
 
+    def forget_the_rest(self) -> None:
+        """Drop the steps and facts that this run has not met, where an older release did other work in their place."""
+        del self._facts[self._facts_met :]
+        for step in (self.folder / _STEPS).glob("[0-9]*"):
+            if int(step.name.partition("-")[0]) > self._steps_met:
+                shutil.rmtree(step)
+        self.version = self.version if self._steps_met else VERSION
+        (self.folder / _LOG).unlink()
+        self._append({"format": _FORMAT, "version": self.version})
+        for digest in self._facts:
+            self._append({"digest": digest})
+        if self.place is not None:
+            self._append({"saved": self.place})
+
     def remove(self) -> None:
         (self.folder / _LOG).unlink(missing_ok=True)
         shutil.rmtree(self.folder / _STEPS, ignore_errors=True)
@@ -125,7 +141,7 @@ class Checkpoint:
         self.remove()
         with writing_temporary(self.folder):
             (self.folder / _STEPS).mkdir(_PRIVATE, exist_ok=True)
-        for entry in ({"format": "syntalign checkpoint", "version": VERSION}, *self._unwritten):
+        for entry in ({"format": _FORMAT, "version": VERSION}, *self._unwritten):
             self._append(entry)
 
     def _append(self, entry: dict[str, object]) -> None:

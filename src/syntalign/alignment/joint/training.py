@@ -309,11 +309,13 @@ class _Trainer:
 def _pair_counts(
     parts: Sequence[Counts], known: PseudoCounts, source: JointVocabulary, target: JointVocabulary
 ) -> PairCounts:
+    if len(known.keys) or not parts:
+        parts = [*parts, Counts(known.keys, known.counts)]
     if len(parts) == 1 and not len(known.keys):
         (found,) = parts
     else:
-        sums = Sums([SparseShape(max([len(part.indices) for part in parts], default=0) + len(known.keys))])
-        for part in (*parts, Counts(known.keys, known.counts)):
+        sums = Sums([SparseShape(sum(len(part.indices) for part in parts))])
+        for part in parts:
             sums.add([part])
         (found,) = sums.part()
     sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
