@@ -328,7 +328,7 @@ def test_the_address_keeps_the_view_and_the_title_names_the_pair(show):
     page.locator("#toggle-Matrix").click()
     page.get_by_role("button", name="Lowest scores").click()
     press(page, "j", "d")
-    assert page.url.endswith("#pair/3?list=lowest-scores&matrix=1&reference=-1")
+    expect(page).to_have_url(re.compile(re.escape("#pair/3?list=lowest-scores&matrix=1&reference=-1") + "$"))
     page.reload()
     expect(page.locator("[aria-pressed=true]")).to_have_text(["Lowest scores", "Matrix"])
     expect(page).to_have_title(re.compile("^Pair 3 · Word alignments"))
@@ -385,7 +385,7 @@ def test_terms_with_their_variants_and_examples(show):
     expect(page.locator("#list b")).to_have_text(["line", "command line"])
     page.get_by_role("button", name="Forbidden").click()
     expect(page.locator("#list s")).to_have_text(["Kommandozeile"])
-    assert page.url.endswith("#term/1?list=forbidden&q=zeile")
+    expect(page).to_have_url(re.compile(re.escape("#term/1?list=forbidden&q=zeile") + "$"))
 
 
 @pytest.fixture(scope="module")
