@@ -23,7 +23,15 @@ from torch.nn.functional import pad, relu
 import syntalign
 from syntalign.data.ragged import Ragged, row_places
 from syntalign.linking.source import LinkSource
-from syntalign.projection.candidates import IMPOSSIBLE, RUNS, Weights, barriers, best_runs, cell_scores, run_features
+from syntalign.projection.candidates import (
+    IMPOSSIBLE,
+    RUNS,
+    RankingWeights,
+    barriers,
+    best_runs,
+    cell_scores,
+    run_features,
+)
 from syntalign.projection.evidence import INSIDE_TOKEN, INSIDE_WORD, LINKS, Block, Evidence, Parts
 from syntalign.projection.features import SourceSpans, SpanFeatures
 from syntalign.projection.punctuation import QUOTES
@@ -186,7 +194,9 @@ def fit_cells(taught, epochs):
         is_new = np.arange(3) < np.array(list(map(len, right)))[:, None]
         batches.append(list(map(torch.from_numpy, (cells, np.stack(spans), barred, runs, is_new))))
     print(f"{len(rows):,} spans", flush=True)
-    return Weights(*map(np.stack, zip(*(fit_of_cells(batches, epochs) for _ in range(FITS)), strict=True)), None, None)
+    return RankingWeights(
+        *map(np.stack, zip(*(fit_of_cells(batches, epochs) for _ in range(FITS)), strict=True)), None, None
+    )
 
 
 def fit_of_cells(batches, epochs):

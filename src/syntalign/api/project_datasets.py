@@ -32,7 +32,7 @@ from syntalign.projection.datasets import (
 )
 from syntalign.projection.passages import Passages
 from syntalign.projection.placing import Mark, Place
-from syntalign.projection.records import Passage, Record, Rewriting, text_key, tokens_key
+from syntalign.projection.records import Record, RecordText, Rewriting, text_key, tokens_key
 from syntalign.projection.tags import has_tags
 from syntalign.projection.token_labels import Column, token_columns
 from syntalign.runtime.output import PathName, open_output
@@ -48,7 +48,7 @@ _MOST_NAMED = 100
 class _Translations(NamedTuple):
     """For a record's number: its translation, and the record with any other fields translated."""
 
-    get: Callable[[int, Record], tuple[Passage, Record]]
+    get: Callable[[int, Record], tuple[RecordText, Record]]
     name: str
     side: Side | None = None  # If it was read as sentences, one for each record.
     has_questions: bool = False
@@ -78,7 +78,7 @@ def project_dataset(
     is_raw: bool,
 ) -> Any:
     check_suffix(output, "a dataset", [".parquet"])
-    lengths = _each(dataset, lambda record: (record, len(Passage.of(record).spans) if tokens_key(record) else -1))
+    lengths = _each(dataset, lambda record: (record, len(RecordText.of(record).spans) if tokens_key(record) else -1))
     columns = token_columns((each for each in lengths if each[1] >= 0), dataset.class_names, labels)
     translations = _translations(dataset, target, linking, stack)
     reading = replace(linking.reading_for(dataset.name, dataset.name), tokenize=is_raw)
@@ -134,7 +134,7 @@ def _each(dataset: Dataset, function: Callable[[Record], Any]) -> Iterator[Any]:
 
 
 def _marks(columns: dict[str, Column], record: Record) -> tuple[str, list[Mark]]:
-    source, marks = Passage.of(record), []
+    source, marks = RecordText.of(record), []
     source.text.encode()
 
     def note(mark: Mark) -> Place:
@@ -204,14 +204,14 @@ def _translations(dataset: Dataset, target: Any, linking: LinkSource, stack: Exi
     if not fits(count):  # A context that has several questions may be translated once.
         numbers: dict[int, int] = {}
         lines = [
-            numbers.setdefault(key, len(numbers)) for key in _each(dataset, lambda each: hash(Passage.of(each).text))
+            numbers.setdefault(key, len(numbers)) for key in _each(dataset, lambda each: hash(RecordText.of(each).text))
         ]
         if not fits(len(numbers)) or not side.is_plain:
             raise count_error(dataset.name, count, side.name, len(text), "spans")
 
-    def get(number: int, record: Record) -> tuple[Passage, Record]:
+    def get(number: int, record: Record) -> tuple[RecordText, Record]:
         tokens = text.sentence(lines[number]) if has_tokens else None
-        return Passage(written_sentence(text, lines[number]), tokens), record
+        return RecordText(written_sentence(text, lines[number]), tokens), record
 
     return _Translations(get, side.name, side if isinstance(lines, range) else None)
 
@@ -219,9 +219,9 @@ def _translations(dataset: Dataset, target: Any, linking: LinkSource, stack: Exi
 def _from_dataset(dataset: Dataset, other: Dataset) -> _Translations:
     """Records go together by their ids if those are unique and the same, and else by their order."""
     ours, theirs = (
-        list(_each(each, lambda record: Passage.of(record) and _id_of(record))) for each in (dataset, other)
+        list(_each(each, lambda record: RecordText.of(record) and _id_of(record))) for each in (dataset, other)
     )
-    for _ in _each(other, lambda record: Passage.of(record).text.encode()):
+    for _ in _each(other, lambda record: RecordText.of(record).text.encode()):
         pass
     numbers = {key: number for number, key in enumerate(theirs)}
     order: Sequence[int] = range(len(ours))
@@ -241,9 +241,9 @@ def _from_dataset(dataset: Dataset, other: Dataset) -> _Translations:
         dataset.articles[number] = (_with_strings(article, titles[order[first]]) if size else article), size
         first += size
 
-    def get(number: int, record: Record) -> tuple[Passage, Record]:
+    def get(number: int, record: Record) -> tuple[RecordText, Record]:
         translated = other.records[order[number]]
-        return Passage.of(translated), _with_strings(record, translated)
+        return RecordText.of(translated), _with_strings(record, translated)
 
     has_questions = bool({"question", "qas"} & other.records[0].keys())
     return _Translations(get, other.name, has_questions=has_questions)

@@ -30,14 +30,14 @@ from syntalign.linking.source import LinkSource
 from syntalign.projection.bio import BioLabels, has_label_column
 from syntalign.projection.conllu import Treebank
 from syntalign.projection.placing import Placer
-from syntalign.projection.tags import InlineTags, has_tags
+from syntalign.projection.tags import TaggedLines, has_tags
 from syntalign.runtime.output import PathName, open_output
 from syntalign.runtime.output_guard import check_suffix
 from syntalign.runtime.progress import log, progress
 from syntalign.text.lines import display_name
 
-_Annotation = InlineTags | BioLabels | Treebank
-_SUFFIXES = {InlineTags: (".html", ".xml"), Treebank: (".conllu",)}
+_Annotation = TaggedLines | BioLabels | Treebank
+_SUFFIXES = {TaggedLines: (".html", ".xml"), Treebank: (".conllu",)}
 _SAMPLE_LINES = 100
 _LINES_IN_A_BLOCK = 2000
 
@@ -133,7 +133,7 @@ def _read_two(
 
     annotation: _Annotation
     if format == "tags":
-        annotation = InlineTags(sentences, translation.side.text.written or (), name, are_segments=False)
+        annotation = TaggedLines(sentences, translation.side.text.written or (), name, are_segments=False)
     elif format == "bio":
         annotation = BioLabels(lines, name)
     else:
@@ -171,7 +171,7 @@ def _tokens_of(side: Side, given: Sentences | Sequence[str], linking: LinkSource
     return text
 
 
-def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[InlineTags, Bitext]:
+def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[TaggedLines, Bitext]:
     try:
         both = linking.read(path, keep_text=True)
     except InputError as error:
@@ -179,7 +179,7 @@ def _read_both_sides(path: Corpus, linking: LinkSource, is_raw: bool) -> tuple[I
             error.args = (f"{error}. A dataset needs its translation as a second input",)
         raise
     name, markup = display_name(path) if isinstance(path, str | os.PathLike) else "the table", both.source.markup
-    tags = InlineTags(
+    tags = TaggedLines(
         markup or both.source.written or (), both.target.written or (), name, are_segments=bool(markup), bitext=both
     )
     if markup is None:  # Plain lines were read with their tags as words.

@@ -39,7 +39,7 @@ class Edit(NamedTuple):
     text: str
 
 
-class Place(NamedTuple):
+class ElementPlace(NamedTuple):
     """Where an element and its content lie. In `<a/>`, the last three are all at its end."""
 
     start: int
@@ -55,19 +55,19 @@ class WrittenUnit:
     element: Any
     text: str
 
-    def place(self, element: Any) -> Place:
+    def place(self, element: Any) -> ElementPlace:
         """Of the unit's own element, or any within it."""
         return self._places[element]
 
     @cached_property
-    def _places(self) -> dict[Any, Place]:
+    def _places(self) -> dict[Any, ElementPlace]:
         elements, places, opened = self.element.iter("{*}*"), {}, []
         for tag in _MARKUP.finditer(self.text):
             if tag["name"] and not tag["end"]:
                 opened.append((next(elements), *tag.span()))
             if tag["end"] or (tag["name"] and tag[0].endswith("/>")):
                 element, start, content_start = opened.pop()
-                places[element] = Place(start, content_start, max(tag.start(), content_start), tag.end())
+                places[element] = ElementPlace(start, content_start, max(tag.start(), content_start), tag.end())
         return places
 
 

@@ -4,7 +4,7 @@ from copy import deepcopy
 from typing import Any
 
 from syntalign.corpus.units import KeepFlags, Unit, UnitNote
-from syntalign.corpus.xml_stream import XML_LANG, Marks, NotePlace, remove
+from syntalign.corpus.xml_stream import XML_LANG, NotePlace, UnitMarking, remove
 
 
 def default_source(element: Any) -> str:
@@ -47,12 +47,12 @@ def note_place(holder: Any) -> NotePlace:
     return NotePlace(next(holder.iterchildren("{*}tuv", "{*}seg")), False, "prop", ("type", "x-syntalign"))
 
 
-def marks(element: Any, source: str, notes: list[UnitNote]) -> list[Marks]:
+def marks(element: Any, source: str, notes: list[UnitNote]) -> list[UnitMarking]:
     """TMX has no states. Among several translations, a note goes with the one that it is about."""
     variants, texts = _variants(element, source)[0], dict[Any, list[str]]()
     for _, (first, second), text in notes:
         texts.setdefault(element if len(variants) == 2 else variants[second or first], []).append(text)
-    return [Marks(place := note_place(holder), own, place.earlier, []) for holder, own in texts.items()]
+    return [UnitMarking(place := note_place(holder), own, place.earlier, []) for holder, own in texts.items()]
 
 
 def _with_only(positions: set[int], element: Any, source: str) -> Any:

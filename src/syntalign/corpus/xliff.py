@@ -7,7 +7,7 @@ from typing import Any
 
 from syntalign.corpus.inline import local_name
 from syntalign.corpus.units import FUZZY, UNTRANSLATABLE, UNTRANSLATED, KeepFlags, Unit, UnitNote
-from syntalign.corpus.xml_stream import XML_LANG, Marks, NotePlace, is_plural_group, remove
+from syntalign.corpus.xml_stream import XML_LANG, NotePlace, UnitMarking, is_plural_group, remove
 
 _TRADOS = "{http://sdl.com/FileTypes/SdlXliff/1.0}"
 _MEMOQ = "{MQXliff}"
@@ -86,7 +86,7 @@ def note_texts(unit: Any, notes: list[UnitNote]) -> list[str]:
     return [_about(note) * are_several + note.text for note in notes if note.text]
 
 
-def marks(unit: Any, notes: list[UnitNote]) -> Marks:
+def marks(unit: Any, notes: list[UnitNote]) -> UnitMarking:
     """A doubtful segment gets the state that asks for a review, in the standard's terms or in its tool's."""
     place, judged = note_place(unit), tuple(map(_about, notes))
     texts = {note: note.text or "" for note in ([] if place.wrapper else place.earlier)}
@@ -102,7 +102,7 @@ def marks(unit: Any, notes: list[UnitNote]) -> Marks:
             states.append((_child(unit, "target"), "state", "needs-review-translation"))
         states += [(unit, "approved", "no")] * (unit.get("approved") == "yes")
         states += [(unit, f"{_MEMOQ}status", "PartiallyEdited")] * (unit.get(f"{_MEMOQ}status") is not None)
-    return Marks(place, note_texts(unit, notes), replaced, states)
+    return UnitMarking(place, note_texts(unit, notes), replaced, states)
 
 
 def _about(note: UnitNote) -> str:

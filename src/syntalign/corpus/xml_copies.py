@@ -12,7 +12,7 @@ from syntalign.corpus.editing import Edit, WrittenUnit, edit_xml
 from syntalign.corpus.files import CorpusFile
 from syntalign.corpus.inline import local_name
 from syntalign.corpus.units import KeepFlags, Pairing, states_languages
-from syntalign.corpus.xml_stream import Marks, NotePlace, divide_document, unit_elements
+from syntalign.corpus.xml_stream import NotePlace, UnitMarking, divide_document, unit_elements
 from syntalign.text.lines import read_pieces
 
 _ATTRIBUTE = re.compile(r"""\s+(?P<name>[^\s=]+)\s*=\s*(?P<quote>["'])(?P<value>.*?)(?P=quote)""", re.DOTALL)
@@ -88,7 +88,7 @@ def _mark(file: CorpusFile, verdicts: KeepFlags, output: IO[bytes]) -> None:
     edit_xml(file, edit, output)
 
 
-def _edits(written: WrittenUnit, marks: Marks) -> Iterator[Edit]:
+def _edits(written: WrittenUnit, marks: UnitMarking) -> Iterator[Edit]:
     place, texts = marks.place, list(dict.fromkeys(filter(None, marks.texts)))
     stale = [note for note in marks.replaced if note.text not in texts]
     texts = [text for text in texts if all(text != note.text for note in marks.replaced)]

@@ -45,7 +45,7 @@ class NotePlace(NamedTuple):
         ]
 
 
-class Marks(NamedTuple):
+class UnitMarking(NamedTuple):
     """What marking changes in a unit."""
 
     place: NotePlace

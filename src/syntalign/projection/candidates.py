@@ -23,7 +23,7 @@ _EDGES = 5  # Runs are made of so many of the likeliest first cells, and last on
 _BELIEF, _FOREIGN = 2.0, 0.6
 
 
-class Weights(NamedTuple):
+class RankingWeights(NamedTuple):
     """Each array has the matrices of several fits, whose scores are averaged. A matrix's last row is its bias."""
 
     cells: np.ndarray
@@ -34,7 +34,7 @@ class Weights(NamedTuple):
     verdicts: np.ndarray
 
 
-class Candidates(NamedTuple):
+class CandidateRuns(NamedTuple):
     """A row for each span and a column for each of its runs, in positions of its sentence's parts."""
 
     starts: np.ndarray
@@ -44,12 +44,12 @@ class Candidates(NamedTuple):
 
 
 @cache
-def fitted() -> Weights:
+def fitted() -> RankingWeights:
     with files(__package__).joinpath("weights.npz").open("rb") as file, np.load(file) as stored:
-        return Weights(*(stored[name].astype(np.float32) for name in Weights._fields))
+        return RankingWeights(*(stored[name].astype(np.float32) for name in RankingWeights._fields))
 
 
-def candidates(features: SpanFeatures, weights: Weights, *, whole_tokens: bool) -> Candidates:
+def candidates(features: SpanFeatures, weights: RankingWeights, *, whole_tokens: bool) -> CandidateRuns:
     scores = cell_scores(features, weights) + barriers(features, whole_tokens=whole_tokens)
     firsts, lasts, chances = best_runs(scores, features.offsets)
     runs = run_features(features, firsts, lasts, chances)
@@ -62,14 +62,14 @@ def candidates(features: SpanFeatures, weights: Weights, *, whole_tokens: bool) 
     odds = np.hstack([odds, verdicts[:, 0, 1:]])
     final = np.exp(odds - np.logaddexp.reduce(odds, axis=1, keepdims=True))
     origins = features.offsets[:-1, None]
-    return Candidates(firsts - origins, lasts + 1 - origins, final[:, :RUNS], final[:, RUNS])
+    return CandidateRuns(firsts - origins, lasts + 1 - origins, final[:, :RUNS], final[:, RUNS])
 
 
 def run_features(features: SpanFeatures, firsts: np.ndarray, lasts: np.ndarray, chances: np.ndarray) -> np.ndarray:
     return features.of_runs(np.arange(len(firsts)).repeat(RUNS), firsts.ravel(), lasts.ravel(), chances.ravel())
 
 
-def cell_scores(features: SpanFeatures, weights: Weights) -> np.ndarray:
+def cell_scores(features: SpanFeatures, weights: RankingWeights) -> np.ndarray:
     """Three for each cell: as a run's first, its last, and any of it."""
     cells, spans = features.of_cells()
     around = np.arange(len(cells))[:, None] + (-1, 0, 1)

@@ -124,25 +124,25 @@ def _with_pairs(segment: Segment) -> Segment:
     return segment._replace(tags=tuple(tags))
 
 
-class Fitted(NamedTuple):
+class FittedTag(NamedTuple):
     place: int  # How many of the target's characters and tags come before it.
     tag: int | None  # Of the source; None for a space or a placeholder, which is then the text.
     text: str = ""
 
 
-def fitted(lack: Lack, insertions: Iterable[Insertion], tags: Sequence[int], *, placeholders: bool) -> list[Fitted]:
+def fitted(lack: Lack, insertions: Iterable[Insertion], tags: Sequence[int], *, placeholders: bool) -> list[FittedTag]:
     """The insertions for `lack.segment`, as far as they are of these `tags`, nested with the target's own."""
     wanted = set(tags)
     chosen = []
     for insertion in insertions:
         tag = None if insertion.tag is None else lack.tags[insertion.tag]
         if tag in wanted or not (insertion.is_markup or (insertion.text.strip() and not placeholders)):
-            chosen.append(Fitted(_offset(lack, insertion.offset, tag), tag, "" if tag in wanted else insertion.text))
+            chosen.append(FittedTag(_offset(lack, insertion.offset, tag), tag, "" if tag in wanted else insertion.text))
     filled = {each.place for each in chosen if each.tag is not None or each.text.strip()}
     return list(_Nesting(lack).fit([each for each in chosen if each.place in filled]))
 
 
-def keeps_arguments(lack: Lack, added: Sequence[Fitted]) -> bool:
+def keeps_arguments(lack: Lack, added: Sequence[FittedTag]) -> bool:
     """Whether placeholders within tags, as in `<a href="%s">`, still get their own arguments after these additions."""
     tags, new = lack.source.tags, {each.tag for each in added}
     found: list[tuple[int, int | None]] = [
@@ -195,7 +195,7 @@ class _Nesting:
             if tag.partner is not None
         }
 
-    def fit(self, chosen: list[Fitted]) -> Iterator[Fitted]:
+    def fit(self, chosen: list[FittedTag]) -> Iterator[FittedTag]:
         offsets = {each.tag: each.place for each in chosen}
         at, ends = 0, [len(self._target.text) + len(self._offsets)]
         for each in chosen:

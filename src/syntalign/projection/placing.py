@@ -14,7 +14,7 @@ import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.linking.source import LinkSource
-from syntalign.projection.candidates import Weights, candidates, fitted
+from syntalign.projection.candidates import RankingWeights, candidates, fitted
 from syntalign.projection.evidence import INSIDE_TOKEN, INSIDE_WORD, Block, Evidence, Sentence
 from syntalign.projection.features import SourceSpans, SpanFeatures
 from syntalign.projection.points import Point, place_points
@@ -101,7 +101,7 @@ class Placer:
 
 
 def places_in(
-    block: Block, marks: Sequence[Sequence[Mark]], weights: Weights, *, whole_tokens: bool
+    block: Block, marks: Sequence[Sequence[Mark]], weights: RankingWeights, *, whole_tokens: bool
 ) -> list[list[Place]]:
     """The places of the marks of each of a block's pairs."""
     closed = INSIDE_TOKEN if whole_tokens else INSIDE_WORD

@@ -30,7 +30,7 @@ _DIGITS = 4
 _AS_STRING = re.compile(r"""\s*[\[{].*?["'](?:answer_)?start["']\s*:|\s*\[\s*[\[(]\s*\d+\s*,\s*\d+\s*,""", re.DOTALL)
 
 
-class Passage:
+class RecordText:
     """A record's text, and its tokens: its own, or else those that `find_tokens` gives."""
 
     def __init__(
@@ -39,7 +39,7 @@ class Passage:
         self.text, self._tokens, self._find_tokens = text, tokens, find_tokens
 
     @classmethod
-    def of(cls, record: Any) -> "Passage":
+    def of(cls, record: Any) -> "RecordText":
         if not isinstance(record, dict):
             record = {}
         for key in (*_ANSWERS, *_SPANS, *_TOKENS, "qas"):
@@ -65,7 +65,7 @@ class Passage:
         return cls.of_tokens(tokens)
 
     @classmethod
-    def of_tokens(cls, tokens: Sequence[str]) -> "Passage":
+    def of_tokens(cls, tokens: Sequence[str]) -> "RecordText":
         return cls(" ".join(map(_one_word, tokens)), tokens)
 
     @cached_property
@@ -79,8 +79,8 @@ class Passage:
     def tokens(self) -> list[str]:
         return [self.text[start:end] for start, end in self.spans] if self._tokens is None else list(self._tokens)
 
-    def find_tokens_by(self, find_tokens: Callable[[], list[Span]]) -> "Passage":
-        return Passage(self.text, self._tokens, find_tokens)
+    def find_tokens_by(self, find_tokens: Callable[[], list[Span]]) -> "RecordText":
+        return RecordText(self.text, self._tokens, find_tokens)
 
 
 def text_key(record: Mapping[str, Any]) -> str | None:
@@ -107,12 +107,12 @@ class Rewriting:
     def __init__(
         self,
         record: Record,
-        translation: Passage,
+        translation: RecordText,
         place: Callable[[Mark], Place],
         columns: Mapping[str, Column],
         language: str | None = None,
     ) -> None:
-        self._record, self._source, self._target = record, Passage.of(record), translation
+        self._record, self._source, self._target = record, RecordText.of(record), translation
         self._place, self._columns, self._language = place, columns, language
         self._lost_ids: list[Any] = []
         self._runs: list[list[range]] = []  # For each list of labels, the tokens that each of its spans has got.

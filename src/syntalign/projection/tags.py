@@ -69,7 +69,7 @@ class Element:
     children: list["Element"] = field(default_factory=list)
 
 
-class InlineTags:
+class TaggedLines:
     def __init__(
         self,
         lines: Sequence[str],

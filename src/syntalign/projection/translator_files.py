@@ -14,7 +14,7 @@ from syntalign.corpus.units import UNTRANSLATABLE, Pairing, Unit, states_languag
 from syntalign.data.bitext import Bitext, Text
 from syntalign.errors import InputError, UsageError
 from syntalign.linking.source import LinkSource
-from syntalign.projection.lacking import Fitted, Lack, fitted, keeps_arguments, lack_of
+from syntalign.projection.lacking import FittedTag, Lack, fitted, keeps_arguments, lack_of
 from syntalign.projection.placeholders import OUT_OF_PLACE
 from syntalign.projection.placing import Placer
 from syntalign.projection.tags import Insertion, tag_insertions, with_right_arguments
@@ -61,7 +61,7 @@ class _Job(NamedTuple):
         may_be_meant = any(_MAY_BE_PROSE.match(text) for text in self.placeholders) or "％s" in self.lack.target.text
         return not (may_be_meant and self.unit.skip is None)
 
-    def additions(self, tags: Sequence[int], formats: Sequence[str] = (), *, placeholders: bool) -> list[Fitted]:
+    def additions(self, tags: Sequence[int], formats: Sequence[str] = (), *, placeholders: bool) -> list[FittedTag]:
         """Such that the program which fills in the message still works."""
         insertions, have_moved = with_right_arguments(self.insertions, formats)
         placeholders &= self.needs_placeholders
@@ -117,7 +117,7 @@ class Tagger:
                 yield _Job(self, pair, unit, unit.contents[i], unit.contents[j], lack, insertions)
             done.add(j)
 
-    def count(self, job: _Job, added: list[Fitted]) -> None:
+    def count(self, job: _Job, added: list[FittedTag]) -> None:
         self._changed += 1
         places = {each.tag: each.place for each in added}
         offsets = {job.lack.tags[each.tag]: each.offset for each in job.insertions if each.tag is not None}
@@ -198,7 +198,7 @@ def _tagged_entry(entry: po.Entry, units: list[Unit], jobs: list[_Job]) -> str:
     return edited(entry.text, edits)
 
 
-def _as_text(lack: Lack, each: Fitted) -> Addition:
+def _as_text(lack: Lack, each: FittedTag) -> Addition:
     return Addition(each.place, each.text if each.tag is None else tag_as_text(lack.source.tags[each.tag]) or "")
 
 

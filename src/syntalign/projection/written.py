@@ -20,7 +20,7 @@ _IN_PO = re.compile(
 _PO_ESCAPES = str.maketrans(dict(zip('\n\t\b\r\f\v\a\\"', (f"\\{name}" for name in 'ntbrfva\\"'), strict=True)))
 
 
-class Piece(NamedTuple):
+class WrittenPiece(NamedTuple):
     """Plain text, an escaped character or a tag, and where it is written."""
 
     start: int
@@ -39,10 +39,10 @@ class Addition(NamedTuple):
 class WrittenSegment:
     """The segment says which elements are tags, which wrap text, and which only stand for characters."""
 
-    def __init__(self, segment: Segment, pieces: Iterable[Piece], unit: WrittenUnit | None = None) -> None:
+    def __init__(self, segment: Segment, pieces: Iterable[WrittenPiece], unit: WrittenUnit | None = None) -> None:
         self._waiting = deque(pieces)
-        self.tags: list[Piece] = []
-        self._pieces: list[Piece] = []
+        self.tags: list[WrittenPiece] = []
+        self._pieces: list[WrittenPiece] = []
         self._ends: list[int] = []  # The place after each piece.
         done = 0
         for tag in segment.tags:
@@ -66,7 +66,7 @@ class WrittenSegment:
         piece = self._pieces[number := bisect_left(self._ends, place)]
         return piece.end - (self._ends[number] - place) if place else piece.start, piece.is_in_cdata
 
-    def _add(self, piece: Piece, size: int) -> None:
+    def _add(self, piece: WrittenPiece, size: int) -> None:
         self._pieces.append(piece)
         self._ends.append(size + (self._ends[-1] if self._ends else 0))
 
@@ -77,13 +77,15 @@ class WrittenSegment:
         for piece in self._take(len(text)):
             self._add(piece, len(piece.text))
 
-    def _next(self) -> Piece:
+    def _next(self) -> WrittenPiece:
         if (code := self._waiting[0]).element is not None:
             self._waiting.popleft()
-            self._waiting.extendleft(Piece(code.start, code.end, each) for each in characters_for(code.element)[::-1])
+            self._waiting.extendleft(
+                WrittenPiece(code.start, code.end, each) for each in characters_for(code.element)[::-1]
+            )
         return self._waiting[0]
 
-    def _take(self, count: int) -> Iterator[Piece]:
+    def _take(self, count: int) -> Iterator[WrittenPiece]:
         while count > 0:
             if len((piece := self._next()).text) > count:
                 self._waiting[0] = piece._replace(start=piece.start + count, text=piece.text[count:])
@@ -92,12 +94,12 @@ class WrittenSegment:
                 yield self._waiting.popleft()
             count -= len(piece.text)
 
-    def _take_tag(self, tag: Tag, unit: WrittenUnit) -> Piece:
+    def _take_tag(self, tag: Tag, unit: WrittenUnit) -> WrittenPiece:
         piece = self._waiting.popleft()
         if tag.xml.endswith(("/>", f"</{local_name(piece.element)}>")):
             return piece
         place = unit.place(piece.element)
-        closing = Piece(place.content_end, place.end, element=piece.element)
+        closing = WrittenPiece(place.content_end, place.end, element=piece.element)
         self._waiting.extendleft(reversed([*_content(unit, piece.element), closing]))
         return piece._replace(end=place.content_start)
 
@@ -124,7 +126,7 @@ def po_string(quoted: str, string: str, segment: Segment, additions: Iterable[Ad
     pieces, done = [], 0
     for found in _IN_PO.finditer(quoted, 1, len(quoted) - 1):
         if size := 1 if found["escape"] else len(found["text"] or ""):
-            pieces.append(Piece(*found.span(), string[done : done + size]))
+            pieces.append(WrittenPiece(*found.span(), string[done : done + size]))
             done += size
     if done != len(string):
         return po_string(f'"{string.translate(_PO_ESCAPES)}"', string, segment, additions)
@@ -152,24 +154,24 @@ def _as_xml(addition: Addition, is_in_cdata: bool) -> str:
     return addition.text
 
 
-def _content(unit: WrittenUnit, element: Any) -> Iterator[Piece]:
+def _content(unit: WrittenUnit, element: Any) -> Iterator[WrittenPiece]:
     """Text, and each child as one piece."""
     _, at, end, _ = unit.place(element)
     for child in element.iterchildren("{*}*"):
         place = unit.place(child)
         yield from _text(unit.text, at, place.start)
-        yield Piece(place.start, at := place.end, element=child)
+        yield WrittenPiece(place.start, at := place.end, element=child)
     yield from _text(unit.text, at, end)
 
 
-def _text(xml: str, start: int, end: int) -> Iterator[Piece]:
+def _text(xml: str, start: int, end: int) -> Iterator[WrittenPiece]:
     for found in _IN_XML.finditer(xml, start, end):
         if found["cdata"]:
             for each in _IN_CDATA.finditer(xml, *found.span("cdata")):
-                yield Piece(*each.span(), each[0].replace("\r\n", "\n"), True)
+                yield WrittenPiece(*each.span(), each[0].replace("\r\n", "\n"), True)
         elif (text := found["text"] or "").startswith("&#"):
-            yield Piece(*found.span(), chr(int(text[3:-1], 16) if text[2] == "x" else int(text[2:-1])))
+            yield WrittenPiece(*found.span(), chr(int(text[3:-1], 16) if text[2] == "x" else int(text[2:-1])))
         elif text.startswith("&"):
-            yield from (Piece(*found.span(), each) for each in html.unescape(text))
+            yield from (WrittenPiece(*found.span(), each) for each in html.unescape(text))
         elif text:
-            yield Piece(*found.span(), text.replace("\r\n", "\n"))
+            yield WrittenPiece(*found.span(), text.replace("\r\n", "\n"))

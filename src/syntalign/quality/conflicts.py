@@ -18,7 +18,7 @@ from syntalign.data.vocabulary import fold, unescaped
 from syntalign.quality import codes
 from syntalign.quality.negation import NegationCheck, Negators, likely_language
 from syntalign.quality.numbers import MOST_RUNS, Numbers, NumberWords, unmatched_numbers
-from syntalign.quality.translations import Translations, Words
+from syntalign.quality.translations import Translations, WordTraits
 from syntalign.runtime.checkpoints import checkpoint_depends_on
 from syntalign.runtime.chunks import Chunk
 from syntalign.text.languages import base_of
@@ -84,7 +84,7 @@ class _Sums(NamedTuple):
 
 
 class _Side:
-    def __init__(self, text: Text, words: Words, language: str | None, negators: Negators) -> None:
+    def __init__(self, text: Text, words: WordTraits, language: str | None, negators: Negators) -> None:
         self._text, self.words, self.number_words, self._negators = text, words, NumberWords(language), negators
         self._numbers, self._placeholders = np.zeros((2, len(text.vocabulary)), np.int64)
         for number, (word, form) in enumerate(zip(text.vocabulary.words, words.forms, strict=True)):

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntalign.quality.translations import KnownWords, Translations, Words
+from syntalign.quality.translations import KnownWords, Translations, WordTraits
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
 WEIGHTS = np.array(
@@ -88,7 +88,12 @@ class Negators:
     """Those of one side. The arrays have a value for each word of the text's vocabulary."""
 
     def __init__(
-        self, patterns: _Patterns, words: Words, negativity: np.ndarray, is_learned: np.ndarray, is_main: np.ndarray
+        self,
+        patterns: _Patterns,
+        words: WordTraits,
+        negativity: np.ndarray,
+        is_learned: np.ndarray,
+        is_main: np.ndarray,
     ) -> None:
         self._patterns, self.words, self.weak = patterns, words, patterns.weak
         self.negativity = negativity  # How often it is linked to a negator.
@@ -105,7 +110,7 @@ class Negators:
         return self._patterns.places(self._patterns.sure if sure else self._patterns.explicit, forms)
 
 
-class Candidate(NamedTuple):
+class LoneNegation(NamedTuple):
     """A negation that the source (0) or the target (1) has, and the other side may have lost."""
 
     side: int
@@ -114,7 +119,7 @@ class Candidate(NamedTuple):
 
 
 class NegationCheck:
-    def __init__(self, known: Translations, languages: Sequence[str | None], words: Sequence[Words]) -> None:
+    def __init__(self, known: Translations, languages: Sequence[str | None], words: Sequence[WordTraits]) -> None:
         self._known, self.sides = known, list[Negators]()
         patterns = list(map(_Patterns, languages))
         listed = [own.matching(own.piece, side.words.words) for own, side in zip(patterns, known.sides, strict=True)]
@@ -142,7 +147,7 @@ class NegationCheck:
             return [], []
         return ([], found.negators) if found.side else (found.negators, [])
 
-    def candidate(self, *ids: np.ndarray) -> Candidate | None:
+    def candidate(self, *ids: np.ndarray) -> LoneNegation | None:
         forms = [[side.words.forms[word] for word in own.tolist()] for side, own in zip(self.sides, ids, strict=True)]
         for one, other in self._checked:
             negators = self.sides[one].places(ids[one], forms[one], sure=True)
@@ -156,7 +161,7 @@ class NegationCheck:
                 written = [" ".join(forms[one][at.start : at.stop]) for at in negators]
                 is_weak = self.sides[one].weak.issuperset(written)
                 features = [*self._features(one, ids, negators, answers), "?" in forms[one], is_weak]
-                return Candidate(one, list(dict.fromkeys(written)), features)
+                return LoneNegation(one, list(dict.fromkeys(written)), features)
         return None
 
     def _features(

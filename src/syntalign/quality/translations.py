@@ -16,7 +16,7 @@ _LEAST_SHARE = 0.1  # Of the rarer stem's occurrences, if two stems translate ea
 _FEW_OCCURRENCES = 3
 
 
-class Words(NamedTuple):
+class WordTraits(NamedTuple):
     """A value for each word of a text's vocabulary."""
 
     forms: list[str]  # In lower case.
@@ -60,7 +60,7 @@ class Translations:
         # How word for word the training text is translated.
         self.closeness = float(self._regularity[0][:-1].clip(0) @ source.stem_occurrences / source.occurrences.sum())
 
-    def words(self, side: int, vocabulary: Vocabulary) -> Words:
+    def words(self, side: int, vocabulary: Vocabulary) -> WordTraits:
         """Those of a text of the source (0) or the target (1)."""
         written = vocabulary.words
         forms = [fold(word) if word.isalpha() else fold(unescaped(word)).replace("’", "'") for word in written]
@@ -68,14 +68,16 @@ class Translations:
         is_word = np.fromiter((form[:1].isalpha() for form in forms), bool, len(forms))
         is_capitalized = np.fromiter((word[:1].isupper() for word in written), bool, len(forms))
         regularity = self._regularity[side][stems] * is_word
-        return Words(forms, np.array(forms, f"U{_COGNATE_LETTERS}"), stems, regularity, is_capitalized)
+        return WordTraits(forms, np.array(forms, f"U{_COGNATE_LETTERS}"), stems, regularity, is_capitalized)
 
     def share_linked(self, side: int, others: np.ndarray) -> np.ndarray:
         """How often each word of the source (0) or the target (1) is linked to one of these of the other side."""
         occurrences, links = self.sides[side].occurrences, self._links[2] * others[self._links[1 - side]]
         return np.asarray(np.bincount(self._links[side], links, len(occurrences)) / occurrences)
 
-    def between(self, source: Words, source_ids: np.ndarray, target: Words, target_ids: np.ndarray) -> np.ndarray:
+    def between(
+        self, source: WordTraits, source_ids: np.ndarray, target: WordTraits, target_ids: np.ndarray
+    ) -> np.ndarray:
         """Whether each token of a source sentence translates each of a target sentence, or starts as that does."""
         keys = _keys(source.stems[source_ids, None], target.stems[target_ids])
         is_known = self._keys[self._keys.searchsorted(keys)] == keys

@@ -22,7 +22,7 @@ from syntalign.data.tally import ranks_within
 from syntalign.terminology.citation import Citations, Words
 from syntalign.terminology.lexicon import Lexicon
 from syntalign.terminology.multiword import LEAST_COUNT, AnnotatedText
-from syntalign.terminology.term_pairs import Phrases, Uses
+from syntalign.terminology.term_pairs import PairedPhrases, Uses
 from syntalign.terminology.variants import CitedPair, Translation, Use, cited, letters_of, synonyms_among
 from syntalign.terminology.word_kinds import JOINER, MODIFIER
 
@@ -39,18 +39,18 @@ _LOANWORD, _PARTLY_COPIED, _ACRONYM, _COPIED, _SYMBOL = 0.9, 0.8, 0.45, 0.35, 0.
 _SYMBOL_SHAPE = re.compile(r"..?|[^\W\d]+\d")
 
 
-class Candidate(NamedTuple):
+class ConceptCandidate(NamedTuple):
     variants: list[CitedPair]
     score: float
 
 
-class Side(NamedTuple):
+class TermLanguage(NamedTuple):
     lexicon: Lexicon
     text: AnnotatedText  # In lemmas.
-    phrases: Phrases
+    phrases: PairedPhrases
 
 
-def find_concepts(source: Side, target: Side, uses: Uses, considered: int) -> list[Candidate]:
+def find_concepts(source: TermLanguage, target: TermLanguage, uses: Uses, considered: int) -> list[ConceptCandidate]:
     """The best first. Only so many source terms, by a rough score, are looked at closely."""
     phrases, tokens = source.phrases, len(source.text.words)
     counts = np.bincount(uses.pairs, uses.counts, len(phrases.numbers))
@@ -74,12 +74,12 @@ def find_concepts(source: Side, target: Side, uses: Uses, considered: int) -> li
         score *= _termhood(keyness[0][pairs[0]], first.keyness) * _sureness(synonyms, occurrences)
         score *= math.sqrt(min(first.whole_share / _LEAST_WHOLE_SHARE, 1))
         score *= variants[0].confidence * _worth_listing(variants[0], first.is_copy, source.lexicon, target.lexicon)
-        candidates.append(Candidate(variants, float(score)))
+        candidates.append(ConceptCandidate(variants, float(score)))
     return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.variants[0].source))
 
 
 def _by_source(
-    source: Side, target: Side, uses: Uses, rows: np.ndarray, keyness: np.ndarray
+    source: TermLanguage, target: TermLanguage, uses: Uses, rows: np.ndarray, keyness: np.ndarray
 ) -> Iterator[tuple[list[int], list[Translation]]]:
     """For each source term in any spelling, its pairs and their translations, the commonest first."""
     rows, width = rows[np.argsort(uses.examples[rows], kind="stable")], source.phrases.lemmas.shape[1]
@@ -107,7 +107,7 @@ def _words(rows: np.ndarray, words: Sequence[str]) -> list[Words]:
     return [tuple(words[word] for word in row if word >= 0) for row in rows.tolist()]
 
 
-def _kinds(side: Side, pairs: np.ndarray, places: PhraseSpans) -> np.ndarray:
+def _kinds(side: TermLanguage, pairs: np.ndarray, places: PhraseSpans) -> np.ndarray:
     """Of each phrase's words, in one of its uses."""
     kinds = np.zeros(side.phrases.lemmas.shape, np.int8)
     kinds[pairs] = places.gathered_rows(side.text.kinds.view(np.int8), side.phrases.lemmas.shape[1])
@@ -121,7 +121,7 @@ def _frequency(counts: np.ndarray | float, tokens: int) -> np.ndarray:
     return frequency
 
 
-def _keyness(side: Side) -> np.ndarray:
+def _keyness(side: TermLanguage) -> np.ndarray:
     """A decimal logarithm, halfway between that of a phrase's most telling word and the mean of all."""
     lexicon, is_word = side.lexicon, side.phrases.lemmas >= 0
     if lexicon.general:
@@ -140,7 +140,7 @@ def _termhood(source: np.ndarray, target: np.ndarray | float) -> np.ndarray:
     return termhood
 
 
-def _shapes(source: Side, uses: Uses) -> np.ndarray:
+def _shapes(source: TermLanguage, uses: Uses) -> np.ndarray:
     lemmas, occurrences, kinds = (
         source.phrases.lemmas,
         source.phrases.occurrences,

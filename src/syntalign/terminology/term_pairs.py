@@ -36,7 +36,7 @@ _PAIRS_FOR_A_COUNT = 100_000
 _GAIN_OF_A_WORD, _COUNT_FOR_GAIN, _LOSS_OF_A_WORD = 1.35, 3, 0.9
 
 
-class Phrases(NamedTuple):
+class PairedPhrases(NamedTuple):
     """One side of some pairs."""
 
     lemmas: np.ndarray  # A row of ids for each, filled up with -1.
@@ -65,7 +65,7 @@ def find_term_pairs(
     width: int,
     *,
     head_first: bool,
-) -> tuple[Phrases, Phrases, Uses]:
+) -> tuple[PairedPhrases, PairedPhrases, Uses]:
     """`head_first` says that a noun of the source comes before its modifiers."""
     column, edges = ArrayBuilder(np.int64, 4), [0]
     for chunk in aligned_chunks(bitext, alignments, _TOKENS_AT_ONCE):
@@ -124,9 +124,9 @@ def _unpacked(places: np.ndarray) -> PhraseSpans:
     return PhraseSpans(places >> 4, places & 15)
 
 
-def _phrases(places: PhraseSpans, side: AnnotatedText, width: int) -> Phrases:
+def _phrases(places: PhraseSpans, side: AnnotatedText, width: int) -> PairedPhrases:
     lemmas = places.gathered_rows(side.words, width)
     hashes = phrase_hashes(PhraseSpans(np.arange(len(lemmas)) * width, places.lengths), lemmas.ravel())
     distinct, numbers = np.unique(hashes, return_inverse=True)
     occurrences, nested = count_in_text(lemmas, distinct, side)
-    return Phrases(lemmas, numbers, occurrences[numbers], nested[numbers])
+    return PairedPhrases(lemmas, numbers, occurrences[numbers], nested[numbers])

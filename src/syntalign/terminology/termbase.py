@@ -16,7 +16,7 @@ from syntalign.formats.glossary import GlossaryEntry
 from syntalign.runtime.mapped import SPAN, block_slices
 from syntalign.terminology.casing import written_term
 from syntalign.terminology.citation import HEAD_FIRST
-from syntalign.terminology.concepts import Side, find_concepts
+from syntalign.terminology.concepts import TermLanguage, find_concepts
 from syntalign.terminology.dictionary import PAIR_BITS, annotated, example_ranks, example_sentences, files_and_ids
 from syntalign.terminology.finding import TermFinder
 from syntalign.terminology.lexicon import Lexicon
@@ -61,7 +61,7 @@ def extract_concepts(
     lexicons, ranks = list(map(Lexicon, sides, languages)), example_ranks(bitext, alignments)
     texts, head_first = list(map(in_lemmas, lexicons)), lexicons[0].language in HEAD_FIRST
     *phrases, uses = find_term_pairs(bitext, alignments, texts, ranks, max_length, head_first=head_first)
-    source, target = map(Side, lexicons, texts, phrases)
+    source, target = map(TermLanguage, lexicons, texts, phrases)
     wanted = best + len(glosses)
     candidates = (
         find_concepts(source, target, uses, wanted + wanted // 2 + _SPARE_CANDIDATES)[: wanted + len(glosses)]
