@@ -1,7 +1,7 @@
 """Compiling a kernel to an object file that runs without Numba.
 
-Numba compiles the kernel as a C callback. A second callback, the entry, builds its arguments from a buffer of words,
-releases the GIL, calls it, and writes its results to the buffer. LLVM then emits both as one file.
+Numba only translates the kernel and its callees for LLVM. An entry builds the arguments from a buffer of words,
+releases the GIL, calls the kernel, and writes its results to the buffer. LLVM then optimises and emits it all, once.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,19 +13,62 @@ import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.codegen import CodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.types.containers import BaseTuple
 from numba.core.types.misc import VarArg
-from numba.extending import intrinsic, lower_builtin, type_callable, typeof_impl
+from numba.extending import lower_builtin, type_callable, typeof_impl
 
 # Fused multiply-add, and none of the fastmath flags that break tests for infinity. Without allocation there is no
 # reference counting, which makes calls cheaper and compiling quicker.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 _RESULTS = {type(None): types.none, bool: types.boolean, int: types.int64, float: types.float64}
 _ADDRESS = cgutils.voidptr_t
+_ENTRY = "entry"
+
+
+class _Draft(CodeLibrary):
+    """A function's code as Numba wrote it. Numba's own library would optimise and emit it, and again in each caller."""
+
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self._text = ""
+        self.callees: dict[Any, None] = {}
+
+    def add_ir_module(self, module: Any) -> None:
+        self._text = cgutils.normalize_ir_text(str(module))  # Without wrappers there is only one.
+
+    def add_linking_library(self, library: Any) -> None:
+        self.callees[library] = None
+
+    def get_llvm_str(self) -> str:
+        return self._text
+
+    # Numba asks for these to call the function from Python, which we never do.
+
+    @property
+    def codegen(self) -> Any:
+        return self
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    def _do_nothing(self, *arguments: Any) -> None:
+        pass
+
+    set_env = finalize = get_function = get_asm_str = _do_nothing
+
+
+class _Drafting(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _Draft(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
 
 
 def callee(function: Callable[..., Any], **options: bool) -> Any:
-    return numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, pipeline_class=_Drafting, **_OPTIONS, **options)
 
 
 def define_callees(kind: type) -> None:
@@ -53,6 +96,7 @@ def load_helpers(needed: list[str]) -> None:
         numba.cfunc(types.none())(lambda: None)
 
 
+@global_compiler_lock
 def machine_code(
     function: Any, arguments: tuple[Any, ...], result: Any, fields: tuple[type, ...], processor: tuple[str, str, str]
 ) -> tuple[bytes, bool]:
@@ -60,40 +104,56 @@ def machine_code(
     kinds = [_RESULTS[field] for field in fields]
     returned = BaseTuple.from_types(kinds, result if hasattr(result, "_make") else None) if kinds else None
     signature = (returned or _RESULTS[result])(*map(numba.typeof, arguments))
-    compiled = numba.cfunc(signature, **_OPTIONS)(function)
-    entry = _entry(compiled.native_name, signature)
-    module = llvm.parse_assembly(compiled.inspect_llvm())
-    module.link_in(llvm.parse_assembly(entry.inspect_llvm()))
-    module.link_in(_keeping_exceptions())
-    module.get_function(compiled.native_name).add_function_attribute("alwaysinline")
+    dispatcher = callee(function)
+    dispatcher.compile(signature)
+    compiled = dispatcher.overloads[signature.args]
+    module = llvm.parse_assembly(str(_entry(compiled)))
+    for library in _with_callees(compiled.library):
+        module.link_in(llvm.parse_assembly(library.get_llvm_str()))
+    module.verify()
     machine = _target_machine(*processor)
-    _trim(module, entry.native_name, machine)
-    needed = [each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm.")]
+    _simplify(module, machine)
+    _optimise(module, machine)
+    if "numba_do_raise" in _needed(module):  # A second round may show that it cannot raise after all.
+        _optimise(module, machine)
     # Numba refers to a large or strided global array by its address, where it copies others into the code.
     is_portable = not any(each.name.startswith("numba.dynamic") for each in module.global_variables)
-    names = " ".join([entry.native_name, *needed])
+    names = " ".join([_ENTRY, *_needed(module)])
     return names.encode() + b"\n" + machine.emit_object(module), is_portable
 
 
-def _entry(name: str, signature: Any) -> Any:
-    def generate(context: Any, builder: Any, _: Any, buffer: Any) -> Any:
-        def words() -> Iterator[Any]:
-            return (builder.gep(buffer[0], [cgutils.intp_t(8 * number)]) for number in count())
+def _with_callees(library: Any) -> list[Any]:
+    """Numba's own libraries, which have such functions as `min`, already hold their callees."""
+    found = [library]
+    for each in found:
+        found += [callee for callee in getattr(each, "callees", ()) if callee not in found]
+    return found
 
-        def call(name: str, result: Any, *values: Any) -> Any:
-            kind = ir.FunctionType(result, [value.type for value in values])
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
-        given = words()
-        arguments = [_read(context, builder, kind, given) for kind in signature.args]
-        thread = call("PyEval_SaveThread", _ADDRESS)
-        result = call(name, context.get_value_type(signature.return_type), *arguments)
-        call("PyEval_RestoreThread", ir.VoidType(), thread)
-        _write(context, builder, signature.return_type, result, words())
-        return context.get_dummy_value()
+def _entry(compiled: Any) -> Any:
+    context, signature = compiled.target_context, compiled.signature
+    module = compiled.library.create_ir_module(_ENTRY)
+    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [_ADDRESS]), _ENTRY)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    python = context.get_python_api(builder)
 
-    run = intrinsic(lambda typing, buffer: (types.none(buffer), generate))
-    return numba.cfunc(types.none(types.voidptr), **_OPTIONS)(lambda buffer: run(buffer))
+    def words() -> Iterator[Any]:
+        return (builder.gep(entry.args[0], [cgutils.intp_t(8 * number)]) for number in count())
+
+    given = words()
+    arguments = [_read(context, builder, kind, given) for kind in signature.args]
+    kernel = context.declare_function(module, compiled.fndesc)
+    thread = python.save_thread()
+    status, result = context.call_conv.call_function(
+        builder, kernel, signature.return_type, signature.args, arguments, attrs=("noinline",)
+    )
+    python.restore_thread(thread)
+    with builder.if_then(status.is_error, likely=False):
+        context.call_conv.raise_error(builder, python, status)
+        builder.ret_void()
+    _write(context, builder, signature.return_type, result, words())
+    builder.ret_void()
+    return module
 
 
 def _read(context: Any, builder: Any, kind: Any, words: Iterator[Any]) -> Any:
@@ -125,28 +185,46 @@ def _write(context: Any, builder: Any, kind: Any, value: Any, words: Iterator[An
         context.pack_value(builder, kind, value, builder.bitcast(next(words), context.get_data_type(kind).as_pointer()))
 
 
-def _keeping_exceptions() -> Any:
-    """A callback sets its exception, and then prints and clears it with this function. Ours leaves it to be raised."""
-    module = ir.Module()
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), [_ADDRESS]), "PyErr_WriteUnraisable")
-    ir.IRBuilder(function.append_basic_block()).ret_void()
-    kept = llvm.parse_assembly(str(module))
-    kept.triple = llvm.get_process_triple()
-    return kept
+def _defined(module: Any) -> list[Any]:
+    return [each for each in module.functions if not each.is_declaration and each.name != _ENTRY]
 
 
-def _trim(module: Any, entry: str, machine: Any) -> None:
-    """Drop unused arguments, and the handling of exceptions that cannot occur, which would need Numba's helpers."""
-    for function in module.functions:
-        if not function.is_declaration and function.name != entry:
-            function.linkage = "internal"
+def _needed(module: Any) -> list[str]:
+    return [each.name for each in module.functions if each.is_declaration and not each.name.startswith("llvm.")]
+
+
+def _pass_builder(machine: Any) -> Any:
+    options = llvm.create_pipeline_tuning_options(speed_level=int(numba.config.OPT))
+    options.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)
+    options.slp_vectorization = bool(numba.config.SLP_VECTORIZE)
+    return llvm.create_pass_builder(machine, options)
+
+
+def _simplify(module: Any, machine: Any) -> None:
+    """Each function alone. Without this, LLVM would not see how often a loop over a `range` turns, nor unroll it."""
+    for function in _defined(module):
+        builder = _pass_builder(machine)
+        builder.getFunctionPassManager().run(function, builder)
+
+
+def _optimise(module: Any, machine: Any) -> None:
+    for variable in module.global_variables:
+        if variable.linkage == llvm.Linkage.common:
+            variable.linkage = "internal"
+    # An internal function with one caller would be inlined however large it is, which takes longer and gains nothing.
+    for function in _defined(module):
+        function.linkage = "linkonce_odr"
+    builder = _pass_builder(machine)
+    builder.getModulePassManager().run(module, builder)
+    # Drop unused arguments, and the handling of exceptions that cannot occur, which would need Numba's helpers.
+    for function in _defined(module):
+        function.linkage = "internal"
     passes = llvm.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
     passes.add_ipsccp_pass()
     passes.add_dead_arg_elimination_pass()
     passes.add_simplify_cfg_pass()
     passes.add_global_dead_code_eliminate_pass()
-    passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    passes.run(module, _pass_builder(machine))
 
 
 def _target_machine(triple: str, name: str, features: str) -> Any:
