@@ -94,3 +94,9 @@ def reweighed(emitted, own, other, settings):
     support = other + settings.neighbour_support * (framed[:-2] + framed[2:]) + settings.least_support
     crowding = 1 + settings.crowding * np.minimum(own.sum(axis=0) - own, 1)
     return emitted * np.sqrt(support / settings.even_support) / crowding
+
+
+def quick_round(own, other, settings):
+    """The posteriors after a quick round: each generated word's links are reweighed, and its having none is not."""
+    weights = reweighed(own, own, other, settings)
+    return weights / (1 - own.sum(axis=1, keepdims=True) + weights.sum(axis=1, keepdims=True))

@@ -1,5 +1,6 @@
 import math
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -104,6 +105,27 @@ def naive_posteriors(model, scorer, source, target):
     return forward.T, reverse
 
 
+def assert_counts(links, products):
+    counts = np.zeros(products.shape)
+    for link in links.packed:
+        counts[link >> 22, link >> 12 & 1023] = (link & 4095) / table.ONE_LINK
+    np.testing.assert_allclose(counts, products * (products >= 0.01), atol=3e-4)
+
+
+@pytest.mark.parametrize(("source", "target"), NEW_PAIRS)
+@pytest.mark.parametrize("spelling", [True, False])
+def test_a_quick_round_against_its_formula(model, source, target, spelling):
+    source, target = source.split(), target.split()
+    scorer = model.scorer(Bitext.from_tokens([source], [target]))
+    settings = model.settings._replace(rounds=1, spelling_weight=model.settings.spelling_weight * spelling)
+    forward, reverse = naive_posteriors(replace(model, settings=settings), scorer, source, target)
+
+    found = scorer.e_step(Chunk(0, 1), PassSettings(2, quick=True, spelling=spelling), no_links(1), count_jumps=False)
+
+    products = naive.quick_round(forward.T, reverse.T, settings).T * naive.quick_round(reverse, forward, settings)
+    assert_counts(found.links, products)
+
+
 @pytest.mark.parametrize(("source", "target"), NEW_PAIRS)
 def test_rounds_and_soft_links_against_enumeration(model, source, target):
     source, target = source.split(), target.split()
@@ -115,10 +137,7 @@ def test_rounds_and_soft_links_against_enumeration(model, source, target):
 
     np.testing.assert_allclose(found[0].matrix(0), forward, atol=1e-4)
     np.testing.assert_allclose(found[1].matrix(0), reverse, atol=1e-4)
-    counts = np.zeros(forward.shape)
-    for link in links.packed:
-        counts[link >> 22, link >> 12 & 1023] = (link & 4095) / table.ONE_LINK
-    np.testing.assert_allclose(counts, forward * reverse * (forward * reverse >= 0.01), atol=3e-4)
+    assert_counts(links, forward * reverse)
     odds = 0.85 * (1 / (2 / (forward + reverse) - 1)) ** 0.45
     assert scorer.symmetric_links(Chunk(0, 1), 0.2)[0] == list(map(tuple, np.argwhere(odds / (1 + odds) > 0.2)))
 

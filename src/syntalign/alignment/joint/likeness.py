@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from syntalign.alignment.joint.chain import clear
 from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.words import (
     ALPHABET,
@@ -77,8 +76,8 @@ def compare_spellings(
     marks: np.ndarray,
     long_marks: np.ndarray,
 ) -> None:
+    """Sets the terms of the words that are alike, and leaves the others."""
     floats, integers, cells, least = work.floats, work.integers, cell_buffers(work, columns), settings.least_likeness
-    clear(floats, cells.spelling_terms, rows * cells.width)
     for first in range(1, columns - 1, _GROUP):
         size = columns - 1 - first if columns - 1 - first < _GROUP else _GROUP
         tokens = work.target.tokens + first

@@ -5,6 +5,8 @@ the first runs forward-backward again, with every emission multiplied by
 
 - support: the other direction's posterior for the link, or for a link next to it, as within a phrase;
 - fertility: a factor that falls with the expected number of the position's other links.
+
+A quick round multiplies the posteriors by the same factors instead, so a word's change does not move its neighbours.
 """
 
 import math
@@ -12,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import forward_backward, log_product, weigh_jumps
+from syntalign.alignment.joint.chain import Chain, clear, forward_backward, log_product, weigh_jumps
 from syntalign.alignment.joint.emissions import (
     NO_EVIDENCE,
     EmissionFactors,
@@ -27,7 +29,7 @@ from syntalign.alignment.joint.likeness import compare_spellings
 from syntalign.alignment.joint.options import JointSettings
 from syntalign.alignment.joint.table import SoftLinks, hash_entry, pack
 from syntalign.alignment.joint.words import EncodedText
-from syntalign.alignment.joint.workspace import FRAME, SentenceBuffers, Workspace, transpose
+from syntalign.alignment.joint.workspace import FRAME, SentenceBuffers, Workspace, cell_buffers, transpose
 from syntalign.runtime.jit import inlined, kernel, subroutine
 from syntalign.runtime.simd import (
     LANES,
@@ -42,11 +44,15 @@ from syntalign.runtime.simd import (
     put,
     square_root,
     store,
+    total,
 )
 
 
 @subroutine
-def _reweigh(floats: np.ndarray, side: SentenceBuffers, steps: int, width: int, settings: JointSettings) -> None:
+def _reweigh(
+    floats: np.ndarray, side: SentenceBuffers, values: int, steps: int, width: int, settings: JointSettings
+) -> None:
+    """The chain's weights become the matrix `values`, times support and fertility."""
     posteriors, other = side.chain.posteriors, side.mirror
     one, least, lent = broadcast(1), broadcast(settings.least_support), broadcast(settings.neighbour_support)
     scale, crowding = broadcast(1 / settings.even_support), broadcast(settings.crowding)
@@ -59,7 +65,19 @@ def _reweigh(floats: np.ndarray, side: SentenceBuffers, steps: int, width: int, 
             beside = load(floats, other + cell - width) + load(floats, other + cell + width)
             support = square_root((multiply_add(beside, lent, load(floats, other + cell)) + least) * scale)
             crowd = multiply_add(minimum(fertility - load(floats, posteriors + cell), one), crowding, one)
-            store(floats, side.chain.weights + cell, load(floats, side.emissions + cell) * support / crowd)
+            store(floats, side.chain.weights + cell, load(floats, values + cell) * support / crowd)
+
+
+@subroutine
+def _renormalize(floats: np.ndarray, chain: Chain, steps: int, width: int) -> None:
+    """The weights become the posteriors. Each step keeps its weight of having no link."""
+    for row in range(width, (steps - 1) * width, width):
+        gain = broadcast(0)
+        for cell in range(row, row + width, LANES):
+            gain += load(floats, chain.weights + cell) - load(floats, chain.posteriors + cell)
+        scale = broadcast(np.float32(1) / (np.float32(1) + total(gain)))
+        for cell in range(row, row + width, LANES):
+            store(floats, chain.posteriors + cell, load(floats, chain.weights + cell) * scale)
 
 
 # The loop over a chunk of pairs, for a training pass or for decoding.
@@ -84,6 +102,8 @@ class PassSettings(NamedTuple):
     tentative: bool = False
     least_count: float = 0.01
     seed: int = 0
+    quick: bool = False  # The second of two rounds is quick. It counts no jumps.
+    spelling: bool = True
 
 
 class ChunkResults(NamedTuple):
@@ -115,9 +135,11 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
         describe_words(floats, integers, target, target_text, pair, parameters.target)
         own_links = own.packed[element(own.offsets, number) : element(own.offsets, number + 1)]
         candidates = find_candidates(work, parameters.table, rows, columns)
-        compare_spellings(
-            work, source_text.spellings, target_text.spellings, rows, columns, settings, marks, long_marks
-        )
+        clear(floats, cell_buffers(work, columns).spelling_terms, rows * padded(columns))
+        if rule.spelling:
+            compare_spellings(
+                work, source_text.spellings, target_text.spellings, rows, columns, settings, marks, long_marks
+            )
         find_counts(work, parameters.table, rows, columns, candidates, own_links)
         smooth(work, rows, columns, settings)
         if evidence.factors.size:
@@ -130,12 +152,17 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
             store(floats, target.chain.weights + at, load(floats, target.emissions + at))
         for remaining in range(rule.rounds - 1, -1, -1):
             counts = found.jumps[: 0 if remaining else 2]
-            forward_backward(floats, (target.chain, source.chain), (columns, rows), counts)
+            if rule.quick and not remaining:
+                _renormalize(floats, target.chain, columns, padded(rows))
+                _renormalize(floats, source.chain, rows, padded(columns))
+            else:
+                forward_backward(floats, (target.chain, source.chain), (columns, rows), counts)
             transpose(floats, target.chain.posteriors, columns, rows, source.mirror)
             if remaining:
                 transpose(floats, source.chain.posteriors, rows, columns, target.mirror)
-                _reweigh(floats, target, columns, padded(rows), settings)
-                _reweigh(floats, source, rows, padded(columns), settings)
+                for side, steps, width in ((target, columns, padded(rows)), (source, rows, padded(columns))):
+                    values = side.chain.posteriors if rule.quick else side.emissions
+                    _reweigh(floats, side, values, steps, width, settings)
 
         if found.log_likelihoods.size:
             put(found.log_likelihoods, number, _log_likelihood(floats, target, columns))

@@ -103,6 +103,7 @@ class _Pass(NamedTuple):
     name: str
     rule: PassSettings
     chunks: list[Chunk]
+    rule_outside_sample: PassSettings
     once: bool = False  # No other pass takes these chunks, so their counts stay.
 
     @property
@@ -169,19 +170,25 @@ def run_schedule(
 
 
 def _passes(schedule: Sequence[ScheduledPass], chunks: list[Chunk], is_update: bool) -> list[_Pass]:
-    """On a very large corpus, running counts take the place of two full passes (Neal and Hinton 1998).
+    """Chunks outside the sample count no jumps, so their second round is quick. Only their last pass needs spelling.
 
-    A part is aligned first, and again at the end. Between, each portion of the rest learns from all before it.
+    On a very large corpus, running counts take the place of two full passes (Neal and Hinton 1998). A part is aligned
+    first, and again at the end. Between, each portion of the rest learns from all before it.
     """
     sample, checkpoint = _sample(chunks), current_checkpoint()
-    passes = [_Pass(name, rule, sample if sampled else chunks) for name, rule, sampled in schedule]
-    spacing = next((each for each in _PART_SPACINGS if len(chunks) >= each * _CHUNKS_ALIGNED_TWICE), None)
-    if spacing is None or is_update or (checkpoint and checkpoint.version < 2):
+    passes = [_Pass(name, rule, sample if sampled else chunks, rule) for name, rule, sampled in schedule]
+    if is_update or (checkpoint and checkpoint.version < 2):
         return passes
+    *early, first, last = passes
+    first = first._replace(rule_outside_sample=first.rule._replace(quick=True, spelling=False))
+    last = last._replace(rule_outside_sample=last.rule._replace(quick=True))
+    spacing = next((each for each in _PART_SPACINGS if len(chunks) >= each * _CHUNKS_ALIGNED_TWICE), None)
+    if spacing is None:
+        return [*early, first, last]
     part = {*chunks[::spacing], *sample}
-    rest, twice = [chunk for chunk in chunks if chunk not in part], passes[-1]._replace(chunks=sorted(part))
-    portions = rest[::3], sorted(rest[1::3] + rest[2::3])
-    return [*passes[:-2], twice, *(twice._replace(chunks=portion, once=True) for portion in portions), twice]
+    rest = [chunk for chunk in chunks if chunk not in part]
+    portions = [last._replace(chunks=each, once=True) for each in (rest[::3], sorted(rest[1::3] + rest[2::3]))]
+    return [*early, first._replace(chunks=sorted(part)), *portions, last._replace(chunks=sorted(part))]
 
 
 def _chunks(bitext: Bitext) -> list[Chunk]:
@@ -206,15 +213,19 @@ class _EStep:
 
     scorer: JointScorer
     rule: PassSettings
+    rule_outside_sample: PassSettings
     earlier: ArrayStore
     later: ArrayStore | None
     visited: frozenset[int]  # The starts of the chunks that the last pass took,
-    jumping: frozenset[int]  # and of those that count jumps.
+    sample: frozenset[int]  # and of the sample's.
+    counts_jumps: bool
 
     def __call__(self, chunk: Chunk) -> list[Counts]:
         """The counts of word pairs, of jumps, and of each direction's log-likelihood and generated words."""
         source, target = self.scorer.source, self.scorer.target
-        found = self.scorer.e_step(chunk, self.rule, self._own_links(chunk), count_jumps=chunk.start in self.jumping)
+        sampled = chunk.start in self.sample
+        rule = self.rule if sampled else self.rule_outside_sample
+        found = self.scorer.e_step(chunk, rule, self._own_links(chunk), count_jumps=sampled and self.counts_jumps)
         if self.later is not None:
             self.later.save(str(chunk.start), found.links)
         pairs = np.empty((2, len(found.links.packed)), np.int64)
@@ -285,10 +296,12 @@ class _Trainer:
         return _EStep(
             JointScorer(parameters, self.source, self.target),
             rule,
+            stage.rule_outside_sample,
             earlier=earlier,
             later=None if stage.once or number + 1 == len(self.passes) else store.part(str(number + 1)),
             visited=frozenset(chunk.start for chunk in visited),
-            jumping=frozenset(chunk.start for chunk in _sample(self.chunks) if stage.counts_jumps),
+            sample=frozenset(chunk.start for chunk in _sample(self.chunks)),
+            counts_jumps=stage.counts_jumps,
         )
 
     def _occurrences(self, model: JointModel, chunks: list[Chunk]) -> list[np.ndarray]:
