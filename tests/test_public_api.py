@@ -35,7 +35,8 @@ def test_every_public_name_is_documented():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, syntalign.cli.main; print(*sorted({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules)))"
+    script = "import sys; from syntalign.cli.main import app; "
+    script += "print(*sorted({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 

@@ -46,7 +46,8 @@ def test_version():
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, syntalign.cli.main; print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
+    program = "import sys; from syntalign.cli.main import app; "
+    program += "print({'numpy', 'numba', 'scipy', 'spacy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 

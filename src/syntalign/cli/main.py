@@ -5,34 +5,48 @@ Command modules import the library inside their functions, so that `--help` load
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from syntalign import __version__
-from syntalign.cli import compat, evaluate
-from syntalign.cli.align import align, weights
-from syntalign.cli.dictionary import dictionary, terms
-from syntalign.cli.embed import embed
-from syntalign.cli.filtering import check, filter_pairs, score
-from syntalign.cli.links import convert, symmetrize, validate
-from syntalign.cli.parse import parse
-from syntalign.cli.prepare import prepare
-from syntalign.cli.project import project
-from syntalign.cli.reproduce import reproduce
-from syntalign.cli.retokenize import retokenize
-from syntalign.cli.run import demo, run
-from syntalign.cli.sentences import sentences
-from syntalign.cli.tables import tables
-from syntalign.cli.translate import translate
-from syntalign.cli.view import view
 from syntalign.errors import SyntalignError, UsageError
 from syntalign.runtime.progress import log, showing_progress
 from syntalign.runtime.terminal import escape_unsafe
 from syntalign.runtime.wording import naming_flags
+
+# Each command's module and function, or its Typer if it has subcommands, in the order that --help lists them.
+_COMMANDS = {
+    "run": ("run", "run"),
+    "sentences": ("sentences", "sentences"),
+    "align": ("align", "align"),
+    "weights": ("align", "weights"),
+    "view": ("view", "view"),
+    "parse": ("parse", "parse"),
+    "prepare": ("prepare", "prepare"),
+    "embed": ("embed", "embed"),
+    "dictionary": ("dictionary", "dictionary"),
+    "terms": ("dictionary", "terms"),
+    "translate": ("translate", "translate"),
+    "tables": ("tables", "tables"),
+    "score": ("filtering", "score"),
+    "check": ("filtering", "check"),
+    "filter": ("filtering", "filter_pairs"),
+    "project": ("project", "project"),
+    "retokenize": ("retokenize", "retokenize"),
+    "symmetrize": ("links", "symmetrize"),
+    "convert": ("links", "convert"),
+    "validate": ("links", "validate"),
+    "demo": ("run", "demo"),
+    "reproduce": ("reproduce", "reproduce"),
+    "evaluate": ("evaluate", "app"),
+    "compat": ("compat", "app"),
+}
 
 
 class _Stderr(logging.Handler):
@@ -79,7 +93,7 @@ class _Commands(TyperGroup):
             raise
 
 
-app = typer.Typer(
+_app = typer.Typer(
     cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
@@ -95,7 +109,7 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@_app.callback()
 def _describe(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
@@ -104,36 +118,29 @@ def _describe(
     """Word alignments, bilingual word vectors and dictionaries from parallel text."""
 
 
+@cache
+def _add_command(name: str) -> None:
+    module, attribute = _COMMANDS[name]
+    command = getattr(import_module(f"syntalign.cli.{module}"), attribute)
+    if isinstance(command, typer.Typer):
+        _app.add_typer(command, name=name)
+    else:
+        _app.command(name)(command)
+
+
+def _app_with(names: Iterable[str]) -> typer.Typer:
+    for name in names:
+        _add_command(name)
+    return _app
+
+
 def run_command_line() -> None:
-    # Typer builds the options of every command that it has, which would take a fifth of a short run.
-    named = [each for each in app.registered_commands if [each.name or each.callback.__name__] == sys.argv[1:2]]  # type: ignore[union-attr]
-    if named:
-        app.registered_commands, app.registered_groups = named, []
-    app(prog_name="syntalign")
+    # Importing all commands and building their options would take a fifth of a short run.
+    _app_with(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)(prog_name="syntalign")
 
 
-# Commands, in the order that --help lists them.
-app.command()(run)
-app.command()(sentences)
-app.command()(align)
-app.command()(weights)
-app.command()(view)
-app.command()(parse)
-app.command()(prepare)
-app.command()(embed)
-app.command()(dictionary)
-app.command()(terms)
-app.command()(translate)
-app.command()(tables)
-app.command()(score)
-app.command()(check)
-app.command("filter")(filter_pairs)
-app.command()(project)
-app.command()(retokenize)
-app.command()(symmetrize)
-app.command()(convert)
-app.command()(validate)
-app.command()(demo)
-app.command()(reproduce)
-app.add_typer(evaluate.app, name="evaluate")
-app.add_typer(compat.app, name="compat")
+def __getattr__(name: str) -> typer.Typer:
+    """`app` has all the commands."""
+    if name != "app":
+        raise AttributeError(name)
+    return _app_with(_COMMANDS)

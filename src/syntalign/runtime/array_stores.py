@@ -1,6 +1,6 @@
 """Places that keep lists of arrays by name: memory, or a folder that other processes and later runs can read."""
 
-import secrets
+import os
 import shutil
 import zipfile
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ class FolderArrayStore:
         return FolderArrayStore(self.folder.with_name(f"{self.folder.name}-{name}"))
 
     def save(self, name: str, arrays: Arrays) -> None:
-        partial = self.folder / f"{secrets.token_hex(8)}.partial"
+        partial = self.folder / f"{os.urandom(8).hex()}.partial"
         with writing_temporary(self.folder.parent):
             self.folder.mkdir(0o700, exist_ok=True)
             try:

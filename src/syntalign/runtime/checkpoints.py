@@ -9,7 +9,7 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -19,13 +19,13 @@ from syntalign.runtime.array_stores import Arrays, FolderArrayStore, damaged_che
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
-from syntalign.runtime.temporary import private_file, temporary_files_in, writing_temporary
+from syntalign.runtime.temporary import LOCK, locked_inside, private_file, temporary_files_in, writing_temporary
 
 # In version 1, the default aligner took two full passes over a corpus of any size, and pairs had another score.
 VERSION = 2
 
 _FORMAT = "syntalign checkpoint"
-_LOG, _LOCK, _STEPS, _TEMPORARY = "checkpoint.jsonl", "lock", "steps", "scratch"
+_LOG, _STEPS, _TEMPORARY = "checkpoint.jsonl", "steps", "scratch"
 # Unfinished work is saved after this share of the run's time so far, within these bounds in seconds; but saving takes
 # no more than about _MOST_OVERHEAD of the time.
 _SHARE_AT_RISK, _SOONEST, _LATEST = 0.05, 1.0, 120.0
@@ -247,20 +247,32 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
 
 
 @contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked_inside(folder))
+        except BlockingIOError:
+            raise
+        except OSError:  # filelock is slow to import, but has ways for Windows and for file systems without locks.
+            from filelock import FileLock
+
+            held.enter_context(FileLock(folder / LOCK, mode=0o600, timeout=0))
+        yield
+
+
+@contextmanager
 def _owned(folder: Path) -> Iterator[None]:
     """Hold the folder's lock, which the system frees when a process dies. Folders that end up empty are removed."""
-    from filelock import FileLock, Timeout
-
     check_folder_writable(folder)
     made = [folder, *(parent for parent in folder.parents if not parent.exists())]
     with writing_temporary(folder):
         folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
-    if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, _LOCK, _STEPS, _TEMPORARY}:
+    if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, LOCK, _STEPS, _TEMPORARY}:
         raise OutputError(f"{folder} holds other files; give checkpoints a folder of their own")
-    lock = FileLock(folder / _LOCK, mode=0o600)
+    held = ExitStack()
     try:
-        lock.acquire(timeout=0)
-    except Timeout:
+        held.enter_context(_lock(folder))
+    except (BlockingIOError, TimeoutError):
         raise OutputError(
             f"another run is writing the same output, and holds {folder}; wait for it, or choose another output"
         ) from None
@@ -270,8 +282,8 @@ def _owned(folder: Path) -> Iterator[None]:
         finished = not (folder / _LOG).exists()
         if finished:
             with suppress(OSError):  # Before the release, so that no other run can have locked this very file.
-                (folder / _LOCK).unlink()
-        lock.release()
+                (folder / LOCK).unlink()
+        held.close()
         for empty in made if finished else []:
             with suppress(OSError):
                 empty.rmdir()

@@ -4,6 +4,7 @@ Numba only translates the kernel and its callees for LLVM. An entry builds the a
 releases the GIL, calls the kernel, and writes its results to the buffer. LLVM then optimises and emits it all, once.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from functools import partial, reduce, wraps
 from itertools import count
@@ -25,7 +26,9 @@ from numba.extending import lower_builtin, type_callable, typeof_impl
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "_nrt": False}
 _RESULTS = {type(None): types.none, bool: types.boolean, int: types.int64, float: types.float64}
 _ADDRESS = cgutils.voidptr_t
-_ENTRY = "entry"
+_ENTRY = "entry_"
+# Numba refers to a large or strided global array by its address, where it copies others into the code.
+_HELD_ADDRESS = "numba.dynamic"
 
 
 class _Draft(CodeLibrary):
@@ -107,7 +110,8 @@ def machine_code(
     dispatcher = callee(function)
     dispatcher.compile(signature)
     compiled = dispatcher.overloads[signature.args]
-    module = llvm.parse_assembly(str(_entry(compiled)))
+    entry = f"{_ENTRY}{os.urandom(16).hex()}"  # All kernels are loaded side by side, whichever process compiled them.
+    module = llvm.parse_assembly(str(_entry(entry, compiled)))
     for library in _with_callees(compiled.library):
         module.link_in(llvm.parse_assembly(library.get_llvm_str()))
     module.verify()
@@ -116,9 +120,8 @@ def machine_code(
     _optimise(module, machine)
     if "numba_do_raise" in _needed(module):  # A second round may show that it cannot raise after all.
         _optimise(module, machine)
-    # Numba refers to a large or strided global array by its address, where it copies others into the code.
-    is_portable = not any(each.name.startswith("numba.dynamic") for each in module.global_variables)
-    names = " ".join([_ENTRY, *_needed(module)])
+    is_portable = not any(each.name.startswith(_HELD_ADDRESS) for each in module.global_variables)
+    names = " ".join([entry, *_needed(module)])
     return names.encode() + b"\n" + machine.emit_object(module), is_portable
 
 
@@ -130,10 +133,10 @@ def _with_callees(library: Any) -> list[Any]:
     return found
 
 
-def _entry(compiled: Any) -> Any:
+def _entry(name: str, compiled: Any) -> Any:
     context, signature = compiled.target_context, compiled.signature
-    module = compiled.library.create_ir_module(_ENTRY)
-    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [_ADDRESS]), _ENTRY)
+    module = compiled.library.create_ir_module(name)
+    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [_ADDRESS]), name)
     builder = ir.IRBuilder(entry.append_basic_block())
     python = context.get_python_api(builder)
 
@@ -186,7 +189,7 @@ def _write(context: Any, builder: Any, kind: Any, value: Any, words: Iterator[An
 
 
 def _defined(module: Any) -> list[Any]:
-    return [each for each in module.functions if not each.is_declaration and each.name != _ENTRY]
+    return [each for each in module.functions if not each.is_declaration and not each.name.startswith(_ENTRY)]
 
 
 def _needed(module: Any) -> list[str]:
@@ -209,7 +212,7 @@ def _simplify(module: Any, machine: Any) -> None:
 
 def _optimise(module: Any, machine: Any) -> None:
     for variable in module.global_variables:
-        if variable.linkage == llvm.Linkage.common:
+        if not (variable.is_declaration or variable.name.startswith(_HELD_ADDRESS)):
             variable.linkage = "internal"
     # An internal function with one caller would be inlined however large it is, which takes longer and gains nothing.
     for function in _defined(module):

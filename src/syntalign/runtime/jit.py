@@ -37,7 +37,6 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 
 _lock = threading.RLock()
 _extensions: list[Callable[[], None]] = []
-_engines: list[Any] = []  # They own the memory of the code.
 
 
 def kernel(function: Function) -> Function:
@@ -189,25 +188,32 @@ def _caller(entry: Any, kinds: tuple[Any, ...], result: Any, fields: tuple[type,
     return call
 
 
+@cache
+def _engine() -> Any:
+    """It owns the memory of all kernels' code."""
+    import llvmlite.binding as llvm
+
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine()
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+
+
+@cache
 def _load(code: bytes) -> Any:
     """The code's first line names its entry, and then the functions that it needs from this process."""
     import llvmlite.binding as llvm
 
     names, _, object_file = code.partition(b"\n")
     name, *needed = names.decode().split()
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine()
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine = _engine()
     # Code that can raise needs Numba's helpers. On Windows, Numba also supplies the mathematical functions.
     if sys.platform == "win32" or not all(map(llvm.address_of_symbol, needed)):
         _compiling().load_helpers(needed)
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
     engine.finalize_object()
     # Called with the GIL, which the entry releases itself, so that ctypes looks for an exception afterwards.
-    entry = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(name))
-    _engines.append(engine)
-    return entry
+    return ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(name))
 
 
 @cache

@@ -5,7 +5,6 @@ Each holds a locked file. The system frees the lock when a process dies, so a de
 
 import os
 import re
-import secrets
 import shutil
 import stat
 import sys
@@ -18,7 +17,7 @@ from pathlib import Path
 from syntalign.errors import OutputError
 
 _PREFIX = "syntalign-temporary-"
-_LOCK = "lock"
+LOCK = "lock"
 
 _place: ContextVar[Path | None] = ContextVar("temporary_place", default=None)
 
@@ -71,10 +70,10 @@ class LockedFolder:
         self._held = ExitStack()
         self._entries = 0
         while True:
-            self.path = place / f"{prefix}{secrets.token_hex(8)}"
+            self.path = place / f"{prefix}{os.urandom(8).hex()}"
             self.path.mkdir(0o700)
             try:
-                self._held.enter_context(_locked(self.path))
+                self._held.enter_context(locked_inside(self.path))
             except (BlockingIOError, FileNotFoundError):
                 continue  # Another run took it for abandoned, in the instant before it was locked.
             except OSError:
@@ -107,20 +106,20 @@ def remove_abandoned(place: Path, prefix: str = _PREFIX, first: Callable[[Path],
             with suppress(OSError):
                 status = folder.lstat()
                 if stat.S_ISDIR(status.st_mode) and (os.name != "posix" or status.st_uid == os.geteuid()):
-                    with _locked(folder):
+                    with locked_inside(folder):
                         if first:
                             first(folder)
                         shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked_inside(folder: Path) -> Iterator[None]:
     """Raises BlockingIOError if another run holds the lock. filelock is too slow to import for every output."""
     if sys.platform == "win32":
         raise OSError("no locks")
     import fcntl
 
-    with open(folder / _LOCK, "ab", opener=private_file) as file:
+    with open(folder / LOCK, "ab", opener=private_file) as file:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        (folder / _LOCK).stat()  # Its last holder may have removed it.
+        (folder / LOCK).stat()  # Its last holder may have removed it.
         yield
