@@ -35,7 +35,10 @@ MAIN = dedent("""
     import logging, sys
     from syntalign.caller import call
     logging.basicConfig(level="INFO")
-    print(call(), "numba" in sys.modules)
+    try:
+        print(call())
+    finally:
+        print("numba" in sys.modules)
 """)
 LARGE = np.arange(200_000)
 
@@ -83,6 +86,7 @@ def test_cached_code_raises_too(package, tmp_path):
     assert b"Compiling" not in second.stderr
     assert first.stderr.splitlines()[-1] == second.stderr.splitlines()[-1]
     assert second.stderr.splitlines()[-1].startswith(b"ValueError: range()")
+    assert second.stdout == b"False\n"
 
 
 def double(number) -> int:

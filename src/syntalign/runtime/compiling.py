@@ -1,12 +1,13 @@
 """Compiling a kernel to an object file that runs without Numba.
 
-Numba only translates the kernel and its callees for LLVM. An entry builds the arguments from a buffer of words,
-releases the GIL, calls the kernel, and writes its results to the buffer. LLVM then optimises and emits it all, once.
+Numba only translates the kernel and its callees for LLVM. An entry builds the arguments from a buffer of words, calls
+the kernel, and writes its results to the buffer or returns its exception. LLVM then optimises and emits it all, once.
 """
 
 import os
 from collections.abc import Callable, Iterator
 from functools import partial, reduce, wraps
+from inspect import iscode
 from itertools import count
 from typing import Any
 
@@ -17,8 +18,10 @@ from numba.core import cgutils, types
 from numba.core.codegen import CodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.types.containers import BaseTuple
 from numba.core.types.misc import VarArg
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import lower_builtin, type_callable, typeof_impl
 
 # Fused multiply-add, and none of the fastmath flags that break tests for infinity. Without allocation there is no
@@ -66,7 +69,13 @@ class _Draft(CodeLibrary):
 class _Drafting(Compiler):
     def define_pipelines(self) -> Any:
         self.state.library = _Draft(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
-        return super().define_pipelines()
+        (pipeline,) = super().define_pipelines()
+        # These fuse operations on whole arrays, which would allocate, and inline the functions that it defines.
+        defines_functions = any(map(iscode, self.state.func_id.code.co_consts))
+        idle = [NopythonRewrites] if defines_functions else [NopythonRewrites, InlineClosureLikes]
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        pipeline.finalize()
+        return [pipeline]
 
 
 def callee(function: Callable[..., Any], **options: bool) -> Any:
@@ -118,8 +127,6 @@ def machine_code(
     machine = _target_machine(*processor)
     _simplify(module, machine)
     _optimise(module, machine)
-    if "numba_do_raise" in _needed(module):  # A second round may show that it cannot raise after all.
-        _optimise(module, machine)
     is_portable = not any(each.name.startswith(_HELD_ADDRESS) for each in module.global_variables)
     names = " ".join([entry, *_needed(module)])
     return names.encode() + b"\n" + machine.emit_object(module), is_portable
@@ -136,9 +143,8 @@ def _with_callees(library: Any) -> list[Any]:
 def _entry(name: str, compiled: Any) -> Any:
     context, signature = compiled.target_context, compiled.signature
     module = compiled.library.create_ir_module(name)
-    entry = ir.Function(module, ir.FunctionType(ir.VoidType(), [_ADDRESS]), name)
+    entry = ir.Function(module, ir.FunctionType(_ADDRESS, [_ADDRESS]), name)
     builder = ir.IRBuilder(entry.append_basic_block())
-    python = context.get_python_api(builder)
 
     def words() -> Iterator[Any]:
         return (builder.gep(entry.args[0], [cgutils.intp_t(8 * number)]) for number in count())
@@ -146,16 +152,13 @@ def _entry(name: str, compiled: Any) -> Any:
     given = words()
     arguments = [_read(context, builder, kind, given) for kind in signature.args]
     kernel = context.declare_function(module, compiled.fndesc)
-    thread = python.save_thread()
     status, result = context.call_conv.call_function(
         builder, kernel, signature.return_type, signature.args, arguments, attrs=("noinline",)
     )
-    python.restore_thread(thread)
     with builder.if_then(status.is_error, likely=False):
-        context.call_conv.raise_error(builder, python, status)
-        builder.ret_void()
+        builder.ret(builder.bitcast(status.excinfoptr, _ADDRESS))
     _write(context, builder, signature.return_type, result, words())
-    builder.ret_void()
+    builder.ret(_ADDRESS(None))
     return module
 
 
@@ -219,7 +222,7 @@ def _optimise(module: Any, machine: Any) -> None:
         function.linkage = "linkonce_odr"
     builder = _pass_builder(machine)
     builder.getModulePassManager().run(module, builder)
-    # Drop unused arguments, and the handling of exceptions that cannot occur, which would need Numba's helpers.
+    # Drop unused arguments, and the handling of exceptions that cannot occur.
     for function in _defined(module):
         function.linkage = "internal"
     passes = llvm.create_new_module_pass_manager()

@@ -8,6 +8,7 @@ import ctypes
 import hashlib
 import inspect
 import os
+import pickle
 import re
 import struct
 import sys
@@ -169,6 +170,16 @@ def _flatten(values: tuple[Any, ...], kinds: list[Any], words: list[Any]) -> Non
             raise TypeError(f"a kernel takes arrays, numbers and tuples of them, and no {type(value).__name__}")
 
 
+class _Raised(ctypes.Structure):
+    """The start of Numba's record of an exception, which is a constant in the kernel's code."""
+
+    _fields_ = [("pickled", ctypes.c_void_p), ("size", ctypes.c_int32)]
+
+    def exception(self) -> BaseException:
+        kind, arguments, _ = pickle.loads(ctypes.string_at(self.pickled, self.size))
+        return cast(BaseException, kind(*arguments))
+
+
 def _caller(entry: Any, kinds: tuple[Any, ...], result: Any, fields: tuple[type, ...]) -> Callable[[list[Any]], Any]:
     """The entry reads its arguments from a buffer of words, and writes its results there."""
     given = struct.Struct("".join(kind for kind in kinds if isinstance(kind, str)))
@@ -182,7 +193,8 @@ def _caller(entry: Any, kinds: tuple[Any, ...], result: Any, fields: tuple[type,
             given.pack_into(buffer, 0, *words)
         except struct.error:
             raise OverflowError("a kernel takes integers of 64 bits at most") from None
-        entry(buffer)
+        if raised := entry(buffer):
+            raise _Raised.from_address(raised).exception()
         return make(found.unpack_from(buffer))
 
     return call
@@ -207,13 +219,12 @@ def _load(code: bytes) -> Any:
     names, _, object_file = code.partition(b"\n")
     name, *needed = names.decode().split()
     engine = _engine()
-    # Code that can raise needs Numba's helpers. On Windows, Numba also supplies the mathematical functions.
+    # A few functions, such as `reshape`, need Numba's helpers. On Windows, the mathematical ones do too.
     if sys.platform == "win32" or not all(map(llvm.address_of_symbol, needed)):
         _compiling().load_helpers(needed)
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_file))
     engine.finalize_object()
-    # Called with the GIL, which the entry releases itself, so that ctypes looks for an exception afterwards.
-    return ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(engine.get_function_address(name))
+    return ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)(engine.get_function_address(name))  # Releases the GIL.
 
 
 @cache
