@@ -4,6 +4,7 @@ import html
 import math
 import random
 import string
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -40,15 +41,15 @@ def write_grown(text: Text, copies: int, path: Path) -> int:
 
 def write_repeated(real: Path, path: Path, lines: int, tokens: int | None, *, tagged: bool = False) -> None:
     """So many lines of a file, from its start again if need be, each cut to so many tokens."""
-    with real.open("rb") as text, path.open("w", encoding="utf-8") as file:
-        for number in range(lines):
-            if not (line := text.readline()):
-                text.seek(0)
-                line = text.readline()
+    made = []
+    with real.open("rb") as text:
+        for number, line in enumerate(islice(text, lines)):
             words = (html.escape(line.decode(), quote=False) if tagged else line.decode()).split()[:tokens]
             if tagged and len(words) > 1 and number % _LINES_FOR_A_TAG == 0:
                 words[1] = f'<a id="{number}">{words[1]}</a>'
-            file.write(" ".join(words) + "\n")
+            made.append(f"{' '.join(words)}\n".encode())
+    with path.open("wb") as file:
+        file.writelines(islice(cycle(made), lines))
 
 
 def add_unique_tokens(path: Path, per_line: int, seed: int, *, among_words: bool) -> None:

@@ -5,6 +5,7 @@ The larger corpus is hansards-all many times over, with a growing vocabulary (gr
 
 import argparse
 import tempfile
+from functools import cache
 from pathlib import Path
 
 from alignment import first_links
@@ -17,6 +18,7 @@ import syntalign
 from syntalign.linking.given import read_gold
 
 STREAMED_PAIRS = (100_000, None)
+PAIRS_TO_COMPILE = 10_000
 UNIQUE_TOKENS = (80_000, 800_000)
 # Each command, its own options, and its output.
 JOBS = {
@@ -94,17 +96,29 @@ def by_job(data: Path, folder: Path, threads: int, pairs: int, tokens: int | Non
     """With a model of 100,000 pairs, on a tenth of these pairs and on all."""
     model, small = folder / "model", write_set(data, "hansards-100k", folder)
     run_syntalign(small, folder / "links", threads, "--save", str(model))
-    real, source, target = write_set(data, "hansards-all", folder), folder / "job.en", folder / "job.fr"
+    real = write_set(data, "hansards-all", folder)
+
+    @cache
+    def repeated(side: Path, count: int, tagged: bool) -> Path:
+        path = folder / f"job-{count}-{tagged}{side.suffix}"
+        write_repeated(side, path, count, tokens, tagged=tagged)
+        return path
+
+    def run(job: str, count: int) -> Cost:
+        command, *more, output = JOBS[job]
+        sides = repeated(real.source, count, command == "project"), repeated(real.target, count, False)
+        options = [*more, "--load", model, "-q", "-o", folder / output, "--threads", str(threads)]
+        cost = measure(["syntalign", command, *sides, *options], threads)
+        (folder / output).unlink()
+        return cost
+
     print_header("Command", "Pairs", "Time", "Times the smaller", "Memory")
     for job in jobs:
-        smaller, (command, *more, output) = None, JOBS[job]
+        run(job, PAIRS_TO_COMPILE)
+        smaller = None
         for count in (pairs // 10, pairs):
-            write_repeated(real.source, source, count, tokens, tagged=command == "project")
-            write_repeated(real.target, target, count, tokens)
-            options = [*more, "--load", model, "-q", "-o", folder / output, "--threads", str(threads)]
-            cost = measure(["syntalign", command, source, target, *options], threads)
-            print_row(f"`{' '.join([command, *more])} --load`", f"{count:,}", *cells(cost, smaller))
-            (folder / output).unlink()
+            cost = run(job, count)
+            print_row(f"`{' '.join(JOBS[job][:-1])} --load`", f"{count:,}", *cells(cost, smaller))
             smaller = cost
 
 
@@ -148,7 +162,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         small = write_set(options.data, "en-ro", folder)
-        measure(["syntalign", "run", small.source, small.target, "-q", "-o", folder / "out"], 1)  # Compiles.
+        command = "run" if options.table == "size" else "align"
+        measure(["syntalign", command, small.source, small.target, "-q", "-o", folder / "out"], 1)  # Compiles.
         if options.table == "size":
             by_size(options.data, folder, options.copies, options.threads)
         elif options.table == "jobs":
