@@ -50,10 +50,10 @@ from syntalign.runtime.simd import (
 
 @subroutine
 def _reweigh(
-    floats: np.ndarray, side: SentenceBuffers, values: int, steps: int, width: int, settings: JointSettings
+    floats: np.ndarray, side: SentenceBuffers, steps: int, width: int, settings: JointSettings, quick: bool
 ) -> None:
-    """The chain's weights become the matrix `values`, times support and fertility."""
     posteriors, other = side.chain.posteriors, side.mirror
+    values = posteriors if quick else side.emissions
     one, least, lent = broadcast(1), broadcast(settings.least_support), broadcast(settings.neighbour_support)
     scale, crowding = broadcast(1 / settings.even_support), broadcast(settings.crowding)
     for lane in range(0, width, LANES):
@@ -71,8 +71,8 @@ def _reweigh(
 @subroutine
 def _renormalize(floats: np.ndarray, chain: Chain, steps: int, width: int) -> None:
     """The weights become the posteriors. Each step keeps its weight of having no link."""
-    for row in range(width, (steps - 1) * width, width):
-        gain = broadcast(0)
+    for step in range(1, steps - 1):
+        row, gain = step * width, broadcast(0)
         for cell in range(row, row + width, LANES):
             gain += load(floats, chain.weights + cell) - load(floats, chain.posteriors + cell)
         scale = broadcast(np.float32(1) / (np.float32(1) + total(gain)))
@@ -160,9 +160,8 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
             transpose(floats, target.chain.posteriors, columns, rows, source.mirror)
             if remaining:
                 transpose(floats, source.chain.posteriors, rows, columns, target.mirror)
-                for side, steps, width in ((target, columns, padded(rows)), (source, rows, padded(columns))):
-                    values = side.chain.posteriors if rule.quick else side.emissions
-                    _reweigh(floats, side, values, steps, width, settings)
+                _reweigh(floats, target, columns, padded(rows), settings, rule.quick)
+                _reweigh(floats, source, rows, padded(columns), settings, rule.quick)
 
         if found.log_likelihoods.size:
             put(found.log_likelihoods, number, _log_likelihood(floats, target, columns))
