@@ -11,18 +11,26 @@ from tests.naive.reading import sentences, split_lines
 
 
 def assert_read_as_twin(blocks):
-    text = read_plain(block.encode() for block in blocks)
     twin = Text.from_tokens(split_lines("".join(blocks)))
-    assert text.vocabulary.words == twin.vocabulary.words
-    assert np.array_equal(text.tokens.values, twin.tokens.values)
-    assert np.array_equal(text.tokens.offsets, twin.tokens.offsets)
-    assert text.tokens.values.dtype == np.int32
-    assert text.tokens.values.flags.writeable  # A read-only array would compile every kernel again.
+    for threads in (1, 3):
+        text = read_plain((block.encode() for block in blocks), threads=threads)
+        assert text.vocabulary.words == twin.vocabulary.words
+        assert np.array_equal(text.tokens.values, twin.tokens.values)
+        assert np.array_equal(text.tokens.offsets, twin.tokens.offsets)
+        assert text.tokens.values.dtype == np.int32
+        assert text.tokens.values.flags.writeable  # A read-only array would compile every kernel again.
 
 
 @given(st.lists(st.text("ab\0é家 \t\n\xa0\r", max_size=60).map(lambda block: block + "\n"), max_size=4))
 def test_matches_twin(blocks):
     assert_read_as_twin(blocks)
+
+
+def test_workers_keep_the_order_of_words_and_of_lines():
+    chance = random.Random(0)
+    blocks = [" ".join(f"w{chance.randrange(10 * end)}" for _ in range(end)) + "\n\n" for end in range(1, 150)]
+    assert_read_as_twin(blocks)
+    assert list(read_plain(map(str.encode, blocks), keep_text=True, threads=3).written) == "".join(blocks).splitlines()
 
 
 def test_words_that_differ_in_one_byte_or_in_length():

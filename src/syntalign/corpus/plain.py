@@ -1,18 +1,22 @@
 """Tokenized text: a sentence on each line, its tokens divided by spaces and tabs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged
 from syntalign.data.raw_sentences import RawSentences
+from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.mapped import OffsetsBuilder
 from syntalign.text.interning import PADDING, Interner, padded
 
 _SPACE, _TAB, _LF = b" \t\n"
 _IS_IN_TOKEN = np.array([byte not in (_SPACE, _TAB, _LF) for byte in range(256)], np.int64)
+_BLOCKS_FOR_A_WORKER = 8
+_MOST_THREADS = 4  # More would only wait for the thread that feeds them, and hold memory.
 
 
 class TextBuilder:
@@ -24,23 +28,52 @@ class TextBuilder:
         self._written = RawSentences() if keep_text else None
 
     def add(self, block: bytes) -> None:
-        data = padded(block)
-        edges, lengths = np.empty(len(block) + 1, np.int64), np.empty(len(block), np.int32)
-        edge_count, line_count = _find_tokens(data, edges, lengths)
-        self._words.add(data, edges[:edge_count].reshape(-1, 2))
-        self._offsets.add(lengths[:line_count])
-        if self._written is not None:
-            self._written.add_lines(block)
+        self._offsets.add(_add_tokens(self._words, block))
+        self._keep(block)
+
+    def add_all(self, blocks: Iterable[bytes], threads: int) -> None:
+        """Each worker numbers the words of its own blocks, and only their distinct words are then numbered anew."""
+        if threads == 1:
+            for block in blocks:
+                self.add(block)
+            return
+        for group, words, lengths in map_in_order(_read_apart, _grouped(blocks), min(threads, _MOST_THREADS)):
+            self._words.extend(words)
+            self._offsets.add(lengths)
+            for block in group:
+                self._keep(block)
 
     def text(self) -> Text:
         return Text(Ragged(self._words.ids(), self._offsets.array()), self._words.vocabulary(), written=self._written)
 
+    def _keep(self, block: bytes) -> None:
+        if self._written is not None:
+            self._written.add_lines(block)
 
-def read_plain(blocks: Iterable[bytes], keep_text: bool = False) -> Text:
+
+def read_plain(blocks: Iterable[bytes], keep_text: bool = False, threads: int = 1) -> Text:
     builder = TextBuilder(keep_text)
-    for block in blocks:
-        builder.add(block)
+    builder.add_all(blocks, threads)
     return builder.text()
+
+
+def _grouped(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
+    rest = iter(blocks)
+    return iter(lambda: list(islice(rest, _BLOCKS_FOR_A_WORKER)), [])
+
+
+def _read_apart(group: list[bytes]) -> tuple[list[bytes], Interner, np.ndarray]:
+    words = Interner()
+    return group, words, np.concatenate([_add_tokens(words, block) for block in group])
+
+
+def _add_tokens(words: Interner, block: bytes) -> np.ndarray:
+    """Returns each line's number of tokens."""
+    data = padded(block)
+    edges, lengths = np.empty(len(block) + 1, np.int64), np.empty(len(block), np.int32)
+    edge_count, line_count = _find_tokens(data, edges, lengths)
+    words.add(data, edges[:edge_count].reshape(-1, 2))
+    return lengths[:line_count]
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from syntalign.corpus.files import Batch, CorpusFile, Request, Side, at_once, is_path, is_pipe
 from syntalign.corpus.pairs import Records, in_batches
+from syntalign.corpus.plain import read_plain
 from syntalign.corpus.registry import LINES, side_format_of
 from syntalign.corpus.token_lists import read_sentences
 from syntalign.data.bitext import Bitext, Text
@@ -33,7 +34,9 @@ def read_side(sentences: Sentences, request: Request, name: str = "the text") ->
     if not is_path(sentences):
         return read_sentences(sentences, name, request)
     kind = side_format_of(file := CorpusFile(sentences, request))
-    return Side(kind.read(file.blocks(), file.name, request.keep_text, 1), file.name, kind is LINES)
+    if kind is LINES:  # The other side is being read too.
+        return Side(read_plain(file.blocks(), request.keep_text, max(request.threads // 2, 1)), file.name, True)
+    return Side(kind.read(file.blocks(), file.name, request.keep_text, 1), file.name, False)
 
 
 def read_sides(source: Any, target: Any, request: Request) -> Iterator[Batch]:

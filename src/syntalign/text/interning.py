@@ -38,15 +38,11 @@ class Interner:
 
     def add(self, data: np.ndarray, spans: np.ndarray) -> None:
         """Take the words at `spans`, int64 rows of (start, stop), in the `padded` bytes. None is empty or has an LF."""
-        ids = np.empty(len(spans), np.int32)
-        done = 0
-        while True:
-            taken, self._size = _intern(data, spans[done:], self._table, self._size, ids[done:])
-            done += taken
-            if done == len(spans):
-                break
-            self._grow(int(spans[done, 1] - spans[done, 0]))
-        self._ids.add(ids)
+        self._ids.add(self._numbered(data, spans))
+
+    def extend(self, other: "Interner") -> None:
+        """Take all that the other was given. Only its distinct words are looked up."""
+        self._ids.add(self._numbered(*other._words()).take(other.ids()))
 
     def ids(self) -> np.ndarray:
         """Every id so far, as int32. Nothing can be added afterwards."""
@@ -56,12 +52,25 @@ class Interner:
         spellings = self._table.spellings[: self._table.starts[self._size]]
         return Vocabulary(str(spellings.data, "utf-8").split("\n")[:-1])
 
+    def _numbered(self, data: np.ndarray, spans: np.ndarray) -> np.ndarray:
+        ids = np.empty(len(spans), np.int32)
+        done = 0
+        while True:
+            taken, self._size = _intern(data, spans[done:], self._table, self._size, ids[done:])
+            done += taken
+            if done == len(spans):
+                return ids
+            self._grow(int(spans[done, 1] - spans[done, 0]))
+
+    def _words(self) -> tuple[np.ndarray, np.ndarray]:
+        starts = self._table.starts[: self._size + 1]
+        return self._table.spellings, np.stack([starts[:-1], starts[1:] - 1], axis=1)
+
     def _grow(self, next_length: int) -> None:
-        old, size = self._table, self._size
+        old, size, words = self._table, self._size, self._words()
         slot_count = len(old.slots) * (2 if size == len(old.starts) - 1 else 1)
         self._table = _empty_table(slot_count, 3 * int(old.starts[size]) + next_length + 1 + PADDING)
-        spans = np.stack([old.starts[:size], old.starts[1 : size + 1] - 1], axis=1)
-        _intern(old.spellings, spans, self._table, 0, np.empty(size, np.int32))
+        _intern(*words, self._table, 0, np.empty(size, np.int32))
 
 
 def padded(block: bytes) -> np.ndarray:
