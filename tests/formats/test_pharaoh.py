@@ -25,11 +25,12 @@ def test_writes_what_the_twin_writes_and_reads_it_back(pairs, base):
     assert list(pharaoh.read_pharaoh(stream.getvalue().splitlines(keepends=True), "a.txt", base).links) == pairs
 
 
-def test_writes_in_several_batches(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 3])
+def test_writes_in_several_batches(monkeypatch, threads):
     monkeypatch.setattr(pharaoh, "_LINKS_AT_A_TIME", 5)
     pairs = [[(k, j) for j in range(k % 7)] for k in range(40)]
     stream = io.BytesIO()
-    pharaoh.write_links(Alignments.from_lists(pairs), stream)
+    pharaoh.write_link_batches(map(Alignments.from_lists, (pairs[:25], pairs[25:])), stream, threads=threads)
     assert stream.getvalue().decode() == naive.pharaoh_text(pairs)
 
 

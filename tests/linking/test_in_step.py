@@ -64,11 +64,13 @@ def test_parallel_text_of_any_shape_is_in_step(sides):
     assert find_slips(Bitext.from_tokens([], [])) == []
 
 
-def test_training_and_updating_name_the_file_and_line(sides, tmp_path, caplog):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_training_and_updating_name_the_file_and_line(sides, tmp_path, caplog, monkeypatch, threads):
+    monkeypatch.setattr("syntalign.linking.source._PAIRS_WORTH_A_THREAD", 0)
     source = write_lines(tmp_path / "a.en", sides[0][:300])
     target = write_lines(tmp_path / "a.de", sides[1][:150] + sides[1][151:301])
     with caplog.at_level(logging.WARNING):
-        syntalign.train(source, target, threads=1).update(source, target, threads=1)
+        syntalign.train(source, target, threads=threads).update(source, target, threads=1)
     said = (
         f"{source}, line 151: the sides are out of step from here to the end: each translation stands 1 line too early."
     )

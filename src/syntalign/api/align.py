@@ -27,7 +27,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
 from syntalign.formats.jsonl import write_jsonl
 from syntalign.formats.links import format_by_name
-from syntalign.formats.pharaoh import write_links
+from syntalign.formats.pharaoh import write_link_batches
 from syntalign.linking.aligner import Aligner, load_aligner, reconfigured
 from syntalign.linking.results import AlignedCorpus, AlignedPair, rereading
 from syntalign.linking.source import LinkSource, Trained, model_files
@@ -47,6 +47,8 @@ if TYPE_CHECKING:
     from syntalign.embedding.bilingual import BilingualVectors
 
 FORMATS = ("pharaoh", "jsonl", "offsets")
+
+_ALIGNERS_FOR_A_PRINTER = 4
 
 
 class AlignerOptions(TypedDict, total=False):
@@ -194,19 +196,22 @@ def align(
             aligner.save(save, force=force)
         decoding, notices = replace(aligner._profile.decoding, confidences=confidences), PairNotices()
         found: list[Alignments] = []
+        threads = thread_count(linking.threads)
         streamed = not (linking.trains or update) and (flush or is_streamed(source, target))
         stream, fields = (None, {}) if output is None else stack.enter_context(open_rows(output))
         with showing_progress(False) if streamed else printing(output):
             for bitext in chain([first], batches):
-                for chunk, links in decode(aligner._model, bitext, decoding, thread_count(linking.threads), notices):
-                    if stream is None:
-                        found.append(links)
-                    elif format == "pharaoh":
-                        write_links(links, stream)
-                    else:
+                chunks = decode(aligner._model, bitext, decoding, threads, notices)
+                if stream is None:
+                    found += (links for _, links in chunks)
+                    continue
+                if format == "pharaoh":
+                    printers = 1 if streamed else max(threads // _ALIGNERS_FOR_A_PRINTER, 1)
+                    write_link_batches((links for _, links in chunks), stream, threads=printers)
+                else:
+                    for chunk, links in chunks:
                         write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text, fields=fields)
-                if stream is not None:
-                    stream.flush()
+                stream.flush()
         notices.report()
     if output is not None:
         return None

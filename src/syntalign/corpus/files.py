@@ -2,15 +2,13 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TypeGuard, TypeVar
+from typing import NamedTuple, TypeGuard
 
 from syntalign.data.bitext import Text
 from syntalign.data.origins import Origins
@@ -20,8 +18,6 @@ from syntalign.runtime.progress import log
 from syntalign.text.columns import ColumnPair
 from syntalign.text.languages import LanguagePair
 from syntalign.text.lines import ONE_ENCODING, blocks_in, display_name, read_pieces, stated_encoding
-
-Result = TypeVar("Result")
 
 _HEAD_BYTES = 1 << 16
 
@@ -123,16 +119,6 @@ def known_size(path: PathName) -> int | None:
         return Path(path).stat().st_size if is_known else None
     except (OSError, ValueError):
         return None
-
-
-def at_once(calls: Sequence[Callable[[], Result]]) -> list[Result]:
-    """One program may feed two pipes, in either order, and would wait for ever if they were read in turn."""
-    pool = ThreadPoolExecutor(len(calls), thread_name_prefix="syntalign")
-    try:
-        later = [pool.submit(copy_context().run, call) for call in calls[1:]]
-        return [calls[0](), *(job.result() for job in later)]
-    finally:
-        pool.shutdown(wait=False)
 
 
 def _counted(pieces: Iterator[bytes], on_block: Callable[[int], None]) -> Iterator[bytes]:

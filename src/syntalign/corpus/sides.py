@@ -8,7 +8,7 @@ from functools import partial
 from itertools import zip_longest
 from typing import Any, TypeAlias
 
-from syntalign.corpus.files import Batch, CorpusFile, Request, Side, at_once, is_path, is_pipe
+from syntalign.corpus.files import Batch, CorpusFile, Request, Side, is_path, is_pipe
 from syntalign.corpus.pairs import Records, in_batches
 from syntalign.corpus.plain import read_plain
 from syntalign.corpus.registry import LINES, side_format_of
@@ -17,6 +17,7 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.origins import Origins
 from syntalign.data.sampling import first_sentences
 from syntalign.errors import InputError, UsageError
+from syntalign.runtime.chunks import at_once
 from syntalign.runtime.output import PathName
 from syntalign.runtime.progress import log
 from syntalign.text.lines import display_name
@@ -66,6 +67,7 @@ def _read_whole(source: Sentences, target: Sentences, request: Request) -> list[
     watched, pipes = replace(request, on_block=on_block), is_pipe(source) + is_pipe(target)
     calls = [partial(read_side, source, watched, "the source"), partial(read_side, target, watched, "the target")]
     try:
+        # One program may feed two pipes, in either order, and would wait for ever if they were read in turn.
         if pipes == 2 or (request.threads > 1 and is_path(source) and is_path(target) and not pipes):
             return at_once(calls)
         return [call() for call in calls]

@@ -12,12 +12,13 @@ from typing import IO, Any
 import numpy as np
 
 from syntalign.corpus.collection import Part, contents_of
-from syntalign.corpus.files import CorpusFile, Request, at_once, is_path, is_pipe
+from syntalign.corpus.files import CorpusFile, Request, is_path, is_pipe
 from syntalign.corpus.registry import FORMATS, LINES, Format, SideFormat, format_of, side_format_of
 from syntalign.corpus.units import KeepFlags, Pairing
 from syntalign.data.origins import Origins
 from syntalign.documents.aligning import are_documents
 from syntalign.errors import UsageError
+from syntalign.runtime.chunks import at_once
 from syntalign.runtime.output import PathName, open_by_suffix, open_output, output_folder, real_path
 from syntalign.runtime.output_guard import check_suffix, format_suffix, guard_outputs
 from syntalign.runtime.progress import log

@@ -75,6 +75,10 @@ class Text:
         return [words[token] for token in self.tokens[number].tolist()]
 
     def word_counts(self) -> np.ndarray:
+        return self._word_counts.copy()
+
+    @cached_property
+    def _word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.vocabulary), np.int64)
         for span in block_slices(len(self.tokens.values)):
             np.add.at(counts, self.tokens.values[span], 1)

@@ -15,8 +15,9 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile, OnFault, raise_fault
 from syntalign.errors import InputError
+from syntalign.runtime.chunks import Chunk, map_in_order
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.mapped import ArrayBuilder, release_pages
+from syntalign.runtime.mapped import ArrayBuilder
 from syntalign.runtime.progress import log
 
 POSSIBLE_MARKS = {"?": "{}?{}", "p": "{}p{}", "-P": "{}-{}-P"}
@@ -32,11 +33,19 @@ _COLUMN_TITLE = re.compile(rb"\s*(?:gold|links?|alignments?)\s*", re.IGNORECASE)
 
 
 def write_links(alignments: Alignments, stream: IO[bytes], *, base: int = 0) -> None:
-    for start, stop in alignments.chunks(_LINKS_AT_A_TIME):
-        offsets = alignments.offsets[start : stop + 1]
-        text = np.empty((offsets[-1] - offsets[0]) * _LONGEST_LINK + stop - start, np.uint8)
-        stream.write(text[: _print_links(alignments.links, offsets, base, text)].data)
-        release_pages()
+    write_link_batches([alignments], stream, base=base)
+
+
+def write_link_batches(batches: Iterable[Alignments], stream: IO[bytes], *, base: int = 0, threads: int = 1) -> None:
+    def printed(part: tuple[Alignments, Chunk]) -> np.ndarray:
+        alignments, chunk = part
+        offsets = alignments.offsets[chunk.start : chunk.stop + 1]
+        text = np.empty((offsets[-1] - offsets[0]) * _LONGEST_LINK + chunk.size, np.uint8)
+        return text[: _print_links(alignments.links, offsets, base, text)]
+
+    parts = ((batch, chunk) for batch in batches for chunk in batch.chunks(_LINKS_AT_A_TIME))
+    for text in map_in_order(printed, parts, threads):
+        stream.write(text.data)
 
 
 def write_marked_links(file: LinkFile, stream: IO[bytes], *, base: int = 0, mark: str = "?") -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from syntalign.linking.glossary import Glossary, check_exists, with_glossary_pri
 from syntalign.linking.in_step import notice_slips
 from syntalign.linking.profile import ModelProfile
 from syntalign.linking.updating import check_updatable
-from syntalign.runtime.chunks import Chunk, thread_count
+from syntalign.runtime.chunks import Chunk, at_once, thread_count
 from syntalign.runtime.output import PathName, real_path
 from syntalign.runtime.progress import log
 
@@ -38,6 +38,7 @@ Trained = PathName | Aligner
 FEW_PAIRS = 1000
 
 _FOR_DECODING_ONLY = ("symmetrize", "cohesion_penalty")
+_PAIRS_WORTH_A_THREAD = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,8 +164,11 @@ class LinkSource:
         self.decoding.searching.trees(bitext)
         training = replace(self._training, gold=self._fitting_gold(bitext))
         training = with_glossary_priors(training, self.glossary, bitext, encoding=self.reading.encoding)
-        notice_slips(bitext)
-        model = train_model(bitext, training)
+        if training.threads > 1 and len(bitext) > _PAIRS_WORTH_A_THREAD:
+            model = at_once([partial(train_model, bitext, training), partial(notice_slips, bitext)])[0]
+        else:
+            notice_slips(bitext)
+            model = train_model(bitext, training)
         if self.encoder is None:
             notice_few_pairs(bitext, self.sample)
         return Aligner(model, ModelProfile.of(bitext, self.decoding))

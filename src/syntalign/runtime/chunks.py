@@ -3,8 +3,9 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
@@ -77,6 +78,16 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item], threads:
     finally:
         # Work that has begun may be compiling, which takes seconds; it ends by itself and its result is dropped.
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def at_once(calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    """The first call stays on this thread, and each other one gets its own."""
+    pool = ThreadPoolExecutor(len(calls), thread_name_prefix="syntalign")
+    try:
+        later = [pool.submit(copy_context().run, call) for call in calls[1:]]
+        return [calls[0](), *(job.result() for job in later)]
+    finally:
+        pool.shutdown(wait=False)
 
 
 class PerThread(Generic[Result]):
