@@ -1,7 +1,7 @@
 """Where a job gets its links: from a file, from a stored model, or from an aligner that it trains on the spot."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -165,7 +165,8 @@ class LinkSource:
         training = replace(self._training, gold=self._fitting_gold(bitext))
         training = with_glossary_priors(training, self.glossary, bitext, encoding=self.reading.encoding)
         if training.threads > 1 and len(bitext) > _PAIRS_WORTH_A_THREAD:
-            model = at_once([partial(train_model, bitext, training), partial(notice_slips, bitext)])[0]
+            jobs: list[Callable[[], Any]] = [partial(train_model, bitext, training), partial(notice_slips, bitext)]
+            model = at_once(jobs)[0]
         else:
             notice_slips(bitext)
             model = train_model(bitext, training)
