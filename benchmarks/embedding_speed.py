@@ -3,7 +3,8 @@
     python benchmarks/embedding_speed.py DATA_FOLDER
 
 Each time covers reading the text, counting its words and training. Compiling and imports are left out.
-Neither trainer's vectors are centred.
+Neither trainer's vectors are centred. On two cores, a seed takes gensim about 40 seconds with 5 negatives, and three
+minutes with 30.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from statistics import fmean
 
 import embedding_sets as sets
 import gensim
+from markdown_tables import print_header, print_row
 
 from syntalign.corpus.reading import read_text
 from syntalign.data.vectors import Vectors
@@ -59,16 +61,16 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--negatives", type=int, nargs="+", default=[5, 30])
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="each figure is the mean over these")
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(5), help="each figure is the mean over these")
     options = parser.parse_args()
     paper = VectorSettings(**PRESETS["paper"])
     lines = [line.lower() for line in read_lines(options.data / sets.CORPUS / "train.en.xz")]
     words = paper.epochs * sum(len(line.split()) for line in lines)
     ratings = [read_ratings(options.data / "similarity" / sets.RATINGS[name]) for name in ("SimLex", "SCWS", "RW")]
 
-    print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs\n")
-    print("| Negatives | Trainer | Seconds | CPU seconds | Words a second | Times gensim | SimLex | SCWS | RW |")
-    print("|---" * 9 + "|")
+    print(f"gensim {gensim.__version__}, {options.threads} threads, {words:,} words in all epochs")
+    titles = "Seeds", "Seconds", "CPU seconds", "Times gensim", "SimLex", "SCWS", "RW"
+    print_header("Negatives", "Trainer", *titles, labels=2)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "english.txt")
         path.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
@@ -83,12 +85,7 @@ def main() -> None:
                     times = [time.perf_counter() - wall, time.process_time() - cpu]
                     runs.append(times + [100 * correlate_ratings(r, vectors, vectors).spearman for r in ratings])
                 seconds[name], cpu, *means = map(fmean, zip(*runs, strict=True))
-                scores = " | ".join(f"{score:.1f}" for score in means)
-                print(
-                    f"| {negatives} | {name} | {seconds[name]:.1f} | {cpu:.1f} | {words / seconds[name]:,.0f} "
-                    f"| {seconds['gensim'] / seconds[name]:.1f} | {scores} |",
-                    flush=True,
-                )
+                print_row(negatives, name, len(runs), seconds[name], cpu, seconds["gensim"] / seconds[name], *means)
 
 
 if __name__ == "__main__":
