@@ -79,3 +79,13 @@ def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
     expected = np.array(counts) ** 0.75
     assert drawn.dtype == np.int32
     np.testing.assert_allclose(np.bincount(drawn.ravel()) / drawn.size, expected / expected.sum(), rtol=0.1)
+
+
+@pytest.mark.parametrize("draws", [8, 16, 32])
+def test_a_negative_serves_four_batches_that_lie_apart(draws):
+    sampler = NegativeSampler(np.ones(1 << 16), np.random.default_rng(1))
+    drawn = sampler.draw((99, draws), np.random.default_rng(0))
+    assert drawn.shape == (99, draws)
+    shared = [len(np.intersect1d(drawn[40], later)) for later in drawn[40:]]
+    assert shared[::8] == [draws, draws * 3 // 4, draws // 2, draws // 4, 0, 0, 0, 0]
+    assert sum(shared) == sum(shared[::8])

@@ -161,6 +161,19 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     ]
 
 
+def test_neighbours_are_dealt_to_other_batches_and_linked_words_stay_together():
+    languages = [TrainingText(Text.from_tokens([[f"{side}{k}" for k in range(50)]]), EVERY_WORD) for side in "ab"]
+    random, chunk = np.random.default_rng(0), Chunk(0, 1)
+    passages = [language.passage(chunk, random) for language in languages]
+    stream = ExampleStream(0, WindowContexts(languages[0], EVERY_WORD), Alignments.from_lists([[(7, 3)]]))
+    names = languages[0].vocabulary.words + languages[1].vocabulary.words
+    order = [names[word] for word in stream.examples(chunk, passages, [0, 50], random).words]
+    assert order.pop(order.index("a7") + 1) == "b3"
+    places = [int(name[1:]) for name in order]
+    assert sorted(places) == list(range(50))
+    assert np.abs(np.diff(places)).min() > 10
+
+
 def test_tree_contexts_are_named_as_in_word2vecf():
     text = parsed([["red", "house"]] * 2 + [["house"]], [[1, -1]] * 2 + [[-1]], [["amod", "root"]] * 2 + [["root"]])
     language = TrainingText(text, EVERY_WORD)

@@ -11,7 +11,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
 from syntalign.data.trees import ROOT, Trees
 from syntalign.embedding.contexts import Contexts, Passage
-from syntalign.embedding.skipgram import SkipGramExamples
+from syntalign.embedding.skipgram import BATCH, SkipGramExamples
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.mapped import mapped_zeros, release_pages
@@ -42,7 +42,7 @@ class ExampleStream:
     def examples(
         self, chunk: Chunk, passages: Sequence[Passage], first_rows: Sequence[int], random: np.random.Generator
     ) -> SkipGramExamples:
-        """The chunk's examples in the order of the text. In a space, a side's words start at its `first_rows`."""
+        """The chunk's examples. In a space, a side's words start at its `first_rows`."""
         own = passages[self.side]
         positions = np.flatnonzero(own.kept)
         words = own.words.take(positions) + first_rows[self.side]
@@ -59,6 +59,7 @@ class ExampleStream:
             positions, words, weights = positions.take(order), words.take(order), weights.take(order)
         starts, stops, contexts = self.contexts.at(own, positions, random)
         useful = np.flatnonzero(stops > starts)
+        useful = useful.take(_dealt(positions.take(useful)))
         words, weights = words.take(useful), weights.take(useful)
         useful = np.repeat(useful, len(self.spaces)) if len(self.spaces) > 1 else useful
         return SkipGramExamples(
@@ -68,6 +69,18 @@ class ExampleStream:
             stops.take(useful),
             contexts,
         )
+
+
+def _dealt(positions: np.ndarray) -> np.ndarray:
+    """An order of sorted positions that goes through the text in `BATCH` places at once, and keeps equal ones together.
+
+    The words of a batch share their negatives, and with them their noise. That draws linked words together, which is
+    wanted. It would also make words that stand side by side look alike.
+    """
+    runs = np.cumsum(np.diff(positions, prepend=positions[:1]) != 0, dtype=np.int32)
+    length = int(runs.max(initial=0)) // BATCH + 1
+    turns = runs - runs // length * length
+    return np.argsort(turns.astype(np.min_scalar_type(length)), kind="stable")
 
 
 def linked_positions(links: Alignments, chunk: Chunk, passages: Sequence[Passage]) -> list[np.ndarray]:

@@ -6,8 +6,9 @@ A pair of a word w and a context c, with weight a and k negatives n drawn from t
 
 Plain SGD draws new negatives for each pair, and spends its time fetching their rows. Here four words share one draw,
 and a word meets it once for all of its contexts, with their summed weight. The expected gradient is the same. The
-words, their contexts and the negatives make a tile. Its rows of the context matrix are read where they lie, a block at
-a time: one pass scores the block against the four words, and one moves the rows and sums the words' steps.
+negatives' rows are read where they lie, a block at a time: one pass scores the block against the four words, and one
+moves the rows and sums the words' steps. Each word then meets its own contexts in the same way. All of these loops
+fetch rows for later ones, since a row that another core wrote last is slow to arrive.
 
 Sharing also piles many pairs' steps on each drawn row, which diverges when weights or k are large. So a word's step,
 and its pull on any one row, are cut to the length `MAX_STEP`. Threads update the matrices without locks (Recht et al.
@@ -18,9 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import inlined, kernel
-from syntalign.runtime.prefetch import prefetch
+from syntalign.runtime.prefetch import prefetch_to_write
 from syntalign.runtime.simd import (
     LANES,
     Lanes,
@@ -32,6 +32,7 @@ from syntalign.runtime.simd import (
     minimum,
     multiply_add,
     padded,
+    put,
     square_root,
     store,
     total,
@@ -40,10 +41,11 @@ from syntalign.runtime.simd import (
 MAX_STEP = 1.0
 BATCH = 4
 
-_CACHE_LINE = 2 * LANES
-_RECENT = 1024
-# So many rows are scored and then moved while they are in the first cache, and the next so many are fetched.
+# So many negatives are scored and then moved while they are in the first cache, and the next so many are fetched.
 BLOCK = 8
+
+# A context among about the last so many is still in this core's cache.
+_RECENT = 64
 
 
 class SkipGramExamples(NamedTuple):
@@ -69,16 +71,25 @@ class SkipGramMatrices(NamedTuple):
 
 
 class _Tile(NamedTuple):
-    """A batch of words, and the rows of the context matrix that it meets: its negatives, then its contexts."""
+    """A batch of words."""
 
     words: np.ndarray  # their vectors before the step, interleaved by eight lanes, so that one pointer serves all
     steps: np.ndarray  # laid out likewise
-    rows: np.ndarray  # where each starts in the flat matrix
-    pulls: np.ndarray  # row by word: the row's weight as that word's context
-    gains: np.ndarray  # row by word: first the score, then the error times the weight and the rate
+    gains: np.ndarray  # a block's rows by word: first the score, then the error times the weight and the rate
     pushes: np.ndarray  # by word, twice over: the weight of one drawn negative
     limits: np.ndarray  # by word, twice over: the factor that makes the word, or later its step, MAX_STEP long
-    recent: np.ndarray  # by a context's last bits: its place in `rows`, if it is there
+
+
+class _Pairs(NamedTuple):
+    """A batch's words with their contexts. Entries past the last pair are left over from earlier batches."""
+
+    slots: np.ndarray  # where the word starts in the tile
+    rows: np.ndarray  # where the context starts in the flat matrix
+    weights: np.ndarray
+    limits: np.ndarray  # the word's
+    gains: np.ndarray
+    fetched: np.ndarray  # the rows that are not recent, each once
+    recent: np.ndarray  # the last context with these last bits
 
 
 def new_matrix(rows: int, dimensions: int) -> np.ndarray:
@@ -93,19 +104,25 @@ def descend(
 
     Row b of `drawn` holds batch b's negatives, in whole blocks. Together they weigh as much as `negatives`.
     """
-    room = drawn.shape[1] + BATCH * int((examples.stops - examples.starts).max(initial=0)) + 2 * BLOCK
+    room = BATCH * int((examples.stops - examples.starts).max(initial=0)) + drawn.shape[1]
     width = matrices.words.shape[1]
     tile = _Tile(
         words=aligned_zeros(BATCH, width),
         steps=aligned_zeros(BATCH, width),
-        rows=np.zeros(room, np.int64),
-        pulls=aligned_zeros(room * BATCH),
-        gains=aligned_zeros(room * BATCH),
+        gains=aligned_zeros(BLOCK * BATCH),
         pushes=aligned_zeros(LANES),
         limits=aligned_zeros(LANES),
+    )
+    pairs = _Pairs(
+        slots=np.zeros(room, np.int64),
+        rows=np.zeros(room, np.int64),
+        weights=aligned_zeros(room),
+        limits=aligned_zeros(room),
+        gains=aligned_zeros(room),
+        fetched=np.zeros(room, np.int64),
         recent=np.zeros(_RECENT, np.int32),
     )
-    _descend(matrices, examples, drawn, negatives / drawn.shape[1], float(rate), tile)
+    _descend(matrices, examples, drawn, negatives / drawn.shape[1], float(rate), tile, pairs)
 
 
 @kernel
@@ -116,45 +133,39 @@ def _descend(
     draw_weight: float,
     rate: float,
     tile: _Tile,
+    pairs: _Pairs,
 ) -> None:
     words, contexts, rate_factors = matrices
+    width, draws, last = words.shape[1], drawn.shape[1], len(examples.words) - 1
     for batch in range(len(drawn)):
         first = batch * BATCH
         count = min(BATCH, len(examples.words) - first)
-        size = _lay_out(examples, drawn, batch, words.shape[1], tile)
         _take_words(words, examples, first, count, draw_weight, tile)
-        for start in range(0, size, BLOCK):
-            stop = min(start + BLOCK, size)
-            _score(contexts, start, stop, tile)
-            _weigh(start, stop, drawn.shape[1], rate, tile)
-            if start < 2 * BLOCK:  # The next batch's words are fetched in two halves, which hides the wait better.
-                _fetch_two_words(words, examples, first + BATCH + 2 * start // BLOCK)
-            _move(contexts, start, stop, tile)
+        size = _list_pairs(examples, first, count, width, tile.limits, pairs)
+        for start in range(0, draws, BLOCK):
+            block = batch * draws + start
+            for row in range(0, BLOCK, 2):
+                turn = (start + row) // 2
+                coming = element(pairs.fetched, turn), element(pairs.fetched, turn + draws // 2)
+                _score(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
+            _weigh(rate, tile)
+            for row in range(0, BLOCK, 2):
+                coming = _two_rows(drawn, min(block + BLOCK + row, drawn.size - 2), width)
+                _move(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
+        _score_pairs(contexts, size, tile.words, pairs)
+        _weigh_pairs(size, rate, pairs)
+        for pair in range(size):
+            coming_word = element(examples.words, min(first + BATCH + pair % BATCH, last)) * width
+            _move_pair(contexts, pair, words, coming_word, tile, pairs)
         _find_limits(tile.steps, tile.limits)
         for slot in range(count):
-            word = examples.words[first + slot]
-            _add_step(tile.steps, slot, min(rate_factors[word], tile.limits[slot]), words, word)
+            word = element(examples.words, first + slot)
+            _add_step(tile.steps, slot, min(element(rate_factors, word), element(tile.limits, slot)), words, word)
 
 
 @inlined
-def _lay_out(examples: SkipGramExamples, drawn: np.ndarray, batch: int, width: int, tile: _Tile) -> int:
-    """List a batch's rows, add its weights to the zeros in `pulls`, and return the number of rows."""
-    rows, recent, draws = tile.rows, tile.recent, drawn.shape[1]
-    for draw in unsigned_range(0, draws):
-        rows[draw] = drawn[batch, draw] * width
-    size, first = draws, batch * BATCH
-    for example in range(first, min(first + BATCH, len(examples.words))):
-        for at in unsigned_range(examples.starts[example], examples.stops[example]):
-            key, row = np.uintp(examples.contexts[at] & (_RECENT - 1)), examples.contexts[at] * width
-            place = recent[key]
-            # No branch, since it could not be predicted. If two contexts share a key, a row is merely listed twice.
-            place = place if (draws <= place) & (place < size) & (rows[np.uintp(place)] == row) else size
-            recent[key], rows[np.uintp(place)] = place, row
-            tile.pulls[np.uintp(place * BATCH + example - first)] += examples.weights[example]
-            size += place == size
-    for draw in range(BLOCK):  # The next batch's first rows are listed too, so that they are fetched in time.
-        rows[size + draw] = drawn[min(batch + 1, len(drawn) - 1), draw] * width
-    return size
+def _two_rows(drawn: np.ndarray, at: int, width: int) -> tuple[int, int]:
+    return element(drawn, at) * width, element(drawn, at + 1) * width
 
 
 @inlined
@@ -171,6 +182,27 @@ def _take_words(
         pairs = (element(examples.stops, example) - element(examples.starts, example)) * (slot < count)
         tile.pushes[slot] = tile.pushes[slot + BATCH] = element(examples.weights, example) * pairs * draw_weight
     _find_limits(tile.words, tile.limits)
+
+
+@inlined
+def _list_pairs(
+    examples: SkipGramExamples, first: int, count: int, width: int, limits: np.ndarray, pairs: _Pairs
+) -> int:
+    size = fresh = 0
+    for slot in range(count):
+        example = first + slot
+        for at in range(element(examples.starts, example), element(examples.stops, example)):
+            context = element(examples.contexts, at)
+            put(pairs.slots, size, slot * LANES)
+            put(pairs.rows, size, context * width)
+            put(pairs.weights, size, element(examples.weights, example))
+            put(pairs.limits, size, element(limits, slot))
+            size += 1
+            # Write first and count after, since a branch here could not be predicted.
+            put(pairs.fetched, fresh, context * width)
+            fresh += element(pairs.recent, context & (_RECENT - 1)) != context
+            put(pairs.recent, context & (_RECENT - 1), context)
+    return size
 
 
 @inlined
@@ -191,81 +223,99 @@ def _add_square(values: Lanes, sums: Lanes) -> Lanes:
 
 
 @inlined
-def _fetch_two_words(words: np.ndarray, examples: SkipGramExamples, first: int) -> None:
-    width = words.shape[1]
-    for example in range(first, min(first + 2, len(examples.words))):
-        for at in range(0, width, _CACHE_LINE):
-            prefetch(words, examples.words[example] * width + at)
+def _score(contexts: np.ndarray, rows: tuple[int, int], coming: tuple[int, int], to: int, tile: _Tile) -> None:
+    """Four words by two rows: eight sums keep both multiply-add units busy."""
+    words, (upper, lower) = tile.words, rows
+    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
+    for at in range(0, contexts.shape[1], LANES):
+        prefetch_to_write(contexts, coming[0] + at)
+        prefetch_to_write(contexts, coming[1] + at)
+        first, second = load(contexts, upper + at), load(contexts, lower + at)
+        a, b = load(words, BATCH * at), load(words, BATCH * at + LANES)
+        c, d = load(words, BATCH * at + 2 * LANES), load(words, BATCH * at + 3 * LANES)
+        a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
+        b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
+        c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
+        d0, d1 = multiply_add(d, first, d0), multiply_add(d, second, d1)
+    out = tile.gains[to:]
+    out[0], out[1], out[2], out[3] = total(a0), total(b0), total(c0), total(d0)
+    out[4], out[5], out[6], out[7] = total(a1), total(b1), total(c1), total(d1)
 
 
 @inlined
-def _score(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
-    """Four words by two rows at a time: eight sums keep both multiply-add units busy."""
-    words, width = tile.words, contexts.shape[1]
-    for row in range(start, stop, 2):
-        upper, lower = tile.rows[row], tile.rows[row + 1]
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
-        for at in range(0, width, LANES):
-            first, second = load(contexts, upper + at), load(contexts, lower + at)
-            a, b = load(words, BATCH * at), load(words, BATCH * at + LANES)
-            c, d = load(words, BATCH * at + 2 * LANES), load(words, BATCH * at + 3 * LANES)
-            a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
-            b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
-            c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
-            d0, d1 = multiply_add(d, first, d0), multiply_add(d, second, d1)
-        out = tile.gains[row * BATCH :]
-        out[0], out[1], out[2], out[3] = total(a0), total(b0), total(c0), total(d0)
-        out[4], out[5], out[6], out[7] = total(a1), total(b1), total(c1), total(d1)
+def _weigh(rate: float, tile: _Tile) -> None:
+    """Turn a block's scores into gains."""
+    zero, pushes, limits = broadcast(0), broadcast(rate) * load(tile.pushes, 0), load(tile.limits, 0)
+    for at in range(0, BLOCK * BATCH, LANES):
+        store(tile.gains, at, zero - minimum(pushes * _sigmoid(load(tile.gains, at)), limits))
 
 
 @inlined
-def _weigh(start: int, stop: int, draws: int, rate: float, tile: _Tile) -> None:
-    """Turn the scores into gains, and clear the weights for the next batch."""
-    zero, pushes, limits = broadcast(0), load(tile.pushes, 0), load(tile.limits, 0)
-    for at in range(start * BATCH, stop * BATCH, LANES):
-        pulls = load(tile.pulls, at)
-        weights = pushes if at < draws * BATCH else pulls
-        gains = broadcast(rate) * (pulls - weights * _sigmoid(load(tile.gains, at)))
-        store(tile.gains, at, minimum(maximum(gains, zero - limits), limits))
-        store(tile.pulls, at, zero)
-
-
-@inlined
-def _move(contexts: np.ndarray, start: int, stop: int, tile: _Tile) -> None:
-    """Move two rows at a time, and add their pull to the words' steps. Meanwhile, fetch two rows of the next block."""
-    width = contexts.shape[1]
-    for row in range(start, stop, 2):
-        upper, lower, gains = tile.rows[row], tile.rows[row + 1], tile.gains[row * BATCH :]
-        ahead, behind = tile.rows[row + BLOCK], tile.rows[row + BLOCK + 1]
-        if upper == lower:  # The upper one is stored last, so it takes the gains of both.
-            for slot in range(BATCH):
-                gains[slot], gains[slot + BATCH] = gains[slot] + gains[slot + BATCH], 0
-        a0, b0, c0, d0 = broadcast(gains[0]), broadcast(gains[1]), broadcast(gains[2]), broadcast(gains[3])
-        a1, b1, c1, d1 = broadcast(gains[4]), broadcast(gains[5]), broadcast(gains[6]), broadcast(gains[7])
-        for at in range(0, width, LANES):
-            prefetch(contexts, ahead + at)
-            ahead, behind = behind, ahead
-            first, second = load(contexts, upper + at), load(contexts, lower + at)
-            first, second = _meet(tile.words, tile.steps, BATCH * at, first, a0, second, a1)
-            first, second = _meet(tile.words, tile.steps, BATCH * at + LANES, first, b0, second, b1)
-            first, second = _meet(tile.words, tile.steps, BATCH * at + 2 * LANES, first, c0, second, c1)
-            first, second = _meet(tile.words, tile.steps, BATCH * at + 3 * LANES, first, d0, second, d1)
-            store(contexts, lower + at, second)
-            store(contexts, upper + at, first)
+def _move(contexts: np.ndarray, rows: tuple[int, int], coming: tuple[int, int], of: int, tile: _Tile) -> None:
+    """Move two rows, and add their pull to the words' steps."""
+    gains, (upper, lower) = tile.gains[of:], rows
+    if upper == lower:  # The upper one is stored last, so it takes the gains of both.
+        for slot in range(BATCH):
+            gains[slot], gains[slot + BATCH] = gains[slot] + gains[slot + BATCH], 0
+    a0, b0, c0, d0 = broadcast(gains[0]), broadcast(gains[1]), broadcast(gains[2]), broadcast(gains[3])
+    a1, b1, c1, d1 = broadcast(gains[4]), broadcast(gains[5]), broadcast(gains[6]), broadcast(gains[7])
+    for at in range(0, contexts.shape[1], LANES):
+        prefetch_to_write(contexts, coming[0] + at)
+        prefetch_to_write(contexts, coming[1] + at)
+        first, second = load(contexts, upper + at), load(contexts, lower + at)
+        first, second = _meet(tile.words, tile.steps, BATCH * at, first, a0, second, a1)
+        first, second = _meet(tile.words, tile.steps, BATCH * at + LANES, first, b0, second, b1)
+        first, second = _meet(tile.words, tile.steps, BATCH * at + 2 * LANES, first, c0, second, c1)
+        first, second = _meet(tile.words, tile.steps, BATCH * at + 3 * LANES, first, d0, second, d1)
+        store(contexts, lower + at, second)
+        store(contexts, upper + at, first)
 
 
 @inlined
 def _meet(
     words: np.ndarray, steps: np.ndarray, at: int, first: Lanes, first_gain: Lanes, second: Lanes, second_gain: Lanes
 ) -> tuple[Lanes, Lanes]:
-    """Two rows pull at one word, and it moves them.
-
-    The next word meets the rows as they are then, as in plain SGD. A context thus passes a little of each word on to
-    the word linked to it, which is worth two points of P@1.
-    """
+    """Two rows pull at one word, and it moves them."""
     word = load(words, at)
     store(steps, at, multiply_add(second_gain, second, multiply_add(first_gain, first, load(steps, at))))
     return multiply_add(first_gain, word, first), multiply_add(second_gain, word, second)
+
+
+@inlined
+def _score_pairs(contexts: np.ndarray, size: int, words: np.ndarray, pairs: _Pairs) -> None:
+    """Four sums run side by side."""
+    for pair in range(0, size, 4):
+        slots, rows, out = pairs.slots[pair:], pairs.rows[pair:], pairs.gains[pair:]
+        a = b = c = d = broadcast(0)
+        for at in range(0, contexts.shape[1], LANES):
+            a = multiply_add(load(words, BATCH * at + slots[0]), load(contexts, rows[0] + at), a)
+            b = multiply_add(load(words, BATCH * at + slots[1]), load(contexts, rows[1] + at), b)
+            c = multiply_add(load(words, BATCH * at + slots[2]), load(contexts, rows[2] + at), c)
+            d = multiply_add(load(words, BATCH * at + slots[3]), load(contexts, rows[3] + at), d)
+        out[0], out[1], out[2], out[3] = total(a), total(b), total(c), total(d)
+
+
+@inlined
+def _weigh_pairs(size: int, rate: float, pairs: _Pairs) -> None:
+    for at in range(0, size, LANES):
+        gains = broadcast(rate) * load(pairs.weights, at) * (broadcast(1) - _sigmoid(load(pairs.gains, at)))
+        store(pairs.gains, at, minimum(gains, load(pairs.limits, at)))
+
+
+@inlined
+def _move_pair(
+    contexts: np.ndarray, pair: int, words: np.ndarray, coming_word: int, tile: _Tile, pairs: _Pairs
+) -> None:
+    """The next word meets the row as it is then, as in plain SGD.
+
+    A context thus passes a little of each word on to the word linked to it, which is worth two points of P@1.
+    """
+    slot, row, gain = element(pairs.slots, pair), element(pairs.rows, pair), broadcast(element(pairs.gains, pair))
+    for at in range(0, contexts.shape[1], LANES):
+        prefetch_to_write(words, coming_word + at)
+        place, context = BATCH * at + slot, load(contexts, row + at)
+        store(contexts, row + at, multiply_add(gain, load(tile.words, place), context))
+        store(tile.steps, place, multiply_add(gain, context, load(tile.steps, place)))
 
 
 @inlined

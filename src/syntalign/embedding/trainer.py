@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from syntalign.embedding.contexts import Contexts, TrainingText
 from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phrase_gradient_steps
@@ -25,6 +26,10 @@ _STARTING, _NOISE, _ORDER, _STEP = range(4)
 _POWER = 0.75
 _SLOTS_PER_CONTEXT = 64
 _FEWEST_SLOTS = 1 << 16
+# A negative serves so many batches, since its row often has to come from another core's cache.
+_USES = 4
+# Those batches are so far apart, or the words of one sentence would share their noise.
+_BATCHES_APART = 8
 
 
 class NegativeSampler:
@@ -38,13 +43,16 @@ class NegativeSampler:
         random.shuffle(self._table)
 
     def draw(self, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:
-        drawn, filled = np.empty(shape[0] * shape[1], np.int32), 0
+        """A row for each batch. It is the row of `_BATCHES_APART` batches before, with its oldest part replaced."""
+        batches, draws = shape
+        fresh, turns = draws // _USES, batches // _BATCHES_APART + 1
+        slots = self._slice(_BATCHES_APART * (turns * fresh + draws), random).reshape(_BATCHES_APART, -1)
+        windows = sliding_window_view(slots, draws, axis=1)[:, ::fresh]
+        return np.array(windows.swapaxes(0, 1), order="C").reshape(-1, draws)[:batches]
+
+    def _slice(self, size: int, random: np.random.Generator) -> np.ndarray:
         start = int(random.integers(len(self._table)))
-        while filled < len(drawn):
-            piece = self._table[start : start + len(drawn) - filled]
-            drawn[filled : filled + len(piece)] = piece
-            start, filled = 0, filled + len(piece)
-        return drawn.reshape(shape)
+        return self._table.take(np.arange(start, start + size), mode="wrap")
 
 
 class TrainingCorpus(NamedTuple):
