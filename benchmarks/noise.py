@@ -120,12 +120,22 @@ def damage(corpus: Corpus, shares: Mapping[str, float], seed: int = 0) -> Noisy:
         chance.shuffle(rows)
         while wanted > 0 and rows:
             row = rows.pop()
-            if (damaged := _damaged(corpus, row, kind, chance)) is not None:
+            if kind == "swapped":
+                wanted -= _swap(pairs, kinds, row)
+            elif kinds[row] == UNTOUCHED and (damaged := _damaged(corpus, row, kind, chance)) is not None:
                 copies = min(chance.choice(REPEATS), wanted + 1, len(rows) + 1) if kind == "repeated" else 1
                 for place in [row] + [rows.pop() for _ in range(copies - 1)]:
                     pairs[place], kinds[place] = damaged, kind
                 wanted -= copies
     return Noisy(pairs, kinds)
+
+
+def _swap(pairs: list[Pair], kinds: np.ndarray, row: int) -> int:
+    """Exchange the targets of a pair and the next, so that neither is left with its own source. Counts the damage."""
+    if kinds[row : row + 2].tolist() != [UNTOUCHED] * 2 or not _differ(one := pairs[row], other := pairs[row + 1]):
+        return 0
+    pairs[row : row + 2], kinds[row : row + 2] = [(one[0], other[1]), (other[0], one[1])], "swapped"
+    return 2
 
 
 def rearranged(corpus: Corpus, share: float, *, slip: bool, seed: int = 0) -> Noisy:

@@ -46,6 +46,7 @@ PROSE = [
 ]
 # A language of the catalogues, and that of its foreign text.
 STRINGS = [("es", "pt_BR"), ("ru", "uk"), ("nl", "de"), ("pl", "cs"), ("ja", "zh_CN"), ("fi", "hu"), ("tr", "it")]
+MORE_STRINGS = [("sk", "cs"), ("ca", "es"), ("vi", "id"), ("nb", "nl"), ("zh_TW", "ja")]  # For `subtle_trials`.
 TERMS = [
     ("terms/wmt23-en-de/glossary.tsv", "\t"),
     ("dictionaries/muse/en-de.0-5000.txt", None),
@@ -95,6 +96,7 @@ def trials(corpora: list[Corpus]) -> Iterator[Trial]:
             shares = {kind: chance.choice(SHARES[1:]) if size >= 100 else chance.choice((0, 0.1)) for kind in FITTED}
             shares["language"] = chance.choice(SHARES) if size >= 100 else shares["language"] / 2
             shares["truncated"] = min(3 * shares["truncated"], 0.12)  # It is the hardest to learn.
+            shares["swapped"] = shares["neighbour"] * (size >= 100)  # Or only a copied target would be suspect.
             yield Trial("own", damage(corpus, shares, chance.getrandbits(32)), corpus)
         for size, share in zip((200, 1_000, 1_000, 2_500), chance.sample((0.4, 0.7, 0.9, 1), 4), strict=True):
             corpus = part(whole, size, chance)
@@ -111,6 +113,17 @@ def trials(corpora: list[Corpus]) -> Iterator[Trial]:
         for size, share in ((1_000, 0.1), (2_500, 0.04)):
             corpus = part(whole, size, chance)
             yield Trial("close", damage(corpus, {"language": share, "truncated": 0.05}), corpus)
+
+
+def subtle_trials(corpora: list[Corpus], catalogues: Path) -> Iterator[Trial]:
+    """More examples of what is hardest to tell from a free translation, in more languages."""
+    chance = random.Random(2)
+    for whole in corpora + [strings(catalogues, language, 100_000, foreign) for language, foreign in MORE_STRINGS]:
+        for size in (1_000, 3_000, 9_000):
+            corpus = part(whole, size, chance)
+            shares = {"truncated": 0.09, "neighbour": 0.03, "swapped": 0.02, "unrelated": 0.02, "untranslated": 0.01}
+            shares["language"] = chance.choice(SHARES[:-1])
+            yield Trial("own", damage(corpus, shares, chance.getrandbits(32)), corpus)
 
 
 def sparse_trials(data: Path, corpora: list[Corpus]) -> Iterator[Trial]:
@@ -158,6 +171,7 @@ def class_of(kind: str, pair: tuple[str, str], original: tuple[str, str]) -> int
     found = {
         "unrelated": (Fault.UNRELATED, FaultySide.NEITHER),
         "neighbour": (Fault.UNRELATED, FaultySide.NEITHER),
+        "swapped": (Fault.UNRELATED, FaultySide.NEITHER),
         "language": (Fault.WRONG_LANGUAGE, FaultySide.TARGET),
         "truncated": (Fault.TRUNCATED, FaultySide.TARGET if pair[0] == original[0] else FaultySide.SOURCE),
         "untranslated": (Fault.UNTRANSLATED, FaultySide.TARGET),
@@ -261,7 +275,9 @@ def main() -> None:
         fit_for_encoders(found).save(FOR_ENCODERS)
         return
     parts, models = [], {}
-    for trial in chain(trials(corpora), sparse_trials(arguments.data, corpora)):
+    for trial in chain(
+        trials(corpora), sparse_trials(arguments.data, corpora), subtle_trials(corpora, arguments.catalogues)
+    ):
         judged = JudgedText(trial.noisy.read())
         features = features_of(trained(trial, models), judged)
         parts.append(examples_of(trial, features, judged))

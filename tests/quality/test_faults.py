@@ -1,6 +1,8 @@
 """Scores and faults of real text. The French, and the software strings, are model-written."""
 
 import random
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +13,10 @@ from syntalign.data.bitext import Bitext
 from syntalign.quality.classifier import PLAIN, feature_names, fitted_classifier
 from syntalign.quality.evidence import PairEvidence
 from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
+from syntalign.quality.languages import _Division, _Letters
+from syntalign.quality.lengths import ridge_regression
 from syntalign.quality.lexicon import SideLexicon, find_ratios
-from syntalign.quality.scoring import judge_pairs
+from syntalign.quality.scoring import _rarity, judge_pairs
 from syntalign.quality.verdicts import Fault, FaultySide
 from syntalign.runtime.chunks import Chunk
 
@@ -212,3 +216,99 @@ def test_ratios_against_a_slow_twin(shift):
         for word, pair in zip(tokens[0].ids, tokens[0].pairs, strict=True)
     ]
     np.testing.assert_allclose(ratios, expected, rtol=1e-5)
+
+
+def test_spelling_against_a_slow_twin():
+    words, weights = ["haus", "maus", "aus", "häuser", "x"], np.array([3.0, 1, 0, 2, 1])
+    letters = _Letters(words, 22)
+    grams, contexts = Counter(), Counter()
+    for word, weight in zip(words, weights, strict=True):
+        for gram in chain.from_iterable(grams_of(word)):
+            grams[gram] += weight
+            contexts[gram[:-1]] += weight
+    expected = np.zeros(len(words))
+    for row, word in enumerate(words):
+        for ending_here in grams_of(word):
+            chance = 1 / 60
+            for gram in ending_here:
+                seen = max(contexts[gram[:-1]] - weights[row], 0)
+                chance = (min(max(grams[gram] - weights[row], 0), seen) + 12 * chance) / (seen + 12)
+            expected[row] += np.log(chance)
+    np.testing.assert_allclose(letters.log_probabilities(letters.counts(weights), weights), expected, rtol=1e-5)
+
+
+def grams_of(word):
+    """For each letter, those of one to four letters that end in it. Each has its length too."""
+    padded = f"^^^{word} "
+    return [[(size, *padded[end - size : end]) for size in range(1, 5)] for end in range(4, len(padded) + 1)]
+
+
+def test_lengths_against_the_closed_form():
+    chance = np.random.default_rng(0)
+    lengths = chance.integers(0, 5, 20)
+    words = tokens_of(lengths, chance.integers(0, 6, lengths.sum()))
+    table, values, weights = np.zeros((20, 6)), chance.normal(size=20), chance.uniform(0.1, 1, 20)
+    np.add.at(table, (words.pairs, words.ids), 1)
+    normal = table.T * weights @ table + 0.3 * np.eye(6)
+    found = ridge_regression(words, values, weights, normal.diagonal())
+    np.testing.assert_allclose(found, np.linalg.solve(normal, table.T @ (weights * values)), atol=1e-4)
+
+
+def test_repeats_are_found_in_blocks_of_any_size(sample, monkeypatch):
+    rows = [0, 1, 0, 2, 3, 1, 0, 4, 5, 6, 4, 7]
+    monkeypatch.setattr("syntalign.quality.judged_text.PAIRS_AT_ONCE", 2)
+    text = JudgedText(Bitext.from_tokens(*([side[row] for row in rows] for side in sample)))
+    assert text.first_of.tolist() == list(map(rows.index, rows)) and text.times.tolist() == list(map(rows.count, rows))
+    assert text.sample.tolist() == sorted(set(map(rows.index, rows)))
+
+
+def test_foreign_odds_against_a_slow_twin():
+    chance = np.random.default_rng(0)
+    lengths, is_sampled, shares = chance.integers(0, 5, 12), chance.random(12) < 0.5, chance.random(12)
+    words = tokens_of(lengths, chance.integers(0, 6, lengths.sum(), np.int32))
+    division = _Division(*chance.uniform(0.2, 3, (5, 6)), 0.4)
+    forms, own = words.ids, is_sampled[words.pairs]
+    sampled = np.maximum(division.in_sample[forms] - own, 0)
+    foreign = np.clip(division.foreign[forms] - shares[words.pairs], 0, sampled)
+    elsewhere = np.maximum(division.elsewhere[forms] - ~own, 0)
+    main = sampled - foreign + elsewhere * (sampled - foreign + 1) / (sampled + 1)
+    odds = (foreign + division.foreign_smoothing[forms]) / (main + division.main_smoothing[forms])
+    expected = np.bincount(words.pairs, np.log(odds) + 0.4, 12)
+    np.testing.assert_allclose(division.log_odds(words, is_sampled, shares), expected)
+
+
+def test_a_slight_sign_of_a_cut_counts_only_where_cuts_are_common():
+    def kept(cuts):
+        odds = np.tile(np.array([-9, -9, -np.inf, 1], np.float32), (5000, 1))
+        odds[: 2 + cuts, 1] = [1, *[6] * (1 + cuts)]
+        reasons = np.tile(np.array([Fault.TRUNCATED, FaultySide.TARGET], np.uint8), (5000, 1))
+        return (odds[:, 1] < _rarity(odds, reasons))[:2].tolist()
+
+    assert (kept(0), kept(50)) == ([True, False], [False, False])
+
+
+MENUS = {
+    "_Open the door": "Die _Tür öffnen",
+    "&Book": "B&uch",
+    "_House": "Ha_us",
+    "Old _houses": "_Alte Häuser",
+    "Bread and &water": "&Brot und Wasser",
+    "~Garden": "Gar~ten",
+}
+PLURALS = [
+    ("%d book", "%d books", "ein Buch", "%d Bücher"),
+    ("%lu byte", "%lu bytes", "ein Byte", "%lu Bytes"),
+    ("%s day", "%s days", "ein Tag", "%s Tage"),
+    ("I bought %d house", "I bought %d houses", "Ich habe ein Haus gekauft", "Ich habe %d Häuser gekauft"),
+]
+
+
+def test_mnemonics_and_singulars_of_a_catalogue_are_sound(aligner, tmp_path):
+    entries = [f'msgid "{source}"\nmsgstr "{target}"\n' for source, target in MENUS.items()]
+    entries += ['msgid "{}"\nmsgid_plural "{}"\nmsgstr[0] "{}"\nmsgstr[1] "{}"\n'.format(*own) for own in PLURALS]
+    wrong = 'msgid "The house is {0} years old."\nmsgstr "Das Haus ist 90 Jahre alt."\n'
+    entries += [wrong.format(10), "#, fuzzy\n" + wrong.format(20)]
+    (tmp_path / "de.po").write_text("\n".join(entries), encoding="utf-8")
+    aligner.save(tmp_path / "model")
+    findings = syntalign.check(tmp_path / "de.po", load=tmp_path / "model", threads=1)
+    assert [(each.kind, each.source) for each in findings] == [("number", "The house is 10 years old.")]

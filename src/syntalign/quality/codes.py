@@ -66,6 +66,11 @@ def may_be_count(placeholder: str, sentence: str) -> bool:
     return bool(_COUNT.search(placeholder) or re.match(rf"{re.escape(placeholder)} \w+$", sentence))
 
 
+def is_last(placeholder: str, sentence: str) -> bool:
+    """Only the last argument can be left out without harm to the others."""
+    return [*_arguments(_rejoined(sentence)).values()][-1:] == [placeholder]
+
+
 def _rejoined(sentence: str) -> str:
     return _SPLIT.sub(lambda found: "%." if "." in found[0] else "%", sentence)
 

@@ -7,6 +7,7 @@ words, and only those are read.
 import re
 import zlib
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -157,8 +158,19 @@ class ConflictCheck:
                 found[row] |= 1 << CONFLICT_KINDS.index(conflict.kind)
         return found
 
-    def explain(self, pair: int) -> list[Conflict]:
-        return self._conflicts(pair, *self._suspects(Chunk(pair, pair + 1))[0].tolist())
+    def explain(self, pair: int, kinds: Collection[str] = CONFLICT_KINDS) -> list[Conflict]:
+        suspected = self._suspects(Chunk(pair, pair + 1))[0] & [kind in kinds for kind in CONFLICT_KINDS]
+        return self._conflicts(pair, *suspected.tolist())
+
+    def lacks_only_its_count(self, chunk: Chunk, pairs: np.ndarray) -> np.ndarray:
+        """Whether each of a chunk's pairs is among these, and rightly leaves out a count, as "ein Byte" does."""
+        found = np.zeros(chunk.size, bool)
+        for row in np.flatnonzero(pairs & self._suspects(chunk)[:, 1]).tolist() if pairs.any() else ():
+            source, target = (side.sentence(chunk.start + row)[0] for side in (self._source, self._target))
+            found[row] = self._is_count(
+                chunk.start + row, source, target, *codes.unmatched_placeholders(source, target)
+            )
+        return found
 
     def _suspects(self, chunk: Chunk) -> np.ndarray:
         """A row for each pair, and a column for each kind."""
@@ -210,12 +222,18 @@ class ConflictCheck:
 
     def _placeholders(self, pair: int, source: str, target: str) -> tuple[list[str], list[str]]:
         lost, added = codes.unmatched_placeholders(source, target)
-        if len(lost + added) == 1:  # A plural form may leave out its count.
-            side, having, lacking = (self._target, source, target) if lost else (self._source, target, source)
-            is_count = codes.may_be_count((lost + added)[0], having)
-            if is_count and (self._is_singular(pair) or side.number_words.name_a_plural_form(fold(lacking))):
-                return [], []
-        return lost, added
+        return ([], []) if self._is_count(pair, source, target, lost, added) else (lost, added)
+
+    def _is_count(self, pair: int, source: str, target: str, lost: list[str], added: list[str]) -> bool:
+        """Whether the one placeholder that a side lacks is the count of a plural form, which may leave that out."""
+        if len(lost + added) != 1:
+            return False
+        side, having, lacking = (self._target, source, target) if lost else (self._source, target, source)
+        signs = self._is_singular(pair), side.number_words.name_a_plural_form(fold(lacking))
+        placeholder = (lost + added)[0]
+        return (
+            any(signs) if codes.may_be_count(placeholder, having) else all(signs) and codes.is_last(placeholder, having)
+        )
 
     def _is_singular(self, pair: int) -> bool:
         """Whether it is the first of the two pairs that a PO entry with plural forms gives."""

@@ -7,11 +7,13 @@ import numpy as np
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.words import WORD, JointVocabulary
 from syntalign.data.vocabulary import Vocabulary
-from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
+from syntalign.quality.judged_text import PAIRS_AT_ONCE, ChunkTokens, JudgedText, max_run_sums
 from syntalign.quality.languages import LanguageCheck
+from syntalign.quality.lengths import ExpectedLength
 from syntalign.quality.lexicon import LexiconCheck, around
 from syntalign.quality.own_links import LinkEnds, links_by_the_others
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.mapped import block_slices
 
 # A word without a link adds its usual rate of links and this to a gap; a word with one takes _LINKED off.
 _UNLINKED = 0.3
@@ -23,17 +25,23 @@ _USUAL_WORDS, _USUAL_LETTERS = (
     200,
 )  # Until the model has met more, the two languages take as many words and letters.
 
+_SURE_FIND = 2.0  # The lexicon's log ratio for a word whose translation is surely there.
+_WORD_LETTERS = 5
 _COMMON = 0.002  # A word that makes up this share of the text has half the content of a rare one.
 
 _SMOOTHING, _EDGE_SMOOTHING = 2.0, 8.0  # in occurrences
+_BIGRAM_SMOOTHING, _BIGRAM_BITS = 4.0, 19
 _IN_A_NAME = 0.2  # The weight of a foreign word in a name, such as "New York" or "Bank of America".
 _LONGEST_PARTICLE = 3
 # A missing full stop adds these log odds of being cut short, but only to a side that has less than this share of its
 # expected length, and only in a text that keeps so many of the other side's stops.
 _BROKEN_OFF, _FAR_TOO_SHORT, _USUAL_STOPS = 4.0, 0.62, 0.7
 _OPENING, _CLOSING = "([{（「『【", ")]}）」』】"
+_PAUSES = ",;:.、，；。"
 _QUOTES = "\"'`«»‹›“”„‘’‚"
 _SAME_ENDS = str.maketrans("？؟！：…" + _QUOTES + "」』）", "??!:." + '"' * (len(_QUOTES) + 2) + ")")
+
+_HABITS, _KINDS = ("start", "end", "pauses", "quotes"), 43
 
 Features = dict[str, np.ndarray]
 
@@ -59,6 +67,10 @@ class PairEvidence:
             for side in range(2)
         ]
         self._forms = [_SideForm(judged, side, known[side], known[1 - side]) for side in range(2)]
+        sample = [ChunkTokens.of_rows(text, judged.sample) for text in judged.texts]
+        self._habits = _Habits([form.habits(own) for form, own in zip(self._forms, sample, strict=True)])
+        sample = [own.only(~is_shared) for own, is_shared in zip(sample, judged.shared(*sample), strict=True)]
+        self._lengths = [ExpectedLength(judged, side, sample) for side in range(2)]
         source, target = map(_size, known)
         usual = np.array([_USUAL_WORDS, _USUAL_LETTERS])
         scale = np.sqrt((target + usual) / (source + usual))
@@ -75,22 +87,29 @@ class PairEvidence:
         shared, places = judged.shared(*tokens), judged.places_in_sample(chunk)
         wider = around(chunk, len(judged.bitext))
         letters = np.array([self._letters(side, wider) for side in range(2)])
-        sides = self._lexicon(chunk, letters)
+        sides, ratios = zip(*self._lexicon(chunk, letters), strict=True)
         letters = letters[:, chunk.start - wider.start : chunk.stop - wider.start]
         words = np.array([own.lengths * scale[0] for own, scale in zip(tokens, self._scales, strict=True)])
         length = np.clip(words.mean(axis=0), 1, _LONGEST)
         languages, links = self._languages(tokens, shared, places), links_by_the_others(self._scorer, chunk)
+        unshared = [own.only(~is_shared) for own, is_shared in zip(tokens, shared, strict=True)]
+        habits = [form.habits(own) for form, own in zip(self._forms, tokens, strict=True)]
         for side, features in enumerate(sides):
+            features |= self._lengths[side].features(unshared, places) | self._habits.features(
+                side, habits, places >= 0
+            )
+            spare = judged.words[side].letters[tokens[side].ids] * self._scales[side][1] * ~shared[side]
+            spare *= np.clip(1 - ratios[side] / _SURE_FIND, 0, 1)
             excess = np.clip(np.log((letters[side] + 3) / (letters[1 - side] + 3)), -2.5, 2.5)
             features |= languages[side] | self._links[side].features(
-                tokens[side], tokens[1 - side], length, links[side]
+                tokens[side], tokens[1 - side], length, links[side], spare
             )
             features |= self._forms[side].features(tokens[side], shared[side], places >= 0)
             features["more letters"], features["surely more letters"] = excess, np.arcsinh(excess * np.sqrt(length))
             is_open = self._forms[side].lacks_its_stop(tokens[side], chunk)
             features["by its end"] = _BROKEN_OFF * (is_open & (excess < np.log(_FAR_TOO_SHORT)))
             features["more words"] = np.clip(np.log((words[side] + 1) / (words[1 - side] + 1)), -2.5, 2.5)
-        for name in ("content", "lost content"):
+        for name in ("content", "lost content", "lost letters", "lost letters at the end", "lost letters at the start"):
             more = np.clip(sides[0][name] - sides[1][name], -3, 3)
             sides[0][f"more {name}"], sides[1][f"more {name}"] = more, -more
         ends = [own.last(form.ends[own.ids]) for own, form in zip(tokens, self._forms, strict=True)]
@@ -136,7 +155,10 @@ class _LinkedWords:
         self._content = _content(self._occurrences, total)
         self._scale = np.sqrt((_all_content(other) + _USUAL_WORDS) / (_all_content(language) + _USUAL_WORDS))
 
-    def features(self, tokens: ChunkTokens, others: ChunkTokens, length: np.ndarray, links: LinkEnds) -> Features:
+    def features(
+        self, tokens: ChunkTokens, others: ChunkTokens, length: np.ndarray, links: LinkEnds, spare: np.ndarray
+    ) -> Features:
+        """`spare` has each token's letters, as far as the lexicon finds no translation of it."""
         pairs, positions, other_positions, counts, log_likelihoods = links
         ids = tokens.ids
         linked = np.minimum(np.bincount(tokens.offsets[pairs] + positions, counts, len(ids)), 1)
@@ -152,7 +174,13 @@ class _LinkedWords:
         drift, bend = (
             np.bincount(pairs, counts * each, len(length)) for each in (ours - theirs, np.abs(ours - theirs))
         )
+        # In letters, a compound weighs as much as the words that it translates.
+        lost_letters = (1 - linked) * spare * (1 + content) / _WORD_LETTERS / 2
+        _, at_start, at_end = max_run_sums(tokens, lost_letters - linked * (content + _UNLINKED))
         return {
+            "lost letters": np.sqrt(tokens.sums(lost_letters)).clip(max=8),
+            "lost letters at the start": np.log1p(at_start),
+            "lost letters at the end": np.log1p(at_end),
             "drift": drift / (tokens.sums(linked) + 1),
             "bend": bend / (tokens.sums(linked) + 1),
             "content": np.log(tokens.sums(content) * self._scale + 0.5).clip(max=np.log(_LONGEST)),
@@ -175,6 +203,25 @@ def _counts(groups: np.ndarray, ids: np.ndarray) -> np.ndarray:
     return np.append(np.bincount(groups[ids], minlength=groups.max(initial=0) + 1)[groups], 0)
 
 
+class _Habits:
+    """How far this corpus's two sides keep to the same form. Some translators start every message with a capital."""
+
+    def __init__(self, sample: list[np.ndarray]) -> None:
+        cells = sample[0] * _KINDS + sample[1]
+        self._counts = np.array([np.bincount(own, minlength=_KINDS**2) for own in cells]).reshape(-1, _KINDS, _KINDS)
+
+    def features(self, side: int, habits: list[np.ndarray], is_sampled: np.ndarray) -> Features:
+        """The surprise at this side's form, given the other side's."""
+        features = {}
+        for name, counts, ours, theirs in zip(_HABITS, self._counts, habits[side], habits[1 - side], strict=True):
+            counts = counts.T if side else counts
+            here, in_all = (
+                np.maximum(each - is_sampled, 0) for each in (counts[ours, theirs], counts.sum(axis=0)[theirs])
+            )
+            features[f"unusual {name}"] = -np.log((here + np.where(ours == theirs, 2, 0.3)) / (in_all + 3)).clip(-6)
+        return features
+
+
 class _SideForm:
     """How one side starts and ends, and what it has in common with the other side.
 
@@ -184,7 +231,7 @@ class _SideForm:
 
     def __init__(self, judged: JudgedText, side: int, own: JointVocabulary, other: JointVocabulary) -> None:
         text, self._words = judged.texts[side], judged.words[side]
-        words, forms, is_word = text.vocabulary.words, self._words.forms, self._words.is_word
+        words, forms, is_word = self._words.plain, self._words.forms, self._words.is_word
         self._own, self._other = (
             np.append(language.occurrences, 0)[language.words.ids(judged.forms.words)][forms]
             for language in (own, other)
@@ -195,7 +242,11 @@ class _SideForm:
         self._is_lower = is_lower & is_plain
         self._case = np.where(is_lower, -1, np.fromiter((word[:1].isupper() for word in words), bool, len(words)))
         # The last character of punctuation, and numbers, placeholders and names such as `PATH_MAX`.
-        self.ends, self._depth, self._is_code = np.zeros(len(words), np.int32), np.zeros(len(words)), ~is_word
+        self.ends, self._depth, self._is_code = (
+            np.zeros(len(words), np.int32),
+            np.zeros(len(words)),
+            ~is_word & (self._words.letters > 0),
+        )
         for row in np.flatnonzero(~is_plain).tolist():
             word = words[row]
             if is_word[row]:
@@ -203,6 +254,8 @@ class _SideForm:
             elif word and not any(map(str.isalnum, word)):
                 self._is_code[row], self.ends[row] = False, ord(word[-1].translate(_SAME_ENDS))
                 self._depth[row] = sum(map(word.count, _OPENING)) - sum(map(word.count, _CLOSING))
+        self._is_quote = self.ends == ord('"')
+        self._is_pause = np.isin(self.ends, list(map(ord, _PAUSES)))
         sample = ChunkTokens.of_rows(text, judged.sample)
         # A word's own habits back off to those of its ending and case, which stand in for a part of speech.
         _, endings = Vocabulary.encode(word[-2:] for word in words)
@@ -210,14 +263,32 @@ class _SideForm:
             [_counts(groups, sample.ids[places]) for groups in (endings * 3 + self._case + 1, forms)]
             for places in (slice(None), sample.offsets[:-1], sample.offsets[1:] - 1)
         ]
+        self._of_bigrams = [
+            [np.bincount(each, minlength=1 << _BIGRAM_BITS).astype(np.int32) for each in (edge(bigrams), bigrams)]
+            for edge, bigrams in zip((sample.first, sample.last), self._bigrams(sample), strict=True)
+        ]
         self._at_an_edge = (len(sample.lengths) + 1) / (len(sample.ids) + 10)
-        ours, theirs = judged.has_stop[side], judged.has_stop[1 - side]
-        keeps_stops = np.count_nonzero(ours & theirs) > _USUAL_STOPS * (np.count_nonzero(theirs) + _SMOOTHING)
-        self._lacks_stop = theirs & ~ours & keeps_stops
+        self._judged, self._side, kept, stops = judged, side, 0, _SMOOTHING
+        for span in block_slices(len(text), PAIRS_AT_ONCE):
+            stops += np.count_nonzero(theirs := judged.has_stop(1 - side, span))
+            kept += int(np.count_nonzero(judged.has_stop(side, span) & theirs))
+        self._keeps_stops = kept > _USUAL_STOPS * stops
+
+    def habits(self, tokens: ChunkTokens) -> np.ndarray:
+        """A row for each of `_HABITS`, of numbers under `_KINDS`."""
+        ids = tokens.ids
+        start = np.where(self._is_code[ids], 3, np.where(self.ends[ids] > 0, 4, self._case[ids] + 1))
+        end = np.where(
+            self._is_code[ids], _KINDS - 1, np.where(self.ends[ids] > 0, self.ends[ids] % (_KINDS - 2) + 1, 0)
+        )
+        counts = [np.minimum(tokens.sums(each[ids]), _KINDS - 1) for each in (self._is_pause, self._is_quote)]
+        return np.array([tokens.first(start), tokens.last(end), *counts], np.intp)
 
     def lacks_its_stop(self, tokens: ChunkTokens, chunk: Chunk) -> np.ndarray:
         """Whether it ends in a word or a comma, where the other side has a full stop."""
-        return np.asarray(self._lacks_stop[slice(*chunk)] & np.isin(tokens.last(self.ends[tokens.ids]), (0, ord(","))))
+        ours, theirs = (self._judged.has_stop(side, slice(*chunk)) for side in (self._side, 1 - self._side))
+        is_open = np.isin(tokens.last(self.ends[tokens.ids]), (0, ord(",")))
+        return np.asarray(theirs & ~ours & is_open & self._keeps_stops)
 
     def features(self, tokens: ChunkTokens, shared: np.ndarray, is_sampled: np.ndarray) -> Features:
         ids, is_word = tokens.ids, self._words.is_word[tokens.ids]
@@ -236,17 +307,31 @@ class _SideForm:
             "own codes": np.log1p(tokens.sums(~shared & self._is_code[ids])),
             "own marks": np.log1p(tokens.sums(~shared & (self.ends[ids] > 0))),
             "open brackets": np.minimum(np.abs(tokens.sums(self._depth[ids])), 1),
+            "open quotes": tokens.sums(self._is_quote[ids]) % 2,
             "first case": tokens.first(self._case[ids]),
             "ends in a mark": tokens.last(self.ends[ids]) > 0,
         }
         anywhere, *edges = self._edges
-        for name, word, at_edge in zip(("first", "last"), (tokens.first(ids), tokens.last(ids)), edges, strict=True):
-            ratio = 1.0
+        ends = zip(
+            ("first", "last"), (tokens.first, tokens.last), edges, self._bigrams(tokens), self._of_bigrams, strict=True
+        )
+        for name, edge, at_edge, bigrams, of_bigrams in ends:
+            ratio, word = 1.0, edge(ids)
             for counts in zip(at_edge, anywhere, strict=True):
                 here, in_all = (np.maximum(each[word] - is_sampled, 0) for each in counts)
                 ratio = (here / self._at_an_edge + _EDGE_SMOOTHING * ratio) / (in_all + _EDGE_SMOOTHING)
             features[f"usual {name} word"] = np.log(ratio + 0.01)
+            here, in_all = (np.maximum(each[edge(bigrams)] - is_sampled, 0) for each in of_bigrams)
+            ratio = (here / self._at_an_edge + _BIGRAM_SMOOTHING * ratio) / (in_all + _BIGRAM_SMOOTHING)
+            features[f"usual {name} two words"] = np.log(ratio + 0.01) * (tokens.lengths > 1)
         return features
+
+    def _bigrams(self, tokens: ChunkTokens) -> tuple[np.ndarray, np.ndarray]:
+        """A hash of each token with the next one, and with the one before."""
+        forms = self._words.forms[tokens.ids].astype(np.uint32) * np.uint32(0x9E3779B1)
+        mixed = (forms ^ forms >> 15) * np.uint32(0x85EBCA6B) + np.roll(forms, -1)
+        keys = ((mixed ^ mixed >> 13) * np.uint32(0xC2B2AE35) >> 32 - _BIGRAM_BITS).astype(np.intp)
+        return keys, np.roll(keys, 1)
 
     def _in_names(self, tokens: ChunkTokens) -> np.ndarray:
         capital = self._is_title[tokens.ids]

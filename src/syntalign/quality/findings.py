@@ -219,7 +219,9 @@ class Review:
         self._bits[self.is_faulty] = of_fault[self._verdicts.faults[self.is_faulty]]
         # To reject a pair, one finding is enough.
         unsettled = self.is_faulty if quotes else self.is_faulty & ~self.having(self._kinds)
-        for pair in map(int, np.flatnonzero(unsettled) if self._kinds.intersection(CONFLICT_KINDS) else ()):
+        self._explained = np.flatnonzero(unsettled if self._kinds.intersection(CONFLICT_KINDS) else ())
+        self._explanations = StoredRows(map(self._explain, map(int, self._explained)))
+        for pair in map(int, self._explained):
             self._bits[pair] |= _bits_of(fault.kind for fault in self._faults_of(pair))
 
     @cached_property
@@ -228,22 +230,34 @@ class Review:
         assert joint is not None
         return ConflictCheck(joint, self.bitext)
 
+    def _explain(self, pair: int) -> list[Conflict]:
+        """Its conflicts, if that is its fault. A wrong placeholder or tag breaks a program in any case."""
+        if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
+            return self._conflicts.explain(pair)
+        is_wanted = kind != "empty" and not self._kinds.isdisjoint(_CODE_KINDS)
+        return self._conflicts.explain(pair, _CODE_KINDS) if is_wanted else []
+
+    def _conflicts_of(self, pair: int) -> list[Conflict]:
+        row = int(self._explained.searchsorted(pair))
+        if pair not in self._explained[row : row + 1]:
+            return self._explain(pair)
+        return [Conflict(kind, tuple(source), tuple(target)) for kind, source, target in self._explanations[row]]
+
     def _links(self, bitext: Bitext) -> Alignments:
         chunks = decode(self._verdicts.model, bitext, DecodingOptions(confidences=True), self._threads)
         return Alignments.concatenate(links for _, links in chunks)
 
     def _faults_of(self, pair: int) -> Sequence[Remark | Conflict]:
-        """Its likeliest fault, or all of its conflicts. A wrong placeholder or tag breaks a program in any case."""
+        """Its likeliest fault, and its conflicts."""
         if not self.is_faulty[pair]:
             return []
         if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
-            return self._conflicts.explain(pair) or [Remark(kind, pair, KINDS[kind].lower())]
+            return self._conflicts_of(pair) or [Remark(kind, pair, KINDS[kind].lower())]
         reason = _REASONS[kind][self._verdicts.sides[pair]]
         place = bisect_right(self.slips, pair, key=lambda slip: slip.start) - 1
         if kind in ("unrelated", "truncated") and place >= 0 and pair < self.slips[place].stop:
             reason += f", as {cause_of(self.slips[place], self.bitext)}"
-        conflicts = self._conflicts.explain(pair) if kind != "empty" and self._kinds & set(_CODE_KINDS) else []
-        return [Remark(kind, pair, reason), *(each for each in conflicts if each.kind in _CODE_KINDS)]
+        return [Remark(kind, pair, reason), *self._conflicts_of(pair)]
 
     def _faults(self, kind: str, pairs: np.ndarray) -> Iterator[Finding]:
         links = self._links(bitext_rows(self.bitext, pairs)) if kind == "truncated" else None

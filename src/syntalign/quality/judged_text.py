@@ -1,21 +1,26 @@
 """A corpus as the checks read it: its words' forms and kinds, and which pairs are copies or repeats."""
 
+import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.ragged import Ragged, row_places
+from syntalign.data.ragged import Ragged, offsets_from, row_places
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import kernel
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices, mapped_zeros, release_pages
 from syntalign.text.placeholders import is_placeholder
+from syntalign.text.spelling import plain_spellings
 
 _FULL_STOPS = list(".。｡．।۔։።")
-_TOKENS_AT_ONCE = 1 << 20
+_KEY = re.compile(r"[(（][_&~]\w[)）]")  # A mnemonic, as Chinese and Japanese write it.
+_TOKENS_AT_ONCE, PAIRS_AT_ONCE = 1 << 18, 1 << 18
 _SAMPLE_TOKENS = 500_000
-_UNIT = 4096
 
 
 class ChunkTokens(NamedTuple):
@@ -37,8 +42,8 @@ class ChunkTokens(NamedTuple):
         return cls(text.tokens.values[places], np.repeat(np.arange(len(rows)), np.diff(offsets)), offsets)
 
     def only(self, kept: np.ndarray) -> "ChunkTokens":
-        pairs = self.pairs[kept]
-        return ChunkTokens(self.ids[kept], pairs, np.searchsorted(pairs, np.arange(len(self.offsets))))
+        places = np.flatnonzero(kept)
+        return ChunkTokens(self.ids[places], self.pairs[places], offsets_from(self.sums(kept).astype(np.int64)))
 
     @property
     def lengths(self) -> np.ndarray:
@@ -46,7 +51,9 @@ class ChunkTokens(NamedTuple):
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """Each sentence's sum of a value a token."""
-        return self.reduced(np.add, values.astype(float, copy=False))
+        sums = np.empty(len(self.offsets) - 1)
+        _add_rows(self.offsets, np.ascontiguousarray(values, float), sums)
+        return sums
 
     def highest(self, values: np.ndarray) -> np.ndarray:
         """Each sentence's highest value, or 0 if that is higher."""
@@ -54,10 +61,14 @@ class ChunkTokens(NamedTuple):
 
     def first(self, values: np.ndarray) -> np.ndarray:
         """Each sentence's first value, or 0 if it is empty."""
-        return np.append(values, 0)[self.offsets[:-1]] * (self.lengths > 0)
+        return self._at(values, self.offsets[:-1])
 
     def last(self, values: np.ndarray) -> np.ndarray:
-        return np.append(values, 0)[self.offsets[1:] - 1] * (self.lengths > 0)
+        return self._at(values, self.offsets[1:] - 1)
+
+    def _at(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
+        found = values.take(places, mode="clip") if len(values) else np.zeros(len(places), values.dtype)
+        return np.asarray(found * np.sign(self.lengths))
 
     def reduced(self, function: np.ufunc, values: np.ndarray) -> np.ndarray:
         result, filled = np.zeros(len(self.offsets) - 1, values.dtype), self.lengths > 0
@@ -65,16 +76,30 @@ class ChunkTokens(NamedTuple):
         return result
 
 
-def max_run_sums(tokens: ChunkTokens, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each sentence's highest sum of consecutive weights, of first ones, and of final ones."""
-    # Whole numbers, so that a sentence's sums do not depend on those before it. Each sentence starts lower than
-    # any earlier one reached, so that the running minimum starts anew.
-    units = np.rint(weights * _UNIT).astype(np.int64)
-    after = np.cumsum(units) - tokens.pairs * (np.abs(units).sum() + 1)
-    before = after - units
-    runs = (after - np.minimum.accumulate(before)) / _UNIT
-    from_start = (after - tokens.first(before)[tokens.pairs]) / _UNIT
-    return tokens.highest(runs), tokens.highest(from_start), np.maximum(tokens.last(runs), 0)
+@kernel
+def _add_rows(offsets: np.ndarray, values: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(sums)):
+        total = 0.0
+        for at in unsigned_range(offsets[row], offsets[row + 1]):
+            total += values[at]
+        sums[row] = total
+
+
+def max_run_sums(tokens: ChunkTokens, weights: np.ndarray) -> np.ndarray:
+    """Three rows: each sentence's highest sum of consecutive weights, of first ones, and of final ones."""
+    found = np.zeros((3, len(tokens.offsets) - 1))
+    _find_runs(tokens.offsets, weights.astype(float, copy=False), found)
+    return found
+
+
+@kernel
+def _find_runs(offsets: np.ndarray, weights: np.ndarray, found: np.ndarray) -> None:
+    for row in range(len(offsets) - 1):
+        total = run = highest = highest_total = 0.0
+        for at in unsigned_range(offsets[row], offsets[row + 1]):
+            total, run = total + weights[at], max(run + weights[at], 0.0)
+            highest, highest_total = max(highest, run), max(highest_total, total)
+        found[0, row], found[1, row], found[2, row] = highest, highest_total, run
 
 
 class WordTraits(NamedTuple):
@@ -83,12 +108,14 @@ class WordTraits(NamedTuple):
     forms: np.ndarray  # In `JudgedText.forms`.
     is_word: np.ndarray  # It has a letter, and is no placeholder.
     letters: np.ndarray
+    plain: list[str]  # Without the mark of a mnemonic.
 
     @classmethod
-    def of(cls, vocabulary: Vocabulary, forms: np.ndarray) -> "WordTraits":
-        words = vocabulary.words
+    def of(cls, text: Text, other: Text, forms: np.ndarray) -> "WordTraits":
+        changes = plain_spellings(text, other.vocabulary.index)
+        words = ["" if _KEY.fullmatch(word) else changes.get(word, word) for word in text.vocabulary.words]
         is_word = [word.isalpha() or (any(map(str.isalpha, word)) and not is_placeholder(word)) for word in words]
-        return cls(forms, np.array(is_word, bool), np.fromiter(map(len, words), np.int32, len(words)))
+        return cls(forms, np.array(is_word, bool), np.fromiter(map(len, words), np.int32, len(words)), words)
 
 
 class JudgedText:
@@ -98,35 +125,51 @@ class JudgedText:
         texts = bitext.source, bitext.target
         self.texts = _without_full_stops(bitext.source), _without_full_stops(bitext.target)
         self.bitext = Bitext(*self.texts)
-        self.has_stop = [
-            whole.tokens.lengths > own.tokens.lengths for whole, own in zip(texts, self.texts, strict=True)
-        ]
+        self._whole = texts
         source, target = (text.vocabulary.forms(is_raw=text.tokenizer is not None) for text in texts)
         self.forms, ids = Vocabulary.encode(source + target)
         self.words = (
-            WordTraits.of(bitext.source.vocabulary, ids[: len(source)]),
-            WordTraits.of(bitext.target.vocabulary, ids[len(source) :]),
+            WordTraits.of(bitext.source, bitext.target, ids[: len(source)]),
+            WordTraits.of(bitext.target, bitext.source, ids[len(source) :]),
         )
-        source_keys, target_keys = map(_keys, self.texts, self.words)
-        # Numbers, punctuation, case and the order of words make no difference to either of these.
-        self.is_copy: np.ndarray = source_keys == target_keys
-        self.has_new_source = np.append(True, source_keys[1:] != source_keys[:-1])  # Against the pair before it.
-        keys = (_mixed(source_keys) + target_keys) * (bitext.alignable_lengths()[0] > 0)
-        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-        self.first_of = firsts[groups]  # The first pair that has the same words.
+        # Numbers, punctuation, case and the order of words make no difference to what is a copy or a repeat.
+        self._keys = list(map(_keys, self.texts, self.words))
+        self.is_copy, self.is_first = (mapped_zeros(len(bitext), bool) for _ in range(2))
+        keys = mapped_zeros(len(bitext), np.uint64)
+        for span in block_slices(len(bitext), PAIRS_AT_ONCE):
+            ours, theirs = (own[span] for own in self._keys)
+            self.is_copy[span] = ours == theirs
+            keys[span] = (_mixed(ours) + theirs) * (bitext.alignable_lengths()[0][span] > 0)
+        # The first pair that has the same words, and how many have them, up to 255.
+        self.first_of, self.times = _repeats(keys)
+        for span in block_slices(len(bitext), PAIRS_AT_ONCE):
+            self.is_first[span] = self.first_of[span] == np.arange(span.start, span.stop)
 
-    @property
-    def is_first(self) -> np.ndarray:
-        return np.asarray(self.first_of == np.arange(len(self.first_of)))
+    def has_stop(self, side: int, span: slice) -> np.ndarray:
+        return np.asarray(self._whole[side].tokens.lengths_in(span) > self.texts[side].tokens.lengths_in(span))
+
+    def is_new(self, side: int, chunk: Chunk) -> np.ndarray:
+        """Whether the side has other words than in the pair before. It is false for the chunk's first pair."""
+        return np.append(False, np.diff(self._keys[side][slice(*chunk)]) != 0)
+
+    def teaches(self, span: slice) -> np.ndarray:
+        """Whether each pair can be aligned, and is neither a copy nor a repeat."""
+        return np.asarray(self.is_first[span] & ~self.is_copy[span] & (self.bitext.alignable_lengths()[0][span] > 0))
 
     @cached_property
     def sample(self) -> np.ndarray:
-        """Evenly spaced pairs, from which the checks learn what is usual. They are neither copies nor repeats."""
-        source, target = self.bitext.alignable_lengths()
-        rows = np.flatnonzero(self.is_first & ~self.is_copy & (source > 0))
-        tokens = int(source[rows].sum()) + int(target[rows].sum())
-        size = min(len(rows) * _SAMPLE_TOKENS // max(tokens, 1), len(rows))
-        return rows[np.arange(size) * len(rows) // max(size, 1)]
+        """Evenly spaced pairs that teach, from which the checks learn what is usual."""
+        count = tokens = 0
+        for span in block_slices(len(self.bitext), PAIRS_AT_ONCE):
+            count += int(np.count_nonzero(teaches := self.teaches(span)))
+            tokens += sum(int(lengths[span][teaches].sum()) for lengths in self.bitext.alignable_lengths())
+        size = min(count * _SAMPLE_TOKENS // max(tokens, 1), count)
+        ranks, found = np.arange(size) * count // max(size, 1), [np.zeros(0, np.int64)]
+        for span in block_slices(len(self.bitext), PAIRS_AT_ONCE):
+            rows = span.start + np.flatnonzero(self.teaches(span))
+            found.append(rows[ranks[(ranks >= 0) & (ranks < len(rows))]])
+            ranks -= len(rows)
+        return np.concatenate(found)
 
     def places_in_sample(self, chunk: Chunk) -> np.ndarray:
         """Where each pair, or the one that it repeats, stands in `sample`; -1 if nowhere."""
@@ -137,15 +180,25 @@ class JudgedText:
     def shared(self, source: ChunkTokens, target: ChunkTokens) -> tuple[np.ndarray, np.ndarray]:
         """Which tokens of each side the pair's other side has too."""
         ours, theirs = (
-            tokens.pairs * len(self.forms) + words.forms[tokens.ids]
+            tokens._replace(ids=words.forms[tokens.ids])
             for tokens, words in zip((source, target), self.words, strict=True)
         )
-        return _among(ours, theirs), _among(theirs, ours)
+        return _among(ours, theirs, len(self.forms)), _among(theirs, ours, len(self.forms))
 
 
-def _among(keys: np.ndarray, others: np.ndarray) -> np.ndarray:
-    others = np.append(np.sort(others), -1)
-    return np.asarray(others[np.searchsorted(others[:-1], keys)] == keys)
+def _among(tokens: ChunkTokens, others: ChunkTokens, words: int) -> np.ndarray:
+    found = np.empty(len(tokens.ids), bool)
+    _find_among(tokens, others, np.full(words, -1, np.int32), found)
+    return found
+
+
+@kernel
+def _find_among(tokens: ChunkTokens, others: ChunkTokens, met_in: np.ndarray, found: np.ndarray) -> None:
+    for pair in range(len(tokens.offsets) - 1):
+        for at in unsigned_range(others.offsets[pair], others.offsets[pair + 1]):
+            met_in[others.ids[at]] = pair
+        for at in unsigned_range(tokens.offsets[pair], tokens.offsets[pair + 1]):
+            found[at] = met_in[tokens.ids[at]] == pair
 
 
 def to_learn_from(bitext: Bitext, judged: JudgedText) -> Bitext:
@@ -153,29 +206,27 @@ def to_learn_from(bitext: Bitext, judged: JudgedText) -> Bitext:
 
     A copy would teach that words translate as themselves, and a bad pair's repeat would vouch for it.
     """
-    kept = judged.is_first & ~judged.is_copy
-    if kept.all() or not bitext.alignable_lengths()[0][kept].any():
+    if not len(judged.sample) or (judged.is_first.all() and not judged.is_copy.any()):
         return bitext
-    source, target = (_shortened(text, text.tokens.lengths * kept) for text in (bitext.source, bitext.target))
-    return Bitext(source, target, origins=bitext.origins)
+
+    def lengths(tokens: ChunkTokens, span: slice) -> np.ndarray:
+        return np.asarray(tokens.lengths * (judged.is_first[span] & ~judged.is_copy[span]))
+
+    return Bitext(_shortened(bitext.source, lengths), _shortened(bitext.target, lengths), origins=bitext.origins)
 
 
 def _without_full_stops(text: Text) -> Text:
-    lengths = text.tokens.lengths
     is_stop = np.zeros(len(text.vocabulary) + 1, bool)
     is_stop[text.vocabulary.ids(_FULL_STOPS)] = True
-    for chunk in text.tokens.chunks(_TOKENS_AT_ONCE):
-        rows = chunk.start + np.flatnonzero(lengths[slice(*chunk)] > 1)
-        lengths[rows] -= is_stop[text.tokens.values[text.tokens.offsets[rows + 1] - 1]]
-        release_pages()
-    return _shortened(text, lengths)
+    return _shortened(text, lambda tokens, _: tokens.lengths - tokens.last(is_stop[tokens.ids]) * (tokens.lengths > 1))
 
 
-def _shortened(text: Text, lengths: np.ndarray) -> Text:
+def _shortened(text: Text, lengths: Callable[[ChunkTokens, slice], np.ndarray]) -> Text:
     """So many of each sentence's first tokens."""
     values, offsets = ArrayBuilder(np.int32), OffsetsBuilder()
     for chunk in text.tokens.chunks(_TOKENS_AT_ONCE):
-        tokens, own = ChunkTokens.of(text, chunk), lengths[slice(*chunk)]
+        tokens = ChunkTokens.of(text, chunk)
+        own = lengths(tokens, slice(*chunk))
         values.add(tokens.ids[np.arange(len(tokens.ids)) < (tokens.offsets[:-1] + own)[tokens.pairs]])
         offsets.add(own)
         release_pages()
@@ -184,9 +235,26 @@ def _shortened(text: Text, lengths: np.ndarray) -> Text:
     )
 
 
+def _repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each key, the place of the first that is equal to it, and how many are. Some values are taken at a time."""
+    first_of, times = mapped_zeros(len(keys), np.int64), mapped_zeros(len(keys), np.uint8)
+    shares = -(-len(keys) // (2 * PAIRS_AT_ONCE))
+    for share in range(shares):
+        found = []
+        for span in block_slices(len(keys), PAIRS_AT_ONCE):
+            rows = span.start + np.flatnonzero(keys[span] % np.uint64(shares) == share)
+            found.append((rows, keys[rows]))
+        rows, own = map(np.concatenate, zip(*found, strict=True))
+        _, firsts, groups, counts = np.unique(own, return_index=True, return_inverse=True, return_counts=True)
+        for span in block_slices(len(keys), PAIRS_AT_ONCE):
+            at = slice(*rows.searchsorted([span.start, span.stop]))
+            first_of[rows[at]], times[rows[at]] = rows[firsts[groups[at]]], counts[groups[at]].clip(max=255)
+    return first_of, times
+
+
 def _keys(text: Text, words: WordTraits) -> np.ndarray:
     """A hash of each sentence's words, in any order; or of all its tokens, if it has no word."""
-    hashes, keys = _mixed(words.forms.astype(np.uint64) + np.uint64(1)), np.zeros(len(text), np.uint64)
+    hashes, keys = _mixed(words.forms.astype(np.uint64) + np.uint64(1)), mapped_zeros(len(text), np.uint64)
     for chunk in text.tokens.chunks(_TOKENS_AT_ONCE):
         tokens = ChunkTokens.of(text, chunk)
         of_words, of_all = (tokens.reduced(np.add, each[tokens.ids]) for each in (hashes * words.is_word, hashes))

@@ -6,6 +6,7 @@ to one of their letters. A topic would make a part of its own too, but on both s
 far as the same division does not show in the pair's other side.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from syntalign.data.ragged import offsets_from
 from syntalign.quality.judged_text import ChunkTokens, JudgedText
 from syntalign.quality.odds import expit, logit
 from syntalign.quality.word_lists import WordListCheck, detected_languages
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import kernel
 
 _ORDER = 4  # The letters of the longest n-gram.
 _LETTER_SMOOTHING = 12.0
@@ -42,28 +45,53 @@ class _Letters:
     def __init__(self, words: list[str], bits: int) -> None:
         ended = [word[:_LONGEST_WORD] + " " for word in words]
         codes = np.frombuffer("".join(ended).encode("utf-32-le", "replace"), np.uint32)
-        self.lengths = np.fromiter(map(len, ended), np.int64, len(ended))
-        self._starts, self._size = offsets_from(self.lengths)[:-1], 1 << bits
-        self._keys, context = [], np.zeros(len(codes), np.uint32)
-        for _ in range(_ORDER):
+        self._offsets, self._size = offsets_from(list(map(len, ended))), 1 << bits
+        # For each letter and each length: the key of the n-gram that ends in it, and of that n-gram less the letter.
+        self._keys, context = np.empty((len(codes), _ORDER, 2), np.uint32), np.zeros(len(codes), np.uint32)
+        for order in range(_ORDER):
             gram = (context + codes) * np.uint32(0x9E3779B1)
             gram = (gram ^ gram >> 15) * np.uint32(0x85EBCA6B)
-            self._keys.append([(keys >> 32 - bits).astype(np.intp) for keys in (gram, context)])
+            self._keys[:, order, 0], self._keys[:, order, 1] = gram >> 32 - bits, context >> 32 - bits
             context = np.roll(gram, 1)
-            context[self._starts] = 1 << 31
+            context[self._offsets[:-1]] = 1 << 31
 
     def counts(self, weights: np.ndarray) -> np.ndarray:
-        each = np.repeat(weights, self.lengths)
-        return np.array([[np.bincount(keys, each, self._size) for keys in order] for order in self._keys], np.float32)
+        counts = np.zeros((_ORDER, 2, self._size), np.float32)
+        count_grams(self._keys, self._offsets, weights, counts)
+        return counts
 
     def log_probabilities(self, counts: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Each word's, by n-grams of as many lengths as `counts` has."""
-        each = np.repeat(own.astype(np.float32), self.lengths)
-        chance = np.full(len(each), 1 / _ALPHABET, np.float32)
-        for tables, keys in zip(counts, self._keys, strict=False):
-            grams, contexts = (np.maximum(table[at] - each, 0) for table, at in zip(tables, keys, strict=True))
-            chance = (np.minimum(grams, contexts) + _LETTER_SMOOTHING * chance) / (contexts + _LETTER_SMOOTHING)
-        return np.add.reduceat(np.log(chance), self._starts).astype(float)
+        logs = np.empty(len(own))
+        find_spelling_chances(self._keys, self._offsets, counts, own, logs)
+        return logs
+
+
+@kernel
+def count_grams(keys: np.ndarray, offsets: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> None:
+    for word in range(len(weights)):
+        if weights[word]:
+            for letter in unsigned_range(offsets[word], offsets[word + 1]):
+                for order in range(len(counts)):
+                    counts[order, 0, keys[letter, order, 0]] += weights[word]
+                    counts[order, 1, keys[letter, order, 1]] += weights[word]
+
+
+@kernel
+def find_spelling_chances(
+    keys: np.ndarray, offsets: np.ndarray, counts: np.ndarray, own: np.ndarray, logs: np.ndarray
+) -> None:
+    """The log of each word's, with its `own` weight taken out of the counts."""
+    for word in range(len(own)):
+        product = 1.0
+        for letter in unsigned_range(offsets[word], offsets[word + 1]):
+            chance = 1 / _ALPHABET
+            for order in range(len(counts)):
+                contexts = max(counts[order, 1, keys[letter, order, 1]] - own[word], 0.0)
+                grams = min(max(counts[order, 0, keys[letter, order, 0]] - own[word], 0.0), contexts)
+                chance = (grams + _LETTER_SMOOTHING * chance) / (contexts + _LETTER_SMOOTHING)
+            product *= chance
+        logs[word] = math.log(max(product, 1e-300))
 
 
 class _Language:
@@ -117,7 +145,7 @@ class _Language:
 
     def divided(self, shares: np.ndarray, *, by_spelling: bool, others: bool = False) -> "_Division":
         """Into the main part, and a foreign one that has these shares of the sample's sentences."""
-        foreign = np.bincount(self.sample.ids, shares[self.sample.pairs], len(self.counts))
+        foreign = np.bincount(self.sample.ids, shares[self.sample.pairs], len(self.counts)).astype(float)
         of_word = foreign / np.maximum(self.in_sample, 1)
         main_spelling = foreign_spelling = self.spelling
         if by_spelling:
@@ -162,13 +190,22 @@ class _Division(NamedTuple):
 
     def log_odds(self, words: ChunkTokens, is_sampled: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """That each sentence is foreign, with its own words left out of the counts."""
-        forms, own = words.ids, is_sampled[words.pairs]
-        sampled = np.maximum(self.in_sample[forms] - own, 0)
-        foreign = np.clip(self.foreign[forms] - shares[words.pairs], 0, sampled)
-        elsewhere = np.maximum(self.elsewhere[forms] - ~own, 0)
-        main = sampled - foreign + elsewhere * (sampled - foreign + 1) / (sampled + 1)
-        odds = (foreign + self.foreign_smoothing[forms]) / (main + self.main_smoothing[forms])
+        odds = np.empty(len(words.ids))
+        find_foreign_odds(self, words, is_sampled, shares, odds)
         return words.sums(np.clip(np.log(odds) + self.log_ratio, -_MOST_FOR_A_WORD, _MOST_FOR_A_WORD))
+
+
+@kernel
+def find_foreign_odds(
+    division: _Division, words: ChunkTokens, is_sampled: np.ndarray, shares: np.ndarray, odds: np.ndarray
+) -> None:
+    for token in range(len(odds)):
+        form, pair = words.ids[token], words.pairs[token]
+        sampled = max(division.in_sample[form] - is_sampled[pair], 0.0)
+        foreign = min(max(division.foreign[form] - shares[pair], 0.0), sampled)
+        elsewhere = max(division.elsewhere[form] - 1 + is_sampled[pair], 0.0)
+        main = sampled - foreign + elsewhere * (sampled - foreign + 1) / (sampled + 1)
+        odds[token] = (foreign + division.foreign_smoothing[form]) / (main + division.main_smoothing[form])
 
 
 class _Mixture:

@@ -112,16 +112,22 @@ class LexiconCheck:
                     tokens / (spelled + 1),
                 )
             )
+        # A compound's first part may be translated and its last part not, so that is also looked up by itself.
+        self._parts = list(map(_of_last_parts, self._lexicons))
 
-    def __call__(self, chunk: Chunk, letters: np.ndarray) -> list[dict[str, np.ndarray]]:
-        """Each side's features. `letters` has each side's scaled lengths for `around(chunk)`."""
+    def __call__(self, chunk: Chunk, letters: np.ndarray) -> list[tuple[dict[str, np.ndarray], np.ndarray]]:
+        """Each side's features, and its tokens' log ratios. `letters` has its scaled lengths for `around(chunk)`."""
         wider = around(chunk, len(self._judged.bitext))
         inner = slice(chunk.start - wider.start, chunk.stop - wider.start)
         tokens = [ChunkTokens.of(text, wider) for text in self._judged.texts]
-        logs = [{shift: self._log_ratios(side, tokens, shift) for shift in (-1, 0, 1)} for side in range(2)]
+        logs = [
+            {shift: self._log_ratios(side, tokens, shift, own) for shift in (-1, 0, 1)}
+            for side, own in enumerate(self._lexicons)
+        ]
         sums = [{shift: tokens[side].sums(each) for shift, each in logs[side].items()} for side in range(2)]
         # Another translation of the same source is no rival.
-        is_new, features = np.append(False, self._judged.has_new_source[wider.start + 1 : wider.stop]), []
+        is_new = [self._judged.is_new(side, wider) for side in range(2)]
+        features = []
         for side, own in enumerate(tokens):
             fits = {}
             for shift in (-1, 0, 1):
@@ -129,9 +135,20 @@ class LexiconCheck:
                 misfit = np.abs(np.log((letters[side] + 3) / (theirs + 3))) * np.sqrt(letters[side] + theirs) / 3
                 fits[shift] = sums[side][shift] + np.roll(sums[1 - side][-shift], -shift) - misfit
                 if shift:
-                    is_rival = (theirs > 0) & np.roll(is_new, min(-shift, 0))
+                    is_rival = (theirs > 0) & np.roll(is_new[0], min(-shift, 0))
                     fits[shift] = np.where(is_rival, fits[shift], -np.inf)
+            # A neighbour has the other side word for word, with another sentence than this one: a stale or copied unit.
+            lead_of_twin, has_twin = np.zeros(len(fits[0])), np.zeros(len(fits[0]), bool)
+            for shift in (-1, 1):
+                is_twin = np.roll(is_new[side] & ~is_new[1 - side], min(-shift, 0))
+                lead = np.arcsinh((np.roll(fits[0], -shift) - fits[0]) / 2)
+                lead_of_twin = np.where(is_twin & (~has_twin | (lead > lead_of_twin)), lead, lead_of_twin)
+                has_twin |= is_twin
+            # If two neighbours have exchanged their targets, both fit better the other way.
+            exchange = np.max([fits[at] - fits[0] + np.roll(fits[-at] - fits[0], -at) for at in (-1, 1)], axis=0)
             rival, ratios = np.maximum(np.maximum(fits[-1], fits[1]), 0), logs[side][0]
+            of_parts = self._log_ratios(side, tokens, 0, self._parts[side])
+            is_compound = self._parts[side].entries[own.ids, WORD] != len(self._parts[side].occurrences) - 1
             found, missed = own.sums(np.maximum(ratios, 0)), own.sums(np.maximum(-ratios, 0))
             gaps = max_run_sums(own, -np.minimum(ratios, 1.5))
             values = {
@@ -142,15 +159,20 @@ class LexiconCheck:
                 "worst miss": own.highest(-ratios),
                 "best find": np.sqrt(own.highest(ratios)),
                 **dict(zip(("misses", "first misses", "last misses"), np.log1p(gaps), strict=True)),
+                "missed parts": np.log1p(own.sums(np.maximum(-of_parts, 0) * is_compound)),
+                "last part": own.last(np.clip(of_parts, -3, 3) * is_compound),
                 "neighbour": np.log1p(rival),
                 "neighbour's lead": np.arcsinh(rival - fits[0]) * (rival > 0),
+                "twin": has_twin,
+                "twin's lead": lead_of_twin,
+                "gain by exchange": np.arcsinh(np.maximum(exchange, -20) / 2),
             }
-            features.append({name: each[inner] for name, each in values.items()})
+            of_tokens = ratios[own.offsets[inner.start] : own.offsets[inner.stop]]
+            features.append(({name: each[inner] for name, each in values.items()}, of_tokens))
         return features
 
-    def _log_ratios(self, side: int, tokens: list[ChunkTokens], shift: int) -> np.ndarray:
-        ratios = np.ones(len(tokens[side].ids), np.float32)
-        own, other = self._lexicons[side], self._lexicons[1 - side]
+    def _log_ratios(self, side: int, tokens: list[ChunkTokens], shift: int, own: SideLexicon) -> np.ndarray:
+        ratios, other = np.ones(len(tokens[side].ids), np.float32), self._lexicons[1 - side]
         met_in = np.full((2, max(len(other.rarity), len(other.spelling_rarity))), -1, np.int32)
         find_ratios((own, other), (tokens[side], tokens[1 - side]), shift, met_in, ratios)
         return np.log(ratios + np.float32(_LEAST_RATIO))
@@ -159,6 +181,12 @@ class LexiconCheck:
 def around(chunk: Chunk, pairs: int) -> Chunk:
     """With the pair before and the pair after."""
     return Chunk(max(chunk.start - 1, 0), min(chunk.stop + 1, pairs))
+
+
+def _of_last_parts(lexicon: SideLexicon) -> SideLexicon:
+    entries = lexicon.entries.copy()
+    entries[:, WORD], entries[:, [STEM, _LAST_PART]] = lexicon.entries[:, _LAST_PART], len(lexicon.occurrences) - 1
+    return lexicon._replace(entries=entries)
 
 
 def _first_letters(text: EncodedText) -> np.ndarray:

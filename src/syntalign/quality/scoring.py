@@ -21,25 +21,26 @@ from syntalign.linking.in_step import find_slips
 from syntalign.quality.classifier import ADDED_ODDS, CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
 from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
-from syntalign.quality.judged_text import JudgedText, to_learn_from
+from syntalign.quality.judged_text import PAIRS_AT_ONCE, JudgedText, to_learn_from
 from syntalign.quality.odds import expit, logit
 from syntalign.quality.own_links import without_repeats
 from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
 from syntalign.runtime.checkpoints import checkpoint_depends_on_large, current_checkpoint
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.mapped import block_slices
+from syntalign.runtime.mapped import block_slices, mapped_zeros
 from syntalign.runtime.passes import results_over
 from syntalign.runtime.progress import log, progress
 
 USUAL_SHARE = 0.1  # Of unrelated pairs, in the text that the classifier was fitted on.
 # Added to the classifier's log odds, so that about 98% of the dev sets' untouched pairs score 0.5 or more.
-_STRICTNESS = {Fault.UNRELATED: 0.0, Fault.TRUNCATED: -0.9, Fault.WRONG_LANGUAGE: 0.2, Fault.UNTRANSLATED: 0.3}
+_STRICTNESS = {Fault.UNRELATED: 0.0, Fault.TRUNCATED: -0.7, Fault.WRONG_LANGUAGE: 0.4, Fault.UNTRANSLATED: 0.3}
 # Taken off them under a model of the fewer tokens, which knows next to nothing. Nothing is, from the more on.
 _BENEFIT_OF_DOUBT, _FEW_TOKENS = 2.0, (30, 2000)
 _MOST_FOR_REPEATS = 2.0  # A pair that repeats is most often a set phrase. That excuses anything but being unrelated.
+_FOR_A_COUNT = 4.0  # What the classifier makes of a lost placeholder, which is no fault in a singular.
 _NAME_ODDS = -4.0  # For a copy with no more than one word in lower case, and none that belongs to one language.
 # Added where the sides are out of step, or not parallel.
-_SLIP_ODDS = 3.0
+_SLIP_ODDS = 4.0
 _CONFLICT_ODDS = {Fault.PLACEHOLDER: 4.0, Fault.TAG: 3.5, Fault.NUMBER: 3.0, Fault.NEGATION: 1.5}
 _SURE = 2.0  # A fault with higher log odds than this is named before a conflict.
 _WORDLESS_ODDS, _WORDS_OF_A_NUMBER = 6.0, 3  # For a side without words, where the other has more than a number takes.
@@ -50,6 +51,11 @@ _NEIGHBOURS = 25  # On either side of a pair.
 _USUAL_PAIRS, _CORPUS_PAIRS = 10, 2  # For how many pairs the usual share counts in a corpus, and that in a stretch.
 _MANY_BAD = 0.25  # Up to this share, a pair is judged by itself.
 _ROUNDS = 30
+# A side that has fewer of these faults than this share needs surer evidence, by up to so much: in a clean corpus, a
+# slight sign of one is nearly always a free translation. The share counts as so many pairs.
+_RARE_FAULTS = {Fault.TRUNCATED: 2.5, Fault.WRONG_LANGUAGE: 1.0}
+_RARE_SHARE, _RARE_PAIRS = 0.007, 300
+_STEEPNESS = 1.5  # Over 1, since false alarms make up much of a low share.
 _CELLS_IN_A_CHUNK, _CELLS_FOR_A_PAIR = 1 << 20, 200
 
 
@@ -79,22 +85,27 @@ def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains:
     checkpoint_depends_on_large("corpus", bitext)
     checkpoint_depends_on_large("model", model, model.stored)
     scorer = PairScorer(model, bitext, judged, threads=threads, is_loaded=not trains)
-    odds, reasons = np.zeros((len(bitext), 4), np.float32), np.zeros((len(bitext), 2), np.uint8)
+    odds, reasons = mapped_zeros(len(bitext), np.float32, 4), mapped_zeros(len(bitext), np.uint8, 2)
     with progress("Scoring", len(bitext)) as advance:
         results = results_over(scorer.chunks, scorer, threads=threads, description="judging")
         for chunk, found in zip(scorer.chunks, results, strict=True):
             odds[slice(*chunk)], reasons[slice(*chunk)] = found
             advance(chunk.size)
-    is_judged = bitext.alignable_lengths()[0] > 0
-    odds[:, 1] -= np.log(np.bincount(judged.first_of)[judged.first_of]).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy
-    odds[:, 0] += _surroundings(odds[:, 0] - np.logaddexp(0, odds[:, 1]), judged.is_first & ~judged.is_copy & is_judged)
-    for slip in find_slips(bitext):
-        odds[slip.start : slip.stop, 0] += _SLIP_ODDS
-    scores, faults, sides = conclude(odds, reasons)
-    for side, text in ((FaultySide.SOURCE, bitext.source), (FaultySide.TARGET, bitext.target)):
-        is_empty = text.tokens.lengths == 0
-        faults[is_empty], sides[is_empty] = Fault.EMPTY, side
-    return Verdicts(scores * is_judged, faults, sides, model)
+    scores, faults, sides = (mapped_zeros(len(bitext), dtype) for dtype in (np.float32, np.uint8, np.uint8))
+    slips = find_slips(bitext)
+    for span in block_slices(len(bitext), PAIRS_AT_ONCE):
+        own, is_judged = odds[span], bitext.alignable_lengths()[0][span] > 0
+        own[:, 1] -= np.log(judged.times[span], dtype=np.float32).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy[span]
+        own[:, 1] -= _rarity(own, reasons[span])
+        own[:, 0] += _surroundings(own[:, 0] - np.logaddexp(0, own[:, 1]), judged.teaches(span))
+        for slip in slips:
+            own[max(slip.start - span.start, 0) : max(slip.stop - span.start, 0), 0] += _SLIP_ODDS
+        scores[span], faults[span], sides[span] = conclude(own, reasons[span])
+        scores[span] *= is_judged
+        for side, text in ((FaultySide.SOURCE, bitext.source), (FaultySide.TARGET, bitext.target)):
+            is_empty = text.tokens.lengths_in(span) == 0
+            faults[span][is_empty], sides[span][is_empty] = Fault.EMPTY, side
+    return Verdicts(scores, faults, sides, model)
 
 
 def score_pairs(model: Model, bitext: Bitext, threads: int) -> np.ndarray:
@@ -128,6 +139,7 @@ class PairScorer:
         if self._encoder is not None:
             encoded, trust = self._encoder.features(log_odds, features, chunk)
             log_odds += trust * fitted_classifier(FOR_ENCODERS).log_odds(tables(encoded))
+        log_odds -= _FOR_A_COUNT * self._conflicts.lacks_only_its_count(chunk, log_odds.max(axis=0) > -_FOR_A_COUNT)
         return weigh(log_odds, features, self._conflicts(chunk))
 
 
@@ -176,21 +188,29 @@ def conclude(odds: np.ndarray, reasons: np.ndarray) -> tuple[np.ndarray, np.ndar
     return scores.astype(np.float32), faults, sides
 
 
+def _rarity(odds: np.ndarray, reasons: np.ndarray) -> np.ndarray:
+    """What comes off the log odds of each pair's likeliest fault, where few of the other pairs have it."""
+    chances, doubt = expit(odds[:, 1] - np.logaddexp(0, odds[:, 0])), np.zeros(len(odds), np.float32)
+    for fault, side in CLASSES:
+        if fault in _RARE_FAULTS:
+            rows = (reasons[:, 0] == fault) & (reasons[:, 1] == side)
+            share = (chances[rows & (chances > 0.5)].sum() + _RARE_SHARE * _RARE_PAIRS) / (len(odds) + _RARE_PAIRS)
+            doubt[rows] = np.clip(_STEEPNESS * np.log(_RARE_SHARE / share), 0, _RARE_FAULTS[fault])
+    return doubt
+
+
 def _surroundings(log_odds: np.ndarray, count: np.ndarray) -> np.ndarray:
     """What the share of unrelated pairs around a pair adds to its log odds. EM finds it, in those that `count`."""
-    added = np.zeros(len(log_odds), np.float32)
-    for span in block_slices(len(log_odds)):
-        if not (own := count[span]).any():
-            continue
-        ratios = np.exp(np.clip(log_odds[span][own].astype(float) - logit(USUAL_SHARE), -30, 30))
-        shares, near = np.full(len(ratios), USUAL_SHARE), _near(np.ones(len(ratios)))
-        for _ in range(_ROUNDS):
-            bad = shares * ratios / (shares * ratios + 1 - shares)
-            overall = (bad.sum() + _USUAL_PAIRS * USUAL_SHARE) / (len(bad) + _USUAL_PAIRS)
-            weight = _CORPUS_PAIRS + _USUAL_PAIRS * (1 - near / (2 * _NEIGHBOURS))
-            shares = (_near(bad) + weight * overall) / (near + weight)
-        added[span] = np.maximum(logit(shares) - logit(_MANY_BAD), 0)[np.maximum(np.cumsum(own) - 1, 0)]
-    return added
+    if not count.any():
+        return np.zeros(len(log_odds))
+    ratios = np.exp(np.clip(log_odds[count].astype(float) - logit(USUAL_SHARE), -30, 30))
+    shares, near = np.full(len(ratios), USUAL_SHARE), _near(np.ones(len(ratios)))
+    weight = _CORPUS_PAIRS + _USUAL_PAIRS * (1 - near / (2 * _NEIGHBOURS))
+    for _ in range(_ROUNDS):
+        bad = shares * ratios / (shares * ratios + 1 - shares)
+        overall = (bad.sum() + _USUAL_PAIRS * USUAL_SHARE) / (len(bad) + _USUAL_PAIRS)
+        shares = (_near(bad) + weight * overall) / (near + weight)
+    return np.asarray(np.maximum(logit(shares) - logit(_MANY_BAD), 0)[np.maximum(np.cumsum(count) - 1, 0)])
 
 
 def _near(values: np.ndarray) -> np.ndarray:
