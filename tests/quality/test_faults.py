@@ -282,7 +282,7 @@ def test_a_slight_sign_of_a_cut_counts_only_where_cuts_are_common():
         odds = np.tile(np.array([-9, -9, -np.inf, 1], np.float32), (5000, 1))
         odds[: 2 + cuts, 1] = [1, *[6] * (1 + cuts)]
         reasons = np.tile(np.array([Fault.TRUNCATED, FaultySide.TARGET], np.uint8), (5000, 1))
-        return (odds[:, 1] < _rarity(odds, reasons))[:2].tolist()
+        return (odds[:, 1] < _rarity(odds, reasons)[:, 1])[:2].tolist()
 
     assert (kept(0), kept(50)) == ([True, False], [False, False])
 

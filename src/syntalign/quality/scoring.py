@@ -51,10 +51,10 @@ _NEIGHBOURS = 25  # On either side of a pair.
 _USUAL_PAIRS, _CORPUS_PAIRS = 10, 2  # For how many pairs the usual share counts in a corpus, and that in a stretch.
 _MANY_BAD = 0.25  # Up to this share, a pair is judged by itself.
 _ROUNDS = 30
-# A side that has fewer of these faults than this share needs surer evidence, by up to so much: in a clean corpus, a
-# slight sign of one is nearly always a free translation. The share counts as so many pairs.
-_RARE_FAULTS = {Fault.TRUNCATED: 2.5, Fault.WRONG_LANGUAGE: 1.0}
-_RARE_SHARE, _RARE_PAIRS = 0.007, 300
+# Where less than this share of the pairs surely have one of these faults, it takes higher log odds, by up to so much.
+# In a clean corpus, a slight sign of one is nearly always a free translation. The share counts as so many pairs.
+_RARE_FAULTS = {Fault.UNRELATED: 0.7, Fault.TRUNCATED: 3.0, Fault.WRONG_LANGUAGE: 1.0}
+_RARE_SHARE, _RARE_PAIRS, _BEYOND_DOUBT = 0.005, 200, 4.0
 _STEEPNESS = 1.5  # Over 1, since false alarms make up much of a low share.
 _CELLS_IN_A_CHUNK, _CELLS_FOR_A_PAIR = 1 << 20, 200
 
@@ -96,10 +96,10 @@ def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains:
     for span in block_slices(len(bitext), PAIRS_AT_ONCE):
         own, is_judged = odds[span], bitext.alignable_lengths()[0][span] > 0
         own[:, 1] -= np.log(judged.times[span], dtype=np.float32).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy[span]
-        own[:, 1] -= _rarity(own, reasons[span])
         own[:, 0] += _surroundings(own[:, 0] - np.logaddexp(0, own[:, 1]), judged.teaches(span))
         for slip in slips:
             own[max(slip.start - span.start, 0) : max(slip.stop - span.start, 0), 0] += _SLIP_ODDS
+        own[:, :2] -= _rarity(own, reasons[span])
         scores[span], faults[span], sides[span] = conclude(own, reasons[span])
         scores[span] *= is_judged
         for side, text in ((FaultySide.SOURCE, bitext.source), (FaultySide.TARGET, bitext.target)):
@@ -189,13 +189,14 @@ def conclude(odds: np.ndarray, reasons: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def _rarity(odds: np.ndarray, reasons: np.ndarray) -> np.ndarray:
-    """What comes off the log odds of each pair's likeliest fault, where few of the other pairs have it."""
-    chances, doubt = expit(odds[:, 1] - np.logaddexp(0, odds[:, 0])), np.zeros(len(odds), np.float32)
-    for fault, side in CLASSES:
-        if fault in _RARE_FAULTS:
-            rows = (reasons[:, 0] == fault) & (reasons[:, 1] == side)
-            share = (chances[rows & (chances > 0.5)].sum() + _RARE_SHARE * _RARE_PAIRS) / (len(odds) + _RARE_PAIRS)
-            doubt[rows] = np.clip(_STEEPNESS * np.log(_RARE_SHARE / share), 0, _RARE_FAULTS[fault])
+    """What comes off the first two columns of `odds`, where few of the pairs have that fault on that side."""
+    doubt = np.zeros((len(odds), 2), np.float32)
+    for fault, side in (each for each in CLASSES if each[0] in _RARE_FAULTS):
+        column = int(fault != Fault.UNRELATED)
+        rows = (reasons[:, 0] == fault) & (reasons[:, 1] == side) if column else np.ones(len(odds), bool)
+        sure = np.count_nonzero(rows & (odds[:, column] > np.maximum(odds[:, 1 - column], _BEYOND_DOUBT)))
+        share = (sure + _RARE_SHARE * _RARE_PAIRS) / (len(odds) + _RARE_PAIRS)
+        doubt[rows, column] = np.clip(_STEEPNESS * np.log(_RARE_SHARE / share), 0, _RARE_FAULTS[fault])
     return doubt
 
 
