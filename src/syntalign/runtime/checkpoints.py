@@ -160,6 +160,7 @@ class CheckpointStep:
         self._checkpoint = _current.get()
         self._store = self._checkpoint and self._checkpoint.store()
         self._saved, self._took = time.monotonic(), 0.0
+        self._came_due: float | None = None
 
     @property
     def kept(self) -> bool:
@@ -174,18 +175,22 @@ class CheckpointStep:
     def save(self, name: str, arrays: Arrays, share: float) -> None:
         """`share` is how much of the step is done with this."""
         if self._checkpoint and self._store:
-            started = time.monotonic()
+            started, self._came_due = self._came_due or time.monotonic(), None
             self._store.save(name, arrays)
             self._checkpoint.reached(f"{int(100 * share)}% of {self._description}")
             self._saved = time.monotonic()
             self._took = self._saved - started
 
     def due(self) -> bool:
+        """Whether to save now. Gathering what is saved counts as part of saving."""
         if self._checkpoint is None:
             return False
         now = time.monotonic()
         interval = min(max((now - self._checkpoint.started) * _SHARE_AT_RISK, _SOONEST), _LATEST)
-        return now - self._saved > max(interval, self._took / _MOST_OVERHEAD)
+        if now - self._saved <= max(interval, self._took / _MOST_OVERHEAD):
+            return False
+        self._came_due = now
+        return True
 
     def damaged(self, cause: str) -> InputError:
         assert self._checkpoint is not None
