@@ -27,9 +27,12 @@ LARGE = 16 << 20
 # How many elements of a long array are worked on at once.
 SPAN = 1 << 20
 
+_BYTES_TO_A_WRITE = 1 << 18
 _SECONDS_BETWEEN_RELEASES = 0.2
 # Without this, Linux refuses a private mapping that is larger than its memory.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+_M_MMAP_THRESHOLD = -3  # From malloc.h.
+_LARGEST_KEPT = 3 << 20
 
 
 class MappedFile(mmap.mmap):
@@ -67,9 +70,10 @@ def release_pages(*, now: bool = False) -> None:
 
 
 def release_freed_memory() -> None:
-    """glibc keeps freed arrays of up to 32 MB for later ones, which is of no use to a larger array."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    """glibc keeps freed arrays of up to 32 MB, of no use to larger ones. From now on it keeps only small ones."""
+    if sys.platform == "linux" and hasattr(glibc := ctypes.CDLL(None), "malloc_trim"):
+        glibc.malloc_trim(0)
+        glibc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)
 
 
 def block_slices(length: int, span: int | None = None) -> Iterator[slice]:
@@ -121,7 +125,7 @@ class ArrayBuilder:
     def add(self, rows: np.ndarray) -> None:
         self._held += np.ascontiguousarray(rows, self._dtype).data
         self._length += len(rows)
-        if len(self._held) > LARGE:
+        if len(self._held) > (LARGE if self._file is None else _BYTES_TO_A_WRITE):
             self._write()
 
     def array(self) -> np.ndarray:

@@ -174,7 +174,8 @@ def count_in(counts, source, target) -> float:
     return passes * table.look_up(counts, source, target, table.home_bucket(counts.rows, source, hashed))
 
 
-def test_counter_and_table_against_a_dictionary():
+@pytest.mark.parametrize("occurrences", [1.0, 2.0])
+def test_counter_and_table_against_a_dictionary(occurrences):
     random = np.random.default_rng(0)
     words, stems = 5000, np.arange(5000, dtype=np.int32) // 3 + 5000
     sources, targets = random.integers(0, 200, 30_000), random.integers(0, words, 30_000)
@@ -184,7 +185,7 @@ def test_counter_and_table_against_a_dictionary():
         expected[source, target] += count
     pairs = table.PairCounts(*np.array(list(expected), np.int32).T.copy(), np.array(list(expected.values())))
 
-    side = JointVocabulary([f"{word // 3:04}{word % 3}" for word in range(words)], np.ones(words))
+    side = JointVocabulary([f"{word // 3:04}{word % 3}" for word in range(words)], np.full(words, occurrences))
     built = table.build_table(pairs, side, side, leaves_out=False)
 
     overflowed_row = built.rows.searchsorted(np.flatnonzero(built.keys == -1)[0] // 16, side="right") - 1
@@ -205,7 +206,7 @@ def test_training_is_the_same_without_the_pairs_that_occur_once_and_with_packed_
         return model.source.words.words, [column.tolist() for column in model.pairs], model.history
 
     with monkeypatch.context() as patch:
-        patch.setattr(table, "_recurs", lambda side: np.ones(side.size, bool))
+        patch.setattr(JointVocabulary, "recurs", property(lambda side: np.ones(side.size, np.uint8)))
         expected = trained()
     monkeypatch.setattr(vocabulary, "_WORDS_WORTH_PACKING", 1)
     assert trained() == expected

@@ -1,6 +1,6 @@
 """Link counts of word pairs: summed exactly during a pass, then laid out for quick look-ups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from syntalign.data.ragged import check_offsets, offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.prefetch import prefetch
-from syntalign.runtime.simd import LANES, aligned_zeros, element, first_equal
+from syntalign.runtime.simd import LANES, aligned_zeros, element, first_equal, put
 
 # Counts are integers in this unit, so their sum is exact and the same in any order.
 ONE_LINK = 4095
@@ -20,8 +20,8 @@ ONE_LINK = 4095
 # count of 0 there; its key says whether the bucket has overflowed into the next one.
 _BUCKET = 2 * LANES
 _SPARE = LANES - 1
-_PAIRS_PER_BUCKET = 3
-_PAIRS_AT_ONCE = 1 << 17
+# A pair takes two units of room, or one if it has an entry that occurs once, since that is seldom looked up.
+_ROOM_IN_A_BUCKET = 6
 _EMPTY = 0
 _OVERFLOWED = -1
 
@@ -48,48 +48,37 @@ class CountTable(NamedTuple):
     filters: np.ndarray  # int64: for each bucket, a bit for each key that belongs there
 
 
+class _Entries(NamedTuple):
+    stems: np.ndarray  # int32: each word's stem
+    recurs: np.ndarray  # uint8: 1 for each entry that occurs more than once
+
+
 def build_table(pairs: PairCounts, source: JointVocabulary, target: JointVocabulary, leaves_out: bool) -> CountTable:
     """The counts of the word pairs and of their stems' pairs.
 
     Two entries that occur once have their count from one link. A pass that `leaves_out` own links would find 0, and
     so needs no place for them. In crawled text they are most of the pairs.
     """
-    row_pairs = np.zeros(source.size, np.int64)
-    for part in _pairs_of_entries(pairs, source, target, leaves_out):
-        np.add.at(row_pairs, part.sources, 1)
-    stem_pairs = row_pairs[len(source.words) :]
-    np.minimum(stem_pairs, target.size - len(target.words), out=stem_pairs)
-    rows = offsets_from(row_pairs // _PAIRS_PER_BUCKET + 1)
-    counts = aligned_zeros(rows[-1] * _BUCKET)
-    table = CountTable(rows, counts.view(np.int32), counts, np.zeros(rows[-1], np.int64))
-    for part in _pairs_of_entries(pairs, source, target, leaves_out):
-        _insert(table, part)
+    source.words.pack()  # The table needs the room.
+    target.words.pack()
+    sides = _Entries(source.stem_entries, source.recurs), _Entries(target.stem_entries, target.recurs)
+
+    def place(table: CountTable) -> None:
+        for span in block_slices(len(pairs.counts)):
+            _place(table, PairCounts(*(column[span] for column in pairs)), *sides, leaves_out)
+
+    room = np.zeros(source.size, np.int64)
+    place(_empty_table(room, 0))
+    stem_room = room[len(source.words) :]
+    np.minimum(stem_room, 2 * (target.size - len(target.words)), out=stem_room)
+    rows = offsets_from(room // _ROOM_IN_A_BUCKET + 1)
+    place(table := _empty_table(rows, rows[-1]))
     return table
 
 
-def _pairs_of_entries(
-    pairs: PairCounts, source: JointVocabulary, target: JointVocabulary, leaves_out: bool
-) -> Iterator[PairCounts]:
-    """The word pairs, and their stems' pairs, a part at a time."""
-    recurs = [_recurs(side) for side in (source, target) if leaves_out]
-    for span in block_slices(len(pairs.counts), _PAIRS_AT_ONCE):
-        words = PairCounts(*(column[span] for column in pairs))
-        stems = PairCounts(
-            source.stem_entries.take(words.sources), target.stem_entries.take(words.targets), words.counts
-        )
-        for part in (words, stems):
-            if leaves_out:
-                kept = recurs[0].take(part.sources) | recurs[1].take(part.targets)
-                yield PairCounts(*(column[kept] for column in part))
-            else:
-                yield part
-
-
-def _recurs(side: JointVocabulary) -> np.ndarray:
-    """For each entry, whether it occurs more than once."""
-    recurs: np.ndarray = np.bincount(side.stem_entries, side.occurrences, side.size) > 1
-    recurs[: len(side.words)] = side.occurrences > 1
-    return recurs
+def _empty_table(rows: np.ndarray, buckets: int) -> CountTable:
+    counts = aligned_zeros(buckets * _BUCKET)
+    return CountTable(rows, counts.view(np.int32), counts, np.zeros(buckets, np.int64))
 
 
 @inlined
@@ -127,23 +116,36 @@ def look_up(table: CountTable, source: int, target: int, bucket: int) -> float:
 
 
 @kernel
-def _insert(table: CountTable, pairs: PairCounts) -> None:
-    for pair in range(len(pairs.counts)):
-        first = table.rows[pairs.sources[pair]]
-        buckets = table.rows[pairs.sources[pair] + 1] - first
-        key = pairs.targets[pair] + 1
-        hashed = hash_entry(key - 1)
-        bucket = hashed * buckets >> 32
-        table.filters[first + bucket] |= 1 << (hashed & 63)
-        while True:
-            start = (first + bucket) * _BUCKET
-            slot = min(first_equal(table.keys, start, key), first_equal(table.keys, start, _EMPTY))
-            if slot != _SPARE:
-                break
-            table.keys[start + _SPARE] = _OVERFLOWED
-            bucket = bucket + 1 if bucket + 1 < buckets else 0
-        table.keys[start + slot] = key
-        table.counts[start + LANES + slot] += pairs.counts[pair] / ONE_LINK
+def _place(table: CountTable, pairs: PairCounts, sources: _Entries, targets: _Entries, leaves_out: bool) -> None:
+    """Insert the word pairs and their stems' pairs. A table without buckets gets the room they need in its `rows`."""
+    for number in range(2 * len(pairs.counts)):
+        source, target = element(pairs.sources, number >> 1), element(pairs.targets, number >> 1)
+        if number & 1:
+            source, target = element(sources.stems, source), element(targets.stems, target)
+        one, other = element(sources.recurs, source), element(targets.recurs, target)
+        if leaves_out and not (one | other):
+            continue
+        if table.filters.size:
+            _insert(table, source, target, element(pairs.counts, number >> 1) / ONE_LINK)
+        else:
+            put(table.rows, source, element(table.rows, source) + 1 + (one & other))
+
+
+@inlined
+def _insert(table: CountTable, source: int, target: int, count: float) -> None:
+    rows, keys, counts, filters = table
+    first, hashed = element(rows, source), hash_entry(target)
+    bucket = home_bucket(rows, source, hashed)
+    put(filters, bucket, element(filters, bucket) | 1 << (hashed & 63))
+    while True:
+        start = bucket * _BUCKET
+        slot = start + min(first_equal(keys, start, target + 1), first_equal(keys, start, _EMPTY))
+        if slot != start + _SPARE:
+            break
+        put(keys, slot, _OVERFLOWED)
+        bucket = bucket + 1 if bucket + 1 < element(rows, source + 1) else first
+    put(keys, slot, target + 1)
+    put(counts, slot + LANES, element(counts, slot + LANES) + count)
 
 
 # A training pass's result: each pair's links with their fractional counts, four bytes a link.

@@ -176,6 +176,11 @@ class JointVocabulary:
         """Only a word that the model lacks needs them as strings, and crawled text has nearly one for each word."""
         return _parts(stem, self.words.words, self._parts[0])
 
+    @cached_property
+    def recurs(self) -> np.ndarray:
+        """1 for each entry that occurs more than once."""
+        return (self._for_entries(self.occurrences) > 1).view(np.uint8)
+
     @classmethod
     def from_counts(cls, counts: Counter[str]) -> "JointVocabulary":
         words, occurrences = list(counts), np.fromiter(counts.values(), np.float64, len(counts))
