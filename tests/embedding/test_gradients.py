@@ -8,6 +8,7 @@ from syntalign.data.vectors import Vectors
 from syntalign.embedding.contexts import TrainingText
 from syntalign.embedding.models import MODELS
 from syntalign.embedding.settings import VectorSettings
+from syntalign.embedding.skipgram import Draws
 from syntalign.embedding.trained import VectorModel
 from syntalign.embedding.trainer import NegativeSampler
 from syntalign.embedding.training import VectorTraining
@@ -84,7 +85,8 @@ def objective(model, kinds, words, contexts):
     ],
 )
 def test_a_small_step_follows_the_gradient(name, kinds, monkeypatch):
-    monkeypatch.setattr(NegativeSampler, "draw", lambda self, shape, random: np.resize(np.int32(NEGATIVES), shape))
+    rows = np.resize(np.int32(NEGATIVES), 1000)
+    monkeypatch.setattr(NegativeSampler, "draw", lambda self, sizes, random: Draws(rows, np.zeros_like(sizes), sizes))
     shape, random = trained(name, VectorModel(name, [], [])), np.random.default_rng(0)
     start = [
         [[Vectors(side.words, random.normal(0, 0.5, side.matrix.shape)) for side in pair] for pair in pairs]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from syntalign.data.ragged import offsets_from
-from syntalign.embedding.skipgram import MAX_STEP, SkipGramExamples, SkipGramMatrices, descend, new_matrix
+from syntalign.embedding.skipgram import MAX_STEP, Draws, SkipGramExamples, SkipGramMatrices, descend, new_matrix
 from syntalign.embedding.trainer import NegativeSampler
 from syntalign.runtime.simd import padded
 from tests.naive import embedding as naive
@@ -23,7 +23,7 @@ def problem(seed, *, size, dimensions, negatives, spread=1.0):
         bounds[1:],
         random.integers(0, CONTEXTS, bounds[-1], np.int32),
     )
-    drawn = random.integers(0, CONTEXTS, (examples.batches, padded(negatives)), np.int32)
+    drawn = NegativeSampler(np.ones(CONTEXTS), random).draw(examples.draw_sizes(padded(negatives)), random)
     return words, contexts, examples, drawn
 
 
@@ -55,7 +55,7 @@ def test_contexts_that_share_their_last_bits_each_get_their_own_step():
     words[:] = 0.1
     listed = np.int32([5, 5 + (1 << 15), 5, 5 + (1 << 15), 5])
     examples = SkipGramExamples(np.int32([0]), np.float32([1]), np.int64([0]), np.int64([5]), listed)
-    run_kernel(words, contexts, examples, np.zeros((1, 8), np.int32), 1, 0.01)
+    run_kernel(words, contexts, examples, Draws(np.zeros(8, np.int32), np.int64([0]), np.int64([8])), 1, 0.01)
     assert contexts[listed[:2], 0] == pytest.approx([3 * 0.0005, 2 * 0.0005], rel=1e-3)
 
 
@@ -75,17 +75,25 @@ def test_settings_far_past_the_papers_stay_finite():
 
 @pytest.mark.parametrize("counts", [[7], [5, 5, 5], [10_000, 300, 81, 16, 16, 1]])
 def test_negatives_follow_counts_to_the_power_of_three_quarters(counts):
-    drawn = NegativeSampler(np.array(counts), np.random.default_rng(1)).draw((50_000, 8), np.random.default_rng(0))
+    sampler = NegativeSampler(np.array(counts), np.random.default_rng(1))
+    drawn = sampler.draw(np.full(200_000, 8), np.random.default_rng(0)).rows
     expected = np.array(counts) ** 0.75
     assert drawn.dtype == np.int32
-    np.testing.assert_allclose(np.bincount(drawn.ravel()) / drawn.size, expected / expected.sum(), rtol=0.1)
+    np.testing.assert_allclose(np.bincount(drawn) / drawn.size, expected / expected.sum(), rtol=0.1)
+
+
+def test_a_batch_draws_in_proportion_to_its_pairs():
+    sizes = np.repeat([1, 4, 8, 20, 7], 4)
+    examples = SkipGramExamples(np.zeros(20, np.int32), np.ones(20, np.float32), 0 * sizes, sizes, np.int32([0] * 20))
+    assert examples.draw_sizes(32).tolist() == [8, 16, 32, 80, 32]
 
 
 @pytest.mark.parametrize("draws", [8, 16, 32])
 def test_a_negative_serves_four_batches_that_lie_apart(draws):
     sampler = NegativeSampler(np.ones(1 << 16), np.random.default_rng(1))
-    drawn = sampler.draw((99, draws), np.random.default_rng(0))
-    assert drawn.shape == (99, draws)
-    shared = [len(np.intersect1d(drawn[40], later)) for later in drawn[40:]]
-    assert shared[::8] == [draws, draws * 3 // 4, draws // 2, draws // 4, 0, 0, 0, 0]
+    rows, starts, _ = sampler.draw(np.full(99, draws), np.random.default_rng(0))
+    drawn = [rows[start : start + draws] for start in starts]
+    assert np.shape(drawn) == (99, draws)
+    shared = [len(np.intersect1d(drawn[40], later)) for later in drawn[40:80]]
+    assert shared[::8] == [draws, draws * 3 // 4, draws // 2, draws // 4, 0]
     assert sum(shared) == sum(shared[::8])

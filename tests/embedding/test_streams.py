@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -161,17 +162,19 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     ]
 
 
-def test_neighbours_are_dealt_to_other_batches_and_linked_words_stay_together():
-    languages = [TrainingText(Text.from_tokens([[f"{side}{k}" for k in range(50)]]), EVERY_WORD) for side in "ab"]
+def test_examples_are_sorted_by_size_and_linked_words_stay_together():
+    settings = replace(EVERY_WORD, window=5)
+    languages = [TrainingText(Text.from_tokens([[f"{side}{k}" for k in range(50)]]), settings) for side in "ab"]
     random, chunk = np.random.default_rng(0), Chunk(0, 1)
     passages = [language.passage(chunk, random) for language in languages]
-    stream = ExampleStream(0, WindowContexts(languages[0], EVERY_WORD), Alignments.from_lists([[(7, 3)]]))
+    stream = ExampleStream(0, WindowContexts(languages[0], settings), Alignments.from_lists([[(7, 3)]]))
+    examples = stream.examples(chunk, passages, [0, 50], random)
     names = languages[0].vocabulary.words + languages[1].vocabulary.words
-    order = [names[word] for word in stream.examples(chunk, passages, [0, 50], random).words]
+    order, sizes = [names[word] for word in examples.words], (examples.stops - examples.starts).tolist()
     assert order.pop(order.index("a7") + 1) == "b3"
-    places = [int(name[1:]) for name in order]
-    assert sorted(places) == list(range(50))
-    assert np.abs(np.diff(places)).min() > 10
+    assert sorted(order) == sorted(names[:50])
+    assert sizes == sorted(sizes)
+    assert sizes[0] < sizes[-1]
 
 
 def test_tree_contexts_are_named_as_in_word2vecf():

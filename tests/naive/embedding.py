@@ -19,7 +19,8 @@ def bounded(step):
 def descend(matrices, examples, drawn, negatives, rate):
     """The kernel's update, one pair at a time. A batch sees its words as they were at its start."""
     words, contexts, paces = matrices
-    for batch, noise in enumerate(drawn):
+    for batch, (place, size) in enumerate(zip(drawn.starts, drawn.sizes, strict=True)):
+        noise = drawn.rows[place : place + size]
         members = range(batch * BATCH, min((batch + 1) * BATCH, len(examples.words)))
         own = {e: examples.contexts[examples.starts[e] : examples.stops[e]].tolist() for e in members}
         before = {e: words[examples.words[e]].copy() for e in members}
@@ -59,7 +60,7 @@ def loss(words, contexts, pairs, noise, negatives):
 @numba.njit(nogil=True, fastmath=True)
 def descend_pair_by_pair(matrices, examples, drawn, negatives, rate):
     """word2vec's own loop, in the kernel's place: each pair picks its negatives, and is applied before the next."""
-    words, contexts, pool = matrices.words, matrices.contexts, drawn.ravel()
+    words, contexts, pool = matrices.words, matrices.contexts, drawn.rows
     step = np.zeros(words.shape[1], np.float32)
     for example in range(len(examples.words)):
         word = words[examples.words[example]]

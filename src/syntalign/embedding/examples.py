@@ -11,7 +11,7 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
 from syntalign.data.trees import ROOT, Trees
 from syntalign.embedding.contexts import Contexts, Passage
-from syntalign.embedding.skipgram import BATCH, SkipGramExamples
+from syntalign.embedding.skipgram import SkipGramExamples
 from syntalign.runtime.chunks import Chunk, split_by_cost
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.mapped import mapped_zeros, release_pages
@@ -20,6 +20,8 @@ from syntalign.runtime.simd import LANES, broadcast, load, store
 SOURCE, TARGET = 0, 1
 
 _LINKING_TOKENS = 1 << 20
+# The contexts of so many tokens fit a core's cache.
+_SORTED_TOKENS = 512
 
 
 class WeightedSpace(NamedTuple):
@@ -59,7 +61,7 @@ class ExampleStream:
             positions, words, weights = positions.take(order), words.take(order), weights.take(order)
         starts, stops, contexts = self.contexts.at(own, positions, random)
         useful = np.flatnonzero(stops > starts)
-        useful = useful.take(_dealt(positions.take(useful)))
+        useful = useful.take(_by_size(positions.take(useful), (stops - starts).take(useful)))
         words, weights = words.take(useful), weights.take(useful)
         useful = np.repeat(useful, len(self.spaces)) if len(self.spaces) > 1 else useful
         return SkipGramExamples(
@@ -71,16 +73,13 @@ class ExampleStream:
         )
 
 
-def _dealt(positions: np.ndarray) -> np.ndarray:
-    """An order of sorted positions that goes through the text in `BATCH` places at once, and keeps equal ones together.
+def _by_size(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """An order that sorts each stretch of the text by the number of contexts, so that a batch's words have as many.
 
-    The words of a batch share their negatives, and with them their noise. That draws linked words together, which is
-    wanted. It would also make words that stand side by side look alike.
+    Linked words stay together: they then share their negatives, which draws them closer. Keys of 16 bits sort several
+    times faster, and it does no harm if they overflow.
     """
-    runs = np.cumsum(np.diff(positions, prepend=positions[:1]) != 0, dtype=np.int32)
-    length = int(runs.max(initial=0)) // BATCH + 1
-    turns = runs - runs // length * length
-    return np.argsort(turns.astype(np.min_scalar_type(length)), kind="stable")
+    return np.argsort((positions // _SORTED_TOKENS * 64 + sizes).astype(np.uint16), kind="stable")
 
 
 def linked_positions(links: Alignments, chunk: Chunk, passages: Sequence[Passage]) -> list[np.ndarray]:

@@ -28,7 +28,7 @@ class VectorSettings:
     phrase_weight: float = 0.1  # gamma_R of equation 5
     coupling: float = 0.3  # gamma_C of equation 6
     window_rate: float | None = None
-    # The words of a batch share a draw of at least so many negatives.
+    # The words of a batch share a draw of negatives, whose mean size is at least this.
     min_draws: int = 16
 
 

@@ -57,9 +57,22 @@ class SkipGramExamples(NamedTuple):
     stops: np.ndarray  # int64
     contexts: np.ndarray  # int32 rows of the context matrix
 
-    @property
-    def batches(self) -> int:
-        return -(-len(self.words) // BATCH)
+    def draw_sizes(self, mean: int) -> np.ndarray:
+        """Each batch's number of negatives, in whole blocks and in proportion to its pairs.
+
+        With one size for all, a word with many contexts would meet few negatives at a great weight, which is noisy.
+        """
+        pairs = np.add.reduceat(self.stops - self.starts, np.arange(0, len(self.words), BATCH))
+        blocks = np.rint(pairs * (mean / BLOCK * len(pairs) / max(pairs.sum(), 1))).astype(np.int64)
+        return BLOCK * np.maximum(blocks, 1)
+
+
+class Draws(NamedTuple):
+    """Batch b meets the `sizes[b]` negatives from `rows[starts[b]]` on."""
+
+    rows: np.ndarray  # int32 rows of the context matrix
+    starts: np.ndarray  # int64
+    sizes: np.ndarray  # int64, in whole blocks
 
 
 class SkipGramMatrices(NamedTuple):
@@ -97,14 +110,9 @@ def new_matrix(rows: int, dimensions: int) -> np.ndarray:
     return aligned_zeros(rows, padded(dimensions))
 
 
-def descend(
-    matrices: SkipGramMatrices, examples: SkipGramExamples, drawn: np.ndarray, negatives: int, rate: float
-) -> None:
-    """Take one gradient step for each batch of the examples.
-
-    Row b of `drawn` holds batch b's negatives, in whole blocks. Together they weigh as much as `negatives`.
-    """
-    room = BATCH * int((examples.stops - examples.starts).max(initial=0)) + drawn.shape[1]
+def descend(matrices: SkipGramMatrices, examples: SkipGramExamples, drawn: Draws, negatives: int, rate: float) -> None:
+    """Take one gradient step for each batch of the examples. Its negatives together weigh as much as `negatives`."""
+    room = BATCH * int((examples.stops - examples.starts).max(initial=0)) + int(drawn.sizes.max(initial=0))
     width = matrices.words.shape[1]
     tile = _Tile(
         words=aligned_zeros(BATCH, width),
@@ -122,35 +130,36 @@ def descend(
         fetched=np.zeros(room, np.int64),
         recent=np.zeros(_RECENT, np.int32),
     )
-    _descend(matrices, examples, drawn, negatives / drawn.shape[1], float(rate), tile, pairs)
+    _descend(matrices, examples, drawn, float(negatives), float(rate), tile, pairs)
 
 
 @kernel
 def _descend(
     matrices: SkipGramMatrices,
     examples: SkipGramExamples,
-    drawn: np.ndarray,
-    draw_weight: float,
+    drawn: Draws,
+    negatives: float,
     rate: float,
     tile: _Tile,
     pairs: _Pairs,
 ) -> None:
     words, contexts, rate_factors = matrices
-    width, draws, last = words.shape[1], drawn.shape[1], len(examples.words) - 1
-    for batch in range(len(drawn)):
-        first = batch * BATCH
+    width, batches, last = words.shape[1], len(drawn.sizes), len(examples.words) - 1
+    for batch in range(batches):
+        first, draws = batch * BATCH, element(drawn.sizes, batch)
         count = min(BATCH, len(examples.words) - first)
-        _take_words(words, examples, first, count, draw_weight, tile)
+        _take_words(words, examples, first, count, negatives / draws, tile)
         size = _list_pairs(examples, first, count, width, tile.limits, pairs)
         for start in range(0, draws, BLOCK):
-            block = batch * draws + start
+            block = element(drawn.starts, batch) + start
+            following = block + BLOCK if start + BLOCK < draws else element(drawn.starts, min(batch + 1, batches - 1))
             for row in range(0, BLOCK, 2):
                 turn = (start + row) // 2
                 coming = element(pairs.fetched, turn), element(pairs.fetched, turn + draws // 2)
                 _score(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
             _weigh(rate, tile)
             for row in range(0, BLOCK, 2):
-                coming = _two_rows(drawn, min(block + BLOCK + row, drawn.size - 2), width)
+                coming = _two_rows(drawn, following + row, width)
                 _move(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
         _score_pairs(contexts, size, tile.words, pairs)
         _weigh_pairs(size, rate, pairs)
@@ -164,8 +173,8 @@ def _descend(
 
 
 @inlined
-def _two_rows(drawn: np.ndarray, at: int, width: int) -> tuple[int, int]:
-    return element(drawn, at) * width, element(drawn, at + 1) * width
+def _two_rows(drawn: Draws, at: int, width: int) -> tuple[int, int]:
+    return element(drawn.rows, at) * width, element(drawn.rows, at + 1) * width
 
 
 @inlined

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from syntalign.embedding.contexts import Contexts, TrainingText
 from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phrase_gradient_steps
 from syntalign.embedding.objectives import Objective
 from syntalign.embedding.settings import VectorSettings
-from syntalign.embedding.skipgram import BLOCK, SkipGramMatrices, descend, new_matrix
+from syntalign.embedding.skipgram import BLOCK, Draws, SkipGramMatrices, descend, new_matrix
 from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress
@@ -42,17 +41,12 @@ class NegativeSampler:
         self._table = np.repeat(np.arange(len(counts), dtype=np.int32), slots)
         random.shuffle(self._table)
 
-    def draw(self, shape: tuple[int, int], random: np.random.Generator) -> np.ndarray:
-        """A row for each batch. It is the row of `_BATCHES_APART` batches before, with its oldest part replaced."""
-        batches, draws = shape
-        fresh, turns = draws // _USES, batches // _BATCHES_APART + 1
-        slots = self._slice(_BATCHES_APART * (turns * fresh + draws), random).reshape(_BATCHES_APART, -1)
-        windows = sliding_window_view(slots, draws, axis=1)[:, ::fresh]
-        return np.array(windows.swapaxes(0, 1), order="C").reshape(-1, draws)[:batches]
-
-    def _slice(self, size: int, random: np.random.Generator) -> np.ndarray:
-        start = int(random.integers(len(self._table)))
-        return self._table.take(np.arange(start, start + size), mode="wrap")
+    def draw(self, sizes: np.ndarray, random: np.random.Generator) -> Draws:
+        """So many for each batch. They are mostly those of `_BATCHES_APART` batches before, less the oldest."""
+        fresh = np.pad(sizes // _USES, (0, -len(sizes) % _BATCHES_APART)).reshape(-1, _BATCHES_APART).T
+        starts = (np.cumsum(fresh).reshape(fresh.shape) - fresh).T.ravel()[: len(sizes)]
+        slots = random.integers(len(self._table)) + np.arange((starts + sizes).max(initial=0))
+        return Draws(self._table.take(slots, mode="wrap"), starts, sizes)
 
 
 class TrainingCorpus(NamedTuple):
@@ -91,7 +85,8 @@ class SkipGramTrainer:
         words = new_matrix(len(self._rate_factors), dimensions)
         self._random(_STARTING).random(dtype=np.float32, out=words)
         words -= 0.5
-        words *= 1 / dimensions
+        # From word2vec's 1 / dimensions, skip-gram spends its first epoch on leaving zero. The other losses keep it.
+        words *= 1 / dimensions if self._parts[0].objective else dimensions**-0.5
         words[:, dimensions:] = 0
         return Weights(words, {kind: new_matrix(len(kind.counts), dimensions) for kind in self._contexts})
 
@@ -140,9 +135,8 @@ class SkipGramTrainer:
             if noise := self._noises.get(stream.contexts):
                 examples = stream.examples(chunk, passages, part.first_rows, random)
                 matrices = SkipGramMatrices(weights.words, weights.contexts[stream.contexts], self._rate_factors)
-                descend(
-                    matrices, examples, noise.draw((examples.batches, self._draws), random), settings.negatives, rate
-                )
+                drawn = noise.draw(examples.draw_sizes(self._draws), random)
+                descend(matrices, examples, drawn, settings.negatives, rate)
         if part.objective:
             part.objective.step(weights.words, passages, rate, random)
         if part.phrases:
