@@ -21,17 +21,14 @@ from syntalign.quality.translations import KnownWords, Translations, WordTraits
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
 WEIGHTS = np.array(
-    [-0.88, -0.41, 0.16, -2.24, 0.74, 0.42, -1.9, -0.4, -0.01, -0.22, -0.61,
-     -0.34, -0.06, 3.48, -3.22, -1.18, -0.66, -1.65, 0.7, 0.35, -1.08]
-)  # fmt: skip
+    [-0.84, -0.2, -0.38, -3.83, 0.11, 0.69, -1.13, -0.38, -0.07, -0.44, -0.76, -0.41, 0.13, 3.63, -2.83, -0.65, -0.83]
+)
 
 # The share of a word's occurrences that are linked to a negator, if it may stand for one, and if it is one.
 _MAY_NEGATE = 0.02
 _NEGATES = 0.3
 _LEAST_ANSWERED = 0.6  # By the words so learned, or the other side's negators are not checked.
 _LEAST_ODDS_WITHOUT_LIST = 0.6  # Fewer of such a language's negative words are known than the weights assume.
-# Lower odds will do where no word that may be negative stands so near the negator's place: about five tokens.
-_LEAST_ODDS_UNANSWERED, _ANSWERING_NEARNESS, _NEARNESS_FEATURE = -0.5, 0.6, 3
 _LEAST_OCCURRENCES = 10
 _LEAST_COMMON = 0.15  # The sum of the square roots of the shares of a language's common words.
 _NEAR, _FADING = 3, 0.1  # In tokens, and for each token.
@@ -126,7 +123,7 @@ class NegationCheck:
         self._known, self.sides = known, list[Negators]()
         patterns = list(map(_Patterns, languages))
         listed = [own.matching(own.piece, side.words.words) for own, side in zip(patterns, known.sides, strict=True)]
-        self._has_lists = all(own.is_listed for own in patterns)
+        self._least_odds = 0 if all(own.is_listed for own in patterns) else _LEAST_ODDS_WITHOUT_LIST
         self._checked = []  # The sides whose negators are looked for on the other.
         for number, side in enumerate(known.sides):
             ids, negativity = side.words.ids(words[number].forms), known.share_linked(number, listed[1 - number])
@@ -146,14 +143,9 @@ class NegationCheck:
     def unmatched(self, source: np.ndarray, target: np.ndarray) -> tuple[list[str], list[str]]:
         """The negators at fault in two sentences, which are given as token ids."""
         found = self.candidate(source, target)
-        if found is None or WEIGHTS @ found.features <= self._least_odds(found):
+        if found is None or WEIGHTS @ found.features <= self._least_odds:
             return [], []
         return ([], found.negators) if found.side else (found.negators, [])
-
-    def _least_odds(self, found: LoneNegation) -> float:
-        if not self._has_lists:
-            return _LEAST_ODDS_WITHOUT_LIST
-        return 0 if found.features[_NEARNESS_FEATURE] > _ANSWERING_NEARNESS else _LEAST_ODDS_UNANSWERED
 
     def candidate(self, *ids: np.ndarray) -> LoneNegation | None:
         forms = [[side.words.forms[word] for word in own.tolist()] for side, own in zip(self.sides, ids, strict=True)]
@@ -191,15 +183,13 @@ class NegationCheck:
         near = left[_marked(negators, len(ours), _NEAR)]
         is_negative, places = plain.is_implicit[theirs] & is_free, np.flatnonzero(is_negator) / len(ours)
         distances = np.abs(np.arange(len(theirs))[:, None] / len(theirs) - places).min(axis=1) * len(theirs)
-        nearness, is_rare = np.exp(-_FADING * distances), plain.words.regularity[theirs] <= 0
-        regular = [side.words.regularity[own].clip(0).sum() + 0.5 for side, own in ((negated, ours), (plain, theirs))]
         is_capitalized = np.append(negated.words.is_capitalized[ours], False)
         return [  # In the order of `WEIGHTS`.
             1,
             is_negative.any(),
             (is_negative & (spare != 0)).any(),
-            (is_negative * nearness).max(),
-            sqrt((plain.negativity[theirs] * is_free * nearness).max()),
+            (is_negative * np.exp(-_FADING * distances)).max(),
+            sqrt((plain.negativity[theirs] * is_free * np.exp(-_FADING * distances)).max()),
             sqrt(negated.negativity[ours][is_negator].max()),
             len(answers) > 0,
             sqrt(spare[spare > 0].sum()),
@@ -210,10 +200,6 @@ class NegationCheck:
             log(len(ours) + len(theirs)),
             self._known.closeness,
             all(is_capitalized[at.start - 1] and is_capitalized[at.stop] for at in negators),  # Minamoto no Yoritomo
-            (is_negative * is_rare * nearness).max(),  # The model cannot have learned that it is negative.
-            left[left > 0].sum() / regular[0],
-            spare[spare > 0].sum() / regular[1],
-            (spare.clip(0) * nearness**3).max(),  # A word that translates nothing, where the negator would stand.
         ]
 
 
