@@ -76,10 +76,10 @@ def test_an_earlier_update_is_not_replaced_unasked(before):
 
 @pytest.mark.parametrize("failure", [KeyboardInterrupt, BrokenPipeError])
 def test_a_run_that_ends_early_leaves_the_model_as_it_was(before, monkeypatch, caplog, failure):
-    def fail(*_):
+    def fail(*_, **__):
         raise failure
 
-    monkeypatch.setattr("syntalign.api.align.write_links", fail)
+    monkeypatch.setattr("syntalign.api.align.write_link_batches", fail)
     with pytest.raises(failure):
         syntalign.align("new.en", "new.de", load="m", update=True, save="m", output="-")
     assert stored("m") == before and not list(Path("m").glob(f"{STAGING_PREFIX}*"))
