@@ -8,6 +8,7 @@ eight elements from there: pad rows with `padded`.
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,12 +47,13 @@ def _holds_floats(array: Any) -> bool:
 
 def address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: int = LANES) -> Any:
     """For intrinsics whose first arguments are an array and a flat index: a pointer to so many elements from there."""
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    # Numba's `make_array` would copy every field to the stack, for LLVM to undo.
+    field = partial(context.data_model_manager[signature.args[0]].get, builder, arguments[0])
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
     if config.BOUNDSCHECK:
         for lane in {0, lanes - 1}:
-            cgutils.do_boundscheck(context, builder, builder.add(index, index.type(lane)), array.nitems)
-    first = builder.gep(array.data, [index])
+            cgutils.do_boundscheck(context, builder, builder.add(index, index.type(lane)), field("nitems"))
+    first = builder.gep(field("data"), [index])
     return first if lanes == 1 else builder.bitcast(first, ir.VectorType(first.type.pointee, lanes).as_pointer())
 
 
