@@ -4,7 +4,7 @@
 
 Words are the tokens of both sides, before subsampling, in all epochs. The work counted is what the method needs: three
 multiply-adds in each dimension for every pair of a word and a context, and of a word and one of its 30 negatives.
-Padding, the two spare negatives and the tile's empty cells count as waste. The peak is that of a loop of independent
+Padding, and the negatives that a batch draws beyond those, count as waste. The peak is that of a loop of independent
 multiply-adds on as many threads. "Whole" is all of `embed` but reading and aligning; "kernel" leaves out the making
 of examples too. Memory is the peak of what `embed` allocates.
 """
