@@ -85,7 +85,7 @@ class SkipGramTrainer:
         words = new_matrix(len(self._rate_factors), dimensions)
         self._random(_STARTING).random(dtype=np.float32, out=words)
         words -= 0.5
-        # From word2vec's 1 / dimensions, skip-gram spends its first epoch on leaving zero. The other losses keep it.
+        # From word2vec's 1 / dimensions, skip-gram is slow to leave zero. The other losses keep it.
         words *= 1 / dimensions if self._parts[0].objective else dimensions**-0.5
         words[:, dimensions:] = 0
         return Weights(words, {kind: new_matrix(len(kind.counts), dimensions) for kind in self._contexts})
