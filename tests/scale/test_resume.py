@@ -244,7 +244,8 @@ def test_a_very_large_corpus_keeps_the_passes_of_its_checkpoint(small_chunks, tm
         released.setattr("syntalign.runtime.checkpoints.VERSION", 1)
         with interrupted(tmp_path / "old", after=14):
             outcome(bitext)
-    two_full_passes = outcome(bitext)
+        with syntalign.checkpoints(tmp_path / "unbroken"):
+            two_full_passes = outcome(bitext)
     monkeypatch.setattr(ALIGNED_TWICE, 3)
     running_counts = outcome(bitext)
     assert len(running_counts[0]) > len(two_full_passes[0])
