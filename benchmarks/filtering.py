@@ -71,7 +71,8 @@ def report_kinds(arguments: argparse.Namespace) -> None:
     print_header("Corpus (foreign text)", "Pairs", "Untouched kept", "Of 1 or 2 words", *titles)
     for size in arguments.pairs:
         for corpus in corpora(arguments, size):
-            noisy = damage(corpus, dict.fromkeys(KINDS, max(SHARE, LEAST_PLANTED / len(corpus.pairs))), arguments.seed)
+            share = max(arguments.share, LEAST_PLANTED / len(corpus.pairs))
+            noisy = damage(corpus, dict.fromkeys(KINDS, share), arguments.seed)
             found, untouched = kept(noisy, arguments), noisy.kinds == UNTOUCHED
             is_short = np.array([len(source.split()) <= 2 for source, _ in noisy.pairs])
             cells = [found[untouched], found[untouched & is_short], *(~found[noisy.kinds == kind] for kind in KINDS)]
@@ -157,6 +158,7 @@ def main() -> None:
     parser.add_argument("--reports", nargs="+", default=["kinds"], choices=REPORTS)
     parser.add_argument("--pairs", type=int, nargs="+", default=[1_000, 10_000], help="the sizes of the corpora")
     parser.add_argument("--only", nargs="+", default=[""], help="take the corpora with one of these in their names")
+    parser.add_argument("--share", type=float, default=SHARE, help="of each kind of noise, for the report on kinds")
     parser.add_argument("--encoder", help="a name or folder, for the report on memories")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=2)

@@ -40,7 +40,7 @@ _MOST_FOR_REPEATS = 2.0  # A pair that repeats is most often a set phrase. That 
 _FOR_A_COUNT = 4.0  # What the classifier makes of a lost placeholder, which is no fault in a singular.
 _NAME_ODDS = -4.0  # For a copy with no more than one word in lower case, and none that belongs to one language.
 # Added where the sides are out of step, or not parallel.
-_SLIP_ODDS = 4.0
+_SLIP_ODDS = 3.5
 _CONFLICT_ODDS = {Fault.PLACEHOLDER: 4.0, Fault.TAG: 3.5, Fault.NUMBER: 3.0, Fault.NEGATION: 1.5}
 _SURE = 2.0  # A fault with higher log odds than this is named before a conflict.
 _WORDLESS_ODDS, _WORDS_OF_A_NUMBER = 6.0, 3  # For a side without words, where the other has more than a number takes.
