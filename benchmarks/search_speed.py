@@ -34,11 +34,11 @@ def write_trees(hansards: Path, path: Path) -> Path:
 def report(data: Path, folder: Path, threads: int) -> None:
     hansards, corpus = data / "hansards-en-fr", write_set(data, SET, folder)
     test = hansards / "test.en.conllu", hansards / "test.fr"
-    links, model, notices = folder / "d-itg.links", folder / "d-itg.model", folder / "d-itg.notices"
+    links, notices = folder / "d-itg.links", folder / "d-itg.notices"
     options = ["--scores", "posterior", "--search", "d-itg"]
     run_syntalign(corpus._replace(source=test[0], target=test[1]), links, threads, *options)  # Compiles, if need be.
     trees = write_trees(hansards, folder / "trees.conllu")
-    files = [trees, corpus.target, "-o", links, "--save", model]
+    files = [trees, corpus.target, "-o", links]
     with notices.open("w") as stream:
         ours = measure(["syntalign", "align", *files, *options, "--threads", str(threads)], threads, stream)
     counted = re.search(r"([\d,]+) of [\d,]+ pairs fell back", notices.read_text())
@@ -46,7 +46,8 @@ def report(data: Path, folder: Path, threads: int) -> None:
     print_row(f"`{' '.join(options)}`", f"{ours.seconds:.1f} s", counted[1] if counted else "0")
 
     print_header("Options", "AER", "Cohesion violations", "Extractable subtrees of several words")
-    aligner, bitext = syntalign.load(model), syntalign.read(*test)
+    # Trained anew, since a saved model would keep its search.
+    aligner, bitext = syntalign.train(trees, corpus.target, threads=threads), syntalign.read(*test)
     for search in SEARCHES:
         scores = syntalign.evaluate_links(corpus.gold, aligner.align(bitext, **search), trees=bitext.source)
         flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in search.items())
