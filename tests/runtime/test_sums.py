@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from syntalign.runtime.sums import UNIT, Counts, SparseShape, Sums, as_table
+from syntalign.runtime.sums import UNIT, Counts, SparseShape, Sums, as_table, merged
 
 
 def random_parts(end, seed=0):
@@ -40,3 +40,14 @@ def test_floats_sum_to_the_same_bits_in_any_order_and_grouping():
     table = as_table(straight.part()[0], 7)
     assert table.tobytes() == as_table(grouped.part()[0], 7).tobytes()
     np.testing.assert_allclose(table, sum(np.bincount(*part, 7) for part in parts), rtol=0, atol=500 * UNIT)
+
+
+@pytest.mark.parametrize("sizes", [(0, 0), (0, 3), (900, 1, 400)])
+def test_sorted_runs_are_merged(sizes, monkeypatch):
+    monkeypatch.setattr("syntalign.runtime.sums._MARK_SPACING", 8)
+    monkeypatch.setattr("syntalign.runtime.sums._MARKS_AT_ONCE", 4)
+    random, runs, expected = np.random.default_rng(0), [], Counter()
+    for size in sizes:
+        runs.append(Counts(np.sort(random.choice(1000, size, replace=False)), random.integers(1, 9, size)))
+        expected.update(dict(zip(*runs[-1], strict=True)))
+    assert list(zip(*merged(runs), strict=True)) == sorted(expected.items())

@@ -116,7 +116,8 @@ class _Hashed:
         if len(self._ends) == 1:
             return self._sorted()
         self._leave_run()
-        return _merged(Counts(*(column.so_far() for column in self._runs)), self._ends)
+        indices, amounts = (column.so_far() for column in self._runs)
+        return merged([Counts(indices[start:stop], amounts[start:stop]) for start, stop in pairwise(self._ends)])
 
     def _leave_run(self) -> None:
         for column, values in zip(self._runs, self._sorted(), strict=True):
@@ -136,17 +137,19 @@ class _Hashed:
         return Counts(found[0, :-1], found[1, :-1])
 
 
-def _merged(runs: Counts, ends: list[int]) -> Counts:
-    """The sum of sorted runs, which lie end to end, found for one range of indices at a time."""
-    marks = [runs.indices[span][::_MARK_SPACING].copy() for span in block_slices(ends[-1])]
-    limits = np.sort(np.concatenate(marks))[::_MARKS_AT_ONCE]
-    cuts = []
-    for start, stop in pairwise(ends):
-        cuts.append([start, *(start + np.searchsorted(runs.indices[start:stop], limits)), stop])
+def merged(runs: Sequence[Counts]) -> Counts:
+    """The sum of whole numbers that each come by rising index. It is found for one range of indices at a time."""
+    marks = [run.indices[span][::_MARK_SPACING].copy() for run in runs for span in block_slices(len(run.indices))]
+    limits = np.sort(np.concatenate([np.zeros(0, np.int64), *marks]))[::_MARKS_AT_ONCE]
+    spans = []
+    for run in runs:
+        cuts = [0, *np.searchsorted(run.indices, limits), len(run.indices)]
+        spans.append([slice(start, stop) for start, stop in pairwise(cuts)])
         release_pages(now=True)
     result = ArrayBuilder(np.int64), ArrayBuilder(np.int64)
-    for starts, stops in pairwise(zip(*cuts, strict=True)):
-        indices, amounts = (np.concatenate([column[span] for span in map(slice, starts, stops)]) for column in runs)
+    for own in zip(*spans, strict=True):
+        indices = np.concatenate([run.indices[span] for run, span in zip(runs, own, strict=True)])
+        amounts = np.concatenate([run.amounts[span] for run, span in zip(runs, own, strict=True)])
         order = np.argsort(indices, kind="stable")
         firsts = np.flatnonzero(np.diff(indices[order], prepend=-1))
         result[0].add(indices[order[firsts]])

@@ -27,7 +27,7 @@ from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, release_pages
 from syntalign.runtime.passes import store_between_passes, sum_over
 from syntalign.runtime.progress import Advance, progress
-from syntalign.runtime.sums import Counts, SparseShape, Sums, as_table
+from syntalign.runtime.sums import Counts, SparseShape, Sums, as_table, merged
 
 # Keeps sums of counts, in fixed point, within int64.
 _LARGEST_COUNT = 1e12
@@ -74,6 +74,7 @@ _CELLS_IN_A_CHUNK = 1 << 19
 # Each chunk leaves a file, so a corpus of more chunks than this gets larger ones, as far as Ctrl-C allows.
 _MANY_CHUNKS, _MOST_GROWTH = 1 << 14, 8
 _MOST_CHUNKS_IN_MEMORY = 256
+_CHUNKS_BETWEEN_RELEASES = 32
 # A sample is evenly spaced chunks: about this many, but no thinner than one in _WIDEST_SPACING.
 _SAMPLE_CHUNKS = 14
 _WIDEST_SPACING = 48
@@ -309,11 +310,12 @@ class _Trainer:
 
         def count(text: EncodedText, words: int) -> np.ndarray:
             counts = np.zeros(len(text.entries), np.int64)
-            for chunk in chunks:
+            for number, chunk in enumerate(chunks):
                 offsets, lengths = text.offsets[chunk.start : chunk.stop + 1], text.lengths[chunk.start : chunk.stop]
                 tokens = text.tokens[offsets[0] : offsets[-1]]
                 np.add.at(counts, tokens if lengths.all() else tokens[np.repeat(lengths > 0, np.diff(offsets))], 1)
-                release_pages()
+                if number % _CHUNKS_BETWEEN_RELEASES == 0:  # By the clock, this would first map hundreds of MB.
+                    release_pages(now=True)
             return np.bincount(text.entries[:, WORD], counts, words)[:words]
 
         return [count(self.source, len(model.source.words)), count(self.target, len(model.target.words))]
@@ -323,14 +325,10 @@ def _pair_counts(
     parts: Sequence[Counts], known: PseudoCounts, source: JointVocabulary, target: JointVocabulary
 ) -> PairCounts:
     if len(known.keys) or not parts:
-        parts = [*parts, Counts(known.keys, known.counts)]
-    if len(parts) == 1 and not len(known.keys):
-        (found,) = parts
-    else:
-        sums = Sums([SparseShape(sum(len(part.indices) for part in parts))])
-        for part in parts:
-            sums.add([part])
-        (found,) = sums.part()
+        sums = Sums([SparseShape(len(known.keys))])
+        sums.add([Counts(known.keys, known.counts)])
+        parts = [*parts, *sums.part()]
+    found = parts[0] if len(parts) == 1 else merged(parts)
     sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
     for span in block_slices(len(found.indices)):
         sources.add(found.indices[span] >> 32)
