@@ -227,6 +227,15 @@ def test_a_checkpoint_of_each_version_resumes(version, place, tmp_path, monkeypa
     assert f"resuming from 100% of training {place}" in caplog.text
 
 
+def test_vectors_resume_from_a_checkpoint_of_version_1(tmp_path, caplog):
+    source, target, _ = toy_corpus(60, 12)
+    shutil.copytree(FIXTURE.with_name("checkpoint-1-vectors"), tmp_path / "c")
+    with caplog.at_level(logging.INFO, "syntalign"), syntalign.checkpoints(tmp_path / "c", resume=True):
+        vectors = syntalign.embed(source, target, links="monotonic", dimensions=8, epochs=2, threads=1)
+    assert "resuming from 50% of training vectors" in caplog.text
+    assert np.isfinite(vectors.target.matrix).all()
+
+
 def test_scoring_starts_anew_from_a_checkpoint_of_version_1(tmp_path):
     source, target, _ = toy_corpus(60, 12)
     shutil.copytree(FIXTURE, tmp_path / "c")

@@ -10,7 +10,7 @@ from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phras
 from syntalign.embedding.objectives import Objective
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, Draws, SkipGramMatrices, descend, new_matrix
-from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on
+from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on, current_checkpoint
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress
 
@@ -85,8 +85,10 @@ class SkipGramTrainer:
         words = new_matrix(len(self._rate_factors), dimensions)
         self._random(_STARTING).random(dtype=np.float32, out=words)
         words -= 0.5
-        # From word2vec's 1 / dimensions, skip-gram is slow to leave zero. The other losses keep it.
-        words *= 1 / dimensions if self._parts[0].objective else dimensions**-0.5
+        # From word2vec's 1 / dimensions, skip-gram is slow to leave zero. The other losses keep it, and so does a
+        # checkpoint of version 1, which knows its run by these values.
+        is_narrow = self._parts[0].objective or ((checkpoint := current_checkpoint()) and checkpoint.version < 2)
+        words *= 1 / dimensions if is_narrow else dimensions**-0.5
         words[:, dimensions:] = 0
         return Weights(words, {kind: new_matrix(len(kind.counts), dimensions) for kind in self._contexts})
 

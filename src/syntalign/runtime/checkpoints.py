@@ -21,7 +21,8 @@ from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import LOCK, locked_inside, private_file, temporary_files_in, writing_temporary
 
-# In version 1, the default aligner took two full passes over a corpus of any size, and pairs had another score.
+# In version 1, the default aligner took two whole passes over any corpus, pairs had another score, and vectors started
+# shorter.
 VERSION = 2
 
 _FORMAT = "syntalign checkpoint"
