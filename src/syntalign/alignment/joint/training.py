@@ -326,7 +326,8 @@ def _pair_counts(
 ) -> PairCounts:
     if len(known.keys) or not parts:
         sums = Sums([SparseShape(len(known.keys))])
-        sums.add([Counts(known.keys, known.counts)])
+        if len(known.keys):
+            sums.add([Counts(known.keys, known.counts)])
         parts = [*parts, *sums.part()]
     found = parts[0] if len(parts) == 1 else merged(parts)
     sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
