@@ -324,10 +324,9 @@ class _Trainer:
 def _pair_counts(
     parts: Sequence[Counts], known: PseudoCounts, source: JointVocabulary, target: JointVocabulary
 ) -> PairCounts:
-    if len(known.keys) or not parts:
+    if len(known.keys):
         sums = Sums([SparseShape(len(known.keys))])
-        if len(known.keys):
-            sums.add([Counts(known.keys, known.counts)])
+        sums.add([Counts(known.keys, known.counts)])
         parts = [*parts, *sums.part()]
     found = parts[0] if len(parts) == 1 else merged(parts)
     sources, targets = ArrayBuilder(np.int32), ArrayBuilder(np.int32)
