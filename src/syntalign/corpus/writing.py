@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from xopen import xopen
 
 from syntalign.corpus.collection import Part, contents_of
 from syntalign.corpus.files import CorpusFile, Request, is_path, is_pipe
@@ -19,7 +20,7 @@ from syntalign.data.origins import Origins
 from syntalign.documents.aligning import are_documents
 from syntalign.errors import UsageError
 from syntalign.runtime.chunks import at_once
-from syntalign.runtime.output import PathName, open_by_suffix, open_output, output_folder, real_path
+from syntalign.runtime.output import PathName, open_output, output_folder, real_path
 from syntalign.runtime.output_guard import check_suffix, format_suffix, guard_outputs
 from syntalign.runtime.progress import log
 from syntalign.runtime.temporary import temporary_folder
@@ -209,7 +210,7 @@ def _open_member(archive: zipfile.ZipFile, name: str) -> Iterator[IO[bytes]]:
     """By way of a file, which is compressed as its name says."""
     with temporary_folder() as folder:
         file = folder / f"member{Path(name).suffix}"
-        with open_by_suffix(file) as stream:
+        with xopen(file, "wb", threads=0) as stream:
             yield stream
         entry = zipfile.ZipInfo(name)  # With no date, so that the same input gives the same bytes.
         entry.compress_type, entry.file_size, entry.external_attr = (

@@ -10,7 +10,7 @@ from syntalign.embedding.examples import ExampleStream, PhraseRegulariser, phras
 from syntalign.embedding.objectives import Objective
 from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, Draws, SkipGramMatrices, descend, new_matrix
-from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on, current_checkpoint
+from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on, checkpoint_of_version_1
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
 from syntalign.runtime.progress import Advance, progress
 
@@ -87,7 +87,7 @@ class SkipGramTrainer:
         words -= 0.5
         # From word2vec's 1 / dimensions, skip-gram is slow to leave zero. The other losses keep it, and so does a
         # checkpoint of version 1, which knows its run by these values.
-        is_narrow = self._parts[0].objective or ((checkpoint := current_checkpoint()) and checkpoint.version < 2)
+        is_narrow = self._parts[0].objective or checkpoint_of_version_1()
         words *= 1 / dimensions if is_narrow else dimensions**-0.5
         words[:, dimensions:] = 0
         return Weights(words, {kind: new_matrix(len(kind.counts), dimensions) for kind in self._contexts})

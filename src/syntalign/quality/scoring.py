@@ -25,7 +25,7 @@ from syntalign.quality.judged_text import PAIRS_AT_ONCE, JudgedText, to_learn_fr
 from syntalign.quality.odds import expit, logit
 from syntalign.quality.own_links import without_repeats
 from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
-from syntalign.runtime.checkpoints import checkpoint_depends_on_large, current_checkpoint
+from syntalign.runtime.checkpoints import checkpoint_depends_on_large, checkpoint_of_version_1
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import block_slices, mapped_zeros
 from syntalign.runtime.passes import results_over
@@ -77,7 +77,7 @@ def check_can_score(model: Model) -> None:
 
 def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains: bool, threads: int) -> Verdicts:
     """`model_for` is called once. It gives a loaded model or, if it `trains`, one of the text that it is given."""
-    if (checkpoint := current_checkpoint()) and checkpoint.version < 2:
+    if checkpoint := checkpoint_of_version_1():
         log.info("The checkpoint's scores are those of an older release, so the pairs are scored anew.")
         checkpoint.forget_the_rest()
     judged = JudgedText(bitext)

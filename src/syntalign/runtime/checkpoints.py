@@ -9,7 +9,7 @@ import json
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -19,10 +19,8 @@ from syntalign.runtime.array_stores import Arrays, FolderArrayStore, damaged_che
 from syntalign.runtime.fingerprint import fingerprint
 from syntalign.runtime.output import PathName, check_folder_writable
 from syntalign.runtime.progress import log
-from syntalign.runtime.temporary import LOCK, locked_inside, private_file, temporary_files_in, writing_temporary
+from syntalign.runtime.temporary import LOCK, private_file, temporary_files_in, writing_temporary
 
-# In version 1, the default aligner took two whole passes over any corpus, pairs had another score, and vectors started
-# shorter.
 VERSION = 2
 
 _FORMAT = "syntalign checkpoint"
@@ -212,6 +210,15 @@ def checkpoint_depends_on_large(what: str, whole: object, content: Callable[[], 
         checkpoint.expect(what, checkpoint.digests[whole])
 
 
+def checkpoint_of_version_1() -> Checkpoint | None:
+    """The checkpoint, if it is that old. Work that has changed since must then be done as before, or be forgotten.
+
+    The default aligner took two whole passes over any corpus, pairs had another score, and vectors started shorter.
+    """
+    checkpoint = _current.get()
+    return checkpoint if checkpoint and checkpoint.version == 1 else None
+
+
 def current_checkpoint() -> Checkpoint | None:
     return _current.get()
 
@@ -253,32 +260,20 @@ def checkpoints(folder: PathName, *, resume: bool = False) -> Iterator[None]:
 
 
 @contextmanager
-def _lock(folder: Path) -> Iterator[None]:
-    with ExitStack() as held:
-        try:
-            held.enter_context(locked_inside(folder))
-        except BlockingIOError:
-            raise
-        except OSError:  # filelock is slow to import, but has ways for Windows and for file systems without locks.
-            from filelock import FileLock
-
-            held.enter_context(FileLock(folder / LOCK, mode=0o600, timeout=0))
-        yield
-
-
-@contextmanager
 def _owned(folder: Path) -> Iterator[None]:
     """Hold the folder's lock, which the system frees when a process dies. Folders that end up empty are removed."""
+    from filelock import FileLock, Timeout  # Slow to import, and a job that prints keeps no checkpoints.
+
     check_folder_writable(folder)
     made = [folder, *(parent for parent in folder.parents if not parent.exists())]
     with writing_temporary(folder):
         folder.mkdir(_PRIVATE, parents=True, exist_ok=True)
     if {entry.name for entry in folder.iterdir() if not entry.name.startswith(".")} - {_LOG, LOCK, _STEPS, _TEMPORARY}:
         raise OutputError(f"{folder} holds other files; give checkpoints a folder of their own")
-    held = ExitStack()
+    lock = FileLock(folder / LOCK, mode=0o600)
     try:
-        held.enter_context(_lock(folder))
-    except (BlockingIOError, TimeoutError):
+        lock.acquire(timeout=0)
+    except Timeout:
         raise OutputError(
             f"another run is writing the same output, and holds {folder}; wait for it, or choose another output"
         ) from None
@@ -289,7 +284,7 @@ def _owned(folder: Path) -> Iterator[None]:
         if finished:
             with suppress(OSError):  # Before the release, so that no other run can have locked this very file.
                 (folder / LOCK).unlink()
-        held.close()
+        lock.release()
         for empty in made if finished else []:
             with suppress(OSError):
                 empty.rmdir()

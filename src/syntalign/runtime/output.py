@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, cast
 
+from xopen import xopen
+
 from syntalign.errors import OutputError
 from syntalign.runtime.terminal import TerminalStream
 from syntalign.runtime.transaction import Output, explaining, keep_mode, transaction
@@ -46,7 +48,7 @@ def open_output(path: PathName | None) -> Iterator[IO[bytes]]:
                 job.check(output)
                 partial = job.staging(final.parent).new_name(suffix if suffix in COMPRESSED else "")
             try:
-                with open_by_suffix(partial) as stream:
+                with xopen(partial, "wb", threads=0) as stream:
                     keep_mode(later or final, partial)
                     yield stream
             except BaseException:
@@ -88,15 +90,6 @@ def output_folder(path: PathName, *, supersedes: Iterable[str] = (), origin: str
             yield staged
             files = sorted(file for file in staged.rglob("*") if file.is_file())
         job.add({file: named(file.relative_to(staged).as_posix()) for file in files})
-
-
-def open_by_suffix(path: Path) -> IO[bytes]:
-    """A file to write, compressed if its name says so. Only then is xopen worth its slow import."""
-    if not path.name.endswith(COMPRESSED):
-        return path.open("wb")
-    from xopen import xopen
-
-    return xopen(path, "wb", threads=0)
 
 
 def real_path(path: PathName) -> Path:

@@ -12,14 +12,15 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, cast
 
+from xopen import xopen
+
 from syntalign.errors import InputError, SyntalignError, UsageError
-from syntalign.runtime.output import COMPRESSED, PathName
+from syntalign.runtime.output import PathName
 
 MAX_LINE_BYTES = 16 << 20
 ONE_ENCODING = "--encoding applies to every input; if they differ, save them all as UTF-8"
 
 _BLOCK_BYTES = 1 << 18
-_COMPRESSED_STARTS = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _UTF8_BOM = codecs.BOM_UTF8
 _RETURNS = re.compile(rb"(?<!\r)\r+\n")
 _UTF16_REMEDY = "this looks like UTF-16 text; pass --encoding utf-16, or save the file as UTF-8"
@@ -114,7 +115,7 @@ def open_input(path: PathName) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as opened:
             raw = sys.stdin.buffer if os.fspath(path) == "-" else opened.enter_context(file.open("rb"))
-            stream = _decompressed(raw)
+            stream = xopen(raw, "rb", threads=0)
             yield stream if stream is raw else opened.enter_context(stream)
     except FileNotFoundError:
         raise InputError("no such file; check the name and the folder", name) from None
@@ -128,16 +129,6 @@ def open_input(path: PathName) -> Iterator[IO[bytes]]:
         if _is_decompression_error(error):
             raise InputError(f"cannot be decompressed ({error}); it is damaged, cut short or misnamed", name) from None
         raise
-
-
-def _decompressed(raw: IO[bytes]) -> IO[bytes]:
-    """A file that is surely not compressed is spared the slow import of xopen."""
-    is_named_so = str(getattr(raw, "name", "")).endswith(COMPRESSED)
-    if isinstance(raw, BufferedReader) and not is_named_so and not raw.peek().startswith(_COMPRESSED_STARTS):
-        return raw
-    from xopen import xopen
-
-    return xopen(raw, "rb", threads=0)
 
 
 def _is_decompression_error(error: Exception) -> bool:

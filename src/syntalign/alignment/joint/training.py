@@ -22,7 +22,7 @@ from syntalign.data.ragged import check_ids
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
 from syntalign.runtime.array_stores import ArrayStore, damaged_checkpoint
-from syntalign.runtime.checkpoints import current_checkpoint
+from syntalign.runtime.checkpoints import checkpoint_of_version_1
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, release_pages
 from syntalign.runtime.passes import store_between_passes, sum_over
@@ -176,9 +176,9 @@ def _passes(schedule: Sequence[ScheduledPass], chunks: list[Chunk], is_update: b
     On a very large corpus, running counts take the place of two full passes (Neal and Hinton 1998). A part is aligned
     first, and again at the end. Between, each portion of the rest learns from all before it.
     """
-    sample, checkpoint = _sample(chunks), current_checkpoint()
+    sample = _sample(chunks)
     passes = [_Pass(name, rule, sample if sampled else chunks, rule) for name, rule, sampled in schedule]
-    if is_update or (checkpoint and checkpoint.version < 2):
+    if is_update or checkpoint_of_version_1():
         return passes
     *early, first, last = passes
     first = first._replace(rule_outside_sample=first.rule._replace(quick=True, spelling=False))
