@@ -58,6 +58,9 @@ class _Stopping:
 
 
 def _set_up() -> None:
+    from syntalign.runtime import allocator
+
+    allocator.owns_process = True
     # We run our own threads; BLAS would start one more on each core at import, and they would spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

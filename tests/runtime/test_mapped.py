@@ -56,6 +56,34 @@ def test_release_takes_a_files_pages_out_of_the_process(tmp_path):
     assert resident_kilobytes() == 0
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_pages_are_released_by_their_amount_and_not_by_the_clock(tmp_path, monkeypatch):
+    def resident_megabytes():
+        entry = Path("/proc/self/smaps").read_text().partition(str(tmp_path / "array"))[2]
+        return int(entry.partition("Rss:")[2].split()[0]) >> 10
+
+    monkeypatch.setattr(mapped, "_SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr(mapped, "_SECONDS_BETWEEN_RELEASES", 1e6)
+    monkeypatch.setattr(mapped, "_MOST_RESIDENT", 10 << 20)
+    monkeypatch.setattr(mapped._pages, "next_look", 0)
+    np.ones(40 << 20, np.uint8).tofile(tmp_path / "array")
+    array, seen = mapped.map_file(tmp_path / "array", np.uint8), []
+    mapped.release_pages(now=True)
+    for part in np.split(array, 40):
+        assert part.all()
+        mapped.release_pages()
+        seen.append(resident_megabytes())
+    assert 6 <= max(seen) <= 14
+
+
+def test_rows_are_found_and_visited_a_block_at_a_time():
+    values = np.arange(100) % 3
+    rows = mapped.rows_where(100, lambda span: values[span] == 1)
+    assert rows.tolist() == list(range(1, 100, 3)) and mapped.mapping_of(rows) is not None
+    parts = [rows[at] for at in mapped.slices_by_block(rows, 100)]
+    assert np.array_equal(np.concatenate(parts), rows) and all(len(set(part // 7)) <= 1 for part in parts)
+
+
 def test_a_temporary_folder_that_cannot_be_written_is_named(tmp_path):
     with temporary_files_in(tmp_path / "gone"), pytest.raises(OutputError, match=r"temporary files in .*gone"):
         mapped.ArrayBuilder(np.int64).add(np.arange(50))

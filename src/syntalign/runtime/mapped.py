@@ -4,7 +4,6 @@ To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visi
 chunks, between which `release_pages` hands their pages back to the system.
 """
 
-import ctypes
 import math
 import mmap
 import os
@@ -13,7 +12,7 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -28,11 +27,12 @@ LARGE = 16 << 20
 SPAN = 1 << 20
 
 _BYTES_TO_A_WRITE = 1 << 18
-_SECONDS_BETWEEN_RELEASES = 0.2
+_MOST_RESIDENT = 24 << 20
+# Asking the system takes microseconds, which a loop over single rows would feel.
+_SECONDS_BETWEEN_LOOKS = 0.001
+_SECONDS_BETWEEN_RELEASES = 0.2  # Where the system does not tell what is resident.
 # Without this, Linux refuses a private mapping that is larger than its memory.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
-_M_MMAP_THRESHOLD = -3  # From malloc.h.
-_LARGEST_KEPT = 3 << 20
 
 
 class MappedFile(mmap.mmap):
@@ -47,7 +47,8 @@ class _Pages:
     def __init__(self) -> None:
         self.mappings: weakref.WeakSet[MappedFile] = weakref.WeakSet()
         self.lock = threading.Lock()
-        self.released = 0.0
+        self.next_look = 0.0
+        self.of_others = 0  # What the last release left resident: the libraries, and mappings that are not watched.
 
     def watch(self, mapping: MappedFile) -> None:
         with self.lock:
@@ -58,22 +59,30 @@ _pages = _Pages()
 
 
 def release_pages(*, now: bool = False) -> None:
-    """Drop mapped pages from this process, if that was not done a moment ago. They come back when they are read."""
-    if not hasattr(mmap, "MADV_DONTNEED") or not (
-        now or time.monotonic() - _pages.released > _SECONDS_BETWEEN_RELEASES
-    ):
+    """Drop mapped pages from this process, if many have gathered. They come back when they are read.
+
+    A release interrupts every thread, so it is made no more often than the bound on bytes asks for.
+    """
+    if not hasattr(mmap, "MADV_DONTNEED") or not (now or time.monotonic() >= _pages.next_look):
         return
-    with _pages.lock:
-        mappings, _pages.released = list(_pages.mappings), time.monotonic()
-    for mapping in mappings:
-        mapping.madvise(mmap.MADV_DONTNEED)
+    resident = None if now else _resident_in_files()
+    if resident is None or resident > _pages.of_others + _MOST_RESIDENT:
+        with _pages.lock:
+            mappings = list(_pages.mappings)
+        for mapping in mappings:
+            mapping.madvise(mmap.MADV_DONTNEED)
+        resident = _resident_in_files()
+        _pages.of_others = resident or 0
+    _pages.next_look = time.monotonic() + (_SECONDS_BETWEEN_RELEASES if resident is None else _SECONDS_BETWEEN_LOOKS)
 
 
-def release_freed_memory() -> None:
-    """glibc keeps freed arrays of up to 32 MB, of no use to larger ones. From now on it keeps only small ones."""
-    if sys.platform == "linux" and hasattr(glibc := ctypes.CDLL(None), "malloc_trim"):
-        glibc.malloc_trim(0)
-        glibc.mallopt(_M_MMAP_THRESHOLD, _LARGEST_KEPT)
+def _resident_in_files() -> int | None:
+    """How many bytes of files this process has in memory. Only Linux tells, and some sandboxes always say 0."""
+    try:
+        with open("/proc/self/statm", "rb", buffering=0) as file:  # noqa: PTH123
+            return int(file.read(256).split()[2]) * mmap.PAGESIZE or None
+    except OSError:
+        return None
 
 
 def block_slices(length: int, span: int | None = None) -> Iterator[slice]:
@@ -185,9 +194,23 @@ def mapped_zeros(length: int, dtype: DTypeLike, *row: int) -> np.ndarray:
 
 def take_in_blocks(table: np.ndarray, ids: np.ndarray) -> np.ndarray:
     """`table[ids]`, for any number of ids."""
-    if len(ids) <= SPAN:
-        return table[ids]
-    column = ArrayBuilder(table.dtype)
-    for span in block_slices(len(ids)):
-        column.add(table[ids[span]])
+    return table[ids] if len(ids) <= SPAN else joined_blocks(len(ids), table.dtype, lambda span: table[ids[span]])
+
+
+def joined_blocks(length: int, dtype: DTypeLike, part: Callable[[slice], np.ndarray]) -> np.ndarray:
+    """The parts of all `block_slices`, end to end."""
+    column = ArrayBuilder(dtype)
+    for span in block_slices(length):
+        column.add(part(span))
     return column.array()
+
+
+def rows_where(length: int, holds: Callable[[slice], np.ndarray]) -> np.ndarray:
+    """`np.flatnonzero`, of a condition that is asked for a span at a time."""
+    return joined_blocks(length, np.int64, lambda span: span.start + np.flatnonzero(holds(span)))
+
+
+def slices_by_block(rows: np.ndarray, length: int) -> Iterator[slice]:
+    """Slices of rising rows of an array of this length. Rows from all over it would map all of it at once."""
+    for span in block_slices(length):
+        yield slice(*rows.searchsorted([span.start, span.stop]).tolist())

@@ -16,7 +16,8 @@ from syntalign.alignment.joint.table import ONE_LINK, PairCounts, build_table
 from syntalign.alignment.joint.words import JointVocabulary
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import check_ids
-from syntalign.runtime.mapped import block_slices, release_freed_memory
+from syntalign.runtime.allocator import release_freed_memory
+from syntalign.runtime.mapped import block_slices
 from syntalign.runtime.model_archive import ModelArchive
 
 KIND = "joint"

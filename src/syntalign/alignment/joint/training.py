@@ -74,7 +74,6 @@ _CELLS_IN_A_CHUNK = 1 << 19
 # Each chunk leaves a file, so a corpus of more chunks than this gets larger ones, as far as Ctrl-C allows.
 _MANY_CHUNKS, _MOST_GROWTH = 1 << 14, 8
 _MOST_CHUNKS_IN_MEMORY = 256
-_CHUNKS_BETWEEN_RELEASES = 32
 # A sample is evenly spaced chunks: about this many, but no thinner than one in _WIDEST_SPACING.
 _SAMPLE_CHUNKS = 14
 _WIDEST_SPACING = 48
@@ -310,12 +309,11 @@ class _Trainer:
 
         def count(text: EncodedText, words: int) -> np.ndarray:
             counts = np.zeros(len(text.entries), np.int64)
-            for number, chunk in enumerate(chunks):
+            for chunk in chunks:
                 offsets, lengths = text.offsets[chunk.start : chunk.stop + 1], text.lengths[chunk.start : chunk.stop]
                 tokens = text.tokens[offsets[0] : offsets[-1]]
                 np.add.at(counts, tokens if lengths.all() else tokens[np.repeat(lengths > 0, np.diff(offsets))], 1)
-                if number % _CHUNKS_BETWEEN_RELEASES == 0:  # By the clock, this would first map hundreds of MB.
-                    release_pages(now=True)
+                release_pages()
             return np.bincount(text.entries[:, WORD], counts, words)[:words]
 
         return [count(self.source, len(model.source.words)), count(self.target, len(model.target.words))]
