@@ -7,6 +7,18 @@ def split_lines(content):
     return [re.findall("[^ \t]+", line) for line in content.split("\n")[:-1]]
 
 
+def divided(content, separator):
+    """The sides as two blocks and the number of lines, or None if a line is unusual."""
+    rows = [line.split(separator) if line else ["", ""] for line in content.split("\n")[:-1]]
+    if any(len(row) != 2 for row in rows):
+        return None
+    if separator == "|||":
+        if any(left[-1:] not in " \t" or right[:1] not in " \t" for left, right in rows):
+            return None
+        rows = [[left.rstrip(" \t"), right.lstrip(" \t")] for left, right in rows]
+    return *("".join(f"{row[side]}\n" for row in rows).encode() for side in (0, 1)), len(rows)
+
+
 def sentences(text):
     return [text.sentence(number) for number in range(len(text))]
 

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from io import BytesIO
 from itertools import chain
 from operator import methodcaller
 from typing import IO
 
+from syntalign.corpus.dividing import divide_lines
 from syntalign.corpus.files import Batch, CorpusFile
-from syntalign.corpus.plain import TextBuilder
+from syntalign.corpus.plain import read_side_by_side
 from syntalign.corpus.units import NOTE_START, KeepFlags, note_cell
 from syntalign.data.origins import Origins
 from syntalign.errors import InputError
@@ -22,7 +24,7 @@ _Divide = Callable[[bytes], list[bytes]]
 # The two sides of one pair or of several, each with its last line end.
 Records = tuple[bytes, bytes]
 
-_MOST_BYTES = 8 << 20
+_LEAST_BYTES, _MOST_BYTES = 1 << 16, 8 << 20
 _SAMPLE_LINES = 1000
 _BARS = re.compile(rb"(?<![^ \t])\|\|\|(?![^ \t])")
 _NOTE = re.compile(rf"\t{NOTE_START}[^\t]*$")
@@ -42,18 +44,14 @@ class _SurplusColumnsError(ValueError):
 def read(file: CorpusFile) -> Iterator[Batch]:
     request, first = file.request, 1
     blocks = _split_sides(file)
-    parts: Iterable[Iterable[Records]] = [map(_as_lines, blocks)]
+    parts: Iterable[Iterable[Records]] = [blocks]
     if request.size:
-        records = ((left + b"\n", right + b"\n") for left, right in chain.from_iterable(blocks))
+        records = (pair for left, right in blocks for pair in zip(BytesIO(left), BytesIO(right), strict=True))
         parts = ([batch] for batch in in_batches(records, request.size))
     for part in parts:
-        source, target = TextBuilder(request.keep_text), TextBuilder(request.keep_text)
-        for left, right in part:
-            source.add(left)
-            target.add(right)
-        texts = source.text(), target.text()
-        yield Batch.of_file(file.name, *texts, Origins.counted(file.name, len(texts[0]), first), is_raw=False)
-        first += len(texts[0])
+        source, target = read_side_by_side(part, 2, request.keep_text, 1 if request.size else request.threads)
+        yield Batch.of_file(file.name, source, target, Origins.counted(file.name, len(source), first), is_raw=False)
+        first += len(source)
 
 
 def write_back(file: CorpusFile, verdicts: KeepFlags, kept: IO[bytes], rejected: IO[bytes]) -> None:
@@ -90,12 +88,17 @@ def _as_lines(sides: list[list[bytes]]) -> Records:
     return b"\n".join(cells[0::2]), b"\n".join(cells[1::2])
 
 
-def _split_sides(file: CorpusFile) -> Iterator[list[list[bytes]]]:
+def _split_sides(file: CorpusFile) -> Iterator[Records]:
     """The two sides of each block's lines. The first lines decide on the separator; a blank line is an empty pair."""
     name, keep_text = file.name, file.request.keep_text
     divide = None
     lines_before = 0
     for block in file.blocks():
+        # A short file, or a stream's single pair, is not worth compiling for.
+        if divide in _SEPARATORS and len(block) > _LEAST_BYTES and (found := divide_lines(block, _SEPARATORS[divide])):
+            yield found[0], found[1]
+            lines_before += found[2]
+            continue
         lines = block.split(b"\n")[:-1]
         divide = divide or _choose_separator(lines, file.request.columns, name)
         sides: list[list[bytes]] = []
@@ -112,7 +115,7 @@ def _split_sides(file: CorpusFile) -> Iterator[list[list[bytes]]]:
             _notice_header(sides, name)
         if keep_text and divide is _divide_at_bars:  # The spaces around the bars belong to neither sentence.
             sides = [[left.rstrip(b" \t"), right.lstrip(b" \t")] for left, right in sides]
-        yield sides
+        yield _as_lines(sides)
         lines_before += len(lines)
 
 
@@ -178,6 +181,9 @@ def _divide_at_tab(line: bytes) -> list[bytes]:
     if b"".join(sides[2:]).strip() and not b"".join(sides[2:]).startswith(NOTE_START.encode()):
         raise _SurplusColumnsError(f"the line has {len(sides)} tab-separated columns and needs two")
     return sides[:2]
+
+
+_SEPARATORS: dict[_Divide | None, bytes] = {_divide_at_bars: b"|||", _divide_at_tab: b"\t"}
 
 
 def _pick_columns(split: _Divide, source: int, target: int, line: bytes) -> list[bytes]:

@@ -1,7 +1,7 @@
 """Tokenized text: a sentence on each line, its tokens divided by spaces and tabs."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from syntalign.text.interning import PADDING, Interner, padded
 _SPACE, _TAB, _LF = b" \t\n"
 _IS_IN_TOKEN = np.array([byte not in (_SPACE, _TAB, _LF) for byte in range(256)], np.int64)
 _BLOCKS_FOR_A_WORKER = 8
-_MOST_THREADS = 4  # More would only wait for the thread that feeds them, and hold memory.
+_MOST_THREADS = 4  # For a side. More would only wait for the thread that feeds them, and hold memory.
 
 
 class TextBuilder:
@@ -31,17 +31,12 @@ class TextBuilder:
         self._offsets.add(_add_tokens(self._words, block))
         self._keep(block)
 
-    def add_all(self, blocks: Iterable[bytes], threads: int) -> None:
-        """Each worker numbers the words of its own blocks, and only their distinct words are then numbered anew."""
-        if threads == 1:
-            for block in blocks:
-                self.add(block)
-            return
-        for group, words, lengths in map_in_order(_read_apart, _grouped(blocks), min(threads, _MOST_THREADS)):
-            self._words.extend(words)
-            self._offsets.add(lengths)
-            for block in group:
-                self._keep(block)
+    def extend(self, blocks: Iterable[bytes], words: Interner, lengths: np.ndarray) -> None:
+        """`add` for blocks whose words a worker has numbered on its own. Only the distinct ones are numbered anew."""
+        self._words.extend(words)
+        self._offsets.add(lengths)
+        for block in blocks:
+            self._keep(block)
 
     def text(self) -> Text:
         return Text(Ragged(self._words.ids(), self._offsets.array()), self._words.vocabulary(), written=self._written)
@@ -52,19 +47,33 @@ class TextBuilder:
 
 
 def read_plain(blocks: Iterable[bytes], keep_text: bool = False, threads: int = 1) -> Text:
-    builder = TextBuilder(keep_text)
-    builder.add_all(blocks, threads)
-    return builder.text()
+    return read_side_by_side(zip(blocks), 1, keep_text, threads)[0]
 
 
-def _grouped(blocks: Iterable[bytes]) -> Iterator[list[bytes]]:
-    rest = iter(blocks)
-    return iter(lambda: list(islice(rest, _BLOCKS_FOR_A_WORKER)), [])
+def read_side_by_side(rows: Iterable[Sequence[bytes]], sides: int, keep_text: bool, threads: int) -> list[Text]:
+    """Each row has a block of whole lines for each side."""
+    builders = [TextBuilder(keep_text) for _ in range(sides)]
+    if threads == 1:
+        for row in rows:
+            for builder, block in zip(builders, row, strict=True):
+                builder.add(block)
+    else:
+        found = map_in_order(_read_apart, _grouped(rows, sides), min(threads, sides * _MOST_THREADS))
+        for part, builder in zip(found, cycle(builders)):
+            builder.extend(*part)
+    return [builder.text() for builder in builders]
 
 
-def _read_apart(group: list[bytes]) -> tuple[list[bytes], Interner, np.ndarray]:
+def _grouped(rows: Iterable[Sequence[bytes]], sides: int) -> Iterator[Sequence[bytes]]:
+    """Several blocks of one side, and then those of the next."""
+    rest = iter(rows)
+    while group := list(islice(rest, sides * _BLOCKS_FOR_A_WORKER)):
+        yield from zip(*group, strict=True)
+
+
+def _read_apart(blocks: Sequence[bytes]) -> tuple[Sequence[bytes], Interner, np.ndarray]:
     words = Interner()
-    return group, words, np.concatenate([_add_tokens(words, block) for block in group])
+    return blocks, words, np.concatenate([_add_tokens(words, block) for block in blocks])
 
 
 def _add_tokens(words: Interner, block: bytes) -> np.ndarray:

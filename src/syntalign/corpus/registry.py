@@ -16,7 +16,7 @@ from syntalign.corpus import (
     workbook,
     xml_copies,
 )
-from syntalign.corpus.files import Batch, CorpusFile
+from syntalign.corpus.files import Batch, CorpusFile, Request
 from syntalign.corpus.units import KeepFlags, Unit
 from syntalign.data.bitext import Text
 from syntalign.errors import InputError
@@ -45,7 +45,7 @@ class SideFormat(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
     matches: Callable[[CorpusFile], bool]
-    read: Callable[[Iterable[bytes], str, bool, int], Text]  # From blocks, a name, `keep_text` and the first line.
+    read: Callable[[Iterable[bytes], str, Request, int], Text]  # From blocks, a name, the request and the first line.
     sentences: Callable[[Iterable[bytes], str], Iterable[bytes]]  # Groups the lines of a stream.
     write_back: WriteBack
 
@@ -67,12 +67,19 @@ FORMATS = (
     Format("TSV", (".tsv",), table.matches, table.read, table.write_back, is_lines=True, may_be_stray=True),
     Format("text", (".tsv",), lambda file: True, pairs.read, pairs.write_back, **_STREAMS),
 )
-CONLLU = SideFormat("CoNLL-U", (".conllu",), conllu.matches, conllu.read_conllu, conllu.sentences_in, conllu.write_back)
+CONLLU = SideFormat(
+    "CoNLL-U",
+    (".conllu",),
+    conllu.matches,
+    lambda blocks, name, request, line: conllu.read_conllu(blocks, name, request.keep_text, line),
+    conllu.sentences_in,
+    conllu.write_back,
+)
 LINES = SideFormat(
     "text",
     (),
     lambda file: True,
-    lambda blocks, name, keep_text, line: plain.read_plain(blocks, keep_text),
+    lambda blocks, name, request, line: plain.read_plain(blocks, request.keep_text, request.threads),
     lambda lines, name: lines,
     pairs.write_back,
 )

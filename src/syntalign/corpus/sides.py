@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 
 from syntalign.corpus.files import Batch, CorpusFile, Request, Side, is_path, is_pipe
 from syntalign.corpus.pairs import Records, in_batches
-from syntalign.corpus.plain import read_plain
 from syntalign.corpus.registry import LINES, side_format_of
 from syntalign.corpus.token_lists import read_sentences
 from syntalign.data.bitext import Bitext, Text
@@ -35,9 +34,7 @@ def read_side(sentences: Sentences, request: Request, name: str = "the text") ->
     if not is_path(sentences):
         return read_sentences(sentences, name, request)
     kind = side_format_of(file := CorpusFile(sentences, request))
-    if kind is LINES:  # The other side is being read too.
-        return Side(read_plain(file.blocks(), request.keep_text, max(request.threads // 2, 1)), file.name, True)
-    return Side(kind.read(file.blocks(), file.name, request.keep_text, 1), file.name, False)
+    return Side(kind.read(file.blocks(), file.name, request, 1), file.name, kind is LINES)
 
 
 def read_sides(source: Any, target: Any, request: Request) -> Iterator[Batch]:
@@ -64,7 +61,9 @@ def _read_whole(source: Sentences, target: Sentences, request: Request) -> list[
             raise CancelledError
         request.on_block(size)
 
-    watched, pipes = replace(request, on_block=on_block), is_pipe(source) + is_pipe(target)
+    # Each side gets half of the threads.
+    watched = replace(request, on_block=on_block, threads=max(request.threads // 2, 1))
+    pipes = is_pipe(source) + is_pipe(target)
     calls = [partial(read_side, source, watched, "the source"), partial(read_side, target, watched, "the target")]
     try:
         # One program may feed two pipes, in either order, and would wait for ever if they were read in turn.
@@ -107,7 +106,7 @@ def _in_step(source: PathName, target: PathName, request: Request, size: int) ->
 
     def read(side: int, content: bytes) -> Side:
         name, line, lines[side] = files[side].name, lines[side], lines[side] + content.count(b"\n")
-        return Side(kinds[side].read([content], name, request.keep_text, line), name, kinds[side] is LINES)
+        return Side(kinds[side].read([content], name, replace(request, threads=1), line), name, kinds[side] is LINES)
 
     for left, right in in_batches(_paired(sentences(0), sentences(1), files[0].name, files[1].name), size):
         sides = read(0, left), read(1, right)
