@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,11 @@ def test_many_words_are_numbered_and_found_as_by_a_dict():
     assert (found.words, ids.tolist(), ids.dtype) == (expected.words, expected_ids.tolist(), np.int32)
     assert found.ids(others).tolist() == [expected.index.get(word, UNKNOWN) for word in others]
     assert Vocabulary(["a", "bb"]).ids(["c", "bb", "long"]).tolist() == [UNKNOWN, 1, UNKNOWN]
+
+
+def test_words_that_hold_a_character():
+    for words in ([], ["a"], random_words(300, 0)):
+        assert Vocabulary(words).holding(re.compile("[_İ]")).tolist() == ["_" in word or "İ" in word for word in words]
 
 
 @pytest.mark.parametrize("literal", [False, True])

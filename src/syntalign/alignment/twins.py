@@ -7,16 +7,13 @@ from syntalign.data.bitext import Bitext
 from syntalign.data.link_sets import link_keys, take_links
 from syntalign.data.ragged import offsets_from
 from syntalign.runtime.chunks import Chunk
-from syntalign.text.placeholders import is_placeholder, twins
+from syntalign.text.placeholders import placeholders_in, twins
 
 
 class TwinLinker:
     def __init__(self, bitext: Bitext) -> None:
         self._texts, self._alignable = (bitext.source, bitext.target), bitext.alignable_lengths()[0]
-        self._is_placeholder = [
-            np.array([not text.vocabulary.literal and is_placeholder(word) for word in text.vocabulary.words], bool)
-            for text in self._texts
-        ]
+        self._is_placeholder = [placeholders_in(text.vocabulary) for text in self._texts]
         self._has_any = all(marks.any() for marks in self._is_placeholder)
 
     def __call__(self, chunk: Chunk, links: Alignments) -> Alignments:

@@ -4,11 +4,11 @@ import html
 import marshal
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
 from functools import cached_property
 from html.entities import html5
-from itertools import compress
-from operator import not_
+from itertools import compress, count, repeat
 
 import numpy as np
 
@@ -112,8 +112,8 @@ class Vocabulary:
     @classmethod
     def encode(cls, tokens: Iterable[str]) -> tuple["Vocabulary", np.ndarray]:
         """The tokens' vocabulary in order of first appearance, and each token's int32 id."""
-        index: dict[str, int] = {}
-        ids = np.fromiter((index.setdefault(token, len(index)) for token in tokens), np.int32)
+        index = defaultdict[str, int](count().__next__)
+        ids = np.fromiter(map(index.__getitem__, tokens), np.int32)
         return cls(list(index)), ids
 
     @classmethod
@@ -145,13 +145,12 @@ class Vocabulary:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        return {word: word_id for word_id, word in enumerate(self.words)}
+        return dict(zip(self.words, count()))
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
         """Each word's int32 id, or UNKNOWN."""
         if len(self) < _MANY_WORDS or "index" in vars(self) or self._by_hash is None:
-            index = self.index
-            return np.array([index.get(word, UNKNOWN) for word in words], np.int32)
+            return np.fromiter(map(self.index.get, words, repeat(UNKNOWN)), np.int32)
         words, (own, own_ids, own_words) = list(words), self._by_hash
         order = np.argsort(hashes := _hashes(words))
         ids = np.empty(len(words), np.int32)
@@ -187,18 +186,24 @@ class Vocabulary:
     def forms(self, *, is_raw: bool) -> list[str]:
         """Each word's form for a model that learns from these words. In a user's own tokens, `_` and `&` are meant."""
         forms, marks = _folded(self.words), _MAY_HAVE_OTHER_FORMS if is_raw else _CASE_OR_DIRECTION
-        is_doubtful = [] if self.literal else list(map(bool, map(marks.search, self.words)))
-        others = {row: _other_forms(self.words[row]) for row in compress(range(len(forms)), is_doubtful)}
+        is_doubtful = self.holding(marks) & (not self.literal)
+        others = {row: _other_forms(self.words[row]) for row in np.flatnonzero(is_doubtful).tolist()}
         if not others:
             return forms
         wanted = {form for row, own in others.items() for form in (forms[row], *own)}
-        plain = wanted.intersection(compress(forms, map(not_, is_doubtful)))
+        plain = wanted.intersection(compress(forms, (~is_doubtful).tolist()))
         # A word with marks is longer than the one that it stands for.
         for row in sorted(others, key=lambda row: (len(forms[row]), self.words[row])):
             if forms[row] not in plain:
                 forms[row] = next((form for form in others[row] if form in plain), forms[row])
                 plain.add(forms[row])
         return forms
+
+    def holding(self, character: re.Pattern[str]) -> np.ndarray:
+        """Whether each word has such a character, by one search of them all."""
+        places = [found.start() for found in character.finditer("".join(self.words))]
+        ends = np.fromiter(map(len, self.words), np.int64, len(self)).cumsum()
+        return np.bincount(ends.searchsorted(places, side="right"), minlength=len(self)) > 0
 
     def merged(self, form: Callable[[str], str]) -> tuple["Vocabulary", np.ndarray]:
         """The vocabulary of the words' forms, and each old id's new one."""

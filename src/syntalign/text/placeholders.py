@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from syntalign.data.vocabulary import INVISIBLE
+import numpy as np
+
+from syntalign.data.vocabulary import INVISIBLE, Vocabulary
 
 _LATIN = "[A-Za-zÀ-ɏ]"
 _LENGTH = "(?:hh|ll|[hlLqjzt]|I64)"
@@ -58,6 +60,13 @@ def without_placeholders(token: str) -> str:
 
 def is_placeholder(token: str) -> bool:
     return bool(_MAY_HOLD_ONE.search(token) and re.fullmatch(_CODE, _INVISIBLE.sub("", token)))
+
+
+def placeholders_in(vocabulary: Vocabulary) -> np.ndarray:
+    """`is_placeholder` of each word. A model of release 0.1.0 knows none."""
+    found = vocabulary.holding(_MAY_HOLD_ONE) & (not vocabulary.literal)
+    found[found] = [is_placeholder(vocabulary[word]) for word in np.flatnonzero(found).tolist()]
+    return found
 
 
 def twins(source: Sequence[str], target: Sequence[str]) -> list[tuple[int, int]]:
