@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 FORMATS = ("pharaoh", "jsonl", "offsets")
 
 _ALIGNERS_FOR_A_PRINTER = 4
+_MOST_JSON_PRINTERS = 4  # More would only wait for the GIL.
 
 
 class AlignerOptions(TypedDict, total=False):
@@ -209,8 +210,9 @@ def align(
                     printers = 1 if streamed else max(threads // _ALIGNERS_FOR_A_PRINTER, 1)
                     write_link_batches((links for _, links in chunks), stream, threads=printers)
                 else:
-                    for chunk, links in chunks:
-                        write_jsonl(bitext, links, stream, chunk.start, offsets=keep_text, fields=fields)
+                    batches_of_links = ((chunk.start, links) for chunk, links in chunks)
+                    printers = min(threads, _MOST_JSON_PRINTERS) if len(bitext) > 1 else 1
+                    write_jsonl(bitext, batches_of_links, stream, offsets=keep_text, fields=fields, threads=printers)
                 stream.flush()
         notices.report()
     if output is not None:

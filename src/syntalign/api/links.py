@@ -100,7 +100,7 @@ def convert(
             if to == "giza" and file.text is not None:
                 giza.write_giza(file.links, file.text, stream)
             elif needs_text and file.text is not None:
-                jsonl.write_jsonl(file.text, file.links, stream, offsets=to == "offsets")
+                jsonl.write_jsonl(file.text, [(0, file.links)], stream, offsets=to == "offsets")
             elif to == "naacl":
                 naacl.write_naacl(file, stream)
             else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -64,9 +65,15 @@ class Origins:
         pair = range(self.count)[pair]
         first, file, line = self.runs[self.runs[:, 0].searchsorted(pair, side="right") - 1].tolist()
         line += pair - first
-        own = b"" if self.ids is None else self.ids[pair].tobytes()
-        key = own[1:].decode(errors="replace")
-        return Origin(self.files[file], line, line if not key else int(key) if own[:1] == NUMBER else key)
+        return Origin(self.files[file], line, line if self.ids is None else _id(self.ids[pair].tobytes(), line))
+
+    def files_and_ids(self, pairs: range) -> tuple[list[str | None], list[str | int]]:
+        own = self.take(np.arange(pairs.start, pairs.stop))
+        keys = own.runs[:, 2].tolist()
+        if own.ids is not None:
+            stored, spans = own.ids.values.tobytes(), pairwise(own.ids.offsets.tolist())
+            keys = [_id(stored[start:stop], line) for (start, stop), line in zip(spans, keys, strict=True)]
+        return [self.files[file] for file in own.runs[:, 1].tolist()], keys
 
     def take(self, pairs: np.ndarray) -> "Origins":
         runs, ids = self.runs[self.runs[:, 0].searchsorted(pairs, side="right") - 1], self.ids
@@ -80,6 +87,11 @@ class Origins:
         """How many pairs each file has."""
         sizes = np.bincount(self.runs[:, 1], np.diff(self.runs[:, 0], append=self.count), len(self.files))
         return dict(zip(self.files, map(int, sizes), strict=True))
+
+
+def _id(stored: bytes, line: int) -> str | int:
+    key = stored[1:].decode(errors="replace")
+    return line if not key else int(key) if stored[:1] == NUMBER else key
 
 
 def encoded_id(key: str | int) -> bytes:

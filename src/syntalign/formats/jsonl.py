@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from functools import cache
+from itertools import chain
+from json.encoder import encode_basestring
 from typing import IO, Any
 
 import numpy as np
@@ -13,13 +15,17 @@ from syntalign.corpus.inline import Markup, places_in_string
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile
-from syntalign.data.ragged import offsets_from
+from syntalign.data.origins import Origins
+from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.errors import InputError
-from syntalign.text.spans import Span, sentence_spans, written_sentence
+from syntalign.formats.pieces import joined, pieces_in, side_by_side
+from syntalign.runtime.chunks import map_in_order
+from syntalign.text.spans import Span, sentence_spans, spans_between_spaces, written_sentence
 
 JSON_OBJECT = re.compile(r'\s*\{\s*"[^"]*"\s*:')
 
-_CONFIDENCE_DIGITS = 4
+_CONFIDENCE_STEPS = 10_000
+_LINKS_AT_A_TIME = 1 << 15
 # JSON allows these inside a string, but many readers of lines would split there.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
@@ -27,37 +33,94 @@ _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 def json_line(record: dict[str, Any]) -> str:
     """An object on one line, without a line end."""
-    line = _encode(record)
+    return _unbroken(_encode(record))
+
+
+def _unbroken(text: str) -> str:
     for code, escape in _LINE_BREAKS.items():
-        line = line.replace(chr(code), escape)
-    return line
+        text = text.replace(chr(code), escape)
+    return text
 
 
 def write_jsonl(
     bitext: Bitext,
-    alignments: Alignments,
+    batches: Iterable[tuple[int, Alignments]],
     stream: IO[bytes],
-    first: int = 0,
     *,
     offsets: bool = False,
     fields: Mapping[str, str] | None = None,
+    threads: int = 1,
 ) -> None:
-    """Write "file", "id", "source", "target", "links" and any "confidence". The links start at the pair `first`.
+    """Write "file", "id", "source", "target", "links" and any "confidence". A batch comes with its first pair's number.
 
     With `offsets`, add "source_text" and "target_text", and each link's two spans in them as "offsets". Each
     object begins with any `fields`.
     """
-    for pair, (start, stop) in enumerate(pairwise(alignments.offsets.tolist()), first):
-        links = alignments.links[start:stop].tolist()
-        record: dict[str, Any] = dict(fields or {})
-        if bitext.origins is not None:
-            record["file"], _, record["id"] = bitext.origins[pair]
-        record |= {"source": bitext.source.sentence(pair), "target": bitext.target.sentence(pair), "links": links}
-        if alignments.scores is not None:
-            record["confidence"] = alignments.scores[start:stop].astype(float).round(_CONFIDENCE_DIGITS).tolist()
+    texts = bitext.source, bitext.target
+    words = [_pieces(map(encode_basestring, text.vocabulary.words)) for text in texts]
+    opening = "{" + "".join(f"{_encode(name)}: {_encode(value)}, " for name, value in (fields or {}).items())
+
+    def printed(part: tuple[int, Alignments]) -> np.ndarray:
+        first, links = part
+        pairs = range(first, first + len(links))
+        columns: list[Ragged | bytes] = [_pieces(_starts(opening, bitext.origins, pairs))]
+        for name, text, own in zip((b'"source": [', b'], "target": ['), texts, words, strict=True):
+            ends = text.tokens.offsets[pairs.start : pairs.stop + 1]
+            columns += name, joined(own, text.tokens.values[ends[0] : ends[-1]], ends, b", ")
+        columns += b'], "links": [', _numbers(links.links, links.offsets, "[{}", "{}]")
+        if links.scores is not None:
+            steps = np.rint(np.nan_to_num(links.scores).astype(float).clip(0, 1) * _CONFIDENCE_STEPS)
+            columns += b'], "confidence": [', joined(_confidence_pieces(), steps, links.offsets, b", ")
         if offsets:
-            record["source_text"], record["target_text"], record["offsets"] = offsets_in_input(bitext, pair, links)
-        stream.write(f"{json_line(record)}\n".encode(errors="backslashreplace"))  # A file's name may be no UTF-8.
+            (source, ours), (target, theirs) = (_linked_spans(texts[side], pairs, links, side) for side in (0, 1))
+            columns += b'], "source_text": ', source, b', "target_text": ', target, b', "offsets": ['
+            columns.append(_numbers(np.hstack([ours, theirs]), links.offsets, "[[{}", "{}]", "[{}", "{}]]"))
+        return side_by_side([*columns, b"]}\n"], len(pairs)).values
+
+    parts = (
+        (first + chunk.start, links if chunk.size == len(links) else links[chunk.start : chunk.stop])
+        for first, links in batches
+        for chunk in links.chunks(_LINKS_AT_A_TIME)
+    )
+    for lines in map_in_order(printed, parts, threads):
+        stream.write(lines.data)
+
+
+def _pieces(parts: Iterable[str]) -> Ragged:
+    """Parts of JSON. A file's name among them may be no UTF-8."""
+    return pieces_in(_unbroken("\n".join([*parts, ""])).encode(errors="backslashreplace"))
+
+
+def _starts(opening: str, origins: Origins | None, pairs: range) -> list[str]:
+    if origins is None:
+        return [opening] * len(pairs)
+    files, keys = origins.files_and_ids(pairs)
+    starts = {file: f'{opening}"file": {_encode(file)}, "id": ' for file in set(files)}
+    ids = [key if isinstance(key, int) else _encode(key) for key in keys]
+    return [f"{starts[file]}{key}, " for file, key in zip(files, ids, strict=True)]
+
+
+@cache
+def _confidence_pieces() -> Ragged:
+    return _pieces(repr(step / _CONFIDENCE_STEPS) for step in range(_CONFIDENCE_STEPS + 1))
+
+
+def _numbers(numbers: np.ndarray, offsets: np.ndarray, *layouts: str) -> Ragged:
+    """Each link has a row of numbers, and each column a layout."""
+    distinct, ids = np.unique(numbers, return_inverse=True)
+    pieces = _pieces(piece for layout in layouts for piece in map(layout.format, distinct.tolist()))
+    ids = ids.reshape(numbers.shape) + len(distinct) * np.arange(len(layouts))
+    return joined(pieces, ids, offsets * len(layouts), b", ")
+
+
+def _linked_spans(text: Text, pairs: range, links: Alignments, side: int) -> tuple[Ragged, np.ndarray]:
+    """One side's sentences as written, and each link's span there."""
+    found = None if any(_has_html(text, pair) for pair in pairs) else spans_between_spaces(text, pairs)
+    if found is None:
+        sentences, each = zip(*(_as_written(text, pair) for pair in pairs), strict=True)
+        found = list(sentences), np.array([*chain.from_iterable(each)], np.int64).reshape(-1, 2)
+    starts = text.tokens.offsets[pairs.start : pairs.stop] - text.tokens.offsets[pairs.start]
+    return _pieces(map(encode_basestring, found[0])), found[1][starts[links.pair_numbers()] + links.links[:, side]]
 
 
 def offsets_in_input(
@@ -70,10 +133,14 @@ def offsets_in_input(
 
 def _as_written(text: Text, number: int) -> tuple[str, list[Span]]:
     spans = sentence_spans(text, number)
-    if not (isinstance(text.markup, Markup) and text.markup.is_escaped and "&lt;" in text.markup[number]):
+    if text.markup is None or not _has_html(text, number):
         return written_sentence(text, number), spans
     cell, places = places_in_string(text.markup[number])
     return cell, [(places[start], places[end - 1] + 1 if end > start else places[start]) for start, end in spans]
+
+
+def _has_html(text: Text, number: int) -> bool:
+    return isinstance(text.markup, Markup) and text.markup.is_escaped and "&lt;" in text.markup[number]
 
 
 def read_jsonl(lines: Iterable[str], name: str, *, with_text: bool = False) -> LinkFile:

@@ -10,7 +10,10 @@ from functools import lru_cache
 from operator import itemgetter
 from os.path import commonprefix
 
+import numpy as np
+
 from syntalign.data.bitext import Bitext, Text
+from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import ENTITY, character_of
 from syntalign.errors import UsageError
 
@@ -52,6 +55,29 @@ def sentence_spans(text: Text, number: int) -> list[Span]:
     if isinstance(text.written, Surface) and len(spans := text.written.spans(number)) == len(text.tokens[number]):
         return spans
     return token_spans(written_sentence(text, number), text.sentence(number))
+
+
+def spans_between_spaces(text: Text, numbers: range) -> tuple[list[str], np.ndarray] | None:
+    """Many sentences as written and all their tokens' spans, if they hold nothing but those tokens and white space."""
+    if isinstance(text.written, Surface):
+        return None
+    sentences = [written_sentence(text, number) for number in numbers]
+    offsets = text.tokens.offsets[numbers.start : numbers.stop + 1]
+    tokens = list(map(text.vocabulary.words.__getitem__, text.tokens.values[offsets[0] : offsets[-1]].tolist()))
+    characters, wanted = _code_points(sentences), _code_points(tokens)
+    places = np.flatnonzero(~np.char.isspace(characters.view("<U1")))
+    starts, cuts = (offsets_from(np.fromiter(map(len, each), np.int64)) for each in (sentences, tokens))
+    if not (all(tokens) and np.array_equal(characters[places], wanted)):
+        return None
+    spans = np.column_stack([places[cuts[:-1]], places[cuts[1:] - 1] + 1])
+    is_in_step = np.array_equal(places.searchsorted(starts), cuts[offsets - offsets[0]])
+    if not (is_in_step and np.array_equal(spans[:, 1] - spans[:, 0], np.diff(cuts))):
+        return None
+    return sentences, spans - np.repeat(starts[:-1], np.diff(offsets))[:, None]
+
+
+def _code_points(parts: list[str]) -> np.ndarray:
+    return np.frombuffer("".join(parts).encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def surface_tokens(words: Sequence[Span]) -> tuple[list[Span], list[range]]:
