@@ -186,8 +186,12 @@ def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: A
     """Copy the 8 by 8 block at `source[start]` to `result[to]`, rows as columns. A stride is a row's length."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # Hidden from LLVM, which would count up each of the 16 addresses in a caller's loop, and run out of registers.
+        hide = ir.FunctionType(cgutils.intp_t, [cgutils.intp_t])
+        corners = {first: builder.asm(hide, "", "=r,0", [arguments[first + 1]], side_effect=False) for first in (0, 3)}
+
         def row_address(first: int, row: int) -> Any:
-            array, corner, step = arguments[first : first + 3]
+            array, corner, step = arguments[first], corners[first], arguments[first + 2]
             index = builder.add(corner, builder.mul(step, step.type(row)))
             return address(context, builder, types.none(signature.args[first], types.intp), (array, index))
 

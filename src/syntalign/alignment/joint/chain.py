@@ -104,6 +104,11 @@ _PREVIOUS_FACTORS = PREVIOUS * CLASSES * COLUMNS
 
 
 @inlined
+def with_weights(chain: Chain, weights: int) -> Chain:
+    return Chain(weights, *chain[1:])
+
+
+@inlined
 def clear(floats: np.ndarray, start: int, size: int) -> None:
     for lane in range(start, start + size, LANES):
         store(floats, lane, broadcast(0))

@@ -34,7 +34,7 @@ from syntalign.alignment.joint.words import (
 )
 from syntalign.alignment.joint.workspace import FRAME, SentenceBuffers, Workspace, cell_buffers, transpose
 from syntalign.runtime.jit import inlined, subroutine
-from syntalign.runtime.prefetch import prefetch
+from syntalign.runtime.prefetch import prefetch, prefetch_for_later
 from syntalign.runtime.simd import (
     LANES,
     broadcast,
@@ -91,6 +91,29 @@ def describe_words(
 
 
 @subroutine
+def fetch_ahead(text: EncodedText, pair: int, statistics: Statistics, rows: np.ndarray) -> None:
+    """Ask for what the next pair's words need, and for the entries of the pair after that."""
+    entries, last = text.entries, len(text.lengths)
+    middle, stop = element(text.offsets, min(pair + 2, last)), element(text.offsets, min(pair + 3, last))
+    for place in range(middle, stop):
+        token = element(text.tokens, place)
+        prefetch_for_later(entries, 3 * token)
+        prefetch_for_later(text.spellings.offsets, token)
+    for place in range(element(text.offsets, pair + 1), middle):
+        token = element(text.tokens, place)
+        word, stem = element(entries, 3 * token + WORD), element(entries, 3 * token + STEM)
+        prefetch_for_later(text.spellings.letters, element(text.spellings.offsets, token))
+        prefetch_for_later(statistics.rarity, word)
+        prefetch_for_later(statistics.links, word)
+        prefetch_for_later(statistics.null, word)
+        prefetch_for_later(statistics.rarity, stem)
+        prefetch_for_later(statistics.links, stem)
+        if rows.size:
+            prefetch_for_later(rows, word)
+            prefetch_for_later(rows, stem)
+
+
+@subroutine
 def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int) -> int:
     """List the cells that may have a count, start to fetch their buckets, and return their number.
 
@@ -101,7 +124,6 @@ def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int)
     for row in range(1, rows - 1):
         stem = element(integers, source.stems + row)
         prefetch(table.filters, element(table.rows, stem))
-        prefetch(table.rows, element(integers, source.words + row))
     for row in range(1, rows - 1):
         stem = element(integers, source.stems + row)
         first = element(table.rows, stem)

@@ -14,12 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntalign.alignment.joint.chain import Chain, clear, forward_backward, log_product, weigh_jumps
+from syntalign.alignment.joint.chain import Chain, clear, forward_backward, log_product, weigh_jumps, with_weights
 from syntalign.alignment.joint.emissions import (
     NO_EVIDENCE,
     EmissionFactors,
     Parameters,
     describe_words,
+    fetch_ahead,
     find_candidates,
     find_counts,
     reweight_emissions,
@@ -66,6 +67,8 @@ def _reweigh(
             support = square_root((multiply_add(beside, lent, load(floats, other + cell)) + least) * scale)
             crowd = multiply_add(minimum(fertility - load(floats, posteriors + cell), one), crowding, one)
             store(floats, side.chain.weights + cell, load(floats, values + cell) * support / crowd)
+        last = (steps - 1) * width + lane
+        store(floats, side.chain.weights + last, load(floats, side.emissions + last))
 
 
 @subroutine
@@ -147,21 +150,22 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
 
         weigh_jumps(floats, target.chain, columns, jumps[0])
         weigh_jumps(floats, source.chain, rows, jumps[1])
-        for at in range(0, padded(rows) * padded(columns), LANES):
-            store(floats, source.chain.weights + at, load(floats, source.emissions + at))
-            store(floats, target.chain.weights + at, load(floats, target.emissions + at))
+        fetch_ahead(source_text, pair, parameters.source, parameters.table.rows)
+        fetch_ahead(target_text, pair, parameters.target, parameters.table.rows[:0])
+        chains = with_weights(target.chain, target.emissions), with_weights(source.chain, source.emissions)
         for remaining in range(rule.rounds - 1, -1, -1):
             counts = found.jumps[: 0 if remaining else 2]
             if rule.quick and not remaining:
                 _renormalize(floats, target.chain, columns, padded(rows))
                 _renormalize(floats, source.chain, rows, padded(columns))
             else:
-                forward_backward(floats, (target.chain, source.chain), (columns, rows), counts)
+                forward_backward(floats, chains, (columns, rows), counts)
             transpose(floats, target.chain.posteriors, columns, rows, source.mirror)
             if remaining:
                 transpose(floats, source.chain.posteriors, rows, columns, target.mirror)
                 _reweigh(floats, target, columns, padded(rows), settings, rule.quick)
                 _reweigh(floats, source, rows, padded(columns), settings, rule.quick)
+                chains = target.chain, source.chain
 
         if found.log_likelihoods.size:
             put(found.log_likelihoods, number, _log_likelihood(floats, target, columns))

@@ -10,7 +10,7 @@ from syntalign.data.bitext import MAX_LENGTH
 from syntalign.data.ragged import check_offsets, offsets_from
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import block_slices
-from syntalign.runtime.prefetch import prefetch
+from syntalign.runtime.prefetch import prefetch_for_later
 from syntalign.runtime.simd import LANES, aligned_zeros, element, first_equal, put
 
 # Counts are integers in this unit, so their sum is exact and the same in any order.
@@ -102,7 +102,7 @@ def home_bucket(rows: np.ndarray, source: int, hashed: int) -> int:
 
 @inlined
 def prefetch_bucket(keys: np.ndarray, bucket: int) -> None:
-    prefetch(keys, bucket * _BUCKET)
+    prefetch_for_later(keys, bucket * _BUCKET)
 
 
 @inlined
