@@ -257,6 +257,7 @@ def test_lengths_against_the_closed_form():
 def test_repeats_are_found_in_blocks_of_any_size(sample, monkeypatch):
     rows = [0, 1, 0, 2, 3, 1, 0, 4, 5, 6, 4, 7]
     monkeypatch.setattr("syntalign.quality.judged_text.PAIRS_AT_ONCE", 2)
+    monkeypatch.setattr("syntalign.quality.sorting._KEYS_IN_A_SHARE", 3)
     text = JudgedText(Bitext.from_tokens(*([side[row] for row in rows] for side in sample)))
     assert text.first_of.tolist() == list(map(rows.index, rows)) and text.times.tolist() == list(map(rows.count, rows))
     assert text.sample.tolist() == sorted(set(map(rows.index, rows)))

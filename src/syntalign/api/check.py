@@ -2,8 +2,9 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Unpack
 
 import numpy as np
@@ -24,7 +25,7 @@ from syntalign.formats.findings import format_for, text_lines, write_findings
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.linking.given import check_one_standard_input
 from syntalign.linking.glossary import check_exists, glossary_entries
-from syntalign.linking.in_step import find_slips
+from syntalign.linking.in_step import Slip, find_slips
 from syntalign.linking.source import LinkSource
 from syntalign.quality.findings import GLOSSARY_KINDS, REPEAT_KINDS, Checks, Findings, Review, too_long
 from syntalign.quality.required_terms import binding
@@ -32,6 +33,7 @@ from syntalign.quality.scoring import check_can_score, judge_pairs
 from syntalign.quality.verdicts import Verdicts
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.jobs import long_job
+from syntalign.runtime.mapped import rows_where
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
@@ -87,7 +89,7 @@ def check(
         findings = Findings(review.findings(), len(review.bitext))
         if output is not None:
             _write(findings, output, form, title_of(source, target, otherwise="Findings"), review.bitext)
-    flagged = np.count_nonzero(review.having(KINDS))
+    flagged = review.count(KINDS)
     log.info(f"{flagged:,} of {findings.pairs:,} pairs have findings{summary(findings.counts)}")
     return findings
 
@@ -125,9 +127,9 @@ class Checker:
             _say_what_binds(entries := binding(entries))
             linking = replace(linking, glossary=entries) if guided and linking.trains else linking
         unjudged = f"Pairs with more than {MAX_LENGTH:,} tokens a side are kept without being judged"
-        notice(unjudged, too_long(bitext), bitext)
+        notice(unjudged, partial(too_long, bitext), bitext)
         checks = Checks(self.kinds, self._threshold, entries, reading, find_slips(bitext))
-        verdicts = verdicts_on(bitext, linking)
+        verdicts = verdicts_on(bitext, linking, checks.slips)
         is_alone = linking.trains and joint_and_encoder(verdicts.model)[1] is None
         if (
             is_alone
@@ -158,15 +160,16 @@ def scoring_source(options: Any) -> LinkSource:
     return linking
 
 
-def verdicts_on(bitext: Bitext, linking: LinkSource) -> Verdicts:
+def verdicts_on(bitext: Bitext, linking: LinkSource, slips: Sequence[Slip] | None = None) -> Verdicts:
     threads = thread_count(linking.threads)
-    return judge_pairs(bitext, lambda text: linking.aligner(text)._model, trains=linking.trains, threads=threads)
+    return judge_pairs(
+        bitext, lambda text: linking.aligner(text)._model, trains=linking.trains, threads=threads, slips=slips
+    )
 
 
-def notice(text: str, pairs: np.ndarray, bitext: Bitext) -> None:
-    if pairs.any():
-        first = bitext.pair_name(int(pairs.argmax()))
-        log.warning(f"{text}: {np.count_nonzero(pairs):,}, of which the first is {first}.")
+def notice(text: str, holds: Callable[[slice], np.ndarray], bitext: Bitext) -> None:
+    if len(pairs := rows_where(len(bitext), holds)):
+        log.warning(f"{text}: {len(pairs):,}, of which the first is {bitext.pair_name(int(pairs[0]))}.")
 
 
 def summary(counts: dict[str, int]) -> str:

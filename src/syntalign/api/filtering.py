@@ -23,6 +23,7 @@ from syntalign.formats.scores import DECIMALS, FORMATS, write_scores
 from syntalign.linking.in_step import remedy
 from syntalign.quality.findings import FAULT_KINDS, GLOSSARY_KINDS, Review, cause_of
 from syntalign.runtime.jobs import long_job
+from syntalign.runtime.mapped import joined_blocks
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import check_suffix, guard_outputs
 from syntalign.runtime.progress import log
@@ -62,8 +63,9 @@ def score(
     ):
         bitext = linking.read(source, target)
         unscored = f"Pairs with an empty side or more than {MAX_LENGTH:,} tokens a side score 0"
-        notice(unscored, bitext.alignable_lengths()[0] == 0, bitext)
-        scores = verdicts_on(bitext, linking).scores.astype(float).round(DECIMALS)
+        notice(unscored, lambda span: bitext.alignable_lengths()[0][span] == 0, bitext)
+        exact = verdicts_on(bitext, linking).scores
+        scores = joined_blocks(len(exact), float, lambda span: exact[span].astype(float).round(DECIMALS))
         if output is not None:
             with open_rows(output) as (stream, fields):
                 write_scores(scores, bitext, format, stream, fields)
@@ -119,7 +121,7 @@ def filter_pairs(
         if output is not None or rejected is not None or mark:
             raise UsageError("only files are copied; for text in memory, leave out the outputs and use the mask")
         with job(None):
-            return ~checker.review(source, target, guided=True).having(against)
+            return checker.review(source, target, guided=True).free_of(against)
     if not output and is_one_of_several():
         raise UsageError("each target gets its own copy, so -o needs a name: kept.tmx gives kept.de.tmx")
     with rereadable(source, target) as files:
@@ -132,26 +134,26 @@ def filter_pairs(
             job(first, is_folder=first in copies.folders),
         ):
             review = checker.review(*files, guided=True)
-            keep, notes = ~review.having(against), partial(review.note, kinds=against) if mark or rejected else None
-            copies.write(keep | mark, review.bitext.origins, notes, marks=mark)
+            keep, notes = review.free_of(against), partial(review.note, kinds=against) if mark or rejected else None
+            copies.write(review.free_of(()) if mark else keep, review.bitext.origins, notes, marks=mark)
     _sum_up(review, against, mark)
     return keep
 
 
 def _sum_up(review: Review, against: set[str], mark: bool) -> None:
     """A pair counts once, for its gravest finding."""
-    left, counts = np.ones(len(review.bitext), bool), {}
+    pairs, counts = len(review.bitext), dict[str, int]()
     for kind in filter(against.__contains__, KINDS):
-        counts[kind] = int(np.count_nonzero(found := review.having([kind]) & left))
-        left &= ~found
-    count = np.count_nonzero(left != mark)
-    done = f"{'Marked' if mark else 'Kept'} {count:,} of {len(left):,} pairs ({count / len(left):.1%})"
-    log.info(done + ("" if mark or left.all() else ". Rejected") + summary(counts))
+        counts[kind] = review.count([kind], without=counts)
+    failed = sum(counts.values())
+    count = failed if mark else pairs - failed
+    done = f"{'Marked' if mark else 'Kept'} {count:,} of {pairs:,} pairs ({count / pairs:.1%})"
+    log.info(done + ("" if mark or not failed else ". Rejected") + summary(counts))
     for slip in sorted(review.slips, key=lambda slip: slip.start - slip.stop)[:_MOST_CAUSES]:
-        if within := np.count_nonzero(~left[slip.start : slip.stop]):
+        if within := review.count(against, within=slice(slip.start, slip.stop)):
             mending = f" {remedy(review.bitext)}." * (slip.offset is not None)
             log.warning(f"{within:,} of these fail because {cause_of(slip, review.bitext)}.{mending}")
-    if lacking := np.count_nonzero(review.having(["missing-term"]) & left):
+    if lacking := review.count(["missing-term"], without=against):
         log.info(f"Kept pairs that lack a term of the glossary: {lacking:,}. `syntalign check` lists them.")
 
 

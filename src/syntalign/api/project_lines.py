@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice
@@ -228,12 +229,13 @@ def _format_of(name: str, lines: Sequence[str], translation: Text) -> str:
         return "conllu" if looks_like_conllu and not is_tagged else "tags"
     # BIO has a paragraph for each translation, and tagged text has a line.
     runs = groupby(lines, lambda line: bool(line.strip()))
-    paragraphs = np.fromiter((sum(1 for _ in group) for is_filled, group in runs if is_filled), np.int32)
-    if paragraphs.max() == 1:  # Either sentences of one token, or whole sentences.
+    paragraphs = Counter(sum(1 for _ in group) for is_filled, group in runs if is_filled)
+    if max(paragraphs) == 1:  # Either sentences of one token, or whole sentences.
         are_columns = all("\t" in line or len(line.split()) == 2 for line in start)
         return "bio" if are_columns and not is_tagged else "tags"
-    translations = np.flatnonzero(translation.tokens.lengths).max(initial=0) + 1  # Without blank lines at the end.
-    return "tags" if paragraphs.sum() <= translations else "bio"
+    offsets = translation.tokens.offsets
+    translations = max(offsets.searchsorted(offsets[-1]), 1)  # Without blank lines at the end.
+    return "tags" if sum(size * count for size, count in paragraphs.items()) <= translations else "bio"
 
 
 def raw_side(sentences: Sequence[str], name: str) -> Side:

@@ -40,6 +40,7 @@ from syntalign.report.corpus import (
 from syntalign.report.views import PAGE_PAIRS, View, check_one_pair, form_of_file
 from syntalign.runtime.chunks import thread_count
 from syntalign.runtime.manifest import newest, written_together
+from syntalign.runtime.mapped import rows_where
 from syntalign.runtime.output import PathName
 from syntalign.runtime.output_guard import guard_outputs
 from syntalign.runtime.progress import log
@@ -194,7 +195,7 @@ def _scores(
     if aligner is None or not can_score(model := aligner._model):
         return linked_shares(bitext, links), None
     scores, faults = judge_pairs(bitext, lambda _: model, trains=False, threads=thread_count(threads))[:2]
-    rows = np.flatnonzero((scores < LEAST_SOUND_SCORE) & ~too_long(bitext)).tolist()
+    rows = rows_where(len(bitext), lambda span: (scores[span] < LEAST_SOUND_SCORE) & ~too_long(bitext, span)).tolist()
     return scores, {row: FAULT_KINDS[Fault(faults[row])] for row in rows}
 
 

@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +18,9 @@ from syntalign.corpus.registry import Format, format_of
 from syntalign.corpus.units import FUZZY, UNTRANSLATED, Pairing, PluralForm, changed_since_read, states_languages
 from syntalign.corpus.writing import pairs_of_parts
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.stored_rows import StoredRows
+from syntalign.data.stored_rows import StoredRows, gathered
 from syntalign.documents.aligning import are_documents
+from syntalign.runtime.mapped import OffsetsBuilder, block_slices, mapped_zeros
 from syntalign.runtime.progress import log
 
 _PAIRS_AT_ONCE = 1 << 13
@@ -57,15 +59,17 @@ class WrittenPairs:
     def __init__(self, source: Any, target: Any, request: Request, bitext: Bitext, wanted: np.ndarray) -> None:
         self.with_other_forms: list[int] = []
         self.exempt: list[int] = []
-        held = np.zeros(len(bitext), bool)
+        held = mapped_zeros(len(bitext), bool)
 
-        def rows() -> Iterator[WrittenPair]:
+        def rows() -> Iterator[tuple[Any, ...]]:
             again = can_reread(source, target)
             for pair, written in _reread(source, target, request, bitext, wanted) if again else _kept(bitext, wanted):
                 held[pair] = True
-                self.with_other_forms += [pair] * bool(written.other_forms)
-                self.exempt += [pair] * written.is_exempt
-                yield written
+                if written.other_forms:
+                    self.with_other_forms.append(pair)
+                if written.is_exempt:
+                    self.exempt.append(pair)
+                yield tuple(written)
 
         def is_shown(record: logging.LogRecord) -> bool:
             return False  # The first reading has said it.
@@ -75,17 +79,23 @@ class WrittenPairs:
             self._rows = StoredRows(rows())
         finally:
             log.removeFilter(is_shown)
-        self._pairs = np.flatnonzero(held)
+        before = OffsetsBuilder()
+        for span in block_slices(len(held)):
+            before.add(held[span])
+        self._row_of = before.array()
 
     def __getitem__(self, pair: int) -> WrittenPair:
-        source, target, context, all_forms, other_forms, is_exempt = self._rows[int(self._pairs.searchsorted(pair))]
-        forms = [PluralForm(*form) for form in other_forms]
-        return WrittenPair(source, target, context, tuple(all_forms), forms, is_exempt)
+        return WrittenPair._make(self._rows[self._row_of.item(pair)])
+
+    def take(self, pairs: np.ndarray) -> list[WrittenPair]:
+        """Quicker than one by one, above all if they are from all over the corpus."""
+        return list(map(WrittenPair._make, self._rows.take(gathered(self._row_of, pairs))))
 
 
 def _kept(bitext: Bitext, wanted: np.ndarray) -> Iterator[tuple[int, WrittenPair]]:
-    for pair in map(int, np.flatnonzero(wanted)):
-        yield pair, WrittenPair(_sentence(bitext.source, pair), _sentence(bitext.target, pair))
+    for span in block_slices(len(wanted), _PAIRS_AT_ONCE):
+        for pair in (span.start + np.flatnonzero(wanted[span])).tolist():
+            yield pair, WrittenPair(_sentence(bitext.source, pair), _sentence(bitext.target, pair))
 
 
 def _sentence(text: Text, number: int) -> str:
@@ -100,18 +110,19 @@ def _reread(
     source: Any, target: Any, request: Request, bitext: Bitext, wanted: np.ndarray
 ) -> Iterator[tuple[int, WrittenPair]]:
     assert bitext.origins is not None
+    turned = cache(is_turned)
     for part, pairs in pairs_of_parts(contents_of(source, target, request.languages).parts, bitext.origins):
         if not pairs:
             continue
         file = CorpusFile(next(iter(part.files.values())), request, language=part.languages[1])
         kind, own = format_of(file) if len(part.files) == 1 else None, wanted[pairs.start : pairs.stop]
-        if not (own.any() or (kind and kind.name == "PO")):
+        if not (any(own[span].any() for span in block_slices(len(own))) or (kind and kind.name == "PO")):
             continue
         count, found = 0, _of_units(file, kind, own) if kind and kind.units else _of_rows(part, request, own)
         for count, languages, written in found:
             if count > len(pairs):
                 break
-            if written is not None and request.languages is None and is_turned(languages, bitext.languages):
+            if written is not None and request.languages is None and turned(tuple(languages), bitext.languages):
                 written = written._replace(source=written.target, target=written.source, other_forms=())
             if written is not None:
                 yield pairs.start + count - 1, written
@@ -150,7 +161,8 @@ def _of_rows(part: Part, request: Request, wanted: np.ndarray) -> Iterator[_Prog
     done = 0
     for batch in read_part(part, replace(request, size=_PAIRS_AT_ONCE, keep_text=True)):
         own = Bitext(batch.source.text, batch.target.text)
+        languages = own.languages
         for number, written in _kept(own, wanted[done : done + len(own)]):
-            yield done + number + 1, own.languages, written
+            yield done + number + 1, languages, written
         done += len(own)
     yield done, (None, None), None

@@ -63,7 +63,8 @@ class Origins:
 
     def __getitem__(self, pair: int) -> Origin:
         pair = range(self.count)[pair]
-        first, file, line = self.runs[self.runs[:, 0].searchsorted(pair, side="right") - 1].tolist()
+        run = self.runs[:, 0].searchsorted(pair, side="right") - 1 if len(self.runs) > 1 else 0
+        first, file, line = self.runs[run].tolist()
         line += pair - first
         return Origin(self.files[file], line, line if self.ids is None else _id(self.ids[pair].tobytes(), line))
 

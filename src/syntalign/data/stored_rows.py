@@ -1,29 +1,28 @@
-"""Any number of small records, of which only the one in use is in memory."""
+"""Any number of small records, of which only those in use are in memory."""
 
-import json
-from array import array
-from collections.abc import Iterable
-from typing import Any
+import pickle
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 
-from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages, slices_by_block
 
-_ROWS_AT_ONCE = 1 << 12
+Item = TypeVar("Item")
+
+_ROWS_AT_ONCE = 1 << 10
 
 
 class StoredRows:
-    """Rows of strings, numbers and lists. Many of them go to a temporary file. A tuple comes back as a list."""
+    """Many rows go to a temporary file, which has no name. Plain tuples are much quicker than named ones."""
 
     def __init__(self, rows: Iterable[Any]) -> None:
-        data, offsets, lengths = ArrayBuilder(np.uint8), OffsetsBuilder(), array("q")
-        for row in rows:
-            data.add(np.frombuffer(text := json.dumps(row).encode(), np.uint8))
-            lengths.append(len(text))
-            if len(lengths) == _ROWS_AT_ONCE:
-                offsets.add(np.array(lengths))
-                del lengths[:]
-        offsets.add(np.array(lengths))
+        data, offsets = ArrayBuilder(np.uint8), OffsetsBuilder()
+        for part in in_lists(map(pickle.dumps, rows)):
+            data.add(np.frombuffer(b"".join(part), np.uint8))
+            offsets.add(np.fromiter(map(len, part), np.int64, len(part)))
+            release_pages()
         self._data, self._offsets = data.array(), offsets.array()
 
     def __len__(self) -> int:
@@ -31,4 +30,35 @@ class StoredRows:
 
     def __getitem__(self, row: int) -> Any:
         release_pages()
-        return json.loads(self._data[self._offsets[row] : self._offsets[row + 1]].tobytes())
+        return pickle.loads(self._data.data[self._offsets.item(row) : self._offsets.item(row + 1)])
+
+    def __iter__(self) -> Iterator[Any]:
+        data = self._data.data
+        for first in range(0, len(self), _ROWS_AT_ONCE):
+            release_pages()
+            for start, stop in pairwise(self._offsets[first : first + _ROWS_AT_ONCE + 1].tolist()):
+                yield pickle.loads(data[start:stop])
+
+    def take(self, rows: np.ndarray) -> list[Any]:
+        """In any order. They are read in the file's, so that no page is mapped twice."""
+        distinct, places = np.unique(rows, return_inverse=True)
+        starts, stops = gathered(self._offsets, distinct), gathered(self._offsets[1:], distinct)
+        found, data = list[Any](), self._data.data
+        for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
+            found.append(pickle.loads(data[start:stop]))
+            release_pages()
+        return [found[place] for place in places.tolist()]
+
+
+def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, for rows from all over an array that may not fit in memory."""
+    found, order = np.empty(len(rows), array.dtype), np.argsort(rows, kind="stable")
+    for at in slices_by_block(rows[order], len(array)):
+        found[order[at]] = array[rows[order[at]]]
+    return found
+
+
+def in_lists(items: Iterable[Item], size: int | None = None) -> Iterator[list[Item]]:
+    rest = iter(items)
+    while part := list(islice(rest, size or _ROWS_AT_ONCE)):
+        yield part

@@ -1,16 +1,17 @@
 """Sums by key over a corpus that is visited a chunk at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from syntalign.runtime.mapped import block_slices
+from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages
 
 # int64 keys, then columns of the same length.
 Tally = tuple[np.ndarray, ...]
 
-_ROWS_IN_A_PASS = 1 << 21
-_MOST_PASSES = 32
+_ROWS_IN_A_PASS = 1 << 18
+_MOST_PASSES = 1 << 10
+ROWS_AT_ONCE = 1 << 17  # Of a table with several columns.
 
 
 def sum_by_key(parts: Iterable[Tally], folds: Sequence[np.ufunc]) -> Tally:
@@ -31,18 +32,33 @@ def recurring(rows: np.ndarray, folds: Sequence[np.ufunc], least: int) -> Tally:
 
     Most occur once. A pass takes one range of hashes and drops its rare ones, so they are never all in memory.
     """
-    passes = min(len(rows) // _ROWS_IN_A_PASS + 1, _MOST_PASSES)
-
-    def parts(number: int) -> Iterator[Tally]:
-        for span in block_slices(len(rows)):
-            keys, *columns = rows[span][((rows[span, 0] >> 32) + (1 << 31)) * passes >> 32 == number].T
-            yield keys, np.ones_like(keys), *columns
-
     found = []
-    for number in range(passes):
-        sums = sum_by_key(parts(number), [np.add, *folds])
+    for own in _by_range(rows, min(len(rows) // _ROWS_IN_A_PASS + 1, _MOST_PASSES)):
+        parts = (own[span].T for span in block_slices(len(own), ROWS_AT_ONCE))
+        sums = sum_by_key(((keys, np.ones_like(keys), *columns) for keys, *columns in parts), [np.add, *folds])
         found.append([column[sums[1] >= least] for column in sums])
     return tuple(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _by_range(rows: np.ndarray, count: int) -> list[np.ndarray]:
+    """The rows of each of so many equal ranges of hashes, by a counting sort into a second file."""
+    if count == 1:
+        return [rows]
+
+    def ranges(span: slice) -> np.ndarray:
+        return np.asarray(((rows[span, 0] >> 32) + (1 << 31)) * count >> 32, np.uint16)
+
+    sizes = sum(np.bincount(ranges(span), minlength=count) for span in block_slices(len(rows), ROWS_AT_ONCE))
+    ordered = mapped_zeros(rows.size, rows.dtype).reshape(rows.shape)
+    found, filled = np.split(ordered, np.cumsum(sizes)[:-1]), [0] * count
+    for span in block_slices(len(rows), ROWS_AT_ONCE):
+        own = ranges(span)
+        parts = np.split(rows[span][np.argsort(own, kind="stable")], np.bincount(own, minlength=count).cumsum()[:-1])
+        for number, part in enumerate(parts):
+            found[number][filled[number] : filled[number] + len(part)] = part
+            filled[number] += len(part)
+            release_pages()
+    return found
 
 
 def _folded(parts: list[Tally], folds: Sequence[np.ufunc]) -> Tally:

@@ -69,8 +69,13 @@ def write_findings(findings: Iterable[Finding], form: str, stream: IO[bytes], fi
         csv.writer(writer, quoting=csv.QUOTE_NONNUMERIC).writerows(guarded)
     else:
         for row in rows:
-            cells = (escape_formula(cell.translate(_ESCAPES)) if isinstance(cell, str) else str(cell) for cell in row)
-            writer.write("\t".join(cells) + "\n")
+            stream.write(("\t".join(map(_tab_cell, row)) + "\n").encode(errors="backslashreplace"))
+
+
+def _tab_cell(cell: Any) -> str:
+    if not (cell and isinstance(cell, str)):
+        return str(cell)
+    return escape_formula(cell if cell.isprintable() else cell.translate(_ESCAPES))
 
 
 def findings_frame(findings: Iterable[Finding], library: str | None) -> Any:
@@ -78,8 +83,8 @@ def findings_frame(findings: Iterable[Finding], library: str | None) -> Any:
 
 
 def _row(finding: Finding) -> _Row:
-    kind, pair, file, key, source, target, _, _, reason, line = finding
-    words = " | ".join(finding.source_words), " | ".join(finding.target_words)
+    kind, pair, file, key, source, target, in_source, in_target, reason, line = finding
+    words = (" | ".join(finding.source_words), " | ".join(finding.target_words)) if in_source or in_target else ("", "")
     return _Row(kind, file or "", line, key, source, target, *words, reason, pair)
 
 

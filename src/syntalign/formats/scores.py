@@ -10,6 +10,7 @@ import numpy as np
 from syntalign.data.bitext import Bitext
 from syntalign.formats.dictionary import escape_formula
 from syntalign.formats.jsonl import json_line
+from syntalign.runtime.mapped import block_slices
 
 FORMATS = ("plain", "jsonl", "tsv", "csv")
 DECIMALS = 6
@@ -20,8 +21,8 @@ _LINES_IN_A_BLOCK = 1 << 16
 
 def write_scores(scores: np.ndarray, bitext: Bitext, form: str, stream: IO[bytes], fields: Mapping[str, str]) -> None:
     """Each object of JSON Lines begins with `fields`. A table's cells are guarded as the dictionary's are."""
-    for start in range(0, len(scores), _LINES_IN_A_BLOCK):
-        block, text = scores[start : start + _LINES_IN_A_BLOCK].tolist(), io.StringIO()
+    for span in block_slices(len(scores), _LINES_IN_A_BLOCK):
+        start, block, text = span.start, scores[span].tolist(), io.StringIO()
         rows = ((*bitext.file_and_id(pair), score) for pair, score in enumerate(block, start))
         if form == "plain":
             text.writelines(f"{score:.{DECIMALS}f}\n" for score in block)

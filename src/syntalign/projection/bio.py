@@ -27,18 +27,20 @@ class BioLabels:
 
     def project(self, placer: Placer) -> Iterator[str]:
         bitext, lost = placer.bitext, Losses("Spans with no words left in the translation are left out")
+        empty = 0
         sentences, ahead = tee(islice(_read(self._lines, self._name), len(bitext)))
         marks = (token_marks(bitext.source, pair, sentence.spans) for pair, sentence in enumerate(ahead))
         for pair, (sentence, places) in enumerate(zip(sentences, placer.places(marks, whole_tokens=True), strict=True)):
             tokens = bitext.target.sentence(pair)
             lost.add(places, partial(sentence.describe, bitext, pair))
+            empty += not tokens
             labels = ["O"] * len(tokens)
             for run, name in zip(placed_tokens(bitext.target, pair, places), sentence.names, strict=True):
                 for number, position in enumerate(run):
                     labels[position] = "-".join(filter(None, ["I" if number else "B", name]))
             yield "".join(f"{token}\t{label}\n" for token, label in zip(tokens, labels, strict=True))
         lost.report()
-        if empty := int((bitext.target.tokens.lengths == 0).sum()):
+        if empty:
             log.warning(f"Empty translations are a blank line each, which most readers of BIO files skip: {empty:,}.")
 
 

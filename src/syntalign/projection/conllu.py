@@ -11,12 +11,15 @@ from itertools import groupby
 import numpy as np
 
 from syntalign.corpus.conllu import DEPREL, DEPS, FEATS, HEAD, ID, NOTHING, UPOS, joined_rows, sentence_rows, word_rows
+from syntalign.counting.phrase_pairs import AlignedChunk, aligned_chunks
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged
+from syntalign.data.tally import pair_keys, split_keys, sum_by_key, totals
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.errors import InputError
 from syntalign.projection.trees import project_trees
+from syntalign.runtime.mapped import block_slices, mapped_zeros, release_pages
 
 _NO_ORIGIN = -1
 # A link is overruled if less than this share of its word's links give that tag.
@@ -49,6 +52,7 @@ class Treebank:
                 for word, head, relation in zip(words, trees.heads[pair].tolist(), relations, strict=True):
                     word[HEAD], word[DEPREL], word[DEPS] = str(head + 1), trees.relation_names[relation], NOTHING
             yield joined_rows(rows)
+            release_pages()
 
 
 def _sentences(lines: Iterable[str]) -> Iterator[list[list[str]]]:
@@ -60,29 +64,39 @@ def _sentences(lines: Iterable[str]) -> Iterator[list[list[str]]]:
 
 
 def _column(lines: Sequence[str], column: int) -> tuple[Vocabulary, np.ndarray]:
-    return Vocabulary.encode(word[column] or NOTHING for rows in _sentences(lines) for word in word_rows(rows))
+    text = Text.from_tokens([word[column] or NOTHING for word in word_rows(rows)] for rows in _sentences(lines))
+    return text.vocabulary, text.tokens.values
 
 
 def _voted_tags(bitext: Bitext, links: Alignments, tags: np.ndarray, names: Vocabulary) -> tuple[np.ndarray, ...]:
     """Each target token's tag, and the source token that gave it, if any. Both count in the whole text."""
     target = bitext.target.merged(fold)
-    words, pairs = target.tokens.values, links.pair_numbers()
-    sources = bitext.source.tokens.offsets[pairs] + links.links[:, 0]
-    tokens = target.tokens.offsets[pairs] + links.links[:, 1]
-    # Votes are sparse: a tag set may have hundreds of tags.
-    keys, of_link = np.unique(words[tokens].astype(np.int64) * len(names) + tags[sources], return_inverse=True)
-    votes = np.bincount(of_link, 1 / np.bincount(tokens, minlength=len(words))[tokens])
-    voters, voted = np.divmod(keys, len(names))
-    shares = (votes / np.bincount(voters, votes)[voters])[of_link]
+    words = target.tokens.values
 
-    usual = _guesses(target.vocabulary, tags, bitext, names)
+    def keys_of(chunk: AlignedChunk) -> np.ndarray:
+        """For each link, its target word and its source's tag."""
+        own, theirs = words[chunk.target.span][chunk.target.ends], tags[chunk.source.span][chunk.source.ends]
+        return pair_keys(own, theirs)
+
+    # Votes are sparse: a tag set may have hundreds of tags.
+    (keys,) = sum_by_key(((keys_of(chunk),) for chunk in aligned_chunks(bitext, links)), ())
+    votes = np.zeros(len(keys))
+    for chunk in aligned_chunks(bitext, links):
+        np.add.at(votes, keys.searchsorted(keys_of(chunk)), 1 / chunk.target.fertility[chunk.target.ends])
+    voters, voted = split_keys(keys)
+    of_key, usual = votes / totals(voters, votes), _guesses(target.vocabulary, tags, bitext, names)
     chosen = _best_of_each(voters, votes)
     usual[voters[chosen]] = voted[chosen]
-    origins = np.full(len(words), _NO_ORIGIN)
-    chosen = _best_of_each(tokens, shares)
-    chosen = chosen[shares[chosen] >= _LEAST_SHARE]
-    origins[tokens[chosen]] = sources[chosen]
-    return np.where(origins == _NO_ORIGIN, usual[words], tags[origins]), origins
+
+    found, origins = mapped_zeros(len(words), np.int32), mapped_zeros(len(words), np.int64)
+    for chunk in aligned_chunks(bitext, links):
+        shares, span = of_key[keys.searchsorted(keys_of(chunk))], chunk.target.span
+        chosen = _best_of_each(chunk.target.ends, shares)
+        chosen = chosen[shares[chosen] >= _LEAST_SHARE]
+        tokens, sources = chunk.target.ends[chosen], chunk.source.span.start + chunk.source.ends[chosen]
+        found[span], origins[span] = usual[words[span]], _NO_ORIGIN
+        found[span][tokens], origins[span][tokens] = tags[sources], sources
+    return found, origins
 
 
 def _best_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -94,9 +108,10 @@ def _best_of_each(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
 def _guesses(words: Vocabulary, tags: np.ndarray, bitext: Bitext, names: Vocabulary) -> np.ndarray:
     """For a word that never has a link: the tag of most source words that begin with the same kind of character."""
     kinds, ids = Vocabulary.encode(map(_kind, bitext.source.vocabulary.words + words.words))
-    source = bitext.source.tokens.values
+    source, weights = bitext.source.tokens.values, 1 / bitext.source.word_counts().clip(1)
     counts = np.zeros((len(kinds), len(names)))
-    np.add.at(counts, (ids[source], tags), 1 / bitext.source.word_counts()[source])
+    for span in block_slices(len(source)):
+        np.add.at(counts, (ids[source[span]], tags[span]), weights[source[span]])
     counts += counts.sum(axis=0) / (2 * counts.sum())  # For a kind that the source lacks.
     return counts.argmax(axis=1)[ids[len(bitext.source.vocabulary) :]]
 

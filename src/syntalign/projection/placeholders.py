@@ -7,6 +7,7 @@ import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import offsets_from
+from syntalign.runtime.mapped import mapped_zeros, release_pages
 from syntalign.runtime.progress import log
 from syntalign.text.placeholders import ICU_START, MENU_KEY, NUMBERED, PLACEHOLDER, is_placeholder, twins
 from syntalign.text.spans import Span, sentence_spans, written_sentence
@@ -25,6 +26,7 @@ OUT_OF_PLACE = (
     "Placeholders without numbers keep the source's order, which the program needs; "
     "the translation wants another, so reword it"
 )
+_UNSURE = "Placeholders are not added to translations whose own ones leave open which are lacking"
 _MOST_NAMED = 10
 _TOKENS_AT_ONCE = 1 << 20
 
@@ -33,17 +35,33 @@ def has_placeholder(text: str) -> bool:
     return _ANY.search(text) is not None
 
 
+class _NotedPairs:
+    """Counts the pairs that a notice is about, and keeps the first few."""
+
+    def __init__(self, what: str) -> None:
+        self._what, self._count, self._first = what, 0, list[int]()
+
+    def add(self, pair: int) -> None:
+        self._count += 1
+        self._first += [pair] * (self._count <= _MOST_NAMED)
+
+    def report(self, bitext: Bitext) -> None:
+        if self._count:
+            named = "; ".join(bitext.pair_name(pair, noun="sentence") for pair in self._first)
+            log.warning(f"{self._what}: {self._count:,}. Check {named}{'; and more' * (self._count > _MOST_NAMED)}.")
+
+
 class LackingPlaceholders:
     def __init__(self, bitext: Bitext) -> None:
         self._bitext, self._texts = bitext, (bitext.source, bitext.target)
         self._marks = [np.array(list(map(_is_code, text.vocabulary.words)), bool) for text in self._texts]
-        self._has_any, tokens = np.zeros(len(bitext), bool), bitext.source.tokens
+        self._has_any, tokens = mapped_zeros(len(bitext), bool), bitext.source.tokens
         for first, stop in tokens.chunks(_TOKENS_AT_ONCE) if self._marks[0].any() else ():
             offsets = tokens.offsets[first : stop + 1]
             counts = offsets_from(self._marks[0][tokens.values[offsets[0] : offsets[-1]]])
             self._has_any[first:stop] = np.diff(counts[offsets - offsets[0]]) > 0
-        self._unsure: list[int] = []
-        self.out_of_place: list[int] = []
+            release_pages()
+        self._unsure, self.out_of_place = _NotedPairs(_UNSURE), _NotedPairs(OUT_OF_PLACE)
 
     def of(self, pair: int) -> list[Span]:
         """Their spans in the source. There are none where adding them could give the program a wrong argument."""
@@ -63,17 +81,14 @@ class LackingPlaceholders:
             return []
         is_ordered = any(_in_turn(ours[place]) for place in lacking) and any(_in_turn(ours[place]) for place in kept)
         if len(matched) < len(theirs) or is_ordered:
-            self._unsure.append(pair)
+            self._unsure.add(pair)
             return []
         spans = sentence_spans(self._texts[0], pair)
         return [spans[place] for place in lacking if has_placeholder(ours[place])]
 
     def report(self) -> None:
-        unsure = "Placeholders are not added to translations whose own ones leave open which are lacking"
-        for what, pairs in ((unsure, self._unsure), (OUT_OF_PLACE, self.out_of_place)):
-            if pairs:
-                named = "; ".join(self._bitext.pair_name(pair, noun="sentence") for pair in pairs[:_MOST_NAMED])
-                log.warning(f"{what}: {len(pairs):,}. Check {named}{'; and more' * (len(pairs) > _MOST_NAMED)}.")
+        self._unsure.report(self._bitext)
+        self.out_of_place.report(self._bitext)
 
 
 def in_working_order(placeholders: Sequence[tuple[int, str]], formats: Collection[str]) -> tuple[list[str], bool]:

@@ -77,11 +77,12 @@ class Placer:
     def _batches(self, marks: Iterable[Sequence[Mark]]) -> Iterator[dict[int, Sequence[Mark]]]:
         batch: dict[int, Sequence[Mark]] = {}
         cells = links = 0
-        sources, targets = self.bitext.source.tokens.lengths, self.bitext.target.tokens.lengths
+        sides = self.bitext.source.tokens, self.bitext.target.tokens
         for pair, own in zip(range(len(self.bitext)), marks, strict=False):
             batch[pair] = own
             if own:
-                cells, links = cells + len(own) * int(targets[pair]), links + int(sources[pair]) * int(targets[pair])
+                source, target = (side.offsets.item(pair + 1) - side.offsets.item(pair) for side in sides)
+                cells, links = cells + len(own) * target, links + source * target
             if len(batch) == _PAIRS_IN_A_BLOCK or cells > _CELLS_IN_A_BLOCK or links > _LINKS_IN_A_BLOCK:
                 yield batch
                 batch, cells, links = {}, 0, 0

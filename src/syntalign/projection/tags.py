@@ -149,7 +149,8 @@ def tag_insertions(
         insertions = _insertions(tree, places) if tree else []
         if insertions and not as_placed:
             insertions, have_moved = with_right_arguments(insertions)
-            lacking.out_of_place += [pair] * have_moved
+            if have_moved:
+                lacking.out_of_place.add(pair)
         yield insertions
     lost.report()
     lacking.report()

@@ -32,6 +32,7 @@ _DIGITS, _CODE = re.compile(r"\d+"), re.compile(r"[%{}].|\$\D")
 # So many words that translate nothing may say a small or round number, or any other.
 _SPARE_IF_SMALL, _SPARE_OTHERWISE = 0.15, 1.2
 _MOST_NAMED = 4
+_PAIRS_SCREENED = 512
 
 
 class Conflict(NamedTuple):
@@ -149,6 +150,7 @@ class ConflictCheck:
         self.negation = NegationCheck(self._known, languages, words)
         self._source, self._target = map(_Side, texts, words, languages, self.negation.sides)
         self._lengths, self._origins = bitext.alignable_lengths()[0], bitext.origins
+        self._screened = 0, np.zeros((0, len(CONFLICT_KINDS)), bool)
 
     def __call__(self, chunk: Chunk) -> np.ndarray:
         """For each pair a byte, whose bit k says that it has a conflict of the kind `CONFLICT_KINDS[k]`."""
@@ -159,8 +161,13 @@ class ConflictCheck:
         return found
 
     def explain(self, pair: int, kinds: Collection[str] = CONFLICT_KINDS) -> list[Conflict]:
-        suspected = self._suspects(Chunk(pair, pair + 1))[0] & [kind in kinds for kind in CONFLICT_KINDS]
-        return self._conflicts(pair, *suspected.tolist())
+        """Quick for pairs in rising order, since each block of them is screened once."""
+        start, suspects = self._screened
+        if not start <= pair < start + len(suspects):
+            start, suspects = pair, self._suspects(Chunk(pair, min(pair + _PAIRS_SCREENED, len(self._lengths))))
+            self._screened = start, suspects
+        row = zip(suspects[pair - start].tolist(), CONFLICT_KINDS, strict=True)
+        return self._conflicts(pair, *(is_suspected and kind in kinds for is_suspected, kind in row))
 
     def lacks_only_its_count(self, chunk: Chunk, pairs: np.ndarray) -> np.ndarray:
         """Whether each of a chunk's pairs is among these, and rightly leaves out a count, as "ein Byte" does."""

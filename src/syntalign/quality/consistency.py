@@ -21,7 +21,8 @@ from syntalign.data.findings import Remark
 from syntalign.data.sampling import bitext_rows
 from syntalign.data.vocabulary import Vocabulary, fold
 from syntalign.quality.required_terms import is_kept_as_code
-from syntalign.runtime.mapped import release_pages
+from syntalign.quality.sorting import every_nth
+from syntalign.runtime.mapped import ArrayBuilder, release_pages, rows_where
 from syntalign.terminology.finding import TermFinder
 from syntalign.terminology.word_kinds import JOINER, NOUN, word_kinds
 from syntalign.text.languages import base_of
@@ -95,8 +96,9 @@ class _Side:
 class _Part:
     """Some pairs of the corpus, with their links."""
 
-    def __init__(self, bitext: Bitext, links: Alignments, sides: Sequence[_Side]) -> None:
-        self.bitext, self._sides, self._kinds = bitext, sides, word_kinds(bitext, links)
+    def __init__(self, bitext: Bitext, links: Alignments, sides: Sequence[_Side], may_end: np.ndarray) -> None:
+        """`may_end` tells for each source lemma whether the terms that end in it are wanted."""
+        self.bitext, self._sides, self._kinds, self._may_end = bitext, sides, word_kinds(bitext, links), may_end
         self.uses = [use for chunk in aligned_chunks(bitext, links) for use in self._uses_in(chunk, links)]
 
     def source(self, use: _Use) -> list[str]:
@@ -106,7 +108,8 @@ class _Part:
         return self._sides[1].sentence(self.bitext.target, use.pair)
 
     def source_kinds(self, use: _Use) -> list[int]:
-        return list(self._kinds[0][slice(*self.bitext.source.tokens.offsets[use.pair : use.pair + 2])].tolist())
+        offsets = self.bitext.source.tokens.offsets
+        return list(self._kinds[0][offsets.item(use.pair) : offsets.item(use.pair + 1)].tolist())
 
     def neighbours(self, use: _Use, reach: int) -> set[int]:
         """The lemmas of the content words around the term."""
@@ -162,7 +165,8 @@ class _Part:
         source_kinds, target_kinds = (kinds[side.span] for kinds, side in zip(self._kinds, chunk.sides, strict=True))
         rows = rows[(source_kinds[rows[:, 1] - 1] == NOUN) & (source_kinds[rows[:, 0]] > JOINER)]
         rows = rows[np.argsort(rows[:, 0])]
-        terms = self._sides[0].lemma_of[self.bitext.source.tokens.values[chunk.source.span]].tolist()
+        source_lemmas = self._sides[0].lemma_of[self.bitext.source.tokens.values[chunk.source.span]]
+        rows, terms = rows[self._may_end[source_lemmas[rows[:, 1] - 1]]], source_lemmas.tolist()
         translations = self._sides[1].lemma_of[self.bitext.target.tokens.values[chunk.target.span]].tolist()
         sentences, is_content = chunk.source.sentences[rows[:, 0]], (target_kinds > JOINER).tolist()
         rows[:, 4] &= is_literal[sentences]
@@ -176,26 +180,31 @@ class _Part:
 
 def inconsistent_terms(
     bitext: Bitext,
-    sound: np.ndarray,
+    is_faulty: np.ndarray,
     links_of: Callable[[Bitext], Alignments],
     is_settled: Callable[[str], bool] | None,
 ) -> Iterator[Remark]:
-    """Among the `sound` pairs, in their order. A term for which a glossary `is_settled` is left to that."""
-    if not (pairs := np.flatnonzero(sound)).size:
+    """Among the sound pairs, in their order. A term for which a glossary `is_settled` is left to that."""
+    if not (pairs := rows_where(len(bitext), lambda span: ~is_faulty[span])).size:
         return
     sides = _Side(bitext.source, bitext.target), _Side(bitext.target, bitext.source)
+    may_end = np.ones(len(sides[0].lemmas), bool)
 
     def part_of(rows: np.ndarray) -> _Part:
-        return _Part(own := bitext_rows(bitext, rows), links_of(own), sides)
+        return _Part(own := bitext_rows(bitext, rows), links_of(own), sides, may_end)
 
-    sample = part_of(pairs[:: -(-len(pairs) // _PAIRS_AT_ONCE)])
-    usages = {term: usage for term, usage in _usages(sample, *sides) if not (is_settled and is_settled(usage.term))}
+    part = part_of(every_nth(pairs, -(-len(pairs) // _PAIRS_AT_ONCE)))
+    usages = {term: usage for term, usage in _usages(part, *sides) if not (is_settled and is_settled(usage.term))}
     ranks = {term: rank for rank, term in enumerate(sorted(usages, key=lambda term: -usages[term].usual_count))}
-    is_whole = len(sample.bitext) == len(pairs)
-    pairs = pairs if is_whole else np.flatnonzero(sound & _may_deviate(bitext, sides, usages))
+    is_whole = len(part.bitext) == len(pairs)
+    may_end = np.isin(np.arange(len(may_end)), [term[-1] for term in usages])
+    pairs = pairs if is_whole else _may_deviate(bitext, is_faulty, sides, usages)
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         rows = pairs[start : start + _PAIRS_AT_ONCE]
-        part, told = sample if is_whole else part_of(rows), set()
+        if not is_whole:
+            del part  # The next one needs the room.
+            part = part_of(rows)
+        told = set()
         for use in part.uses:
             usage = usages.get(use.term)
             if (
@@ -211,9 +220,11 @@ def inconsistent_terms(
                 yield Remark("inconsistent-term", int(rows[use.pair]), reason, (use.source,), (use.target,), group)
 
 
-def _may_deviate(bitext: Bitext, sides: Sequence[_Side], usages: dict[Lemmas, _Usage]) -> np.ndarray:
-    """Whether each pair has words of a term and of another translation. Terms share the 64 bits of a mask."""
-    masks, found = [np.zeros(len(side.lemmas), np.uint64) for side in sides], np.zeros(len(bitext), bool)
+def _may_deviate(
+    bitext: Bitext, is_faulty: np.ndarray, sides: Sequence[_Side], usages: dict[Lemmas, _Usage]
+) -> np.ndarray:
+    """The sound pairs that have words of a term and of another translation. Terms share the 64 bits of a mask."""
+    masks, found = [np.zeros(len(side.lemmas), np.uint64) for side in sides], ArrayBuilder(np.int64)
     for number, (term, usage) in enumerate(usages.items()):
         masks[0][term[-1]] |= np.uint64(1 << number % 64)
         masks[1][[other[0] for other in usage.others]] |= np.uint64(1 << number % 64)
@@ -223,9 +234,9 @@ def _may_deviate(bitext: Bitext, sides: Sequence[_Side], usages: dict[Lemmas, _U
             offsets = text.tokens.offsets[chunk.start : chunk.stop + 1]
             own = mask[side.lemma_of[text.tokens.values[offsets[0] : offsets[-1]]]]
             both.append(np.bitwise_or.reduceat(np.append(own, np.uint64(0)), offsets[:-1] - offsets[0]))
-        found[slice(*chunk)] = both[0] & both[1] > 0
+        found.add(chunk.start + np.flatnonzero((both[0] & both[1] > 0) & ~is_faulty[slice(*chunk)]))
         release_pages()
-    return found
+    return found.array()
 
 
 def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas, _Usage]]:

@@ -1,7 +1,6 @@
 """All the checks of a corpus together: what is wrong with which pair, for `check` to list and `filter` to act on."""
 
 import re
-from array import array
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -15,12 +14,12 @@ from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.corpus.building import PairBuilder
 from syntalign.corpus.inline import text_of
 from syntalign.corpus.reading import ReadOptions
-from syntalign.corpus.rereading import WrittenPairs
+from syntalign.corpus.rereading import WrittenPair, WrittenPairs
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.findings import KINDS, Finding, Remark, Span, TokenRuns
 from syntalign.data.sampling import bitext_rows
-from syntalign.data.stored_rows import StoredRows
+from syntalign.data.stored_rows import StoredRows, in_lists
 from syntalign.formats.findings import findings_frame
 from syntalign.formats.glossary import GlossaryEntry
 from syntalign.formats.scores import DECIMALS
@@ -30,9 +29,17 @@ from syntalign.quality.consistency import inconsistent_terms
 from syntalign.quality.repeats import Repeats, with_repeated_source
 from syntalign.quality.required_terms import RequiredTerms
 from syntalign.quality.scoring import judge_pairs
+from syntalign.quality.sorting import sorted_shares
 from syntalign.quality.verdicts import Fault, FaultySide, Verdicts
 from syntalign.runtime.chunks import thread_count
-from syntalign.runtime.mapped import block_slices
+from syntalign.runtime.mapped import (
+    ArrayBuilder,
+    block_slices,
+    joined_blocks,
+    mapped_zeros,
+    rows_where,
+    slices_by_block,
+)
 from syntalign.runtime.terminal import escape_unsafe
 from syntalign.text.spans import token_spans
 
@@ -85,9 +92,9 @@ class Findings(Sequence[Finding]):
         self.counts: dict[str, int] = {}
         self.pairs = pairs
 
-        def counted(finding: Finding) -> Finding:
+        def counted(finding: Finding) -> tuple[Any, ...]:
             self.counts[finding.kind] = self.counts.get(finding.kind, 0) + 1
-            return finding
+            return tuple(finding)
 
         self._rows = StoredRows(map(counted, findings))
 
@@ -97,8 +104,10 @@ class Findings(Sequence[Finding]):
     def __getitem__(self, index: Any) -> Any:
         if isinstance(rows := range(len(self))[index], range):
             return [self[row] for row in rows]
-        found = Finding(*self._rows[rows])
-        return found._replace(source_spans=_tuples(found.source_spans), target_spans=_tuples(found.target_spans))
+        return Finding._make(self._rows[rows])
+
+    def __iter__(self) -> Iterator[Finding]:
+        return map(Finding._make, self._rows)
 
     def __repr__(self) -> str:
         return f"<Findings: {len(self):,} in {self.pairs:,} pairs>"
@@ -108,34 +117,38 @@ class Findings(Sequence[Finding]):
         return findings_frame(self, library)
 
 
-def _tuples(runs: Iterable[Sequence[int]]) -> tuple[Span, ...]:
-    return tuple((start, stop) for start, stop in runs)
-
-
 class _Remarks:
-    """Those of one check, out of memory."""
+    """Those of one check, out of memory. They were made in the order of the pairs."""
 
     def __init__(self, remarks: Iterable[Remark]) -> None:
-        pairs, groups, bits = array("I"), array("I"), array("H")
+        pairs, groups, bits = ArrayBuilder(np.int64), ArrayBuilder(np.uint64), ArrayBuilder(np.uint16)
+        self._kinds = set[str]()
 
-        def noted(remark: Remark) -> Remark:
-            pairs.append(remark.pair)
-            groups.append(remark.group)
-            bits.append(_BITS[remark.kind])
-            return remark
+        def rows() -> Iterator[tuple[Any, ...]]:
+            for part in in_lists(remarks):
+                kinds, own_pairs, *_, own_groups = zip(*part, strict=True)
+                self._kinds.update(kinds)
+                pairs.add(np.array(own_pairs))
+                groups.add(np.array(own_groups))
+                bits.add(np.array([_BITS[kind] for kind in kinds]))
+                yield from map(tuple, part)
 
-        self._rows = StoredRows(map(noted, remarks))
-        self.pairs, self._groups, self.bits = map(np.asarray, (pairs, groups, bits))
+        self._rows = StoredRows(rows())
+        self.pairs, self._groups, self.bits = pairs.array(), groups.array(), bits.array()
 
-    def of_kind(self, kind: str) -> Iterator[Remark]:
-        is_own = self.bits == _BITS[kind]
-        rows = np.argsort(self._groups, kind="stable") if is_own.any() else ()
-        return (Remark(*self._rows[row]) for row in rows if is_own[row])
+    def of_kind(self, kind: str) -> Iterator[list[Remark]]:
+        """By group, some at a time."""
+
+        def keys(span: slice) -> np.ndarray:
+            rows = np.flatnonzero(self.bits[span] == _BITS[kind])
+            return np.asarray(self._groups[span][rows] << np.uint64(32) | (span.start + rows).astype(np.uint64))
+
+        for share in sorted_shares(joined_blocks(len(self._rows) * (kind in self._kinds), np.uint64, keys)):
+            for span in block_slices(len(share), _PAIRS_AT_ONCE):
+                yield list(map(Remark._make, self._rows.take(share[span].astype(np.uint32).astype(np.int64))))
 
     def of_pair(self, pair: int) -> list[Remark]:
-        """They were made in the order of the pairs."""
-        ends = self.pairs.searchsorted(np.array([pair, pair + 1], self.pairs.dtype))
-        return [Remark(*self._rows[row]) for row in range(*ends)]
+        return [Remark._make(self._rows[row]) for row in range(*self.pairs.searchsorted([pair, pair + 1]))]
 
 
 class Checks(NamedTuple):
@@ -160,11 +173,13 @@ class Review:
         self.bitext, self._verdicts, self._checks, self.slips = bitext, verdicts, checks, checks.slips
         self._threads, self._kinds = thread_count(checks.reading.threads), set(checks.kinds)
         self.is_faulty = _under_threshold(bitext, verdicts.scores, checks.threshold)
-        self._bits = np.zeros(len(bitext), np.uint16)  # Of each pair's kinds.
+        self._bits = mapped_zeros(len(bitext), np.uint16)  # Of each pair's kinds.
         self._remarks: list[_Remarks] = []
         self._add_faults(quotes)
-        is_empty = self.having(["empty"])
-        self._bits &= _bits_of(self._kinds)
+        # Emptiness counts even if it is not asked for.
+        is_skipped = self.having(["empty", *self._kinds.intersection(_NO_TRANSLATION)]) if checks.glossary else None
+        for span in block_slices(len(bitext)):
+            self._bits[span] &= _bits_of(self._kinds)
         # A list names a slip once, but each of its pairs is rejected or marked.
         self._add(
             Remark("out-of-step", pair, describe(slip, bitext).removesuffix(".") if quotes else cause_of(slip, bitext))
@@ -172,15 +187,15 @@ class Review:
             for pair in range(slip.start, slip.start + 1 if quotes else slip.stop)
         )
         terms = RequiredTerms(checks.glossary, bitext) if checks.glossary else None
-        if terms and self._kinds.intersection(GLOSSARY_KINDS):
-            self._add(terms.remarks(is_empty | self.having(_NO_TRANSLATION)))
+        if terms and is_skipped is not None and self._kinds.intersection(GLOSSARY_KINDS):
+            self._add(terms.remarks(is_skipped))
         if "inconsistent-term" in self._kinds:
-            self._add(inconsistent_terms(bitext, ~self.is_faulty, self._links, terms.settles if terms else None))
+            self._add(inconsistent_terms(bitext, self.is_faulty, self._links, terms.settles if terms else None))
         wants_repeats = self._kinds.intersection(REPEAT_KINDS)
-        repeated = with_repeated_source(bitext) if wants_repeats else np.zeros(len(bitext), bool)
-        wanted = repeated | (self._bits > 0) if quotes else repeated
+        repeated = with_repeated_source(bitext) if wants_repeats else mapped_zeros(len(bitext), bool)
+        wanted = joined_blocks(len(bitext), bool, lambda span: repeated[span] | (self._bits[span] > 0) & quotes)
         self._written = WrittenPairs(*files, checks.reading.request(), bitext, wanted)
-        repeats = Repeats(bitext, np.flatnonzero(repeated), self._written)
+        repeats = Repeats(bitext, repeated, self._written)
         self._add(repeats.conflicts(self.is_faulty) if "conflict" in self._kinds else ())
         self._add(repeats.duplicates() if "duplicate" in self._kinds else ())
         self._of_forms: dict[int, list[Finding]] = {}
@@ -189,7 +204,18 @@ class Review:
 
     def having(self, kinds: Iterable[str]) -> np.ndarray:
         """Whether each pair has a finding of one of these kinds."""
-        return (self._bits & _bits_of(kinds)) > 0
+        bits = _bits_of(kinds)
+        return joined_blocks(len(self._bits), bool, lambda span: self._bits[span] & bits > 0)
+
+    def free_of(self, kinds: Iterable[str]) -> np.ndarray:
+        bits = _bits_of(kinds)
+        return joined_blocks(len(self._bits), bool, lambda span: self._bits[span] & bits == 0)
+
+    def count(self, kinds: Iterable[str], *, without: Iterable[str] = (), within: slice = slice(None)) -> int:
+        """How many pairs have a finding of one of these kinds, and none of the others."""
+        own, wanted, barred = self._bits[within], _bits_of(kinds), _bits_of(without)
+        parts = (own[span] for span in block_slices(len(own)))
+        return sum(int(np.count_nonzero((part & wanted > 0) & (part & barred == 0))) for part in parts)
 
     def note(self, pair: int, kinds: Collection[str]) -> str:
         """A line that says what is wrong with a pair; empty if nothing is."""
@@ -201,28 +227,38 @@ class Review:
         return escape_unsafe(note, lines=False)[:_LONGEST_NOTE]
 
     def findings(self) -> Iterator[Finding]:
+        exempt = set(self._written.exempt)
         for kind in filter(self._kinds.__contains__, KINDS):
             if kind in FAULT_KINDS.values():
-                pairs = np.flatnonzero(self.having([kind]))
+                pairs = rows_where(len(self._bits), self.having([kind]).__getitem__)
                 for start in range(0, len(pairs), _PAIRS_AT_ONCE):
                     yield from self._faults(kind, pairs[start : start + _PAIRS_AT_ONCE])
-            for remarks in self._remarks:
-                yield from (self._finding(remark) for remark in remarks.of_kind(kind) if self._bits[remark.pair])
+            for part in (part for remarks in self._remarks for part in remarks.of_kind(kind)):
+                listed = [remark for remark in part if remark.pair not in exempt]
+                yield from map(self._finding, listed, self._written.take(np.array([each.pair for each in listed], int)))
             yield from (each for own in self._of_forms.values() for each in own if each.kind == kind)
 
     def _add(self, remarks: Iterable[Remark]) -> None:
         self._remarks.append(own := _Remarks(remark for remark in remarks if remark.kind in self._kinds))
-        np.bitwise_or.at(self._bits, own.pairs, own.bits)
+        for at in slices_by_block(own.pairs, len(self._bits)):
+            np.bitwise_or.at(self._bits, own.pairs[at], own.bits[at])
 
     def _add_faults(self, quotes: bool) -> None:
         of_fault = np.array([_BITS[FAULT_KINDS[fault]] for fault in sorted(Fault)], np.uint16)
-        self._bits[self.is_faulty] = of_fault[self._verdicts.faults[self.is_faulty]]
+        for span in block_slices(len(self._bits)):
+            self._bits[span] = of_fault[self._verdicts.faults[span]] * self.is_faulty[span]
         # To reject a pair, one finding is enough.
-        unsettled = self.is_faulty if quotes else self.is_faulty & ~self.having(self._kinds)
-        self._explained = np.flatnonzero(unsettled if self._kinds.intersection(CONFLICT_KINDS) else ())
-        self._explanations = StoredRows(map(self._explain, map(int, self._explained)))
-        for pair in map(int, self._explained):
-            self._bits[pair] |= _bits_of(fault.kind for fault in self._faults_of(pair))
+        settling = 0 if quotes else _bits_of(self._kinds)
+        count = len(self._bits) if self._kinds.intersection(CONFLICT_KINDS) else 0
+        self._explained = rows_where(count, lambda span: self.is_faulty[span] & (self._bits[span] & settling == 0))
+
+        def explanations() -> Iterator[list[tuple[Any, ...]]]:
+            for pair in map(int, self._explained):
+                if conflicts := self._explain(pair):
+                    self._bits[pair] |= _bits_of(conflict.kind for conflict in conflicts)
+                yield list(map(tuple, conflicts))
+
+        self._explanations = StoredRows(explanations())
 
     @cached_property
     def _conflicts(self) -> ConflictCheck:
@@ -232,16 +268,16 @@ class Review:
 
     def _explain(self, pair: int) -> list[Conflict]:
         """Its conflicts, if that is its fault. A wrong placeholder or tag breaks a program in any case."""
-        if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
+        if (kind := FAULT_KINDS[self._verdicts.faults.item(pair)]) in CONFLICT_KINDS:
             return self._conflicts.explain(pair)
         is_wanted = kind != "empty" and not self._kinds.isdisjoint(_CODE_KINDS)
         return self._conflicts.explain(pair, _CODE_KINDS) if is_wanted else []
 
     def _conflicts_of(self, pair: int) -> list[Conflict]:
         row = int(self._explained.searchsorted(pair))
-        if pair not in self._explained[row : row + 1]:
+        if row == len(self._explained) or self._explained[row] != pair:
             return self._explain(pair)
-        return [Conflict(kind, tuple(source), tuple(target)) for kind, source, target in self._explanations[row]]
+        return list(map(Conflict._make, self._explanations[row]))
 
     def _links(self, bitext: Bitext) -> Alignments:
         chunks = decode(self._verdicts.model, bitext, DecodingOptions(confidences=True), self._threads)
@@ -251,7 +287,7 @@ class Review:
         """Its likeliest fault, and its conflicts."""
         if not self.is_faulty[pair]:
             return []
-        if (kind := FAULT_KINDS[Fault(self._verdicts.faults[pair])]) in CONFLICT_KINDS:
+        if (kind := FAULT_KINDS[self._verdicts.faults.item(pair)]) in CONFLICT_KINDS:
             return self._conflicts_of(pair) or [Remark(kind, pair, KINDS[kind].lower())]
         reason = _REASONS[kind][self._verdicts.sides[pair]]
         place = bisect_right(self.slips, pair, key=lambda slip: slip.start) - 1
@@ -261,14 +297,14 @@ class Review:
 
     def _faults(self, kind: str, pairs: np.ndarray) -> Iterator[Finding]:
         links = self._links(bitext_rows(self.bitext, pairs)) if kind == "truncated" else None
-        for row, pair in enumerate(pairs.tolist()):
+        for row, (pair, written) in enumerate(zip(pairs.tolist(), self._written.take(pairs), strict=True)):
             for fault in (each for each in self._faults_of(pair) if each.kind == kind):
                 if isinstance(fault, Conflict):
-                    found = self._finding(Remark(kind, pair, fault.reason))
+                    found = self._finding(Remark(kind, pair, fault.reason), written)
                     source, target = fault.spans(found.source, found.target)
                     yield found._replace(source_spans=tuple(source), target_spans=tuple(target))
                 else:
-                    yield self._finding(fault if links is None else self._with_omission(fault, links, row))
+                    yield self._finding(fault if links is None else self._with_omission(fault, links, row), written)
 
     def _with_omission(self, remark: Remark, links: Alignments, row: int) -> Remark:
         """The words that are missing from one side are the other side's longest run without links."""
@@ -276,14 +312,14 @@ class Review:
         lengths = list(map(len, sentences))
         short = self._verdicts.sides[remark.pair]
         side = int(short == FaultySide.SOURCE if short else lengths[1] > lengths[0])
-        linked = np.unique([-1, *links.links[slice(*links.offsets[row : row + 2]), side], lengths[side]])
+        linked = sorted({-1, *links.links[links.offsets[row] : links.offsets[row + 1], side].tolist(), lengths[side]})
         is_word = [any(map(str.isalnum, token)) for token in sentences[side]]
-        gaps = ([place for place in range(a + 1, b) if is_word[place]] for a, b in pairwise(linked.tolist()))
+        gaps = ([place for place in range(a + 1, b) if is_word[place]] for a, b in pairwise(linked))
         runs = ((words[0], words[-1] + 1),) if (words := max(gaps, key=len)) else ()
         return remark._replace(target=runs) if side else remark._replace(source=runs)
 
-    def _finding(self, remark: Remark) -> Finding:
-        pair, (source, target, *_) = remark.pair, self._written[remark.pair]
+    def _finding(self, remark: Remark, written: WrittenPair) -> Finding:
+        pair, source, target = remark.pair, written.source, written.target
         in_source = _spans(source, self.bitext.source, pair, remark.source)
         in_target = _spans(target, self.bitext.target, pair, remark.target)
         place, line = self.bitext.file_and_id(pair), self.bitext.origin(pair).line
@@ -327,17 +363,16 @@ def _bits_of(kinds: Iterable[str]) -> int:
 
 def _under_threshold(bitext: Bitext, scores: np.ndarray, threshold: float) -> np.ndarray:
     """By the scores as they are printed. Nothing is known of a pair that is too long to align."""
-    found = np.zeros(len(bitext), bool)
-    for span in block_slices(len(bitext)):
-        found[span] = scores[span].astype(float).round(DECIMALS) < threshold
-    return found & ~too_long(bitext)
+    return joined_blocks(
+        len(bitext),
+        bool,
+        lambda span: (scores[span].astype(float).round(DECIMALS) < threshold) & ~too_long(bitext, span),
+    )
 
 
-def too_long(bitext: Bitext) -> np.ndarray:
-    found: np.ndarray = bitext.alignable_lengths()[0] == 0
-    for span in block_slices(len(bitext)):
-        found[span] &= (bitext.source.tokens.lengths_in(span) > 0) & (bitext.target.tokens.lengths_in(span) > 0)
-    return found
+def too_long(bitext: Bitext, span: slice) -> np.ndarray:
+    has_both = (bitext.source.tokens.lengths_in(span) > 0) & (bitext.target.tokens.lengths_in(span) > 0)
+    return np.asarray(has_both & (bitext.alignable_lengths()[0][span] == 0))
 
 
 def _spans(written: str, text: Text, pair: int, runs: TokenRuns) -> tuple[Span, ...]:

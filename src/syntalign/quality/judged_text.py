@@ -10,6 +10,7 @@ import numpy as np
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.ragged import Ragged, offsets_from, row_places
 from syntalign.data.vocabulary import Vocabulary
+from syntalign.quality.sorting import among_equals
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import kernel
@@ -140,8 +141,8 @@ class JudgedText:
             ours, theirs = (own[span] for own in self._keys)
             self.is_copy[span] = ours == theirs
             keys[span] = (_mixed(ours) + theirs) * (bitext.alignable_lengths()[0][span] > 0)
-        # The first pair that has the same words, and how many have them, up to 255.
-        self.first_of, self.times = _repeats(keys)
+        # The first pair that has the same words, and how many have them.
+        self.first_of, self.times = among_equals(keys)
         for span in block_slices(len(bitext), PAIRS_AT_ONCE):
             self.is_first[span] = self.first_of[span] == np.arange(span.start, span.stop)
 
@@ -155,6 +156,11 @@ class JudgedText:
     def teaches(self, span: slice) -> np.ndarray:
         """Whether each pair can be aligned, and is neither a copy nor a repeat."""
         return np.asarray(self.is_first[span] & ~self.is_copy[span] & (self.bitext.alignable_lengths()[0][span] > 0))
+
+    def needless(self, span: slice) -> np.ndarray:
+        """For the first of the pairs with the same words, how many of them are repeats or copies; 0 for the others."""
+        counts = self.times[span].astype(np.int64) - ~self.is_copy[span]
+        return np.asarray(counts * (self.is_first[span] & (self.bitext.alignable_lengths()[0][span] > 0)))
 
     @cached_property
     def sample(self) -> np.ndarray:
@@ -206,7 +212,8 @@ def to_learn_from(bitext: Bitext, judged: JudgedText) -> Bitext:
 
     A copy would teach that words translate as themselves, and a bad pair's repeat would vouch for it.
     """
-    if not len(judged.sample) or (judged.is_first.all() and not judged.is_copy.any()):
+    are_new = ((judged.is_first[span] & ~judged.is_copy[span]).all() for span in block_slices(len(bitext)))
+    if not len(judged.sample) or all(are_new):
         return bitext
 
     def lengths(tokens: ChunkTokens, span: slice) -> np.ndarray:
@@ -233,23 +240,6 @@ def _shortened(text: Text, lengths: Callable[[ChunkTokens, slice], np.ndarray]) 
     return Text(
         Ragged(values.array(), offsets.array()), text.vocabulary, language=text.language, tokenizer=text.tokenizer
     )
-
-
-def _repeats(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each key, the place of the first that is equal to it, and how many are. Some values are taken at a time."""
-    first_of, times = mapped_zeros(len(keys), np.int64), mapped_zeros(len(keys), np.uint8)
-    shares = -(-len(keys) // (2 * PAIRS_AT_ONCE))
-    for share in range(shares):
-        found = []
-        for span in block_slices(len(keys), PAIRS_AT_ONCE):
-            rows = span.start + np.flatnonzero(keys[span] % np.uint64(shares) == share)
-            found.append((rows, keys[rows]))
-        rows, own = map(np.concatenate, zip(*found, strict=True))
-        _, firsts, groups, counts = np.unique(own, return_index=True, return_inverse=True, return_counts=True)
-        for span in block_slices(len(keys), PAIRS_AT_ONCE):
-            at = slice(*rows.searchsorted([span.start, span.stop]))
-            first_of[rows[at]], times[rows[at]] = rows[firsts[groups[at]]], counts[groups[at]].clip(max=255)
-    return first_of, times
 
 
 def _keys(text: Text, words: WordTraits) -> np.ndarray:

@@ -16,11 +16,13 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.sampling import bitext_rows
 from syntalign.quality.judged_text import ChunkTokens, JudgedText
 from syntalign.runtime.chunks import Chunk
+from syntalign.runtime.mapped import joined_blocks, release_pages, rows_where
 from syntalign.runtime.passes import results_over
 
 _ONE_ROUND = PassSettings(rounds=1)  # More rounds give better links, but no better scores.
 _SURER = 1.5  # Training had more rounds, so its links were up to this much surer.
 _CELLS_IN_A_CHUNK = 1 << 19
+_TOKENS_AT_ONCE = 1 << 18
 
 
 class LinkEnds(NamedTuple):
@@ -52,14 +54,14 @@ def _unpacked(links: SoftLinks) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.
 
 def without_repeats(model: JointModel, bitext: Bitext, judged: JudgedText, threads: int) -> JointModel:
     """A loaded model, less what it learned from this text's repeats and copies, if it was trained on them."""
-    is_extra = (~judged.is_first | judged.is_copy) & (bitext.alignable_lengths()[0] > 0)
-    rows, times = np.unique(judged.first_of[is_extra], return_counts=True)
+    rows = rows_where(len(bitext), judged.needless)
     if not len(rows):
         return model
-    extra = bitext_rows(bitext, rows)
-    source, target = _thinned(model.source, extra.source, times), _thinned(model.target, extra.target, times)
+    source, target = _thinned(model.source, bitext.source, judged), _thinned(model.target, bitext.target, judged)
     if source is None or target is None:
         return model
+    extra = bitext_rows(bitext, rows)
+    times = joined_blocks(len(bitext), np.int64, lambda span: (own := judged.needless(span))[own > 0])
     keys, counts = model.pairs.sources.astype(np.int64) << 32 | model.pairs.targets, model.pairs.counts.copy()
     order = np.argsort(keys)
     keys = np.append(keys[order], -1)
@@ -71,11 +73,14 @@ def without_repeats(model: JointModel, bitext: Bitext, judged: JudgedText, threa
     return replace(model, source=source, target=target, pairs=model.pairs._replace(counts=np.maximum(counts, 0)))
 
 
-def _thinned(language: JointVocabulary, text: Text, times: np.ndarray) -> JointVocabulary | None:
-    """Less so many occurrences of each sentence; None if it has not met their words so often."""
-    tokens = ChunkTokens.of(text, Chunk(0, len(text)))
-    words = language.words.ids(text.vocabulary.forms_among(language.words.index))[tokens.ids]
-    extra = np.bincount(words + 1, times[tokens.pairs], len(language.words) + 1)  # The unknown come first.
+def _thinned(language: JointVocabulary, text: Text, judged: JudgedText) -> JointVocabulary | None:
+    """Less the occurrences in needless sentences; None if it has not met their words so often."""
+    words = language.words.ids(text.vocabulary.forms_among(language.words.index)) + 1  # The unknown come first.
+    extra = np.zeros(len(language.words) + 1)
+    for chunk in text.tokens.chunks(_TOKENS_AT_ONCE):
+        tokens = ChunkTokens.of(text, chunk)
+        extra += np.bincount(words[tokens.ids], judged.needless(slice(*chunk))[tokens.pairs], len(extra))
+        release_pages()
     # A repeat may differ in its numbers and marks from the pair that stands for it here.
     is_word = np.array([True] + [word.isalpha() for word in language.words.words])
     if np.maximum(extra - np.append(0, language.occurrences), 0) @ is_word > 0.01 * extra.sum():

@@ -5,18 +5,18 @@ Hashes of the tokens show which pairs may be such. Only their text is fetched, a
 
 import re
 from collections.abc import Iterator
-from hashlib import blake2b
 
 import numpy as np
 
 from syntalign.corpus.rereading import WrittenPair, WrittenPairs
 from syntalign.data.bitext import Bitext
 from syntalign.data.findings import Remark
-from syntalign.data.tally import starts_run
 from syntalign.data.vocabulary import fold, unescaped
-from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
+from syntalign.quality.sorting import among_equals
+from syntalign.runtime.mapped import ArrayBuilder, block_slices, joined_blocks, mapped_zeros, release_pages, rows_where
 
-_TOKENS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, 1 << 19
+_TOKENS_AT_ONCE, _ROWS_AT_ONCE = 1 << 18, 1 << 14
+_BITS, _MOST = 31, (1 << 31) - 1  # Of a pair's number, and of a count.
 # Tags, a mnemonic as Chinese and Japanese write it, spaces and punctuation.
 _NOT_WORDING = re.compile(
     r"</?(?:[^<>\s]+ [^<>]*|[a-z]{1,3}/?)>|[(（][_&~]\w[)）]|[\s!-/:-@\[-`{-¿\u2000-\u206f\u3000-\u3003！-／：-？]"
@@ -26,7 +26,7 @@ _LONGEST_QUOTE, _LONGEST_ID = 80, 48
 
 def with_repeated_source(bitext: Bitext) -> np.ndarray:
     """Whether each pair has both sides, and the same source tokens as another."""
-    tokens, hashes = bitext.source.tokens, np.zeros(len(bitext), np.uint64)
+    tokens, hashes = bitext.source.tokens, mapped_zeros(len(bitext), np.uint64)
     for chunk in tokens.chunks(_TOKENS_AT_ONCE):
         offsets = tokens.offsets[chunk.start : chunk.stop + 1]
         ids, offsets = tokens.values[offsets[0] : offsets[-1]], offsets - offsets[0]
@@ -37,61 +37,48 @@ def with_repeated_source(bitext: Bitext) -> np.ndarray:
         sums = np.diff(np.append(np.uint64(0), np.cumsum(mixed))[offsets])
         hashes[slice(*chunk)] = sums * (bitext.target.tokens.lengths_in(slice(*chunk)) > 0)
         release_pages()
-    ordered = np.sort(hashes)
-    repeated = np.unique(ordered[~starts_run(ordered) & (ordered != 0)])
-    found = np.zeros(len(bitext), bool)
-    for span in block_slices(len(bitext) if len(repeated) else 0):
-        found[span] = repeated.take(repeated.searchsorted(hashes[span]), mode="clip") == hashes[span]
-    return found
+    _, times = among_equals(hashes)
+    return joined_blocks(len(bitext), bool, lambda span: (times[span] > 1) & (hashes[span] != 0))
 
 
 class Repeats:
-    """Of the `pairs` that `with_repeated_source` found. A unit's context is part of its source."""
+    """Of the pairs that `with_repeated_source` found. A unit's context is part of its source."""
 
-    def __init__(self, bitext: Bitext, pairs: np.ndarray, written: WrittenPairs) -> None:
-        self._bitext, self._pairs, self._written = bitext, pairs, written
-        hashes = ArrayBuilder(np.int64, 3)
-        for span in block_slices(len(pairs)):
-            own = (_hashes(written[pair]) for pair in map(int, pairs[span]))
-            hashes.add(np.fromiter(own, (np.int64, 3), span.stop - span.start))
-        self._hashes = hashes.array()
+    def __init__(self, bitext: Bitext, is_repeated: np.ndarray, written: WrittenPairs) -> None:
+        self._bitext, self._is_repeated, self._written = bitext, is_repeated, written
+        self._pairs = rows_where(len(bitext), is_repeated.__getitem__)
+        columns = [ArrayBuilder(np.int64) for _ in range(3)]
+        for span in block_slices(len(self._pairs), _ROWS_AT_ONCE):
+            sources, *targets = np.array(list(map(_hashes, written.take(self._pairs[span]))), np.int64).T
+            for column, hashes in zip(columns, [sources, *(sources ^ targets)], strict=True):
+                column.add(hashes)
+        self._sources, self._with_targets, self._with_wordings = (column.array() for column in columns)
 
     def duplicates(self) -> Iterator[Remark]:
-        firsts = mapped_zeros(len(self._pairs), np.int64)
-        for rows, sources, targets, _ in self._shares():
-            firsts[rows] = self._pairs[rows[_first_alike(sources ^ targets)]]
-        for span in block_slices(len(firsts)):
-            for row in map(int, span.start + np.flatnonzero(firsts[span] != self._pairs[span])):
-                pair, first = int(self._pairs[row]), int(firsts[row])
-                yield Remark("duplicate", pair, f"the same pair is at {self._place(first, pair)}", group=first)
+        firsts, _ = among_equals(self._with_targets, self._pairs.__getitem__)
+        for span in block_slices(len(firsts), _ROWS_AT_ONCE):
+            is_later = firsts[span] != self._pairs[span]
+            for pair, first in zip(self._pairs[span][is_later].tolist(), firsts[span][is_later].tolist(), strict=True):
+                yield Remark("duplicate", pair, f"the same pair is at {self._place(first, pair)}", (), (), first)
 
     def conflicts(self, is_faulty: np.ndarray) -> Iterator[Remark]:
         """The usual target is the commonest sound one, or else the first. Case and punctuation make no other one."""
-        others = mapped_zeros(len(self._pairs), np.int64, 2)  # The usual target's first pair, and its count.
-        for rows, sources, _, wordings in self._shares():
-            sources, wordings = _first_alike(sources), _first_alike(sources ^ wordings)
-            counts = np.bincount(wordings, minlength=len(rows))
-            order = np.lexsort((-counts, is_faulty[self._pairs[rows]], counts == 0, sources))
-            best, usual = order[starts_run(sources[order])], np.zeros_like(sources)
-            usual[sources[best]] = best
-            usual = usual[sources]
-            others[rows] = np.column_stack([self._pairs[rows[usual]], counts[usual] * (wordings != usual)])
-        for span in block_slices(len(others)):
-            for row in map(int, span.start + np.flatnonzero(others[span, 1])):
-                pair, (first, count) = int(self._pairs[row]), others[row].tolist()
-                places = self._place(first, pair) + f" and {count - 1:,} more" * (count > 1)
-                reason = f'the same source is translated as "{_shortened(self._written[first].target)}" at {places}'
-                yield Remark("conflict", pair, reason, group=first)
+        firsts, counts = among_equals(self._with_wordings, self._pairs.__getitem__)
+        are_faulty = joined_blocks(len(is_faulty), bool, lambda span: is_faulty[span][self._is_repeated[span]])
 
-    def _shares(self) -> Iterator[tuple[np.ndarray, ...]]:
-        """Some rows at a time, with their three hashes. Those of one source come together."""
-        count = -(-len(self._pairs) // _ROWS_AT_ONCE)
-        for share in range(count):
-            found = []
-            for span in block_slices(len(self._pairs)):
-                rows = span.start + np.flatnonzero(self._hashes[span, 0] % count == share)
-                found.append(np.column_stack([rows, self._hashes[rows]]))
-            yield tuple(np.concatenate(found).T)
+        def rank(span: slice) -> np.ndarray:
+            """The first pair of each wording stands for it."""
+            ranks = (are_faulty[span].astype(np.int64) << _BITS | _MOST - counts[span]) << _BITS | firsts[span]
+            return np.where(firsts[span] == self._pairs[span], ranks, np.iinfo(np.int64).max)
+
+        usual, _ = among_equals(self._sources, joined_blocks(len(firsts), np.int64, rank).__getitem__)
+        for span in block_slices(len(usual), _ROWS_AT_ONCE):
+            rows = np.column_stack([self._pairs[span], usual[span] & _MOST, ~usual[span] >> _BITS & _MOST])
+            rows = rows[rows[:, 1] != firsts[span]]
+            for (pair, first, count), other in zip(rows.tolist(), self._written.take(rows[:, 1]), strict=True):
+                places = self._place(first, pair) + f" and {count - 1:,} more" * (count > 1)
+                reason = f'the same source is translated as "{_shortened(other.target)}" at {places}'
+                yield Remark("conflict", pair, reason, (), (), first)
 
     def _place(self, pair: int, seen_from: int) -> str:
         """As its reader would look for it. A line alone may be any sheet's, or hold all of an XML file."""
@@ -105,20 +92,13 @@ class Repeats:
 
 
 def _hashes(pair: WrittenPair) -> tuple[int, ...]:
+    """Python's differ from run to run, but only their equality counts."""
     source, target = " ".join(pair.source.split()), " ".join(pair.target.split())
-    texts = f"s{pair.context}\0{source}", "\0".join(["t", target, *pair.all_forms]), _wording(target)
-    digests = (blake2b(text.encode(errors="replace"), digest_size=8).digest() for text in texts)
-    return tuple(int.from_bytes(digest, signed=True) for digest in digests)
+    return hash(f"s{pair.context}\0{source}"), hash("\0".join(["t", target, *pair.all_forms])), hash(_wording(target))
 
 
 def _wording(target: str) -> str:
     return "w" + fold(_NOT_WORDING.sub("", unescaped(target)))
-
-
-def _first_alike(keys: np.ndarray) -> np.ndarray:
-    """For each key, the place of the first that is equal to it."""
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return firsts[groups]
 
 
 def _shortened(text: str) -> str:

@@ -8,7 +8,7 @@ In a corpus of unrelated pairs, the model learns nothing by which to tell that a
 evidence of many pairs adds up: the more of a corpus or of a stretch is bad, the more a pair must prove.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from syntalign.alignment.encoder.encoding import open_encoder
 from syntalign.alignment.joint.model import joint_and_encoder
 from syntalign.data.bitext import Bitext
 from syntalign.errors import UsageError
-from syntalign.linking.in_step import find_slips
+from syntalign.linking.in_step import Slip, find_slips
 from syntalign.quality.classifier import ADDED_ODDS, CLASSES, FOR_ENCODERS, PLAIN, fitted_classifier, tables
 from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
 from syntalign.quality.evidence import PairEvidence, PairFeatures
@@ -75,7 +75,14 @@ def check_can_score(model: Model) -> None:
         open_encoder(encoder)
 
 
-def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains: bool, threads: int) -> Verdicts:
+def judge_pairs(
+    bitext: Bitext,
+    model_for: Callable[[Bitext], Model],
+    *,
+    trains: bool,
+    threads: int,
+    slips: Sequence[Slip] | None = None,
+) -> Verdicts:
     """`model_for` is called once. It gives a loaded model or, if it `trains`, one of the text that it is given."""
     if checkpoint := checkpoint_of_version_1():
         log.info("The checkpoint's scores are those of an older release, so the pairs are scored anew.")
@@ -92,7 +99,7 @@ def judge_pairs(bitext: Bitext, model_for: Callable[[Bitext], Model], *, trains:
             odds[slice(*chunk)], reasons[slice(*chunk)] = found
             advance(chunk.size)
     scores, faults, sides = (mapped_zeros(len(bitext), dtype) for dtype in (np.float32, np.uint8, np.uint8))
-    slips = find_slips(bitext)
+    slips = find_slips(bitext) if slips is None else slips
     for span in block_slices(len(bitext), PAIRS_AT_ONCE):
         own, is_judged = odds[span], bitext.alignable_lengths()[0][span] > 0
         own[:, 1] -= np.log(judged.times[span], dtype=np.float32).clip(0, _MOST_FOR_REPEATS) * ~judged.is_copy[span]

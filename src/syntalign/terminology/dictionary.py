@@ -15,7 +15,7 @@ from syntalign.data.bitext import Bitext, Text
 from syntalign.data.frames import frame_of_records
 from syntalign.data.ragged import Ragged
 from syntalign.data.spelling import known_form
-from syntalign.data.tally import pair_keys, ranks_within, split_keys, sum_by_key
+from syntalign.data.tally import ROWS_AT_ONCE, pair_keys, ranks_within, split_keys, sum_by_key
 from syntalign.data.terms import DictionaryRow, Term
 from syntalign.data.vectors import Neighbour, Vectors, unit_length
 from syntalign.data.vocabulary import Vocabulary, unescaped
@@ -204,7 +204,7 @@ def _is_function_word(terms: np.ndarray, language: AnnotatedText) -> np.ndarray:
 def example_ranks(bitext: Bitext, alignments: Alignments) -> np.ndarray:
     """Least for short sentences that are translated word for word. A rank's low bits are its pair's number."""
     ranks = mapped_zeros(len(bitext), np.int64)
-    for span in block_slices(len(bitext)):
+    for span in block_slices(len(bitext), ROWS_AT_ONCE):
         lengths = np.maximum(bitext.source.tokens.lengths_in(span), bitext.target.tokens.lengths_in(span)).clip(1)
         linked = np.minimum(np.diff(alignments.offsets[span.start : span.stop + 1]) / lengths, 1)
         costs = np.abs(np.log(lengths / _EXAMPLE_TOKENS)) - 2 * linked

@@ -13,7 +13,7 @@ import numpy as np
 from syntalign.counting.phrase_pairs import AlignedChunk, ChunkSide, PhraseSpans, aligned_chunks, phrase_pairs
 from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.tally import Tally, pair_keys, ranks_within, recurring, split_keys, sum_by_key
+from syntalign.data.tally import ROWS_AT_ONCE, Tally, pair_keys, ranks_within, recurring, split_keys, sum_by_key
 from syntalign.runtime.chunks import split_long
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, mapped_zeros, release_pages
 from syntalign.terminology.casing import Casing
@@ -63,7 +63,7 @@ def find_multiword(
 
     def kept() -> Iterator[tuple[np.ndarray, PhraseSpans, PhraseSpans]]:
         """Where the kept pairs occur, and which of them each is."""
-        for span in block_slices(len(candidates) if len(keys) else 0):
+        for span in block_slices(len(candidates) if len(keys) else 0, ROWS_AT_ONCE):
             numbers = np.searchsorted(keys[:-1], candidates[span, 0])
             is_kept = keys[numbers] == candidates[span, 0]
             columns = candidates[span][is_kept].T
