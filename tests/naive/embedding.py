@@ -25,25 +25,19 @@ def descend(matrices, examples, drawn, negatives, rate):
         own = {e: examples.contexts[examples.starts[e] : examples.stops[e]].tolist() for e in members}
         before = {e: words[examples.words[e]].copy() for e in members}
         steps = {e: np.zeros(words.shape[1]) for e in members}
-        # A round is scored at once. In it, each turn has a word, the rows that it meets, their label and their share.
+        # A round is scored at once. In it, each turn has a word, a row, its label and its share.
         rounds = [
-            [
-                (e, noise[first : first + 2], 0, len(own[e]) * negatives / len(noise))
-                for first in range(start, start + BLOCK, 2)
-                for e in members
-            ]
+            [(e, row, 0, len(own[e]) * negatives / len(noise)) for row in noise[start : start + BLOCK] for e in members]
             for start in range(0, len(noise), BLOCK)
         ]
-        rounds.append([(e, [row], 1, 1) for e in members for row in own[e]])
+        rounds.append([(e, row, 1, 1) for e in members for row in own[e]])
         for turns in rounds:
             scored = contexts.copy()
-            for e, rows, label, share in turns:
-                old = contexts.copy()
-                for row in rows:
-                    gain = rate * examples.weights[e] * share * (label - sigmoid(before[e] @ scored[row]))
-                    gain *= min(1, MAX_STEP / max(np.linalg.norm(gain * before[e]), 1e-30))
-                    contexts[row] += gain * before[e]
-                    steps[e] += gain * old[row]
+            for e, row, label, share in turns:
+                gain = rate * examples.weights[e] * share * (label - sigmoid(before[e] @ scored[row]))
+                gain *= min(1, MAX_STEP / max(np.linalg.norm(gain * before[e]), 1e-30))
+                steps[e] += gain * contexts[row]
+                contexts[row] += gain * before[e]
         for e in members:
             words[examples.words[e]] += bounded(paces[examples.words[e]] * steps[e])
 

@@ -14,6 +14,7 @@ from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime import mapped
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import element, put
 from syntalign.text.spelling import case_folding, plain_spellings
 from syntalign.text.whole_words import WholeWords
 
@@ -22,6 +23,8 @@ MAX_RELATIONS = 64
 
 _COUNTING_TOKENS = 1 << 20
 _NONE = -1
+# A window is copied by so many words, since the end of an exact loop could not be predicted.
+_COPIED = 8
 
 
 class Passage(NamedTuple):
@@ -31,10 +34,6 @@ class Passage(NamedTuple):
     offsets: np.ndarray  # int64: where each sentence starts, and where the last one ends
     words: np.ndarray  # int32, or UNKNOWN for a rare word
     kept: np.ndarray  # bool: the word is known, and survived subsampling
-
-    def in_order(self, positions: np.ndarray) -> np.ndarray:
-        """A stable argsort of positions. NumPy sorts 16-bit numbers by radix, which is several times faster."""
-        return np.argsort(positions.astype(np.uint16) if len(self.words) <= 1 << 16 else positions, kind="stable")
 
 
 class TrainingText:
@@ -84,9 +83,19 @@ class TrainingText:
 
     def passage(self, chunk: Chunk, random: np.random.Generator) -> Passage:
         offsets = self.text.tokens.offsets[chunk.start : chunk.stop + 1]
-        words = self._word_ids.take(self.text.tokens.values[offsets[0] : offsets[-1]])
-        kept = random.random(len(words), np.float32) < self.keep_rates.take(words)
-        return Passage(int(offsets[0]), offsets - offsets[0], words, kept)
+        words = self.text.tokens.values[offsets[0] : offsets[-1]].copy()
+        passage = Passage(int(offsets[0]), offsets - offsets[0], words, np.empty(len(words), bool))
+        _number_and_thin(passage, self._word_ids, self.keep_rates, random.random(len(words), np.float32))
+        return passage
+
+
+@kernel
+def _number_and_thin(passage: Passage, word_ids: np.ndarray, keep_rates: np.ndarray, chances: np.ndarray) -> None:
+    """The passage's words come in as token ids."""
+    for at in range(len(chances)):
+        word = element(word_ids, element(passage.words, at))
+        put(passage.words, at, word)
+        passage.kept[at] = element(chances, at) < keep_rates[word]
 
 
 def _word_form(texts: list[Text], spellings: Vocabulary, keep_case: bool) -> Callable[[str], str]:
@@ -116,17 +125,15 @@ class Contexts(Protocol):
 
 
 class _SampledWindows(NamedTuple):
-    kept_words: np.ndarray
-    kept_before: np.ndarray  # by token
+    kept_words: np.ndarray  # scratch
+    kept_before: np.ndarray  # scratch, by token
     reaches: np.ndarray  # by token
 
     @classmethod
     def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_SampledWindows":
         """Linked words get the same reach, and with it the same contexts, which draws them closer."""
-        kept_before = np.zeros(len(passage.words) + 1, np.int32)
-        np.cumsum(passage.kept, out=kept_before[1:])
-        reaches = random.integers(1, widest + 1, len(passage.words), np.int32)
-        return cls(passage.words.compress(passage.kept), kept_before, reaches)
+        scratch = np.empty((2, len(passage.words) + _COPIED), np.int32)
+        return cls(*scratch, random.integers(1, widest + 1, len(passage.words), np.int32))
 
 
 class _Arcs(NamedTuple):
@@ -224,7 +231,7 @@ class TreeContexts:
 def _spans(
     passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, *, itself: bool = False
 ) -> ContextSpans:
-    room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + 1
+    room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + _COPIED
     starts, stops = np.empty((2, len(positions)), np.int64)
     spans = ContextSpans(starts, stops, np.empty(room, np.int32))
     _fill(passage, positions, window, tree, itself, spans)
@@ -236,6 +243,8 @@ def _fill(
     passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, itself: bool, spans: ContextSpans
 ) -> None:
     words, offsets, out = passage.words, passage.offsets, spans.contexts
+    if len(window.reaches):
+        _list_kept(passage, window)
     if len(tree.heads):
         _list_modifiers(offsets, tree)
     sentence = start = filled = 0
@@ -264,14 +273,29 @@ def _list_modifiers(offsets: np.ndarray, tree: _Arcs) -> None:
 
 
 @inlined
-def _add_window(window: _SampledWindows, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
-    kept_before, reach = window.kept_before, window.reaches[position]
-    left, right = kept_before[position], kept_before[position + 1]
-    for place in range(max(left - reach, kept_before[start]), min(right + reach, kept_before[stop])):
+def _list_kept(passage: Passage, window: _SampledWindows) -> None:
+    count = window.kept_before[0] = 0
+    for at in range(len(passage.words)):
         # Write first and count after, since a branch here could not be predicted.
-        out[filled] = window.kept_words[place]
-        filled += (place < left) | (place >= right)
-    return filled
+        put(window.kept_words, count, element(passage.words, at))
+        count += passage.kept[at]
+        put(window.kept_before, at + 1, count)
+
+
+@inlined
+def _add_window(window: _SampledWindows, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
+    kept_before, reach = window.kept_before, element(window.reaches, position)
+    left, right = element(kept_before, position), element(kept_before, position + 1)
+    filled = _add_words(window.kept_words, max(left - reach, element(kept_before, start)), left, out, filled)
+    return _add_words(window.kept_words, right, min(right + reach, element(kept_before, stop)), out, filled)
+
+
+@inlined
+def _add_words(words: np.ndarray, start: int, stop: int, out: np.ndarray, filled: int) -> int:
+    for done in range(0, max(stop - start, 1), _COPIED):
+        for k in range(_COPIED):
+            put(out, filled + done + k, element(words, start + done + k))
+    return filled + stop - start
 
 
 @inlined

@@ -10,18 +10,20 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext
 from syntalign.data.ragged import offsets_from
 from syntalign.data.trees import ROOT, Trees
-from syntalign.embedding.contexts import Contexts, Passage
+from syntalign.embedding.contexts import Contexts, ContextSpans, Passage
 from syntalign.embedding.skipgram import SkipGramExamples
 from syntalign.runtime.chunks import Chunk, split_by_cost
-from syntalign.runtime.jit import kernel
+from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import mapped_zeros, release_pages
-from syntalign.runtime.simd import LANES, broadcast, load, store
+from syntalign.runtime.simd import LANES, broadcast, element, load, put, store
 
 SOURCE, TARGET = 0, 1
 
 _LINKING_TOKENS = 1 << 20
 # The contexts of so many tokens fit a core's cache.
 _SORTED_TOKENS = 512
+# Words with about so many contexts or more count as of one size.
+_SIZES = 64
 
 
 class WeightedSpace(NamedTuple):
@@ -45,41 +47,126 @@ class ExampleStream:
         self, chunk: Chunk, passages: Sequence[Passage], first_rows: Sequence[int], random: np.random.Generator
     ) -> SkipGramExamples:
         """The chunk's examples. In a space, a side's words start at its `first_rows`."""
-        own = passages[self.side]
-        positions = np.flatnonzero(own.kept)
-        words = own.words.take(positions) + first_rows[self.side]
-        weights = np.ones(len(words), np.float32)
-        if self.links is not None:
-            other = 1 - self.side
-            linked = linked_positions(self.links, chunk, passages)
-            kept = np.flatnonzero(passages[other].kept.take(linked[other]))
-            linked_words = passages[other].words.take(linked[other].take(kept)) + first_rows[other]
-            positions = np.concatenate([positions, linked[self.side].take(kept)])
-            words = np.concatenate([words, linked_words])
-            weights = np.concatenate([weights, np.full(len(linked_words), self.cross_weight, np.float32)])
-            order = own.in_order(positions)
-            positions, words, weights = positions.take(order), words.take(order), weights.take(order)
-        starts, stops, contexts = self.contexts.at(own, positions, random)
-        useful = np.flatnonzero(stops > starts)
-        useful = useful.take(_by_size(positions.take(useful), (stops - starts).take(useful)))
-        words, weights = words.take(useful), weights.take(useful)
-        useful = np.repeat(useful, len(self.spaces)) if len(self.spaces) > 1 else useful
-        return SkipGramExamples(
-            np.stack([words + space.first_row for space in self.spaces], axis=1).ravel(),
-            np.stack([weights * space.weight for space in self.spaces], axis=1).ravel(),
-            starts.take(useful),
-            stops.take(useful),
-            contexts,
+        own, other = passages[self.side], passages[self.side if self.links is None else 1 - self.side]
+        if self.links is None:
+            links = _ChunkLinks(np.zeros(1, np.int64), np.zeros((0, 2), np.int32), self.side)
+        else:
+            offsets = self.links.offsets[chunk.start : chunk.stop + 1]
+            links = _ChunkLinks(offsets - offsets[0], self.links.links[offsets[0] : offsets[-1]].copy(), self.side)
+        room = len(own.words) + len(links.ends) + 1
+        found = _Predictors(np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
+        rows = first_rows[self.side], 0 if self.links is None else first_rows[1 - self.side]
+        count = _list_predictors(
+            own, other, links, rows, float(self.cross_weight), np.zeros(len(own.words) + 1, np.int32), found
         )
+        spans = self.contexts.at(own, found.positions[:count], random)
+        spaces = tuple(self.spaces)
+        words, weights = np.empty(count * len(spaces), np.int32), np.empty(count * len(spaces), np.float32)
+        examples = SkipGramExamples(words, weights, *np.empty((2, len(words)), np.int64), spans.contexts)
+        places = np.zeros((len(own.words) // _SORTED_TOKENS + 1) * _SIZES, np.int32)
+        count = _sort_by_size(found, spans, spaces, places, examples)
+        return SkipGramExamples(*(column[:count] for column in examples[:-1]), spans.contexts)
 
 
-def _by_size(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """An order that sorts each stretch of the text by the number of contexts, so that a batch's words have as many.
+class _ChunkLinks(NamedTuple):
+    offsets: np.ndarray  # int64, by sentence
+    ends: np.ndarray  # int32
+    side: int  # the column of `ends` whose contexts are predicted
 
-    Linked words stay together: they then share their negatives, which draws them closer. Keys of 16 bits sort several
-    times faster, and it does no harm if they overflow.
+
+class _Predictors(NamedTuple):
+    """The words that predict each position's contexts."""
+
+    positions: np.ndarray
+    words: np.ndarray
+    weights: np.ndarray
+
+
+@kernel
+def _list_predictors(
+    own: Passage,
+    other: Passage,
+    links: _ChunkLinks,
+    first_rows: tuple[int, int],
+    cross_weight: float,
+    places: np.ndarray,
+    found: _Predictors,
+) -> int:
+    """By position: its word if that was kept, and then the kept words linked to it. Return how many there are."""
+    for sentence in range(len(links.offsets) - 1):
+        for link in range(element(links.offsets, sentence), element(links.offsets, sentence + 1)):
+            position, linked = _link_ends(own, other, links, sentence, link)
+            put(places, position, element(places, position) + other.kept[linked])
+    count = 0
+    for position in range(len(own.words)):
+        # Write first and count after, since a branch here could not be predicted.
+        _put_predictor(found, count, position, element(own.words, position) + first_rows[0], 1.0)
+        count += own.kept[position]
+        linked_words = element(places, position)
+        put(places, position, count)
+        count += linked_words
+    for sentence in range(len(links.offsets) - 1):
+        for link in range(element(links.offsets, sentence), element(links.offsets, sentence + 1)):
+            position, linked = _link_ends(own, other, links, sentence, link)
+            is_kept = other.kept[linked]
+            place = element(places, position) if is_kept else count
+            _put_predictor(found, place, position, element(other.words, linked) + first_rows[1], cross_weight)
+            put(places, position, element(places, position) + is_kept)
+    return count
+
+
+@inlined
+def _link_ends(own: Passage, other: Passage, links: _ChunkLinks, sentence: int, link: int) -> tuple[int, int]:
+    position = element(own.offsets, sentence) + element(links.ends, 2 * link + links.side)
+    return position, element(other.offsets, sentence) + element(links.ends, 2 * link + 1 - links.side)
+
+
+@inlined
+def _put_predictor(found: _Predictors, place: int, position: int, word: int, weight: float) -> None:
+    put(found.positions, place, position)
+    put(found.words, place, word)
+    put(found.weights, place, weight)
+
+
+@kernel
+def _sort_by_size(
+    found: _Predictors,
+    spans: ContextSpans,
+    spaces: tuple[WeightedSpace, ...],
+    places: np.ndarray,
+    examples: SkipGramExamples,
+) -> int:
+    """Make an example in each space of each word that has contexts, and return how many.
+
+    Each stretch of the text is sorted by the number of contexts, so that a batch's words have as many. Linked words
+    stay together: they then share their negatives, which draws them closer.
     """
-    return np.argsort((positions // _SORTED_TOKENS * 64 + sizes).astype(np.uint16), kind="stable")
+    for number in range(len(spans.starts)):
+        key = _key(found, spans, number)
+        put(places, key, element(places, key) + len(spaces))
+    count = 0
+    for group in range(len(places)):
+        size = element(places, group) if group % _SIZES else 0
+        put(places, group, count)
+        count += size
+    for number in range(len(spans.starts)):
+        key = _key(found, spans, number)
+        if key % _SIZES:
+            place = element(places, key)
+            for space in spaces:
+                put(examples.words, place, element(found.words, number) + space.first_row)
+                put(examples.weights, place, element(found.weights, number) * np.float32(space.weight))
+                put(examples.starts, place, element(spans.starts, number))
+                put(examples.stops, place, element(spans.stops, number))
+                place += 1
+            put(places, key, place)
+    return count
+
+
+@inlined
+def _key(found: _Predictors, spans: ContextSpans, number: int) -> int:
+    size = element(spans.stops, number) - element(spans.starts, number)
+    return element(found.positions, number) // _SORTED_TOKENS * _SIZES + min(size, _SIZES - 1)
 
 
 def linked_positions(links: Alignments, chunk: Chunk, passages: Sequence[Passage]) -> list[np.ndarray]:

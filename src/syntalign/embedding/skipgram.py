@@ -31,11 +31,18 @@ from syntalign.runtime.simd import (
     maximum,
     minimum,
     multiply_add,
-    padded,
     put,
     square_root,
     store,
-    total,
+)
+from syntalign.runtime.wide_lanes import (
+    WIDE,
+    Wide,
+    broadcast_wide,
+    load_wide,
+    multiply_add_wide,
+    store_totals,
+    store_wide,
 )
 
 MAX_STEP = 1.0
@@ -46,6 +53,9 @@ BLOCK = 8
 
 # A context among about the last so many is still in this core's cache.
 _RECENT = 64
+
+_Four = tuple[Wide, Wide, Wide, Wide]
+_Rows = tuple[int, int, int, int]  # where they start in the flat matrix
 
 
 class SkipGramExamples(NamedTuple):
@@ -62,9 +72,21 @@ class SkipGramExamples(NamedTuple):
 
         With one size for all, a word with many contexts would meet few negatives at a great weight, which is noisy.
         """
-        pairs = np.add.reduceat(self.stops - self.starts, np.arange(0, len(self.words), BATCH))
-        blocks = np.rint(pairs * (mean / BLOCK * len(pairs) / max(pairs.sum(), 1))).astype(np.int64)
-        return BLOCK * np.maximum(blocks, 1)
+        sizes = np.zeros(-(-len(self.words) // BATCH), np.int64)
+        _size_draws(self.starts, self.stops, mean, sizes)
+        return sizes
+
+
+@kernel
+def _size_draws(starts: np.ndarray, stops: np.ndarray, mean: int, sizes: np.ndarray) -> None:
+    pairs = 0
+    for example in range(len(starts)):
+        count = element(stops, example) - element(starts, example)
+        put(sizes, example // BATCH, element(sizes, example // BATCH) + count)
+        pairs += count
+    blocks_a_pair = mean / BLOCK * len(sizes) / max(pairs, 1)
+    for batch in range(len(sizes)):
+        put(sizes, batch, BLOCK * max(int(np.rint(element(sizes, batch) * blocks_a_pair)), 1))
 
 
 class Draws(NamedTuple):
@@ -86,7 +108,7 @@ class SkipGramMatrices(NamedTuple):
 class _Tile(NamedTuple):
     """A batch of words."""
 
-    words: np.ndarray  # their vectors before the step, interleaved by eight lanes, so that one pointer serves all
+    words: np.ndarray  # their vectors before the step, interleaved by `WIDE` lanes, so that one pointer serves all
     steps: np.ndarray  # laid out likewise
     gains: np.ndarray  # a block's rows by word: first the score, then the error times the weight and the rate
     pushes: np.ndarray  # by word, twice over: the weight of one drawn negative
@@ -107,7 +129,7 @@ class _Pairs(NamedTuple):
 
 def new_matrix(rows: int, dimensions: int) -> np.ndarray:
     """Zeros, with rows padded as the kernel needs them. Training leaves the padding at zero."""
-    return aligned_zeros(rows, padded(dimensions))
+    return aligned_zeros(rows, -(-dimensions // WIDE) * WIDE)
 
 
 def descend(matrices: SkipGramMatrices, examples: SkipGramExamples, drawn: Draws, negatives: int, rate: float) -> None:
@@ -153,14 +175,18 @@ def _descend(
         for start in range(0, draws, BLOCK):
             block = element(drawn.starts, batch) + start
             following = block + BLOCK if start + BLOCK < draws else element(drawn.starts, min(batch + 1, batches - 1))
-            for row in range(0, BLOCK, 2):
-                turn = (start + row) // 2
-                coming = element(pairs.fetched, turn), element(pairs.fetched, turn + draws // 2)
-                _score(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
+            for row in range(0, BLOCK, 4):
+                _score(
+                    contexts,
+                    _four_rows(drawn.rows, block + row, width),
+                    _four_rows(pairs.fetched, start + row, 1),
+                    row * BATCH,
+                    tile,
+                )
             _weigh(rate, tile)
-            for row in range(0, BLOCK, 2):
-                coming = _two_rows(drawn, following + row, width)
-                _move(contexts, _two_rows(drawn, block + row, width), coming, row * BATCH, tile)
+            for row in range(0, BLOCK, 4):
+                coming = _four_rows(drawn.rows, following + row, width)
+                _move(contexts, _four_rows(drawn.rows, block + row, width), coming, row * BATCH, tile)
         _score_pairs(contexts, size, tile.words, pairs)
         _weigh_pairs(size, rate, pairs)
         for pair in range(size):
@@ -173,8 +199,41 @@ def _descend(
 
 
 @inlined
-def _two_rows(drawn: Draws, at: int, width: int) -> tuple[int, int]:
-    return element(drawn.rows, at) * width, element(drawn.rows, at + 1) * width
+def _four_rows(rows: np.ndarray, at: int, width: int) -> _Rows:
+    a, b, c, d = element(rows, at), element(rows, at + 1), element(rows, at + 2), element(rows, at + 3)
+    return a * width, b * width, c * width, d * width
+
+
+@inlined
+def _load_four(vectors: np.ndarray, at: int) -> _Four:
+    """The same lanes of a tile's four vectors."""
+    a, b = load_wide(vectors, BATCH * at), load_wide(vectors, BATCH * at + WIDE)
+    return a, b, load_wide(vectors, BATCH * at + 2 * WIDE), load_wide(vectors, BATCH * at + 3 * WIDE)
+
+
+@inlined
+def _broadcast_four(values: np.ndarray, at: int) -> _Four:
+    a, b = broadcast_wide(element(values, at)), broadcast_wide(element(values, at + 1))
+    return a, b, broadcast_wide(element(values, at + 2)), broadcast_wide(element(values, at + 3))
+
+
+@inlined
+def _add_products(left: _Four, right: _Four, sums: _Four) -> _Four:
+    a, b = multiply_add_wide(left[0], right[0], sums[0]), multiply_add_wide(left[1], right[1], sums[1])
+    return a, b, multiply_add_wide(left[2], right[2], sums[2]), multiply_add_wide(left[3], right[3], sums[3])
+
+
+@inlined
+def _four_times(values: Wide) -> _Four:
+    return values, values, values, values
+
+
+@inlined
+def _fetch(matrix: np.ndarray, rows: _Rows, at: int) -> None:
+    prefetch_to_write(matrix, rows[0] + at)
+    prefetch_to_write(matrix, rows[1] + at)
+    prefetch_to_write(matrix, rows[2] + at)
+    prefetch_to_write(matrix, rows[3] + at)
 
 
 @inlined
@@ -186,8 +245,8 @@ def _take_words(
     for slot in range(BATCH):
         example = first + min(slot, count - 1)
         row = element(examples.words, example) * width
-        for at in range(0, width, LANES):
-            store(tile.words, BATCH * at + slot * LANES, load(words, row + at))
+        for at in range(0, width, WIDE):
+            store_wide(tile.words, BATCH * at + slot * WIDE, load_wide(words, row + at))
         pairs = (element(examples.stops, example) - element(examples.starts, example)) * (slot < count)
         tile.pushes[slot] = tile.pushes[slot + BATCH] = element(examples.weights, example) * pairs * draw_weight
     _find_limits(tile.words, tile.limits)
@@ -202,7 +261,7 @@ def _list_pairs(
         example = first + slot
         for at in range(element(examples.starts, example), element(examples.stops, example)):
             context = element(examples.contexts, at)
-            put(pairs.slots, size, slot * LANES)
+            put(pairs.slots, size, slot * WIDE)
             put(pairs.rows, size, context * width)
             put(pairs.weights, size, element(examples.weights, example))
             put(pairs.limits, size, element(limits, slot))
@@ -216,39 +275,27 @@ def _list_pairs(
 
 @inlined
 def _find_limits(vectors: np.ndarray, limits: np.ndarray) -> None:
-    """For each of a tile's four vectors, the factor that gives it the length `MAX_STEP`. Four sums run side by side."""
-    a = b = c = d = broadcast(0)
-    for at in range(0, vectors.size, BATCH * LANES):
-        a, b = _add_square(load(vectors, at), a), _add_square(load(vectors, at + LANES), b)
-        c, d = _add_square(load(vectors, at + 2 * LANES), c), _add_square(load(vectors, at + 3 * LANES), d)
-    limits[0], limits[1], limits[2], limits[3] = total(a), total(b), total(c), total(d)
-    limits[4], limits[5], limits[6], limits[7] = limits[0], limits[1], limits[2], limits[3]
+    """For each of a tile's four vectors, the factor that gives it the length `MAX_STEP`."""
+    sums = _four_times(broadcast_wide(0))
+    for at in range(0, vectors.shape[1], WIDE):
+        values = _load_four(vectors, at)
+        sums = _add_products(values, values, sums)
+    store_totals(limits, 0, sums + sums)
     store(limits, 0, broadcast(MAX_STEP) / (square_root(load(limits, 0)) + broadcast(1e-9)))
 
 
 @inlined
-def _add_square(values: Lanes, sums: Lanes) -> Lanes:
-    return multiply_add(values, values, sums)
-
-
-@inlined
-def _score(contexts: np.ndarray, rows: tuple[int, int], coming: tuple[int, int], to: int, tile: _Tile) -> None:
-    """Four words by two rows: eight sums keep both multiply-add units busy."""
-    words, (upper, lower) = tile.words, rows
-    a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = broadcast(0)
-    for at in range(0, contexts.shape[1], LANES):
-        prefetch_to_write(contexts, coming[0] + at)
-        prefetch_to_write(contexts, coming[1] + at)
-        first, second = load(contexts, upper + at), load(contexts, lower + at)
-        a, b = load(words, BATCH * at), load(words, BATCH * at + LANES)
-        c, d = load(words, BATCH * at + 2 * LANES), load(words, BATCH * at + 3 * LANES)
-        a0, a1 = multiply_add(a, first, a0), multiply_add(a, second, a1)
-        b0, b1 = multiply_add(b, first, b0), multiply_add(b, second, b1)
-        c0, c1 = multiply_add(c, first, c0), multiply_add(c, second, c1)
-        d0, d1 = multiply_add(d, first, d0), multiply_add(d, second, d1)
-    out = tile.gains[to:]
-    out[0], out[1], out[2], out[3] = total(a0), total(b0), total(c0), total(d0)
-    out[4], out[5], out[6], out[7] = total(a1), total(b1), total(c1), total(d1)
+def _score(contexts: np.ndarray, rows: _Rows, coming: _Rows, to: int, tile: _Tile) -> None:
+    """Four words by four rows, so that each load serves four multiply-adds."""
+    a = b = c = d = _four_times(broadcast_wide(0))
+    for at in range(0, contexts.shape[1], WIDE):
+        _fetch(contexts, coming, at)
+        words = _load_four(tile.words, at)
+        a = _add_products(words, _four_times(load_wide(contexts, rows[0] + at)), a)
+        b = _add_products(words, _four_times(load_wide(contexts, rows[1] + at)), b)
+        c = _add_products(words, _four_times(load_wide(contexts, rows[2] + at)), c)
+        d = _add_products(words, _four_times(load_wide(contexts, rows[3] + at)), d)
+    store_totals(tile.gains, to, a + b + c + d)
 
 
 @inlined
@@ -260,48 +307,49 @@ def _weigh(rate: float, tile: _Tile) -> None:
 
 
 @inlined
-def _move(contexts: np.ndarray, rows: tuple[int, int], coming: tuple[int, int], of: int, tile: _Tile) -> None:
-    """Move two rows, and add their pull to the words' steps."""
-    gains, (upper, lower) = tile.gains[of:], rows
-    if upper == lower:  # The upper one is stored last, so it takes the gains of both.
-        for slot in range(BATCH):
-            gains[slot], gains[slot + BATCH] = gains[slot] + gains[slot + BATCH], 0
-    a0, b0, c0, d0 = broadcast(gains[0]), broadcast(gains[1]), broadcast(gains[2]), broadcast(gains[3])
-    a1, b1, c1, d1 = broadcast(gains[4]), broadcast(gains[5]), broadcast(gains[6]), broadcast(gains[7])
-    for at in range(0, contexts.shape[1], LANES):
-        prefetch_to_write(contexts, coming[0] + at)
-        prefetch_to_write(contexts, coming[1] + at)
-        first, second = load(contexts, upper + at), load(contexts, lower + at)
-        first, second = _meet(tile.words, tile.steps, BATCH * at, first, a0, second, a1)
-        first, second = _meet(tile.words, tile.steps, BATCH * at + LANES, first, b0, second, b1)
-        first, second = _meet(tile.words, tile.steps, BATCH * at + 2 * LANES, first, c0, second, c1)
-        first, second = _meet(tile.words, tile.steps, BATCH * at + 3 * LANES, first, d0, second, d1)
-        store(contexts, lower + at, second)
-        store(contexts, upper + at, first)
+def _move(contexts: np.ndarray, rows: _Rows, coming: _Rows, of: int, tile: _Tile) -> None:
+    """Move four rows, one after the other since they may be the same, and add their pull to the words' steps."""
+    a, b = _broadcast_four(tile.gains, of), _broadcast_four(tile.gains, of + BATCH)
+    c, d = _broadcast_four(tile.gains, of + 2 * BATCH), _broadcast_four(tile.gains, of + 3 * BATCH)
+    for at in range(0, contexts.shape[1], WIDE):
+        _fetch(contexts, coming, at)
+        words, steps = _load_four(tile.words, at), _load_four(tile.steps, at)
+        steps = _meet(contexts, rows[0] + at, a, words, steps)
+        steps = _meet(contexts, rows[1] + at, b, words, steps)
+        steps = _meet(contexts, rows[2] + at, c, words, steps)
+        steps = _meet(contexts, rows[3] + at, d, words, steps)
+        store_wide(tile.steps, BATCH * at, steps[0])
+        store_wide(tile.steps, BATCH * at + WIDE, steps[1])
+        store_wide(tile.steps, BATCH * at + 2 * WIDE, steps[2])
+        store_wide(tile.steps, BATCH * at + 3 * WIDE, steps[3])
 
 
 @inlined
-def _meet(
-    words: np.ndarray, steps: np.ndarray, at: int, first: Lanes, first_gain: Lanes, second: Lanes, second_gain: Lanes
-) -> tuple[Lanes, Lanes]:
-    """Two rows pull at one word, and it moves them."""
-    word = load(words, at)
-    store(steps, at, multiply_add(second_gain, second, multiply_add(first_gain, first, load(steps, at))))
-    return multiply_add(first_gain, word, first), multiply_add(second_gain, word, second)
+def _meet(contexts: np.ndarray, at: int, gains: _Four, words: _Four, steps: _Four) -> _Four:
+    """Each word in turn moves a row, and is pulled by the row as it found it."""
+    a = load_wide(contexts, at)
+    b = multiply_add_wide(gains[0], words[0], a)
+    c = multiply_add_wide(gains[1], words[1], b)
+    d = multiply_add_wide(gains[2], words[2], c)
+    store_wide(contexts, at, multiply_add_wide(gains[3], words[3], d))
+    return _add_products(gains, (a, b, c, d), steps)
 
 
 @inlined
 def _score_pairs(contexts: np.ndarray, size: int, words: np.ndarray, pairs: _Pairs) -> None:
     """Four sums run side by side."""
     for pair in range(0, size, 4):
-        slots, rows, out = pairs.slots[pair:], pairs.rows[pair:], pairs.gains[pair:]
-        a = b = c = d = broadcast(0)
-        for at in range(0, contexts.shape[1], LANES):
-            a = multiply_add(load(words, BATCH * at + slots[0]), load(contexts, rows[0] + at), a)
-            b = multiply_add(load(words, BATCH * at + slots[1]), load(contexts, rows[1] + at), b)
-            c = multiply_add(load(words, BATCH * at + slots[2]), load(contexts, rows[2] + at), c)
-            d = multiply_add(load(words, BATCH * at + slots[3]), load(contexts, rows[3] + at), d)
-        out[0], out[1], out[2], out[3] = total(a), total(b), total(c), total(d)
+        slots, rows = _four_rows(pairs.slots, pair, 1), _four_rows(pairs.rows, pair, 1)
+        sums = _four_times(broadcast_wide(0))
+        for at in range(0, contexts.shape[1], WIDE):
+            sums = _add_products(_load_rows(words, slots, BATCH * at), _load_rows(contexts, rows, at), sums)
+        store_totals(pairs.gains, pair, sums)
+
+
+@inlined
+def _load_rows(matrix: np.ndarray, rows: _Rows, at: int) -> _Four:
+    a, b = load_wide(matrix, rows[0] + at), load_wide(matrix, rows[1] + at)
+    return a, b, load_wide(matrix, rows[2] + at), load_wide(matrix, rows[3] + at)
 
 
 @inlined
@@ -319,12 +367,12 @@ def _move_pair(
 
     A context thus passes a little of each word on to the word linked to it, which is worth two points of P@1.
     """
-    slot, row, gain = element(pairs.slots, pair), element(pairs.rows, pair), broadcast(element(pairs.gains, pair))
-    for at in range(0, contexts.shape[1], LANES):
+    slot, row, gain = element(pairs.slots, pair), element(pairs.rows, pair), broadcast_wide(element(pairs.gains, pair))
+    for at in range(0, contexts.shape[1], WIDE):
         prefetch_to_write(words, coming_word + at)
-        place, context = BATCH * at + slot, load(contexts, row + at)
-        store(contexts, row + at, multiply_add(gain, load(tile.words, place), context))
-        store(tile.steps, place, multiply_add(gain, context, load(tile.steps, place)))
+        place, context = BATCH * at + slot, load_wide(contexts, row + at)
+        store_wide(contexts, row + at, multiply_add_wide(gain, load_wide(tile.words, place), context))
+        store_wide(tile.steps, place, multiply_add_wide(gain, context, load_wide(tile.steps, place)))
 
 
 @inlined
@@ -342,8 +390,8 @@ def _sigmoid(scores: Lanes) -> Lanes:
 @inlined
 def _add_step(steps: np.ndarray, slot: int, factor: float, matrix: np.ndarray, row: int) -> None:
     """Add a multiple of a step to a row of the matrix, and clear the step."""
-    width, scale = matrix.shape[1], broadcast(factor)
-    for at in range(0, width, LANES):
-        place, step = row * width + at, BATCH * at + slot * LANES
-        store(matrix, place, multiply_add(scale, load(steps, step), load(matrix, place)))
-        store(steps, step, broadcast(0))
+    width, scale = matrix.shape[1], broadcast_wide(factor)
+    for at in range(0, width, WIDE):
+        place, step = row * width + at, BATCH * at + slot * WIDE
+        store_wide(matrix, place, multiply_add_wide(scale, load_wide(steps, step), load_wide(matrix, place)))
+        store_wide(steps, step, broadcast_wide(0))

@@ -12,7 +12,9 @@ from syntalign.embedding.settings import VectorSettings
 from syntalign.embedding.skipgram import BLOCK, Draws, SkipGramMatrices, descend, new_matrix
 from syntalign.runtime.checkpoints import CheckpointStep, checkpoint_depends_on, checkpoint_of_version_1
 from syntalign.runtime.chunks import Chunk, map_in_order, split_long
+from syntalign.runtime.jit import kernel
 from syntalign.runtime.progress import Advance, progress
+from syntalign.runtime.simd import padded
 
 # Some milliseconds of work, against a tenth of one that Python spends on a chunk.
 _CHUNK_TOKENS = 1 << 15
@@ -22,6 +24,7 @@ _STEPS_AT_ONCE = 1000
 _LAST_RATE_SHARE = 1e-4
 # Each use of the seed has random numbers of its own, so an epoch needs nothing from those before it.
 _STARTING, _NOISE, _ORDER, _STEP = range(4)
+_STARTING_ROWS = 1024
 _POWER = 0.75
 _SLOTS_PER_CONTEXT = 64
 _FEWEST_SLOTS = 1 << 16
@@ -43,10 +46,25 @@ class NegativeSampler:
 
     def draw(self, sizes: np.ndarray, random: np.random.Generator) -> Draws:
         """So many for each batch. They are mostly those of `_BATCHES_APART` batches before, less the oldest."""
-        fresh = np.pad(sizes // _USES, (0, -len(sizes) % _BATCHES_APART)).reshape(-1, _BATCHES_APART).T
-        starts = (np.cumsum(fresh).reshape(fresh.shape) - fresh).T.ravel()[: len(sizes)]
-        slots = random.integers(len(self._table)) + np.arange((starts + sizes).max(initial=0))
-        return Draws(self._table.take(slots, mode="wrap"), starts, sizes)
+        starts, first = np.empty_like(sizes), int(random.integers(len(self._table)))
+        last = first + _place_draws(sizes, starts)
+        rows = (
+            self._table[first:last]
+            if last <= len(self._table)
+            else self._table.take(np.arange(first, last), mode="wrap")
+        )
+        return Draws(rows, starts, sizes)
+
+
+@kernel
+def _place_draws(sizes: np.ndarray, starts: np.ndarray) -> int:
+    """Fill in where each batch's negatives start, and return where the last ones stop."""
+    start = stop = 0
+    for first in range(_BATCHES_APART):
+        for batch in range(first, len(sizes), _BATCHES_APART):
+            starts[batch], stop = start, max(stop, start + sizes[batch])
+            start += sizes[batch] // _USES
+    return stop
 
 
 class TrainingCorpus(NamedTuple):
@@ -83,8 +101,9 @@ class SkipGramTrainer:
         """Small random word vectors, and context vectors of zero."""
         dimensions = self._settings.dimensions
         words = new_matrix(len(self._rate_factors), dimensions)
-        self._random(_STARTING).random(dtype=np.float32, out=words)
-        words -= 0.5
+        random, width = self._random(_STARTING), padded(dimensions)
+        for rows in np.split(words, range(_STARTING_ROWS, len(words), _STARTING_ROWS)):
+            np.subtract(random.random((len(rows), width), np.float32), 0.5, out=rows[:, :width])
         # From word2vec's 1 / dimensions, skip-gram is slow to leave zero. The other losses keep it, and so does a
         # checkpoint of version 1, which knows its run by these values.
         is_narrow = self._parts[0].objective or checkpoint_of_version_1()
@@ -95,7 +114,9 @@ class SkipGramTrainer:
     def train(self, weights: Weights, threads: int) -> None:
         # An empty step compiles now, so that the estimate of the time left leaves that out.
         self._take(weights, self._parts[0], Chunk(0, 0), 0)
-        matrices, steps = [weights.words, *weights.contexts.values()], self._settings.epochs * len(self._chunks)
+        # A checkpoint's rows have one width on every processor.
+        width, steps = padded(self._settings.dimensions), self._settings.epochs * len(self._chunks)
+        matrices = [matrix[:, :width] for matrix in (weights.words, *weights.contexts.values())]
         for part in self._parts:
             checkpoint_depends_on("corpus", [language.text for language in part.languages])
             checkpoint_depends_on("alignment", part.streams[0].links if part.streams else None)

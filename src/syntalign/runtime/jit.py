@@ -288,6 +288,11 @@ def _write_whole(path: Path, code: bytes) -> None:
             partial.unlink(missing_ok=True)
 
 
+def processor_has(feature: str) -> bool:
+    """Whether kernels are compiled with the instructions that LLVM calls so."""
+    return f"+{feature}" in os.environ.get("NUMBA_CPU_FEATURES", _processor()[2]).split(",")
+
+
 @cache
 def _processor() -> tuple[str, str, str]:
     import llvmlite.binding as llvm
