@@ -25,32 +25,34 @@ from syntalign.embedding import skipgram, trainer
 from syntalign.embedding.settings import PRESETS
 from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.simd import LANES, load, multiply_add, total
+from syntalign.runtime.wide_lanes import WIDE, load_wide, multiply_add_wide, store_totals
 
 _SUMS, _TURNS = 10, 50_000_000
 
 
 @kernel
-def multiply_adds(values: np.ndarray, turns: int) -> float:
-    """Ten sums in registers: more than two units with a latency of four cycles can keep in flight."""
-    a, b, c, d, e = load(values, 0), load(values, 1), load(values, 2), load(values, 3), load(values, 4)
-    f, g, h, i, j = load(values, 5), load(values, 6), load(values, 7), load(values, 8), load(values, 9)
-    x, y = load(values, 10), load(values, 11)
+def multiply_adds(values: np.ndarray, turns: int, sums: np.ndarray) -> None:
+    """Sums in the widest registers: more than two units with a latency of four cycles can keep in flight."""
+    a, b, c, d = load_wide(values, 0), load_wide(values, 1), load_wide(values, 2), load_wide(values, 3)
+    e, f, g, h = load_wide(values, 4), load_wide(values, 5), load_wide(values, 6), load_wide(values, 7)
+    i, j, x, y = load_wide(values, 8), load_wide(values, 9), load_wide(values, 10), load_wide(values, 11)
     for _ in range(turns):
-        a, b, c, d = multiply_add(x, y, a), multiply_add(x, y, b), multiply_add(x, y, c), multiply_add(x, y, d)
-        e, f, g, h = multiply_add(x, y, e), multiply_add(x, y, f), multiply_add(x, y, g), multiply_add(x, y, h)
-        i, j = multiply_add(x, y, i), multiply_add(x, y, j)
-    return total(a + b + c + d + e + f + g + h + i + j)
+        a, b, c = multiply_add_wide(x, y, a), multiply_add_wide(x, y, b), multiply_add_wide(x, y, c)
+        d, e, f = multiply_add_wide(x, y, d), multiply_add_wide(x, y, e), multiply_add_wide(x, y, f)
+        g, h, i = multiply_add_wide(x, y, g), multiply_add_wide(x, y, h), multiply_add_wide(x, y, i)
+        j = multiply_add_wide(x, y, j)
+    store_totals(sums, 0, (a, b, c, d, e, f, g, h))
+    store_totals(sums, 8, (i, j))
 
 
 def peak(threads: int) -> float:
     """Multiply-adds for each second of processor time: the best of five tries."""
-    values, seconds = np.ones(3 * LANES, np.float32), []
+    values, seconds = np.ones(3 * WIDE, np.float32), []
     for _ in range(5):
         start = time.process_time()
-        list(map_in_order(lambda _: multiply_adds(values, _TURNS), range(threads), threads))
+        list(map_in_order(lambda _: multiply_adds(values, _TURNS, np.zeros(_SUMS, np.float32)), range(threads), threads))
         seconds.append(time.process_time() - start)
-    return threads * _TURNS * _SUMS * LANES / min(seconds)
+    return threads * _TURNS * _SUMS * WIDE / min(seconds)
 
 
 def measure(model: str, bitext: Bitext, links: Alignments, epochs: int, threads: int) -> None:

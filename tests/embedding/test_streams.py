@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from syntalign.data.ragged import Ragged
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.embedding.contexts import MAX_RELATIONS, MixedContexts, TrainingText, TreeContexts, WindowContexts
-from syntalign.embedding.examples import ExampleStream, monotonic_links
+from syntalign.embedding.examples import ExampleStream, WeightedSpace, monotonic_links
 from syntalign.embedding.settings import VectorSettings
 from syntalign.runtime.chunks import Chunk
 from tests.naive import embedding as naive
@@ -40,8 +41,7 @@ def places_of(sentences, chunk):
 
 
 class FullReach:
-    def integers(self, low, high, size, dtype):
-        return np.full(size, high - 1, dtype)
+    bit_generator = SimpleNamespace(random_raw=lambda size: np.full(size, 2**64 - 1, np.uint64))
 
 
 def test_words_are_folded_counted_and_ranked():
@@ -159,6 +159,28 @@ def test_a_word_predicts_its_own_contexts_and_those_of_its_links():
     assert triples(1) == [
         *["es lesen 1", "es wir 1", "lesen es 1"],
         *["read es 4", "read lesen 4", "read wir 4", "we es 4", "wir es 1"],
+    ]
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_examples_agree_with_their_twin(side):
+    random, chunk = np.random.default_rng(side), Chunk(3, 35)
+    settings, spaces = VectorSettings(min_count=2, subsampling=0.05), [WeightedSpace(0, 1.0), WeightedSpace(500, 0.25)]
+    texts = [random_corpus(random)[0] for _ in range(2)]
+    languages = [TrainingText(Text.from_tokens(text), settings) for text in texts]
+    links = [
+        [(i, j) for i in range(len(source)) for j in range(len(target)) if random.random() < 0.3]
+        for source, target in zip(*texts, strict=True)
+    ]
+    passages = [language.passage(chunk, random) for language in languages]
+    contexts = WindowContexts(languages[side], settings)
+    stream = ExampleStream(side, contexts, Alignments.from_lists(links), 4.0, spaces)
+    found = stream.examples(chunk, passages, [0, 100], FullReach())
+    rows = rows_of(contexts.at(passages[side], np.arange(len(passages[side].words)), FullReach()))
+    expected = naive.examples(passages, links[slice(*chunk)], side, [0, 100], 4.0, rows)
+    assert len(expected) > 50
+    assert list(zip(found.words, found.weights, rows_of(found), strict=True)) == [
+        (word + first, weight * share, row) for word, weight, row in expected for first, share in spaces
     ]
 
 

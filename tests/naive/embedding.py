@@ -79,6 +79,20 @@ def window_contexts(sentence, kept, position, reach):
     return before[-reach:] + after[:reach]
 
 
+def examples(passages, links, side, first_rows, cross_weight, contexts):
+    """(word, weight, contexts) for a short passage, by the number of contexts and then by position."""
+    found = [(position, side, position, 1) for position in range(len(contexts))]
+    for number, row in enumerate(links):
+        for link in row:
+            ends = [passage.offsets[number] + end for passage, end in zip(passages, link, strict=True)]
+            found.append((ends[side], 1 - side, ends[1 - side], cross_weight))
+    return [
+        (passages[owner].words[place] + first_rows[owner], weight, contexts[position])
+        for position, owner, place, weight in sorted(found, key=lambda each: (len(contexts[each[0]]), each[0]))
+        if passages[owner].kept[place] and contexts[position]
+    ]
+
+
 def tree_contexts(sentence, heads, relations, position):
     found = [(sentence[k], relations[k], "modifier") for k, head in enumerate(heads) if head == position]
     if heads[position] >= 0:

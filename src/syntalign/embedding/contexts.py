@@ -85,8 +85,13 @@ class TrainingText:
         offsets = self.text.tokens.offsets[chunk.start : chunk.stop + 1]
         words = self.text.tokens.values[offsets[0] : offsets[-1]].copy()
         passage = Passage(int(offsets[0]), offsets - offsets[0], words, np.empty(len(words), bool))
-        _number_and_thin(passage, self._word_ids, self.keep_rates, random.random(len(words), np.float32))
+        _number_and_thin(passage, self._word_ids, self.keep_rates, _random_bits(len(words), random))
         return passage
+
+
+def _random_bits(count: int, random: np.random.Generator) -> np.ndarray:
+    """NumPy makes raw bits several times faster than numbers in a range."""
+    return random.bit_generator.random_raw(count // 2 + 1).view(np.uint32)[:count]
 
 
 @kernel
@@ -95,7 +100,7 @@ def _number_and_thin(passage: Passage, word_ids: np.ndarray, keep_rates: np.ndar
     for at in range(len(chances)):
         word = element(word_ids, element(passage.words, at))
         put(passage.words, at, word)
-        passage.kept[at] = element(chances, at) < keep_rates[word]
+        passage.kept[at] = element(chances, at) < keep_rates[word] * 2.0**32
 
 
 def _word_form(texts: list[Text], spellings: Vocabulary, keep_case: bool) -> Callable[[str], str]:
@@ -127,13 +132,14 @@ class Contexts(Protocol):
 class _SampledWindows(NamedTuple):
     kept_words: np.ndarray  # scratch
     kept_before: np.ndarray  # scratch, by token
-    reaches: np.ndarray  # by token
+    chances: np.ndarray  # uint32, by token: they decide the reach
+    widest: int
 
     @classmethod
     def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_SampledWindows":
         """Linked words get the same reach, and with it the same contexts, which draws them closer."""
         scratch = np.empty((2, len(passage.words) + _COPIED), np.int32)
-        return cls(*scratch, random.integers(1, widest + 1, len(passage.words), np.int32))
+        return cls(*scratch, _random_bits(len(passage.words), random), widest)
 
 
 class _Arcs(NamedTuple):
@@ -153,7 +159,7 @@ class _Arcs(NamedTuple):
 
 
 _EMPTY = np.zeros(0, np.int32)
-_NO_WINDOW = _SampledWindows(_EMPTY, _EMPTY, _EMPTY)
+_NO_WINDOW = _SampledWindows(_EMPTY, _EMPTY, _EMPTY.view(np.uint32), 0)
 _NO_TREE = _Arcs(_EMPTY, _EMPTY, _EMPTY.reshape(0, 0), _EMPTY, _EMPTY)
 
 
@@ -231,7 +237,9 @@ class TreeContexts:
 def _spans(
     passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, *, itself: bool = False
 ) -> ContextSpans:
-    room = 2 * int(window.reaches.sum()) + 2 * len(tree.heads) + len(passage.words) + _COPIED
+    room = (
+        2 * window.widest * min(len(positions), len(passage.words)) + 2 * len(tree.heads) + len(passage.words) + _COPIED
+    )
     starts, stops = np.empty((2, len(positions)), np.int64)
     spans = ContextSpans(starts, stops, np.empty(room, np.int32))
     _fill(passage, positions, window, tree, itself, spans)
@@ -243,7 +251,7 @@ def _fill(
     passage: Passage, positions: np.ndarray, window: _SampledWindows, tree: _Arcs, itself: bool, spans: ContextSpans
 ) -> None:
     words, offsets, out = passage.words, passage.offsets, spans.contexts
-    if len(window.reaches):
+    if window.widest:
         _list_kept(passage, window)
     if len(tree.heads):
         _list_modifiers(offsets, tree)
@@ -254,7 +262,7 @@ def _fill(
             while offsets[sentence + 1] <= position:
                 sentence += 1
             start = filled
-            if len(window.reaches):
+            if window.widest:
                 filled = _add_window(window, position, offsets[sentence], offsets[sentence + 1], out, filled)
             if len(tree.heads):
                 filled = _add_neighbours(words, tree, position, offsets[sentence], out, filled)
@@ -284,7 +292,7 @@ def _list_kept(passage: Passage, window: _SampledWindows) -> None:
 
 @inlined
 def _add_window(window: _SampledWindows, position: int, start: int, stop: int, out: np.ndarray, filled: int) -> int:
-    kept_before, reach = window.kept_before, element(window.reaches, position)
+    kept_before, reach = window.kept_before, 1 + (element(window.chances, position) * window.widest >> 32)
     left, right = element(kept_before, position), element(kept_before, position + 1)
     filled = _add_words(window.kept_words, max(left - reach, element(kept_before, start)), left, out, filled)
     return _add_words(window.kept_words, right, min(right + reach, element(kept_before, stop)), out, filled)

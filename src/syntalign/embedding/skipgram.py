@@ -166,7 +166,7 @@ def _descend(
     pairs: _Pairs,
 ) -> None:
     words, contexts, rate_factors = matrices
-    width, batches, last = words.shape[1], len(drawn.sizes), len(examples.words) - 1
+    width, batches = words.shape[1], len(drawn.sizes)
     for batch in range(batches):
         first, draws = batch * BATCH, element(drawn.sizes, batch)
         count = min(BATCH, len(examples.words) - first)
@@ -175,23 +175,18 @@ def _descend(
         for start in range(0, draws, BLOCK):
             block = element(drawn.starts, batch) + start
             following = block + BLOCK if start + BLOCK < draws else element(drawn.starts, min(batch + 1, batches - 1))
-            for row in range(0, BLOCK, 4):
-                _score(
-                    contexts,
-                    _four_rows(drawn.rows, block + row, width),
-                    _four_rows(pairs.fetched, start + row, 1),
-                    row * BATCH,
-                    tile,
-                )
+            for row in range(0, BLOCK, 2):
+                turn = (start + row) // 2
+                rows = element(drawn.rows, block + row) * width, element(drawn.rows, block + row + 1) * width
+                fetched = element(pairs.fetched, turn), element(pairs.fetched, turn + draws // 2)
+                _score(contexts, rows, fetched, row * BATCH, tile)
             _weigh(rate, tile)
             for row in range(0, BLOCK, 4):
                 coming = _four_rows(drawn.rows, following + row, width)
                 _move(contexts, _four_rows(drawn.rows, block + row, width), coming, row * BATCH, tile)
         _score_pairs(contexts, size, tile.words, pairs)
         _weigh_pairs(size, rate, pairs)
-        for pair in range(size):
-            coming_word = element(examples.words, min(first + BATCH + pair % BATCH, last)) * width
-            _move_pair(contexts, pair, words, coming_word, tile, pairs)
+        _move_pairs(contexts, size, words, _word_rows(examples, first + BATCH, width), tile, pairs)
         _find_limits(tile.steps, tile.limits)
         for slot in range(count):
             word = element(examples.words, first + slot)
@@ -229,27 +224,36 @@ def _four_times(values: Wide) -> _Four:
 
 
 @inlined
-def _fetch(matrix: np.ndarray, rows: _Rows, at: int) -> None:
-    prefetch_to_write(matrix, rows[0] + at)
-    prefetch_to_write(matrix, rows[1] + at)
-    prefetch_to_write(matrix, rows[2] + at)
-    prefetch_to_write(matrix, rows[3] + at)
-
-
-@inlined
 def _take_words(
     words: np.ndarray, examples: SkipGramExamples, first: int, count: int, draw_weight: float, tile: _Tile
 ) -> None:
     """A short batch is filled up with its last word, at no weight."""
-    width = words.shape[1]
+    rows, sums = _word_rows(examples, first, words.shape[1]), _four_times(broadcast_wide(0))
+    for at in range(0, words.shape[1], WIDE):
+        values = _load_rows(words, rows, at)
+        _store_four(tile.words, at, values)
+        sums = _add_products(values, values, sums)
+    _store_limits(sums, tile.limits)
     for slot in range(BATCH):
         example = first + min(slot, count - 1)
-        row = element(examples.words, example) * width
-        for at in range(0, width, WIDE):
-            store_wide(tile.words, BATCH * at + slot * WIDE, load_wide(words, row + at))
         pairs = (element(examples.stops, example) - element(examples.starts, example)) * (slot < count)
         tile.pushes[slot] = tile.pushes[slot + BATCH] = element(examples.weights, example) * pairs * draw_weight
-    _find_limits(tile.words, tile.limits)
+
+
+@inlined
+def _word_rows(examples: SkipGramExamples, first: int, width: int) -> _Rows:
+    words, last = examples.words, len(examples.words) - 1
+    a, b = element(words, min(first, last)), element(words, min(first + 1, last))
+    c, d = element(words, min(first + 2, last)), element(words, min(first + 3, last))
+    return a * width, b * width, c * width, d * width
+
+
+@inlined
+def _store_four(vectors: np.ndarray, at: int, values: _Four) -> None:
+    store_wide(vectors, BATCH * at, values[0])
+    store_wide(vectors, BATCH * at + WIDE, values[1])
+    store_wide(vectors, BATCH * at + 2 * WIDE, values[2])
+    store_wide(vectors, BATCH * at + 3 * WIDE, values[3])
 
 
 @inlined
@@ -280,22 +284,26 @@ def _find_limits(vectors: np.ndarray, limits: np.ndarray) -> None:
     for at in range(0, vectors.shape[1], WIDE):
         values = _load_four(vectors, at)
         sums = _add_products(values, values, sums)
-    store_totals(limits, 0, sums + sums)
+    _store_limits(sums, limits)
+
+
+@inlined
+def _store_limits(squares: _Four, limits: np.ndarray) -> None:
+    store_totals(limits, 0, squares + squares)
     store(limits, 0, broadcast(MAX_STEP) / (square_root(load(limits, 0)) + broadcast(1e-9)))
 
 
 @inlined
-def _score(contexts: np.ndarray, rows: _Rows, coming: _Rows, to: int, tile: _Tile) -> None:
-    """Four words by four rows, so that each load serves four multiply-adds."""
-    a = b = c = d = _four_times(broadcast_wide(0))
+def _score(contexts: np.ndarray, rows: tuple[int, int], coming: tuple[int, int], to: int, tile: _Tile) -> None:
+    """Four words by two rows: eight sums keep both multiply-add units busy."""
+    upper = lower = _four_times(broadcast_wide(0))
     for at in range(0, contexts.shape[1], WIDE):
-        _fetch(contexts, coming, at)
+        prefetch_to_write(contexts, coming[0] + at)
+        prefetch_to_write(contexts, coming[1] + at)
         words = _load_four(tile.words, at)
-        a = _add_products(words, _four_times(load_wide(contexts, rows[0] + at)), a)
-        b = _add_products(words, _four_times(load_wide(contexts, rows[1] + at)), b)
-        c = _add_products(words, _four_times(load_wide(contexts, rows[2] + at)), c)
-        d = _add_products(words, _four_times(load_wide(contexts, rows[3] + at)), d)
-    store_totals(tile.gains, to, a + b + c + d)
+        upper = _add_products(words, _four_times(load_wide(contexts, rows[0] + at)), upper)
+        lower = _add_products(words, _four_times(load_wide(contexts, rows[1] + at)), lower)
+    store_totals(tile.gains, to, upper + lower)
 
 
 @inlined
@@ -312,16 +320,14 @@ def _move(contexts: np.ndarray, rows: _Rows, coming: _Rows, of: int, tile: _Tile
     a, b = _broadcast_four(tile.gains, of), _broadcast_four(tile.gains, of + BATCH)
     c, d = _broadcast_four(tile.gains, of + 2 * BATCH), _broadcast_four(tile.gains, of + 3 * BATCH)
     for at in range(0, contexts.shape[1], WIDE):
-        _fetch(contexts, coming, at)
+        for row in coming:
+            prefetch_to_write(contexts, row + at)
         words, steps = _load_four(tile.words, at), _load_four(tile.steps, at)
         steps = _meet(contexts, rows[0] + at, a, words, steps)
         steps = _meet(contexts, rows[1] + at, b, words, steps)
         steps = _meet(contexts, rows[2] + at, c, words, steps)
         steps = _meet(contexts, rows[3] + at, d, words, steps)
-        store_wide(tile.steps, BATCH * at, steps[0])
-        store_wide(tile.steps, BATCH * at + WIDE, steps[1])
-        store_wide(tile.steps, BATCH * at + 2 * WIDE, steps[2])
-        store_wide(tile.steps, BATCH * at + 3 * WIDE, steps[3])
+        _store_four(tile.steps, at, steps)
 
 
 @inlined
@@ -360,19 +366,35 @@ def _weigh_pairs(size: int, rate: float, pairs: _Pairs) -> None:
 
 
 @inlined
-def _move_pair(
-    contexts: np.ndarray, pair: int, words: np.ndarray, coming_word: int, tile: _Tile, pairs: _Pairs
-) -> None:
-    """The next word meets the row as it is then, as in plain SGD.
+def _move_pairs(contexts: np.ndarray, size: int, words: np.ndarray, coming: _Rows, tile: _Tile, pairs: _Pairs) -> None:
+    """The next word meets a row as it is then, as in plain SGD.
 
-    A context thus passes a little of each word on to the word linked to it, which is worth two points of P@1.
+    A context thus passes a little of each word on to the word linked to it, which is worth two points of P@1. Stores
+    are the limit here, so two contexts of a word share the store of its step.
     """
-    slot, row, gain = element(pairs.slots, pair), element(pairs.rows, pair), broadcast_wide(element(pairs.gains, pair))
-    for at in range(0, contexts.shape[1], WIDE):
-        prefetch_to_write(words, coming_word + at)
-        place, context = BATCH * at + slot, load_wide(contexts, row + at)
-        store_wide(contexts, row + at, multiply_add_wide(gain, load_wide(tile.words, place), context))
-        store_wide(tile.steps, place, multiply_add_wide(gain, context, load_wide(tile.steps, place)))
+    pair = 0
+    while pair < size:
+        slot = element(pairs.slots, pair)
+        second = pair + ((pair + 1 < size) & (element(pairs.slots, pair + 1) == slot))
+        row, gain = element(pairs.rows, pair), broadcast_wide(element(pairs.gains, pair))
+        second_row, second_gain = (
+            element(pairs.rows, second),
+            broadcast_wide(element(pairs.gains, second) if second > pair else 0),
+        )
+        coming_word = coming[slot // WIDE]
+        for at in range(0, contexts.shape[1], WIDE):
+            prefetch_to_write(words, coming_word + at)
+            word, step = load_wide(tile.words, BATCH * at + slot), load_wide(tile.steps, BATCH * at + slot)
+            step = _meet_one(contexts, row + at, gain, word, step)
+            store_wide(tile.steps, BATCH * at + slot, _meet_one(contexts, second_row + at, second_gain, word, step))
+        pair = second + 1
+
+
+@inlined
+def _meet_one(contexts: np.ndarray, at: int, gain: Wide, word: Wide, step: Wide) -> Wide:
+    context = load_wide(contexts, at)
+    store_wide(contexts, at, multiply_add_wide(gain, word, context))
+    return multiply_add_wide(gain, context, step)
 
 
 @inlined
