@@ -50,7 +50,9 @@ def peak(threads: int) -> float:
     values, seconds = np.ones(3 * WIDE, np.float32), []
     for _ in range(5):
         start = time.process_time()
-        list(map_in_order(lambda _: multiply_adds(values, _TURNS, np.zeros(_SUMS, np.float32)), range(threads), threads))
+        list(
+            map_in_order(lambda _: multiply_adds(values, _TURNS, np.zeros(_SUMS, np.float32)), range(threads), threads)
+        )
         seconds.append(time.process_time() - start)
     return threads * _TURNS * _SUMS * WIDE / min(seconds)
 

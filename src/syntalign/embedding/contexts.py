@@ -138,8 +138,8 @@ class _SampledWindows(NamedTuple):
     @classmethod
     def drawn(cls, passage: Passage, widest: int, random: np.random.Generator) -> "_SampledWindows":
         """Linked words get the same reach, and with it the same contexts, which draws them closer."""
-        scratch = np.empty((2, len(passage.words) + _COPIED), np.int32)
-        return cls(*scratch, _random_bits(len(passage.words), random), widest)
+        kept_words, kept_before = np.empty((2, len(passage.words) + _COPIED), np.int32)
+        return cls(kept_words, kept_before, _random_bits(len(passage.words), random), widest)
 
 
 class _Arcs(NamedTuple):

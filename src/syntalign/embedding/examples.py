@@ -47,25 +47,29 @@ class ExampleStream:
         self, chunk: Chunk, passages: Sequence[Passage], first_rows: Sequence[int], random: np.random.Generator
     ) -> SkipGramExamples:
         """The chunk's examples. In a space, a side's words start at its `first_rows`."""
-        own, other = passages[self.side], passages[self.side if self.links is None else 1 - self.side]
-        if self.links is None:
-            links = _ChunkLinks(np.zeros(1, np.int64), np.zeros((0, 2), np.int32), self.side)
-        else:
-            offsets = self.links.offsets[chunk.start : chunk.stop + 1]
-            links = _ChunkLinks(offsets - offsets[0], self.links.links[offsets[0] : offsets[-1]].copy(), self.side)
-        room = len(own.words) + len(links.ends) + 1
-        found = _Predictors(np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-        rows = first_rows[self.side], 0 if self.links is None else first_rows[1 - self.side]
-        count = _list_predictors(
-            own, other, links, rows, float(self.cross_weight), np.zeros(len(own.words) + 1, np.int32), found
-        )
-        spans = self.contexts.at(own, found.positions[:count], random)
-        spaces = tuple(self.spaces)
-        words, weights = np.empty(count * len(spaces), np.int32), np.empty(count * len(spaces), np.float32)
-        examples = SkipGramExamples(words, weights, *np.empty((2, len(words)), np.int64), spans.contexts)
+        own, spaces = passages[self.side], tuple(self.spaces)
+        found = self._predictors(chunk, passages, first_rows)
+        spans = self.contexts.at(own, found.positions, random)
+        room = len(found.words) * len(spaces)
+        words, weights = np.empty(room, np.int32), np.empty(room, np.float32)
+        starts, stops = np.empty((2, room), np.int64)
         places = np.zeros((len(own.words) // _SORTED_TOKENS + 1) * _SIZES, np.int32)
-        count = _sort_by_size(found, spans, spaces, places, examples)
-        return SkipGramExamples(*(column[:count] for column in examples[:-1]), spans.contexts)
+        count = _sort_by_size(
+            found, spans, spaces, places, SkipGramExamples(words, weights, starts, stops, spans.contexts)
+        )
+        return SkipGramExamples(words[:count], weights[:count], starts[:count], stops[:count], spans.contexts)
+
+    def _predictors(self, chunk: Chunk, passages: Sequence[Passage], first_rows: Sequence[int]) -> "_Predictors":
+        if self.links is None:
+            other, links = self.side, _ChunkLinks(np.zeros(1, np.int64), np.zeros((0, 2), np.int32), self.side)
+        else:
+            other, offsets = 1 - self.side, self.links.offsets[chunk.start : chunk.stop + 1]
+            links = _ChunkLinks(offsets - offsets[0], self.links.links[offsets[0] : offsets[-1]].copy(), self.side)
+        own, rows = passages[self.side], (first_rows[self.side], first_rows[other])
+        room, places = len(own.words) + len(links.ends) + 1, np.zeros(len(own.words), np.int32)
+        found = _Predictors(np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
+        count = _list_predictors(own, passages[other], links, rows, float(self.cross_weight), places, found)
+        return _Predictors(*(column[:count] for column in found))
 
 
 class _ChunkLinks(NamedTuple):
