@@ -94,7 +94,7 @@ def test_only_white_space_is_lost(raw):
 def test_splitting_distinct_words_equals_splitting_each_line(lines):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tokenizing, "_CHUNK_TOKENS", 4)
-        text = split_text(Text.from_tokens(lines), "rules-2")
+        text = split_text(Text.from_tokens(lines), "rules-2", threads=3)
     expected = [tokenize(" ".join(line)) for line in lines]
     assert sentences(text) == expected
     assert sorted(text.vocabulary.words) == sorted(Text.from_tokens(expected).vocabulary.words)

@@ -148,7 +148,8 @@ class ReadOptions:
         given = as_code(names[position]) if (names := language_pair(self.languages)) else None
         if not side.text.language and (language := given or self.model_languages[position]):
             side = side._replace(text=replace(side.text, language=language))
-        return tokenized(side._replace(tokenizer=self.tokenizer), bool(self.tokenize), notices=notices)
+        side = side._replace(tokenizer=self.tokenizer)
+        return tokenized(side, bool(self.tokenize), notices=notices, threads=thread_count(self.threads))
 
     def _notice_prepared(self, batch: Batch, name: str) -> None:
         if self.encoding != "utf-8":

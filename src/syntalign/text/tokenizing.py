@@ -16,6 +16,7 @@ import numpy as np
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import ENTITY, Vocabulary, character_of
+from syntalign.runtime.chunks import Chunk, map_in_order
 from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages
 from syntalign.text import placeholders
 from syntalign.text.segmenting import SOUTHEAST_ASIAN, segmented
@@ -26,7 +27,8 @@ _KATAKANA = "\u303f"
 _MARK = "\u0300"
 
 _JOINER = "\u200d"
-_CHUNK_TOKENS = 1 << 20
+_CHUNK_TOKENS = 1 << 17
+_MOST_THREADS = 4  # More would only wait for the thread that collects their tokens.
 
 _IN_WORD = rf"[\w{_MARK}{_JOINER}]"
 _CLITIC = rf"(?i:n't|'(?:s|m|d|re|ve|ll))(?!{_IN_WORD})"
@@ -158,10 +160,10 @@ def _words_within(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             yield start, (start := start + len(word))
 
 
-def split_text(text: Text, tokenizer: str) -> Text:
+def split_text(text: Text, tokenizer: str, threads: int = 1) -> Text:
     """Raw text that was divided at its spaces, in the tokens of one of `TOKENIZERS`."""
     split, whole = TOKENIZERS[tokenizer], text if tokenizer == RELEASED_TOKENIZER else _with_whole_sentences(text)
-    tokens = split_words(whole, split)
+    tokens = split_words(whole, split, threads)
     was_split = text.was_split or not _has_same_words(tokens, text)
     return replace(tokens, tokenizer=tokenizer, was_split=was_split)
 
@@ -209,19 +211,24 @@ def _needs_its_sentence(word: str) -> bool:
     return bool(_MAY_NEED_ITS_SENTENCE.search(word) and _MAY_NEED_ITS_SENTENCE.search(re.sub(r"\{\w*\}", "", word)))
 
 
-def split_words(text: Text, split: Callable[[str], list[str]]) -> Text:
+def split_words(text: Text, split: Callable[[str], list[str]], threads: int = 1) -> Text:
     """The text with each word replaced by its pieces, which may be none. Trees are dropped."""
     pieces = [split(word) for word in text.vocabulary.words]
     vocabulary, piece_ids = Vocabulary.encode(chain.from_iterable(pieces))
     piece_counts = np.array([len(word) for word in pieces], np.int64)
     piece_starts = offsets_from(piece_counts)
     old = text.tokens
-    ids, offsets = ArrayBuilder(np.int32), OffsetsBuilder()
-    for first, stop in old.chunks(_CHUNK_TOKENS):
-        words = old.values[old.offsets[first] : old.offsets[stop]]
-        counts = piece_counts[words]
+
+    def split_chunk(chunk: Chunk) -> tuple[np.ndarray, np.ndarray]:
+        ends = old.offsets[chunk.start : chunk.stop + 1]
+        words = old.values[ends[0] : ends[-1]]
+        counts = piece_counts.take(words)
         starts = offsets_from(counts)
-        ids.add(piece_ids[np.repeat(piece_starts[words] - starts[:-1], counts) + np.arange(starts[-1])])
-        offsets.add(np.diff(starts[old.offsets[first : stop + 1] - old.offsets[first]]))
-        release_pages()
+        places = np.repeat(piece_starts.take(words) - starts[:-1], counts) + np.arange(starts[-1])
+        return piece_ids.take(places), np.diff(starts[ends - ends[0]])
+
+    ids, offsets, chunks = ArrayBuilder(np.int32), OffsetsBuilder(), old.chunks(_CHUNK_TOKENS)
+    for own, lengths in map_in_order(split_chunk, chunks, min(threads, _MOST_THREADS) if len(chunks) > 1 else 1):
+        ids.add(own)
+        offsets.add(lengths)
     return replace(text, tokens=Ragged(ids.array(), offsets.array()), vocabulary=vocabulary, trees=None)
