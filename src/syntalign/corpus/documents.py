@@ -9,7 +9,7 @@ from syntalign.corpus.files import Batch, Request
 from syntalign.corpus.inline import PlainText
 from syntalign.data.bitext import Bitext
 from syntalign.data.origins import Origins
-from syntalign.documents.aligning import DocumentFiles, align_files, are_documents, summary
+from syntalign.documents.names import are_documents
 from syntalign.documents.pairs import AlignedDocuments, SentencePairs
 from syntalign.documents.paragraphs import TIME
 from syntalign.errors import InputError, UsageError
@@ -35,6 +35,8 @@ def accepts(source: object, target: object) -> bool:
 
 def _paired(source: PathName, target: PathName, request: Request) -> SentencePairs:
     """By the text alone, so that every command finds the same pairs, and one's links fit another's."""
+    from syntalign.documents.aligning import DocumentFiles, align_files, summary
+
     if request.columns:
         raise UsageError("--columns picks the two sides from one table, and these are documents; leave it out")
     # What a loaded model is for says nothing about the documents.

@@ -19,7 +19,7 @@ from syntalign.corpus.units import FUZZY, UNTRANSLATED, Pairing, PluralForm, cha
 from syntalign.corpus.writing import pairs_of_parts
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.stored_rows import StoredRows, gathered
-from syntalign.documents.aligning import are_documents
+from syntalign.documents.names import are_documents
 from syntalign.runtime.mapped import OffsetsBuilder, block_slices, mapped_zeros
 from syntalign.runtime.progress import log
 

@@ -17,7 +17,7 @@ from syntalign.corpus.files import CorpusFile, Request, is_path, is_pipe
 from syntalign.corpus.registry import FORMATS, LINES, Format, SideFormat, format_of, side_format_of
 from syntalign.corpus.units import KeepFlags, Pairing
 from syntalign.data.origins import Origins
-from syntalign.documents.aligning import are_documents
+from syntalign.documents.names import are_documents
 from syntalign.errors import UsageError
 from syntalign.runtime.chunks import at_once
 from syntalign.runtime.output import PathName, open_output, output_folder, real_path

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from syntalign.data.raw_sentences import RawSentences
-from syntalign.documents.names import FilePair, files_in, named_languages, pair_folders, shared_name, unread_files
+from syntalign.documents.names import FilePair, named_languages, pair_folders, shared_name, unread_files
 from syntalign.documents.pairs import AlignedDocuments, SentencePairs, shared_languages
 from syntalign.documents.paragraphs import HEADING, TIME, Content
-from syntalign.documents.reading import SUFFIXES, is_document, read_content, require, suffix_of
+from syntalign.documents.reading import is_document, read_content, require, suffix_of
 from syntalign.documents.splitting import Document, split_content
 from syntalign.documents.subtitles import is_sound
 from syntalign.errors import InputError, UsageError
@@ -69,17 +69,6 @@ class DocumentFiles:
         folder = self.folders[side] if self.folders else Path(file).parent
         name = display_name(Path(file).relative_to(folder).as_posix())
         return os.fsencode(name).decode(errors="replace")
-
-
-def are_documents(source: object, target: object, encoding: str = "utf-8") -> bool:
-    """Whether a corpus is two documents, or two folders with some. Plain text is one only beside another kind."""
-    if not (isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike)):
-        return False
-    if not all(map(os.path.isdir, (source, target))):
-        return is_document(source, encoding) or is_document(target, encoding)
-    # A README may lie among files of lines.
-    files = [file for folder in (source, target) for file in files_in(folder)]
-    return 2 * sum(suffix_of(file) in SUFFIXES for file in files if file.stem.lower() != "readme") >= max(len(files), 1)
 
 
 def align_files(

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from syntalign.documents.reading import SUFFIXES, suffix_of
+from syntalign.documents.reading import SUFFIXES, is_document, suffix_of
 from syntalign.errors import InputError, UsageError
 from syntalign.runtime.output import COMPRESSED, PathName
 from syntalign.text.languages import LanguagePair, language_code, pick_pair
@@ -46,6 +46,17 @@ def named_languages(source: PathName, target: PathName) -> list[str | None]:
             for own in marks:
                 own.remove(meaning)
     return [own[-1] if own else None for own in marks]
+
+
+def are_documents(source: object, target: object, encoding: str = "utf-8") -> bool:
+    """Whether a corpus is two documents, or two folders with some. Plain text is one only beside another kind."""
+    if not (isinstance(source, str | os.PathLike) and isinstance(target, str | os.PathLike)):
+        return False
+    if not all(map(os.path.isdir, (source, target))):
+        return is_document(source, encoding) or is_document(target, encoding)
+    # A README may lie among files of lines.
+    files = [file for folder in (source, target) for file in files_in(folder)]
+    return 2 * sum(suffix_of(file) in SUFFIXES for file in files if file.stem.lower() != "readme") >= max(len(files), 1)
 
 
 def files_in(folder: PathName, *, but: PathName | None = None) -> list[Path]:

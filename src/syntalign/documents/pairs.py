@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 
 from syntalign.data.frames import frame_of_records
-from syntalign.documents.splitting import Document
 from syntalign.runtime.output import PathName
 from syntalign.sentence_alignment.beads import Bead, Beads
 from syntalign.text.languages import base_of
+
+if TYPE_CHECKING:
+    from syntalign.documents.splitting import Document
 
 _SHOWN_PAIRS = 10
 
@@ -39,8 +41,8 @@ class SentencePair:
 
 class AlignedDocuments(NamedTuple):
     path: str  # Of the source, as the user named it.
-    source: Document
-    target: Document
+    source: "Document"
+    target: "Document"
     beads: Beads
 
     def pair(self, bead: Bead) -> SentencePair:
@@ -131,7 +133,7 @@ class SentencePairs(Sequence[SentencePair]):
         return np.stack([np.repeat(np.arange(len(beads)), list(map(len, beads))), np.concatenate(beads)], axis=1)
 
 
-def shared_languages(documents: Sequence[tuple[Document, Document]]) -> tuple[str | None, str | None]:
+def shared_languages(documents: Sequence[tuple["Document", "Document"]]) -> tuple[str | None, str | None]:
     """Of several varieties, it is what they share."""
 
     def shared(side: int) -> str | None:

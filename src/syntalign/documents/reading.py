@@ -8,11 +8,9 @@ from importlib import import_module
 from pathlib import Path
 
 from syntalign.documents.archives import DAMAGED, LOCKED, Archive
-from syntalign.documents.office import read_docx, read_odt
 from syntalign.documents.paragraphs import Content
 from syntalign.documents.plain import read_plain
 from syntalign.documents.subtitles import TIMING, read_subtitles
-from syntalign.documents.web import read_epub, read_html, read_markdown
 from syntalign.errors import InputError, missing_extra
 from syntalign.runtime.output import COMPRESSED, PathName
 from syntalign.text.lines import display_name, open_input, stated_encoding
@@ -34,8 +32,6 @@ _SNIFFED_BYTES = 1 << 16
 _PAGE = re.compile(r"(?:\s++|<\?xml[^>]*+>|<!--(?>.*?-->))*+<(?:!doctype\s+html|html[\s>])", re.I | re.S)
 _BLOCK_TAG = re.compile(r"<(?:body|p|div|h[1-6]|table|ul|ol|br)[\s/>]", re.I)
 _CUE_NUMBER = re.compile(r"\s*+(?:\d++\s++)?")
-# A member that only this kind of archive has.
-_ARCHIVES = {"[Content_Types].xml": read_docx, "META-INF/container.xml": read_epub, "META-INF/manifest.xml": read_odt}
 
 
 def read_content(path: PathName, encoding: str) -> Content:
@@ -109,8 +105,13 @@ def _format_of(name: str, start: bytes, encoding: str) -> str | None:
 
 
 def _read_archive(data: bytes, name: str, encoding: str) -> Content:
+    from syntalign.documents.office import read_docx, read_odt
+    from syntalign.documents.web import read_epub
+
     archive = Archive(data, name)
-    for member, read in _ARCHIVES.items():
+    # Each has a member that only its kind of archive has.
+    readers = {"[Content_Types].xml": read_docx, "META-INF/container.xml": read_epub, "META-INF/manifest.xml": read_odt}
+    for member, read in readers.items():
         if member in archive:
             return read(archive)
     raise InputError("this archive is no docx, odt or EPUB; unpack it, and give its documents or their folder", name)
@@ -123,12 +124,22 @@ def _read_pdf(data: bytes, name: str, encoding: str) -> Content:
     return read_pdf(data, name)
 
 
-def _needing(module: str, what: str, read: Reader) -> Reader:
-    def checked(data: bytes, name: str, encoding: str) -> Content:
-        require(module, f"reading {what}")
-        return read(data, name, encoding)
+def _read_html(data: bytes, name: str, encoding: str) -> Content:
+    from syntalign.documents.web import read_html
 
-    return checked
+    return read_html(data, name, encoding)
+
+
+def _read_markdown(data: bytes, name: str, encoding: str) -> Content:
+    require("mdit_py_plugins", "reading Markdown")
+    from syntalign.documents.web import read_markdown
+
+    return read_markdown(data, name, encoding)
+
+
+def _read_subtitles(data: bytes, name: str, encoding: str) -> Content:
+    require("pysubs2", "reading subtitles")
+    return read_subtitles(data, name, encoding)
 
 
 def _refuse_old(data: bytes, name: str, encoding: str) -> Content:
@@ -142,12 +153,13 @@ def _refuse_damaged(data: bytes, name: str, encoding: str) -> Content:
     raise InputError(f"this is no {suffix_of(name)} file, or {DAMAGED}", name)
 
 
+# Every corpus is tested for being a document, so the readers that are slow to import wait until one is.
 _READERS: dict[str, Reader] = {
     "archive": _read_archive,
     "pdf": _read_pdf,
-    "html": read_html,
-    "markdown": _needing("mdit_py_plugins", "Markdown", read_markdown),
-    "subtitles": _needing("pysubs2", "subtitles", read_subtitles),
+    "html": _read_html,
+    "markdown": _read_markdown,
+    "subtitles": _read_subtitles,
     "plain": read_plain,
     "old": _refuse_old,
     "damaged": _refuse_damaged,
