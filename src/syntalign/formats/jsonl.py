@@ -16,9 +16,9 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.link_file import LARGEST_POSITION, LinkFile
 from syntalign.data.origins import Origins
-from syntalign.data.ragged import Ragged, offsets_from
+from syntalign.data.ragged import offsets_from
 from syntalign.errors import InputError
-from syntalign.formats.pieces import joined, pieces_in, side_by_side
+from syntalign.formats.pieces import Pieces, joined, pieces_in, side_by_side
 from syntalign.runtime.chunks import map_in_order
 from syntalign.text.spans import Span, sentence_spans, spans_between_spaces, written_sentence
 
@@ -63,7 +63,7 @@ def write_jsonl(
     def printed(part: tuple[int, Alignments]) -> np.ndarray:
         first, links = part
         pairs = range(first, first + len(links))
-        columns: list[Ragged | bytes] = [_pieces(_starts(opening, bitext.origins, pairs))]
+        columns: list[Pieces | bytes] = [_pieces(_starts(opening, bitext.origins, pairs))]
         for name, text, own in zip((b'"source": [', b'], "target": ['), texts, words, strict=True):
             ends = text.tokens.offsets[pairs.start : pairs.stop + 1]
             columns += name, joined(own, text.tokens.values[ends[0] : ends[-1]], ends, b", ")
@@ -75,7 +75,7 @@ def write_jsonl(
             (source, ours), (target, theirs) = (_linked_spans(texts[side], pairs, links, side) for side in (0, 1))
             columns += b'], "source_text": ', source, b', "target_text": ', target, b', "offsets": ['
             columns.append(_numbers(np.hstack([ours, theirs]), links.offsets, "[[{}", "{}]", "[{}", "{}]]"))
-        return side_by_side([*columns, b"]}\n"], len(pairs)).values
+        return side_by_side([*columns, b"]}\n"], len(pairs))
 
     parts = (
         (first + chunk.start, links if chunk.size == len(links) else links[chunk.start : chunk.stop])
@@ -86,7 +86,7 @@ def write_jsonl(
         stream.write(lines.data)
 
 
-def _pieces(parts: Iterable[str]) -> Ragged:
+def _pieces(parts: Iterable[str]) -> Pieces:
     """Parts of JSON. A file's name among them may be no UTF-8."""
     return pieces_in(_unbroken("\n".join([*parts, ""])).encode(errors="backslashreplace"))
 
@@ -101,11 +101,11 @@ def _starts(opening: str, origins: Origins | None, pairs: range) -> list[str]:
 
 
 @cache
-def _confidence_pieces() -> Ragged:
+def _confidence_pieces() -> Pieces:
     return _pieces(repr(step / _CONFIDENCE_STEPS) for step in range(_CONFIDENCE_STEPS + 1))
 
 
-def _numbers(numbers: np.ndarray, offsets: np.ndarray, *layouts: str) -> Ragged:
+def _numbers(numbers: np.ndarray, offsets: np.ndarray, *layouts: str) -> Pieces:
     """Each link has a row of numbers, and each column a layout."""
     distinct, ids = np.unique(numbers, return_inverse=True)
     pieces = _pieces(piece for layout in layouts for piece in map(layout.format, distinct.tolist()))
@@ -113,7 +113,7 @@ def _numbers(numbers: np.ndarray, offsets: np.ndarray, *layouts: str) -> Ragged:
     return joined(pieces, ids, offsets * len(layouts), b", ")
 
 
-def _linked_spans(text: Text, pairs: range, links: Alignments, side: int) -> tuple[Ragged, np.ndarray]:
+def _linked_spans(text: Text, pairs: range, links: Alignments, side: int) -> tuple[Pieces, np.ndarray]:
     """One side's sentences as written, and each link's span there."""
     found = None if any(_has_html(text, pair) for pair in pairs) else spans_between_spaces(text, pairs)
     if found is None:
