@@ -25,8 +25,8 @@ JOBS = {
     "dictionary": ["dictionary", "dictionary.tsv"],
     "terms": ["terms", "terms.tsv"],
     "project": ["project", "projected.txt"],
-    "check": ["check", "findings.tsv"],
     "offsets": ["align", "--format", "offsets", "offsets.jsonl"],
+    "check": ["check", "findings.tsv"],
 }
 
 
@@ -112,14 +112,13 @@ def by_job(data: Path, folder: Path, threads: int, pairs: int, tokens: int | Non
         (folder / output).unlink()
         return cost
 
-    print_header("Command", "Pairs", "Time", "Times the smaller", "Memory")
     for job in jobs:
         run(job, PAIRS_TO_COMPILE)
-        smaller = None
-        for count in (pairs // 10, pairs):
-            cost = run(job, count)
-            print_row(f"`{' '.join(JOBS[job][:-1])} --load`", f"{count:,}", *cells(cost, smaller))
-            smaller = cost
+    costs = {f"{count:,} pairs": [run(job, count) for job in jobs] for count in (pairs // 10, pairs)}
+    for title, figure in (("Memory, MB", "megabytes"), ("Seconds", "seconds")):
+        print_header(title, *(f"`{' '.join(JOBS[job][:-1])}`" for job in jobs))
+        for size, own in costs.items():
+            print_row(size, *(f"{getattr(cost, figure):,.0f}" for cost in own))
 
 
 def by_unique_tokens(data: Path, folder: Path, threads: int) -> None:
