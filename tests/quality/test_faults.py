@@ -209,13 +209,13 @@ def test_ratios_against_a_slow_twin(shift):
             )
         )
         tokens.append(tokens_of(lengths, chance.integers(0, 8, lengths.sum(), np.int32)))
-    ratios = np.ones(len(tokens[0].ids), np.float32)
-    find_ratios(tuple(lexicons), tuple(tokens), shift, np.full((2, 12), -1, np.int32), ratios)
+    ratios = np.ones((3, len(tokens[0].ids)), np.float32)
+    find_ratios(tuple(lexicons), tuple(tokens), -1, np.zeros((2, 12), np.uint8), ratios)
     expected = [
         slow_ratio(*lexicons, word, tokens[1].ids[tokens[1].pairs == pair + shift]) if 0 <= pair + shift < 9 else 1
         for word, pair in zip(tokens[0].ids, tokens[0].pairs, strict=True)
     ]
-    np.testing.assert_allclose(ratios, expected, rtol=1e-5)
+    np.testing.assert_allclose(ratios[shift + 1], expected, rtol=1e-5)
 
 
 def test_spelling_against_a_slow_twin():

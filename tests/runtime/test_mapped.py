@@ -62,10 +62,11 @@ def test_pages_are_released_by_their_amount_and_not_by_the_clock(tmp_path, monke
         entry = Path("/proc/self/smaps").read_text().partition(str(tmp_path / "array"))[2]
         return int(entry.partition("Rss:")[2].split()[0]) >> 10
 
-    monkeypatch.setattr(mapped, "_SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr(mapped, "_SECONDS_BETWEEN_LOOKS", 1e6)
+    monkeypatch.setattr(mapped, "_CALLS_BETWEEN_LOOKS", 2)
     monkeypatch.setattr(mapped, "_SECONDS_BETWEEN_RELEASES", 1e6)
     monkeypatch.setattr(mapped, "_MOST_RESIDENT", 10 << 20)
-    monkeypatch.setattr(mapped._pages, "next_look", 0)
+    monkeypatch.setattr(mapped._pages, "next_look", 0)  # Puts the real one back afterwards.
     np.ones(40 << 20, np.uint8).tofile(tmp_path / "array")
     array, seen = mapped.map_file(tmp_path / "array", np.uint8), []
     mapped.release_pages(now=True)
@@ -73,7 +74,7 @@ def test_pages_are_released_by_their_amount_and_not_by_the_clock(tmp_path, monke
         assert part.all()
         mapped.release_pages()
         seen.append(resident_megabytes())
-    assert 6 <= max(seen) <= 14
+    assert 6 <= max(seen) <= 16
 
 
 def test_rows_are_found_and_visited_a_block_at_a_time():

@@ -133,3 +133,33 @@ def test_sample_trains_on_some_pairs_and_aligns_them_all():
     assert outcome(read_sample())[1] == list(syntalign.align(read_sample(), sample=10**6))
     with pytest.raises(UsageError, match="sample"):
         syntalign.align(source, target, sample=0)
+
+
+def test_jobs_give_the_same_from_files_and_in_small_parts(tmp_path, monkeypatch):
+    sample = read_sample()
+    rows = [*range(300), *range(0, 300, 7)]
+    source = [sample.source.sentence(row) for row in rows * 2]
+    target = [sample.target.sentence(row)[: 5 if row % 5 == 0 else None] for row in rows]
+    target += [sample.target.sentence(row) for row in rows]
+    treebank, model = Path(syntalign.__file__).with_name("sample") / "sample.en.conllu", tmp_path / "model"
+    translation = [sample.target.sentence(row) for row in range(len(sample))]
+    syntalign.align(source, target, save=model)
+    links = syntalign.align(sample, load=model)
+
+    def results():
+        found = syntalign.check(source, target, load=model)
+        assert {"truncated", "conflict", "duplicate"} <= set(found.counts)
+        terms = syntalign.dictionary(source, target, load=model)
+        return list(found), list(terms), syntalign.project(treebank, translation, links=links)
+
+    expected = results()
+    for name, size in {
+        "runtime.mapped.LARGE": 500,
+        "runtime.mapped.SPAN": 300,
+        "quality.sorting._KEYS_IN_A_SHARE": 128,
+        "quality.findings._PAIRS_AT_ONCE": 100,
+        "quality.repeats._ROWS_AT_ONCE": 100,
+        "data.tally._ROWS_IN_A_PASS": 500,
+    }.items():
+        monkeypatch.setattr(f"syntalign.{name}", size)
+    assert results() == expected

@@ -18,9 +18,9 @@ from syntalign.corpus.registry import Format, format_of
 from syntalign.corpus.units import FUZZY, UNTRANSLATED, Pairing, PluralForm, changed_since_read, states_languages
 from syntalign.corpus.writing import pairs_of_parts
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.stored_rows import StoredRows, gathered
+from syntalign.data.stored_rows import StoredRows
 from syntalign.documents.names import are_documents
-from syntalign.runtime.mapped import OffsetsBuilder, block_slices, mapped_zeros
+from syntalign.runtime.mapped import OffsetsBuilder, block_slices, gathered, mapped_zeros
 from syntalign.runtime.progress import log
 
 _PAIRS_AT_ONCE = 1 << 13

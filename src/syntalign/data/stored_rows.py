@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, release_pages, slices_by_block
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, gathered, release_pages
 
 Item = TypeVar("Item")
 
@@ -48,14 +48,6 @@ class StoredRows:
             found.append(pickle.loads(data[start:stop]))
             release_pages()
         return [found[place] for place in places.tolist()]
-
-
-def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`array[rows]`, for rows from all over an array that may not fit in memory."""
-    found, order = np.empty(len(rows), array.dtype), np.argsort(rows, kind="stable")
-    for at in slices_by_block(rows[order], len(array)):
-        found[order[at]] = array[rows[order[at]]]
-    return found
 
 
 def in_lists(items: Iterable[Item], size: int | None = None) -> Iterator[list[Item]]:

@@ -39,6 +39,8 @@ def without_tags(sentence: str) -> tuple[str, list[str]]:
 
 
 def without_placeholders(sentence: str) -> str:
+    if "%" not in sentence and "{" not in sentence and "$" not in sentence:
+        return sentence
     return _PLACEHOLDER.sub(lambda found: " " if _is_meant(found) else found[0], _rejoined(sentence))
 
 

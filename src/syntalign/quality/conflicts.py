@@ -98,6 +98,7 @@ class _Side:
                 self._placeholders[number] = _hashed(word)
             elif digits := _DIGITS.findall(word):
                 self._numbers[number] = _hashed(" ".join(digits))
+        self.has_placeholders = bool(self._placeholders.any())
         self._opens_tag = np.array(["<" in form for form in words.forms], bool)
 
     def sums(self, chunk: Chunk) -> _Sums:
@@ -172,7 +173,8 @@ class ConflictCheck:
     def lacks_only_its_count(self, chunk: Chunk, pairs: np.ndarray) -> np.ndarray:
         """Whether each of a chunk's pairs is among these, and rightly leaves out a count, as "ein Byte" does."""
         found = np.zeros(chunk.size, bool)
-        for row in np.flatnonzero(pairs & self._suspects(chunk)[:, 1]).tolist() if pairs.any() else ():
+        is_possible = pairs.any() and (self._source.has_placeholders or self._target.has_placeholders)
+        for row in np.flatnonzero(pairs & self._suspects(chunk)[:, 1]).tolist() if is_possible else ():
             source, target = (side.sentence(chunk.start + row)[0] for side in (self._source, self._target))
             found[row] = self._is_count(
                 chunk.start + row, source, target, *codes.unmatched_placeholders(source, target)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from syntalign.data.bitext import Bitext, Text
-from syntalign.data.ragged import Ragged, offsets_from, row_places
+from syntalign.data.ragged import Ragged, offsets_from
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.quality.sorting import among_equals
 from syntalign.runtime.chunks import Chunk
 from syntalign.runtime.indexing import unsigned_range
 from syntalign.runtime.jit import kernel
-from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices, mapped_zeros, release_pages
+from syntalign.runtime.mapped import ArrayBuilder, OffsetsBuilder, block_slices, gathered, mapped_zeros, release_pages
 from syntalign.text.placeholders import is_placeholder
 from syntalign.text.spelling import plain_spellings
 
@@ -39,8 +39,9 @@ class ChunkTokens(NamedTuple):
 
     @classmethod
     def of_rows(cls, text: Text, rows: np.ndarray) -> "ChunkTokens":
-        places, offsets = row_places(text.tokens.offsets, rows)
-        return cls(text.tokens.values[places], np.repeat(np.arange(len(rows)), np.diff(offsets)), offsets)
+        starts, stops = gathered(text.tokens.offsets, rows), gathered(text.tokens.offsets[1:], rows)
+        pairs, offsets = np.repeat(np.arange(len(rows)), stops - starts), offsets_from(stops - starts)
+        return cls(gathered(text.tokens.values, np.arange(len(pairs)) + (starts - offsets[:-1])[pairs]), pairs, offsets)
 
     def only(self, kept: np.ndarray) -> "ChunkTokens":
         places = np.flatnonzero(kept)

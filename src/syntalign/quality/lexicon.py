@@ -16,7 +16,9 @@ from syntalign.alignment.joint.words import STEM, WORD, EncodedText, JointVocabu
 from syntalign.data.ragged import offsets_from
 from syntalign.quality.judged_text import ChunkTokens, JudgedText, max_run_sums
 from syntalign.runtime.chunks import Chunk
-from syntalign.runtime.jit import kernel
+from syntalign.runtime.indexing import unsigned_range
+from syntalign.runtime.jit import inlined, kernel
+from syntalign.runtime.simd import element
 
 _TRANSLATIONS = 10  # The most that count for a word.
 _LEAST_LINKS = 0.5
@@ -43,47 +45,78 @@ class SideLexicon(NamedTuple):
 def find_ratios(
     lexicons: tuple[SideLexicon, SideLexicon],
     tokens: tuple[ChunkTokens, ChunkTokens],
-    shift: int,
-    met_in: np.ndarray,
+    skipped: int,
+    marks: np.ndarray,
     ratios: np.ndarray,
 ) -> None:
-    """The ratio of each word of the first side, given the second side of the pair that comes `shift` later.
+    """Three rows: each word's ratio, given the second side of the pair before, of its own pair and of the pair after.
 
-    `met_in` is filled with -1. It has room for the last pair that had each entry, and each word's first letters.
+    Words whose entry is `skipped` get none. `marks` has two rows of zeros, for the entries and for the first letters of
+    the second side. They get a bit for each of the three sentences that has them.
     """
     (own, other), (words, others) = lexicons, tokens
-    found_in, spelled_in = met_in[0], met_in[1]
+    found, spelled = marks[0], marks[1]
     pairs = len(words.offsets) - 1
-    for pair in range(max(-shift, 0), min(pairs, pairs - shift)):
-        start, stop = others.offsets[pair + shift], others.offsets[pair + shift + 1]
-        share = 1 / max(stop - start, 1)
-        for token in range(start, stop):
-            word = others.ids[token]
-            found_in[other.entries[word, STEM]] = found_in[other.entries[word, _LAST_PART]] = pair
-            spelled_in[other.entries[word, _SPELLING]] = pair
-        for token in range(words.offsets[pair], words.offsets[pair + 1]):
+    for pair in range(pairs):
+        first, last = max(pair - 1, 0), min(pair + 1, pairs - 1)
+        for near in range(first, last + 1):
+            for token in unsigned_range(others.offsets[near], others.offsets[near + 1]):
+                word, bit = others.ids[token], 1 << near - pair + 1
+                found[other.entries[word, STEM]] |= bit
+                found[other.entries[word, _LAST_PART]] |= bit
+                spelled[other.entries[word, _SPELLING]] |= bit
+        shares = _share(others.offsets, first), _share(others.offsets, pair), _share(others.offsets, last)
+        for token in unsigned_range(words.offsets[pair], words.offsets[pair + 1]):
             word = words.ids[token]
-            ratio = of_part = 1 - _COGNATES
+            if own.entries[word, WORD] == skipped:
+                continue
+            part = _evidence(own, own.entries[word, _LAST_PART], other.rarity, found, shares)
+            stem = _evidence(own, own.entries[word, STEM], other.rarity, found, shares)
+            itself = _evidence(own, own.entries[word, WORD], other.rarity, found, shares)
             spelling = own.entries[word, _SPELLING]
-            if spelled_in[spelling] == pair:
-                ratio += _COGNATES * (1 + other.spelling_rarity[spelling] * share)
-            for column in range(_LAST_PART, WORD - 1, -1):
-                entry = own.entries[word, column]
-                occurrences = max(own.occurrences[entry] - 1, 0.0)
-                expected = explained = 0.0
-                for at in range(own.offsets[entry], own.offsets[entry + 1]):
-                    links, stem = float(own.links[at]), own.translations[at]
-                    if found_in[stem] == pair:
-                        links = max(links - 1, 0.0)
-                        explained += links * (1 + other.rarity[stem] * share)
-                    expected += links
-                rest = max(occurrences - expected, 0.0)
-                if column == _LAST_PART:
-                    of_part = (explained + rest + _SMOOTHING) / (occurrences + _SMOOTHING) * (explained > 0)
-                else:
-                    prior = max(ratio, of_part) if column == WORD else ratio
-                    ratio = (explained + rest * math.sqrt(prior) + _SMOOTHING * prior) / (occurrences + _SMOOTHING)
-            ratios[token] = ratio
+            for row in range(first - pair + 1, last - pair + 2):
+                ratio = 1 - _COGNATES
+                if spelled[spelling] >> row & 1:
+                    ratio += _COGNATES * (1 + other.spelling_rarity[spelling] * shares[row])
+                of_part = _backed_off(part, row, 1.0) if part[0][row] > 0 else 0.0
+                ratios[row, token] = _backed_off(itself, row, max(_backed_off(stem, row, ratio), of_part))
+        for token in unsigned_range(others.offsets[first], others.offsets[last + 1]):
+            word = others.ids[token]
+            found[other.entries[word, STEM]] = found[other.entries[word, _LAST_PART]] = 0
+            spelled[other.entries[word, _SPELLING]] = 0
+
+
+_Three = tuple[float, float, float]
+# An entry's links that each sentence explains, weighed by their rarity; all its links; and its occurrences.
+_Evidence = tuple[_Three, _Three, float]
+
+
+@inlined
+def _share(offsets: np.ndarray, row: int) -> float:
+    return 1 / max(element(offsets, row + 1) - element(offsets, row), 1)
+
+
+@inlined
+def _evidence(own: SideLexicon, entry: int, rarity: np.ndarray, found: np.ndarray, shares: _Three) -> _Evidence:
+    before = here = after = all_before = all_here = all_after = 0.0
+    for at in unsigned_range(element(own.offsets, entry), element(own.offsets, entry + 1)):
+        links, stem = float(own.links[at]), own.translations[at]
+        bits, less = element(found, stem), max(links - 1, 0.0)
+        all_before += less if bits & 1 else links
+        all_here += less if bits & 2 else links
+        all_after += less if bits & 4 else links
+        if bits:
+            before += less * (bits & 1) * (1 + element(rarity, stem) * shares[0])
+            here += less * (bits >> 1 & 1) * (1 + element(rarity, stem) * shares[1])
+            after += less * (bits >> 2) * (1 + element(rarity, stem) * shares[2])
+    return (before, here, after), (all_before, all_here, all_after), max(element(own.occurrences, entry) - 1, 0.0)
+
+
+@inlined
+def _backed_off(evidence: _Evidence, row: int, prior: float) -> float:
+    explained, links, occurrences = evidence
+    rest = max(occurrences - links[row], 0.0)
+    return (explained[row] + rest * math.sqrt(prior) + _SMOOTHING * prior) / (occurrences + _SMOOTHING)
 
 
 class LexiconCheck:
@@ -121,7 +154,7 @@ class LexiconCheck:
         inner = slice(chunk.start - wider.start, chunk.stop - wider.start)
         tokens = [ChunkTokens.of(text, wider) for text in self._judged.texts]
         logs = [
-            {shift: self._log_ratios(side, tokens, shift, own) for shift in (-1, 0, 1)}
+            dict(zip((-1, 0, 1), _logs(self._ratios(side, tokens, own)), strict=True))
             for side, own in enumerate(self._lexicons)
         ]
         sums = [{shift: tokens[side].sums(each) for shift, each in logs[side].items()} for side in range(2)]
@@ -147,8 +180,9 @@ class LexiconCheck:
             # If two neighbours have exchanged their targets, both fit better the other way.
             exchange = np.max([fits[at] - fits[0] + np.roll(fits[-at] - fits[0], -at) for at in (-1, 1)], axis=0)
             rival, ratios = np.maximum(np.maximum(fits[-1], fits[1]), 0), logs[side][0]
-            of_parts = self._log_ratios(side, tokens, 0, self._parts[side])
-            is_compound = self._parts[side].entries[own.ids, WORD] != len(self._parts[side].occurrences) - 1
+            unknown = len(self._parts[side].occurrences) - 1
+            of_parts = _logs(self._ratios(side, tokens, self._parts[side], unknown)[1])
+            is_compound = self._parts[side].entries[own.ids, WORD] != unknown
             found, missed = own.sums(np.maximum(ratios, 0)), own.sums(np.maximum(-ratios, 0))
             gaps = max_run_sums(own, -np.minimum(ratios, 1.5))
             values = {
@@ -171,11 +205,15 @@ class LexiconCheck:
             features.append(({name: each[inner] for name, each in values.items()}, of_tokens))
         return features
 
-    def _log_ratios(self, side: int, tokens: list[ChunkTokens], shift: int, own: SideLexicon) -> np.ndarray:
-        ratios, other = np.ones(len(tokens[side].ids), np.float32), self._lexicons[1 - side]
-        met_in = np.full((2, max(len(other.rarity), len(other.spelling_rarity))), -1, np.int32)
-        find_ratios((own, other), (tokens[side], tokens[1 - side]), shift, met_in, ratios)
-        return np.log(ratios + np.float32(_LEAST_RATIO))
+    def _ratios(self, side: int, tokens: list[ChunkTokens], own: SideLexicon, skipped: int = -1) -> np.ndarray:
+        ratios, other = np.ones((3, len(tokens[side].ids)), np.float32), self._lexicons[1 - side]
+        marks = np.zeros((2, max(len(other.rarity), len(other.spelling_rarity))), np.uint8)
+        find_ratios((own, other), (tokens[side], tokens[1 - side]), skipped, marks, ratios)
+        return ratios
+
+
+def _logs(ratios: np.ndarray) -> np.ndarray:
+    return np.log(ratios + np.float32(_LEAST_RATIO))
 
 
 def around(chunk: Chunk, pairs: int) -> Chunk:

@@ -4,6 +4,7 @@ To NumPy and to kernels they are ordinary arrays. Code keeps memory flat by visi
 chunks, between which `release_pages` hands their pages back to the system.
 """
 
+import ctypes
 import math
 import mmap
 import os
@@ -22,17 +23,21 @@ from numpy.typing import DTypeLike
 from syntalign.runtime.temporary import temporary_place, writing_temporary
 
 # An array of more bytes than this goes to a file.
-LARGE = 16 << 20
+LARGE = 4 << 20
 # How many elements of a long array are worked on at once.
 SPAN = 1 << 20
 
 _BYTES_TO_A_WRITE = 1 << 18
 _MOST_RESIDENT = 24 << 20
-# Asking the system takes microseconds, which a loop over single rows would feel.
-_SECONDS_BETWEEN_LOOKS = 0.001
+# Asking the system takes microseconds, which a loop over single rows would feel. But one row can map 2 MB.
+_SECONDS_BETWEEN_LOOKS, _CALLS_BETWEEN_LOOKS = 0.001, 8
 _SECONDS_BETWEEN_RELEASES = 0.2  # Where the system does not tell what is resident.
 # Without this, Linux refuses a private mapping that is larger than its memory.
 _NO_RESERVE = 0x4000 if sys.platform == "linux" else 0
+_CAN_RELEASE = hasattr(mmap, "MADV_DONTNEED")
+# Python's own reads give up the GIL, and a busy thread would then keep it for milliseconds.
+_LIBC = ctypes.PyDLL(None) if sys.platform == "linux" else None
+_Line = ctypes.c_char * 128
 
 
 class MappedFile(mmap.mmap):
@@ -47,7 +52,7 @@ class _Pages:
     def __init__(self) -> None:
         self.mappings: weakref.WeakSet[MappedFile] = weakref.WeakSet()
         self.lock = threading.Lock()
-        self.next_look = 0.0
+        self.next_look, self.calls_left = 0.0, 0  # Whichever comes first.
         self.of_others = 0  # What the last release left resident: the libraries, and mappings that are not watched.
 
     def watch(self, mapping: MappedFile) -> None:
@@ -63,7 +68,8 @@ def release_pages(*, now: bool = False) -> None:
 
     A release interrupts every thread, so it is made no more often than the bound on bytes asks for.
     """
-    if not hasattr(mmap, "MADV_DONTNEED") or not (now or time.monotonic() >= _pages.next_look):
+    _pages.calls_left -= 1
+    if not (now or _pages.calls_left == 0 or time.monotonic() >= _pages.next_look) or not _CAN_RELEASE:
         return
     resident = None if now else _resident_in_files()
     if resident is None or resident > _pages.of_others + _MOST_RESIDENT:
@@ -73,16 +79,19 @@ def release_pages(*, now: bool = False) -> None:
             mapping.madvise(mmap.MADV_DONTNEED)
         resident = _resident_in_files()
         _pages.of_others = resident or 0
-    _pages.next_look = time.monotonic() + (_SECONDS_BETWEEN_RELEASES if resident is None else _SECONDS_BETWEEN_LOOKS)
+    seconds, calls = (_SECONDS_BETWEEN_LOOKS, _CALLS_BETWEEN_LOOKS) if resident else (_SECONDS_BETWEEN_RELEASES, 0)
+    _pages.next_look, _pages.calls_left = time.monotonic() + seconds, calls
 
 
 def _resident_in_files() -> int | None:
     """How many bytes of files this process has in memory. Only Linux tells, and some sandboxes always say 0."""
-    try:
-        with open("/proc/self/statm", "rb", buffering=0) as file:  # noqa: PTH123
-            return int(file.read(256).split()[2]) * mmap.PAGESIZE or None
-    except OSError:
+    if _LIBC is None or (file := _LIBC.open(b"/proc/self/statm", os.O_RDONLY | os.O_CLOEXEC)) < 0:
         return None
+    try:
+        size = _LIBC.read(file, text := _Line(), ctypes.c_size_t(len(text)))
+    finally:
+        _LIBC.close(file)
+    return int(text.raw.split(None, 3)[2]) * mmap.PAGESIZE or None if size > 0 else None
 
 
 def block_slices(length: int, span: int | None = None) -> Iterator[slice]:
@@ -187,8 +196,9 @@ def mapped_zeros(length: int, dtype: DTypeLike, *row: int) -> np.ndarray:
     if length * math.prod(row) * np.dtype(dtype).itemsize <= LARGE:
         return np.zeros((length, *row), dtype)
     column = ArrayBuilder(dtype, *row)
-    for span in block_slices(length):
-        column.add(np.zeros((span.stop - span.start, *row), dtype))
+    zeros = np.zeros((-(-SPAN // 8), *row), dtype)
+    for start in range(0, length, len(zeros)):
+        column.add(zeros[: length - start])
     return column.array()
 
 
@@ -214,3 +224,11 @@ def slices_by_block(rows: np.ndarray, length: int) -> Iterator[slice]:
     """Slices of rising rows of an array of this length. Rows from all over it would map all of it at once."""
     for span in block_slices(length):
         yield slice(*rows.searchsorted([span.start, span.stop]).tolist())
+
+
+def gathered(array: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`array[rows]`, for rows from all over an array that may not fit in memory."""
+    found, order = np.empty(len(rows), array.dtype), np.argsort(rows, kind="stable")
+    for at in slices_by_block(rows[order], len(array)):
+        found[order[at]] = array[rows[order[at]]]
+    return found

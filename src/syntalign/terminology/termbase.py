@@ -13,7 +13,7 @@ from syntalign.data.alignments import Alignments
 from syntalign.data.bitext import Bitext, Text
 from syntalign.data.terms import ACCEPTED, REJECTED, Concept, Example, Variant
 from syntalign.formats.glossary import GlossaryEntry
-from syntalign.runtime.mapped import SPAN, block_slices
+from syntalign.runtime.mapped import SPAN, block_slices, gathered, release_pages
 from syntalign.terminology.casing import written_term
 from syntalign.terminology.citation import HEAD_FIRST
 from syntalign.terminology.concepts import TermLanguage, find_concepts
@@ -209,7 +209,9 @@ def _searched(
                 holding[lemma].append(number)
                 wanted[lemma] = len(holding[lemma]) < MOST_SEARCHED
     hits = defaultdict(list)
-    for number in sorted({number for numbers in holding.values() for number in numbers}, key=ranks.__getitem__):
+    searched = np.fromiter({number for numbers in holding.values() for number in numbers}, np.int64)
+    for number in searched[np.argsort(gathered(ranks, searched))].tolist():
+        release_pages()
         tokens = [text.sentence(number) for text in texts]
         sources = {term: tokens[0][start:stop] for term, start, stop in finders[0].find(tokens[0])}
         targets = {term: tokens[1][start:stop] for term, start, stop in finders[1].find(tokens[1])} if sources else {}

@@ -6,6 +6,7 @@ from functools import cache
 
 from syntalign.data.bitext import Text
 from syntalign.runtime.jit import cache_folder
+from syntalign.runtime.mapped import release_pages
 from syntalign.runtime.progress import log
 from syntalign.text.languages import as_code, base_of
 from syntalign.text.segmenting import SOUTHEAST_ASIAN
@@ -24,8 +25,10 @@ def language_of(text: Text) -> str | None:
         return code
     import pycld2
 
-    numbers = range(0, len(text), len(text) // _SAMPLED_SENTENCES + 1)
-    words = (word for number in numbers for word in text.sentence(number)[:100] if word.isprintable())
+    words: list[str] = []
+    for number in range(0, len(text), len(text) // _SAMPLED_SENTENCES + 1):
+        words += filter(str.isprintable, text.sentence(number)[:100])
+        release_pages()
     _, _, found = pycld2.detect(_NEEDLESS_SPACE.sub("", " ".join(words)), isPlainText=True)
     # A translated catalogue is full of English names and options, but English text has little of anything else.
     codes = [code for name, code, percent, _ in found if percent >= _LEAST_PERCENT and name[:2] not in ("Un", "X_")]
