@@ -109,8 +109,8 @@ _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
 
 def stem(word: str) -> str:
     """The first letters without accents. One ideograph says as much as that."""
-    if word.isascii():
-        return word[:STEM_LETTERS]
+    if (start := word[:STEM_LETTERS]).isascii():
+        return start
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", word))
     return bare[0] if _IDEOGRAPH.match(bare) else bare[:STEM_LETTERS]
 
