@@ -170,7 +170,7 @@ def run_schedule(
 
 
 def _passes(schedule: Sequence[ScheduledPass], chunks: list[Chunk], is_update: bool) -> list[_Pass]:
-    """Chunks outside the sample count no jumps, so their second round is quick. Only their last pass needs spelling.
+    """Chunks outside the sample count no jumps, so only their last pass needs spelling and a (quick) second round.
 
     On a very large corpus, running counts take the place of two full passes (Neal and Hinton 1998). A part is aligned
     first, and again at the end. Between, each portion of the rest learns from all before it.
@@ -180,7 +180,7 @@ def _passes(schedule: Sequence[ScheduledPass], chunks: list[Chunk], is_update: b
     if is_update or checkpoint_of_version_1():
         return passes
     *early, first, last = passes
-    first = first._replace(rule_outside_sample=first.rule._replace(quick=True, spelling=False))
+    first = first._replace(rule_outside_sample=first.rule._replace(rounds=1, spelling=False))
     last = last._replace(rule_outside_sample=last.rule._replace(quick=True))
     spacing = next((each for each in _PART_SPACINGS if len(chunks) >= each * _CHUNKS_ALIGNED_TWICE), None)
     if spacing is None:
