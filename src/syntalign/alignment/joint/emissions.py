@@ -67,18 +67,26 @@ def describe_words(
     text: EncodedText,
     pair: int,
     statistics: Statistics,
-) -> None:
-    """Fill in the words' values. The trusts hold the entries' links until `smooth` has the pair's own."""
+    common_words: int,
+) -> int:
+    """Fill in the words' values, and return how many are among the `common_words`.
+
+    The trusts hold the entries' links until `smooth` has the pair's own.
+    """
     chain, entries, first, length = side.chain, text.entries, element(text.offsets, pair), element(text.lengths, pair)
     for start in (side.own_links, side.word_trust, side.stem_trust):
         clear(floats, start, length + FRAME)
+    common = 0
     for position in range(1, length + 1):
         token = element(text.tokens, first + position - 1)
         word, stem = element(entries, 3 * token + WORD), element(entries, 3 * token + STEM)
         put(integers, side.tokens + position, token)
         put(integers, side.words + position, word)
         put(integers, side.stems + position, stem)
-        put(integers, side.hashes + position, hash_entry(stem))
+        place = common if word < common_words else length - position + common
+        put(integers, side.order + place, position)
+        put(integers, side.hashes + place, hash_entry(stem))
+        common += word < common_words
         put(floats, side.word_rarity + position, element(statistics.rarity, word))
         put(floats, side.stem_rarity + position, element(statistics.rarity, stem))
         put(floats, side.word_trust + position, element(statistics.links, word))
@@ -88,6 +96,7 @@ def describe_words(
     put(floats, chain.classes, BOUNDARY * COLUMNS)
     put(floats, chain.classes + length + 1, BOUNDARY * COLUMNS)
     put(floats, chain.nulls + length + 1, 0)
+    return common
 
 
 @subroutine
@@ -114,26 +123,27 @@ def fetch_ahead(text: EncodedText, pair: int, statistics: Statistics, rows: np.n
 
 
 @subroutine
-def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int) -> int:
+def find_candidates(work: Workspace, table: CountTable, rows: int, columns: int, common: tuple[int, int]) -> int:
     """List the cells that may have a count, start to fetch their buckets, and return their number.
 
-    Two words have a count only if their stems have one, and six in seven pairs of stems have none.
+    Two words have a count only if their stems have one, and most pairs of stems have none. Cells of two `common` words
+    need no buckets.
     """
     _, integers, source, target = work
     cells, found = cell_buffers(work, columns), 0
     for row in range(1, rows - 1):
-        stem = element(integers, source.stems + row)
-        prefetch(table.filters, element(table.rows, stem))
-    for row in range(1, rows - 1):
+        prefetch(table.filters, element(table.rows, element(integers, source.stems + row)))
+    for place in range(rows - FRAME):
+        row = element(integers, source.order + place)
         stem = element(integers, source.stems + row)
         first = element(table.rows, stem)
         buckets = element(table.rows, stem + 1) - first
-        for column in range(1, columns - 1):
-            put(integers, cells.candidates + found, row << 16 | column)
-            found += may_have_count(table.filters, first, buckets, element(integers, target.hashes + column))
+        for other in range(common[1] if place < common[0] else 0, columns - FRAME):
+            put(integers, cells.candidates + found, row << 16 | element(integers, target.order + other))
+            found += may_have_count(table.filters, first, buckets, element(integers, target.hashes + other))
     for candidate in range(found):
         row, column = _row_and_column(element(integers, cells.candidates + candidate))
-        hashed = element(integers, target.hashes + column)
+        hashed = hash_entry(element(integers, target.stems + column))
         by_stem = home_bucket(table.rows, element(integers, source.stems + row), hashed)
         hashed = hash_entry(element(integers, target.words + column))
         by_word = home_bucket(table.rows, element(integers, source.words + row), hashed)
@@ -150,12 +160,28 @@ def _row_and_column(candidate: int) -> tuple[int, int]:
 
 
 @subroutine
-def find_counts(work: Workspace, table: CountTable, rows: int, columns: int, found: int, own_links: np.ndarray) -> None:
+def find_counts(
+    work: Workspace,
+    table: CountTable,
+    rows: int,
+    columns: int,
+    common: tuple[int, int],
+    found: int,
+    own_links: np.ndarray,
+) -> None:
     """`own_links` are the pair's packed soft links, which are left out."""
     floats, integers, source, target = work
     cells = cell_buffers(work, columns)
     clear(floats, cells.word_counts, rows * cells.width)
     clear(floats, cells.stem_counts, rows * cells.width)
+    for place in range(common[0]):
+        row = element(integers, source.order + place)
+        first = element(integers, source.words + row) * table.common.shape[1]
+        for other in range(common[1]):
+            column = element(integers, target.order + other)
+            cell, counts = row * cells.width + column, 2 * (first + element(integers, target.words + column))
+            put(floats, cells.word_counts + cell, element(table.common, counts))
+            put(floats, cells.stem_counts + cell, element(table.common, counts + 1))
     for candidate in range(found):
         row, column = _row_and_column(element(integers, cells.candidates + candidate))
         cell, bucket = row * cells.width + column, element(integers, cells.stem_buckets + candidate)

@@ -125,7 +125,7 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
     """`own` holds the links to leave out of the counts. Training and decoding share this kernel, to compile once."""
     work, (marks, long_marks), parameters, source_text, target_text, start, evidence = job
     floats, integers, source, target = work
-    settings, jumps, (packed, offsets) = parameters.settings, parameters.jumps, found.links
+    settings, table, jumps, (packed, offsets) = parameters.settings, parameters.table, parameters.jumps, found.links
     zero: Any = np.intp(0)  # A literal would have the subroutines compiled twice.
     cell = size = zero
     for number in range(len(found.known)):
@@ -134,24 +134,26 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
         put(offsets, number + 1, size)
         if rows == FRAME:
             continue
-        describe_words(floats, integers, source, source_text, pair, parameters.source)
-        describe_words(floats, integers, target, target_text, pair, parameters.target)
+        common = (
+            describe_words(floats, integers, source, source_text, pair, parameters.source, table.common.shape[0]),
+            describe_words(floats, integers, target, target_text, pair, parameters.target, table.common.shape[1]),
+        )
         own_links = own.packed[element(own.offsets, number) : element(own.offsets, number + 1)]
-        candidates = find_candidates(work, parameters.table, rows, columns)
+        candidates = find_candidates(work, table, rows, columns, common)
         clear(floats, cell_buffers(work, columns).spelling_terms, rows * padded(columns))
         if rule.spelling:
             compare_spellings(
                 work, source_text.spellings, target_text.spellings, rows, columns, settings, marks, long_marks
             )
-        find_counts(work, parameters.table, rows, columns, candidates, own_links)
+        find_counts(work, table, rows, columns, common, candidates, own_links)
         smooth(work, rows, columns, settings)
         if evidence.factors.size:
             reweight_emissions(work, evidence, rows, columns, cell)
 
         weigh_jumps(floats, target.chain, columns, jumps[0])
         weigh_jumps(floats, source.chain, rows, jumps[1])
-        fetch_ahead(source_text, pair, parameters.source, parameters.table.rows)
-        fetch_ahead(target_text, pair, parameters.target, parameters.table.rows[:0])
+        fetch_ahead(source_text, pair, parameters.source, table.rows)
+        fetch_ahead(target_text, pair, parameters.target, table.rows[:0])
         chains = with_weights(target.chain, target.emissions), with_weights(source.chain, source.emissions)
         for remaining in range(rule.rounds - 1, -1, -1):
             counts = found.jumps[: 0 if remaining else 2]

@@ -24,6 +24,8 @@ _SPARE = LANES - 1
 _ROOM_IN_A_BUCKET = 6
 _EMPTY = 0
 _OVERFLOWED = -1
+# Most look-ups would be for two of the commonest so many words. A larger table of them would not stay in the cache.
+_COMMON_WORDS = 128
 
 
 class PairCounts(NamedTuple):
@@ -46,6 +48,7 @@ class CountTable(NamedTuple):
     keys: np.ndarray  # int32: target entry + 1
     counts: np.ndarray  # float32, in links: the same memory as `keys`
     filters: np.ndarray  # int64: for each bucket, a bit for each key that belongs there
+    common: np.ndarray  # float32: for each two of the commonest words, a copy of their count and of their stems'
 
 
 class _Entries(NamedTuple):
@@ -68,17 +71,19 @@ def build_table(pairs: PairCounts, source: JointVocabulary, target: JointVocabul
             _place(table, PairCounts(*(column[span] for column in pairs)), *sides, leaves_out)
 
     room = np.zeros(source.size, np.int64)
-    place(_empty_table(room, 0))
+    place(_empty_table(room, 0, (0, 0)))
     stem_room = room[len(source.words) :]
     np.minimum(stem_room, 2 * (target.size - len(target.words)), out=stem_room)
     rows = offsets_from(room // _ROOM_IN_A_BUCKET + 1)
-    place(table := _empty_table(rows, rows[-1]))
+    common = min(len(source.words), _COMMON_WORDS), min(len(target.words), _COMMON_WORDS)
+    place(table := _empty_table(rows, rows[-1], common))
+    _copy_common(table, source.stem_entries, target.stem_entries)
     return table
 
 
-def _empty_table(rows: np.ndarray, buckets: int) -> CountTable:
+def _empty_table(rows: np.ndarray, buckets: int, common: tuple[int, int]) -> CountTable:
     counts = aligned_zeros(buckets * _BUCKET)
-    return CountTable(rows, counts.view(np.int32), counts, np.zeros(buckets, np.int64))
+    return CountTable(rows, counts.view(np.int32), counts, np.zeros(buckets, np.int64), aligned_zeros(*common, 2))
 
 
 @inlined
@@ -131,9 +136,18 @@ def _place(table: CountTable, pairs: PairCounts, sources: _Entries, targets: _En
             put(table.rows, source, element(table.rows, source) + 1 + (one & other))
 
 
+@kernel
+def _copy_common(table: CountTable, source_stems: np.ndarray, target_stems: np.ndarray) -> None:
+    for cell in range(table.common.size):
+        source, target = divmod(cell >> 1, table.common.shape[1])
+        if cell & 1:
+            source, target = element(source_stems, source), element(target_stems, target)
+        put(table.common, cell, look_up(table, source, target, home_bucket(table.rows, source, hash_entry(target))))
+
+
 @inlined
 def _insert(table: CountTable, source: int, target: int, count: float) -> None:
-    rows, keys, counts, filters = table
+    rows, keys, counts, filters, _ = table
     first, hashed = element(rows, source), hash_entry(target)
     bucket = home_bucket(rows, source, hashed)
     put(filters, bucket, element(filters, bucket) | 1 << (hashed & 63))
@@ -206,6 +220,11 @@ def word_pairs(links: SoftLinks, source: EncodedText, target: EncodedText, start
     for number in range(len(links.offsets) - 1):
         source_start, target_start = source.offsets[start + number], target.offsets[start + number]
         for link in range(links.offsets[number], links.offsets[number + 1]):
-            row, column, result[1, link] = unpack(links.packed[link])
-            source_word = source.entries[source.tokens[source_start + row], WORD]
-            result[0, link] = pair_key(source_word, target.entries[target.tokens[target_start + column], WORD])
+            row, column, count = unpack(element(links.packed, link))
+            put(result, link, pair_key(_word_at(source, source_start + row), _word_at(target, target_start + column)))
+            put(result, len(links.packed) + link, count)
+
+
+@inlined
+def _word_at(text: EncodedText, place: int) -> int:
+    return element(text.entries, 3 * element(text.tokens, place) + WORD)

@@ -33,7 +33,8 @@ class SentenceBuffers(NamedTuple):
     tokens: int
     words: int
     stems: int
-    hashes: int  # of the stems
+    order: int  # the positions of the commonest words, and then the others
+    hashes: int  # of the stems, in that order
 
 
 class Workspace(NamedTuple):
@@ -48,7 +49,7 @@ def workspace_for(length: int) -> Workspace:
     longest = padded(length + FRAME)
     if getattr(_kept, "longest", 0) < longest:
         matrix, row = (longest + LANES) ** 2, longest + 2 * LANES
-        sizes = [matrix] * 3 + [longest * NEAR] + [row] * 7 + [matrix] * 2 + [row] * 9
+        sizes = [matrix] * 3 + [longest * NEAR] + [row] * 7 + [matrix] * 2 + [row] * 10
         *places, size = accumulate(sizes * 2, initial=0)
         source, target = (
             SentenceBuffers(Chain(*own[: len(Chain._fields)]), *own[len(Chain._fields) :])
