@@ -20,20 +20,27 @@ Arrays = Sequence[np.ndarray]
 
 
 class MemoryArrayStore:
-    def __init__(self) -> None:
+    """With a `folder`, it saves there as well, and finds what an earlier run left."""
+
+    def __init__(self, folder: "FolderArrayStore | None" = None) -> None:
+        self._folder = folder
         self._kept: dict[str, Arrays] = {}
         self._parts: dict[str, MemoryArrayStore] = {}
 
     def part(self, name: str) -> "MemoryArrayStore":
-        return self._parts.setdefault(name, MemoryArrayStore())
+        return self._parts.setdefault(name, MemoryArrayStore(self._folder and self._folder.part(name)))
 
     def save(self, name: str, arrays: Arrays) -> None:
+        if self._folder:
+            self._folder.save(name, arrays)
         self._kept[name] = arrays
 
     def load(self, name: str) -> Arrays | None:
-        return self._kept.get(name)
+        return self._folder.load(name) if self._folder and name not in self._kept else self._kept.get(name)
 
     def clear(self) -> None:
+        if self._folder:
+            self._folder.clear()
         self._kept.clear()
 
 

@@ -110,12 +110,12 @@ def results_over(chunks: Sequence[Chunk], work: Find, *, threads: int, descripti
 
 @contextmanager
 def store_between_passes(large: bool) -> Iterator[ArrayStore]:
-    """Where chunks leave what they need in a later pass. Memory serves only a small job in one unbroken process."""
+    """Where chunks leave what they need in a later pass. Memory serves only a small job in one process."""
     checkpoint, cluster = current_checkpoint(), active_cluster.get()
-    if checkpoint is not None:
+    if cluster is None and not large:
+        yield MemoryArrayStore(checkpoint.store() if checkpoint else None)
+    elif checkpoint is not None:
         yield checkpoint.store()
-    elif cluster is None and not large:
-        yield MemoryArrayStore()
     else:
         with temporary_folder(cluster.folder if cluster else None) as folder:
             yield FolderArrayStore(folder / "store")

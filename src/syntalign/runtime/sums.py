@@ -9,13 +9,14 @@ import numpy as np
 from syntalign.runtime.jit import inlined, kernel
 from syntalign.runtime.mapped import ArrayBuilder, block_slices, release_pages
 from syntalign.runtime.prefetch import prefetch
+from syntalign.runtime.simd import element, put
 
 # Fine enough for float32 posteriors, and leaves room for the log-likelihood of 10**10 words.
 UNIT = 2.0**-24
 
 _EMPTY = 0
 _GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio, as int64
-_AHEAD = 12
+_AHEAD = 24
 _MANY_SLOTS = 1 << 20
 _SELDOM_RECUR = 0.5  # Distinct indices for each one that is added.
 _MARK_SPACING, _MARKS_AT_ONCE = 1 << 10, 1 << 8
@@ -128,8 +129,9 @@ class _Hashed:
 
     def _sorted(self) -> Counts:
         indices, amounts = self._unsorted()
-        order = np.argsort(indices)
-        return Counts(indices.take(order), amounts.take(order))
+        indices.sort()  # Far quicker than finding the order, even with the amounts to be looked up again.
+        _look_up(self._slots, indices, amounts)
+        return Counts(indices, amounts)
 
     def _unsorted(self) -> Counts:
         found = np.empty((2, self._size + 1), np.int64)
@@ -163,21 +165,33 @@ def _home(key: int, mask: int) -> int:
     return (key ^ key >> 29) * _GOLDEN >> 32 & mask
 
 
+@inlined
+def _place(slots: np.ndarray, indices: np.ndarray, item: int) -> int:
+    """Where this item's index is among the slots' numbers, or where it belongs. A later item's slot is fetched."""
+    key, mask = element(indices, item) + 1, len(slots) - 1
+    prefetch(slots, 2 * _home(element(indices, min(item + _AHEAD, len(indices) - 1)) + 1, mask))
+    slot = _home(key, mask)
+    while (element(slots, 2 * slot) != key) & (element(slots, 2 * slot) != _EMPTY):
+        slot = slot + 1 & mask
+    return 2 * slot
+
+
 @kernel
 def _add(slots: np.ndarray, indices: np.ndarray, amounts: np.ndarray) -> int:
     """Returns the number of new indices."""
-    mask = len(slots) - 1
     new = 0
     for item in range(len(indices)):
-        prefetch(slots, 2 * _home(indices[min(item + _AHEAD, len(indices) - 1)] + 1, mask))
-        key = indices[item] + 1
-        slot = _home(key, mask)
-        while slots[slot, 0] != key and slots[slot, 0] != _EMPTY:
-            slot = slot + 1 & mask
-        new += slots[slot, 0] == _EMPTY
-        slots[slot, 0] = key
-        slots[slot, 1] += amounts[item]
+        at = _place(slots, indices, item)
+        new += element(slots, at) == _EMPTY
+        put(slots, at, indices[item] + 1)
+        put(slots, at + 1, element(slots, at + 1) + amounts[item])
     return new
+
+
+@kernel
+def _look_up(slots: np.ndarray, indices: np.ndarray, amounts: np.ndarray) -> None:
+    for item in range(len(indices)):
+        amounts[item] = element(slots, _place(slots, indices, item) + 1)
 
 
 @kernel

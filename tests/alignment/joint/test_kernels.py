@@ -74,9 +74,11 @@ MANY = ("is museums " * 17 + "internationalisations", "ist museen is " * 11 + "i
 
 @pytest.mark.parametrize(("source", "target"), [*NEW_PAIRS, MANY])
 @pytest.mark.parametrize("leave_out", [False, True])
-def test_emissions_against_their_formulas(model, source, target, leave_out):
+@pytest.mark.parametrize("common_words", [1, 4, 100])
+def test_emissions_against_their_formulas(model, source, target, leave_out, common_words, monkeypatch):
+    monkeypatch.setattr(table, "_COMMON_WORDS", common_words)
     source, target = source.split(), target.split()
-    scorer = model.scorer(Bitext.from_tokens([source], [target]))
+    scorer = replace(model).scorer(Bitext.from_tokens([source], [target]))
     own = np.zeros((len(source), len(target)))
     own[0, :2] = [3000 / table.ONE_LINK, 500 / table.ONE_LINK] if leave_out else 0
     packed = np.array([3000, 1 << 12 | 500] if leave_out else [], np.uint32)
