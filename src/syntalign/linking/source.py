@@ -29,6 +29,7 @@ from syntalign.linking.in_step import notice_slips
 from syntalign.linking.profile import ModelProfile
 from syntalign.linking.updating import check_updatable
 from syntalign.runtime.chunks import Chunk, at_once, thread_count
+from syntalign.runtime.mapped import SPAN, block_slices
 from syntalign.runtime.output import PathName, real_path
 from syntalign.runtime.progress import log
 
@@ -254,7 +255,10 @@ class LinkSource:
             return links
         if links.scores is None:
             raise UsageError("these links have no confidences for --threshold; give those of `align --format jsonl`")
-        return take_links(links, np.flatnonzero(links.scores > self.threshold))
+        parts = (links[start:stop] for start, stop in links.chunks(SPAN))
+        return Alignments.concatenate(
+            take_links(part, np.flatnonzero(np.asarray(part.scores) > self.threshold)) for part in parts
+        )
 
 
 def model_files(load: Trained | None) -> list[Path]:
@@ -265,7 +269,8 @@ def model_files(load: Trained | None) -> list[Path]:
 
 
 def notice_few_pairs(bitext: Bitext, sample: int | None = None) -> None:
-    pairs = min(int(np.count_nonzero(bitext.alignable_lengths()[0])), sample or len(bitext))
+    counts = (int(np.count_nonzero(bitext.alignable_lengths()[0][span])) for span in block_slices(len(bitext)))
+    pairs = min(sum(counts), sample or len(bitext))
     if pairs < FEW_PAIRS:
         log.warning(
             f"Training on {pairs:,} pair{'s' * (pairs != 1)} is too few for good links. Add --encoder "

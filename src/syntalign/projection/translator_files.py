@@ -1,6 +1,7 @@
 """XLIFF, TMX and PO files, copied with the tags that their targets lack. Nothing is ever taken out or moved."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import tee
@@ -81,7 +82,7 @@ class Tagger:
         self.bitext, self.request, self._pair, self._changed = bitext, request, 0, 0
         self._counts = bitext.origins.counts() if bitext.origins else {}
         self._pairing: Pairing | None = None
-        self._notices: dict[str, list[int]] = {}
+        self._noticed, self._named = Counter[str](), dict[str, list[int]]()
         self._lacks, ahead = tee(map(self._lack, range(len(bitext))))
         segments = (lack.segment if lack and not lack.is_in_conflict else None for lack in ahead)
         self._insertions = tag_insertions(Placer(bitext, linking), segments, as_placed=True)
@@ -128,15 +129,17 @@ class Tagger:
             self.notice(_EMPTIED, job.pair)
 
     def notice(self, what: str, pair: int) -> None:
-        self._notices.setdefault(what, []).append(pair)
+        self._noticed[what] += 1
+        if self._noticed[what] <= _MOST_NAMED:
+            self._named.setdefault(what, []).append(pair)
 
     def report(self) -> None:
         if next(self._insertions, None) is not None:  # At their end, they name the tags that found no words.
             raise InputError("the file has changed since it was read", self.bitext.origin(self._pair).file)
-        for what, pairs in self._notices.items():
-            named = [f"{file}, id {key!r}" for file, key in map(self.bitext.file_and_id, pairs[:_MOST_NAMED])]
-            more = f"; and {len(pairs) - len(named):,} more" * (len(pairs) > len(named))
-            log.warning(f"{what}: {len(pairs):,}. {'; '.join(named)}{more}.")
+        for what, count in self._noticed.items():
+            named = [f"{file}, id {key!r}" for file, key in map(self.bitext.file_and_id, self._named[what])]
+            more = f"; and {count - len(named):,} more" * (count > len(named))
+            log.warning(f"{what}: {count:,}. {'; '.join(named)}{more}.")
         language = f" in {code}" if (code := self.bitext.target.language) else ""
         log.info(f"Added tags or placeholders to {self._changed:,} of {len(self.bitext):,} targets{language}.")
 
