@@ -8,6 +8,8 @@ from syntalign.api.run import read_sample
 from syntalign.data.bitext import Bitext
 from syntalign.data.sampling import bitext_rows
 from syntalign.quality.conflicts import CONFLICT_KINDS, ConflictCheck
+from syntalign.quality.negation import Sentence, signs_of_an_answer, untranslated
+from syntalign.quality.translations import Translations
 from syntalign.runtime.chunks import Chunk
 
 
@@ -157,3 +159,50 @@ def test_a_singular_form_may_leave_out_its_count(model, tmp_path):
     plural = 'msgid "Every %d day"\nmsgid_plural "Every %d days"\nmsgstr[0] "Täglich"\nmsgstr[1] "Alle Tage"\n'
     (tmp_path / "de.po").write_text(plural, encoding="utf-8")
     assert ConflictCheck(model, syntalign.read(tmp_path / "de.po"))(Chunk(0, 2)).tolist() == [0, 2]
+
+
+def test_translations_between_sentences_against_a_slow_twin(sample, model):
+    known = Translations(model)
+    rows = np.repeat(np.arange(len(known._rows) - 1), np.diff(known._rows))
+    stems = set(zip(rows.tolist(), known._columns.tolist(), strict=True))
+    text = Bitext.from_tokens(
+        *([[*own.sentence(n), "Xylofon"] for n in range(40)] for own in (sample.source, sample.target))
+    )
+    source, target = known.words(0, text.source.vocabulary), known.words(1, text.target.vocabulary)
+    for pair in range(len(text)):
+        ours, theirs = text.source.tokens[pair], text.target.tokens[pair]
+        assert known.between(source, ours, target, theirs).tolist() == [
+            [(source.stems[i], target.stems[j]) in stems or source.forms[i][:4] == target.forms[j][:4] for j in theirs]
+            for i in ours
+        ]
+
+
+def slow_signs(table, negated, plain, is_near):
+    ours, theirs, table = negated.ids, plain.ids, table & ~negated.is_marked[:, None]
+    times = (plain.starts[theirs, None] == plain.starts[theirs]).all(axis=2).sum(axis=0)
+    is_free = (table[negated.is_implicit[ours] & (negated.starts[ours, 1] != 0)].sum(axis=0) < times) & ~plain.is_marked
+    left = negated.regularity[ours] * (~table.any(axis=1) & ~negated.is_marked)
+    spare = plain.regularity[theirs] * (~table.any(axis=0) & ~plain.is_marked)
+    is_negative, places = plain.is_implicit[theirs] & is_free, np.flatnonzero(negated.is_marked) / len(ours)
+    nearness = np.exp(-0.1 * np.abs(np.arange(len(theirs))[:, None] - places * len(theirs)).min(axis=1))
+    return [
+        *(is_negative.any(), (is_negative & (spare != 0)).any(), (is_negative * nearness).max()),
+        *np.sqrt([(plain.negativity[theirs] * is_free * nearness).max(), spare.clip(0).sum(), (spare < 0).sum()]),
+        *(left.clip(0).sum() ** 0.5, left[is_near].clip(0).sum(), (left[is_near] < 0).sum()),
+    ]
+
+
+def test_features_of_a_negation_against_a_slow_twin():
+    chance = np.random.default_rng(0)
+
+    def sentence(length):
+        traits = chance.integers(0, 2, (9, 2)), chance.choice([-1, 0, 0.3, 0.8], 9), chance.random(9)
+        ids, is_marked = chance.integers(0, 9, length, np.int32), chance.random(length) < 0.2
+        return Sentence(ids, is_marked, *traits, chance.random(9) < 0.5)
+
+    for lengths in chance.integers(1, 9, (200, 2)):
+        negated, plain = map(sentence, lengths)
+        negated.is_marked[chance.integers(lengths[0])] = True
+        table, is_near = chance.random(lengths) < 0.25, chance.random(lengths[0]) < 0.5
+        found = *signs_of_an_answer(table, negated, plain), *untranslated(table, negated, plain, is_near)
+        np.testing.assert_allclose(found, slow_signs(table, negated, plain, is_near), atol=1e-12)

@@ -9,7 +9,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -87,7 +87,8 @@ class _Side:
         self.lemmas, self.lemma_of = Vocabulary.encode(map(noun_lemma, self.words))
 
     def sentence(self, text: Text, pair: int) -> list[str]:
-        return [self.words[token] for token in text.tokens[pair].tolist()]
+        offsets, words = text.tokens.offsets, self.words
+        return [words[token] for token in text.tokens.values[offsets.item(pair) : offsets.item(pair + 1)].tolist()]
 
     def name(self, lemmas: Lemmas) -> str:
         return _joined([self.lemmas[lemma] for lemma in lemmas])
@@ -117,6 +118,9 @@ class _Part:
         lemmas = self._sides[0].lemma_of[self.bitext.source.tokens[use.pair]].tolist()
         places = [*range(max(start - reach, 0), start), *range(stop, min(stop + reach, len(kinds)))]
         return {lemmas[place] for place in places if kinds[place] > JOINER}
+
+    def all_neighbours(self, uses: Iterable[_Use], reach: int) -> set[int]:
+        return {lemma for use in uses for lemma in self.neighbours(use, reach)}
 
     def is_noun(self, use: _Use) -> bool:
         """Whether the words are the head of a noun phrase here, and are translated rather than kept as a keyword."""
@@ -266,10 +270,10 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
         share = (len(usual) + sum(len(groups.pop(each)) for each in kin)) / len(uses)
         if len(usual) < _LEAST_USES or share < _LEAST_SHARE:
             continue
-        beside, near = ({each for use in usual for each in part.neighbours(use, reach)} for reach in (1, 3))
+        around = cache(partial(part.all_neighbours, usual))
         files, counts, others = {file_of(use.pair) for use in usual}, Counter(use.translation for use in all_uses), {}
         for other, own in sorted(groups.items(), key=lambda item: -len(item[1])):
-            own = [use for use in own if _deviates(use, part, finder)]
+            own = [use for use in own if _deviates(use, part, finder)] if any(use.is_sure for use in own) else []
             if has_capital and not any(part.target(use)[use.target[0]][0].isupper() for use in own):
                 continue
             if not any(use.is_sure for use in own) or _LEAST_LEAD * len(own) > len(usual):
@@ -277,10 +281,12 @@ def _usages(part: _Part, source: _Side, target: _Side) -> Iterator[tuple[Lemmas,
             is_clear = len(own) > 1 or (share >= _CLEAR_SHARE and part.is_surely_noun(own[0]))
             is_synonym = is_clear and counts[other] >= _LEAST_OWN_SHARE * totals[other]
             is_slip = share >= _SETTLED_SHARE and sum(use.is_sure for use in own) > 1
+            if not (is_synonym or is_slip):
+                continue
             # As in `cursor key`, which is a term of its own.
-            is_in_phrase = len(own) > 1 and set.intersection(*(part.neighbours(use, 1) for use in own)) - beside
-            is_same_sense = any(file_of(use.pair) in files or part.neighbours(use, 3) & near for use in own)
-            if (is_synonym or is_slip) and is_same_sense and not is_in_phrase:
+            is_in_phrase = len(own) > 1 and set.intersection(*(part.neighbours(use, 1) for use in own)) - around(1)
+            is_same_sense = any(file_of(use.pair) in files or part.neighbours(use, 3) & around(3) for use in own)
+            if is_same_sense and not is_in_phrase:
                 others[other] = len(own)
         if others:
             name = _plainest((part.source(use)[slice(*use.source)] for use in uses), name)

@@ -12,12 +12,13 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import accumulate, pairwise
-from math import log, sqrt
+from math import exp, inf, log, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntalign.quality.translations import KnownWords, Translations, WordTraits
+from syntalign.quality.translations import KnownWords, Translations, WordTraits, start_alike
+from syntalign.runtime.jit import kernel
 
 # The log odds of a fault are a weighted sum of features. benchmarks/conflicts.py --fit prints the weights.
 WEIGHTS = np.array(
@@ -32,7 +33,6 @@ _LEAST_ODDS_WITHOUT_LIST = 0.6  # Fewer of such a language's negative words are 
 _LEAST_OCCURRENCES = 10
 _LEAST_COMMON = 0.15  # The sum of the square roots of the shares of a language's common words.
 _NEAR, _FADING = 3, 0.1  # In tokens, and for each token.
-_PARTICLE = 2  # in letters
 _NOTHING = r"[^\s\S]"
 _LOOKAROUND = re.compile(r"\(\?<?[!=](?:[^()]|\([^()]*\))+\)")
 
@@ -84,6 +84,17 @@ class _Patterns:
         return re.compile(rf"(?<![^\s-])(?:{either})(?![^\s.,;:!?-])" if self._space else either)
 
 
+class Sentence(NamedTuple):
+    """Its tokens, and which are negators or their answers. The other arrays have a value for each word."""
+
+    ids: np.ndarray
+    is_marked: np.ndarray
+    starts: np.ndarray
+    regularity: np.ndarray
+    negativity: np.ndarray
+    is_implicit: np.ndarray
+
+
 class Negators:
     """Those of one side. The arrays have a value for each word of the text's vocabulary."""
 
@@ -101,6 +112,9 @@ class Negators:
         self.is_sure_piece = patterns.matching(patterns.piece, words.forms) if self.is_listed else is_main
         self.is_explicit = patterns.matching(patterns.explicit, words.forms) if self.is_listed else is_learned
         self.is_implicit = patterns.are_implicit(words.forms) if patterns.is_listed else negativity > _MAY_NEGATE
+
+    def sentence(self, ids: np.ndarray, is_marked: np.ndarray) -> Sentence:
+        return Sentence(ids, is_marked, self.words.starts, self.words.regularity, self.negativity, self.is_implicit)
 
     def places(self, ids: np.ndarray, forms: list[str], *, sure: bool) -> list[range]:
         """Where a sentence has its sure negators, or all of its explicit ones."""
@@ -169,38 +183,71 @@ class NegationCheck:
     ) -> list[float]:
         negated, plain, ours, theirs = self.sides[one], self.sides[1 - one], ids[one], ids[1 - one]
         table = self._known.between(self.sides[0].words, ids[0], self.sides[1].words, ids[1])
-        table = table.T if one else table
         is_negator, is_answer = _marked(negators, len(ours)), _marked(answers, len(theirs))
-        table[is_negator] = False
-        # "Error" stands for no negation where the other side has as many errors.
-        times = (plain.words.starts[theirs, None] == plain.words.starts[theirs]).sum(axis=0)
-        is_particle = np.char.str_len(negated.words.starts[ours]) <= _PARTICLE  # French "ne" is part of the negator.
-        taken = table[negated.is_implicit[ours] & ~is_particle].sum(axis=0)
-        is_free = (taken < times) & ~is_answer
-        # The words of each side that have no translation on the other.
-        left = negated.words.regularity[ours] * (~table.any(axis=1) & ~is_negator)
-        spare = plain.words.regularity[theirs] * (~table.any(axis=0) & ~is_answer)
-        near = left[_marked(negators, len(ours), _NEAR)]
-        is_negative, places = plain.is_implicit[theirs] & is_free, np.flatnonzero(is_negator) / len(ours)
-        distances = np.abs(np.arange(len(theirs))[:, None] / len(theirs) - places).min(axis=1) * len(theirs)
-        is_capitalized = np.append(negated.words.is_capitalized[ours], False)
+        table, is_near = np.ascontiguousarray(table.T) if one else table, _marked(negators, len(ours), _NEAR)
+        sentences = negated.sentence(ours, is_negator), plain.sentence(theirs, is_answer)
+        is_capitalized = [*negated.words.is_capitalized[ours].tolist(), False]
         return [  # In the order of `WEIGHTS`.
             1,
-            is_negative.any(),
-            (is_negative & (spare != 0)).any(),
-            (is_negative * np.exp(-_FADING * distances)).max(),
-            sqrt((plain.negativity[theirs] * is_free * np.exp(-_FADING * distances)).max()),
+            *signs_of_an_answer(table, *sentences),
             sqrt(negated.negativity[ours][is_negator].max()),
             len(answers) > 0,
-            sqrt(spare[spare > 0].sum()),
-            sqrt(np.count_nonzero(spare < 0)),
-            sqrt(left[left > 0].sum()),
-            near[near > 0].sum(),
-            int(np.count_nonzero(near < 0)),
+            *untranslated(table, *sentences, is_near),
             log(len(ours) + len(theirs)),
             self._known.closeness,
             all(is_capitalized[at.start - 1] and is_capitalized[at.stop] for at in negators),  # Minamoto no Yoritomo
         ]
+
+
+@kernel
+def signs_of_an_answer(table: np.ndarray, negated: Sentence, plain: Sentence) -> tuple[float, float, float, float]:
+    """Of the plain side's negative words that answer nothing else: whether there is one, whether one is untranslated,
+    and how near the nearest is to the negator. Last, the same nearness for the words that links show to be negative.
+    """
+    has_one = has_spare = nearest = most_negative = 0.0
+    for column, word in enumerate(plain.ids):
+        # "Error" stands for no negation where the other side has as many errors.
+        free, is_translated, distance = 0, False, inf
+        for other in plain.ids:
+            free += start_alike(plain.starts, word, plain.starts, other)
+        for row, own in enumerate(negated.ids):
+            if negated.is_marked[row]:
+                distance = min(distance, abs(column / len(plain.ids) - row / len(negated.ids)) * len(plain.ids))
+            elif table[row, column]:
+                is_translated = True
+                # A word of two letters, as French "ne", is part of the negator.
+                free -= negated.is_implicit[own] and negated.starts[own, 1] != 0
+        if free > 0 and not plain.is_marked[column]:
+            most_negative = max(most_negative, plain.negativity[word] * exp(-_FADING * distance))
+            if plain.is_implicit[word]:
+                has_one, nearest = 1.0, max(nearest, exp(-_FADING * distance))
+                has_spare = 1.0 if plain.regularity[word] != 0 and not is_translated else has_spare
+    return has_one, has_spare, nearest, sqrt(most_negative)
+
+
+@kernel
+def untranslated(
+    table: np.ndarray, negated: Sentence, plain: Sentence, is_near: np.ndarray
+) -> tuple[float, float, float, float, float]:
+    """The words without a translation: the plain side's regular and rare ones, the negated side's regular ones, and
+    its regular and rare ones near the negator.
+    """
+    spare = rare = left = near = rare_near = 0.0
+    for column, word in enumerate(plain.ids):
+        is_open = not plain.is_marked[column]
+        for row in range(len(negated.ids)):
+            is_open &= negated.is_marked[row] or not table[row, column]
+        regularity = plain.regularity[word] * is_open
+        spare, rare = spare + max(regularity, 0.0), rare + (regularity < 0)
+    for row, word in enumerate(negated.ids):
+        is_open = not negated.is_marked[row]
+        for column in range(len(plain.ids)):
+            is_open &= not table[row, column]
+        regularity = negated.regularity[word] * is_open
+        left += max(regularity, 0.0)
+        if is_near[row]:
+            near, rare_near = near + max(regularity, 0.0), rare_near + (regularity < 0)
+    return sqrt(spare), sqrt(rare), sqrt(left), near, rare_near
 
 
 def _marked(places: list[range], length: int, margin: int = 0) -> np.ndarray:

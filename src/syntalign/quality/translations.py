@@ -7,10 +7,11 @@ import numpy as np
 
 from syntalign.alignment.joint.model import JointModel
 from syntalign.alignment.joint.table import ONE_LINK
+from syntalign.data.ragged import offsets_from
 from syntalign.data.vocabulary import Vocabulary, fold, unescaped
+from syntalign.runtime.jit import inlined, kernel
 
 _STEM_LETTERS = 5
-_COGNATE_LETTERS = 4
 _LEAST_LINK = 0.25
 _LEAST_SHARE = 0.1  # Of the rarer stem's occurrences, if two stems translate each other.
 _FEW_OCCURRENCES = 3
@@ -20,7 +21,7 @@ class WordTraits(NamedTuple):
     """A value for each word of a text's vocabulary."""
 
     forms: list[str]  # In lower case.
-    starts: np.ndarray
+    starts: np.ndarray  # Its first four letters, two in each of two numbers.
     stems: np.ndarray  # The model's.
     regularity: np.ndarray  # The share of its usual translation; -1 if it is too rare to tell, and 0 if it is no word.
     is_capitalized: np.ndarray
@@ -50,7 +51,9 @@ class Translations:
         self._links = _less_one(counts, rows, columns)
         *ends, links = _less_one(counts, source.stem_of_word[rows], target.stem_of_word[columns])
         shares = [links / side.stem_occurrences[end] for side, end in zip(self.sides, ends, strict=True)]
-        self._keys = np.append(_keys(*ends)[np.maximum(*shares) > _LEAST_SHARE], np.iinfo(np.int64).max)
+        # Each source stem's row of the target stems that translate it, in rising order.
+        stems, self._columns = (end[np.maximum(*shares) > _LEAST_SHARE] for end in ends)
+        self._rows = offsets_from(np.bincount(stems, minlength=len(source.stems)))
         self._regularity = []  # The last is that of an unknown stem.
         for side, end, share in zip(self.sides, ends, shares, strict=True):
             regularity = np.zeros(len(side.stems))
@@ -68,7 +71,7 @@ class Translations:
         is_word = np.fromiter((form[:1].isalpha() for form in forms), bool, len(forms))
         is_capitalized = np.fromiter((word[:1].isupper() for word in written), bool, len(forms))
         regularity = self._regularity[side][stems] * is_word
-        return WordTraits(forms, np.array(forms, f"U{_COGNATE_LETTERS}"), stems, regularity, is_capitalized)
+        return WordTraits(forms, np.array(forms, "U4").view(np.int64).reshape(-1, 2), stems, regularity, is_capitalized)
 
     def share_linked(self, side: int, others: np.ndarray) -> np.ndarray:
         """How often each word of the source (0) or the target (1) is linked to one of these of the other side."""
@@ -79,9 +82,33 @@ class Translations:
         self, source: WordTraits, source_ids: np.ndarray, target: WordTraits, target_ids: np.ndarray
     ) -> np.ndarray:
         """Whether each token of a source sentence translates each of a target sentence, or starts as that does."""
-        keys = _keys(source.stems[source_ids, None], target.stems[target_ids])
-        is_known = self._keys[self._keys.searchsorted(keys)] == keys
-        return np.asarray(is_known | (source.starts[source_ids, None] == target.starts[target_ids]))
+        table = np.empty((len(source_ids), len(target_ids)), bool)
+        sides = (source_ids, source.stems, source.starts), (target_ids, target.stems, target.starts)
+        _fill_between(self._rows, self._columns, *sides, table)
+        return table
+
+
+_Sentence = tuple[np.ndarray, np.ndarray, np.ndarray]  # Its ids, and the `stems` and `starts` of all words.
+
+
+@kernel
+def _fill_between(rows: np.ndarray, columns: np.ndarray, ours: _Sentence, theirs: _Sentence, table: np.ndarray) -> None:
+    (ids, stems, starts), (other_ids, other_stems, other_starts) = ours, theirs
+    for row in range(len(ids)):
+        stem = stems[ids[row]]
+        for column in range(len(other_ids)):
+            other, is_found = other_ids[column], start_alike(starts, ids[row], other_starts, other_ids[column])
+            low, high = (rows[stem], rows[stem + 1]) if stem >= 0 else (0, 0)
+            while low < high and not is_found:
+                middle = (low + high) // 2
+                is_found = columns[middle] == other_stems[other]
+                low, high = (middle + 1, high) if columns[middle] < other_stems[other] else (low, middle)
+            table[row, column] = is_found
+
+
+@inlined
+def start_alike(starts: np.ndarray, word: int, other_starts: np.ndarray, other: int) -> bool:
+    return bool(starts[word, 0] == other_starts[other, 0] and starts[word, 1] == other_starts[other, 1])
 
 
 def _keys(source: np.ndarray, target: np.ndarray) -> np.ndarray:
