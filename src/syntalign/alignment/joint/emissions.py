@@ -27,6 +27,9 @@ from syntalign.alignment.joint.table import (
 )
 from syntalign.alignment.joint.words import (
     CLASS,
+    LINKS,
+    NULL,
+    RARITY,
     STEM,
     WORD,
     EncodedText,
@@ -87,11 +90,11 @@ def describe_words(
         put(integers, side.order + place, position)
         put(integers, side.hashes + place, hash_entry(stem))
         common += word < common_words
-        put(floats, side.word_rarity + position, element(statistics.rarity, word))
-        put(floats, side.stem_rarity + position, element(statistics.rarity, stem))
-        put(floats, side.word_trust + position, element(statistics.links, word))
-        put(floats, side.stem_trust + position, element(statistics.links, stem))
-        put(floats, chain.nulls + position, element(statistics.null, word))
+        put(floats, side.word_rarity + position, element(statistics.values, 3 * word + RARITY))
+        put(floats, side.stem_rarity + position, element(statistics.values, 3 * stem + RARITY))
+        put(floats, side.word_trust + position, element(statistics.values, 3 * word + LINKS))
+        put(floats, side.stem_trust + position, element(statistics.values, 3 * stem + LINKS))
+        put(floats, chain.nulls + position, element(statistics.values, 3 * word + NULL))
         put(floats, chain.classes + position, element(entries, 3 * token + CLASS) * COLUMNS)
     put(floats, chain.classes, BOUNDARY * COLUMNS)
     put(floats, chain.classes + length + 1, BOUNDARY * COLUMNS)
@@ -112,11 +115,8 @@ def fetch_ahead(text: EncodedText, pair: int, statistics: Statistics, rows: np.n
         token = element(text.tokens, place)
         word, stem = element(entries, 3 * token + WORD), element(entries, 3 * token + STEM)
         prefetch_for_later(text.spellings.letters, element(text.spellings.offsets, token))
-        prefetch_for_later(statistics.rarity, word)
-        prefetch_for_later(statistics.links, word)
-        prefetch_for_later(statistics.null, word)
-        prefetch_for_later(statistics.rarity, stem)
-        prefetch_for_later(statistics.links, stem)
+        prefetch_for_later(statistics.values, 3 * word)
+        prefetch_for_later(statistics.values, 3 * stem)
         if rows.size:
             prefetch_for_later(rows, word)
             prefetch_for_later(rows, stem)

@@ -172,8 +172,8 @@ def sweep(job: ChunkInput, rule: PassSettings, own: SoftLinks, found: ChunkResul
         if found.log_likelihoods.size:
             put(found.log_likelihoods, number, _log_likelihood(floats, target, columns))
             put(found.log_likelihoods, len(found.known) + number, _log_likelihood(floats, source, rows))
-        known = _count_known(integers, source.words, rows, len(parameters.source.links) - 1)
-        known += _count_known(integers, target.words, columns, len(parameters.target.links) - 1)
+        known = _count_known(integers, source.words, rows, len(parameters.source.values) - 1)
+        known += _count_known(integers, target.words, columns, len(parameters.target.values) - 1)
         put(found.known, number, known / (rows + columns - 2 * FRAME))
         if found.posteriors.size:
             cell = _copy_posteriors(floats, source, rows, columns, found.posteriors, cell)

@@ -102,6 +102,7 @@ def spelling_similarity(positions: np.ndarray, length: int, spellings: Spellings
 STEM_LETTERS = 4
 ENDING_LETTERS = 2
 WORD, STEM, CLASS = 0, 1, 2
+RARITY, LINKS, NULL = 0, 1, 2
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _IDEOGRAPH = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
@@ -136,11 +137,22 @@ class EncodedText(NamedTuple):
 
 
 class Statistics(NamedTuple):
-    """float32 values for each entry."""
+    values: np.ndarray  # float32: each entry's RARITY, LINKS and NULL, side by side to share a cache line
 
-    rarity: np.ndarray  # tokens in the corpus for each occurrence
-    links: np.ndarray  # expected number of links
-    null: np.ndarray  # the weight of leaving it unlinked
+    @property
+    def rarity(self) -> np.ndarray:
+        """Tokens in the corpus for each occurrence."""
+        return self.values[:, RARITY]
+
+    @property
+    def links(self) -> np.ndarray:
+        """The expected number of links."""
+        return self.values[:, LINKS]
+
+    @property
+    def null(self) -> np.ndarray:
+        """The weight of leaving it unlinked."""
+        return self.values[:, NULL]
 
 
 _ending = itemgetter(slice(-ENDING_LETTERS, None))
@@ -246,7 +258,7 @@ class JointVocabulary:
         )
         rarity = self.occurrences.sum() / np.maximum(self._for_entries(self.occurrences), 1)
         columns = rarity, links, settings.null_weight * odds**settings.null_power
-        return Statistics(*(column.astype(np.float32) for column in columns))
+        return Statistics(np.stack(columns, axis=1, dtype=np.float32))
 
     def _for_entries(self, word_values: np.ndarray) -> np.ndarray:
         values = np.bincount(self.stem_entries, word_values, self.size)
