@@ -11,7 +11,7 @@ import numpy as np
 
 from syntalign.data.inline_tags import InlineTags
 from syntalign.data.origins import Origin, Origins
-from syntalign.data.ragged import Ragged, check_ids, same_offsets
+from syntalign.data.ragged import Ragged, check_ids, count_ids, same_offsets
 from syntalign.data.trees import Trees
 from syntalign.data.vocabulary import Vocabulary
 from syntalign.errors import InputError
@@ -81,7 +81,7 @@ class Text:
     def _word_counts(self) -> np.ndarray:
         counts = np.zeros(len(self.vocabulary), np.int64)
         for span in block_slices(len(self.tokens.values)):
-            np.add.at(counts, self.tokens.values[span], 1)
+            count_ids(self.tokens.values[span], counts)
         return counts
 
     def identity(self) -> object:

@@ -41,7 +41,7 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return buffer[skip : skip + size].reshape(shape)
 
 
-def _holds_floats(array: Any) -> bool:
+def holds_floats(array: Any) -> bool:
     return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
 
 
@@ -72,7 +72,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(address(context, builder, signature, arguments), align=4, typ=_VECTOR)
 
-    return (_lanes(array, index), generate) if _holds_floats(array) else None
+    return (_lanes(array, index), generate) if holds_floats(array) else None
 
 
 @intrinsic
@@ -83,7 +83,7 @@ def store(typing: Any, array: Any, index: Any, value: Any) -> Any:
         builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)
         return context.get_dummy_value()
 
-    return (types.none(array, index, _lanes), generate) if _holds_floats(array) else None
+    return (types.none(array, index, _lanes), generate) if holds_floats(array) else None
 
 
 @intrinsic
@@ -211,7 +211,7 @@ def transpose_block(typing: Any, source: Any, start: Any, stride: Any, result: A
         return context.get_dummy_value()
 
     signature = types.none(source, types.intp, types.intp, result, types.intp, types.intp)
-    return (signature, generate) if _holds_floats(source) and _holds_floats(result) else None
+    return (signature, generate) if holds_floats(source) and holds_floats(result) else None
 
 
 def _convolution(sign: int) -> Any:
@@ -251,7 +251,7 @@ def _convolution(sign: int) -> Any:
                 builder.position_at_end(after)
             return context.get_dummy_value()
 
-        return (types.none(array, *[types.intp] * 4), generate) if _holds_floats(array) else None
+        return (types.none(array, *[types.intp] * 4), generate) if holds_floats(array) else None
 
     return intrinsic(convolve)
 

@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 
 from syntalign.runtime.jit import before_compiling, cgutils, intrinsic, processor_has, types
-from syntalign.runtime.simd import LANES, address, repeated
+from syntalign.runtime.simd import LANES, address, holds_floats, repeated
 
 WIDE = 16 if processor_has("avx512f") else LANES
 _VECTOR = ir.VectorType(ir.FloatType(), WIDE)
@@ -19,16 +19,12 @@ Wide = Any
 _wide: Any = None
 
 
-def _holds_floats(array: Any) -> bool:
-    return isinstance(array, types.Array) and array.dtype == types.float32 and array.layout == "C"
-
-
 @intrinsic
 def load_wide(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(address(context, builder, signature, arguments, WIDE), align=4, typ=_VECTOR)
 
-    return (_wide(array, index), generate) if _holds_floats(array) else None
+    return (_wide(array, index), generate) if holds_floats(array) else None
 
 
 @intrinsic
@@ -38,7 +34,7 @@ def store_wide(typing: Any, array: Any, index: Any, value: Any) -> Any:
         builder.asm(ir.FunctionType(ir.VoidType(), []), "", "", [], side_effect=True)  # As in `simd.store`.
         return context.get_dummy_value()
 
-    return (types.none(array, index, _wide), generate) if _holds_floats(array) else None
+    return (types.none(array, index, _wide), generate) if holds_floats(array) else None
 
 
 @intrinsic
@@ -77,7 +73,7 @@ def store_totals(typing: Any, array: Any, index: Any, vectors: Any) -> Any:
             builder.store(vector, address(context, builder, signature, place, lanes), align=4)
         return context.get_dummy_value()
 
-    return (types.none(array, types.intp, vectors), generate) if _holds_floats(array) else None
+    return (types.none(array, types.intp, vectors), generate) if holds_floats(array) else None
 
 
 @before_compiling

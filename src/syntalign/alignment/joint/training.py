@@ -18,7 +18,7 @@ from syntalign.alignment.joint.table import ONE_LINK, PairCounts, SoftLinks, che
 from syntalign.alignment.joint.words import WORD, EncodedText, JointVocabulary, count_words
 from syntalign.data.bitext import MAX_LENGTH, Bitext
 from syntalign.data.priors import Priors
-from syntalign.data.ragged import check_ids
+from syntalign.data.ragged import check_ids, count_ids
 from syntalign.data.vocabulary import fold
 from syntalign.errors import InputError
 from syntalign.runtime.array_stores import ArrayStore, damaged_checkpoint
@@ -312,7 +312,7 @@ class _Trainer:
             for chunk in chunks:
                 offsets, lengths = text.offsets[chunk.start : chunk.stop + 1], text.lengths[chunk.start : chunk.stop]
                 tokens = text.tokens[offsets[0] : offsets[-1]]
-                np.add.at(counts, tokens if lengths.all() else tokens[np.repeat(lengths > 0, np.diff(offsets))], 1)
+                count_ids(tokens if lengths.all() else tokens[np.repeat(lengths > 0, np.diff(offsets))], counts)
                 release_pages()
             return np.bincount(text.entries[:, WORD], counts, words)[:words]
 
