@@ -28,7 +28,11 @@ def sampled(bitext: Bitext, size: int, seed: int, *, first: int = 0) -> Bitext:
 
 def bitext_rows(bitext: Bitext, pairs: np.ndarray) -> Bitext:
     """The pairs with these numbers."""
-    origins = (bitext.origins or Origins.counted(None, len(bitext))).take(pairs)
+    whole, parts = bitext.origins or Origins.counted(None, len(bitext)), []
+    for part in _parts(pairs):
+        parts.append(whole.take(part))
+        release_pages()
+    origins = parts[0] if len(parts) == 1 else Origins.concatenate(parts)
     return Bitext(_taken(bitext.source, pairs), _taken(bitext.target, pairs), origins=origins, files=bitext.files)
 
 

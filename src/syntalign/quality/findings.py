@@ -37,6 +37,7 @@ from syntalign.runtime.mapped import (
     block_slices,
     joined_blocks,
     mapped_zeros,
+    release_pages,
     rows_where,
     slices_by_block,
 )
@@ -319,6 +320,7 @@ class Review:
         return remark._replace(target=runs) if side else remark._replace(source=runs)
 
     def _finding(self, remark: Remark, written: WrittenPair) -> Finding:
+        release_pages()  # A group's pairs lie all over the corpus.
         pair, source, target = remark.pair, written.source, written.target
         in_source = _spans(source, self.bitext.source, pair, remark.source)
         in_target = _spans(target, self.bitext.target, pair, remark.target)

@@ -82,6 +82,7 @@ class Repeats:
 
     def _place(self, pair: int, seen_from: int) -> str:
         """As its reader would look for it. A line alone may be any sheet's, or hold all of an XML file."""
+        release_pages()
         (file, line, _), (own_file, own_line, _) = self._bitext.origin(pair), self._bitext.origin(seen_from)
         key = str(self._bitext.file_and_id(pair)[1])
         if file is None or (file, line) == (own_file, own_line):

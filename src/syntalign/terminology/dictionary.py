@@ -258,7 +258,10 @@ def example_sentences(text: Text, numbers: np.ndarray) -> Iterator[str]:
 
 
 def files_and_ids(bitext: Bitext, numbers: np.ndarray) -> tuple[Iterator[str], Iterator[str | int]]:
-    origins = {number: bitext.file_and_id(number) for number in np.unique(numbers).tolist()}
+    origins = {}
+    for number in np.unique(numbers).tolist():
+        origins[number] = bitext.file_and_id(number)
+        release_pages()
     # A file's name may be no UTF-8.
     names = {file: (file or "").encode(errors="backslashreplace").decode() for file, _ in set(origins.values())}
     found = list(map(origins.__getitem__, numbers.tolist()))
