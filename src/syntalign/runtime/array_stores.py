@@ -6,17 +6,18 @@ import zipfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from io import BufferedWriter, FileIO
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 import numpy as np
 
 from syntalign.errors import InputError
-from syntalign.runtime.mapped import SPAN, release_pages
+from syntalign.runtime.mapped import release_pages
 from syntalign.runtime.temporary import private_file, writing_temporary
 
 Arrays = Sequence[np.ndarray]
+
+_VALUES_TO_A_WRITE = 1 << 18
 
 
 class MemoryArrayStore:
@@ -44,13 +45,17 @@ class MemoryArrayStore:
         self._kept.clear()
 
 
-class _ReleasingWriter(BufferedWriter):
-    """NumPy writes a long array piece by piece. Of a mapped one, the pieces before need not stay in memory."""
-
-    def write(self, data: Any, /) -> int:
-        if len(data) > SPAN:
-            release_pages(now=True)
-        return super().write(data)
+def _write_archive(file: IO[bytes], arrays: Arrays) -> None:
+    """As `np.savez`, which would hold 16 MB of a long array three times over."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for number, array in enumerate(map(np.asarray, arrays)):
+            with archive.open(f"arr_{number}.npy", "w", force_zip64=True) as member:
+                header = {**np.lib.format.header_data_from_array_1_0(array), "fortran_order": False}
+                np.lib.format.write_array_header_1_0(member, header)
+                flat = array.reshape(-1)
+                for start in range(0, len(flat), _VALUES_TO_A_WRITE):
+                    member.write(flat[start : start + _VALUES_TO_A_WRITE].tobytes())
+                    release_pages()
 
 
 @dataclass(frozen=True)
@@ -68,8 +73,8 @@ class FolderArrayStore:
         with writing_temporary(self.folder.parent):
             self.folder.mkdir(0o700, exist_ok=True)
             try:
-                with _ReleasingWriter(FileIO(partial, "w", opener=private_file)) as file:
-                    np.savez(file, *arrays)
+                with open(partial, "wb", opener=private_file) as file:
+                    _write_archive(file, arrays)
                 partial.replace(self.folder / f"{name}.npz")
             except BaseException:
                 with suppress(OSError):

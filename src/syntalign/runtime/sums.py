@@ -141,7 +141,10 @@ class _Hashed:
 
 def merged(runs: Sequence[Counts]) -> Counts:
     """The sum of whole numbers that each come by rising index. It is found for one range of indices at a time."""
-    marks = [run.indices[span][::_MARK_SPACING].copy() for run in runs for span in block_slices(len(run.indices))]
+    marks = []
+    for run in runs:
+        marks += [run.indices[span][::_MARK_SPACING].copy() for span in block_slices(len(run.indices))]
+        release_pages(now=True)
     limits = np.sort(np.concatenate([np.zeros(0, np.int64), *marks]))[::_MARKS_AT_ONCE]
     spans = []
     for run in runs:
@@ -150,14 +153,19 @@ def merged(runs: Sequence[Counts]) -> Counts:
         release_pages(now=True)
     result = ArrayBuilder(np.int64), ArrayBuilder(np.int64)
     for own in zip(*spans, strict=True):
-        indices = np.concatenate([run.indices[span] for run, span in zip(runs, own, strict=True)])
-        amounts = np.concatenate([run.amounts[span] for run, span in zip(runs, own, strict=True)])
+        indices, amounts = np.concatenate(list(map(_copied, runs, own)), axis=1)
         order = np.argsort(indices, kind="stable")
         firsts = np.flatnonzero(np.diff(indices[order], prepend=-1))
         result[0].add(indices[order[firsts]])
         result[1].add(np.add.reduceat(amounts[order], firsts))
-        release_pages(now=True)
     return Counts(*(column.array() for column in result))
+
+
+def _copied(run: Counts, span: slice) -> np.ndarray:
+    """However short the span, the system may map megabytes for it."""
+    part = np.array([run.indices[span], run.amounts[span]])
+    release_pages(now=True)
+    return part
 
 
 @inlined
