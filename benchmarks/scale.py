@@ -6,6 +6,7 @@ The larger corpus is hansards-all many times over, with a growing vocabulary (gr
 import argparse
 import tempfile
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from alignment import first_links
@@ -137,8 +138,10 @@ def by_unique_tokens(data: Path, folder: Path, threads: int) -> None:
 
 def by_threads(data: Path, folder: Path, threads: int) -> None:
     """Each time is the best of its set's rounds."""
-    ways = {f"`--threads {count}`": (count,) for count in (1, threads)}
-    ways[f"`--cluster local --threads {threads}`"] = (threads, "--cluster", "local")
+    counts = [*(1 << power for power in range((threads - 1).bit_length())), threads]
+    ways = {f"`--threads {count}`": (count,) for count in counts}
+    if find_spec("distributed"):
+        ways[f"`--cluster local --threads {threads}`"] = (threads, "--cluster", "local")
     print_header("Set", "Options", "Time", "Times one thread", labels=2)
     for name, rounds in (("hansards-100k", 3), ("hansards-all", 1)):
         corpus, links = write_set(data, name, folder), folder / "links"
