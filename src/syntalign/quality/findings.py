@@ -41,6 +41,7 @@ from syntalign.runtime.mapped import (
     rows_where,
     slices_by_block,
 )
+from syntalign.runtime.pair_notices import PairNotices
 from syntalign.runtime.terminal import escape_unsafe
 from syntalign.text.spans import token_spans
 
@@ -281,7 +282,8 @@ class Review:
         return list(map(Conflict._make, self._explanations[row]))
 
     def _links(self, bitext: Bitext) -> Alignments:
-        chunks = decode(self._verdicts.model, bitext, DecodingOptions(confidences=True), self._threads)
+        unheard = PairNotices()  # They would count and number only these few of the user's pairs.
+        chunks = decode(self._verdicts.model, bitext, DecodingOptions(confidences=True), self._threads, unheard)
         return Alignments.concatenate(links for _, links in chunks)
 
     def _faults_of(self, pair: int) -> Sequence[Remark | Conflict]:

@@ -232,3 +232,9 @@ def test_a_slip_is_named_as_the_cause(run, model):
     assert abs(finding.pair - 150) < 3 and "as a file of lines, `syntalign sentences --lines" in finding.reason
     keep = syntalign.filter_pairs("a.tsv", load=model, kinds="out-of-step", output="kept.tsv")
     assert keep.tolist() == [pair < finding.pair for pair in range(300)]
+
+
+def test_a_pair_too_long_to_judge_is_named_once_and_by_its_own_number(model, caplog):
+    found([WRONG_NUMBER, *SOUND, ("file " * 1025, "Datei " * 1025)], model, "all")
+    (notice,) = (line for line in caplog.messages if "1,024 tokens" in line)
+    assert f"pair {len(SOUND) + 2}" in notice
