@@ -67,7 +67,7 @@ def _reweigh(
             support = square_root((multiply_add(beside, lent, load(floats, other + cell)) + least) * scale)
             crowd = multiply_add(minimum(fertility - load(floats, posteriors + cell), one), crowding, one)
             store(floats, side.chain.weights + cell, load(floats, values + cell) * support / crowd)
-        last = (steps - 1) * width + lane
+        last = (steps - 1) * width + lane  # The closing boundary keeps its weight.
         store(floats, side.chain.weights + last, load(floats, side.emissions + last))
 
 
