@@ -1,13 +1,14 @@
 """Tokenized text: a sentence on each line, its tokens divided by spaces and tabs."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle, islice
+from itertools import cycle
 
 import numpy as np
 
 from syntalign.data.bitext import Text
 from syntalign.data.ragged import Ragged
 from syntalign.data.raw_sentences import RawSentences
+from syntalign.data.stored_rows import in_lists
 from syntalign.runtime.chunks import map_in_order
 from syntalign.runtime.jit import kernel
 from syntalign.runtime.mapped import OffsetsBuilder
@@ -66,8 +67,7 @@ def read_side_by_side(rows: Iterable[Sequence[bytes]], sides: int, keep_text: bo
 
 def _grouped(rows: Iterable[Sequence[bytes]], sides: int) -> Iterator[Sequence[bytes]]:
     """Several blocks of one side, and then those of the next."""
-    rest = iter(rows)
-    while group := list(islice(rest, sides * _BLOCKS_FOR_A_WORKER)):
+    for group in in_lists(rows, sides * _BLOCKS_FOR_A_WORKER):
         yield from zip(*group, strict=True)
 
 

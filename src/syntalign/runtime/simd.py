@@ -302,17 +302,22 @@ def _define_operator(instruction: str, *symbols: Callable[..., Any]) -> None:
         lower_builtin(symbol, type(_lanes), type(_lanes))(generate)
 
 
-@before_compiling
-def _define_lanes() -> None:
+def new_vector_type(name: str, vector: ir.VectorType) -> Any:
+    """A type of Numba's whose values are such LLVM vectors."""
     from numba.core.types import Type
     from numba.extending import models, register_model
 
-    class LanesType(Type):
+    class VectorType(Type):
         pass
 
+    register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, vector))
+    return VectorType(name)
+
+
+@before_compiling
+def _define_lanes() -> None:
     global _lanes
-    _lanes = LanesType("float32x8")
-    register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+    _lanes = new_vector_type("float32x8", _VECTOR)
     _define_operator("fadd", operator.add, operator.iadd)
     _define_operator("fsub", operator.sub, operator.isub)
     _define_operator("fmul", operator.mul, operator.imul)

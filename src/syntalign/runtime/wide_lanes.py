@@ -8,7 +8,7 @@ from typing import Any
 from llvmlite import ir
 
 from syntalign.runtime.jit import before_compiling, cgutils, intrinsic, processor_has, types
-from syntalign.runtime.simd import LANES, address, holds_floats, repeated
+from syntalign.runtime.simd import LANES, address, holds_floats, new_vector_type, repeated
 
 WIDE = 16 if processor_has("avx512f") else LANES
 _VECTOR = ir.VectorType(ir.FloatType(), WIDE)
@@ -78,12 +78,5 @@ def store_totals(typing: Any, array: Any, index: Any, vectors: Any) -> Any:
 
 @before_compiling
 def _define_wide() -> None:
-    from numba.core.types import Type
-    from numba.extending import models, register_model
-
-    class WideType(Type):
-        pass
-
     global _wide
-    _wide = WideType("wide float32")
-    register_model(WideType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+    _wide = new_vector_type("wide float32", _VECTOR)
